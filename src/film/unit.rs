@@ -1,0 +1,50 @@
+//! A unit of work: a rectangle of pixels and a range of sample indices.
+
+use serde::{Deserialize, Serialize};
+
+/// Sums are unsigned 64-bit fixed point. They add with saturation, which no order can change.
+pub const FRACTION_BITS: u32 = 24;
+
+/// The most samples a pixel takes in one unit, so that its paths always fit in a device's work buffers.
+pub const MAX_UNIT_SAMPLES: u32 = 4096;
+
+/// Pixels of a frame, counted from the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Rect {
+    pub x: u32,
+    pub y: u32,
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Rect {
+    pub fn pixels(self) -> usize {
+        self.width as usize * self.height as usize
+    }
+}
+
+/// Sample indices from `start` up to, but not including, `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SampleRange {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl SampleRange {
+    pub fn count(self) -> u32 {
+        self.end - self.start
+    }
+}
+
+/// Its result holds the rectangle's pixels row by row, each as one word for each of the film's channels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Unit {
+    pub rect: Rect,
+    pub samples: SampleRange,
+}
+
+impl Unit {
+    pub fn paths(self) -> u64 {
+        self.rect.pixels() as u64 * u64::from(self.samples.count())
+    }
+}

@@ -1,0 +1,1 @@
+//! Tests through the real binary. They are one crate, so that they link once.
