@@ -1,1 +1,49 @@
-//! scene
+//! The scene model: what a job's files describe, whatever their format, and how it stands at a given time.
+//!
+//! `load` reads and checks everything once, so that nothing after it can meet bad input. The world is glTF's:
+//! right-handed, Y up, metres, linear Rec. 709.
+
+mod camera;
+mod image;
+mod light;
+mod material;
+mod mesh;
+mod pose;
+
+pub use self::image::{Image, Texels};
+pub use camera::{Camera, Projection};
+pub use light::{Environment, EnvironmentMap, Light};
+pub use material::{AlphaMode, Material, Texture, UvTransform, Wrap};
+pub use mesh::Mesh;
+pub use pose::{Instance, Pose};
+
+/// Everything that a job's frames are made from. What changes with time is in a [`Pose`].
+#[derive(Debug)]
+pub struct Scene {
+    /// Each has at least one triangle.
+    pub meshes: Vec<Mesh>,
+    /// Only those that some material uses.
+    pub images: Vec<Image>,
+    /// The name of each thing that a user would call an object. It may have several instances, one for each material.
+    pub objects: Vec<String>,
+    pub environment: Environment,
+    /// What the user should be told, each said once.
+    pub notices: Vec<Notice>,
+    /// Covers the content of every file that was read, and every key of the job that shapes the scene, its camera or
+    /// its environment. It leaves out paths and file times, and a key at its default adds nothing.
+    pub hash: blake3::Hash,
+    rest: Pose,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    /// A choice that was made for the user, such as the units of the lights.
+    Info(String),
+    /// The picture may differ from what the file meant.
+    Warning(String),
+}
+
+/// A scene that cannot be rendered. The message names the file, the place in it and, where there is one, the cure.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
