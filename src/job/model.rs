@@ -1,0 +1,137 @@
+//! A job as plain data: every default is resolved, every value is in range and every path is absolute.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Frames, Output};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    /// What messages and events call the job: the path of its file, as the user gave it.
+    pub name: String,
+    /// The manifest, or the scene file if there is no manifest.
+    pub source: PathBuf,
+    pub scene: PathBuf,
+    pub camera: Camera,
+    /// With `None`, a scene that has no light gets a neutral environment, and any other gets none.
+    pub environment: Option<Environment>,
+    pub frames: Frames,
+    pub fps: f64,
+    pub resolution: Resolution,
+    /// Samples for each pixel; at least 1.
+    pub samples: u32,
+    /// Scattering events: 0 shows emitters only, and 1 is direct light.
+    pub max_bounces: u32,
+    pub seed: u64,
+    pub filter: Filter,
+    /// In stops.
+    pub exposure: f32,
+    pub light_units: LightUnits,
+    /// The side of a tile in pixels. `None` leaves it to the scheduler.
+    pub tile_size: Option<u32>,
+    /// At least one. No two frames or outputs share a path.
+    pub outputs: Vec<Output>,
+    pub checkpoint: CheckpointSettings,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Camera {
+    /// The scene's first camera, else one that frames the scene.
+    Auto,
+    Named(String),
+    /// `position` differs from `look_at`, and `up` does not lie along the line between them.
+    LookAt {
+        position: [f32; 3],
+        look_at: [f32; 3],
+        up: [f32; 3],
+        /// Vertical at any aspect, in degrees.
+        fov: f32,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Environment {
+    /// An equirectangular map. `rotation` turns it about +Y, in degrees, by the right-hand rule.
+    Map { file: PathBuf, intensity: f32, rotation: f32 },
+    /// The same radiance from every direction, with the manifest's `intensity` multiplied in.
+    Color([f32; 3]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Resolution {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Resolution {
+    pub fn pixels(self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filter {
+    BlackmanHarris,
+    Box,
+    Gaussian,
+}
+
+/// What the numbers on a scene's punctual lights mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LightUnits {
+    /// `Photometric` for a file that Blender wrote, and `Unitless` otherwise.
+    Auto,
+    /// 683 lux reads as an irradiance of 1.
+    Photometric,
+    Unitless,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CheckpointSettings {
+    /// Other jobs may use the same folder.
+    pub dir: PathBuf,
+    pub every: Duration,
+    /// Whether a finished frame keeps its checkpoint.
+    pub keep: bool,
+}
+
+impl Job {
+    /// The job that a bare scene file stands for: every key at its default, and outputs in `output/` beside it.
+    pub fn of_scene(scene: &Path) -> Job {
+        Job::with_defaults(scene, scene)
+    }
+
+    /// The job of a manifest at `source` that sets nothing but `scene`.
+    pub(super) fn with_defaults(source: &Path, scene: &Path) -> Job {
+        let folder = source.with_file_name("output");
+        let stem = source.file_stem().unwrap_or_default();
+        Job {
+            name: source.display().to_string(),
+            source: source.to_owned(),
+            scene: scene.to_owned(),
+            camera: Camera::Auto,
+            environment: None,
+            frames: Frames::single(1),
+            fps: 24.0,
+            resolution: Resolution { width: 1920, height: 1080 },
+            samples: 256,
+            max_bounces: 8,
+            seed: 0,
+            filter: Filter::BlackmanHarris,
+            exposure: 0.0,
+            light_units: LightUnits::Auto,
+            tile_size: None,
+            outputs: Output::defaults(&folder, stem),
+            checkpoint: CheckpointSettings {
+                dir: folder.join(".checkpoints"),
+                every: Duration::from_secs(30),
+                keep: false,
+            },
+        }
+    }
+
+    /// The time in the scene that `frame` shows.
+    pub fn seconds(&self, frame: u32) -> f64 {
+        f64::from(frame) / self.fps
+    }
+}

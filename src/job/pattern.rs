@@ -1,0 +1,71 @@
+//! Where a frame's images go: paths in which a run of `#` stands for the frame number.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OutputFormat {
+    Exr,
+    Png,
+}
+
+const EXTENSIONS: [(&str, OutputFormat); 2] = [("exr", OutputFormat::Exr), ("png", OutputFormat::Png)];
+
+/// One image for each frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub format: OutputFormat,
+    /// The text before each frame number, with that number's least width.
+    numbered: Vec<(OsString, usize)>,
+    tail: OsString,
+}
+
+impl Output {
+    /// Reads `pattern` relative to `folder`. A `#` in `folder` is only a character of its name.
+    pub fn new(folder: &Path, pattern: &str) -> Result<Output, String> {
+        let extension = Path::new(pattern).extension().unwrap_or_default();
+        let Some(&(_, format)) = EXTENSIONS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)) else {
+            let known = EXTENSIONS.map(|(known, _)| format!(".{known}")).join(" or ");
+            return Err(format!("the extension picks the format, so `{pattern}` must end in {known}"));
+        };
+        let mut tail = if Path::new(pattern).is_absolute() { OsString::new() } else { folder.join("").into() };
+        let mut numbered = Vec::new();
+        let mut rest = pattern;
+        while let Some(start) = rest.find('#') {
+            let after = rest[start..].trim_start_matches('#');
+            tail.push(&rest[..start]);
+            numbered.push((std::mem::take(&mut tail), rest.len() - start - after.len()));
+            rest = after;
+        }
+        tail.push(rest);
+        Ok(Output { format, numbered, tail })
+    }
+
+    /// `STEM.####.exr` and `STEM.####.png` in `folder`.
+    pub(super) fn defaults(folder: &Path, stem: &OsStr) -> Vec<Output> {
+        let mut head = folder.join(stem).into_os_string();
+        head.push(".");
+        [(OutputFormat::Exr, ".exr"), (OutputFormat::Png, ".png")]
+            .map(|(format, tail)| Output { format, numbered: vec![(head.clone(), 4)], tail: tail.into() })
+            .into()
+    }
+
+    pub fn path(&self, frame: u32) -> PathBuf {
+        self.fill(|width| format!("{frame:0width$}"))
+    }
+
+    /// The path with its runs of `#`, for messages.
+    pub fn pattern(&self) -> PathBuf {
+        self.fill(|width| "#".repeat(width))
+    }
+
+    fn fill(&self, number: impl Fn(usize) -> String) -> PathBuf {
+        let mut path = OsString::new();
+        for (text, width) in &self.numbered {
+            path.push(text);
+            path.push(number(*width));
+        }
+        path.push(&self.tail);
+        path.into()
+    }
+}
