@@ -1,0 +1,190 @@
+//! What a running job reports. Serialised, an event is one line of `--progress json` and of the job's log.
+
+use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+
+use super::outcome::Status;
+
+/// Something that happened in a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// The job's name.
+    pub job: String,
+    /// Seconds since the Unix epoch.
+    pub time: f64,
+    /// What happened.
+    #[serde(flatten)]
+    pub kind: EventKind,
+}
+
+impl Event {
+    pub(crate) fn now(job: &str, kind: EventKind) -> Self {
+        let millis = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
+        Self { job: job.to_owned(), time: millis as f64 / 1e3, kind }
+    }
+}
+
+/// Counts of samples are pixel samples, unless a field says "a pixel". `device` is spelt as in `--devices`, and
+/// `worker` is the worker's index. A `message` is a whole sentence for a person, and names the device and frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum EventKind {
+    /// The job's first event. `samples` is for a pixel.
+    #[non_exhaustive]
+    JobStarted { frames: u64, resolution: [u32; 2], samples: u32, host: String, pid: u32 },
+    /// A frame is open for rendering. `samples` is all that it is to have, with those resumed.
+    #[non_exhaustive]
+    FrameStarted { frame: u32, samples: u64, samples_resumed: u64 },
+    /// A frame needs no work.
+    #[non_exhaustive]
+    FrameSkipped { frame: u32, reason: String },
+    /// Sent about four times a second, also while nothing advances. It is not kept in the log.
+    Progress(Progress),
+    /// A frame's sums are safe on disk, `samples` of them.
+    #[non_exhaustive]
+    Checkpoint { frame: u32, samples: u64, seconds: f64 },
+    /// Something that a person should know.
+    #[non_exhaustive]
+    Warning { message: String },
+    /// A device failed. `kind` is a name that `--inject` takes, `crash` or `other`, and `code` is CUDA's.
+    #[non_exhaustive]
+    Fault {
+        device: String,
+        worker: usize,
+        kind: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        code: Option<u32>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        frame: Option<u32>,
+        message: String,
+    },
+    /// A device renders again, `seconds` after its fault.
+    #[non_exhaustive]
+    Recovered { device: String, worker: usize, by: Recovery, seconds: f64, message: String },
+    /// A device is taken out of service.
+    #[non_exhaustive]
+    Quarantined {
+        device: String,
+        worker: usize,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        uuid: Option<String>,
+        message: String,
+    },
+    /// A frame's outputs are on disk. A shard has no outputs.
+    #[non_exhaustive]
+    FrameFinished {
+        frame: u32,
+        outputs: Vec<PathBuf>,
+        /// One class of device made it.
+        exact: bool,
+        samples_rendered: u64,
+        samples_resumed: u64,
+        /// From the frame's first dispatch to its last sum merged.
+        render_seconds: f64,
+        /// False if the time limit ended it before it had all its samples.
+        complete: bool,
+        /// Who rendered `samples_rendered`.
+        devices: Vec<DeviceShare>,
+    },
+    /// A frame cannot be rendered or written. The others go on.
+    #[non_exhaustive]
+    FrameFailed { frame: u32, message: String },
+    /// The job's last event. `message` says why, unless the status is `done`.
+    #[non_exhaustive]
+    JobFinished {
+        status: Status,
+        frames_finished: u64,
+        frames_skipped: u64,
+        frames_failed: u64,
+        seconds: f64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        message: Option<String>,
+        /// Each worker's work in the whole job.
+        #[serde(default)]
+        devices: Vec<DeviceUse>,
+    },
+}
+
+/// The rung of the recovery ladder that brought a device back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Recovery {
+    /// The same context.
+    Retry,
+    /// A new context in the same process.
+    Context,
+    /// A fresh process.
+    Process,
+}
+
+/// Where a job stands.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Of the whole job, from 0 to 1.
+    pub fraction: f64,
+    /// Frames that are finished, skipped or failed.
+    pub frames_done: u64,
+    pub frames_total: u64,
+    /// All devices together.
+    pub samples_per_second: f64,
+    /// For the whole job. `None` until a rate is known.
+    pub eta_seconds: Option<f64>,
+    /// The frames that are open, oldest first.
+    pub frames: Vec<FrameProgress>,
+    pub devices: Vec<DeviceProgress>,
+}
+
+/// Where an open frame stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FrameProgress {
+    pub frame: u32,
+    pub samples_done: u64,
+    pub samples_total: u64,
+    pub eta_seconds: Option<f64>,
+}
+
+/// What a worker is doing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DeviceProgress {
+    pub device: String,
+    pub worker: usize,
+    /// The model, such as "NVIDIA H100".
+    pub name: String,
+    /// `starting`, `rendering`, `idle`, `recovering`, `waiting`, `standby` or `quarantined`.
+    pub state: String,
+    pub samples_per_second: f64,
+}
+
+/// A worker's part in a frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DeviceShare {
+    pub device: String,
+    pub worker: usize,
+    pub samples: u64,
+}
+
+/// A worker's part in a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DeviceUse {
+    pub device: String,
+    pub worker: usize,
+    pub name: String,
+    pub launches: u64,
+    /// All that it rendered, audits too.
+    pub samples: u64,
+    /// Time inside launches, as the worker measured it.
+    pub busy_seconds: f64,
+    /// From the start of the job.
+    pub first_launch_seconds: Option<f64>,
+    pub faults: u64,
+}
