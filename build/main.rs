@@ -1,1 +1,59 @@
-fn main() {}
+//! Embeds the kernels' source for NVRTC, derives the shared structs from it, and compiles it for the CPU.
+
+mod layout;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=kernels");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let names = files_under(Path::new("kernels"))?;
+
+    let mut sources = String::new();
+    let mut layouts = String::new();
+    for name in &names {
+        if name.ends_with(".h") || name.ends_with(".cu") {
+            sources +=
+                &format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/kernels/\", {name:?}))),\n");
+        }
+        if name.starts_with("layout/") {
+            layouts += &layout::to_rust(name, &fs::read_to_string(Path::new("kernels").join(name))?);
+        }
+    }
+    fs::write(out.join("sources.rs"), format!("&[{sources}]"))?;
+    fs::write(out.join("layout.rs"), layouts)?;
+
+    compiler().file("kernels/cpu.cpp").define("ENTRY(name)", "tilefarm_portable_##name").compile("kernels_portable");
+    if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
+        let mut avx2 = compiler();
+        avx2.flags(["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]);
+        avx2.file("kernels/cpu.cpp").define("ENTRY(name)", "tilefarm_avx2_##name").compile("kernels_avx2");
+    }
+    Ok(())
+}
+
+/// Optimised in every profile, since tests render, and never allowed to fuse a multiply with an add.
+fn compiler() -> cc::Build {
+    let mut build = cc::Build::new();
+    build.cpp(true).cpp_link_stdlib(None).std("c++17").opt_level(2).debug(false).include("kernels");
+    build.flags(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-rtti"]);
+    build.flag("-Wno-unknown-pragmas");
+    build
+}
+
+/// Sorted, and relative to `folder`.
+fn files_under(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.file_type()?.is_dir() {
+            names.extend(files_under(&entry.path())?.into_iter().map(|inner| format!("{name}/{inner}")));
+        } else {
+            names.push(name);
+        }
+    }
+    names.sort();
+    Ok(names)
+}

@@ -1,0 +1,82 @@
+// A packed frame as the kernels see it: a few numbers and a list of buffers.
+#pragma once
+#include "layout/types.h"
+
+// What a scene uses. A GPU's kernels are compiled without the rest. Bits 12 and up belong to layout/material.h.
+constexpr u32 FEATURE_INSTANCES = 1 << 0;
+constexpr u32 FEATURE_CUTOUTS = 1 << 1;
+constexpr u32 FEATURE_TRIANGLE_LIGHTS = 1 << 2;
+constexpr u32 FEATURE_PUNCTUAL_LIGHTS = 1 << 3;
+constexpr u32 FEATURE_SKY_MAP = 1 << 4;
+constexpr u32 FEATURE_TANGENTS = 1 << 5;
+constexpr u32 FEATURE_VERTEX_EXTRAS = 1 << 6;
+
+// The first four slots are each followed by their twin for DEFORMED_SET.
+constexpr u32 SLOT_NODES = 0;
+constexpr u32 SLOT_TRIANGLES = 2;
+constexpr u32 SLOT_SHADING = 4;
+constexpr u32 SLOT_EXTRAS = 6;
+constexpr u32 SLOT_INSTANCE_NODES = 8;
+constexpr u32 SLOT_INSTANCES = 9;
+constexpr u32 SLOT_MATERIALS = 10;
+constexpr u32 SLOT_TEXTURES = 11;
+constexpr u32 SLOT_TEXELS = 12;
+constexpr u32 SLOT_TABLES = 13;
+constexpr u32 SLOT_LIGHTS = 14;
+constexpr u32 SLOT_LIGHT_TREE = 15;
+constexpr u32 SLOT_SKY = 16;
+constexpr u32 SLOT_SKY_CDF = 17;
+constexpr u32 SLOT_COUNT = 18;
+
+constexpr u32 FILTER_BOX = 0;
+constexpr u32 FILTER_GAUSSIAN = 1;
+constexpr u32 FILTER_BLACKMAN_HARRIS = 2;
+
+// The point (x, y) of the film, in pixels from its top left, lies at corner + x * right + y * down: relative to
+// `position` in perspective, and in the world for an orthographic camera, whose rays all go `forward`.
+struct Camera {
+    Vec3 position;
+    Vec3 corner;
+    Vec3 right;
+    Vec3 down;
+    Vec3 forward;
+    u32 orthographic;
+};
+
+// The environment: `scale` times the map, or `scale` alone where the map's width is 0.
+struct Sky {
+    Vec3 scale;
+    // The map's rotation about +Y, in turns.
+    float turn;
+    u32 width;
+    u32 height;
+};
+
+// Lights begin with the suns. Each sun, the sky and the light tree as a whole are chosen with equal chances.
+struct Lighting {
+    u32 suns;
+    u32 sky_is_sampled;
+    // As `LightCluster::next`, or NONE.
+    u32 tree_root;
+    u32 choices;
+};
+
+struct Frame {
+    Camera camera;
+    Sky sky;
+    Lighting lighting;
+    Vec3 lower;
+    Vec3 upper;
+    u32 width;
+    u32 height;
+    u32 seed;
+    u32 max_bounces;
+    u32 filter;
+    u32 features;
+};
+
+struct Scene {
+    Frame frame;
+    // Addresses on the device that renders, or 0 for an empty buffer.
+    u64 buffers[SLOT_COUNT];
+};

@@ -1,0 +1,74 @@
+// Triangles and the trees over them.
+#pragma once
+#include "layout/types.h"
+
+// A traversal's stack holds one entry for each level of the two trees, and one to leave an instance by.
+constexpr u32 MAX_TREE_DEPTH = 30;
+constexpr u32 MAX_LEAF_TRIANGLES = 3;
+
+// Eight children, whose boxes are quantised to a byte a plane: plane = origin + byte * scale.
+struct alignas(16) Node {
+    Vec3 origin;
+    float scale_x;
+    // The upper halves of two floats: y above z.
+    u32 scale_yz;
+    u32 first_child;
+    u32 first_leaf;
+    // Four bits a child. The highest marks an inner node; each of the others marks one triangle or instance.
+    u32 contents;
+    // For x, y and z in turn: the eight lower planes, then the eight upper.
+    u32 planes[12];
+};
+
+// A tree's leaf. A triangle that was split in space appears in several.
+struct alignas(16) Triangle {
+    Vec3 a;
+    // Its place among the `TriangleShading` of its set. Of two hits at one distance, the lower wins.
+    u32 primitive;
+    Vec3 b;
+    // Its material and the TRIANGLE_ flags. An instance's material overrides it.
+    u32 material;
+    Vec3 c;
+    // Its place among the lights, counted from its instance's `first_light`, if it emits.
+    u32 light;
+};
+
+constexpr u32 MATERIAL_INDEX_MASK = 0x00ffffff;
+// The material's alpha decides whether a ray hits.
+constexpr u32 TRIANGLE_CUTOUT = 0x80000000;
+constexpr u32 TRIANGLE_HAS_NORMALS = 0x40000000;
+constexpr u32 TRIANGLE_HAS_UVS = 0x20000000;
+constexpr u32 TRIANGLE_HAS_TANGENTS = 0x10000000;
+constexpr u32 TRIANGLE_HAS_EXTRAS = 0x08000000;
+
+// Directions are octahedral, in two signed 16-bit halves. A tangent's lowest bit is set where its bitangent is flipped.
+struct alignas(16) TriangleShading {
+    u32 normals[3];
+    u32 tangents[3];
+    Vec2 uvs[3];
+};
+
+// Present only in a set where some mesh has a second UV set or colours. Colours are RGBA, 16 bits each.
+struct alignas(16) TriangleExtras {
+    Vec2 uvs[3];
+    u16 colours[12];
+};
+
+// Geometry comes in two sets, so that a frame uploads only the second: what keeps its shape, and what does not.
+constexpr u32 RIGID_SET = 0;
+constexpr u32 DEFORMED_SET = 1;
+
+struct alignas(16) Instance {
+    Affine to_object;
+    u32 root;
+    u32 set;
+    // With its TRIANGLE_CUTOUT flag, or NONE where each triangle names its own.
+    u32 material;
+    // Its place in the scene, which breaks ties between instances.
+    u32 order;
+    Affine to_world;
+    u32 first_light;
+    // 1, or -1 where the transform mirrors.
+    float handedness;
+    u32 unused[2];
+};

@@ -1,0 +1,61 @@
+// The work in a launch, and its results.
+#pragma once
+#include "layout/frame.h"
+
+// A pixel's result: the sums of red, green and blue, and the count of samples that were not finite.
+constexpr u32 SUM_WORDS = 4;
+constexpr u32 SUM_FRACTION_BITS = 24;
+
+constexpr u32 DRILL_NONE = 0;
+constexpr u32 DRILL_ILLEGAL_ADDRESS = 1;
+constexpr u32 DRILL_TRAP = 2;
+// Spins for a minute.
+constexpr u32 DRILL_HANG = 3;
+// An illegal address, but only at the pixel (x, y).
+constexpr u32 DRILL_POISON = 4;
+
+// A fault that the kernel commits on purpose.
+struct Drill {
+    u32 kind;
+    u32 x;
+    u32 y;
+    u32 unused;
+};
+
+// Some pixels of a rectangle, in rows, with a range of samples each.
+struct alignas(16) Span {
+    u32 x;
+    u32 y;
+    u32 width;
+    // The first of the rectangle's pixels that the span covers.
+    u32 skipped_pixels;
+    u32 first_sample;
+    u32 samples;
+    // Where the span begins among its wave's pixels and paths.
+    u32 first_pixel;
+    u32 first_path;
+};
+
+// As many as fit in the 4 KiB that a kernel's argument may take.
+constexpr u32 MAX_SPANS = 96;
+
+// The one argument of every GPU kernel: up to a workspace's worth of paths, which go through the stages together.
+struct alignas(16) Wave {
+    Span spans[MAX_SPANS];
+    Scene scene;
+    Drill drill;
+    u64 workspace;
+    // Where the wave's first pixel's result goes.
+    u64 sums;
+    // How many paths the workspace holds.
+    u32 capacity;
+    u32 span_count;
+    u32 pixels;
+    u32 paths;
+    u32 bounce;
+    u32 unused[1];
+};
+
+constexpr u32 BLOCK_THREADS = 128;
+constexpr u32 WORKSPACE_HEADER_BYTES = 1 << 20;
+constexpr u32 WORKSPACE_PATH_BYTES = 192;

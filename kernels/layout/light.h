@@ -1,0 +1,51 @@
+// Lights, and the tables that choose among them.
+#pragma once
+#include "layout/types.h"
+
+constexpr u32 LIGHT_TRIANGLE = 0;
+constexpr u32 LIGHT_POINT = 1;
+constexpr u32 LIGHT_SUN = 2;
+
+// In world space.
+struct alignas(16) Light {
+    // A triangle's first corner, or a point light's place.
+    Vec3 a;
+    u32 kind;
+    // A triangle's second corner, or the way that a spot or a sun shines.
+    Vec3 b;
+    u32 material;
+    // A triangle's third corner. For a point light, x * cosine + y is the spot's falloff and z is the range, or 0.
+    Vec3 c;
+    // A triangle's flags, as in `Triangle::material`.
+    u32 flags;
+    // Intensity or irradiance, for all but triangles.
+    Vec3 colour;
+    // The turns from the light tree's root to this light, first in the lowest bit.
+    u32 trail;
+    // Where a triangle's texture coordinates are.
+    u32 primitive;
+    u32 set;
+    u32 unused[2];
+};
+
+constexpr u32 LIGHT_LEAF = 0x80000000;
+
+// One side of a fork in the light tree: a sphere around some lights, and a cone around the ways that they face.
+struct alignas(16) LightCluster {
+    Vec3 centre;
+    float radius;
+    Vec3 axis;
+    // The cosine of the cone's half angle: -1 where the lights shine all ways.
+    float spread;
+    float power;
+    // The first of the next fork's two clusters, or a light's index with LIGHT_LEAF.
+    u32 next;
+    u32 unused[2];
+};
+
+// A texel of the environment map.
+struct alignas(16) SkyTexel {
+    Vec3 radiance;
+    // The density with which this texel is sampled, over the unit square of the map.
+    float density;
+};

@@ -1,0 +1,50 @@
+// What the kernels need of their target, on a GPU.
+#pragma once
+#include "layout/types.h"
+
+#define INLINE __device__ __forceinline__
+
+// The host defines SCENE_FEATURES for each scene.
+constexpr u32 COMPILED_FEATURES = SCENE_FEATURES;
+constexpr bool FEATURES_ARE_EXACT = true;
+
+INLINE u32 bits_of(float value) { return __float_as_uint(value); }
+INLINE float float_of(u32 bits) { return __uint_as_float(bits); }
+INLINE u32 count_bits(u32 bits) { return __popc(bits); }
+INLINE u32 highest_bit(u32 bits) { return 31 - __clz(bits); }
+INLINE u32 reverse_bits(u32 bits) { return __brev(bits); }
+
+// Reads scene data, in the widest pieces that the type's alignment allows.
+template <typename T>
+INLINE T load(const T* source) {
+    T value;
+    if constexpr (alignof(T) == 16) {
+#pragma unroll
+        for (u32 i = 0; i < sizeof(T) / 16; ++i) {
+            const uint4 piece = __ldg(reinterpret_cast<const uint4*>(source) + i);
+            memcpy(reinterpret_cast<char*>(&value) + 16 * i, &piece, 16);
+        }
+    } else if constexpr (sizeof(T) < 4) {
+        value = __ldg(source);
+    } else {
+#pragma unroll
+        for (u32 i = 0; i < sizeof(T) / 4; ++i) {
+            const u32 piece = __ldg(reinterpret_cast<const u32*>(source) + i);
+            memcpy(reinterpret_cast<char*>(&value) + 4 * i, &piece, 4);
+        }
+    }
+    return value;
+}
+
+INLINE void trap() { __trap(); }
+
+INLINE void spin(u32 seconds) {
+    const auto now = [] {
+        u64 nanoseconds;
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+        return nanoseconds;
+    };
+    const u64 start = now();
+    while (now() - start < seconds * 1000000000ull) {
+    }
+}

@@ -1,0 +1,32 @@
+// What the kernels need of their target, on the CPU.
+#pragma once
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "layout/types.h"
+
+// Internal linkage keeps the builds for different instruction sets apart when they are linked together.
+#define INLINE static inline
+
+constexpr u32 COMPILED_FEATURES = 0xffffffff;
+constexpr bool FEATURES_ARE_EXACT = false;
+
+INLINE u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
+INLINE float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
+INLINE u32 count_bits(u32 bits) { return __builtin_popcount(bits); }
+INLINE u32 highest_bit(u32 bits) { return 31 - __builtin_clz(bits); }
+
+INLINE u32 reverse_bits(u32 bits) {
+    bits = (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
+    bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
+    return __builtin_bswap32((bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f));
+}
+
+template <typename T>
+INLINE T load(const T* source) {
+    return *source;
+}
+
+INLINE void trap() { __builtin_trap(); }
+INLINE void spin(u32 seconds) { sleep(seconds); }
