@@ -1,5 +1,22 @@
 //! Tiles, sums and units of work.
+//!
+//! A [`Film`] is one frame's sums. Every channel is reduced in a way that no order of work can change, and every tile
+//! knows the set of samples that it holds, so a unit is counted once or not at all.
 
+mod channel;
+mod fingerprint;
+mod grid;
+mod samples;
+mod sums;
+#[cfg(test)]
+pub mod testing;
+mod tile;
 mod unit;
 
+pub use channel::{CHANNELS, WORDS_PER_PIXEL};
+pub use fingerprint::Fingerprint;
+pub use grid::{Grid, TileId};
+pub use samples::SampleSet;
+pub use sums::{Film, MergeError};
+pub use tile::{Contributor, Skipped, Tile};
 pub use unit::{FRACTION_BITS, MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};

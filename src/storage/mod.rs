@@ -1,1 +1,37 @@
-//! storage
+//! Files that survive crashes: atomic writes, locks that die with their holder, and clearing up after dead runs.
+//!
+//! Nothing here needs more of a file system than NFS gives: `rename`, `fsync` and `flock`.
+
+mod atomic;
+mod error;
+mod lock;
+
+pub use atomic::{check_writable, sweep, write};
+pub use error::{Context, Error, Result, ride_out};
+pub use lock::{Holder, Lock};
+
+use std::{fs, io, path::Path};
+
+/// The names in a folder, sorted. A folder that does not exist is empty. Names that are not UTF-8 are not ours.
+pub fn list(folder: &Path) -> Result<Vec<String>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.and_then(Iterator::collect::<io::Result<Vec<_>>>).context("list", folder)?,
+    };
+    let mut names: Vec<_> = entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort();
+    Ok(names)
+}
+
+/// Removes a file, or a folder with all that it holds. It is no error if there is none.
+pub fn remove(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.context("remove", path),
+    }
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

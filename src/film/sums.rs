@@ -1,0 +1,267 @@
+//! A frame's tiles: adding work to them exactly once, and reading the picture from them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::channel::{self, DROPPED, Pixel};
+use super::{Contributor, FRACTION_BITS, Grid, Rect, SampleRange, Skipped, Tile, TileId, Unit, WORDS_PER_PIXEL};
+
+/// A clone is a snapshot. It costs a pointer a tile, and a tile is copied only if it changes while the clone lives.
+#[derive(Clone, Debug)]
+pub struct Film {
+    grid: Grid,
+    tiles: Vec<Arc<Tile>>,
+    /// Rises whenever its tile changes, so that a checkpoint can tell what it has yet to save.
+    revisions: Vec<u64>,
+    pixel_samples: u64,
+}
+
+/// Why a result was refused. The film is as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum MergeError {
+    #[error("the tile already has some of these samples")]
+    AlreadyCounted,
+    #[error("the result does not have the shape of a tile")]
+    WrongShape,
+}
+
+/// Samples that are not in the picture as they were traced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Losses {
+    pub non_finite_samples: u64,
+    pub saturated_pixels: u64,
+}
+
+impl Film {
+    pub fn new(grid: Grid) -> Self {
+        let count = grid.tile_count() as usize;
+        Self { grid, tiles: vec![Arc::default(); count], revisions: vec![0; count], pixel_samples: 0 }
+    }
+
+    pub fn grid(&self) -> Grid {
+        self.grid
+    }
+
+    pub fn tile(&self, tile: TileId) -> &Tile {
+        &self.tiles[tile.index()]
+    }
+
+    /// 0 for a tile that was never touched.
+    pub fn revision(&self, tile: TileId) -> u64 {
+        self.revisions[tile.index()]
+    }
+
+    /// Adds the result of a unit whose rectangle is a whole tile.
+    pub fn merge(&mut self, unit: Unit, words: &[u64], by: &Contributor) -> Result<(), MergeError> {
+        self.add(unit, as_pixels(unit.rect, words)?, by, &[])
+    }
+
+    /// Adds `whole`, a tile's unit that was rendered in pieces to get round samples that fault.
+    ///
+    /// `parts` and `skipped` together cover it exactly. The skipped samples count as taken, and outputs list them.
+    pub fn merge_parts(
+        &mut self,
+        whole: Unit,
+        parts: &[(Unit, &[u64])],
+        skipped: &[Unit],
+        by: &Contributor,
+    ) -> Result<(), MergeError> {
+        let pieces = || parts.iter().map(|(unit, _)| unit).chain(skipped);
+        if !pieces().all(|piece| contains(whole, *piece)) || pieces().map(|it| it.paths()).sum::<u64>() != whole.paths()
+        {
+            return Err(MergeError::WrongShape);
+        }
+        let place = |x: u32, y: u32| ((y - whole.rect.y) * whole.rect.width + x - whole.rect.x) as usize;
+        let mut pixels = vec![Pixel::default(); whole.rect.pixels()];
+        for &(Unit { rect, .. }, words) in parts {
+            for (y, row) in (rect.y..).zip(as_pixels(rect, words)?.chunks(rect.width as usize)) {
+                channel::reduce(&mut pixels[place(rect.x, y)..], row);
+            }
+        }
+        let mut left_out = Vec::new();
+        for &Unit { rect, samples } in skipped {
+            for (x, y) in
+                (rect.y..rect.y + rect.height).flat_map(|y| (rect.x..rect.x + rect.width).map(move |x| (x, y)))
+            {
+                pixels[place(x, y)][DROPPED] += u64::from(samples.count());
+                left_out.push(Skipped { x, y, samples: vec![[samples.start, samples.end]].into() });
+            }
+        }
+        self.add(whole, &pixels, by, &left_out)
+    }
+
+    fn add(&mut self, unit: Unit, pixels: &[Pixel], by: &Contributor, skipped: &[Skipped]) -> Result<(), MergeError> {
+        let tile = self.grid.tile_of(unit.rect).filter(|_| unit.paths() > 0).ok_or(MergeError::WrongShape)?;
+        if self.tile(tile).samples.overlaps(unit.samples) {
+            return Err(MergeError::AlreadyCounted);
+        }
+        Arc::make_mut(&mut self.tiles[tile.index()]).add(&[unit.samples], pixels, std::slice::from_ref(by), skipped);
+        self.revisions[tile.index()] += 1;
+        self.pixel_samples += unit.paths();
+        Ok(())
+    }
+
+    /// Puts a stored tile in place of what is there.
+    pub fn restore(&mut self, id: TileId, tile: Tile) {
+        let pixels = self.grid.rect(id).pixels() as u64;
+        self.pixel_samples -= pixels * u64::from(self.tile(id).samples.count());
+        self.pixel_samples += pixels * u64::from(tile.samples.count());
+        self.tiles[id.index()] = Arc::new(tile);
+        self.revisions[id.index()] += 1;
+    }
+
+    /// Drops all of a tile's work, so that it is done again. The next checkpoint drops it from the disk.
+    pub fn clear(&mut self, tile: TileId) {
+        self.restore(tile, Tile::default());
+    }
+
+    /// The tiles to which a device added samples.
+    pub fn tiles_by(&self, device: &str) -> Vec<TileId> {
+        self.grid.tiles().filter(|&tile| self.tile(tile).contributors.iter().any(|by| *by.device == *device)).collect()
+    }
+
+    /// Whether one class of device made every sample.
+    pub fn is_exact(&self) -> bool {
+        self.tiles.iter().flat_map(|tile| &tile.contributors).map(|by| &by.class).collect::<BTreeSet<_>>().len() <= 1
+    }
+
+    /// The samples of all pixels, added up.
+    pub fn pixel_samples(&self) -> u64 {
+        self.pixel_samples
+    }
+
+    /// The fewest samples that a pixel has, and the most.
+    pub fn sample_counts(&self) -> (u32, u32) {
+        let counts = self.tiles.iter().map(|tile| tile.samples.count());
+        counts.fold((u32::MAX, 0), |(fewest, most), count| (fewest.min(count), most.max(count)))
+    }
+
+    /// Whether every tile has all of `wanted`.
+    pub fn covers(&self, wanted: SampleRange) -> bool {
+        self.tiles.iter().all(|tile| tile.samples.covers(wanted))
+    }
+
+    /// Sorted by row and column, whatever the tile size.
+    pub fn skipped(&self) -> Vec<Skipped> {
+        let mut skipped: Vec<_> = self.tiles.iter().flat_map(|tile| tile.skipped.clone()).collect();
+        skipped.sort_by_key(|pixel| (pixel.y, pixel.x));
+        skipped
+    }
+
+    pub fn losses(&self) -> Losses {
+        let of_tile = |tile: &Arc<Tile>| {
+            let dropped = tile.pixels.iter().fold(0u64, |sum, pixel| sum.saturating_add(pixel[DROPPED]));
+            let skipped: u64 = tile.skipped.iter().map(|pixel| u64::from(pixel.samples.count())).sum();
+            let saturated = tile.pixels.iter().filter(|pixel| pixel[..DROPPED].contains(&u64::MAX)).count();
+            (dropped.saturating_sub(skipped), saturated as u64)
+        };
+        let (non_finite_samples, saturated_pixels) =
+            self.tiles.par_iter().map(of_tile).reduce(|| (0, 0), |a, b| (a.0.saturating_add(b.0), a.1 + b.1));
+        Losses { non_finite_samples, saturated_pixels }
+    }
+
+    /// Fills `row` with the mean radiance of row `y`, times `scale`. A pixel with no samples is black.
+    pub fn resolve_row(&self, y: u32, scale: f64, row: &mut [[f32; 3]]) {
+        let first = self.grid.tile_at(0, y).index();
+        let line = (y % self.grid.tile_size) as usize;
+        let weight = |samples: u64| scale / (samples.max(1) << FRACTION_BITS) as f64;
+        for (tile, span) in self.tiles[first..].iter().zip(row.chunks_mut(self.grid.tile_size as usize)) {
+            let Some(sums) = tile.pixels.chunks(span.len()).nth(line) else {
+                span.fill([0.0; 3]);
+                continue;
+            };
+            let samples = u64::from(tile.samples.count());
+            let usual = weight(samples);
+            for (mean, &[r, g, b, dropped]) in span.iter_mut().zip(sums) {
+                let weight = if dropped == 0 { usual } else { weight(samples.saturating_sub(dropped)) };
+                *mean = [r, g, b].map(|sum| ((sum as f64 * weight) as f32).min(f32::MAX));
+            }
+        }
+    }
+}
+
+fn as_pixels(rect: Rect, words: &[u64]) -> Result<&[Pixel], MergeError> {
+    let fits = rect.width > 0 && words.len() == rect.pixels() * WORDS_PER_PIXEL;
+    fits.then(|| words.as_chunks().0).ok_or(MergeError::WrongShape)
+}
+
+fn contains(Unit { rect: outer, samples }: Unit, inner: Unit) -> bool {
+    let Rect { x, y, width, height } = inner.rect;
+    (outer.x <= x && x + width <= outer.x + outer.width)
+        && (outer.y <= y && y + height <= outer.y + outer.height)
+        && (samples.start <= inner.samples.start && inner.samples.end <= samples.end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::film::testing::{by, film, picture, range, render, result};
+
+    #[test]
+    fn the_picture_depends_on_neither_tile_size_nor_order() {
+        let mut pieces = film(7, 0);
+        for samples in [range(5, 8), range(0, 1), range(1, 5)] {
+            render(&mut pieces, samples);
+        }
+        assert_eq!(picture(&pieces), picture(&film(16, 8)));
+        assert_ne!(picture(&pieces), picture(&film(16, 7)));
+        assert_eq!(pieces.pixel_samples(), pieces.grid().pixels() * 8);
+    }
+
+    #[test]
+    fn a_unit_is_counted_once_or_not_at_all() {
+        let mut film = film(8, 4);
+        let before = picture(&film);
+        let again = Unit { rect: film.grid().rect(TileId(1)), samples: range(3, 6) };
+        assert_eq!(film.merge(again, &result(again), &by("a")), Err(MergeError::AlreadyCounted));
+        let new = Unit { samples: range(4, 6), ..again };
+        assert_eq!(film.merge(new, &result(new)[4..], &by("a")), Err(MergeError::WrongShape));
+        let astride = Unit { rect: Rect { x: 1, ..new.rect }, ..new };
+        assert_eq!(film.merge(astride, &result(astride), &by("a")), Err(MergeError::WrongShape));
+        assert_eq!(picture(&film), before);
+    }
+
+    #[test]
+    fn a_snapshot_keeps_its_pixels_and_a_cleared_tile_can_be_done_again() {
+        let mut film = film(8, 4);
+        let snapshot = film.clone();
+        let unit = Unit { rect: film.grid().rect(TileId(2)), samples: range(0, 4) };
+        film.clear(TileId(2));
+        assert_eq!((film.sample_counts(), snapshot.sample_counts()), ((0, 4), (4, 4)));
+        film.merge(unit, &result(unit), &by("other")).unwrap();
+        assert_eq!(picture(&film), picture(&snapshot));
+        assert_eq!(film.pixel_samples(), snapshot.pixel_samples());
+        assert_eq!(film.tiles_by("other"), [TileId(2)]);
+        assert!(snapshot.is_exact() && !film.is_exact());
+    }
+
+    #[test]
+    fn sums_saturate_and_dropped_samples_do_not_darken() {
+        let mut film = Film::new(Grid { width: 1, height: 1, tile_size: 8 });
+        let rect = film.grid().rect(TileId(0));
+        for samples in [range(0, 2), range(2, 4)] {
+            film.merge(Unit { rect, samples }, &[u64::MAX - 1, 1 << FRACTION_BITS, 0, 1], &by("a")).unwrap();
+        }
+        assert_eq!(picture(&film), [[2f32.powi(39), 1.0, 0.0]]);
+        assert_eq!(film.losses(), Losses { non_finite_samples: 2, saturated_pixels: 1 });
+    }
+
+    #[test]
+    fn a_skipped_sample_is_listed_and_changes_only_its_pixel() {
+        let grid = Grid { width: 2, height: 1, tile_size: 8 };
+        let pixel = |x, samples| Unit { rect: Rect { x, y: 0, width: 1, height: 1 }, samples };
+        let whole = Unit { rect: grid.rect(TileId(0)), samples: range(0, 4) };
+        let (left, right, bad) = (pixel(0, range(0, 4)), pixel(1, range(0, 3)), pixel(1, range(3, 4)));
+        let parts = [(left, &result(left)[..]), (right, &result(right)[..])];
+        let [mut pieced, mut three, mut four] = [(); 3].map(|()| Film::new(grid));
+        assert_eq!(pieced.merge_parts(whole, &parts, &[], &by("a")), Err(MergeError::WrongShape));
+        pieced.merge_parts(whole, &parts, &[bad], &by("a")).unwrap();
+        render(&mut three, range(0, 3));
+        render(&mut four, range(0, 4));
+        assert_eq!(picture(&pieced), [picture(&four)[0], picture(&three)[1]]);
+        assert_eq!(pieced.skipped(), [Skipped { x: 1, y: 0, samples: vec![[3, 4]].into() }]);
+        assert_eq!(pieced.losses(), Losses::default());
+    }
+}

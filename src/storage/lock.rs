@@ -1,0 +1,169 @@
+//! An exclusive lock on a name, across machines. The kernel frees it when its holder dies.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Result, folder_of};
+
+/// Held until it is dropped, which removes its file. It costs one file descriptor.
+#[derive(Debug)]
+pub struct Lock {
+    file: File,
+    path: PathBuf,
+    enforced: bool,
+}
+
+/// Who holds a lock. The fields are empty if the holder has not yet written them, or could not.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Holder {
+    pub host: String,
+    pub pid: u32,
+    /// RFC 3339, in UTC.
+    pub since: String,
+}
+
+impl Holder {
+    fn this_process() -> Self {
+        Self {
+            host: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+            pid: std::process::id(),
+            since: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+        }
+    }
+}
+
+impl std::fmt::Display for Holder {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if self.pid == 0 { f.write_str("another run") } else { write!(f, "process {} on {}", self.pid, self.host) }
+    }
+}
+
+impl Lock {
+    /// Takes the lock, making its folder if need be, or gives `None` if somebody holds it, in this process or another.
+    pub fn try_acquire(path: &Path) -> Result<Option<Self>> {
+        const ATTEMPTS: u32 = 200;
+        for attempt in 1..=ATTEMPTS {
+            let mut options = File::options();
+            options.read(true).write(true).create(true).truncate(false);
+            let file = match fs::create_dir_all(folder_of(path)).and_then(|()| options.open(path)) {
+                // The last holder has just removed the empty folder.
+                Err(error) if attempt < 5 && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::AlreadyExists) => {
+                    continue;
+                }
+                opened => opened.context("create", path)?,
+            };
+            let enforced = match file.try_lock() {
+                Ok(()) => true,
+                Err(TryLockError::Error(error)) if has_no_locks(&error) => false,
+                Err(TryLockError::Error(error)) => return Err(error).context("lock", path),
+                Err(TryLockError::WouldBlock) if is_held(&file) => return Ok(None),
+                // Somebody is only asking who holds it.
+                Err(TryLockError::WouldBlock) => {
+                    std::thread::sleep(Duration::from_millis(1));
+                    continue;
+                }
+            };
+            // The last holder removes the file before it lets go, and a lock on a removed file excludes nobody.
+            if still_named(&file, path).context("lock", path)? {
+                // The note is a courtesy to `status`, so a full disk does not refuse the lock.
+                let note = serde_json::to_vec(&Holder::this_process()).unwrap_or_default();
+                file.set_len(0).and_then(|()| file.write_all_at(&note, 0)).ok();
+                return Ok(Some(Self { file, path: path.to_owned(), enforced }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Who holds the lock at `path`, if anybody does. Asking writes nothing, and never makes `try_acquire` fail.
+    pub fn holder(path: &Path) -> Option<Holder> {
+        let file = File::open(path).ok().filter(is_held)?;
+        Some(serde_json::from_reader(io::BufReader::new(file)).unwrap_or_default())
+    }
+
+    /// False on a file system without locks, where two runs may then do the same work. That deserves a warning.
+    pub fn is_enforced(&self) -> bool {
+        self.enforced
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        if still_named(&self.file, &self.path).unwrap_or(false) {
+            fs::remove_file(&self.path).ok();
+        }
+        // Closing would not do: a child between fork and exec has the file open too.
+        self.file.unlock().ok();
+    }
+}
+
+fn is_held(file: &File) -> bool {
+    let held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+    file.unlock().ok();
+    held
+}
+
+fn has_no_locks(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::ENOSYS | libc::ENOLCK | libc::EOPNOTSUPP))
+}
+
+/// Whether `path` still leads to this open file.
+pub(super) fn still_named(file: &File, path: &Path) -> io::Result<bool> {
+    let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+    match fs::metadata(path).and_then(|named| Ok(identity(named) == identity(file.metadata()?))) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle) => Ok(false),
+        same => same,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
+    use super::*;
+
+    #[test]
+    fn a_lock_excludes_others_names_its_holder_and_leaves_nothing() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join("new/frame.lock");
+        let lock = Lock::try_acquire(&path).unwrap().unwrap();
+        assert!(Lock::try_acquire(&path).unwrap().is_none());
+        assert_eq!(Lock::holder(&path).unwrap().pid, std::process::id());
+        drop(lock);
+        assert!(!path.exists());
+    }
+
+    #[test]
+    fn the_file_of_a_dead_holder_holds_nothing() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join("frame.lock");
+        fs::write(&path, r#"{"host":"gone","pid":7}"#).unwrap();
+        assert_eq!(Lock::holder(&path), None);
+        assert!(Lock::try_acquire(&path).unwrap().is_some());
+    }
+
+    #[test]
+    fn racing_holders_never_overlap() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join("frame.lock");
+        let (inside, taken) = (AtomicU32::new(0), AtomicU32::new(0));
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| {
+                    for _lock in (0..200).filter_map(|_| Lock::try_acquire(&path).unwrap()) {
+                        assert_eq!(inside.fetch_add(1, SeqCst), 0);
+                        std::thread::yield_now();
+                        inside.fetch_sub(1, SeqCst);
+                        taken.fetch_add(1, SeqCst);
+                    }
+                });
+            }
+        });
+        assert!(taken.into_inner() > 0);
+    }
+}
