@@ -1,1 +1,29 @@
-//! device
+//! Finding devices, rendering on them, and what each of their errors means.
+//!
+//! The coordinator uses the plain data here. Whatever calls the NVIDIA driver runs in a child process.
+
+mod backend;
+pub mod child;
+mod cpu;
+mod cuda;
+mod drill;
+mod fault;
+mod health;
+mod select;
+mod survey;
+
+pub use backend::{Backend, Pending, result_words};
+pub use cuda::DEVICE_UNAVAILABLE;
+pub use drill::{Drill, Drills};
+pub use fault::{Fault, FaultClass, FaultKind};
+pub use health::{HEALTH_COMMAND, Health, serve_health};
+pub use select::{Device, DeviceList, NoDevice, Selection};
+pub use survey::{Gpu, SURVEY_COMMAND, Survey, serve_survey};
+
+/// Opens a GPU, or with none the CPU, in this process.
+pub fn open(gpu: Option<&Gpu>, threads: Option<usize>) -> Result<Box<dyn Backend>, Fault> {
+    Ok(match gpu {
+        Some(_) => return Err(Fault::unusable("this build has no CUDA back end")),
+        None => Box::new(cpu::Cpu::open(threads)?),
+    })
+}

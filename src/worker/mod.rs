@@ -1,1 +1,38 @@
-//! worker
+//! The worker process, its protocol, and the coordinator's handle on it.
+//!
+//! A worker drives one device and holds nothing that cannot be rebuilt. A socket carries control; packs and results
+//! travel in shared memory.
+
+mod handle;
+mod protocol;
+mod results;
+mod serve;
+
+pub use handle::{MAX_IN_FLIGHT, Rendered, Reply, Worker};
+pub use results::Sums;
+
+use crate::device::{self, child};
+
+const WORKER_COMMAND: &str = "__worker";
+
+/// If this process was started as one of tilefarm's own children, does that child's job and ends the process.
+///
+/// `main` must call this before anything else, since children are the running binary under a hidden subcommand.
+pub fn serve_if_child() {
+    let serve = match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
+        Some(WORKER_COMMAND) => serve::serve,
+        Some(device::SURVEY_COMMAND) => device::serve_survey,
+        Some(device::HEALTH_COMMAND) => device::serve_health,
+        _ => return,
+    };
+    // A thread that panicked alone would leave the coordinator waiting for its watchdog.
+    std::panic::set_hook(Box::new(|panic| {
+        eprintln!("{panic}");
+        child::leave(101)
+    }));
+    if let Err(error) = serve() {
+        eprintln!("error: {error}");
+        child::leave(1);
+    }
+    child::leave(0)
+}

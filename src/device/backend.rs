@@ -1,0 +1,50 @@
+//! What every kind of device does for the process that drives it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Drill, Fault};
+use crate::film::Unit;
+use crate::kernel::{SUM_WORDS, layout};
+use crate::pack::Pack;
+
+/// Called, as often as is convenient, whenever slow work has advanced. It keeps the watchdog away.
+pub type Pulse<'a> = &'a (dyn Fn() + Sync);
+
+pub trait Backend {
+    /// Devices of one class give the same bits.
+    fn class(&self) -> String;
+
+    /// Compiles and uploads whatever the pack needs that the device lacks.
+    fn load(&mut self, pack: &Arc<Pack>, pulse: Pulse) -> Result<(), Fault>;
+
+    /// Starts a launch, loading its pack if need be. With two launches unfinished, it may wait for the older.
+    fn submit(
+        &mut self,
+        pack: &Arc<Pack>,
+        units: &[Unit],
+        drill: Option<Drill>,
+        pulse: Pulse,
+    ) -> Result<Box<dyn Pending>, Fault>;
+}
+
+/// A launch under way. Launches are finished in order, on any one thread.
+pub trait Pending: Send {
+    /// Waits for the launch and fills `sums`, which has [`result_words`] words. Returns the device's time for it.
+    fn finish(self: Box<Self>, sums: &mut [u64], pulse: Pulse) -> Result<Duration, Fault>;
+}
+
+pub fn result_words(units: &[Unit]) -> usize {
+    units.iter().map(|unit| unit.rect.pixels() * SUM_WORDS).sum()
+}
+
+/// The part of a drill that the kernel commits.
+pub(super) fn kernel_drill(drill: Option<Drill>) -> layout::Drill {
+    let kind = match drill {
+        Some(Drill::IllegalAddress) => layout::DRILL_ILLEGAL_ADDRESS,
+        Some(Drill::Trap) => layout::DRILL_TRAP,
+        Some(Drill::Hang) => layout::DRILL_HANG,
+        _ => layout::DRILL_NONE,
+    };
+    layout::Drill { kind, ..bytemuck::Zeroable::zeroed() }
+}

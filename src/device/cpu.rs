@@ -1,0 +1,92 @@
+//! The CPU back end: the kernels' host build on a rayon pool.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rayon::ThreadPool;
+use rayon::prelude::*;
+
+use super::backend::{Backend, Pending, Pulse, kernel_drill};
+use super::{Drill, Fault, FaultClass, FaultKind};
+use crate::film::Unit;
+use crate::kernel::{SUM_WORDS, layout, source};
+use crate::pack::Pack;
+
+/// About half a millisecond of work, so that no core waits long for another at the end of a launch.
+const PIECE_PATHS: usize = 256;
+
+pub struct Cpu {
+    pool: Arc<ThreadPool>,
+}
+
+impl Cpu {
+    /// With no number of threads, as many as the cgroup allows.
+    pub fn open(threads: Option<usize>) -> Result<Self, Fault> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
+        Ok(Self { pool: Arc::new(pool.map_err(|error| Fault::crash(format!("cannot start threads: {error}")))?) })
+    }
+}
+
+impl Backend for Cpu {
+    fn class(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for (_, text) in source::FILES {
+            hasher.update(text.as_bytes());
+        }
+        format!("cpu-{}-{:.12}", std::env::consts::ARCH, hasher.finalize().to_hex().as_str())
+    }
+
+    fn load(&mut self, _: &Arc<Pack>, _: Pulse) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    fn submit(
+        &mut self,
+        pack: &Arc<Pack>,
+        units: &[Unit],
+        drill: Option<Drill>,
+        _: Pulse,
+    ) -> Result<Box<dyn Pending>, Fault> {
+        match drill {
+            Some(Drill::OutOfMemory) => Vec::<u8>::new()
+                .try_reserve(isize::MAX as usize)
+                .map_err(|_| Fault::new(FaultKind::OutOfMemory, FaultClass::Resources, "out of memory"))?,
+            Some(Drill::ContextLost) => {
+                return Err(Fault::new(FaultKind::ContextLost, FaultClass::Context, "context lost"));
+            }
+            _ => {}
+        }
+        let (pool, pack) = (Arc::clone(&self.pool), Arc::clone(pack));
+        Ok(Box::new(Launch { pool, pack, units: units.to_vec(), drill: kernel_drill(drill) }))
+    }
+}
+
+struct Launch {
+    pool: Arc<ThreadPool>,
+    pack: Arc<Pack>,
+    units: Vec<Unit>,
+    drill: layout::Drill,
+}
+
+impl Pending for Launch {
+    fn finish(self: Box<Self>, mut sums: &mut [u64], pulse: Pulse) -> Result<Duration, Fault> {
+        let started = Instant::now();
+        let mut pieces = Vec::new();
+        for &unit in &self.units {
+            let (result, rest) = sums.split_at_mut(unit.rect.pixels() * SUM_WORDS);
+            sums = rest;
+            let pixels = PIECE_PATHS.div_ceil(unit.samples.count() as usize);
+            pieces.extend(result.chunks_mut(pixels * SUM_WORDS).enumerate().map(|(n, sums)| (unit, n * pixels, sums)));
+        }
+        let scene = self.pack.on_host();
+        self.pool.install(|| {
+            pieces.into_par_iter().with_max_len(1).enumerate().for_each(|(index, (unit, first_pixel, sums))| {
+                // One piece is enough to fail a launch, and a hang then lasts its minute only once.
+                let drill = if index == 0 { self.drill } else { kernel_drill(None) };
+                scene.render(unit, first_pixel, drill, sums);
+                pulse();
+            });
+        });
+        Ok(started.elapsed())
+    }
+}

@@ -1,0 +1,73 @@
+//! What NVML knows of a card's health. It is optional, and asked in a child under a timeout.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::time::Duration;
+
+use nvml_wrapper::Nvml;
+use nvml_wrapper::enum_wrappers::device::{ComputeMode, EccCounter, MemoryError, TemperatureSensor};
+use serde::{Deserialize, Serialize};
+
+use super::survey::{answer, ask};
+
+pub const HEALTH_COMMAND: &str = "__health";
+
+/// Each fact is `None` where the card or the driver does not offer it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Health {
+    pub temperature_celsius: Option<u32>,
+    /// `default`, `exclusive` or `prohibited`.
+    pub compute_mode: Option<String>,
+    pub memory_free_bytes: Option<u64>,
+    /// Since the driver was loaded.
+    pub ecc_corrected: Option<u64>,
+    pub ecc_uncorrected: Option<u64>,
+    /// Bad memory is waiting to be retired, which takes a reset.
+    pub retirement_pending: Option<bool>,
+}
+
+impl Health {
+    /// The health of every card, by UUID. Empty if NVML is absent, crashes or takes longer than `timeout`.
+    pub fn of_all(timeout: Duration) -> BTreeMap<String, Self> {
+        ask(HEALTH_COMMAND, &[], timeout).unwrap_or_default()
+    }
+
+    /// The facts in a few words each, such as `41 °C`.
+    pub fn facts(&self) -> Vec<String> {
+        let count = |errors: Option<u64>, kind| errors.map(|errors| format!("{errors} {kind} ECC errors"));
+        let facts = [
+            self.temperature_celsius.map(|degrees| format!("{degrees} °C")),
+            self.compute_mode.as_ref().map(|mode| format!("{mode} compute mode")),
+            count(self.ecc_corrected.filter(|&errors| errors > 0), "corrected"),
+            count(self.ecc_uncorrected, "uncorrected"),
+            (self.retirement_pending == Some(true)).then(|| "needs a reset to retire bad memory".to_owned()),
+        ];
+        facts.into_iter().flatten().collect()
+    }
+
+    fn read(card: &nvml_wrapper::Device) -> Self {
+        let ecc = |kind| card.total_ecc_errors(kind, EccCounter::Volatile).ok();
+        let mode_name = |mode| match mode {
+            ComputeMode::Default => "default",
+            ComputeMode::ExclusiveThread | ComputeMode::ExclusiveProcess => "exclusive",
+            ComputeMode::Prohibited => "prohibited",
+        };
+        Self {
+            temperature_celsius: card.temperature(TemperatureSensor::Gpu).ok(),
+            compute_mode: card.compute_mode().ok().map(|mode| mode_name(mode).to_owned()),
+            memory_free_bytes: card.memory_info().ok().map(|memory| memory.free),
+            ecc_corrected: ecc(MemoryError::Corrected),
+            ecc_uncorrected: ecc(MemoryError::Uncorrected),
+            retirement_pending: card.are_pages_pending_retired().ok(),
+        }
+    }
+}
+
+/// The entry point of [`HEALTH_COMMAND`].
+pub fn serve_health() -> io::Result<()> {
+    answer(|| {
+        let Ok(nvml) = Nvml::init() else { return BTreeMap::new() };
+        let cards = (0..nvml.device_count().unwrap_or(0)).filter_map(|index| nvml.device_by_index(index).ok());
+        cards.filter_map(|card| Some((card.uuid().ok()?, Health::read(&card)))).collect()
+    })
+}
