@@ -7,16 +7,18 @@ mod channel;
 mod fingerprint;
 mod grid;
 mod samples;
+mod shard;
 mod sums;
 #[cfg(test)]
 pub mod testing;
 mod tile;
 mod unit;
 
-pub use channel::{CHANNELS, WORDS_PER_PIXEL};
+pub use channel::{CHANNELS, Pixel, WORDS_PER_PIXEL};
 pub use fingerprint::Fingerprint;
 pub use grid::{Grid, TileId};
 pub use samples::SampleSet;
+pub use shard::Shard;
 pub use sums::{Film, MergeError};
 pub use tile::{Contributor, Skipped, Tile};
 pub use unit::{FRACTION_BITS, MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};

@@ -73,11 +73,10 @@ impl Film {
         {
             return Err(MergeError::WrongShape);
         }
-        let place = |x: u32, y: u32| ((y - whole.rect.y) * whole.rect.width + x - whole.rect.x) as usize;
         let mut pixels = vec![Pixel::default(); whole.rect.pixels()];
         for &(Unit { rect, .. }, words) in parts {
             for (y, row) in (rect.y..).zip(as_pixels(rect, words)?.chunks(rect.width as usize)) {
-                channel::reduce(&mut pixels[place(rect.x, y)..], row);
+                channel::reduce(&mut pixels[whole.rect.index_of(rect.x, y)..], row);
             }
         }
         let mut left_out = Vec::new();
@@ -85,7 +84,7 @@ impl Film {
             for (x, y) in
                 (rect.y..rect.y + rect.height).flat_map(|y| (rect.x..rect.x + rect.width).map(move |x| (x, y)))
             {
-                pixels[place(x, y)][DROPPED] += u64::from(samples.count());
+                pixels[whole.rect.index_of(x, y)][DROPPED] += u64::from(samples.count());
                 left_out.push(Skipped { x, y, samples: vec![[samples.start, samples.end]].into() });
             }
         }
@@ -101,6 +100,54 @@ impl Film {
         self.revisions[tile.index()] += 1;
         self.pixel_samples += unit.paths();
         Ok(())
+    }
+
+    /// Adds all of another film of the same frame, whose tiles may be of another size, such as a shard.
+    ///
+    /// The other film has the same samples in every tile.
+    pub fn absorb(&mut self, other: &Film) -> Result<(), MergeError> {
+        let (ours, theirs) = (self.grid, other.grid);
+        let samples = &other.tiles[0].samples;
+        if (ours.width, ours.height) != (theirs.width, theirs.height)
+            || other.tiles.iter().any(|it| it.samples != *samples)
+        {
+            return Err(MergeError::WrongShape);
+        }
+        if self.tiles.iter().any(|tile| samples.ranges().iter().any(|&range| tile.samples.overlaps(range))) {
+            return Err(MergeError::AlreadyCounted);
+        }
+        if samples.is_empty() {
+            return Ok(());
+        }
+        self.tiles.par_iter_mut().enumerate().for_each(|(index, tile)| {
+            let part = other.cut(ours.rect(TileId(index as u32)));
+            Arc::make_mut(tile).add(samples.ranges(), &part.pixels, &part.contributors, &part.skipped);
+        });
+        self.revisions.iter_mut().for_each(|revision| *revision += 1);
+        self.pixel_samples += other.pixel_samples;
+        Ok(())
+    }
+
+    /// The sums of any rectangle whose pixels all have samples, with their contributors and skipped samples.
+    fn cut(&self, rect: Rect) -> Tile {
+        let mut part = Tile::default();
+        let mut sources = BTreeSet::new();
+        for y in rect.y..rect.y + rect.height {
+            let mut x = rect.x;
+            while x < rect.x + rect.width {
+                let id = self.grid.tile_at(x, y);
+                let source = self.grid.rect(id);
+                let count = (source.x + source.width).min(rect.x + rect.width) - x;
+                part.pixels.extend(&self.tile(id).pixels[source.index_of(x, y)..][..count as usize]);
+                sources.insert(id);
+                x += count;
+            }
+        }
+        for source in sources.into_iter().map(|id| self.tile(id)) {
+            part.contributors.extend(source.contributors.iter().cloned());
+            part.skipped.extend(source.skipped.iter().filter(|pixel| rect.contains(pixel.x, pixel.y)).cloned());
+        }
+        part
     }
 
     /// Puts a stored tile in place of what is there.

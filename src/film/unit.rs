@@ -21,6 +21,15 @@ impl Rect {
     pub fn pixels(self) -> usize {
         self.width as usize * self.height as usize
     }
+
+    pub fn contains(self, x: u32, y: u32) -> bool {
+        (self.x..self.x + self.width).contains(&x) && (self.y..self.y + self.height).contains(&y)
+    }
+
+    /// Where a pixel of the frame comes among the rectangle's own, row by row.
+    pub fn index_of(self, x: u32, y: u32) -> usize {
+        (y - self.y) as usize * self.width as usize + (x - self.x) as usize
+    }
 }
 
 /// Sample indices from `start` up to, but not including, `end`.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::drill::Drills;
-use crate::film::SampleRange;
+pub use crate::film::Shard;
 
 /// Settings of a run. None of them changes a finished frame's pixels, except `skip_bad_samples`.
 #[derive(Clone, Debug)]
@@ -60,32 +60,6 @@ impl Default for Options {
             only_sample: None,
             inject: Drills::default(),
             storage_wait: Duration::from_secs(20),
-        }
-    }
-}
-
-/// The `index`-th of `count` parts of a frame's samples, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
-    index: u32,
-    count: u32,
-}
-
-impl Shard {
-    pub(crate) fn samples(self, of: u32) -> SampleRange {
-        let boundary = |part: u32| (u64::from(part) * u64::from(of) / u64::from(self.count)) as u32;
-        SampleRange { start: boundary(self.index - 1), end: boundary(self.index) }
-    }
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parts = text.split_once('/').and_then(|(i, n)| Some((i.trim().parse().ok()?, n.trim().parse().ok()?)));
-        match parts {
-            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
-            _ => Err("expected I/N with I from 1 to N, such as 2/8".into()),
         }
     }
 }

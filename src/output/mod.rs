@@ -1,1 +1,18 @@
-//! output
+//! A frame's images: making them, writing them, and telling whether they are finished.
+//!
+//! Their bytes depend only on the sums and the job's settings. Each carries a stamp that says how it was made and
+//! seals its content, so no list of finished frames is kept anywhere else.
+
+mod exr;
+mod inspect;
+mod picture;
+mod png;
+mod stamp;
+#[cfg(test)]
+mod tests;
+mod view;
+mod write;
+
+pub use inspect::{Depth, FileState, Inspection, inspect};
+pub use picture::Picture;
+pub use write::{Images, check_folders, sweep_folders};

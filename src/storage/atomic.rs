@@ -26,9 +26,10 @@ pub fn write(path: &Path, parts: &[impl AsRef<[u8]>]) -> Result<()> {
     sync_folder(folder).context("sync", folder)
 }
 
-/// Makes `folder`, and proves that a file can be created in it.
+/// Proves that a file can be created in `folder`, or that the folder could be made. It leaves nothing behind.
 pub fn check_writable(folder: &Path) -> Result<()> {
-    temporary_in(folder).map(drop).context("write in", folder)
+    let nearest = folder.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
+    temporary_in(nearest).map(drop).context("write in", folder)
 }
 
 /// Removes the temporary files that dead runs left in `folder`. Those that it cannot remove are left for a later run.

@@ -1,0 +1,180 @@
+//! Reading a checkpoint into a film. It writes nothing and takes no lock, so it is safe beside a running render.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::Key;
+use super::names::{self, Place};
+use super::record::{self, Entry, Record};
+use crate::film::{Film, SampleRange};
+use crate::job::Job;
+use crate::storage::{self, Context, Holder, Lock};
+
+/// Where a tile's newest record lies.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stored {
+    pub segment: u64,
+    pub bytes: usize,
+    /// The film's revision of the tile that it holds.
+    pub revision: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Contents {
+    /// `None` if no tile can be used.
+    pub film: Option<Film>,
+    /// One for each of the film's tiles.
+    pub stored: Vec<Option<Stored>>,
+    /// Each segment's number and size.
+    pub segments: Vec<(u64, usize)>,
+    pub damaged: usize,
+    other_look: bool,
+    later_version: bool,
+}
+
+impl Contents {
+    pub fn read(folder: &Path, job: &Job, key: Key) -> storage::Result<Self> {
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            match Self::read_once(folder, job, key) {
+                // A running render has replaced a segment since it was listed.
+                Err(error) if error.cause.kind() == ErrorKind::NotFound && attempts < 20 => {}
+                contents => return contents,
+            }
+        }
+    }
+
+    fn read_once(folder: &Path, job: &Job, key: Key) -> storage::Result<Self> {
+        const SEGMENTS_AT_ONCE: usize = 8;
+        let mut contents = Self::default();
+        let newest_first: Vec<_> = names::segments(folder)?.into_iter().rev().collect();
+        for numbers in newest_first.chunks(SEGMENTS_AT_ONCE) {
+            let read: Vec<_> = numbers.par_iter().map(|&number| read_segment(folder, number)).collect();
+            for (&number, segment) in numbers.iter().zip(read) {
+                let (bytes, entries) = segment?;
+                contents.segments.push((number, bytes));
+                for entry in entries {
+                    match entry {
+                        Entry::Sound(record) => contents.take(record, number, job, key),
+                        Entry::Damaged => contents.damaged += 1,
+                        Entry::Later => contents.later_version = true,
+                    }
+                }
+            }
+        }
+        Ok(contents)
+    }
+
+    /// Uses a record, unless a newer one of its tile came before it.
+    fn take(&mut self, Record { origin, id, tile, bytes }: Record, segment: u64, job: &Job, key: Key) {
+        let size = (job.resolution.width, job.resolution.height);
+        if origin.fingerprint != key.fingerprint || (origin.grid.width, origin.grid.height) != size {
+            self.damaged += 1;
+        } else if origin.look != key.look {
+            self.other_look = true;
+        } else {
+            let film = self.film.get_or_insert_with(|| Film::new(origin.grid));
+            self.stored.resize(film.grid().tile_count() as usize, None);
+            if origin.grid == film.grid() && self.stored[id.index()].is_none() {
+                film.restore(id, tile);
+                self.stored[id.index()] = Some(Stored { segment, bytes, revision: film.revision(id) });
+            }
+        }
+    }
+
+    /// Clears the tiles that have samples outside `wanted`, since a sum cannot be taken apart.
+    pub fn confine(&mut self, wanted: SampleRange) {
+        let Some(film) = &mut self.film else { return };
+        for tile in film.grid().tiles() {
+            if film.tile(tile).samples.count_in(wanted) < film.tile(tile).samples.count() {
+                film.clear(tile);
+            }
+        }
+    }
+
+    pub fn pixel_samples(&self) -> u64 {
+        self.film.as_ref().map_or(0, Film::pixel_samples)
+    }
+
+    fn warnings(&self, folder: &Path) -> Vec<String> {
+        let places = if self.damaged == 1 { "1 place".into() } else { format!("{} places", self.damaged) };
+        let damaged = format!("is damaged in {places}; only the tiles stored there are rendered again");
+        let found = [
+            (self.damaged > 0, damaged.as_str()),
+            (self.other_look, "was made by a release that renders differently, so the frame starts again"),
+            (self.later_version, "was written by a later release, so the frame starts again"),
+        ];
+        let found = found.into_iter().filter(|(applies, _)| *applies);
+        found.map(|(_, what)| format!("the checkpoint {} {what}", folder.display())).collect()
+    }
+}
+
+fn read_segment(folder: &Path, number: u64) -> storage::Result<(usize, Vec<Entry>)> {
+    let path = names::segment(folder, number);
+    match std::fs::read(&path) {
+        // A bad sector will not mend, and must not block the frame for ever.
+        Err(error) if error.raw_os_error() == Some(libc::EIO) => Ok((0, vec![Entry::Damaged])),
+        bytes => bytes.map(|bytes| (bytes.len(), record::decode_all(&bytes))).context("read", &path),
+    }
+}
+
+/// What a frame would resume from, with warnings: its own checkpoint, else the fullest of the same fingerprint that
+/// was made for other outputs. None of a borrowed one counts as stored.
+pub(super) fn best(place: &Place, job: &Job, key: Key) -> storage::Result<(Contents, Vec<String>)> {
+    let mut best = Contents::read(&place.folder(), job, key)?;
+    let mut warnings = best.warnings(&place.folder());
+    if key.shard.is_some() {
+        best.confine(key.wanted(job));
+    }
+    if best.pixel_samples() > 0 {
+        return Ok((best, warnings));
+    }
+    for other in place.neighbours()? {
+        if other.owner == place.owner || (&other.fingerprint, other.shard) != (&place.fingerprint, place.shard) {
+            continue;
+        }
+        // It is somebody else's, who may remove it at any time or not let us read it.
+        let Ok(mut borrowed) = Contents::read(&other.folder(), job, key) else { continue };
+        borrowed.confine(key.wanted(job));
+        if borrowed.pixel_samples() > best.pixel_samples() {
+            warnings.extend(borrowed.warnings(&other.folder()));
+            best.stored = vec![None; borrowed.stored.len()];
+            best.film = borrowed.film;
+        }
+    }
+    Ok((best, warnings))
+}
+
+/// What `resume` would find, for dry runs, `status` and previews.
+pub struct Survey {
+    /// `None` if no samples are saved.
+    pub film: Option<Film>,
+    /// Who is rendering the frame.
+    pub holder: Option<Holder>,
+    pub damaged: bool,
+    /// The job has a checkpoint of this frame with another fingerprint, so its scene or settings have changed.
+    pub outdated: bool,
+    pub warnings: Vec<String>,
+}
+
+pub fn survey(job: &Job, key: Key) -> storage::Result<Survey> {
+    let place = Place::of(job, key);
+    let (contents, warnings) = best(&place, job, key)?;
+    Ok(Survey {
+        damaged: contents.damaged > 0,
+        film: contents.film.filter(|film| film.pixel_samples() > 0),
+        holder: Lock::holder(&place.lock()),
+        outdated: !outdated(&place)?.is_empty(),
+        warnings,
+    })
+}
+
+/// The checkpoints that were made for the same outputs, of another scene or other settings.
+pub(super) fn outdated(place: &Place) -> storage::Result<Vec<Place>> {
+    let mut others = place.neighbours()?;
+    others.retain(|other| (&other.owner, other.shard) == (&place.owner, place.shard) && other != place);
+    Ok(others)
+}

@@ -1,0 +1,133 @@
+//! One tile as bytes. docs/formats.md has the layout.
+//!
+//! A record repeats all that is needed to use it, so a segment has no header whose loss would cost every tile.
+
+use serde::{Deserialize, Serialize};
+
+use crate::film::{CHANNELS, Contributor, Fingerprint, Grid, Pixel, SampleSet, Skipped, Tile, TileId};
+
+const MAGIC: &[u8; 8] = b"\x89TFTILE\n";
+const VERSION: u32 = 1;
+/// The magic, the version, and the lengths of the label and the sums. Every version starts so, and ends in a checksum.
+const PREAMBLE: usize = 24;
+const CHECKSUM: usize = blake3::OUT_LEN;
+
+/// The frame that a tile belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    pub fingerprint: Fingerprint,
+    pub look: u32,
+    #[serde(flatten)]
+    pub grid: Grid,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Label {
+    #[serde(flatten)]
+    origin: Origin,
+    tile: TileId,
+    samples: SampleSet,
+    contributors: Vec<Contributor>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    skipped: Vec<Skipped>,
+    /// Each channel's name, and how many low bytes of its words are stored.
+    channels: Vec<(String, usize)>,
+}
+
+pub struct Record {
+    pub origin: Origin,
+    pub id: TileId,
+    pub tile: Tile,
+    pub bytes: usize,
+}
+
+pub enum Entry {
+    Sound(Record),
+    Damaged,
+    /// Sound, but in a version that this release does not know.
+    Later,
+}
+
+pub fn encode(origin: Origin, id: TileId, tile: &Tile) -> Vec<u8> {
+    // Most of a sum's high bytes are zero, and so is nearly every count of dropped samples.
+    let bits = tile.pixels.iter().fold(Pixel::default(), |bits, pixel| std::array::from_fn(|i| bits[i] | pixel[i]));
+    let widths = bits.map(|bits| 8 - bits.leading_zeros() as usize / 8);
+    let label = Label {
+        origin,
+        tile: id,
+        samples: tile.samples.clone(),
+        contributors: tile.contributors.clone(),
+        skipped: tile.skipped.clone(),
+        channels: CHANNELS.iter().map(|channel| channel.name.to_owned()).zip(widths).collect(),
+    };
+    let label = serde_json::to_vec(&label).expect("a label is plain data");
+    let sums = tile.pixels.len() * widths.iter().sum::<usize>();
+    let mut bytes = Vec::with_capacity(PREAMBLE + label.len() + sums + CHECKSUM);
+    bytes.extend(MAGIC);
+    bytes.extend(VERSION.to_le_bytes());
+    bytes.extend((label.len() as u32).to_le_bytes());
+    bytes.extend((sums as u64).to_le_bytes());
+    bytes.extend(label);
+    for (channel, width) in widths.into_iter().enumerate().filter(|&(_, width)| width > 0) {
+        for pixel in &tile.pixels {
+            // A copy of fixed size, cut back, is several times faster than one of `width` bytes.
+            bytes.extend_from_slice(&pixel[channel].to_le_bytes());
+            bytes.truncate(bytes.len() - (8 - width));
+        }
+    }
+    let checksum = blake3::hash(&bytes);
+    bytes.extend(checksum.as_bytes());
+    bytes
+}
+
+/// Reads a segment. After damage it goes on from the next record that it can find.
+pub fn decode_all(mut segment: &[u8]) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    loop {
+        let length = if let Some((version, label, sums)) = verify(segment) {
+            let bytes = PREAMBLE + label.len() + sums.len() + CHECKSUM;
+            let read = || decode(label, sums, bytes).map_or(Entry::Damaged, Entry::Sound);
+            entries.push(if version == VERSION { read() } else { Entry::Later });
+            bytes
+        } else {
+            entries.push(Entry::Damaged);
+            segment.windows(MAGIC.len()).skip(1).position(|bytes| bytes == MAGIC).map_or(segment.len(), |at| at + 1)
+        };
+        segment = &segment[length..];
+        if segment.is_empty() {
+            return entries;
+        }
+    }
+}
+
+/// The version, label and sums of the record that `bytes` starts with, if its checksum holds.
+fn verify(bytes: &[u8]) -> Option<(u32, &[u8], &[u8])> {
+    let (version, rest) = bytes.strip_prefix(MAGIC)?.split_first_chunk()?;
+    let (label_length, rest) = rest.split_first_chunk()?;
+    let (sums_length, rest) = rest.split_first_chunk()?;
+    let (label, rest) = rest.split_at_checked(u32::from_le_bytes(*label_length) as usize)?;
+    let (sums, rest) = rest.split_at_checked(u64::from_le_bytes(*sums_length) as usize)?;
+    let sound = blake3::hash(&bytes[..bytes.len() - rest.len()]) == *rest.first_chunk::<CHECKSUM>()?;
+    sound.then_some((u32::from_le_bytes(*version), label, sums))
+}
+
+fn decode(label: &[u8], mut sums: &[u8], bytes: usize) -> Option<Record> {
+    let Label { origin, tile: id, samples, contributors, skipped, channels } = serde_json::from_slice(label).ok()?;
+    let grid = origin.grid;
+    if grid.tile_size == 0 || grid.pixels() > u64::from(u32::MAX) || id.0 >= grid.tile_count() {
+        return None;
+    }
+    let count = if samples.is_empty() { 0 } else { grid.rect(id).pixels() };
+    let mut pixels = vec![Pixel::default(); count];
+    let mut unread = CHANNELS.map(|channel| Some(channel.name));
+    for (name, width) in channels {
+        let plane = sums.split_off(..count * Some(width).filter(|&width| width <= 8)?)?;
+        let Some(channel) = unread.iter().position(|known| *known == Some(&name)) else { continue };
+        unread[channel] = None;
+        for (pixel, word) in pixels.iter_mut().zip(plane.chunks(width.max(1))) {
+            pixel[channel] = word.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
+        }
+    }
+    let tile = Tile { samples, contributors, skipped, pixels };
+    unread.iter().all(Option::is_none).then_some(Record { origin, id, tile, bytes })
+}

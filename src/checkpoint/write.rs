@@ -1,0 +1,200 @@
+//! Holding a frame, and keeping its checkpoint current and compact.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use super::Key;
+use super::names::{self, Place};
+use super::read::{self, Stored};
+use super::record::{self, Origin};
+use crate::film::{Film, Grid, TileId};
+use crate::job::Job;
+use crate::storage::{self, Holder, Lock};
+
+/// A segment holds this many pixels, or one tile if that is more: about 8 MB, and at most 17 MB of sums.
+const SEGMENT_PIXELS: u32 = 1 << 19;
+const SEGMENT_TILES: u32 = 4096;
+
+pub enum Claim {
+    Ours(Checkpoint),
+    /// Another run is rendering the frame.
+    Held(Holder),
+}
+
+/// A frame that this run holds, and its tiles on disk. It keeps one file open, the lock.
+pub struct Checkpoint {
+    key: Key,
+    place: Place,
+    /// One for each tile.
+    stored: Vec<Option<Stored>>,
+    /// The size of each segment.
+    segments: BTreeMap<u64, usize>,
+    /// `None` only while it is dropped.
+    lock: Option<Lock>,
+}
+
+pub struct Resumed {
+    /// It keeps the checkpoint's tile size. It has more samples than the job asks for if they were lowered.
+    pub film: Film,
+    /// Damage, or why a checkpoint was of no use. They name the checkpoint but not the job.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Saved {
+    /// False if the deadline left some changed tiles out.
+    pub complete: bool,
+    /// How many tiles were written.
+    pub tiles: usize,
+}
+
+impl Checkpoint {
+    /// Locks a frame, or a shard of it. Inspect its outputs again afterwards: the last holder may have finished it.
+    pub fn claim(job: &Job, key: Key) -> storage::Result<Claim> {
+        let place = Place::of(job, key);
+        Ok(match Lock::try_acquire(&place.lock())? {
+            None => Claim::Held(Lock::holder(&place.lock()).unwrap_or_default()),
+            lock => Claim::Ours(Self { key, place, stored: Vec::new(), segments: BTreeMap::new(), lock }),
+        })
+    }
+
+    /// Reads what is saved. If nothing is, the film is empty and has tiles of `tile_size`.
+    pub fn resume(&mut self, job: &Job, tile_size: u32) -> storage::Result<Resumed> {
+        storage::sweep(&self.place.folder());
+        let (contents, mut warnings) = read::best(&self.place, job, self.key)?;
+        if !self.lock.as_ref().is_some_and(Lock::is_enforced) {
+            let dir = job.checkpoint.dir.display();
+            warnings.push(format!("{dir} has no file locks, so two runs of this job would both render every frame"));
+        }
+        self.segments = contents.segments.into_iter().collect();
+        let film = match contents.film.filter(|film| film.pixel_samples() > 0) {
+            Some(film) => {
+                self.stored = contents.stored;
+                film
+            }
+            None => self.restart(job, tile_size)?,
+        };
+        Ok(Resumed { film, warnings })
+    }
+
+    /// Discards what is saved, and gives an empty film.
+    pub fn restart(&mut self, job: &Job, tile_size: u32) -> storage::Result<Film> {
+        storage::remove(&self.place.folder())?;
+        self.segments.clear();
+        self.stored.clear();
+        Ok(Film::new(Grid { width: job.resolution.width, height: job.resolution.height, tile_size }))
+    }
+
+    /// Saves the tiles that changed, then compacts. `film` is the one that `resume` or `restart` gave, or a clone of it.
+    ///
+    /// It starts no segment that it does not expect to end by `deadline`. After an error all that was saved is intact,
+    /// and it may be called again. Segments that have vanished are written anew.
+    pub fn save(&mut self, film: &Film, deadline: Option<Instant>) -> storage::Result<Saved> {
+        self.stored.resize(film.grid().tile_count() as usize, None);
+        self.forget_vanished()?;
+        let saved_revision = |tile: TileId| self.stored[tile.index()].map_or(0, |stored| stored.revision);
+        let changed: Vec<_> = film.grid().tiles().filter(|&tile| film.revision(tile) > saved_revision(tile)).collect();
+        let tiles = self.write(film, &changed, deadline)?;
+        if deadline.is_none() {
+            self.compact(film)?;
+        }
+        Ok(Saved { complete: tiles == changed.len(), tiles })
+    }
+
+    /// Removes the checkpoint of a frame whose outputs are written, and the job's outdated ones of that frame.
+    pub fn remove(self) -> storage::Result<()> {
+        read::outdated(&self.place)?.iter().try_for_each(remove_unless_held)?;
+        storage::remove(&self.place.folder())
+    }
+
+    fn forget_vanished(&mut self) -> storage::Result<()> {
+        let present = names::segments(&self.place.folder())?;
+        // A save that failed after its rename leaves a segment that we do not know. The next must outrank it.
+        self.segments = present.into_iter().map(|number| (number, *self.segments.get(&number).unwrap_or(&0))).collect();
+        for stored in &mut self.stored {
+            stored.take_if(|stored| !self.segments.contains_key(&stored.segment));
+        }
+        Ok(())
+    }
+
+    /// Gives the number of tiles that it wrote.
+    fn write(&mut self, film: &Film, tiles: &[TileId], deadline: Option<Instant>) -> storage::Result<usize> {
+        let origin = Origin { fingerprint: self.key.fingerprint, look: self.key.look, grid: film.grid() };
+        let per_segment = (SEGMENT_PIXELS / film.grid().rect(TileId(0)).pixels() as u32).clamp(1, SEGMENT_TILES);
+        let mut previous = Instant::now();
+        let mut written = 0;
+        for tiles in tiles.chunks(per_segment as usize) {
+            let now = Instant::now();
+            if deadline.is_some_and(|deadline| now + (now - previous) > deadline) {
+                break;
+            }
+            previous = now;
+            let records: Vec<_> = tiles.par_iter().map(|&id| record::encode(origin, id, film.tile(id))).collect();
+            let segment = self.segments.last_key_value().map_or(1, |(newest, _)| newest + 1);
+            storage::write(&names::segment(&self.place.folder(), segment), &records)?;
+            self.segments.insert(segment, records.iter().map(Vec::len).sum());
+            for (&tile, record) in tiles.iter().zip(&records) {
+                self.stored[tile.index()] =
+                    Some(Stored { segment, bytes: record.len(), revision: film.revision(tile) });
+            }
+            written += tiles.len();
+            // Freeing space as we go lets a save succeed on a disk that could not hold the frame twice.
+            self.remove_superseded()?;
+        }
+        Ok(written)
+    }
+
+    /// The bytes of each segment that hold the newest record of some tile.
+    fn live_bytes(&self) -> BTreeMap<u64, usize> {
+        let mut live = BTreeMap::new();
+        for stored in self.stored.iter().flatten() {
+            *live.entry(stored.segment).or_default() += stored.bytes;
+        }
+        live
+    }
+
+    fn remove_superseded(&mut self) -> storage::Result<()> {
+        let live = self.live_bytes();
+        let superseded: Vec<_> = self.segments.keys().copied().filter(|number| !live.contains_key(number)).collect();
+        for number in superseded {
+            storage::remove(&names::segment(&self.place.folder(), number))?;
+            self.segments.remove(&number);
+        }
+        Ok(())
+    }
+
+    /// Moves the live tiles out of segments that are mostly superseded, so a checkpoint stays under twice its content.
+    fn compact(&mut self, film: &Film) -> storage::Result<()> {
+        let live = self.live_bytes();
+        let sparse = |stored: Stored| live[&stored.segment] * 2 < self.segments[&stored.segment];
+        let tiles: Vec<_> = film.grid().tiles().filter(|tile| self.stored[tile.index()].is_some_and(sparse)).collect();
+        self.write(film, &tiles, None)?;
+        self.remove_superseded()
+    }
+}
+
+impl Drop for Checkpoint {
+    fn drop(&mut self) {
+        drop(self.lock.take());
+        // This fails, as it should, while the folder holds anything.
+        std::fs::remove_dir(self.place.frame_folder()).ok();
+    }
+}
+
+pub(super) fn remove_unless_held(place: &Place) -> storage::Result<()> {
+    Lock::try_acquire(&place.lock())?.map_or(Ok(()), |_lock| storage::remove(&place.folder()))
+}
+
+/// For a frame that is found finished: clears up after a run that died between writing it and letting go of it.
+///
+/// A checkpoint that was kept on purpose has no lock file, and stays. What cannot be removed is left for a later run.
+pub fn tidy(job: &Job, key: Key) {
+    if Place::of(job, key).lock().exists()
+        && let Ok(Claim::Ours(checkpoint)) = Checkpoint::claim(job, key)
+        && !job.checkpoint.keep
+    {
+        checkpoint.remove().ok();
+    }
+}

@@ -1,0 +1,52 @@
+//! PNG files: 8-bit sRGB, dithered and tagged, with the stamp as the first chunk after the header.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{Picture, view};
+
+/// The signature and the IHDR chunk.
+const HEADER_BYTES: usize = 33;
+const STAMP_TYPE_AND_KEYWORD: &[u8] = b"tEXttilefarm\0";
+const TYPE_BYTES: usize = 4;
+const CRC_BYTES: usize = 4;
+
+/// The file in parts: the header with the stamp, whose CRC is left for the seal to mend, then the rest.
+pub fn encode(picture: &Picture, stamp: &str) -> Vec<Vec<u8>> {
+    let mut rest = unstamped(picture);
+    let mut head: Vec<_> = rest.drain(..HEADER_BYTES).collect();
+    head.extend(((STAMP_TYPE_AND_KEYWORD.len() - TYPE_BYTES + stamp.len()) as u32).to_be_bytes());
+    head.extend([STAMP_TYPE_AND_KEYWORD, stamp.as_bytes(), &[0; CRC_BYTES]].concat());
+    vec![head, rest]
+}
+
+pub fn unstamped(picture: &Picture) -> Vec<u8> {
+    let width = picture.width as usize;
+    let mut codes = vec![[0; 3]; picture.pixels.len()];
+    codes.par_chunks_mut(width).zip(picture.pixels.par_chunks(width)).enumerate().for_each(|(y, (codes, row))| {
+        view::to_srgb8(row, y as u32, codes);
+    });
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, picture.width, picture.height);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+    encoder.set_compression(png::Compression::Fast);
+    let written = encoder.write_header().and_then(|mut writer| {
+        writer.write_image_data(codes.as_flattened())?;
+        writer.finish()
+    });
+    written.expect("the size is right, and memory takes every write");
+    file
+}
+
+pub fn stamp_span(head: &[u8]) -> Option<Range<usize>> {
+    let (length, chunk) = head.get(HEADER_BYTES..)?.split_first_chunk()?;
+    let start = head.len() - chunk.strip_prefix(STAMP_TYPE_AND_KEYWORD)?.len();
+    Some(start..head.len() - chunk.len() + TYPE_BYTES + u32::from_be_bytes(*length) as usize)
+}
+
+pub fn mend_stamp_crc(head: &mut [u8], span: Range<usize>) {
+    let crc = crc32fast::hash(&head[span.start - STAMP_TYPE_AND_KEYWORD.len()..span.end]);
+    head[span.end..].iter_mut().zip(crc.to_be_bytes()).for_each(|(stored, byte)| *stored = byte);
+}

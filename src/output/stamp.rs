@@ -1,0 +1,115 @@
+//! The text in every output that says how it was made, and the seal that vouches for the whole file.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{exr, png};
+use crate::film::{Film, Fingerprint, Skipped};
+use crate::job::{Job, OutputFormat};
+
+/// The seal comes first in the text, so its place is known: 16 hex digits of length, then 32 of hash.
+const OPENING: &str = r#"{"seal":""#;
+const SEAL_DIGITS: usize = 48;
+const BLANK_SEAL: [u8; SEAL_DIGITS] = [b'0'; SEAL_DIGITS];
+const MOST_SKIPPED_LISTED: usize = 100;
+
+/// It holds no times, hosts or devices, which would make equal frames differ.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    seal: String,
+    version: u32,
+    pub fingerprint: Fingerprint,
+    look: u32,
+    /// The fewest that a pixel has.
+    pub samples: u32,
+    /// Only if some pixels have more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    most_samples: Option<u32>,
+    pub settings: Settings,
+    /// Devices of more than one class made it, so it may differ from another render, within noise.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    mixed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    skipped_samples: Option<u64>,
+    /// The first pixels that have skipped samples.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    skipped: Vec<Skipped>,
+}
+
+/// The manifest keys that shape a file but not the sums. One at its default is left out, so adding a key to a later
+/// release makes no frame stale.
+pub type Settings = BTreeMap<String, String>;
+
+pub fn settings(job: &Job) -> Settings {
+    let exposure = (job.exposure != 0.0).then(|| ("exposure".into(), job.exposure.to_string()));
+    exposure.into_iter().collect()
+}
+
+impl Stamp {
+    pub fn new(film: &Film, fingerprint: Fingerprint, look: u32, settings: Settings) -> Self {
+        let (samples, most) = film.sample_counts();
+        let mut skipped = film.skipped();
+        let skipped_samples = skipped.iter().map(|pixel| u64::from(pixel.samples.count())).reduce(|a, b| a + b);
+        skipped.truncate(MOST_SKIPPED_LISTED);
+        Self {
+            seal: "0".repeat(SEAL_DIGITS),
+            version: 1,
+            fingerprint,
+            look,
+            samples,
+            most_samples: (most > samples).then_some(most),
+            settings,
+            mixed: !film.is_exact(),
+            skipped_samples,
+            skipped,
+        }
+    }
+
+    pub fn text(&self) -> String {
+        serde_json::to_string(self).expect("a stamp is plain data")
+    }
+
+    /// The length of the file when it was sealed.
+    pub fn file_length(&self) -> Option<u64> {
+        u64::from_str_radix(self.seal.get(..16)?, 16).ok()
+    }
+
+    /// `None` if it is cut short or garbled.
+    pub fn read(head: &[u8], span: Range<usize>) -> Option<Self> {
+        let text = head.get(span).filter(|text| text.starts_with(OPENING.as_bytes()))?;
+        serde_json::from_slice(text).ok().filter(|stamp: &Self| stamp.seal.len() == SEAL_DIGITS)
+    }
+}
+
+/// Where the stamp of a file that starts with `head` lies, which may be past its end. `None` if it has none just where
+/// we put it: a program that saves an edited frame may keep the text, but moves it.
+pub fn locate(format: OutputFormat, head: &[u8]) -> Option<Range<usize>> {
+    match format {
+        OutputFormat::Exr => exr::stamp_span(head),
+        OutputFormat::Png => png::stamp_span(head),
+    }
+}
+
+/// Writes into `head` the seal of a whole file: its length, and its hash with the seal blank.
+///
+/// `head` holds all of the stamp at `span`, and `rest` feeds the hasher what follows `head`.
+pub fn seal<E>(
+    format: OutputFormat,
+    head: &mut [u8],
+    span: Range<usize>,
+    rest: impl FnOnce(&mut blake3::Hasher) -> Result<(), E>,
+) -> Result<(), E> {
+    let set = |head: &mut [u8], seal: &[u8]| {
+        head[span.start + OPENING.len()..][..SEAL_DIGITS].copy_from_slice(seal);
+        if format == OutputFormat::Png {
+            png::mend_stamp_crc(head, span.clone());
+        }
+    };
+    set(head, &BLANK_SEAL);
+    let mut hasher = blake3::Hasher::new();
+    rest(hasher.update(head))?;
+    set(head, format!("{:016x}{}", hasher.count(), &hasher.finalize().to_hex()[..32]).as_bytes());
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! Making a frame's images, and putting them on disk without losing what was there.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::inspect::{Depth, FileState, read_stamp};
+use super::stamp::{self, Stamp};
+use super::{Picture, exr, png};
+use crate::film::{Film, Fingerprint};
+use crate::job::{Job, OutputFormat};
+use crate::storage::{self, Context};
+
+/// A frame's outputs, encoded in memory. Making them takes the CPU and writing them the disk, and only that can fail.
+pub struct Images {
+    frame: u32,
+    unwritten: Vec<Image>,
+    /// All of them, in the job's order.
+    pub paths: Vec<PathBuf>,
+    /// Whole sentences that name the frame or the file. `write` adds to them, even when it fails.
+    pub warnings: Vec<String>,
+}
+
+struct Image {
+    path: PathBuf,
+    format: OutputFormat,
+    stamp: Stamp,
+    parts: Vec<Vec<u8>>,
+}
+
+impl Images {
+    /// Encodes every output of a frame on rayon's threads. The film need not have all its samples.
+    pub fn encode(job: &Job, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
+        let picture = Picture::of(film, job.exposure);
+        let stamp = Stamp::new(film, fingerprint, look, stamp::settings(job));
+        let images = job.outputs.par_iter().map(|output| Image {
+            path: output.path(frame),
+            format: output.format,
+            parts: sealed(output.format, &picture, &stamp),
+            stamp: stamp.clone(),
+        });
+        let (unwritten, warnings): (Vec<_>, _) = rayon::join(|| images.collect(), || warnings(job, film, &picture));
+        Self {
+            frame,
+            paths: unwritten.iter().map(|image| image.path.clone()).collect(),
+            unwritten,
+            warnings: warnings.iter().map(|what| format!("frame {frame} {what}")).collect(),
+        }
+    }
+
+    /// Writes each image atomically. After an error it may be called again, and goes on where it failed.
+    ///
+    /// A file that tilefarm did not write is moved to `NAME.bak`. Unless `restart` is set, one that differs only in
+    /// having more samples stays.
+    pub fn write(&mut self, restart: bool) -> storage::Result<()> {
+        while let Some(image) = self.unwritten.first() {
+            let Image { path, format, stamp, parts } = image;
+            let is_better = |old: &Stamp| {
+                (old.fingerprint, &old.settings) == (stamp.fingerprint, &stamp.settings) && old.samples > stamp.samples
+            };
+            match read_stamp(path, *format, Depth::Quick) {
+                Ok(old) if !restart && is_better(&old) && read_stamp(path, *format, Depth::Thorough).is_ok() => {}
+                Err(FileState::Foreign(why)) => {
+                    let (frame, aside) = (self.frame, move_aside(path).context("replace", path)?);
+                    self.warnings.push(format!(
+                        "frame {frame}: {} {why}; moved it to {}",
+                        path.display(),
+                        aside.display()
+                    ));
+                    storage::write(path, parts)?;
+                }
+                _ => storage::write(path, parts)?,
+            }
+            self.unwritten.remove(0);
+        }
+        Ok(())
+    }
+}
+
+fn sealed(format: OutputFormat, picture: &Picture, stamp: &Stamp) -> Vec<Vec<u8>> {
+    let mut parts = match format {
+        OutputFormat::Exr => exr::encode(picture, &stamp.text()),
+        OutputFormat::Png => png::encode(picture, &stamp.text()),
+    };
+    let (head, rest) = parts.split_first_mut().expect("an encoder gives a head");
+    let span = stamp::locate(format, head).expect("the head holds the stamp");
+    let Ok(()) = stamp::seal::<Infallible>(format, head, span, |hasher| {
+        rest.iter().for_each(|part| _ = hasher.update(part));
+        Ok(())
+    });
+    parts
+}
+
+fn warnings(job: &Job, film: &Film, picture: &Picture) -> Vec<String> {
+    let losses = film.losses();
+    let (dropped, saturated) = (losses.non_finite_samples, losses.saturated_pixels);
+    let found = [
+        picture.exposure_warning(job).filter(|_| film.sample_counts().0 > 0),
+        (dropped > 0).then(|| format!("had samples that were not finite, and {dropped} were dropped")),
+        (saturated > 0).then(|| {
+            format!("has pixels too bright to sum, and {saturated} are darker than they should be; dim the lights and raise `exposure`")
+        }),
+    ];
+    found.into_iter().flatten().collect()
+}
+
+/// Renames a file to `NAME.bak`, or if that is taken to `NAME.bak.2` and so on.
+fn move_aside(path: &Path) -> io::Result<PathBuf> {
+    if path.is_dir() {
+        return Err(ErrorKind::IsADirectory.into());
+    }
+    let first = path.with_added_extension("bak");
+    let mut names = [first.clone()].into_iter().chain((2u64..).map(|n| first.with_added_extension(n.to_string())));
+    let aside = names.find(|name| name.symlink_metadata().is_err()).expect("some number is free");
+    fs::rename(path, &aside).map(|()| aside)
+}
+
+/// Proves, before any rendering, that a frame's outputs and checkpoint can be written. It leaves nothing behind.
+pub fn check_folders(job: &Job, frame: u32) -> storage::Result<()> {
+    let paths: Vec<_> = job.outputs.iter().map(|output| output.path(frame)).collect();
+    for path in &paths {
+        match path.metadata() {
+            Ok(found) if found.is_dir() => Err(ErrorKind::IsADirectory.into()),
+            Err(error) if error.kind() == ErrorKind::InvalidFilename => Err(error),
+            _ => Ok(()),
+        }
+        .context("write", path)?;
+    }
+    let folders: BTreeSet<_> =
+        paths.iter().map(|path| storage::folder_of(path)).chain([&*job.checkpoint.dir]).collect();
+    folders.into_iter().try_for_each(storage::check_writable)
+}
+
+/// Removes the temporary files that dead runs left beside the outputs of `frames`.
+pub fn sweep_folders(job: &Job, frames: impl IntoIterator<Item = u32>) {
+    let paths = frames.into_iter().flat_map(|frame| job.outputs.iter().map(move |output| output.path(frame)));
+    let mut folders: BTreeSet<_> = paths.map(|path| storage::folder_of(&path).to_owned()).collect();
+    folders.insert(job.checkpoint.dir.clone());
+    folders.iter().for_each(|folder| storage::sweep(folder));
+}
