@@ -3,6 +3,8 @@
 //! A pack is the same to the byte on any host and at any number of threads, and whatever frames came before it.
 
 mod buffer;
+mod materials;
+mod textures;
 
 pub use buffer::{Buffer, ContentHash};
 

@@ -1,0 +1,124 @@
+// The one material, in 16-byte parts so that a kernel loads only those that it needs, and its textures.
+#pragma once
+#include "layout/types.h"
+
+// What a material uses. A scene's features are those of all its materials.
+constexpr u32 FEATURE_SPECULAR = 1 << 12;
+constexpr u32 FEATURE_SPECULAR_COLOUR = 1 << 13;
+constexpr u32 FEATURE_TRANSMISSION = 1 << 14;
+constexpr u32 FEATURE_ROUGH_TRANSMISSION = 1 << 15;
+constexpr u32 FEATURE_ABSORPTION = 1 << 16;
+constexpr u32 FEATURE_TRANSLUCENCY = 1 << 17;
+constexpr u32 FEATURE_COAT = 1 << 18;
+constexpr u32 FEATURE_SHEEN = 1 << 19;
+constexpr u32 FEATURE_ANISOTROPY = 1 << 20;
+constexpr u32 FEATURE_UNLIT = 1 << 21;
+constexpr u32 FEATURE_COLOUR_MAP = 1 << 22;
+constexpr u32 FEATURE_EMISSION_MAP = 1 << 23;
+constexpr u32 FEATURE_NORMAL_MAP = 1 << 24;
+// Any map but those three.
+constexpr u32 FEATURE_OTHER_MAPS = 1 << 25;
+// Some texture has TEXTURE_ flags.
+constexpr u32 FEATURE_TEXTURE_FLAGS = 1 << 26;
+
+// A material's flags, which share a word with its features.
+constexpr u32 MATERIAL_EMITS_FRONT = 1 << 0;
+constexpr u32 MATERIAL_EMITS_BACK = 1 << 1;
+// It bounds a volume, rather than being a thin wall.
+constexpr u32 MATERIAL_SOLID = 1 << 2;
+// Alpha is compared with the cutoff, rather than blended.
+constexpr u32 MATERIAL_MASKED = 1 << 3;
+
+// Places in `Material::maps`.
+constexpr u32 MAP_COLOUR = 0;
+constexpr u32 MAP_EMISSION = 1;
+constexpr u32 MAP_NORMAL = 2;
+constexpr u32 MAP_METALLIC = 3;
+constexpr u32 MAP_ROUGHNESS = 4;
+constexpr u32 MAP_SPECULAR = 5;
+constexpr u32 MAP_SPECULAR_COLOUR = 6;
+constexpr u32 MAP_TRANSMISSION = 7;
+constexpr u32 MAP_TRANSLUCENCY = 8;
+constexpr u32 MAP_TRANSLUCENCY_COLOUR = 9;
+constexpr u32 MAP_COAT = 10;
+constexpr u32 MAP_COAT_ROUGHNESS = 11;
+constexpr u32 MAP_COAT_NORMAL = 12;
+constexpr u32 MAP_SHEEN_COLOUR = 13;
+constexpr u32 MAP_SHEEN_ROUGHNESS = 14;
+constexpr u32 MAP_ANISOTROPY = 15;
+constexpr u32 MAP_COUNT = 16;
+
+struct alignas(16) MaterialBase {
+    Vec3 colour;
+    // FEATURE_ and MATERIAL_ bits.
+    u32 flags;
+};
+
+struct alignas(16) MaterialFinish {
+    float metallic;
+    float roughness;
+    // The index of refraction, within the range of `Tables::dielectric`, and its place among that table's slices.
+    float eta;
+    float eta_slice;
+};
+
+struct alignas(16) MaterialLayer {
+    Vec3 colour;
+    float amount;
+};
+
+struct alignas(16) Material {
+    MaterialBase base;
+    MaterialFinish finish;
+    // The dielectric's reflectance head on, which may exceed 1 until its map is applied, and its weight.
+    MaterialLayer specular;
+    // The radiance, with no amount.
+    MaterialLayer emission;
+    // What a unit of distance inside takes from log2 of the light, and the weight of transmission.
+    MaterialLayer glass;
+    // Diffuse transmission and its weight.
+    MaterialLayer translucency;
+    // Its colour and its roughness.
+    MaterialLayer sheen;
+    // Indices into SLOT_TEXTURES, or NONE.
+    u32 maps[MAP_COUNT];
+    float alpha;
+    float alpha_cutoff;
+    float normal_scale;
+    float coat;
+    float coat_roughness;
+    float coat_normal_scale;
+    float anisotropy;
+    // The cosine and sine of its rotation.
+    Vec2 anisotropy_turn;
+    u32 unused[3];
+};
+
+// Without these, a texture has 8-bit channels, is filtered, and repeats over the first set of coordinates.
+constexpr u32 TEXTURE_16_BIT = 1 << 0;
+constexpr u32 TEXTURE_NEAREST = 1 << 1;
+constexpr u32 TEXTURE_SECOND_UVS = 1 << 2;
+constexpr u32 TEXTURE_TRANSFORMED = 1 << 3;
+constexpr u32 TEXTURE_CLAMP_U = 1 << 4;
+constexpr u32 TEXTURE_MIRROR_U = 1 << 5;
+constexpr u32 TEXTURE_CLAMP_V = 1 << 6;
+constexpr u32 TEXTURE_MIRROR_V = 1 << 7;
+
+// RGBA texels in rows from the top.
+struct alignas(16) TexelGrid {
+    // In 32-bit words from the start of SLOT_TEXELS.
+    u64 offset;
+    u32 width;
+    u32 height;
+};
+
+// One use of an image.
+struct alignas(16) Texture {
+    TexelGrid grid;
+    u32 flags;
+    u32 unused;
+    // With TEXTURE_TRANSFORMED, the coordinates (u, v) stand for u * along_u + v * along_v + origin.
+    Vec2 along_u;
+    Vec2 along_v;
+    Vec2 origin;
+};

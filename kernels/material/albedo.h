@@ -1,0 +1,98 @@
+// How much light the lobes return in all, from tables. It sets what is left for the layers below, what must be given
+// back for light that bounces among facets, and how often each lobe is sampled.
+#pragma once
+#include "layout/tables.h"
+#include "material/fresnel.h"
+#include "material/ggx.h"
+#include "material/texture.h"
+
+// A place on a table's axis: an entry, and the weight of the next.
+struct TableStep {
+    u32 index;
+    float blend;
+};
+
+INLINE TableStep table_step(float coordinate, u32 steps) {
+    const float place = clamp(coordinate, 0.0f, 1.0f) * static_cast<float>(steps - 1);
+    const float whole = lesser(floorf(place), static_cast<float>(steps - 2));
+    return {static_cast<u32>(whole), place - whole};
+}
+
+INLINE Vec4 look_up_plane(const TableEntry* plane, u32 width, TableStep x, TableStep y) {
+    const TableEntry* corner = plane + (y.index * width + x.index);
+    return mix(mix(load(corner).value, load(corner + 1).value, x.blend),
+               mix(load(corner + width).value, load(corner + width + 1).value, x.blend), y.blend);
+}
+
+struct LobeAlbedo {
+    float ggx;
+    float mean_ggx;
+    float sheen;
+    float sheen_area;
+};
+
+INLINE LobeAlbedo lobe_albedo(const Scene& scene, float cosine, float roughness) {
+    const Vec4 entry = look_up_plane(buffer<Tables>(scene, SLOT_TABLES)->lobes, LOBE_STEPS,
+                                     table_step(sqrtf(cosine), LOBE_STEPS), table_step(roughness, LOBE_STEPS));
+    return {entry.x, entry.y, entry.z, entry.w};
+}
+
+// The light that would leave after one bounce if every facet reflected, or if every facet refracted. Each is split by
+// `dielectric_rise`, so that any reflectance head on and at the rim can weight the parts.
+struct DielectricAlbedo {
+    float reflected_head_on;
+    float reflected_rim;
+    float refracted_head_on;
+    float refracted_rim;
+};
+
+INLINE DielectricAlbedo mirror_albedo(float cosine, float eta) {
+    const float rise = dielectric_rise(cosine, eta);
+    return {1.0f - rise, rise, 1.0f - rise, rise};
+}
+
+INLINE DielectricAlbedo rough_albedo(const Scene& scene, float cosine, float roughness, float eta_slice, bool inside) {
+    constexpr u32 PLANE = DIELECTRIC_COSINES * DIELECTRIC_ROUGHNESSES;
+    const TableStep x = table_step(sqrtf(cosine), DIELECTRIC_COSINES);
+    const TableStep y = table_step(roughness, DIELECTRIC_ROUGHNESSES);
+    const float slice = floorf(eta_slice);
+    const TableEntry* plane =
+        buffer<Tables>(scene, SLOT_TABLES)->dielectric + (static_cast<u32>(slice) + (inside ? ETA_SLICES : 0)) * PLANE;
+    Vec4 entry = look_up_plane(plane, DIELECTRIC_COSINES, x, y);
+    if (eta_slice > slice)
+        entry = mix(entry, look_up_plane(plane + PLANE, DIELECTRIC_COSINES, x, y), eta_slice - slice);
+    return {entry.x, entry.y, entry.z, entry.w};
+}
+
+// `DielectricAlbedo`'s two reflected parts, for anisotropic facets.
+INLINE Vec2 brushed_albedo(const Scene& scene, const Ggx& ggx, Vec3 wo, float roughness, float strength,
+                           float eta_slice) {
+    constexpr u32 PLANE = BRUSHED_COSINES * BRUSHED_STEPS;
+    const float azimuth = fabsf(dot(wo, ggx.tangent)) / sqrtf(greater(1.0f - square(ggx.cos_o), 1e-12f));
+    const TableStep x = table_step(sqrtf(ggx.cos_o), BRUSHED_COSINES);
+    const TableStep y = table_step(roughness, BRUSHED_STEPS);
+    const TableStep z = table_step(sqrtf(azimuth), BRUSHED_STEPS);
+    const TableStep w = table_step(strength, BRUSHED_STEPS);
+    const auto at_strength = [&](u32 index) {
+        const TableEntry* plane =
+            buffer<Tables>(scene, SLOT_TABLES)->brushed + (index * BRUSHED_STEPS + z.index) * PLANE;
+        return mix(look_up_plane(plane, BRUSHED_COSINES, x, y), look_up_plane(plane + PLANE, BRUSHED_COSINES, x, y),
+                   z.blend);
+    };
+    const Vec4 entry = mix(at_strength(w.index), at_strength(w.index + 1), w.blend);
+    const float rim = eta_slice < 3.0f   ? entry.y * eta_slice * (1.0f / 3)
+                      : eta_slice < 6.0f ? mix(entry.y, entry.z, (eta_slice - 3.0f) * (1.0f / 3))
+                                         : mix(entry.z, entry.w, (eta_slice - 6.0f) * 0.25f);
+    return {entry.x - rim, rim};
+}
+
+// One division serves all three, which must be of moderate size.
+INLINE Vec3 reciprocals(Vec3 a) { return Vec3{a.y * a.z, a.z * a.x, a.x * a.y} / (a.x * a.y * a.z); }
+
+// What to multiply one bounce by so that it stands for all of them. The first lets out `albedo` of the light, each
+// later one `mean_albedo` of what is left, and each tints it by `reflectance`.
+// Turquin, "Practical multiple scattering compensation for microfacet models", 2019.
+INLINE Vec3 all_bounces(Vec3 reflectance, float albedo, float mean_albedo) {
+    const Vec3 later = reflectance * reciprocals(mad(reflectance, mean_albedo - 1.0f, splat(1.0f)) * albedo);
+    return mad(later, mean_albedo * (1.0f - albedo), splat(1.0f));
+}
