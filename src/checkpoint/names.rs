@@ -35,8 +35,9 @@ impl Place {
         format!("{}.{}{}", self.owner, self.fingerprint, shard.unwrap_or_default())
     }
 
-    pub fn frame_folder(&self) -> &Path {
-        &self.frame_folder
+    /// Removes the frame's folder, unless it holds something.
+    pub fn prune(&self) {
+        std::fs::remove_dir(&self.frame_folder).ok();
     }
 
     pub fn folder(&self) -> PathBuf {

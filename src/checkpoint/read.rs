@@ -1,5 +1,6 @@
 //! Reading a checkpoint into a film. It writes nothing and takes no lock, so it is safe beside a running render.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -29,7 +30,8 @@ pub(super) struct Contents {
     pub stored: Vec<Option<Stored>>,
     /// Each segment's number and size.
     pub segments: Vec<(u64, usize)>,
-    pub damaged: usize,
+    /// The segments that hold something unusable.
+    pub damaged: BTreeSet<u64>,
     other_look: bool,
     later_version: bool,
 }
@@ -59,7 +61,7 @@ impl Contents {
                 for entry in entries {
                     match entry {
                         Entry::Sound(record) => contents.take(record, number, job, key),
-                        Entry::Damaged => contents.damaged += 1,
+                        Entry::Damaged => _ = contents.damaged.insert(number),
                         Entry::Later => contents.later_version = true,
                     }
                 }
@@ -72,7 +74,7 @@ impl Contents {
     fn take(&mut self, Record { origin, id, tile, bytes }: Record, segment: u64, job: &Job, key: Key) {
         let size = (job.resolution.width, job.resolution.height);
         if origin.fingerprint != key.fingerprint || (origin.grid.width, origin.grid.height) != size {
-            self.damaged += 1;
+            self.damaged.insert(segment);
         } else if origin.look != key.look {
             self.other_look = true;
         } else {
@@ -100,10 +102,8 @@ impl Contents {
     }
 
     fn warnings(&self, folder: &Path) -> Vec<String> {
-        let places = if self.damaged == 1 { "1 place".into() } else { format!("{} places", self.damaged) };
-        let damaged = format!("is damaged in {places}; only the tiles stored there are rendered again");
         let found = [
-            (self.damaged > 0, damaged.as_str()),
+            (!self.damaged.is_empty(), "is damaged; only the tiles that are lost are rendered again"),
             (self.other_look, "was made by a release that renders differently, so the frame starts again"),
             (self.later_version, "was written by a later release, so the frame starts again"),
         ];
@@ -164,7 +164,7 @@ pub fn survey(job: &Job, key: Key) -> storage::Result<Survey> {
     let place = Place::of(job, key);
     let (contents, warnings) = best(&place, job, key)?;
     Ok(Survey {
-        damaged: contents.damaged > 0,
+        damaged: !contents.damaged.is_empty(),
         film: contents.film.filter(|film| film.pixel_samples() > 0),
         holder: Lock::holder(&place.lock()),
         outdated: !outdated(&place)?.is_empty(),

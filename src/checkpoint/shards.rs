@@ -133,8 +133,12 @@ impl Shards {
             first_problem.get_or_insert(match (contents.film, Lock::holder(&place.lock())) {
                 (Some(film), _) if usable == all => return Ok(Ok(film)),
                 (_, Some(holder)) => format!("is at {percent}%, and {holder} is rendering it"),
-                _ if usable < found => format!("was not rendered as a part of {} samples; {cure}", job.samples),
-                _ if contents.damaged > 0 => format!("is damaged or foreign, and {percent}% of it can be used; {cure}"),
+                _ if usable < found => {
+                    format!("is doubled, or of another sample count: it has samples of other shards; {cure}")
+                }
+                _ if !contents.damaged.is_empty() => {
+                    format!("is damaged or foreign, and {percent}% of it can be used; {cure}")
+                }
                 _ => format!("has only {percent}% of its samples; {cure}"),
             });
         }

@@ -1,1 +1,266 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
+use tempfile::TempDir;
+
+use super::names::{self, Place};
+use super::*;
+use crate::film::testing::{by, film, job, picture, range, render, result};
+use crate::film::{Film, TileId, Unit};
+use crate::job::{Output, Resolution};
+use crate::storage;
+
+const KEY: Key = Key { frame: 3, fingerprint: Fingerprint([7; 32]), look: 1, shard: None };
+const CHANGED: Key = Key { fingerprint: Fingerprint([8; 32]), ..KEY };
+
+fn claim(job: &Job, key: Key) -> Checkpoint {
+    match Checkpoint::claim(job, key).unwrap() {
+        Claim::Ours(checkpoint) => checkpoint,
+        Claim::Held(holder) => panic!("held by {holder}"),
+    }
+}
+
+fn resume(job: &Job, key: Key) -> Resumed {
+    claim(job, key).resume(job, 64).unwrap()
+}
+
+/// Renders what the checkpoint lacks, and saves it.
+fn finish(job: &Job, key: Key, tile_size: u32) -> (Checkpoint, Film) {
+    let mut checkpoint = claim(job, key);
+    let mut film = checkpoint.resume(job, tile_size).unwrap().film;
+    render(&mut film, key.wanted(job));
+    assert!(checkpoint.save(&film, None).unwrap().complete);
+    (checkpoint, film)
+}
+
+fn segments(job: &Job, key: Key) -> Vec<PathBuf> {
+    let folder = Place::of(job, key).folder();
+    names::segments(&folder).unwrap().into_iter().map(|number| names::segment(&folder, number)).collect()
+}
+
+fn add_sample(film: &mut Film, tile: TileId) {
+    let next = film.tile(tile).samples.count();
+    let unit = Unit { rect: film.grid().rect(tile), samples: range(next, next + 1) };
+    film.merge(unit, &result(unit), &by("cpu")).unwrap();
+}
+
+fn differing_tiles(a: &Film, b: &Film) -> usize {
+    a.grid().tiles().filter(|&tile| a.tile(tile) != b.tile(tile)).count()
+}
+
+fn shard(text: &str) -> Key {
+    Key { shard: Some(text.parse().unwrap()), ..KEY }
+}
+
+fn with_output(job: &Job, root: &TempDir, name: &str) -> Job {
+    Job { outputs: vec![Output::new(root.path(), name).unwrap()], ..job.clone() }
+}
+
+#[test]
+fn a_resume_gives_the_saved_tiles_at_their_own_size() {
+    let (_root, job) = job();
+    let (_, saved) = finish(&job, KEY, 8);
+    let Resumed { film, warnings } = resume(&job, KEY);
+    assert_eq!((film.grid(), differing_tiles(&film, &saved), warnings), (saved.grid(), 0, vec![]));
+}
+
+#[test]
+fn a_first_release_checkpoint_still_opens() {
+    let (_root, job) = job();
+    let sample = include_bytes!("../../tests/samples/v1.tiles");
+    storage::write(&names::segment(&Place::of(&job, KEY).folder(), 1), &[sample]).unwrap();
+    assert_eq!(differing_tiles(&resume(&job, KEY).film, &film(16, 8)), 0);
+}
+
+#[test]
+fn the_names_of_checkpoints_never_change_and_move_with_the_project() {
+    let name = |root: &str| {
+        let job = Job::of_scene(&Path::new(root).join("my shot.gltf"));
+        Place::of(&job, shard("2/4")).folder().strip_prefix(root).unwrap().to_owned()
+    };
+    assert_eq!(
+        name("/a"),
+        Path::new("output/.checkpoints/frame-0003/my_shot_0003-3ffebe5d.0707070707070707.shard-2-of-4")
+    );
+    assert_eq!(name("/a"), name("/mnt/b"));
+}
+
+#[test]
+fn a_flipped_bit_anywhere_costs_one_tile() {
+    let (_root, job) = job();
+    let (_, saved) = finish(&job, KEY, 8);
+    let path = &segments(&job, KEY)[0];
+    let sound = fs::read(path).unwrap();
+    for at in (0..40).chain((40..sound.len()).step_by(97)) {
+        let mut bytes = sound.clone();
+        bytes[at] ^= 1 << (at % 8);
+        fs::write(path, bytes).unwrap();
+        let Resumed { film, warnings } = resume(&job, KEY);
+        assert_eq!((differing_tiles(&film, &saved), warnings.len()), (1, 1), "byte {at}");
+    }
+    assert_eq!(picture(&finish(&job, KEY, 8).1), picture(&saved));
+}
+
+#[test]
+fn truncation_costs_the_tiles_that_were_cut_off() {
+    let (_root, job) = job();
+    let (_, saved) = finish(&job, KEY, 8);
+    let path = &segments(&job, KEY)[0];
+    let sound = fs::read(path).unwrap();
+    for (length, lost) in [(sound.len() - 1, 1..=1), (sound.len() / 2, 4..=7)] {
+        fs::write(path, &sound[..length]).unwrap();
+        assert!(lost.contains(&differing_tiles(&resume(&job, KEY).film, &saved)));
+    }
+    fs::write(path, "").unwrap();
+    let Resumed { film, warnings } = resume(&job, KEY);
+    assert!(film.pixel_samples() == 0 && warnings[0].contains("damaged"));
+}
+
+#[test]
+fn damage_is_mended_on_disk_so_it_is_reported_once() {
+    let (_root, job) = job();
+    finish(&job, KEY, 8);
+    let path = &segments(&job, KEY)[0];
+    fs::write(path, &fs::read(path).unwrap()[1..]).unwrap();
+    finish(&job, KEY, 8);
+    assert_eq!(resume(&job, KEY).warnings, [""; 0]);
+}
+
+#[test]
+fn only_changed_tiles_are_saved_and_a_checkpoint_stays_compact() {
+    let (_root, job) = job();
+    let (mut checkpoint, mut film) = finish(&job, KEY, 4);
+    let size = || segments(&job, KEY).iter().map(|path| path.metadata().unwrap().len()).sum::<u64>();
+    let whole = size();
+    assert_eq!(checkpoint.save(&film, None).unwrap().tiles, 0);
+    // Each save leaves one more tile behind in its segment, which is the worst case.
+    for first in 1..film.grid().tile_count() {
+        (first..film.grid().tile_count()).for_each(|tile| add_sample(&mut film, TileId(tile)));
+        assert_eq!(checkpoint.save(&film, None).unwrap().tiles as u32, film.grid().tile_count() - first);
+        assert!(size() < whole * 21 / 10);
+    }
+    drop(checkpoint);
+    assert_eq!(differing_tiles(&resume(&job, KEY).film, &film), 0);
+}
+
+#[test]
+fn a_cleared_tile_does_not_come_back() {
+    let (_root, job) = job();
+    let (mut checkpoint, mut film) = finish(&job, KEY, 8);
+    film.clear(TileId(4));
+    checkpoint.save(&film, None).unwrap();
+    drop(checkpoint);
+    assert_eq!(differing_tiles(&resume(&job, KEY).film, &film), 0);
+}
+
+#[test]
+fn what_a_deadline_or_a_vanished_folder_left_out_is_saved_next_time() {
+    let (_root, job) = job();
+    let (mut checkpoint, mut film) = finish(&job, KEY, 8);
+    add_sample(&mut film, TileId(0));
+    let past = Instant::now() - Duration::from_millis(1);
+    assert_eq!(checkpoint.save(&film, Some(past)).unwrap(), Saved { complete: false, tiles: 0 });
+    assert_eq!(checkpoint.save(&film, None).unwrap(), Saved { complete: true, tiles: 1 });
+    fs::remove_dir_all(&job.checkpoint.dir).unwrap();
+    assert_eq!(checkpoint.save(&film, None).unwrap(), Saved { complete: true, tiles: 9 });
+    assert!(matches!(Checkpoint::claim(&job, KEY).unwrap(), Claim::Held(_)));
+}
+
+#[test]
+fn samples_of_another_fingerprint_or_look_are_never_resumed() {
+    let (_root, job) = job();
+    finish(&job, KEY, 8);
+    assert!(survey(&job, CHANGED).unwrap().outdated);
+    assert_eq!(resume(&job, CHANGED).film.pixel_samples(), 0);
+    let Resumed { film, warnings } = resume(&job, Key { look: 2, ..KEY });
+    assert!(film.pixel_samples() == 0 && warnings[0].contains("renders differently"));
+    finish(&job, KEY, 8);
+    fs::rename(Place::of(&job, KEY).folder(), Place::of(&job, CHANGED).folder()).unwrap();
+    assert_eq!(resume(&job, CHANGED).film.pixel_samples(), 0);
+}
+
+#[test]
+fn a_job_with_other_outputs_borrows_the_samples_but_not_the_lock() {
+    let (root, job) = job();
+    let (_held, saved) = finish(&job, KEY, 8);
+    assert!(matches!(Checkpoint::claim(&job, KEY).unwrap(), Claim::Held(_)));
+    let other = with_output(&job, &root, "other.exr");
+    assert_eq!(resume(&Job { samples: 4, ..other.clone() }, KEY).film.pixel_samples(), 0);
+    assert_eq!(differing_tiles(&resume(&other, KEY).film, &saved), 0);
+    finish(&other, KEY, 8).0.remove().unwrap();
+    assert_eq!(segments(&job, KEY).len(), 1);
+}
+
+#[test]
+fn finishing_removes_the_jobs_own_checkpoints_and_no_others() {
+    let (root, job) = job();
+    let other = with_output(&job, &root, "elsewhere/shot.####.exr");
+    finish(&job, CHANGED, 8);
+    finish(&other, CHANGED, 8);
+    finish(&job, KEY, 8).0.remove().unwrap();
+    assert_eq!([segments(&job, CHANGED).len(), segments(&other, CHANGED).len()], [0, 1]);
+    claim(&other, CHANGED).remove().unwrap();
+    assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
+}
+
+#[test]
+fn tidying_removes_a_dead_runs_checkpoint_but_not_a_kept_one() {
+    let (_root, job) = job();
+    finish(&job, KEY, 8);
+    tidy(&job, KEY);
+    assert_eq!(segments(&job, KEY).len(), 1);
+    fs::write(Place::of(&job, KEY).lock(), "").unwrap();
+    tidy(&job, KEY);
+    assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
+}
+
+#[test]
+fn a_large_frame_goes_into_several_segments() {
+    let (_root, job) = job();
+    let job = Job { resolution: Resolution { width: 80, height: 60 }, samples: 1, ..job };
+    let (_, saved) = finish(&job, KEY, 1);
+    assert_eq!(segments(&job, KEY).len(), 2);
+    assert_eq!(differing_tiles(&resume(&job, KEY).film, &saved), 0);
+}
+
+#[test]
+fn shards_of_any_tile_size_merge_to_the_sums_of_one_run() {
+    for count in [1, 3, 11] {
+        let (_root, job) = job();
+        for index in 1..=count {
+            finish(&job, shard(&format!("{index}/{count}")), 3 + index * 2);
+        }
+        let Merged { film: merged, warnings } = merge_shards(&job, KEY).unwrap();
+        assert_eq!((differing_tiles(&merged, &film(merged.grid().tile_size, 8)), warnings), (0, vec![]));
+        remove_shards(&job, KEY).unwrap();
+        assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
+    }
+}
+
+#[test]
+fn missing_doubled_and_foreign_shards_are_named() {
+    let (_root, job) = job();
+    for key in [shard("1/3"), shard("3/3"), shard("1/4"), Key { shard: shard("2/3").shard, ..CHANGED }] {
+        finish(&job, key, 8);
+    }
+    let message = merge_shards(&job, KEY).err().unwrap().to_string();
+    for part in ["shard 2/3 is missing", "shard-1-of-4 doubles", "shard-2-of-3 is foreign"] {
+        assert!(message.contains(part), "{message}");
+    }
+    finish(&job, shard("2/3"), 8);
+    let Merged { film: merged, warnings } = merge_shards(&job, KEY).unwrap();
+    assert_eq!((picture(&merged), warnings.len()), (picture(&film(8, 8)), 2));
+}
+
+#[test]
+fn shards_follow_a_raised_sample_count() {
+    let (_root, job) = job();
+    let raised = Job { samples: 12, ..job.clone() };
+    let finish_both = |job| ["1/2", "2/2"].into_iter().for_each(|it| drop(finish(job, shard(it), 8)));
+    finish_both(&job);
+    let message = merge_shards(&raised, KEY).err().unwrap().to_string();
+    assert!(message.contains("1/2 has only 66%") && message.contains("2/2 is doubled, or of another"), "{message}");
+    finish_both(&raised);
+    assert_eq!(picture(&merge_shards(&raised, KEY).unwrap().film), picture(&film(8, 12)));
+}

@@ -72,6 +72,13 @@ impl Checkpoint {
         let film = match contents.film.filter(|film| film.pixel_samples() > 0) {
             Some(film) => {
                 self.stored = contents.stored;
+                // The next save moves the sound tiles out of these, and so removes the damage.
+                for stored in &mut self.stored {
+                    stored
+                        .iter_mut()
+                        .filter(|it| contents.damaged.contains(&it.segment))
+                        .for_each(|it| it.revision = 0);
+                }
                 film
             }
             None => self.restart(job, tile_size)?,
@@ -110,6 +117,7 @@ impl Checkpoint {
     }
 
     fn forget_vanished(&mut self) -> storage::Result<()> {
+        self.lock.iter_mut().try_for_each(Lock::renew)?;
         let present = names::segments(&self.place.folder())?;
         // A save that failed after its rename leaves a segment that we do not know. The next must outrank it.
         self.segments = present.into_iter().map(|number| (number, *self.segments.get(&number).unwrap_or(&0))).collect();
@@ -178,13 +186,14 @@ impl Checkpoint {
 impl Drop for Checkpoint {
     fn drop(&mut self) {
         drop(self.lock.take());
-        // This fails, as it should, while the folder holds anything.
-        std::fs::remove_dir(self.place.frame_folder()).ok();
+        self.place.prune();
     }
 }
 
 pub(super) fn remove_unless_held(place: &Place) -> storage::Result<()> {
-    Lock::try_acquire(&place.lock())?.map_or(Ok(()), |_lock| storage::remove(&place.folder()))
+    Lock::try_acquire(&place.lock())?.map_or(Ok(()), |_lock| storage::remove(&place.folder()))?;
+    place.prune();
+    Ok(())
 }
 
 /// For a frame that is found finished: clears up after a run that died between writing it and letting go of it.

@@ -1,7 +1,18 @@
 //! A stand-in renderer for the tests of films, checkpoints and outputs. The stored samples of each format hold its
 //! picture, so it never changes.
 
+use tempfile::TempDir;
+
 use super::{Contributor, Film, Grid, SampleRange, Unit};
+use crate::job::{Job, Resolution};
+
+/// A job of 8 samples at the size of [`film`], in a folder of its own.
+pub fn job() -> (TempDir, Job) {
+    let root = tempfile::tempdir().unwrap();
+    let resolution = Resolution { width: 20, height: 18 };
+    let job = Job { resolution, samples: 8, ..Job::of_scene(&root.path().join("shot.gltf")) };
+    (root, job)
+}
 
 pub fn range(start: u32, end: u32) -> SampleRange {
     SampleRange { start, end }

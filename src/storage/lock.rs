@@ -86,6 +86,16 @@ impl Lock {
         Some(serde_json::from_reader(io::BufReader::new(file)).unwrap_or_default())
     }
 
+    /// Takes the lock again if its file has vanished with its folder, unless another run has come first.
+    pub fn renew(&mut self) -> Result<()> {
+        if !still_named(&self.file, &self.path).context("lock", &self.path)?
+            && let Some(renewed) = Self::try_acquire(&self.path)?
+        {
+            *self = renewed;
+        }
+        Ok(())
+    }
+
     /// False on a file system without locks, where two runs may then do the same work. That deserves a warning.
     pub fn is_enforced(&self) -> bool {
         self.enforced
