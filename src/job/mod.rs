@@ -1,9 +1,29 @@
 //! Manifest text and overrides in, a validated [`Job`] out. The only module that knows YAML.
+//!
+//! `yaml` reads text into a tree, `overrides` writes the command line's values into it, `check` holds it against the
+//! table in `keys`, and `build` turns it into a job.
 
+mod build;
+mod check;
+mod clash;
 mod frames;
+mod keys;
+mod load;
 mod model;
+mod overrides;
+mod paths;
 mod pattern;
+mod suggest;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod yaml;
 
+pub use check::parse_duration;
+pub use clash::clashes;
 pub use frames::Frames;
+pub use load::{Error, load};
 pub use model::{Camera, CheckpointSettings, Environment, Filter, Job, LightUnits, Resolution};
+pub use overrides::Overrides;
 pub use pattern::{Output, OutputFormat};
+pub use suggest::closest;

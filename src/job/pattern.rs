@@ -59,6 +59,17 @@ impl Output {
         self.fill(|width| "#".repeat(width))
     }
 
+    pub(super) fn is_numbered(&self) -> bool {
+        !self.numbered.is_empty()
+    }
+
+    /// The innermost folder that holds every frame's image.
+    pub fn folder(&self) -> PathBuf {
+        let mut fixed = self.numbered.first().map_or(&self.tail, |(text, _)| text).clone();
+        fixed.push("#");
+        Path::new(&fixed).parent().map(Path::to_owned).unwrap_or_default()
+    }
+
     fn fill(&self, number: impl Fn(usize) -> String) -> PathBuf {
         let mut path = OsString::new();
         for (text, width) in &self.numbered {

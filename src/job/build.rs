@@ -1,0 +1,113 @@
+//! Turns a checked tree into a job, and checks what depends on several keys at once.
+
+use std::path::Path;
+
+use glam::Vec3;
+
+use super::paths::Folders;
+use super::tree::{Node, Problem};
+use super::{Camera, Environment, Filter, Job, LightUnits, Resolution, clash, keys};
+
+pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Problem> {
+    let scene = root.get("scene").ok_or_else(|| root.problem("`scene` is missing; add `scene: FILE.gltf`"))?;
+    let default = Job::with_defaults(source, &folders.file(scene)?);
+    let filters = [Filter::BlackmanHarris, Filter::Box, Filter::Gaussian];
+    let light_units = [LightUnits::Auto, LightUnits::Photometric, LightUnits::Unitless];
+    let mut job = Job {
+        camera: root.get("camera").map(camera).transpose()?.unwrap_or(default.camera),
+        environment: root.get("environment").map(|node| environment(node, folders)).transpose()?,
+        frames: root.frames("frames").unwrap_or(default.frames),
+        fps: root.get("fps").and_then(Node::as_number).unwrap_or(default.fps),
+        resolution: root.get("resolution").map(resolution).transpose()?.unwrap_or(default.resolution),
+        samples: root.integer("samples").unwrap_or(default.samples),
+        max_bounces: root.integer("max_bounces").unwrap_or(default.max_bounces),
+        seed: root.integer("seed").unwrap_or(default.seed),
+        filter: root.choice("filter", keys::FILTERS, filters).unwrap_or(default.filter),
+        exposure: root.number("exposure").unwrap_or(default.exposure),
+        light_units: root.choice("light_units", keys::LIGHT_UNITS, light_units).unwrap_or(default.light_units),
+        tile_size: root.integer("tile_size"),
+        ..default
+    };
+    if let Some(node) = root.get("output") {
+        outputs(node, folders, &mut job)?;
+    }
+    if let Some(node) = root.get("checkpoint") {
+        let checkpoint = &mut job.checkpoint;
+        checkpoint.every = node.duration("every").unwrap_or(checkpoint.every);
+        checkpoint.keep = node.flag("keep").unwrap_or(checkpoint.keep);
+        if let Some(dir) = node.get("dir") {
+            checkpoint.dir = folders.path(dir);
+        }
+    }
+    Ok(job)
+}
+
+fn camera(node: &Node) -> Result<Camera, Problem> {
+    if let Some(name) = node.as_text() {
+        return Ok(Camera::Named(name.into()));
+    }
+    let missing = || node.problem("a camera of your own needs a `position`, such as `[0, 1, 4]`");
+    let position = node.vector("position").ok_or_else(missing)?;
+    let look_at = node.vector("look_at").unwrap_or([0.0; 3]);
+    let up = node.vector("up").unwrap_or([0.0, 1.0, 0.0]);
+    let Some(forward) = (Vec3::from(look_at) - Vec3::from(position)).try_normalize() else {
+        return Err(node.problem("the camera's `position` and `look_at` are one point; move one of them"));
+    };
+    if forward.cross(Vec3::from(up).normalize_or_zero()).length() < 1e-5 {
+        let across = if forward.y.abs() > 0.5 { "[0, 0, -1]" } else { "[0, 1, 0]" };
+        return Err(node.problem(format!("the camera's `up` must point across its line of sight; try `up: {across}`")));
+    }
+    Ok(Camera::LookAt { position, look_at, up, fov: node.number("fov").unwrap_or(40.0) })
+}
+
+fn environment(node: &Node, folders: &Folders) -> Result<Environment, Problem> {
+    let intensity = node.number("intensity").unwrap_or(1.0);
+    let rotation = node.number("rotation").unwrap_or(0.0);
+    let file = match (node.as_text().map(|_| node).or(node.get("file")), node.get("color")) {
+        (Some(file), Some(color)) if file.is_override() == color.is_override() => {
+            return Err(color.problem("an environment has a `file` or a `color`, not both; remove one"));
+        }
+        (Some(_), Some(color)) if color.is_override() => None,
+        (file, _) => file,
+    };
+    Ok(match file {
+        Some(file) => Environment::Map { file: folders.file(file)?, intensity, rotation },
+        None => Environment::Color(node.vector("color").unwrap_or([1.0; 3]).map(|channel| channel * intensity)),
+    })
+}
+
+fn resolution(node: &Node) -> Result<Resolution, Problem> {
+    let [width, height] = [0, 1].map(|side| node.items()[side].as_integer().unwrap_or_default());
+    let resolution = Resolution { width, height };
+    if resolution.pixels() > keys::MAX_PIXELS {
+        let most = keys::MAX_PIXELS;
+        return Err(node.problem(format!("{width}x{height} is more than the {most} pixels that a frame may have")));
+    }
+    Ok(resolution)
+}
+
+fn outputs(node: &Node, folders: &Folders, job: &mut Job) -> Result<(), Problem> {
+    job.outputs.clear();
+    for item in node.items() {
+        let output = folders.output(item)?;
+        let pattern = output.pattern();
+        if job.frames.count() > 1 && !output.is_numbered() {
+            let name = pattern.file_name().map(Path::new).unwrap_or(&pattern);
+            let numbered = name.with_extension(format!("####.{}", name.extension().unwrap_or_default().display()));
+            let (count, name, numbered) = (job.frames.count(), name.display(), numbered.display());
+            let message = format!("all {count} frames would go to `{name}`; did you mean `{numbered}`?");
+            return Err(item.problem(message));
+        }
+        if let Some(Environment::Map { file, .. }) = &job.environment
+            && super::paths::real(file) == super::paths::real(&pattern)
+        {
+            return Err(item.problem("this output is the job's own environment map; give it another name"));
+        }
+        job.outputs.push(output);
+    }
+    if let Some((_, path)) = clash::shared_paths(&[job]).first() {
+        return Err(node.problem(format!("two outputs would both write {}; rename one", path.display())));
+    }
+    job.checkpoint.dir = job.outputs[0].folder().join(".checkpoints");
+    Ok(())
+}

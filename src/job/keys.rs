@@ -1,0 +1,154 @@
+//! The table of manifest keys: what each is called, what it takes and what it means.
+//!
+//! A new key gets a row here, a field in `model`, a line in `build` and a row in docs/manifest.md. Tests hold the four
+//! together.
+
+pub struct Key {
+    pub name: &'static str,
+    pub shape: Shape,
+    /// A value other than the default, as YAML.
+    pub example: &'static str,
+    /// A sentence or two that give the meaning and the default.
+    pub about: &'static str,
+}
+
+pub enum Shape {
+    Bool,
+    /// From the first to the second, both included.
+    Integer(u64, u64),
+    Number(f64, f64),
+    /// So many numbers, each in this range.
+    Vector(usize, f64, f64),
+    /// One of these words, in any letter case.
+    Choice(&'static [&'static str]),
+    /// The name of something in the scene.
+    Name,
+    Path,
+    /// `30s`, `2m`, or a number of seconds.
+    Duration,
+    Frames,
+    /// `[WIDTH, HEIGHT]` or `WIDTHxHEIGHT`.
+    Resolution,
+    /// A list that is not empty, or one item without the brackets.
+    OneOrMore(&'static Shape),
+    Map(&'static [Key]),
+    /// The first of these that fits.
+    Either(&'static [Shape]),
+}
+
+pub const MAX_SIDE: u64 = 65_536;
+pub const MAX_PIXELS: u64 = 1 << 28;
+const MAX_SAMPLES: u64 = 1 << 24;
+const MAX_BOUNCES: u64 = 1024;
+
+const POINT: Shape = Shape::Vector(3, -1e12, 1e12);
+const COLOR: Shape = Shape::Vector(3, 0.0, 1e12);
+const INTENSITY: Shape = Shape::Number(0.0, 1e12);
+const DEGREES: Shape = Shape::Number(-1e6, 1e6);
+
+pub const FILTERS: [&str; 3] = ["blackman-harris", "box", "gaussian"];
+pub const LIGHT_UNITS: [&str; 3] = ["auto", "photometric", "unitless"];
+
+const fn key(name: &'static str, shape: Shape, example: &'static str, about: &'static str) -> Key {
+    Key { name, shape, example, about }
+}
+
+pub const MANIFEST: &[Key] = &[
+    key("scene", Shape::Path, "kitchen.gltf", "The scene file. The only required key."),
+    key(
+        "camera",
+        Shape::Either(&[Shape::Name, Shape::Map(CAMERA)]),
+        "Main",
+        "A camera's name, or a camera of your own. Default: the scene's first, else one that frames the scene.",
+    ),
+    key(
+        "environment",
+        Shape::Either(&[Shape::Path, Shape::Map(ENVIRONMENT)]),
+        "{file: sky.hdr}",
+        "Light from all around. Default: none, but a scene with no light gets a neutral one.",
+    ),
+    key("frames", Shape::Frames, "1-48", "Such as 1-48, 1,5,10-20, or 1-100:2 for every second frame. Default: 1."),
+    key("fps", Shape::Number(0.001, 1e6), "30", "Frame N shows the scene at N / fps seconds. Default: 24."),
+    key("resolution", Shape::Resolution, "[1280, 720]", "Width and height in pixels. Default: [1920, 1080]."),
+    key("samples", Shape::Integer(1, MAX_SAMPLES), "1024", "Paths traced for each pixel. Default: 256."),
+    key(
+        "max_bounces",
+        Shape::Integer(0, MAX_BOUNCES),
+        "16",
+        "Scattering events on a path: 0 shows emitters only, and 1 is direct light. Default: 8.",
+    ),
+    key("seed", Shape::Integer(0, u64::MAX), "7", "Picks the pattern of the noise. Default: 0."),
+    key("filter", Shape::Choice(&FILTERS), "box", "The pixel filter. Default: blackman-harris."),
+    key("exposure", Shape::Number(-64.0, 64.0), "1.5", "In stops: each one doubles the brightness. Default: 0."),
+    key(
+        "light_units",
+        Shape::Choice(&LIGHT_UNITS),
+        "photometric",
+        "How to read the scene's punctual lights. Default: auto, which is photometric for a file that Blender wrote.",
+    ),
+    key(
+        "tile_size",
+        Shape::Either(&[Shape::Choice(&["auto"]), Shape::Integer(1, MAX_SIDE)]),
+        "64",
+        "The side of a tile in pixels. It never changes the image. Default: auto.",
+    ),
+    key(
+        "output",
+        Shape::OneOrMore(&Shape::Path),
+        "renders/kitchen.####.exr",
+        "Where frames go. The extension picks the format, and a run of # is the frame number. \
+         Default: output/NAME.####.exr and .png, after the name of the job's file.",
+    ),
+    key("checkpoint", Shape::Map(CHECKPOINT), "{every: 2m}", "How work in progress is saved."),
+];
+
+const CAMERA: &[Key] = &[
+    key("position", POINT, "[0, 1, 4]", "Where the camera is, in metres."),
+    key("look_at", POINT, "[0, 1, 0]", "The point in the middle of the frame. Default: the origin."),
+    key("up", POINT, "[0, 0, 1]", "The direction that is up in the frame. Default: [0, 1, 0]."),
+    key("fov", Shape::Number(0.001, 179.0), "60", "The vertical field of view, in degrees. Default: 40."),
+];
+
+const ENVIRONMENT: &[Key] = &[
+    key("file", Shape::Path, "sky.hdr", "An equirectangular map, as HDR or EXR."),
+    key("color", COLOR, "[0.5, 0.6, 0.8]", "One radiance from every direction, in place of a file. Default: white."),
+    key("intensity", INTENSITY, "2", "Multiplies the file or the colour. Default: 1."),
+    key("rotation", DEGREES, "90", "Turns the map about +Y, in degrees, by the right-hand rule. Default: 0."),
+];
+
+const CHECKPOINT: &[Key] = &[
+    key("every", Shape::Duration, "2m", "The time between saves. Default: 30s."),
+    key("keep", Shape::Bool, "true", "Keep a finished frame's checkpoint, to add samples later. Default: false."),
+    key("dir", Shape::Path, "checkpoints", "Where checkpoints go. Default: .checkpoints beside the first output."),
+];
+
+impl Shape {
+    /// The keys that a value of this shape may have.
+    pub fn keys(&self) -> &'static [Key] {
+        match self {
+            Shape::Map(keys) => keys,
+            Shape::OneOrMore(item) => item.keys(),
+            Shape::Either(shapes) => shapes.iter().map(Shape::keys).find(|keys| !keys.is_empty()).unwrap_or_default(),
+            _ => &[],
+        }
+    }
+
+    /// Ends the sentence "it must be".
+    pub fn describe(&self) -> String {
+        match self {
+            Shape::Bool => "true or false".into(),
+            Shape::Integer(least, most) => format!("a whole number from {least} to {most}"),
+            Shape::Number(least, most) => format!("a number from {least} to {most}"),
+            Shape::Vector(count, least, most) => format!("a list of {count} numbers from {least} to {most}"),
+            Shape::Choice(words) => words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(" or "),
+            Shape::Name => "a name".into(),
+            Shape::Path => "a path".into(),
+            Shape::Duration => "a length of time".into(),
+            Shape::Frames => "a frame, or ranges of frames".into(),
+            Shape::Resolution => format!("a width and a height from 1 to {MAX_SIDE}"),
+            Shape::OneOrMore(item) => format!("{}, or a list of them", item.describe()),
+            Shape::Map(keys) => format!("a map of {}", keys.iter().map(|key| key.name).collect::<Vec<_>>().join(", ")),
+            Shape::Either(shapes) => shapes.iter().map(Shape::describe).collect::<Vec<_>>().join(", or "),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Reads a job from its file, and words what is wrong with it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::paths::{self, Folders};
+use super::tree::{Entry, Node, Origin, Problem, Value};
+use super::{Job, Overrides, build, check, yaml};
+
+const MAX_MANIFEST_BYTES: u64 = 1 << 20;
+
+/// More would bury the first, and each one costs a reading of the manifest.
+const MAX_PROBLEMS: usize = 10;
+
+/// What is wrong with a job, one problem to a line, each led by its place.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+/// Reads a manifest, or makes the job of a bare scene file. The files that it names exist, but are not opened.
+pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
+    let name = path.display().to_string();
+    let refuse = |cause: String| Error(format!("{name}: {cause}"));
+    let absolute = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
+    let source = paths::tidy(&absolute);
+    paths::readable(&source).map_err(refuse)?;
+    let manifest = source.parent().unwrap_or(&source).to_owned();
+    // A deleted current folder matters only to a relative path, which then fails under its own name.
+    let folders = Folders { manifest, shell: std::env::current_dir().unwrap_or_default() };
+
+    let text = if is_manifest(path) { read_text(&source).map_err(refuse)? } else { String::new() };
+    let text = text.trim_start_matches('\u{feff}');
+    let at = |place: Option<yaml::Place>| place.map_or(name.clone(), |(line, col)| format!("{name}:{line}:{col}"));
+    let root = if is_manifest(path) {
+        yaml::parse(text, None).map_err(|error| Error(format!("{}: {}", at(error.place), error.message)))?
+    } else {
+        bare_scene(&source).ok_or_else(|| refuse("the file's name is not UTF-8; rename it".into()))?
+    };
+    let problems = match interpret(root, overrides, &source, &folders) {
+        Ok(job) => return Ok(Job { name, ..job }),
+        Err(problems) => problems,
+    };
+    let lines = problems.iter().take(MAX_PROBLEMS).map(|Problem { origin, message }| match origin {
+        Origin::Manifest(node) if is_manifest(path) => format!("{}: {message}", at(yaml::locate(text, *node))),
+        Origin::Manifest(_) => format!("{name}: {message}"),
+        Origin::Flag(typed) => format!("{name}: {typed}: {message}"),
+    });
+    Err(Error(lines.collect::<Vec<_>>().join("\n")))
+}
+
+/// Any other file is taken for a scene.
+fn is_manifest(path: &Path) -> bool {
+    path.extension().is_none_or(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+fn read_text(path: &Path) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_MANIFEST_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| error.to_string())? as u64 > MAX_MANIFEST_BYTES {
+        return Err(format!("a manifest may have at most {} MiB; is this one?", MAX_MANIFEST_BYTES >> 20));
+    }
+    String::from_utf8(bytes).map_err(|error| format!("this is not UTF-8 text ({error}); save it as UTF-8"))
+}
+
+fn bare_scene(scene: &Path) -> Option<Node> {
+    let origin = Origin::Manifest(0);
+    let node = Node { value: Value::Text(scene.file_name()?.to_str()?.into()), origin: origin.clone() };
+    Some(Node { value: Value::Map(vec![Entry { key: "scene".into(), key_origin: origin.clone(), node }]), origin })
+}
+
+fn interpret(mut root: Node, overrides: &Overrides, source: &Path, folders: &Folders) -> Result<Job, Vec<Problem>> {
+    if !matches!(root.value, Value::Map(_)) {
+        let found = root.value.describe();
+        let expected = "a manifest has one `key: value` to a line, such as `scene: kitchen.gltf`";
+        return Err(vec![root.problem(format!("{expected}, but this one is {found}"))]);
+    }
+    let mut problems = overrides.apply(&mut root);
+    problems.extend(check::check(&mut root));
+    if !problems.is_empty() {
+        return Err(problems);
+    }
+    build::build(&root, source, folders).map_err(|problem| vec![problem])
+}

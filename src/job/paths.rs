@@ -1,0 +1,91 @@
+//! Makes a manifest's paths absolute, and finds the files that it names.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use super::tree::{Node, Problem};
+use super::{Output, suggest};
+
+/// The folders that relative paths start from.
+pub struct Folders {
+    pub manifest: PathBuf,
+    pub shell: PathBuf,
+}
+
+impl Folders {
+    pub fn path(&self, node: &Node) -> PathBuf {
+        let (folder, rest) = self.split(node);
+        folder.join(rest)
+    }
+
+    /// The path of a file that can be read.
+    pub fn file(&self, node: &Node) -> Result<PathBuf, Problem> {
+        let path = self.path(node);
+        readable(&path).map_err(|cause| node.problem(format!("cannot read {}: {cause}", path.display())))?;
+        Ok(path)
+    }
+
+    pub fn output(&self, node: &Node) -> Result<Output, Problem> {
+        let (folder, pattern) = self.split(node);
+        Output::new(&folder, pattern).map_err(|message| node.problem(message))
+    }
+
+    /// The folder that a path starts from, past any `~/`, `./` and `../`, and the rest of the path.
+    fn split<'a>(&self, node: &'a Node) -> (PathBuf, &'a str) {
+        let mut rest = node.as_text().unwrap_or_default();
+        let mut folder = if node.is_override() { self.shell.clone() } else { self.manifest.clone() };
+        if let (Some(within), Some(home)) = (rest.strip_prefix("~/"), std::env::home_dir()) {
+            (folder, rest) = (home, within);
+        }
+        while let Some((step @ ("." | ".."), within)) = rest.split_once('/') {
+            folder.push(step);
+            rest = within.trim_start_matches('/');
+        }
+        (tidy(&folder), rest)
+    }
+}
+
+/// An absolute path without `.` and `..`. Links are followed only as far as that needs.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            tidied = if tidied.is_symlink() { tidied.canonicalize().unwrap_or(tidied) } else { tidied };
+            tidied.pop();
+        } else {
+            tidied.push(component);
+        }
+    }
+    tidied
+}
+
+/// One name for a place, however it is reached and whether or not it exists yet.
+pub fn real(path: &Path) -> PathBuf {
+    let known = |ancestor: &Path| Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?));
+    tidy(&path.ancestors().find_map(known).unwrap_or_else(|| path.to_owned()))
+}
+
+/// The error gives the cause, and a likely cure.
+pub fn readable(path: &Path) -> Result<(), String> {
+    let error = match fs::metadata(path) {
+        Ok(metadata) if metadata.is_dir() => return Err("it is a folder; name a file".into()),
+        Ok(_) => match rustix::fs::access(path, rustix::fs::Access::READ_OK) {
+            Ok(()) => return Ok(()),
+            Err(errno) => errno.into(),
+        },
+        Err(error) => error,
+    };
+    if error.kind() != io::ErrorKind::NotFound {
+        return Err(error.to_string());
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if name.contains('\\') {
+        return Err("there is no such file; write `/` between folders, not `\\`".into());
+    }
+    let siblings = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    let siblings: Vec<_> = siblings.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    Err(match suggest::closest(&name, siblings.iter().map(String::as_str).filter(|sibling| *sibling != name)) {
+        Some(sibling) => format!("there is no such file; did you mean `{sibling}`?"),
+        None => "there is no such file".into(),
+    })
+}
