@@ -1,1 +1,5 @@
 //! Tests through the real binary. They are one crate, so that they link once.
+
+// Until every helper has a user.
+#[allow(dead_code)]
+mod support;
