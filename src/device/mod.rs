@@ -13,7 +13,7 @@ mod select;
 mod survey;
 
 pub use backend::{Backend, Pending, result_words};
-pub use cuda::DEVICE_UNAVAILABLE;
+pub use cuda::{Cuda, DEVICE_UNAVAILABLE, KernelReport, Source};
 pub use drill::{Drill, Drills};
 pub use fault::{Fault, FaultClass, FaultKind};
 pub use health::{HEALTH_COMMAND, Health, serve_health};
@@ -23,7 +23,7 @@ pub use survey::{Gpu, SURVEY_COMMAND, Survey, serve_survey};
 /// Opens a GPU, or with none the CPU, in this process.
 pub fn open(gpu: Option<&Gpu>, threads: Option<usize>) -> Result<Box<dyn Backend>, Fault> {
     Ok(match gpu {
-        Some(_) => return Err(Fault::unusable("this build has no CUDA back end")),
+        Some(gpu) => Box::new(Cuda::open(gpu, Source::default(), crate::kernel::wavefront::BEST_CAPACITY)?),
         None => Box::new(cpu::Cpu::open(threads)?),
     })
 }

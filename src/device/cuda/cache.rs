@@ -1,0 +1,92 @@
+//! Compiled kernels on disk. It is only ever a short cut: an entry that is damaged or cannot be written is a miss.
+
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::PathBuf;
+
+use blake3::{Hash, OUT_LEN};
+
+use super::nvrtc::variable;
+use crate::storage;
+
+/// Entries beyond this many go, oldest first. A build makes one for each set of features that scenes use.
+const MAX_ENTRIES: usize = 256;
+
+/// Each entry is a CUBIN after its checksum, which is keyed by the entry's name.
+pub struct Cache {
+    /// Best first.
+    folders: Vec<PathBuf>,
+}
+
+impl Cache {
+    pub fn usual() -> Self {
+        let user_cache = || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+        let root = variable("TILEFARM_CACHE_DIR").or_else(|| Some(user_cache()?.join("tilefarm")));
+        Self { folders: root.map(|root| root.join("kernels")).into_iter().collect() }
+    }
+
+    pub fn get(&self, key: Hash) -> Option<Vec<u8>> {
+        self.folders.iter().cloned().chain(spare_folder(false)).find_map(|folder| {
+            let mut checksum = fs::read(folder.join(name(key))).ok().filter(|entry| entry.len() > OUT_LEN)?;
+            let cubin = checksum.split_off(OUT_LEN);
+            (blake3::keyed_hash(key.as_bytes(), &cubin) == checksum[..]).then_some(cubin)
+        })
+    }
+
+    pub fn put(&self, key: Hash, cubin: &[u8]) {
+        let checksum = blake3::keyed_hash(key.as_bytes(), cubin);
+        let accepts = |folder: &PathBuf| storage::write(&folder.join(name(key)), &[checksum.as_bytes(), cubin]).is_ok();
+        let used = self.folders.iter().cloned().find(accepts).or_else(|| spare_folder(true).filter(accepts));
+        if let Some(folder) = used {
+            storage::sweep(&folder);
+            let names = storage::list(&folder).unwrap_or_default();
+            let mut entries: Vec<_> =
+                names.iter().filter(|name| name.ends_with(".cubin")).map(|name| folder.join(name)).collect();
+            entries.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
+            entries.iter().skip(MAX_ENTRIES).for_each(|old| drop(fs::remove_file(old)));
+        }
+    }
+}
+
+fn name(key: Hash) -> String {
+    format!("{:.32}.cubin", key.to_hex().as_str())
+}
+
+/// For a read-only home, where every fresh worker would otherwise compile again. It must be this user's alone.
+fn spare_folder(create: bool) -> Option<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let folder = std::env::temp_dir().join(format!("tilefarm-kernels-{user}"));
+    if create {
+        // It may be there already, and is judged either way.
+        let _ = DirBuilder::new().mode(0o700).create(&folder);
+    }
+    let found = folder.symlink_metadata().ok()?;
+    (found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0).then_some(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_or_misnamed_entry_is_a_miss() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folders: vec![folder.path().to_owned()] };
+        let (key, other) = (blake3::hash(b"one"), blake3::hash(b"other"));
+        cache.put(key, b"machine code");
+        assert_eq!(cache.get(key).unwrap(), b"machine code");
+
+        let path = folder.path().join(name(key));
+        let whole = fs::read(&path).unwrap();
+        fs::write(folder.path().join(name(other)), &whole).unwrap();
+        assert_eq!(cache.get(other), None);
+        for at in 0..whole.len() {
+            let mut flipped = whole.clone();
+            flipped[at] ^= 1;
+            for damaged in [&flipped[..], &whole[..at]] {
+                fs::write(&path, damaged).unwrap();
+                assert_eq!(cache.get(key), None);
+            }
+        }
+    }
+}

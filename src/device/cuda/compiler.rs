@@ -1,0 +1,82 @@
+//! The kernels' source to machine code for one card, by way of the cache.
+
+use std::time::Duration;
+
+use crossbeam_channel::RecvTimeoutError;
+
+use super::cache::Cache;
+use super::nvrtc::Nvrtc;
+use crate::device::backend::Pulse;
+use crate::device::{Fault, Gpu};
+use crate::kernel::source;
+
+/// NVRTC reports no progress, so it is trusted for this many beats, ten minutes in all.
+const BEAT: Duration = Duration::from_millis(50);
+const MAX_BEATS: usize = 12_000;
+
+/// What to compile. The default is the kernels in the binary, as they are.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Each file's name, as `#include` spells it, and its text.
+    pub files: Vec<(String, String)>,
+    pub extra_options: Vec<String>,
+}
+
+impl Default for Source {
+    fn default() -> Self {
+        let files = source::FILES.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
+        Self { files, extra_options: Vec::new() }
+    }
+}
+
+pub struct Compiler {
+    nvrtc: Nvrtc,
+    architecture: String,
+    source: Source,
+}
+
+impl Compiler {
+    pub fn new(gpu: &Gpu, source: Source) -> Result<Self, Fault> {
+        let architecture = format!("sm_{}{}", gpu.capability.0, gpu.capability.1);
+        Ok(Self { nvrtc: Nvrtc::find(gpu)?, architecture, source })
+    }
+
+    /// Names the source, the compiler and the architecture.
+    pub fn class(&self) -> String {
+        let hash = self.key(source::MAIN, &self.options(0)).to_hex();
+        format!("cuda{}-{}-{:.12}", self.nvrtc.version, self.architecture, hash.as_str())
+    }
+
+    /// The CUBIN of the file `main`, for a scene with these features.
+    pub fn cubin(&self, main: &str, features: u32, pulse: Pulse) -> Result<Vec<u8>, Fault> {
+        let options = self.options(features);
+        let (cache, key) = (Cache::usual(), self.key(main, &options));
+        if let Some(cubin) = cache.get(key) {
+            return Ok(cubin);
+        }
+        let (compiling, ended) = crossbeam_channel::bounded::<()>(0);
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                let still_going = |_: &usize| ended.recv_timeout(BEAT) == Err(RecvTimeoutError::Timeout);
+                (0..MAX_BEATS).take_while(still_going).for_each(|_| pulse());
+            });
+            let _compiling = compiling;
+            self.nvrtc.compile(main, &self.source.files, &options).inspect(|cubin| cache.put(key, cubin))
+        })
+    }
+
+    fn options(&self, features: u32) -> Vec<String> {
+        let architecture = format!("--gpu-architecture={}", self.architecture);
+        [source::options(features), vec![architecture], self.source.extra_options.clone()].concat()
+    }
+
+    fn key(&self, main: &str, options: &[String]) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        let compiler = format!("{} {}", self.nvrtc.version, self.nvrtc.file_bytes);
+        let files = self.source.files.iter().flat_map(|(name, text)| [name, text]);
+        for part in files.chain(options).map(String::as_str).chain([main, &compiler]) {
+            hasher.update(part.as_bytes()).update(&[0]);
+        }
+        hasher.finalize()
+    }
+}
