@@ -1,6 +1,23 @@
 //! A headless GPU path tracer for render nodes.
 //!
-//! Data flows one way, down the list of modules: each imports only from those above it.
+//! Load a job, run it, and receive its events:
+//!
+//! ```no_run
+//! use tilefarm::{EventKind, Job, Node, Options, Stop};
+//!
+//! fn main() -> Result<(), tilefarm::Failure> {
+//!     tilefarm::serve_if_worker();
+//!     let job = Job::load_with("shot.yaml", &[("samples", "64")])?;
+//!     let outcome = Node::start(Options::default(), Stop::default())?.run(&job, |event| {
+//!         if let EventKind::FrameFinished { frame, outputs, .. } = &event.kind {
+//!             println!("frame {frame}: {outputs:?}");
+//!         }
+//!     });
+//!     std::process::exit(outcome.status.exit_code().into())
+//! }
+//! ```
+//!
+//! Within the crate, data flows one way, down the list of modules: each imports only from those above it.
 
 // Until the command line reaches every module.
 #![allow(dead_code, unused_imports)]
@@ -28,3 +45,18 @@ mod output;
 mod node;
 
 mod cli;
+
+mod api;
+
+pub use api::{Job, Node, serve_if_worker};
+pub use node::{
+    DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, Failure, FrameProgress, Options, Outcome, Progress,
+    Recovery, Status, Stop,
+};
+
+/// The whole `tilefarm` command, for its binary.
+#[doc(hidden)]
+pub fn command_line() -> std::process::ExitCode {
+    serve_if_worker();
+    cli::main()
+}

@@ -1,1 +1,59 @@
-//! cli
+//! The command line: arguments, progress displays, signals and exit codes.
+
+mod args;
+mod bars;
+mod check;
+mod console;
+mod devices;
+mod display;
+mod render;
+mod signals;
+mod wording;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::node::{Failure, Status};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+   0  every frame asked for is on disk
+   2  bad arguments, manifest or scene; do not retry
+  74  cannot write; retry once there is room
+  75  stopped by a signal, or another run holds the remaining frames; run it again
+  69  no usable device on this node; try another
+   1  some frame cannot be rendered; the others are done";
+
+/// A headless GPU path tracer that resumes after any fault to the same pixels.
+#[derive(Parser)]
+#[command(name = "tilefarm", version, after_help = EXIT_CODES, args_override_self = true, max_term_width = 120)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Render jobs. Running one again resumes it
+    #[command(after_help = EXIT_CODES)]
+    Render(render::Render),
+    /// Validate jobs and every file they need, and render nothing
+    Check(check::Check),
+    /// List this node's devices and their health, or test them
+    Devices(devices::Devices),
+}
+
+pub fn main() -> ExitCode {
+    signals::survive_file_size_limit();
+    let ended = match Arguments::parse().command {
+        Command::Render(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Devices(command) => command.run(),
+    };
+    let status = ended.unwrap_or_else(|failure| console::refuse(&failure));
+    ExitCode::from(status.exit_code())
+}
+
+/// How a command ends. A failure has not been shown yet.
+type Ended = Result<Status, Failure>;

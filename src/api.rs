@@ -1,0 +1,77 @@
+//! The library's public face. It wraps the crate's own types, so that those stay free to change.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::node::{Event, Failure, Options, Outcome, Status, Stop};
+use crate::{job, node, worker};
+
+static CAN_START_WORKERS: AtomicBool = AtomicBool::new(false);
+
+/// Call this first in `main`.
+///
+/// A worker is your own program, started again with a hidden first argument. In such a process this call does the
+/// worker's job and never returns. In any other it returns at once.
+pub fn serve_if_worker() {
+    worker::serve_if_child();
+    CAN_START_WORKERS.store(true, Ordering::Relaxed);
+}
+
+/// A validated manifest.
+#[derive(Clone, Debug)]
+pub struct Job(job::Job);
+
+impl Job {
+    /// Reads a manifest, or makes the job of a bare scene file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Job, Failure> {
+        Job::load_with(path, &[])
+    }
+
+    /// The same with keys replaced, as by `--set KEY=VALUE`.
+    pub fn load_with(path: impl AsRef<Path>, keys: &[(&str, &str)]) -> Result<Job, Failure> {
+        let mut overrides = job::Overrides::default();
+        keys.iter().for_each(|(key, value)| overrides.set(key, value));
+        job::load(path.as_ref(), &overrides).map(Job).map_err(|error| Failure::new(Status::BadInput, error))
+    }
+
+    /// What its events call it.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The files that it writes for `frame`.
+    pub fn outputs(&self, frame: u32) -> Vec<PathBuf> {
+        self.0.outputs.iter().map(|output| output.path(frame)).collect()
+    }
+}
+
+/// This machine's devices, with a worker process on each. The workers stay warm from job to job, until it is dropped.
+pub struct Node(node::Node);
+
+impl Node {
+    /// Starts the workers in the background. The library handles no signals: call [`Stop::request`] to make
+    /// [`Node::run`] save and return.
+    pub fn start(options: Options, stop: Stop) -> Result<Node, Failure> {
+        // Without this check, each worker would run the program's own `main` and start workers in turn.
+        if !CAN_START_WORKERS.load(Ordering::Relaxed) {
+            return Err(Failure::new(Status::BadInput, "call `tilefarm::serve_if_worker()` first in `main`"));
+        }
+        node::Node::start(options, stop).map(Node)
+    }
+
+    /// Renders whatever the job still lacks. `on_event` is called on this thread, and should return promptly.
+    pub fn run(&mut self, job: &Job, mut on_event: impl FnMut(&Event)) -> Outcome {
+        self.0.run(&job.0, &mut on_event)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_cannot_be_a_worker_starts_none() {
+        let refusal = Node::start(Options::default(), Stop::default()).err().unwrap();
+        assert!(refusal.message.contains("serve_if_worker"));
+    }
+}

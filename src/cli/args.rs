@@ -1,0 +1,211 @@
+//! The flags that several commands share, and what they resolve to.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+
+use super::display::Mode;
+use crate::device::DeviceList;
+use crate::job::{self, Job, Overrides, parse_duration};
+use crate::node::{Failure, Node, Options, PixelSample, Shard, Status, Stop};
+
+/// Flags that replace manifest keys. Their values are checked as the manifest's are.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Overriding the manifest (paths start from the current folder)")]
+pub struct OverrideArgs {
+    /// Frames, such as 1-48, 1,5,10-20 or 1-100:2
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    pub frames: Option<String>,
+    /// Samples for each pixel
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    samples: Option<String>,
+    /// Width and height, such as 1920x1080
+    #[arg(long, value_name = "WxH")]
+    resolution: Option<String>,
+    /// Picks the pattern of the noise
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    seed: Option<String>,
+    /// The side of a tile in pixels, or auto
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    tile_size: Option<String>,
+    /// Where frames go, such as out/shot.####.exr. May be given several times
+    #[arg(long, short, value_name = "PATTERN", value_hint = clap::ValueHint::FilePath)]
+    output: Vec<String>,
+    /// Where checkpoints go
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    checkpoint_dir: Option<String>,
+    /// The time between saves, such as 30s
+    #[arg(long, value_name = "TIME")]
+    checkpoint_every: Option<String>,
+    /// Keep a finished frame's checkpoint, so that samples can be added later
+    #[arg(long)]
+    keep_checkpoint: bool,
+    /// Any manifest key, such as environment.intensity=2. May be given several times
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    set: Vec<(String, String)>,
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE, such as environment.intensity=2")?;
+    Ok((key.into(), value.into()))
+}
+
+impl OverrideArgs {
+    /// Each flag that takes a value, but for `--frames` and `--set`, with the key that it stands for.
+    fn flags(&self) -> [(&'static str, &'static str, &[String]); 7] {
+        [
+            ("--samples", "samples", self.samples.as_slice()),
+            ("--resolution", "resolution", self.resolution.as_slice()),
+            ("--seed", "seed", self.seed.as_slice()),
+            ("--tile-size", "tile_size", self.tile_size.as_slice()),
+            ("--output", "output", &self.output),
+            ("--checkpoint-dir", "checkpoint.dir", self.checkpoint_dir.as_slice()),
+            ("--checkpoint-every", "checkpoint.every", self.checkpoint_every.as_slice()),
+        ]
+    }
+
+    pub fn resolve(&self) -> Overrides {
+        let mut overrides = Overrides::default();
+        self.set.iter().for_each(|(key, value)| overrides.set(key, value));
+        overrides.flag("--frames", "frames", self.frames.as_slice());
+        self.flags().into_iter().for_each(|(flag, key, values)| overrides.flag(flag, key, values));
+        if self.keep_checkpoint {
+            overrides.flag("--keep-checkpoint", "checkpoint.keep", &["true".into()]);
+        }
+        overrides
+    }
+
+    /// The same flags for another command line, without `--frames`.
+    pub fn words(&self) -> Vec<String> {
+        let sets = self.set.iter().map(|(key, value)| format!("--set={key}={value}"));
+        let flags = self.flags().into_iter();
+        let flags = flags.flat_map(|(flag, _, values)| values.iter().map(move |value| format!("{flag}={value}")));
+        sets.chain(flags).chain(self.keep_checkpoint.then(|| "--keep-checkpoint".into())).collect()
+    }
+
+    pub fn load(&self, path: &Path) -> Result<Job, Failure> {
+        job::load(path, &self.resolve()).map_err(|error| Failure::new(Status::BadInput, error))
+    }
+
+    /// Each job, or why it is refused. Jobs that would write one file are both refused.
+    pub fn load_all(&self, paths: &[PathBuf]) -> Vec<Result<Job, Failure>> {
+        let mut jobs: Vec<_> = paths.iter().map(|path| self.load(path)).collect();
+        let (places, loaded): (Vec<_>, Vec<_>) =
+            jobs.iter().enumerate().filter_map(|(place, job)| Some((place, job.as_ref().ok()?))).unzip();
+        for (index, message) in job::clashes(&loaded) {
+            jobs[places[index]] = Err(Failure::new(Status::BadInput, message));
+        }
+        jobs
+    }
+}
+
+/// Flags that say how a node runs jobs.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Running")]
+pub struct RunArgs {
+    /// auto, auto:N (any N free GPUs), cpu, cuda:0 or cuda:GPU-<uuid>, comma-separated. Naming one twice starts two
+    /// workers
+    #[arg(long, value_name = "LIST", default_value = "auto")]
+    devices: DeviceList,
+    /// Threads for loading and for the CPU device [default: what the cgroup allows]
+    #[arg(long, value_name = "N", value_parser = threads)]
+    threads: Option<NonZeroUsize>,
+    /// How to show progress
+    #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value = "auto")]
+    pub progress: Mode,
+    /// Start afresh, whatever is finished or saved
+    #[arg(long, conflicts_with = "keep_finished")]
+    restart: bool,
+    /// Leave whole frames alone, even if the scene has changed
+    #[arg(long)]
+    keep_finished: bool,
+    /// After this long on a frame, write it with the samples it has. A later run tops it up
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    time_limit: Option<Duration>,
+    /// Render the I-th of N parts of each frame's samples into a checkpoint, for `merge`
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    /// How long to wait while no device is usable, before exit 69 [default: 2m]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = FAULTS)]
+    device_wait: Option<Duration>,
+    /// How long a worker may give no sign of life [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = positive_duration, help_heading = FAULTS)]
+    hang_timeout: Option<Duration>,
+    /// How long a failing write is tried again, before exit 74 [default: 20s]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = FAULTS)]
+    storage_wait: Option<Duration>,
+    /// The share of the work that is rendered twice and compared, from 0 to 1 [default: 0.01]
+    #[arg(long, value_name = "FRACTION", value_parser = fraction, help_heading = FAULTS)]
+    audit: Option<f64>,
+    /// A shell command to run when a card is taken out of service
+    #[arg(long, value_name = "COMMAND", help_heading = FAULTS)]
+    on_quarantine: Option<String>,
+    /// Finish a frame without a sample that faults every time
+    #[arg(long, help_heading = FAULTS)]
+    skip_bad_samples: bool,
+    /// Render only this sample of each frame and write nothing, to repeat a fault
+    #[arg(long, value_name = "X:Y:SAMPLE", help_heading = FAULTS)]
+    only_sample: Option<PixelSample>,
+    /// A fire drill: KIND=P or KIND=first:N, where KIND is illegal-address, trap, hang, out-of-memory, context-lost,
+    /// busy or corrupt; or poison=X:Y. @I after one confines it to the I-th entry of --devices, from 0
+    #[arg(long, value_name = "FAULT,...", help_heading = FAULTS)]
+    inject: Vec<String>,
+}
+
+const FAULTS: &str = "Faults";
+
+fn threads(text: &str) -> Result<NonZeroUsize, String> {
+    const MOST: usize = 4096;
+    let count = text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MOST);
+    count.ok_or(format!("expected a whole number from 1 to {MOST}"))
+}
+
+fn positive_duration(text: &str) -> Result<Duration, String> {
+    Some(parse_duration(text)?).filter(|duration| !duration.is_zero()).ok_or("it must be more than 0".into())
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a number from 0 to 1, such as 0.01")
+}
+
+impl RunArgs {
+    pub fn resolve(&self) -> Result<Options, Failure> {
+        let default = Options::default();
+        let drills = (!self.inject.is_empty()).then(|| self.inject.join(",").parse()).transpose();
+        Ok(Options {
+            devices: self.devices.to_string(),
+            threads: self.threads.map(NonZeroUsize::get),
+            restart: self.restart,
+            keep_finished: self.keep_finished,
+            time_limit: self.time_limit,
+            shard: self.shard,
+            device_wait: self.device_wait.unwrap_or(default.device_wait),
+            hang_timeout: self.hang_timeout.unwrap_or(default.hang_timeout),
+            storage_wait: self.storage_wait.unwrap_or(default.storage_wait),
+            audit: self.audit.unwrap_or(default.audit),
+            on_quarantine: self.on_quarantine.clone(),
+            skip_bad_samples: self.skip_bad_samples,
+            only_sample: self.only_sample,
+            inject: drills
+                .map_err(|why: String| Failure::new(Status::BadInput, format!("--inject: {why}")))?
+                .unwrap_or_default(),
+        })
+    }
+
+    /// Holds loading and packing to `--threads`. It must come before any of either.
+    pub fn limit_threads(&self) {
+        if let Some(threads) = self.threads {
+            // It fails only if the pool exists already.
+            let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global();
+        }
+    }
+
+    pub fn start_node(&self, overrides: &OverrideArgs, stop: &Stop) -> Result<Node, Failure> {
+        let mut node = Node::start(self.resolve()?, stop.clone())?;
+        node.set_override_arguments(overrides.words());
+        Ok(node)
+    }
+}

@@ -1,0 +1,105 @@
+//! `render`: finds what is wrong with any job first, then renders the others in turn.
+
+use std::path::PathBuf;
+
+use super::args::{OverrideArgs, RunArgs};
+use super::display::{Display, Mode};
+use super::{Ended, check, console, signals};
+use crate::job::{Frames, Job};
+use crate::node::{self, Action, Failure, FramePlan, Status, Stop};
+
+#[derive(clap::Args)]
+pub struct Render {
+    /// Manifests, or bare scene files
+    #[arg(required = true, value_name = "JOB")]
+    jobs: Vec<PathBuf>,
+    /// Say what would be done to each frame, and why
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    overrides: OverrideArgs,
+    #[command(flatten)]
+    running: RunArgs,
+}
+
+impl Render {
+    pub fn run(self) -> Ended {
+        self.running.limit_threads();
+        if self.dry_run {
+            return self.dry_run();
+        }
+        let stop = signals::stop_on_signals()?;
+        self.running.resolve()?;
+        let mut loaded = self.overrides.load_all(&self.jobs);
+        check_ahead(&mut loaded, &stop);
+
+        let display = Display::start(self.running.progress, Some(loaded.len()));
+        let mut status = Status::Done;
+        let mut jobs = Vec::new();
+        for (path, job) in self.jobs.iter().zip(loaded) {
+            match job {
+                Ok(job) => jobs.push(job),
+                Err(failure) => status = status.max(display.refuse(&path.display().to_string(), failure)),
+            }
+        }
+        if !jobs.is_empty() {
+            let mut node = self.running.start_node(&self.overrides, &stop)?;
+            for job in &jobs {
+                status = status.max(if stop.requested() {
+                    display.refuse(&job.name, Failure::new(Status::Interrupted, "stopped before it began"))
+                } else {
+                    node.run(job, &mut |event| display.show(event)).status
+                });
+            }
+        }
+        Ok(status)
+    }
+
+    fn dry_run(&self) -> Ended {
+        let options = self.running.resolve()?;
+        let statuses = self.overrides.load_all(&self.jobs).into_iter().map(|job| {
+            let job = job?;
+            show_plan(&job, &node::dry_run(&job, &options)?, self.running.progress);
+            Ok(Status::Done)
+        });
+        Ok(statuses
+            .map(|ended: Ended| ended.unwrap_or_else(|failure| console::refuse(&failure)))
+            .fold(Status::Done, Ord::max))
+    }
+}
+
+/// Finds a later job's missing texture now, while somebody is still watching. The node checks the first job itself.
+fn check_ahead(jobs: &mut [Result<Job, Failure>], stop: &Stop) {
+    for slot in jobs.iter_mut().filter(|slot| slot.is_ok()).skip(1).take_while(|_| !stop.requested()) {
+        if let Ok(Err(failure)) = slot.as_ref().map(check::examine) {
+            *slot = Err(failure);
+        }
+    }
+}
+
+fn show_plan(job: &Job, plans: &[FramePlan], mode: Mode) {
+    #[derive(serde::Serialize)]
+    struct Line<'a> {
+        job: &'a str,
+        time: f64,
+        event: &'a str,
+        #[serde(flatten)]
+        plan: &'a FramePlan,
+    }
+    if mode == Mode::Json {
+        let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+        return plans
+            .iter()
+            .for_each(|plan| console::json(&Line { job: &job.name, time, event: "frame_planned", plan }));
+    }
+    for alike in plans.chunk_by(|one, next| (one.action, &one.reason) == (next.action, &next.reason)) {
+        let verb = match alike[0].action {
+            Action::Skip => "skip",
+            Action::Render => "render",
+            Action::Resume => "resume",
+            Action::Write => "write",
+        };
+        let frames = Frames::of(alike.iter().map(|plan| plan.frame)).map(|frames| super::wording::frames(&frames));
+        console::out(format_args!("{}: {}: {verb} ({})", job.name, frames.unwrap_or_default(), alike[0].reason));
+    }
+}
