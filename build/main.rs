@@ -24,6 +24,11 @@ fn main() -> io::Result<()> {
     fs::write(out.join("sources.rs"), format!("&[{sources}]"))?;
     fs::write(out.join("layout.rs"), layouts)?;
 
+    // For the tests that compile the kernels themselves.
+    let tool = compiler().get_compiler();
+    let options = tool.args().join("\t".as_ref());
+    println!("cargo::rustc-env=KERNEL_COMPILER={}\t{}", tool.path().display(), options.display());
+
     compiler().file("kernels/cpu.cpp").define("ENTRY(name)", "tilefarm_portable_##name").compile("kernels_portable");
     if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
         let mut avx2 = compiler();

@@ -80,9 +80,10 @@ INLINE Vec2 brushed_albedo(const Scene& scene, const Ggx& ggx, Vec3 wo, float ro
                    z.blend);
     };
     const Vec4 entry = mix(at_strength(w.index), at_strength(w.index + 1), w.blend);
-    const float rim = eta_slice < 3.0f   ? entry.y * eta_slice * (1.0f / 3)
-                      : eta_slice < 6.0f ? mix(entry.y, entry.z, (eta_slice - 3.0f) * (1.0f / 3))
-                                         : mix(entry.z, entry.w, (eta_slice - 6.0f) * 0.25f);
+    // The cubic through slices 3, 6 and 10, and through 0 at slice 0.
+    const float from_3 = eta_slice - 3.0f, from_6 = eta_slice - 6.0f, from_10 = eta_slice - 10.0f;
+    const Vec3 weights{from_6 * from_10 * (1.0f / 63), from_3 * from_10 * (-1.0f / 72), from_3 * from_6 * (1.0f / 280)};
+    const float rim = clamp(dot(weights, {entry.y, entry.z, entry.w}) * eta_slice, 0.0f, entry.x);
     return {entry.x - rim, rim};
 }
 

@@ -8,6 +8,9 @@ INLINE float metal_rise(float cosine) {
     return square(square(x)) * x;
 }
 
+// Over all directions, weighted by the cosine.
+constexpr float MEAN_METAL_RISE = 1.0f / 21;
+
 // (eta times the cosine of the refracted ray), squared. `eta` is the far side's index over the near side's.
 INLINE float refracted_square(float cosine, float eta) { return fmaf(cosine, cosine, fmaf(eta, eta, -1.0f)); }
 

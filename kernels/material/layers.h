@@ -46,11 +46,12 @@ INLINE float add_sheen(Bsdf& bsdf, const PaintedMaterial& at, Vec3 normal, float
 INLINE void add_metal(Bsdf& bsdf, Vec3 colour, float albedo, float mean_albedo, float light) {
     Specular& lobe = bsdf.specular;
     Vec3 scale = splat(light);
-    // 1/21 is the mean of `metal_rise` over all directions.
-    if (!is_mirror(lobe.ggx)) scale = all_bounces(mix(colour, splat(1.0f), 1.0f / 21), albedo, mean_albedo) * light;
+    if (!is_mirror(lobe.ggx))
+        scale = all_bounces(mix(colour, splat(1.0f), MEAN_METAL_RISE), albedo, mean_albedo) * light;
     lobe.head_on = colour * scale;
     lobe.metal_rim = scale - lobe.head_on;
-    bsdf.chances.specular = average(mad(lobe.metal_rim, metal_rise(lobe.ggx.cos_o), lobe.head_on)) * albedo;
+    const float rise = mix(metal_rise(lobe.ggx.cos_o), MEAN_METAL_RISE, lobe.ggx.alpha);
+    bsdf.chances.specular = average(mad(lobe.metal_rim, rise, lobe.head_on)) * albedo;
 }
 
 // `glass` and `opaque` are the light that reaches the dielectric over each. From inside a solid, what is opaque has

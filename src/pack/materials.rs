@@ -179,3 +179,96 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture) -> u32) -> layou
         unused: [0; 3],
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec2;
+
+    use super::*;
+    use crate::scene::{Image, Texels, UvTransform, Wrap};
+
+    fn paint() -> Material {
+        Material { metallic: 0.0, specular: 0.0, ..Material::default() }
+    }
+
+    fn packed(materials: &[Material]) -> Materials {
+        let images = [
+            Image { width: 2, height: 1, texels: Texels::Rgba8(vec![[255, 128, 0, 0], [0, 128, 0, 0]]) },
+            Image { width: 1, height: 1, texels: Texels::Rgba16(vec![[65535, 1, 0, 0]]) },
+        ];
+        Materials::new(materials, &Textures::new(&images).unwrap()).unwrap()
+    }
+
+    fn entry(material: Material) -> layout::Material {
+        pack(&material, |_| 0)
+    }
+
+    #[test]
+    fn a_scene_compiles_only_what_its_materials_use() {
+        let glass = Material { transmission: 1.0, roughness: 0.0, thickness: 1.0, ..paint() };
+        let clear = layout::FEATURE_SPECULAR | layout::FEATURE_TRANSMISSION;
+        let murky = Material { attenuation_color: Vec3::X, attenuation_distance: 1.0, ..glass.clone() };
+        for (material, features) in [
+            (Material { emissive: Vec3::ONE, ..paint() }, 0),
+            (Material { specular: 1.0, ior: 1.0, ..paint() }, 0),
+            (Material::default(), layout::FEATURE_SPECULAR),
+            (Material { base_color_texture: Some(Texture::new(0)), ..paint() }, layout::FEATURE_COLOUR_MAP),
+            (Material { unlit: true, ..Material::default() }, layout::FEATURE_UNLIT),
+            (Material { roughness: 0.5, ..glass.clone() }, clear | layout::FEATURE_ROUGH_TRANSMISSION),
+            (Material { attenuation_color: Vec3::ZERO, ..glass }, clear),
+            (Material { thickness: 0.0, ..murky.clone() }, clear),
+            (murky, clear | layout::FEATURE_ABSORPTION),
+        ] {
+            assert_eq!(packed(&[paint(), material.clone()]).features, features, "{material:?}");
+        }
+    }
+
+    #[test]
+    fn every_index_lands_inside_the_albedo_tables() {
+        let slice = |ior| entry(Material { ior, ..paint() }).finish.eta_slice;
+        assert_eq!([slice(1.0), slice(1.5)], [0.0, layout::USUAL_ETA_SLICE as f32]);
+        assert_eq!([slice(3.5), slice(999.0)], [(layout::ETA_SLICES - 1) as f32; 2]);
+    }
+
+    #[test]
+    fn an_infinite_index_reflects_the_specular_colour() {
+        let material = Material { ior: Material::MAX_IOR, specular_color: Vec3::new(0.9, 0.5, 0.1), ..paint() };
+        assert_eq!(entry(material).specular.colour, [0.9, 0.5, 0.1]);
+    }
+
+    #[test]
+    fn light_has_the_attenuation_colour_after_the_attenuation_distance() {
+        let material = Material { attenuation_color: Vec3::new(1.0, 0.25, 0.0), attenuation_distance: 4.0, ..paint() };
+        assert_eq!(entry(material).glass.colour, [0.0, 0.5, 126.0 / 4.0]);
+    }
+
+    #[test]
+    fn a_light_is_as_bright_as_its_map_is_on_average() {
+        let lamp =
+            |image| Material { emissive: Vec3::splat(2.0), emissive_texture: Some(Texture::new(image)), ..paint() };
+        let traits = packed(&[lamp(0), lamp(1), Material { unlit: true, ..lamp(0) }]).traits;
+        assert!(traits[0].mean_emission.abs_diff_eq(Vec3::new(1.0, 0.431721, 0.0), 1e-6));
+        assert!(traits[1].mean_emission.x == 2.0 && traits[1].mean_emission.y > 0.0);
+        assert_eq!(traits[2].mean_emission, Vec3::ZERO);
+    }
+
+    #[test]
+    fn equal_uses_of_an_image_share_an_entry() {
+        let transform = UvTransform { offset: Vec2::new(0.5, 0.25), ..UvTransform::IDENTITY };
+        let moved = Texture { transform, wrap: [Wrap::Clamp, Wrap::Mirror], ..Texture::new(1) };
+        let plain = Some(Texture::new(0));
+        let result = packed(&[Material {
+            metallic_texture: plain,
+            roughness_texture: plain,
+            sheen_color_texture: Some(moved),
+            ..paint()
+        }]);
+        let [first, second] = bytemuck::cast_slice::<_, layout::Texture>(result.textures.bytes()) else {
+            panic!("expected two entries");
+        };
+        assert_eq!((first.flags, second.grid.offset, second.origin), (0, 2, [0.5, 0.25]));
+        let wraps = layout::TEXTURE_CLAMP_U | layout::TEXTURE_MIRROR_V;
+        assert_eq!(second.flags, layout::TEXTURE_16_BIT | layout::TEXTURE_TRANSFORMED | wraps);
+        assert_eq!(result.features, layout::FEATURE_OTHER_MAPS | layout::FEATURE_TEXTURE_FLAGS);
+    }
+}
