@@ -52,13 +52,16 @@ struct Sky {
     u32 height;
 };
 
-// Lights begin with the suns. Each sun, the sky and the light tree as a whole are chosen with equal chances.
+// Lights begin with the suns. Each sun, the sky's map and the light tree as a whole are chosen with equal chances.
 struct Lighting {
     u32 suns;
-    u32 sky_is_sampled;
+    // Suns, points and spots. The triangles come after them.
+    u32 punctual;
     // As `LightCluster::next`, or NONE.
     u32 tree_root;
-    u32 choices;
+    float choices;
+    // 1 / choices
+    float chance;
 };
 
 struct Frame {
@@ -73,6 +76,7 @@ struct Frame {
     u32 max_bounces;
     u32 filter;
     u32 features;
+    u32 unused;
 };
 
 struct Scene {

@@ -2,11 +2,14 @@
 #pragma once
 #include "layout/types.h"
 
-// A traversal's stack holds one entry for each level of the two trees, and one to leave an instance by.
+// A traversal's stack holds at most one entry for each level of the two trees.
 constexpr u32 MAX_TREE_DEPTH = 30;
 constexpr u32 MAX_LEAF_TRIANGLES = 3;
 
 // Eight children, whose boxes are quantised to a byte a plane: plane = origin + byte * scale.
+//
+// In the tree over instances, a node with no contents is an instance: `planes` holds its `to_object`, `first_child` its
+// root, `first_leaf` its index and `scale_yz` its set.
 struct alignas(16) Node {
     Vec3 origin;
     float scale_x;
@@ -14,22 +17,23 @@ struct alignas(16) Node {
     u32 scale_yz;
     u32 first_child;
     u32 first_leaf;
-    // Four bits a child. The highest marks an inner node; each of the others marks one triangle or instance.
+    // Four bits a child. The highest marks an inner node; each of the others marks one triangle.
     u32 contents;
     // For x, y and z in turn: the eight lower planes, then the eight upper.
     u32 planes[12];
 };
 
-// A tree's leaf. A triangle that was split in space appears in several.
+// A tree's leaf. A triangle that was split in space appears in several. Each row holds one coordinate of all three
+// corners, so that a ray permutes the axes by the order in which it loads them.
 struct alignas(16) Triangle {
-    Vec3 a;
+    Vec3 x;
     // Its place among the `TriangleShading` of its set. Of two hits at one distance, the lower wins.
     u32 primitive;
-    Vec3 b;
+    Vec3 y;
     // Its material and the TRIANGLE_ flags. An instance's material overrides it.
     u32 material;
-    Vec3 c;
-    // Its place among the lights, counted from its instance's `first_light`, if it emits.
+    Vec3 z;
+    // Its place among the lights, counted from its instance's `first_light`, or NONE.
     u32 light;
 };
 
@@ -40,6 +44,7 @@ constexpr u32 TRIANGLE_HAS_NORMALS = 0x40000000;
 constexpr u32 TRIANGLE_HAS_UVS = 0x20000000;
 constexpr u32 TRIANGLE_HAS_TANGENTS = 0x10000000;
 constexpr u32 TRIANGLE_HAS_EXTRAS = 0x08000000;
+constexpr u32 TRIANGLE_EMITS = 0x04000000;
 
 // Directions are octahedral, in two signed 16-bit halves. A tangent's lowest bit is set where its bitangent is flipped.
 struct alignas(16) TriangleShading {
@@ -58,17 +63,14 @@ struct alignas(16) TriangleExtras {
 constexpr u32 RIGID_SET = 0;
 constexpr u32 DEFORMED_SET = 1;
 
+// Of two hits at one distance, the instance with the lower index wins.
 struct alignas(16) Instance {
-    Affine to_object;
-    u32 root;
-    u32 set;
-    // With its TRIANGLE_CUTOUT flag, or NONE where each triangle names its own.
-    u32 material;
-    // Its place in the scene, which breaks ties between instances.
-    u32 order;
     Affine to_world;
+    u32 set;
+    // With its TRIANGLE_CUTOUT and TRIANGLE_EMITS flags, or NONE where each triangle names its own.
+    u32 material;
+    // NONE if its triangles are not among the lights.
     u32 first_light;
     // 1, or -1 where the transform mirrors.
     float handedness;
-    u32 unused[2];
 };

@@ -53,9 +53,9 @@ struct alignas(16) Wave {
     u32 pixels;
     u32 paths;
     u32 bounce;
-    u32 unused[1];
+    u32 unused[3];
 };
 
 constexpr u32 BLOCK_THREADS = 128;
 constexpr u32 WORKSPACE_HEADER_BYTES = 1 << 20;
-constexpr u32 WORKSPACE_PATH_BYTES = 192;
+constexpr u32 WORKSPACE_PATH_BYTES = 208;

@@ -3,8 +3,9 @@
 #include "layout/types.h"
 
 constexpr u32 LIGHT_TRIANGLE = 0;
-constexpr u32 LIGHT_POINT = 1;
-constexpr u32 LIGHT_SUN = 2;
+constexpr u32 LIGHT_MIRRORED_TRIANGLE = 1;
+constexpr u32 LIGHT_POINT = 2;
+constexpr u32 LIGHT_SUN = 3;
 
 // In world space.
 struct alignas(16) Light {
@@ -13,19 +14,16 @@ struct alignas(16) Light {
     u32 kind;
     // A triangle's second corner, or the way that a spot or a sun shines.
     Vec3 b;
+    // With the flags of `Triangle::material`.
     u32 material;
-    // A triangle's third corner. For a point light, x * cosine + y is the spot's falloff and z is the range, or 0.
+    // A triangle's third corner. For a point light, x * cosine + y is the spot's falloff.
     Vec3 c;
-    // A triangle's flags, as in `Triangle::material`.
-    u32 flags;
-    // Intensity or irradiance, for all but triangles.
-    Vec3 colour;
     // The turns from the light tree's root to this light, first in the lowest bit.
     u32 trail;
-    // Where a triangle's texture coordinates are.
-    u32 primitive;
-    u32 set;
-    u32 unused[2];
+    // Intensity or irradiance, for all but triangles.
+    Vec3 colour;
+    // Where a triangle's texture coordinates are: its primitive, with its set in the highest bit.
+    u32 shading;
 };
 
 constexpr u32 LIGHT_LEAF = 0x80000000;
@@ -40,7 +38,8 @@ struct alignas(16) LightCluster {
     float power;
     // The first of the next fork's two clusters, or a light's index with LIGHT_LEAF.
     u32 next;
-    u32 unused[2];
+    float spread_sine;
+    u32 unused;
 };
 
 // A texel of the environment map.
@@ -48,4 +47,13 @@ struct alignas(16) SkyTexel {
     Vec3 radiance;
     // The density with which this texel is sampled, over the unit square of the map.
     float density;
+};
+
+// One of n bins of a distribution, in a table of n + 1. SLOT_SKY_CDF holds a table for each row of the map, and then
+// one that chooses the row.
+struct CdfEntry {
+    // The chance of an earlier bin.
+    float before;
+    // In the k-th entry, the bin that the number k / n falls in: where a search can begin.
+    u32 shortcut;
 };

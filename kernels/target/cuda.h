@@ -3,6 +3,7 @@
 #include "layout/types.h"
 
 #define INLINE __device__ __forceinline__
+#define TABLE __device__ constexpr
 
 // The host defines SCENE_FEATURES for each scene.
 constexpr u32 COMPILED_FEATURES = SCENE_FEATURES;
@@ -13,6 +14,9 @@ INLINE float float_of(u32 bits) { return __uint_as_float(bits); }
 INLINE u32 count_bits(u32 bits) { return __popc(bits); }
 INLINE u32 highest_bit(u32 bits) { return 31 - __clz(bits); }
 INLINE u32 reverse_bits(u32 bits) { return __brev(bits); }
+
+// Byte i of the result is the byte of `word` that nibble i of `selector` names.
+INLINE u32 permute_bytes(u32 word, u32 selector) { return __byte_perm(word, 0, selector); }
 
 // Reads scene data, in the widest pieces that the type's alignment allows.
 template <typename T>

@@ -8,6 +8,7 @@
 
 // Internal linkage keeps the builds for different instruction sets apart when they are linked together.
 #define INLINE static inline
+#define TABLE static constexpr
 
 constexpr u32 COMPILED_FEATURES = 0xffffffff;
 constexpr bool FEATURES_ARE_EXACT = false;
@@ -21,6 +22,12 @@ INLINE u32 reverse_bits(u32 bits) {
     bits = (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
     bits = (bits & 0x33333333) << 2 | (bits >> 2 & 0x33333333);
     return __builtin_bswap32((bits & 0x0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f));
+}
+
+// Only the four selectors that keep, swap or reverse the bytes are ever used.
+INLINE u32 permute_bytes(u32 word, u32 selector) {
+    if (selector & 1) word = __builtin_bswap32(word);
+    return (selector ^ selector >> 1) & 1 ? word << 16 | word >> 16 : word;
 }
 
 template <typename T>

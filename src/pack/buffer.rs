@@ -30,15 +30,16 @@ impl Buffer {
     }
 
     /// Holds `parts`, one after another.
-    pub fn joined<'a, T: Pod>(parts: impl IntoIterator<Item = &'a [T]>) -> io::Result<Self> {
-        let mut parts = parts.into_iter().filter(|part| !part.is_empty()).peekable();
+    pub fn joined<T: Pod>(parts: impl IntoIterator<Item = impl AsRef<[T]>>) -> io::Result<Self> {
+        let mut parts = parts.into_iter().filter(|part| !part.as_ref().is_empty()).peekable();
         if parts.peek().is_none() {
             return Ok(Self::empty());
         }
         let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
         let mut file = File::from(rustix::fs::memfd_create("tilefarm-pack", flags)?);
         let mut hasher = blake3::Hasher::new();
-        for bytes in parts.map(bytemuck::cast_slice) {
+        for part in parts {
+            let bytes = bytemuck::cast_slice(part.as_ref());
             file.write_all(bytes)?;
             hasher.update(bytes);
         }

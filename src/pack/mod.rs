@@ -2,11 +2,24 @@
 //!
 //! A pack is the same to the byte on any host and at any number of threads, and whatever frames came before it.
 
+mod arrangement;
 mod buffer;
+mod bvh;
+mod fingerprint;
+mod geometry;
+mod instances;
+mod light_tree;
+mod lights;
 mod materials;
+mod packer;
+mod sky;
 mod textures;
+mod view;
+mod world;
 
 pub use buffer::{Buffer, ContentHash};
+pub use fingerprint::fingerprint;
+pub use packer::Packer;
 
 use crate::kernel::SLOT_COUNT;
 use crate::kernel::host::HostScene;

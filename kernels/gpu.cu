@@ -1,0 +1,119 @@
+// The GPU's kernels: the integrator's stages as a wavefront. src/kernel/wavefront.rs gives their order.
+#include "drill.h"
+#include "gpu/persistent.h"
+
+// How many blocks of each kernel must fit on a multiprocessor, which caps their registers.
+#ifndef TRACE_BLOCKS
+#define TRACE_BLOCKS 8
+#endif
+#ifndef SHADOW_BLOCKS
+#define SHADOW_BLOCKS 8
+#endif
+#ifndef SHADE_BLOCKS
+#define SHADE_BLOCKS 5
+#endif
+
+#if __CUDA_ARCH__ >= 700
+#define KERNEL(name, blocks) \
+    extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks) name(const __grid_constant__ Wave wave)
+#else
+#define KERNEL(name, blocks) extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks) name(const Wave wave)
+#endif
+
+INLINE u32 first_thread() { return blockIdx.x * BLOCK_THREADS + threadIdx.x; }
+INLINE u32 all_threads() { return gridDim.x * BLOCK_THREADS; }
+
+// A pixel's samples are neighbours, so the rays of a warp start out nearly alike.
+KERNEL(start, 1) {
+    for (u32 bounce = first_thread(); bounce <= wave.scene.frame.max_bounces; bounce += all_threads()) {
+        counters_of(wave, bounce) = {};
+    }
+    u32 at = 0;
+    for (u32 home = first_thread(); home < wave.paths; home += all_threads()) {
+        while (at + 1 < wave.span_count && wave.spans[at + 1].first_path <= home) ++at;
+        const Span& span = wave.spans[at];
+        const u32 place = home - span.first_path;
+        const Pixel pixel = pixel_of(span, place / span.samples);
+        run_drill(wave.drill, pixel, home == 0 && span.skipped_pixels == 0);
+        const Path path = start_path(wave.scene.frame, pixel.x, pixel.y, span.first_sample + place % span.samples);
+        write_path(wave, path_queue(0), home, path, home);
+        write_item(wave, RADIANCE, home, uint4{});
+    }
+}
+
+KERNEL(trace, TRACE_BLOCKS) {
+    trace_queue<false>(wave, path_queue(wave.bounce), queued_paths(wave), counters_of(wave, wave.bounce).traced,
+                       [&](u32 index, const Hit& hit) { write_item(wave, HITS, index, hit); });
+}
+
+INLINE void shade_warp(const Wave& wave, u32 index, bool present) {
+    Path path;
+    Bounce bounce = {};
+    u32 home;
+    if (present) {
+        const Hit hit = read_item<Hit>(wave, HITS, index);
+        path = read_path(wave, path_queue(wave.bounce), index, home);
+        bounce = shade_path(wave.scene, path, hit, wave.bounce);
+        if (is_lit(bounce.found)) add_radiance(wave, home, bounce.found);
+    }
+    const u32 paths = __ballot_sync(WHOLE_WARP, bounce.continues);
+    const u32 shadows = __ballot_sync(WHOLE_WARP, bounce.has_shadow);
+    u64 queued;
+    if (lane() == 0) {
+        queued =
+            atomicAdd(&counters_of(wave, wave.bounce).queued, static_cast<u64>(__popc(shadows)) << 32 | __popc(paths));
+    }
+    queued = __shfl_sync(WHOLE_WARP, queued, 0);
+    if (bounce.continues) {
+        write_path(wave, path_queue(wave.bounce + 1), static_cast<u32>(queued) + lanes_before(paths), path, home);
+    }
+    if (bounce.has_shadow) {
+        const u32 place = static_cast<u32>(queued >> 32) + lanes_before(shadows);
+        write_ray(wave, SHADOWS, place, bounce.shadow);
+        write_item(wave, SHADOWS + 2, place, Tagged<u32>{bounce.unshadowed, home});
+    }
+}
+
+KERNEL(shade, SHADE_BLOCKS) {
+    constexpr u32 CLAIM_PATHS = 128;
+    const u32 count = queued_paths(wave);
+    u32& taken = counters_of(wave, wave.bounce).shaded;
+    for (u32 first = claim(taken, CLAIM_PATHS); first < count; first = claim(taken, CLAIM_PATHS)) {
+#pragma unroll 1
+        for (u32 row = first; row < lesser(first + CLAIM_PATHS, count); row += 32) {
+            shade_warp(wave, row + lane(), row + lane() < count);
+        }
+    }
+}
+
+KERNEL(shadow, SHADOW_BLOCKS) {
+    trace_queue<true>(wave, SHADOWS, queued_shadows(wave), counters_of(wave, wave.bounce).shadowed,
+                      [&](u32 index, const Hit& hit) {
+                          if (hit.triangle != NONE) return;
+                          const auto light = read_item<Tagged<u32>>(wave, SHADOWS + 2, index);
+                          add_radiance(wave, light.tag, light.vector);
+                      });
+}
+
+// A few neighbouring threads share each pixel.
+KERNEL(resolve, 1) {
+    constexpr u32 TEAM = 8;
+    const u32 member = lane() % TEAM;
+    const u32 team = ((1u << TEAM) - 1) << (lane() - member);
+    u32 at = 0;
+    for (u32 pixel = first_thread() / TEAM; pixel < wave.pixels; pixel += all_threads() / TEAM) {
+        while (at + 1 < wave.span_count && wave.spans[at + 1].first_pixel <= pixel) ++at;
+        const Span& span = wave.spans[at];
+        const u32 first = span.first_path + (pixel - span.first_pixel) * span.samples;
+        Sums sums = {};
+        for (u32 sample = member; sample < span.samples; sample += TEAM) {
+            add_sample(sums, read_item<Tagged<u32>>(wave, RADIANCE, first + sample).vector);
+        }
+#pragma unroll
+        for (u32 apart = 1; apart < TEAM; apart *= 2) {
+#pragma unroll
+            for (u64& word : sums.words) word = add_saturating(word, __shfl_xor_sync(team, word, apart));
+        }
+        if (member == 0) reinterpret_cast<Sums*>(wave.sums)[pixel] = sums;
+    }
+}

@@ -1,0 +1,95 @@
+// Tracing a queue of rays with warps that stay, and refill their lanes as rays end.
+// Aila and Laine, "Understanding the Efficiency of Ray Traversal on GPUs", 2009.
+#pragma once
+#include "gpu/workspace.h"
+#include "trace/bvh.h"
+
+// How many stack entries live in shared memory. Deeper ones are rare, and go to local memory.
+#ifndef SHARED_ENTRIES
+#define SHARED_ENTRIES 6
+#endif
+// Lanes wait for new rays until this many are idle.
+#ifndef REFILL_LANES
+#define REFILL_LANES 8
+#endif
+// Lanes wait to test a triangle until this many have one, or nobody has anything else to do.
+#ifndef TRIANGLE_LANES
+#define TRIANGLE_LANES 1
+#endif
+// The triangle step repeats while this many still have one.
+#ifndef REPEAT_LANES
+#define REPEAT_LANES 10
+#endif
+#ifndef CLAIM_RAYS
+#define CLAIM_RAYS 64
+#endif
+
+struct SharedStack {
+    NodeGroup* near;
+    NodeGroup* deep;
+};
+
+INLINE void put(SharedStack& stack, u32 depth, NodeGroup group) {
+    if (depth < SHARED_ENTRIES) {
+        stack.near[depth * BLOCK_THREADS] = group;
+    } else {
+        stack.deep[depth - SHARED_ENTRIES] = group;
+    }
+}
+
+INLINE NodeGroup get(const SharedStack& stack, u32 depth) {
+    if (depth < SHARED_ENTRIES) return stack.near[depth * BLOCK_THREADS];
+    return stack.deep[depth - SHARED_ENTRIES];
+}
+
+// Calls `report(index, hit)` for each of the `count` rays in `array`.
+template <bool ANY_HIT, typename Report>
+INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Report report) {
+    __shared__ NodeGroup near[SHARED_ENTRIES * BLOCK_THREADS + 1];
+    NodeGroup deep[STACK_ENTRIES - SHARED_ENTRIES];
+    SharedStack stack = {near + threadIdx.x, deep};
+    const Scene& scene = wave.scene;
+    Walk walk;
+    walk.leaves_left = 0;
+    u32 index = NONE;
+    bool busy = false;
+    // The warp's claim on the queue. It is used up for good once `next` passes `count`.
+    u32 next = 0;
+    u32 end = 0;
+
+    for (;;) {
+        const u32 idle = __ballot_sync(WHOLE_WARP, !busy);
+        if (next == end) {
+            next = claim(taken, CLAIM_RAYS);
+            end = next + CLAIM_RAYS;
+        }
+        if (!busy) {
+            if (index != NONE) report(index, walk.hit);
+            index = next + lanes_before(idle);
+            busy = index < lesser(end, count);
+            if (busy) {
+                begin_walk(scene, read_ray(wave, array, index), walk);
+            } else {
+                index = NONE;
+            }
+        }
+        if (next >= count && idle == WHOLE_WARP) return;
+        const u32 least_busy = next >= count ? 1 : 33 - REFILL_LANES;
+        if (next < count) next = lesser(next + __popc(idle), end);
+
+        do {
+            if (busy && !walk.leaves_left) visit_node(scene, walk, stack);
+            u32 waiting = __popc(__ballot_sync(WHOLE_WARP, walk.leaves_left));
+            if (TRIANGLE_LANES == 1 || waiting >= TRIANGLE_LANES || next >= count) {
+                do {
+                    if (walk.leaves_left && visit_triangle<ANY_HIT>(scene, walk) && ANY_HIT) {
+                        walk.hit.triangle = 0;
+                        walk.leaves_left = 0;
+                        busy = false;
+                    }
+                } while (__popc(__ballot_sync(WHOLE_WARP, walk.leaves_left)) >= REPEAT_LANES);
+            }
+            if (busy && !walk.leaves_left) busy = find_node(scene, walk, stack);
+        } while (__popc(__ballot_sync(WHOLE_WARP, busy)) >= least_busy);
+    }
+}

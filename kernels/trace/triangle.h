@@ -1,0 +1,62 @@
+// A ray against a triangle, with no gaps between neighbours.
+// Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection", 2013.
+#pragma once
+#include "trace/ray.h"
+
+// A ray in axes turned so that z is the one that it mostly follows, and the shear that makes it run along z.
+struct ShearedRay {
+    Vec3 origin;
+    Vec3 shear;
+    u32 z_axis;
+};
+
+INLINE Vec3 turn_axes(Vec3 v, u32 z_axis) {
+    return z_axis == 0 ? Vec3{v.y, v.z, v.x} : z_axis == 1 ? Vec3{v.z, v.x, v.y} : v;
+}
+
+// `inverse` holds the reciprocals of `direction`.
+INLINE ShearedRay shear_ray(Vec3 origin, Vec3 direction, Vec3 inverse) {
+    const Vec3 size = absolute(direction);
+    const u32 z_axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+    const Vec3 turned = turn_axes(direction, z_axis);
+    const float inverse_z = turn_axes(inverse, z_axis).z;
+    return {turn_axes(origin, z_axis), {-turned.x * inverse_z, -turned.y * inverse_z, inverse_z}, z_axis};
+}
+
+struct alignas(16) TriangleRow {
+    Vec3 corners;
+    u32 word;
+};
+
+struct Crossing {
+    float t;
+    float u;
+    float v;
+    u32 primitive;
+    u32 material;
+};
+
+// Whether the ray's line goes through the triangle, edges included. If the triangle is edge-on, `t` is not a number.
+INLINE bool cross_triangle(const ShearedRay& ray, const Triangle* triangle, Crossing& crossing) {
+    const TriangleRow* rows = reinterpret_cast<const TriangleRow*>(triangle);
+    const u32 x_axis = ray.z_axis == 2 ? 0 : ray.z_axis + 1;
+    const TriangleRow row_x = load(rows + x_axis);
+    const TriangleRow row_y = load(rows + (3 - x_axis - ray.z_axis));
+    const TriangleRow row_z = load(rows + ray.z_axis);
+    const Vec3 z = row_z.corners - splat(ray.origin.z);
+    const Vec3 x = mad(z, ray.shear.x, row_x.corners - splat(ray.origin.x));
+    const Vec3 y = mad(z, ray.shear.y, row_y.corners - splat(ray.origin.y));
+    // Unfused, so that two triangles get exactly opposite numbers for the edge between them.
+    const Vec3 edges = {x.z * y.y - y.z * x.y, x.x * y.z - y.x * x.z, x.y * y.x - y.y * x.x};
+    const bool any_negative = (edges.x < 0.0f) | (edges.y < 0.0f) | (edges.z < 0.0f);
+    const bool any_positive = (edges.x > 0.0f) | (edges.y > 0.0f) | (edges.z > 0.0f);
+    if (any_negative & any_positive) return false;
+
+    const Vec3 weights = edges / (edges.x + edges.y + edges.z);
+    crossing.t = dot(weights, z) * ray.shear.z;
+    crossing.u = weights.y;
+    crossing.v = weights.z;
+    crossing.primitive = ray.z_axis == 0 ? row_z.word : ray.z_axis == 1 ? row_y.word : row_x.word;
+    crossing.material = ray.z_axis == 0 ? row_x.word : ray.z_axis == 1 ? row_z.word : row_y.word;
+    return true;
+}

@@ -1,0 +1,67 @@
+//! Building the compressed eight-wide trees that kernels/trace/bvh.h walks.
+
+mod binary;
+mod bounds;
+mod split;
+mod wide;
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+
+pub use bounds::Bounds;
+use split::Reference;
+
+use crate::kernel::layout::{MAX_TREE_DEPTH, Node};
+
+/// Where the surface area heuristic gives up, so that no input can overflow the builder's stack.
+const CAREFUL_DEPTH: u32 = 64;
+
+pub fn tuning(name: &'static str, default: f32) -> f32 {
+    static VALUES: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    VALUES.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Leaves {
+    Triangles,
+    /// Each is a node with no contents, and the instance's index as its `first_leaf`.
+    Instances,
+}
+
+pub struct Tree {
+    /// The root is first.
+    pub nodes: Vec<Node>,
+    /// The triangles that the leaves refer to, by their index in the input.
+    pub order: Vec<u32>,
+    pub bounds: Bounds,
+    depth: u32,
+}
+
+impl Tree {
+    /// Leaves out triangles that have no area.
+    pub fn over_triangles(triangles: &[[Vec3; 3]]) -> Self {
+        let references = || {
+            let solid = (0..).zip(triangles).filter(|(_, [a, b, c])| (b - a).cross(c - a) != Vec3::ZERO);
+            solid.map(|(primitive, &corners)| Reference { bounds: Bounds::around(corners), primitive }).collect()
+        };
+        Self::build(references, Some(triangles), Leaves::Triangles)
+    }
+
+    pub fn over_instances(boxes: &[Bounds]) -> Self {
+        let references = || (0..).zip(boxes).map(|(primitive, &bounds)| Reference { bounds, primitive }).collect();
+        Self::build(references, None, Leaves::Instances)
+    }
+
+    fn build(references: impl Fn() -> Vec<Reference>, triangles: Option<&[[Vec3; 3]]>, leaves: Leaves) -> Self {
+        let with_care = |careful_depth| match references() {
+            none if none.is_empty() => {
+                Self { nodes: vec![Node::zeroed()], order: vec![], bounds: Bounds::EMPTY, depth: 1 }
+            }
+            references => wide::collapse(&binary::build(references, triangles, careful_depth), leaves),
+        };
+        // Only contrived sizes, such as a geometric series, make a tree too deep for the kernel's stack. Halving cannot.
+        Some(with_care(CAREFUL_DEPTH)).filter(|tree| tree.depth <= MAX_TREE_DEPTH).unwrap_or_else(|| with_care(0))
+    }
+}

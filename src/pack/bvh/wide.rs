@@ -1,0 +1,185 @@
+//! The cheapest eight-wide tree that a binary one collapses to, with its boxes quantised.
+//!
+//! Ylitie, Karras and Laine, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs", 2017.
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+
+use super::binary::BinaryNode;
+use super::{Bounds, Leaves, Tree};
+use crate::kernel::layout::{MAX_LEAF_TRIANGLES, Node};
+
+const WIDTH: usize = 8;
+/// How far outside its child a plane lies at least, in steps. It covers the rounding of `PLANE_BIAS` in the kernel.
+const MARGIN: f64 = 1.0 / 64.0;
+
+/// How best to turn a subtree into children of a wide node.
+#[derive(Clone, Copy, Default)]
+struct Plan {
+    /// With `i + 1` children to share, how many go to the first side; 0 if fewer children are as good.
+    first_share: [u8; WIDTH],
+    /// Whether, as one child, it is a list of primitives rather than a node.
+    is_leaf: bool,
+}
+
+struct Costs {
+    /// As at most `i + 1` children.
+    as_children: [f32; WIDTH],
+    primitives: u32,
+}
+
+pub fn collapse(binary: &[BinaryNode], leaves: Leaves) -> Tree {
+    let root = binary.len() - 1;
+    let mut collapser = Collapser { binary, plans: vec![Plan::default(); binary.len()], leaves };
+    collapser.plan(root);
+    let mut tree = Tree { nodes: vec![Node::zeroed()], order: Vec::new(), bounds: binary[root].bounds(), depth: 0 };
+    collapser.emit(root, 0, 1, &mut tree);
+    tree
+}
+
+struct Collapser<'a> {
+    binary: &'a [BinaryNode],
+    plans: Vec<Plan>,
+    leaves: Leaves,
+}
+
+impl Collapser<'_> {
+    fn plan(&mut self, index: usize) -> Costs {
+        let node = self.binary[index];
+        let area = node.bounds().area();
+        let triangle_cost = super::tuning("TRIANGLE_COST", 0.5);
+        if node.is_leaf() {
+            self.plans[index].is_leaf = true;
+            return Costs { as_children: [area * triangle_cost; WIDTH], primitives: 1 };
+        }
+        let [first, second] = node.children.map(|child| self.plan(child as usize));
+        let best_sharing = |children: usize| {
+            let cost = |share: usize| first.as_children[share - 1] + second.as_children[children - share - 1];
+            // Ties go to the evenest share, which keeps a tree over coincident triangles shallow.
+            (1..children)
+                .map(|share| (cost(share), share))
+                .fold((cost(children / 2), children / 2), |best, next| if next.0 < best.0 { next } else { best })
+        };
+        let primitives = first.primitives + second.primitives;
+        let plan = &mut self.plans[index];
+        let (inside, widest_share) = best_sharing(WIDTH);
+        let (as_node, as_leaf) = (area + inside, area * triangle_cost * primitives as f32);
+        plan.is_leaf = self.leaves == Leaves::Triangles && primitives <= MAX_LEAF_TRIANGLES && as_leaf <= as_node;
+        plan.first_share[WIDTH - 1] = widest_share as u8;
+        let mut as_children = [if plan.is_leaf { as_leaf } else { as_node }; WIDTH];
+        for i in 1..WIDTH - 1 {
+            let (cost, share) = best_sharing(i + 1);
+            as_children[i] = as_children[i - 1];
+            if cost <= as_children[i] {
+                (as_children[i], plan.first_share[i]) = (cost, share as u8);
+            }
+        }
+        Costs { as_children, primitives }
+    }
+
+    fn gather_children(&self, index: usize, room: usize, children: &mut Vec<usize>) {
+        match (room, usize::from(self.plans[index].first_share[room - 1])) {
+            (1, _) => children.push(index),
+            (_, 0) => self.gather_children(index, room - 1, children),
+            (_, share) => {
+                let [first, second] = self.binary[index].children;
+                self.gather_children(first as usize, share, children);
+                self.gather_children(second as usize, room - share, children);
+            }
+        }
+    }
+
+    fn gather_primitives(&self, index: usize, from: usize, order: &mut Vec<u32>) {
+        let node = &self.binary[index];
+        if !node.is_leaf() {
+            node.children.iter().for_each(|&child| self.gather_primitives(child as usize, from, order));
+        } else if !order[from..].contains(&node.children[0]) {
+            order.push(node.children[0]);
+        }
+    }
+
+    /// Fills `tree.nodes[place]`, and appends all below it.
+    fn emit(&self, index: usize, place: usize, depth: u32, tree: &mut Tree) {
+        tree.depth = tree.depth.max(depth);
+        let mut children = Vec::with_capacity(WIDTH);
+        self.gather_children(index, WIDTH, &mut children);
+        let is_node = |child: usize| self.leaves == Leaves::Instances || !self.plans[child].is_leaf;
+        children.sort_by_key(|&child| !is_node(child));
+        let boxes: Vec<Bounds> = children.iter().map(|&child| self.binary[child].bounds()).collect();
+        let slots = arrange(&boxes, children.iter().filter(|&&child| is_node(child)).count());
+
+        let mut node = quantise(slots.map(|slot| slot.map(|child| boxes[child])));
+        (node.first_child, node.first_leaf) = (tree.nodes.len() as u32, tree.order.len() as u32);
+        let mut inner = Vec::with_capacity(WIDTH);
+        for (slot, child) in slots.iter().enumerate().filter_map(|(slot, child)| Some((slot, children[(*child)?]))) {
+            let nibble = if is_node(child) {
+                inner.push(child);
+                8
+            } else {
+                let from = tree.order.len();
+                self.gather_primitives(child, from, &mut tree.order);
+                (1 << (tree.order.len() - from)) - 1
+            };
+            node.contents |= nibble << (4 * slot);
+        }
+        tree.nodes[place] = node;
+        tree.nodes.resize(tree.nodes.len() + inner.len(), Node::zeroed());
+        for (place, child) in (node.first_child as usize..).zip(inner) {
+            if self.binary[child].is_leaf() {
+                tree.nodes[place].first_leaf = self.binary[child].children[0];
+            } else {
+                self.emit(child, place, depth + 1, tree);
+            }
+        }
+    }
+}
+
+/// Gives each box a slot. Slot `s` is visited last by rays that head for the corner whose upper sides are the bits of
+/// `s`, so the first `ordered` boxes each want the slot of the corner that they lie towards.
+fn arrange(boxes: &[Bounds], ordered: usize) -> [Option<usize>; WIDTH] {
+    let centre = Bounds::around(boxes[..ordered].iter().map(Bounds::centre)).centre();
+    let fit = |child: Option<usize>, slot: usize| match child {
+        Some(child) if child < ordered => {
+            let corner = Vec3::from_array([1, 2, 4].map(|bit| if slot & bit == 0 { -1.0 } else { 1.0 }));
+            (boxes[child].centre() - centre).dot(corner)
+        }
+        _ => 0.0,
+    };
+    let mut slots: [_; WIDTH] = std::array::from_fn(|slot| (slot < boxes.len()).then_some(slot));
+    for _ in 0..if ordered > 1 { WIDTH } else { 0 } {
+        let before = slots;
+        for (a, b) in (0..WIDTH).flat_map(|a| (0..a).map(move |b| (a, b))) {
+            if fit(slots[a], b) + fit(slots[b], a) > fit(slots[a], a) + fit(slots[b], b) {
+                slots.swap(a, b);
+            }
+        }
+        if slots == before {
+            break;
+        }
+    }
+    slots
+}
+
+fn quantise(children: [Option<Bounds>; WIDTH]) -> Node {
+    let bounds = children.iter().flatten().copied().fold(Bounds::EMPTY, Bounds::union);
+    let least_step = (bounds.size().max_element() * 1e-7).max(1e-20);
+    let mut node = Node::zeroed();
+    let mut steps = [0; 3];
+    for axis in 0..3 {
+        let rough_step = (bounds.size()[axis] / 255.0).max(least_step);
+        node.origin[axis] = (bounds.lower[axis] - rough_step / 16.0).next_down();
+        let origin = f64::from(node.origin[axis]);
+        let step = (((f64::from(bounds.upper[axis]) - origin) / 254.9) as f32).max(least_step);
+        steps[axis] = (step.to_bits() + 0xffff) & 0xffff_0000;
+        let in_steps = |plane: f32| (f64::from(plane) - origin) / f64::from(f32::from_bits(steps[axis]));
+        let planes: &mut [u8] = bytemuck::cast_slice_mut(&mut node.planes[4 * axis..][..4]);
+        for (slot, child) in children.iter().enumerate() {
+            let Some(child) = child else { continue };
+            planes[slot] = (in_steps(child.lower[axis]) - MARGIN) as u8;
+            planes[WIDTH + slot] = (in_steps(child.upper[axis]) + MARGIN + 1.0) as u8;
+        }
+    }
+    node.scale_x = f32::from_bits(steps[0]);
+    node.scale_yz = steps[1] | steps[2] >> 16;
+    node
+}

@@ -1,0 +1,123 @@
+//! The list of lights: suns, then points and spots, then the triangles of emitting meshes.
+
+use std::io;
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::Buffer;
+use super::bvh::Bounds;
+use super::geometry::{Piece, mirrors};
+use super::light_tree::{self, Emitter};
+use crate::kernel::layout::{self, Light, Lighting};
+use crate::scene;
+
+#[derive(Default)]
+pub struct LightList {
+    lights: Vec<Light>,
+    emitters: Vec<Emitter>,
+    suns: u32,
+    punctual: u32,
+    features: u32,
+}
+
+#[derive(Clone)]
+pub struct PackedLights {
+    pub lighting: Lighting,
+    pub lights: Buffer,
+    pub tree: Buffer,
+    pub features: u32,
+}
+
+/// An emitting mesh, in the world.
+pub struct Lamp<'a> {
+    pub piece: Piece<'a>,
+    /// As `Light::shading`, for its first triangle.
+    pub shading: u32,
+    /// Whether its transform is applied by an instance, which leaves the order of its corners as it was.
+    pub instanced: bool,
+    pub radiance: f32,
+    pub double_sided: bool,
+}
+
+impl LightList {
+    pub fn new(punctual: &[scene::Light]) -> Self {
+        let mut list = Self::default();
+        for light in punctual {
+            if let scene::Light::Sun { direction, irradiance } = *light
+                && irradiance.max_element() > 0.0
+            {
+                let (b, colour) = (direction.to_array(), irradiance.to_array());
+                list.lights.push(Light { kind: layout::LIGHT_SUN, b, colour, ..Light::zeroed() });
+            }
+        }
+        list.suns = list.len();
+        for light in punctual {
+            match *light {
+                scene::Light::Sun { .. } => {}
+                scene::Light::Point { position, intensity } => {
+                    list.add_point(position, intensity, Vec3::ZERO, [0.0, 1.0])
+                }
+                scene::Light::Spot { position, direction, intensity, cos_inner, cos_outer } => {
+                    let slope = 1.0 / (cos_inner - cos_outer);
+                    list.add_point(position, intensity, direction, [slope, -cos_outer * slope]);
+                }
+            }
+        }
+        list.punctual = list.len();
+        list.features = if punctual.is_empty() { 0 } else { layout::FEATURE_PUNCTUAL_LIGHTS };
+        list
+    }
+
+    pub fn len(&self) -> u32 {
+        self.lights.len() as u32
+    }
+
+    fn add_point(&mut self, position: Vec3, intensity: Vec3, direction: Vec3, [slope, offset]: [f32; 2]) {
+        if intensity.max_element() <= 0.0 {
+            return;
+        }
+        let facing = if offset > 0.0 { Vec3::ZERO } else { direction };
+        let power = intensity.element_sum() / 3.0;
+        self.emitters.push(Emitter { light: self.len(), bounds: Bounds::point(position), facing, power });
+        let [a, b, colour] = [position, direction, intensity].map(Vec3::into);
+        self.lights.push(Light { kind: layout::LIGHT_POINT, a, b, c: [slope, offset, 0.0], colour, ..Light::zeroed() });
+    }
+
+    pub fn add_lamp(&mut self, lamp: &Lamp) {
+        let swapped = lamp.instanced && mirrors(&lamp.piece.transform);
+        let kind = if swapped { layout::LIGHT_MIRRORED_TRIANGLE } else { layout::LIGHT_TRIANGLE };
+        let material = lamp.piece.flags();
+        for (shading, corners) in (lamp.shading..).zip(lamp.piece.corners().collect::<Vec<_>>()) {
+            let twice_area = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
+            let facing = if lamp.double_sided { Vec3::ZERO } else { twice_area.normalize_or_zero() };
+            let power = lamp.radiance * twice_area.length() / 2.0;
+            self.emitters.push(Emitter { light: self.len(), bounds: Bounds::around(corners), facing, power });
+            let [a, b, c] = corners.map(Vec3::into);
+            self.lights.push(Light { kind, a, b, c, material, shading, ..Light::zeroed() });
+        }
+        self.features |= layout::FEATURE_TRIANGLE_LIGHTS;
+    }
+
+    pub fn pack(mut self, has_sky_map: bool) -> io::Result<PackedLights> {
+        let has_tree = !self.emitters.is_empty();
+        let tree = light_tree::build(self.emitters);
+        for (light, trail) in tree.trails {
+            self.lights[light as usize].trail = trail;
+        }
+        let choices = (self.suns + u32::from(has_sky_map) + u32::from(has_tree)).max(1) as f32;
+        Ok(PackedLights {
+            lighting: Lighting {
+                suns: self.suns,
+                punctual: self.punctual,
+                tree_root: tree.root,
+                choices,
+                chance: 1.0 / choices,
+            },
+            lights: Buffer::new(&self.lights)?,
+            tree: Buffer::new(&tree.clusters)?,
+            features: self.features,
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! Packing frame after frame, reusing whatever has not changed.
+
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::arrangement::Arrangement;
+use super::fingerprint::{filter_code, sampler_seed};
+use super::geometry::GeometrySet;
+use super::materials::{MaterialTraits, Materials};
+use super::sky::{self, PackedSky};
+use super::textures::Textures;
+use super::world::{Finish, Stage, World};
+use super::{Buffer, Pack, view};
+use crate::job::Job;
+use crate::kernel::layout::{self, Frame};
+use crate::scene::{Instance, Light, Scene};
+
+/// The last value that was made, with all that it was made from. So reuse never changes a result.
+struct Memo<K, V>(Option<(K, V)>);
+
+impl<K: PartialEq, V: Clone> Memo<K, V> {
+    fn get(&mut self, key: K, make: impl FnOnce() -> io::Result<V>) -> io::Result<V> {
+        let value = match self.0.take().filter(|(known, _)| *known == key) {
+            Some((_, value)) => value,
+            None => make()?,
+        };
+        self.0 = Some((key, value.clone()));
+        Ok(value)
+    }
+}
+
+struct Memos {
+    images: Memo<(), Arc<(Textures, PackedSky)>>,
+    rigid: Memo<(Arrangement, Vec<Finish>), GeometrySet>,
+    world: Memo<WorldKey, World>,
+}
+
+type WorldKey = (Vec<Instance>, Vec<Light>, Vec<MaterialTraits>);
+
+pub struct Packer {
+    scene: Arc<Scene>,
+    job: Job,
+    memos: Mutex<Memos>,
+}
+
+impl Packer {
+    /// Does no work until the first frame is packed.
+    pub fn new(scene: Arc<Scene>, job: &Job) -> Self {
+        let memos = Memos { images: Memo(None), rigid: Memo(None), world: Memo(None) };
+        Self { scene, job: job.clone(), memos: Mutex::new(memos) }
+    }
+
+    /// Fails only for want of shared memory or descriptors. It uses rayon, so call it from outside rayon's threads.
+    pub fn pack(&self, frame: u32) -> io::Result<Pack> {
+        let (scene, job) = (&*self.scene, &self.job);
+        let pose = scene.pose(job.seconds(frame));
+        let memos = &mut *self.memos.lock().unwrap_or_else(PoisonError::into_inner);
+        let (textures, sky) = &*memos.images.get((), || {
+            let (textures, sky) = rayon::join(|| Textures::new(&scene.images), || sky::pack(&scene.environment));
+            Ok(Arc::new((textures?, sky?)))
+        })?;
+        let has_sky_map = sky.sky.width > 0;
+        let materials = Materials::new(&pose.materials, textures)?;
+        let traits = &materials.traits;
+        let world = memos.world.get((pose.instances.clone(), pose.lights.clone(), traits.clone()), || {
+            let (arrangement, finishes) = (Arrangement::of(scene, &pose), Finish::all(&pose, traits));
+            let stage = Stage { scene, pose: &pose, arrangement: &arrangement, finishes: &finishes, traits };
+            let rigid = memos.rigid.get((arrangement.clone(), finishes.clone()), || stage.rigid_set())?;
+            stage.world(rigid, has_sky_map)
+        })?;
+
+        let mut buffers = std::array::from_fn(|_| Buffer::empty());
+        let mut fill = |slot: u32, buffer: &Buffer| buffers[slot as usize] = buffer.clone();
+        let geometry_slots = [layout::SLOT_NODES, layout::SLOT_TRIANGLES, layout::SLOT_SHADING, layout::SLOT_EXTRAS];
+        for (index, slot) in geometry_slots.into_iter().enumerate() {
+            fill(slot + layout::RIGID_SET, &world.rigid.buffers[index]);
+            fill(slot + layout::DEFORMED_SET, &world.deformed.buffers[index]);
+        }
+        fill(layout::SLOT_INSTANCE_NODES, &world.instance_nodes);
+        fill(layout::SLOT_INSTANCES, &world.instances);
+        fill(layout::SLOT_MATERIALS, &materials.materials);
+        fill(layout::SLOT_TEXTURES, &materials.textures);
+        fill(layout::SLOT_TEXELS, &textures.texels);
+        fill(layout::SLOT_TABLES, &textures.tables);
+        fill(layout::SLOT_LIGHTS, &world.lights.lights);
+        fill(layout::SLOT_LIGHT_TREE, &world.lights.tree);
+        fill(layout::SLOT_SKY, &sky.texels);
+        fill(layout::SLOT_SKY_CDF, &sky.tables);
+
+        let frame = Frame {
+            camera: view::pack(&pose.camera, job.resolution),
+            sky: sky.sky,
+            lighting: world.lights.lighting,
+            lower: world.bounds.least().into(),
+            upper: world.bounds.greatest().into(),
+            width: job.resolution.width,
+            height: job.resolution.height,
+            seed: sampler_seed(job, frame),
+            max_bounces: job.max_bounces,
+            filter: filter_code(job.filter),
+            features: world.features | materials.features | if has_sky_map { layout::FEATURE_SKY_MAP } else { 0 },
+            unused: 0,
+        };
+        Ok(Pack { frame, buffers })
+    }
+}

@@ -1,0 +1,153 @@
+//! A pose's geometry and lights. What keeps its shape is built once, and only the rest for each frame.
+
+use std::io;
+
+use glam::Affine3A;
+
+use super::Buffer;
+use super::arrangement::Arrangement;
+use super::bvh::Bounds;
+use super::geometry::{GeometrySet, Piece};
+use super::instances::{self, Placement};
+use super::lights::{Lamp, LightList, PackedLights};
+use super::materials::MaterialTraits;
+use crate::kernel::layout::{self, DEFORMED_SET, NONE, RIGID_SET};
+use crate::scene::{Instance, Pose, Scene};
+
+/// Instances that would take the lights past this many still shine, but only on the rays that happen to hit them.
+const MOST_LIGHTS: usize = 1 << 22;
+
+/// All that the geometry depends on of a material.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Finish {
+    /// Its index, with `TRIANGLE_CUTOUT` and `TRIANGLE_EMITS`.
+    word: u32,
+    is_light: bool,
+    textured: bool,
+}
+
+impl Finish {
+    pub fn all(pose: &Pose, traits: &[MaterialTraits]) -> Vec<Self> {
+        let finish = |(index, (traits, material)): (u32, (&MaterialTraits, &crate::scene::Material))| {
+            let is_light = traits.mean_emission.max_element() > 0.0;
+            let cutout = if traits.is_cutout { layout::TRIANGLE_CUTOUT } else { 0 };
+            let emits = if is_light || material.unlit { layout::TRIANGLE_EMITS } else { 0 };
+            Self { word: index | cutout | emits, is_light, textured: traits.needs_uvs }
+        };
+        (0..).zip(traits.iter().zip(&pose.materials)).map(finish).collect()
+    }
+}
+
+#[derive(Clone)]
+pub struct World {
+    pub rigid: GeometrySet,
+    pub deformed: GeometrySet,
+    pub instance_nodes: Buffer,
+    pub instances: Buffer,
+    pub lights: PackedLights,
+    pub bounds: Bounds,
+    pub features: u32,
+}
+
+pub struct Stage<'a> {
+    pub scene: &'a Scene,
+    pub pose: &'a Pose,
+    pub arrangement: &'a Arrangement,
+    pub finishes: &'a [Finish],
+    pub traits: &'a [MaterialTraits],
+}
+
+impl<'a> Stage<'a> {
+    fn finish(&self, instance: usize) -> Finish {
+        self.finishes[self.pose.instances[instance].material as usize]
+    }
+
+    fn in_world(&self, index: usize) -> Piece<'a> {
+        let (instance, finish) = (&self.pose.instances[index], self.finish(index));
+        Piece {
+            mesh: instance.geometry(self.scene),
+            transform: instance.transform,
+            material: finish.word,
+            has_lights: finish.is_light,
+            textured: finish.textured,
+        }
+    }
+
+    /// The merged shape, and then each shared mesh.
+    pub fn rigid_set(&self) -> io::Result<GeometrySet> {
+        let merged = self.arrangement.merged.iter().map(|&index| self.in_world(index)).collect();
+        let shared = self.arrangement.shared.iter().map(|(&mesh, instances)| {
+            let textured = instances.iter().any(|&index| self.finish(index).textured);
+            let mesh = &self.scene.meshes[mesh as usize];
+            vec![Piece { mesh, transform: Affine3A::IDENTITY, material: 0, has_lights: true, textured }]
+        });
+        GeometrySet::build(&std::iter::once(merged).chain(shared).collect::<Vec<_>>())
+    }
+
+    pub fn world(&self, rigid: GeometrySet, has_sky_map: bool) -> io::Result<World> {
+        let instances = &self.pose.instances;
+        let bent: Vec<usize> = (0..instances.len()).filter(|&index| instances[index].deformed.is_some()).collect();
+        let deformed = GeometrySet::build(&bent.iter().map(|&index| vec![self.in_world(index)]).collect::<Vec<_>>())?;
+
+        let mut lights = LightList::new(&self.pose.lights);
+        let mut placements = Vec::new();
+        let baked = std::iter::once((&self.arrangement.merged[..], rigid.shapes[0], RIGID_SET))
+            .chain(bent.chunks(1).zip(&deformed.shapes).map(|(one, &shape)| (one, shape, DEFORMED_SET)));
+        for (members, shape, set) in baked {
+            placements.push(Placement {
+                shape,
+                set,
+                transform: Affine3A::IDENTITY,
+                material: NONE,
+                first_light: lights.len(),
+            });
+            let mut shading = shape.first_primitive | set << 31;
+            for &index in members {
+                self.add_lamp(index, shading, false, &mut lights);
+                shading += self.in_world(index).triangle_count() as u32;
+            }
+        }
+        for (members, &shape) in self.arrangement.shared.values().zip(&rigid.shapes[1..]) {
+            for &index in members {
+                let Instance { transform, .. } = instances[index];
+                let first_light = lights.len();
+                let has_room = first_light as usize + self.in_world(index).triangle_count() <= MOST_LIGHTS;
+                let is_lamp = has_room && self.add_lamp(index, shape.first_primitive, true, &mut lights);
+                let first_light = if is_lamp { first_light } else { NONE };
+                placements.push(Placement {
+                    shape,
+                    set: RIGID_SET,
+                    transform,
+                    material: self.finish(index).word,
+                    first_light,
+                });
+            }
+        }
+
+        let one_level = placements[1..].iter().all(|placement| placement.shape.bounds.is_empty());
+        placements.retain(|placement| !placement.shape.bounds.is_empty());
+        let (instance_nodes, instances, bounds) = match one_level {
+            true => (Buffer::empty(), Buffer::empty(), rigid.shapes[0].bounds),
+            false => instances::pack(&placements)?,
+        };
+        let lights = lights.pack(has_sky_map)?;
+        let has_cutouts =
+            (0..self.pose.instances.len()).any(|index| self.finish(index).word & layout::TRIANGLE_CUTOUT != 0);
+        let features = rigid.features
+            | deformed.features
+            | lights.features
+            | if one_level { 0 } else { layout::FEATURE_INSTANCES }
+            | if has_cutouts { layout::FEATURE_CUTOUTS } else { 0 };
+        Ok(World { rigid, deformed, instance_nodes, instances, lights, bounds, features })
+    }
+
+    /// Says whether the instance is a lamp.
+    fn add_lamp(&self, index: usize, shading: u32, instanced: bool, lights: &mut LightList) -> bool {
+        let (piece, traits) = (self.in_world(index), self.traits[self.pose.instances[index].material as usize]);
+        if piece.has_lights {
+            let radiance = traits.mean_emission.element_sum() / 3.0;
+            lights.add_lamp(&Lamp { piece, shading, instanced, radiance, double_sided: traits.emits_from_back });
+        }
+        piece.has_lights
+    }
+}
