@@ -81,7 +81,7 @@ struct Swatch {
     Swatch& brushed(float strength, float turns = 0) {
         material.anisotropy = strength;
         material.anisotropy_turn = unit_circle(turns);
-        return with(FEATURE_ANISOTROPY);
+        return with(FEATURE_ANISOTROPY | (material.glass.amount > 0 ? FEATURE_ROUGH_TRANSMISSION : 0));
     }
 
     // Each word is 0xAABBGGRR.
