@@ -2,11 +2,13 @@
 
 mod drill;
 mod event;
+mod log;
 mod options;
 mod outcome;
 
 pub use drill::Drills;
 pub use event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
+pub use log::Log;
 pub use options::{Options, PixelSample, Shard, Stop};
 pub use outcome::{Failure, Outcome, Status};
 
