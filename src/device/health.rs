@@ -1,14 +1,18 @@
 //! What NVML knows of a card's health. It is optional, and asked in a child under a timeout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::Duration;
 
 use nvml_wrapper::Nvml;
 use nvml_wrapper::enum_wrappers::device::{ComputeMode, EccCounter, MemoryError, TemperatureSensor};
+use nvml_wrapper::enums::device::SampleValue;
+use nvml_wrapper::structs::device::FieldId;
+use nvml_wrapper::sys_exports::field_id::NVML_FI_DEV_REMAPPED_PENDING;
 use serde::{Deserialize, Serialize};
 
 use super::survey::{answer, ask};
+use super::xid;
 
 pub const HEALTH_COMMAND: &str = "__health";
 
@@ -24,6 +28,8 @@ pub struct Health {
     pub ecc_uncorrected: Option<u64>,
     /// Bad memory is waiting to be retired, which takes a reset.
     pub retirement_pending: Option<bool>,
+    /// The distinct Xid errors in the kernel's log, if this user may read it.
+    pub xids: Option<BTreeSet<u32>>,
 }
 
 impl Health {
@@ -42,10 +48,15 @@ impl Health {
             count(self.ecc_uncorrected, "uncorrected"),
             (self.retirement_pending == Some(true)).then(|| "needs a reset to retire bad memory".to_owned()),
         ];
-        facts.into_iter().flatten().collect()
+        let xids = self.xids.iter().flatten().map(|&xid| match xid::advice(xid) {
+            Some(advice) => format!("Xid {xid} ({advice})"),
+            None => format!("Xid {xid}"),
+        });
+        facts.into_iter().flatten().chain(xids).collect()
     }
 
-    fn read(card: &nvml_wrapper::Device) -> Self {
+    fn read(card: &nvml_wrapper::Device, xids: Option<&[(xid::Address, u32)]>) -> Self {
+        let address = card.pci_info().ok().map(|pci| (pci.domain, pci.bus, pci.device));
         let ecc = |kind| card.total_ecc_errors(kind, EccCounter::Volatile).ok();
         let mode_name = |mode| match mode {
             ComputeMode::Default => "default",
@@ -58,8 +69,20 @@ impl Health {
             memory_free_bytes: card.memory_info().ok().map(|memory| memory.free),
             ecc_corrected: ecc(MemoryError::Corrected),
             ecc_uncorrected: ecc(MemoryError::Uncorrected),
-            retirement_pending: card.are_pages_pending_retired().ok(),
+            retirement_pending: remapping_pending(card).or_else(|| card.are_pages_pending_retired().ok()),
+            xids: xids.zip(address).map(|(xids, address)| {
+                xids.iter().filter(|(card, _)| *card == address).map(|&(_, xid)| xid).collect()
+            }),
         }
+    }
+}
+
+/// Cards since Ampere remap rows of memory, where older ones retire pages.
+fn remapping_pending(card: &nvml_wrapper::Device) -> Option<bool> {
+    match card.field_values_for(&[FieldId(NVML_FI_DEV_REMAPPED_PENDING)]).ok()?.pop()?.ok()?.value.ok()? {
+        SampleValue::U32(pending) => Some(pending != 0),
+        SampleValue::U64(pending) => Some(pending != 0),
+        _ => None,
     }
 }
 
@@ -68,6 +91,7 @@ pub fn serve_health() -> io::Result<()> {
     answer(|| {
         let Ok(nvml) = Nvml::init() else { return BTreeMap::new() };
         let cards = (0..nvml.device_count().unwrap_or(0)).filter_map(|index| nvml.device_by_index(index).ok());
-        cards.filter_map(|card| Some((card.uuid().ok()?, Health::read(&card)))).collect()
+        let xids = xid::logged();
+        cards.filter_map(|card| Some((card.uuid().ok()?, Health::read(&card, xids.as_deref())))).collect()
     })
 }

@@ -11,9 +11,10 @@ mod fault;
 mod health;
 mod select;
 mod survey;
+mod xid;
 
 pub use backend::{Backend, Pending, result_words};
-pub use cuda::{Cuda, DEVICE_UNAVAILABLE, KernelReport, Source};
+pub use cuda::{Cuda, DEVICE_UNAVAILABLE, MEMORY_TEST_COMMAND, MemoryTest, Source, serve_memory_test};
 pub use drill::{Drill, Drills};
 pub use fault::{Fault, FaultClass, FaultKind};
 pub use health::{HEALTH_COMMAND, Health, serve_health};

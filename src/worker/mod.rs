@@ -23,6 +23,7 @@ pub fn serve_if_child() {
         Some(WORKER_COMMAND) => serve::serve,
         Some(device::SURVEY_COMMAND) => device::serve_survey,
         Some(device::HEALTH_COMMAND) => device::serve_health,
+        Some(device::MEMORY_TEST_COMMAND) => device::serve_memory_test,
         _ => return,
     };
     // A thread that panicked alone would leave the coordinator waiting for its watchdog.

@@ -8,6 +8,7 @@ mod cache;
 mod compiler;
 mod driver;
 mod lane;
+mod memory_test;
 mod nvrtc;
 mod resident;
 
@@ -17,7 +18,6 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use indicatif::HumanBytes;
-use serde::Serialize;
 
 use api::{Context, Event, Kernel};
 use compiler::Compiler;
@@ -26,6 +26,7 @@ pub use driver::DEVICE_UNAVAILABLE;
 use driver::OUT_OF_MEMORY;
 pub(super) use driver::{NO_DEVICE, STUB_LIBRARY, driver_is_installed, list_gpus};
 use lane::{Borrowed, Clock, Flight, Lane};
+pub use memory_test::{MEMORY_TEST_COMMAND, MemoryTest, serve_memory_test};
 use resident::{Placed, Resident};
 
 use super::backend::{Backend, Pending, Pulse, kernel_drill, result_words};
@@ -55,13 +56,12 @@ pub struct Cuda {
 }
 
 /// What one kernel needs of the card, and the time it took in a launch.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct KernelReport {
     pub name: &'static str,
     pub registers: u32,
     pub local_bytes: u32,
     pub blocks: u32,
-    #[serde(skip)]
     pub time: Duration,
 }
 
@@ -85,6 +85,11 @@ impl Cuda {
             half_done: None,
             clock: Arc::default(),
         })
+    }
+
+    /// Puts the kernels for a pack in the cache, with no context.
+    pub fn compile(gpu: &Gpu, source: Source, pack: &Pack) -> Result<(), Fault> {
+        Compiler::new(gpu, source)?.cubin(source::MAIN, pack.frame.features, &|| ()).map(drop)
     }
 
     /// Renders the units one kernel at a time, timing each, and throws the sums away.
