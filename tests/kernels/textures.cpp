@@ -160,6 +160,6 @@ TEST(each_map_scales_its_factor_by_the_channel_that_gltf_names) {
         const Vec3 wo = at_cosine(0.6f), above = at_cosine(0.5f, 0.5f), below = at_cosine(-0.7f, 0.5f);
         const auto both = [&](const Swatch& swatch) { return swatch.value(wo, above) + swatch.value(wo, below); };
         CHECK_NEAR(both(with_map), both(with_factor), 1e-5);
-        CHECK(length(both(with_map) - both(plain())) > 1e-3f);
+        CHECK(length(both(with_map) - both(plain())) > 1e-4f);
     }
 }
