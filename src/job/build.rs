@@ -6,17 +6,19 @@ use glam::Vec3;
 
 use super::paths::Folders;
 use super::tree::{Node, Problem};
-use super::{Camera, Environment, Filter, Job, LightUnits, Resolution, clash, keys};
+use super::{Camera, Environment, Filter, Job, LightUnits, Resolution, Shot, clash, keys};
 
 pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Problem> {
-    let scene = root.get("scene").ok_or_else(|| root.problem("`scene` is missing; add `scene: FILE.gltf`"))?;
-    let default = Job::with_defaults(source, &folders.file(scene)?);
+    let shot = Shot::build(root, folders)?;
+    let default = Job::with_defaults(source, &shot.files[0].path);
     let filters = [Filter::BlackmanHarris, Filter::Box, Filter::Gaussian];
     let light_units = [LightUnits::Auto, LightUnits::Photometric, LightUnits::Unitless];
     let mut job = Job {
+        shot,
         camera: root.get("camera").map(camera).transpose()?.unwrap_or(default.camera),
         environment: root.get("environment").map(|node| environment(node, folders)).transpose()?,
         frames: root.frames("frames").unwrap_or(default.frames),
+        wants_all_frames: root.text("frames") == Some("all"),
         fps: root.get("fps").and_then(Node::as_number).unwrap_or(default.fps),
         resolution: root.get("resolution").map(resolution).transpose()?.unwrap_or(default.resolution),
         samples: root.integer("samples").unwrap_or(default.samples),
@@ -91,10 +93,11 @@ fn outputs(node: &Node, folders: &Folders, job: &mut Job) -> Result<(), Problem>
     for item in node.items() {
         let output = folders.output(item)?;
         let pattern = output.pattern();
-        if job.frames.count() > 1 && !output.is_numbered() {
+        if (job.frames.count() > 1 || job.wants_all_frames) && !output.is_numbered() {
             let name = pattern.file_name().map(Path::new).unwrap_or(&pattern);
             let numbered = name.with_extension(format!("####.{}", name.extension().unwrap_or_default().display()));
-            let (count, name, numbered) = (job.frames.count(), name.display(), numbered.display());
+            let count = if job.wants_all_frames { "the".into() } else { job.frames.count().to_string() };
+            let (name, numbered) = (name.display(), numbered.display());
             let message = format!("all {count} frames would go to `{name}`; did you mean `{numbered}`?");
             return Err(item.problem(message));
         }

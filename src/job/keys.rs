@@ -3,6 +3,8 @@
 //! A new key gets a row here, a field in `model`, a line in `build` and a row in docs/manifest.md. Tests hold the four
 //! together.
 
+use super::shot;
+
 pub struct Key {
     pub name: &'static str,
     pub shape: Shape,
@@ -42,19 +44,27 @@ const MAX_SAMPLES: u64 = 1 << 24;
 const MAX_BOUNCES: u64 = 1024;
 
 const POINT: Shape = Shape::Vector(3, -1e12, 1e12);
-const COLOR: Shape = Shape::Vector(3, 0.0, 1e12);
-const INTENSITY: Shape = Shape::Number(0.0, 1e12);
+pub const COLOR: Shape = Shape::Vector(3, 0.0, 1e12);
+pub const INTENSITY: Shape = Shape::Number(0.0, 1e12);
 const DEGREES: Shape = Shape::Number(-1e6, 1e6);
 
 pub const FILTERS: [&str; 3] = ["blackman-harris", "box", "gaussian"];
 pub const LIGHT_UNITS: [&str; 3] = ["auto", "photometric", "unitless"];
 
-const fn key(name: &'static str, shape: Shape, example: &'static str, about: &'static str) -> Key {
+pub const fn key(name: &'static str, shape: Shape, example: &'static str, about: &'static str) -> Key {
     Key { name, shape, example, about }
 }
 
 pub const MANIFEST: &[Key] = &[
-    key("scene", Shape::Path, "kitchen.gltf", "The scene file. The only required key."),
+    shot::SCENE,
+    shot::UP_AXIS,
+    shot::GLTF_SCENE,
+    shot::CLIP,
+    shot::VARIANT,
+    shot::LIGHTS,
+    shot::GROUND,
+    shot::MATERIALS,
+    shot::TURNTABLE,
     key(
         "camera",
         Shape::Either(&[Shape::Name, Shape::Map(CAMERA)]),
@@ -67,7 +77,12 @@ pub const MANIFEST: &[Key] = &[
         "{file: sky.hdr}",
         "Light from all around. Default: none, but a scene with no light gets a neutral one.",
     ),
-    key("frames", Shape::Frames, "1-48", "Such as 1-48, 1,5,10-20, or 1-100:2 for every second frame. Default: 1."),
+    key(
+        "frames",
+        Shape::Either(&[Shape::Choice(&["all"]), Shape::Frames]),
+        "1-48",
+        "Such as 1-48, 1,5,10-20, 1-100:2 for every second frame, or all for the whole animation. Default: 1.",
+    ),
     key("fps", Shape::Number(0.001, 1e6), "30", "Frame N shows the scene at N / fps seconds. Default: 24."),
     key("resolution", Shape::Resolution, "[1280, 720]", "Width and height in pixels. Default: [1920, 1080]."),
     key("samples", Shape::Integer(1, MAX_SAMPLES), "1024", "Paths traced for each pixel. Default: 256."),

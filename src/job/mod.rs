@@ -13,6 +13,7 @@ mod model;
 mod overrides;
 mod paths;
 mod pattern;
+mod shot;
 mod suggest;
 #[cfg(test)]
 mod tests;
@@ -21,9 +22,10 @@ mod yaml;
 
 pub use check::parse_duration;
 pub use clash::clashes;
-pub use frames::Frames;
+pub use frames::{Frames, MAX_FRAMES};
 pub use load::{Error, load};
 pub use model::{Camera, CheckpointSettings, Environment, Filter, Job, LightUnits, Resolution};
 pub use overrides::Overrides;
 pub use pattern::{Output, OutputFormat};
+pub use shot::{Ground, LightKind, MaterialOverride, SceneFile, Selection, Shot, ShotLight};
 pub use suggest::closest;

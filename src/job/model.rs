@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Frames, Output};
+use super::{Frames, Output, Shot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -11,11 +11,13 @@ pub struct Job {
     pub name: String,
     /// The manifest, or the scene file if there is no manifest.
     pub source: PathBuf,
-    pub scene: PathBuf,
+    pub shot: Shot,
     pub camera: Camera,
     /// With `None`, a scene that has no light gets a neutral environment, and any other gets none.
     pub environment: Option<Environment>,
     pub frames: Frames,
+    /// `frames: all`. Only the scene knows which those are, so `frames` is not right until `scene::settle_frames`.
+    pub wants_all_frames: bool,
     pub fps: f64,
     pub resolution: Resolution,
     /// Samples for each pixel; at least 1.
@@ -108,10 +110,11 @@ impl Job {
         Job {
             name: source.display().to_string(),
             source: source.to_owned(),
-            scene: scene.to_owned(),
+            shot: Shot::of(scene),
             camera: Camera::Auto,
             environment: None,
             frames: Frames::single(1),
+            wants_all_frames: false,
             fps: 24.0,
             resolution: Resolution { width: 1920, height: 1080 },
             samples: 256,

@@ -1,6 +1,10 @@
-//! Cameras.
+//! Cameras, and how to aim one.
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
+
+use super::bounds::Bounds;
+use super::limits::MAX_COORDINATE;
+use super::mesh::is_in_reach;
 
 /// In world space. `right`, `up` and `forward` are orthonormal. The image's width follows from the job's resolution.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,4 +22,45 @@ pub enum Projection {
     Perspective { tan_half_fov: f32 },
     /// Half the height of the view, in world units.
     Orthographic { half_height: f32 },
+}
+
+impl Projection {
+    /// `fov` is vertical, in radians.
+    pub(super) fn perspective(fov: f32) -> Projection {
+        Projection::Perspective { tan_half_fov: libm::tanf(fov.clamp(1e-6, 3.1) / 2.0) }
+    }
+
+    pub(super) fn orthographic(half_height: f32) -> Projection {
+        Projection::Orthographic { half_height: half_height.abs().clamp(f32::MIN_POSITIVE, MAX_COORDINATE) }
+    }
+}
+
+impl Camera {
+    /// `up` need only be roughly up. Directions that a zero scale has wiped out fall back on the world's axes.
+    pub(super) fn aimed(position: Vec3, forward: Vec3, up: Vec3, projection: Projection) -> Camera {
+        let position = if is_in_reach(position) { position } else { Vec3::ZERO };
+        let forward = forward.normalize_or(Vec3::NEG_Z);
+        let right = forward.cross(up).try_normalize().unwrap_or_else(|| forward.any_orthonormal_vector());
+        Camera { position, right, up: right.cross(forward), forward, projection }
+    }
+
+    /// A camera on a node looks down its -Z, and ignores its scale.
+    pub(super) fn on(node: Affine3A, projection: Projection) -> Camera {
+        Camera::aimed(node.translation.into(), (-node.z_axis).into(), node.y_axis.into(), projection)
+    }
+
+    /// A view of all of `bounds` from the front, a little above and to the right, in an image of this aspect ratio.
+    pub(super) fn framing(bounds: Bounds, aspect: f32) -> Camera {
+        const TAN_HALF_FOV: f32 = 0.25;
+        const MARGIN: f32 = 1.08;
+        let projection = Projection::Perspective { tan_half_fov: TAN_HALF_FOV };
+        let camera = Camera::aimed(bounds.center(), -Vec3::new(0.3, 0.25, 1.0), Vec3::Y, projection);
+        let distance_to_fit = |corner: Vec3| {
+            let offset = corner - camera.position;
+            let half_height = offset.dot(camera.up).abs().max(offset.dot(camera.right).abs() / aspect);
+            half_height * MARGIN / TAN_HALF_FOV - offset.dot(camera.forward)
+        };
+        let distance = bounds.corners(Affine3A::IDENTITY).map(distance_to_fit).fold(0.0, f32::max);
+        Camera { position: camera.position - camera.forward * distance, ..camera }
+    }
 }

@@ -3,6 +3,8 @@
 
 use glam::{Affine2, Vec2, Vec3};
 
+use super::limits::MAX_FACTOR;
+
 /// Each texture multiplies the factor before it, through the channels that its comment names. Colours are linear, and
 /// every factor is finite and within the range that glTF allows.
 #[derive(Clone, Debug, PartialEq)]
@@ -147,6 +149,80 @@ impl Texture {
 impl Material {
     /// Stands for an infinite index, which leaves the reflectance to `specular_color` alone.
     pub const MAX_IOR: f32 = 1000.0;
+
+    /// What a surface gets where a format other than glTF leaves it open.
+    pub(super) fn plain(name: &str) -> Material {
+        Material { name: name.into(), base_color: Vec3::splat(0.8), metallic: 0.0, roughness: 0.5, ..Self::default() }
+    }
+
+    pub(super) fn emits(&self) -> bool {
+        !self.unlit && self.emissive * self.emissive_strength != Vec3::ZERO
+    }
+
+    pub(super) fn needs_tangents(&self) -> bool {
+        self.normal_texture.is_some() || self.clearcoat_normal_texture.is_some() || self.anisotropy > 0.0
+    }
+
+    pub(super) fn textures_mut(&mut self) -> impl Iterator<Item = &mut Texture> {
+        let slots = [
+            &mut self.base_color_texture,
+            &mut self.metallic_texture,
+            &mut self.roughness_texture,
+            &mut self.normal_texture,
+            &mut self.emissive_texture,
+            &mut self.specular_texture,
+            &mut self.specular_color_texture,
+            &mut self.transmission_texture,
+            &mut self.diffuse_transmission_texture,
+            &mut self.diffuse_transmission_color_texture,
+            &mut self.clearcoat_texture,
+            &mut self.clearcoat_roughness_texture,
+            &mut self.clearcoat_normal_texture,
+            &mut self.sheen_color_texture,
+            &mut self.sheen_roughness_texture,
+            &mut self.anisotropy_texture,
+        ];
+        slots.into_iter().flatten()
+    }
+
+    /// Brings every factor into its range, which files and overshooting splines can both leave.
+    pub(super) fn clamp(&mut self) {
+        let fractions = [
+            &mut self.alpha,
+            &mut self.metallic,
+            &mut self.roughness,
+            &mut self.specular,
+            &mut self.transmission,
+            &mut self.diffuse_transmission,
+            &mut self.clearcoat,
+            &mut self.clearcoat_roughness,
+            &mut self.sheen_roughness,
+            &mut self.anisotropy,
+        ];
+        for fraction in fractions {
+            *fraction = fraction.clamp(0.0, 1.0);
+        }
+        let albedos = [
+            &mut self.base_color,
+            &mut self.attenuation_color,
+            &mut self.diffuse_transmission_color,
+            &mut self.sheen_color,
+        ];
+        for albedo in albedos {
+            *albedo = albedo.clamp(Vec3::ZERO, Vec3::ONE);
+        }
+        for amount in [&mut self.alpha_cutoff, &mut self.emissive_strength, &mut self.thickness] {
+            *amount = amount.clamp(0.0, MAX_FACTOR);
+        }
+        for color in [&mut self.emissive, &mut self.specular_color] {
+            *color = color.clamp(Vec3::ZERO, Vec3::splat(MAX_FACTOR));
+        }
+        // KHR_materials_ior writes an infinite index as 0.
+        self.ior = if self.ior == 0.0 { Self::MAX_IOR } else { self.ior.clamp(1.0, Self::MAX_IOR) };
+        if self.attenuation_distance <= 0.0 {
+            self.attenuation_distance = f32::INFINITY;
+        }
+    }
 }
 
 /// glTF's defaults, which make a white, fully rough metal.

@@ -2,6 +2,8 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
+use super::limits::MAX_COORDINATE;
+
 /// Triangles that share one material, in their own space. The front of a triangle is where its corners run
 /// anticlockwise *in this space*, so a mirroring transform does not turn a mesh inside out.
 ///
@@ -20,4 +22,66 @@ pub struct Mesh {
     pub uvs: [Vec<Vec2>; 2],
     /// Linear RGBA, which multiplies the material's base colour and alpha.
     pub colors: Vec<Vec4>,
+}
+
+impl Mesh {
+    /// A mesh without triangles whose vertices are copies of these ones.
+    pub(super) fn gather(&self, vertices: &[u32]) -> Mesh {
+        fn pick<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
+            if values.is_empty() { Vec::new() } else { vertices.iter().map(|&at| values[at as usize]).collect() }
+        }
+        Mesh {
+            positions: pick(&self.positions, vertices),
+            triangles: Vec::new(),
+            normals: pick(&self.normals, vertices),
+            tangents: pick(&self.tangents, vertices),
+            uvs: self.uvs.each_ref().map(|uvs| pick(uvs, vertices)),
+            colors: pick(&self.colors, vertices),
+        }
+    }
+
+    pub(super) fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {
+        triangle.map(|vertex| self.positions[vertex as usize])
+    }
+
+    /// Points out of the triangle's front, and is as long as twice its area.
+    pub(super) fn area_vector(&self, triangle: [u32; 3]) -> glam::DVec3 {
+        let [a, b, c] = self.corners(triangle).map(|corner| corner.as_dvec3());
+        (b - a).cross(c - a)
+    }
+
+    /// Makes normals and tangents unit vectors, and replaces attributes that are not numbers. A normal with no
+    /// direction takes that of a triangle that uses it.
+    pub(super) fn mend_attributes(&mut self) {
+        let mut all_sound = true;
+        for normal in &mut self.normals {
+            *normal = normal.normalize_or_zero();
+            all_sound &= *normal != Vec3::ZERO;
+        }
+        if !all_sound {
+            for &triangle in &self.triangles {
+                let flat = self.area_vector(triangle).normalize_or_zero().as_vec3();
+                for vertex in triangle {
+                    let normal = &mut self.normals[vertex as usize];
+                    *normal = if *normal == Vec3::ZERO { flat } else { *normal };
+                }
+            }
+            self.normals.iter_mut().filter(|normal| **normal == Vec3::ZERO).for_each(|normal| *normal = Vec3::Y);
+        }
+        for (tangent, normal) in self.tangents.iter_mut().zip(&self.normals) {
+            let direction = tangent.truncate().try_normalize().unwrap_or_else(|| normal.any_orthonormal_vector());
+            *tangent = direction.extend(if tangent.w < 0.0 { -1.0 } else { 1.0 });
+        }
+        for uv in self.uvs.iter_mut().flatten() {
+            *uv = if is_in_reach(uv.extend(0.0)) { *uv } else { Vec2::ZERO };
+        }
+        for color in &mut self.colors {
+            *color = if color.is_finite() { color.clamp(Vec4::ZERO, Vec4::ONE) } else { Vec4::ONE };
+        }
+    }
+}
+
+/// Whether a point is a number, and near enough to the origin for the renderer's arithmetic.
+pub(super) fn is_in_reach(point: Vec3) -> bool {
+    point.abs().cmple(Vec3::splat(MAX_COORDINATE)).all()
 }

@@ -3,16 +3,28 @@
 //! `load` reads and checks everything once, so that nothing after it can meet bad input. The world is glTF's:
 //! right-handed, Y up, metres, linear Rec. 709.
 
+mod animation;
+mod bounds;
 mod camera;
+mod deform;
+mod error;
+mod graph;
+mod hash;
 mod image;
+mod import;
 mod light;
+mod limits;
+mod load;
 mod material;
 mod mesh;
 mod pose;
+mod stage;
 
 pub use self::image::{Image, Texels};
 pub use camera::{Camera, Projection};
+pub use error::{Error, Notice};
 pub use light::{Environment, EnvironmentMap, Light};
+pub use load::{load, settle_frames};
 pub use material::{AlphaMode, Material, Texture, UvTransform, Wrap};
 pub use mesh::Mesh;
 pub use pose::{Instance, Pose};
@@ -32,18 +44,5 @@ pub struct Scene {
     /// Covers the content of every file that was read, and every key of the job that shapes the scene, its camera or
     /// its environment. It leaves out paths and file times, and a key at its default adds nothing.
     pub hash: blake3::Hash,
-    rest: Pose,
+    motion: pose::Motion,
 }
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Notice {
-    /// A choice that was made for the user, such as the units of the lights.
-    Info(String),
-    /// The picture may differ from what the file meant.
-    Warning(String),
-}
-
-/// A scene that cannot be rendered. The message names the file, the place in it and, where there is one, the cure.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);

@@ -1,0 +1,305 @@
+//! The keys that make a shot of bare models: which files, placed how, and the lights, ground and looks to add.
+
+use std::path::{Path, PathBuf};
+
+use glam::Vec3;
+
+use super::keys::{COLOR, INTENSITY, Key, Shape, key};
+use super::paths::Folders;
+use super::tree::{Node, Problem};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shot {
+    /// At least one.
+    pub files: Vec<SceneFile>,
+    pub lights: Vec<ShotLight>,
+    pub ground: Option<Ground>,
+    /// Later ones win.
+    pub materials: Vec<MaterialOverride>,
+    /// The number of frames in which the files' meshes make one turn.
+    pub turntable: Option<u32>,
+}
+
+/// A file is stood upright, scaled, rotated and moved, in that order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SceneFile {
+    pub path: PathBuf,
+    pub selection: Selection,
+    pub is_z_up: bool,
+    pub scale: [f32; 3],
+    /// Degrees about X, then Y, then Z.
+    pub rotation: [f32; 3],
+    pub position: [f32; 3],
+}
+
+/// Choices among what a glTF file offers, each by name or number. `None` takes the file's default.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Selection {
+    pub scene: Option<String>,
+    pub clips: Option<Vec<String>>,
+    pub variant: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShotLight {
+    pub kind: LightKind,
+    /// With the manifest's `intensity` multiplied in.
+    pub color: [f32; 3],
+    pub position: [f32; 3],
+    /// Where the light travels; not zero.
+    pub direction: [f32; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LightKind {
+    Sun,
+    Point,
+    /// `angle` is across the whole cone, in degrees, and `blend` is the share of that over which the light fades.
+    Spot {
+        angle: f32,
+        blend: f32,
+    },
+    Area {
+        size: [f32; 2],
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ground {
+    /// `None` puts it under the lowest point of the files.
+    pub height: Option<f32>,
+    /// The side of the square. `None` makes it reach the horizon.
+    pub size: Option<f32>,
+    pub color: [f32; 3],
+    pub roughness: f32,
+}
+
+/// Each value that is given replaces both the material's factor and its texture.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MaterialOverride {
+    /// `*` stands for any run of characters.
+    pub name: String,
+    pub color: Option<[f32; 3]>,
+    pub emission: Option<[f32; 3]>,
+    pub alpha: Option<f32>,
+    pub metallic: Option<f32>,
+    pub roughness: Option<f32>,
+    pub specular: Option<f32>,
+    pub ior: Option<f32>,
+    pub transmission: Option<f32>,
+    pub clearcoat: Option<f32>,
+}
+
+const PLACE: Shape = Shape::Vector(3, -1e8, 1e8);
+const LENGTH: Shape = Shape::Number(1e-6, 1e8);
+const FRACTION: Shape = Shape::Number(0.0, 1.0);
+const ALBEDO: Shape = Shape::Vector(3, 0.0, 1.0);
+const LIGHT_KINDS: [&str; 4] = ["sun", "point", "spot", "area"];
+
+pub const SCENE: Key = key(
+    "scene",
+    Shape::OneOrMore(&Shape::Either(&[Shape::Path, Shape::Map(FILE)])),
+    "kitchen.gltf",
+    "The scene file, or a list of files to put together. The only required key.",
+);
+pub const UP_AXIS: Key =
+    key("up_axis", Shape::Choice(&["y", "z"]), "z", "The axis that points up in the scene's files. Default: y.");
+pub const GLTF_SCENE: Key =
+    key("gltf_scene", Shape::Name, "Night", "One of a glTF file's scenes, by name or number. Default: the file's own.");
+pub const CLIP: Key = key(
+    "clip",
+    Shape::OneOrMore(&Shape::Name),
+    "Walk",
+    "The glTF animations to play, by name or number. Default: each one that does not clash with an earlier one.",
+);
+pub const VARIANT: Key = key("variant", Shape::Name, "Navy", "A glTF material variant, by name or number.");
+pub const LIGHTS: Key = key("lights", Shape::OneOrMore(&Shape::Map(LIGHT)), "[{type: sun}]", "Lights to add.");
+pub const GROUND: Key = key(
+    "ground",
+    Shape::Either(&[Shape::Bool, Shape::Map(GROUND_KEYS)]),
+    "true",
+    "A level plane under the scene. Default: false.",
+);
+pub const MATERIALS: Key = key(
+    "materials",
+    Shape::OneOrMore(&Shape::Map(MATERIAL)),
+    "[{name: Paint, color: [0.8, 0.1, 0.1]}]",
+    "Changes to materials, by name.",
+);
+pub const TURNTABLE: Key = key(
+    "turntable",
+    Shape::Map(&[key("frames", Shape::Integer(1, 1_000_000), "48", "The frames in one turn. Default: 96.")]),
+    "{frames: 48}",
+    "Spins the scene's meshes about the vertical, while cameras, lights and the ground stay.",
+);
+
+const FILE: &[Key] = &[
+    key("file", Shape::Path, "chair.obj", "A glTF, GLB, OBJ, PLY or STL file."),
+    key("position", PLACE, "[1, 0, 0]", "Where the file's origin goes. Default: the origin."),
+    key("rotation", Shape::Vector(3, -1e6, 1e6), "[0, 90, 0]", "Degrees about X, then Y, then Z."),
+    key(
+        "scale",
+        Shape::Either(&[Shape::Number(-1e9, 1e9), Shape::Vector(3, -1e9, 1e9)]),
+        "0.001",
+        "One factor, or one for each axis. Default: 1.",
+    ),
+    UP_AXIS,
+    GLTF_SCENE,
+    CLIP,
+    VARIANT,
+];
+
+const LIGHT: &[Key] = &[
+    key("type", Shape::Choice(&LIGHT_KINDS), "spot", "The kind of light. Required."),
+    key("color", COLOR, "[1, 0.9, 0.8]", "Multiplies the intensity. Default: white."),
+    key(
+        "intensity",
+        INTENSITY,
+        "3",
+        "A sun's irradiance, a point's or a spot's irradiance at one metre, or an area's radiance. Default: 1.",
+    ),
+    key("position", PLACE, "[2, 3, 2]", "Where the light is. Required, but for a sun."),
+    key("look_at", PLACE, "[0, 1, 0]", "The point that the light faces from its position. Default: the origin."),
+    key("direction", PLACE, "[1, -2, -1]", "The way that the light travels, in place of look_at."),
+    key("angle", Shape::Number(0.1, 180.0), "30", "The degrees across a spot's cone. Default: 45."),
+    key("blend", FRACTION, "0.5", "The share of a spot's cone over which it fades. Default: 0.15."),
+    key(
+        "size",
+        Shape::Either(&[LENGTH, Shape::Vector(2, 1e-6, 1e8)]),
+        "[2, 1]",
+        "An area light's side, or its width and height. Default: 1.",
+    ),
+];
+
+const GROUND_KEYS: &[Key] = &[
+    key("height", Shape::Number(-1e8, 1e8), "0", "Its Y. Default: that of the scene's lowest point."),
+    key("size", LENGTH, "10", "The side of the square. Default: 200 times the scene's radius."),
+    key("color", ALBEDO, "[0.2, 0.2, 0.2]", "Its base colour. Default: [0.5, 0.5, 0.5]."),
+    key("roughness", FRACTION, "0.2", "From 0, polished, to 1. Default: 0.8."),
+];
+
+const MATERIAL: &[Key] = &[
+    key("name", Shape::Name, "Paint", "The materials to change; * stands for any run of characters. Required."),
+    key("color", ALBEDO, "[0.8, 0.1, 0.1]", "The base colour."),
+    key("emission", COLOR, "[5, 4, 3]", "The radiance emitted."),
+    key("alpha", FRACTION, "0.5", "The share of rays that the surface stops."),
+    key("metallic", FRACTION, "1", "From 0, a dielectric, to 1, a metal."),
+    key("roughness", FRACTION, "0.2", "From 0, polished, to 1."),
+    key("specular", FRACTION, "0", "The weight of a dielectric's reflection."),
+    key("ior", Shape::Number(1.0, 1000.0), "1.33", "The index of refraction."),
+    key("transmission", FRACTION, "1", "At 1, a dielectric is solid glass."),
+    key("clearcoat", FRACTION, "1", "The weight of a polished coat."),
+];
+
+impl Shot {
+    /// One file, as it is.
+    pub fn of(path: &Path) -> Shot {
+        let files = vec![SceneFile::of(path.to_owned())];
+        Shot { files, lights: Vec::new(), ground: None, materials: Vec::new(), turntable: None }
+    }
+
+    pub(super) fn build(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
+        let scene = root.get("scene").ok_or_else(|| root.problem("`scene` is missing; add `scene: FILE.gltf`"))?;
+        let list = |key| root.get(key).map_or(&[][..], Node::items).iter();
+        let stray = [GLTF_SCENE, CLIP, VARIANT].into_iter().find_map(|key| Some((root.get(key.name)?, key.name)));
+        if let Some((node, name)) = stray.filter(|_| scene.items().len() > 1) {
+            return Err(node.problem(format!("with several files, put `{name}` beside the `file` that it is for")));
+        }
+        Ok(Shot {
+            files: list("scene").map(|node| file(node, root, folders)).collect::<Result<_, _>>()?,
+            lights: list("lights").map(light).collect::<Result<_, _>>()?,
+            ground: root.get("ground").filter(|_| root.flag("ground") != Some(false)).map(ground),
+            materials: list("materials").map(material).collect::<Result<_, _>>()?,
+            turntable: root.get("turntable").map(|node| node.integer("frames").unwrap_or(96)),
+        })
+    }
+}
+
+impl SceneFile {
+    fn of(path: PathBuf) -> SceneFile {
+        let selection = Selection::default();
+        SceneFile { path, selection, is_z_up: false, scale: [1.0; 3], rotation: [0.0; 3], position: [0.0; 3] }
+    }
+}
+
+fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Problem> {
+    let path = node.as_text().map(|_| node).or(node.get("file"));
+    let default = SceneFile::of(folders.file(path.ok_or_else(|| node.problem("this entry needs a `file`"))?)?);
+    let inherited = |key: Key| node.get(key.name).or(root.get(key.name));
+    let text = |node: &Node| node.as_text().unwrap_or_default().to_owned();
+    let scale = node.number("scale").map(|factor| [factor; 3]).or(node.vector("scale")).unwrap_or(default.scale);
+    if scale.contains(&0.0) {
+        return Err(node.problem("a `scale` of 0 would squash the file flat; remove it, or give another"));
+    }
+    Ok(SceneFile {
+        selection: Selection {
+            scene: inherited(GLTF_SCENE).map(text),
+            clips: inherited(CLIP).map(|clips| clips.items().iter().map(text).collect()),
+            variant: inherited(VARIANT).map(text),
+        },
+        is_z_up: inherited(UP_AXIS).and_then(Node::as_text) == Some("z"),
+        scale,
+        rotation: node.vector("rotation").unwrap_or(default.rotation),
+        position: node.vector("position").unwrap_or(default.position),
+        ..default
+    })
+}
+
+fn light(node: &Node) -> Result<ShotLight, Problem> {
+    let name = node.text("type").ok_or_else(|| node.problem("a light needs a `type`: sun, point, spot or area"))?;
+    let (kind, foreign): (_, &[&str]) = match name {
+        "sun" => (LightKind::Sun, &["angle", "blend", "size"]),
+        "point" => (LightKind::Point, &["angle", "blend", "size", "look_at", "direction"]),
+        "spot" => {
+            let (angle, blend) = (node.number("angle").unwrap_or(45.0), node.number("blend").unwrap_or(0.15));
+            (LightKind::Spot { angle, blend }, &["size"])
+        }
+        _ => {
+            let size = node.vector("size").unwrap_or([node.number("size").unwrap_or(1.0); 2]);
+            (LightKind::Area { size }, &["angle", "blend"])
+        }
+    };
+    if let Some((value, key)) = foreign.iter().find_map(|key| Some((node.get(key)?, key))) {
+        return Err(value.problem(format!("a light of type `{name}` has no `{key}`; remove it")));
+    }
+    // A sun that is told nothing shines over the default camera's shoulder.
+    let position = node.vector("position").or((kind == LightKind::Sun).then_some([-1.0, 2.0, 1.5]));
+    let position = position.ok_or_else(|| node.problem("this light needs a `position`, such as `[2, 3, 2]`"))?;
+    let direction = match (node.vector("direction"), node.vector("look_at")) {
+        _ if kind == LightKind::Point => Vec3::NEG_Y,
+        (Some(_), Some(_)) => {
+            return Err(node.problem("a light has a `direction` or a `look_at`, not both; remove one"));
+        }
+        (Some(direction), None) => Vec3::from(direction),
+        (None, look_at) => Vec3::from(look_at.unwrap_or([0.0; 3])) - Vec3::from(position),
+    };
+    let aimless = || node.problem("this light faces nowhere; give it a `look_at` away from it, or a `direction`");
+    let direction = direction.try_normalize().ok_or_else(aimless)?.into();
+    let color = node.vector("color").unwrap_or([1.0; 3]).map(|part| part * node.number("intensity").unwrap_or(1.0));
+    Ok(ShotLight { kind, color, position, direction })
+}
+
+fn ground(node: &Node) -> Ground {
+    Ground {
+        height: node.number("height"),
+        size: node.number("size"),
+        color: node.vector("color").unwrap_or([0.5; 3]),
+        roughness: node.number("roughness").unwrap_or(0.8),
+    }
+}
+
+fn material(node: &Node) -> Result<MaterialOverride, Problem> {
+    let nameless = || node.problem("a change to a material needs its `name`, or `name: \"*\"` for all");
+    Ok(MaterialOverride {
+        name: node.text("name").ok_or_else(nameless)?.to_owned(),
+        color: node.vector("color"),
+        emission: node.vector("emission"),
+        alpha: node.number("alpha"),
+        metallic: node.number("metallic"),
+        roughness: node.number("roughness"),
+        specular: node.number("specular"),
+        ior: node.number("ior"),
+        transmission: node.number("transmission"),
+        clearcoat: node.number("clearcoat"),
+    })
+}

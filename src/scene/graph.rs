@@ -1,0 +1,191 @@
+//! What one file says of where things are and how they move: a tree of nodes, what hangs on them, and its animation.
+
+use glam::{Affine3A, Quat, Vec3};
+
+use super::animation::{Target, Track};
+use super::light::Lamp;
+use super::{Camera, Light, Material, Projection};
+
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    pub state: State,
+    /// Every node, each after its parent.
+    pub order: Vec<usize>,
+    pub parts: Vec<Part>,
+    /// The name of each object.
+    pub objects: Vec<String>,
+    pub skins: Vec<Skin>,
+    pub viewpoints: Vec<Viewpoint>,
+    /// A node, and the lamp on it.
+    pub fixtures: Vec<(usize, usize)>,
+    pub tracks: Vec<Track>,
+    /// The times of the first and the last key.
+    pub span: Option<[f32; 2]>,
+}
+
+/// What animation changes, apart from materials.
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    pub nodes: Vec<Node>,
+    pub lenses: Vec<Projection>,
+    pub lamps: Vec<Lamp>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub parent: Option<usize>,
+    /// Stands in for the three parts until animation sets one of them. It may shear, which they cannot.
+    pub matrix: Option<Affine3A>,
+    pub translation: Vec3,
+    pub rotation: Quat,
+    pub scale: Vec3,
+    /// One for each morph target of the node's mesh.
+    pub weights: Vec<f32>,
+}
+
+/// A mesh on a node.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub node: usize,
+    /// From the mesh to the node.
+    pub offset: Affine3A,
+    pub mesh: u32,
+    pub material: u32,
+    pub object: u32,
+    /// A skinned mesh follows its joints, and not its node.
+    pub skin: Option<u32>,
+}
+
+/// Each joint's node, and the transform from the mesh to that node in the pose that the mesh was bound in.
+pub type Skin = Vec<(usize, Affine3A)>;
+
+#[derive(Clone, Debug)]
+pub struct Viewpoint {
+    /// The node's and the camera's: users know it by either.
+    pub names: [String; 2],
+    pub node: usize,
+    pub lens: usize,
+}
+
+/// A graph at one time.
+pub struct Snapshot {
+    pub state: State,
+    /// From each node to the world.
+    pub world: Vec<Affine3A>,
+}
+
+impl Node {
+    pub fn root(matrix: Affine3A) -> Node {
+        let (translation, rotation, scale) = (Vec3::ZERO, Quat::IDENTITY, Vec3::ONE);
+        Node { parent: None, matrix: Some(matrix), translation, rotation, scale, weights: Vec::new() }
+    }
+
+    fn local(&self) -> Affine3A {
+        let parts = || Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation);
+        self.matrix.unwrap_or_else(parts)
+    }
+
+    fn in_parts(&mut self) -> &mut Node {
+        if let Some(matrix) = self.matrix.take() {
+            (self.scale, self.rotation, self.translation) = matrix.to_scale_rotation_translation();
+        }
+        self
+    }
+}
+
+impl State {
+    fn apply(&mut self, track: &Track, seconds: f32, materials: &mut [Material]) {
+        let value = || track.curve.at(seconds);
+        match track.target {
+            Target::Translation(node) => self.nodes[node].in_parts().translation = Vec3::from_slice(&value()),
+            Target::Rotation(node) => self.nodes[node].in_parts().rotation = track.curve.rotation_at(seconds),
+            Target::Scale(node) => self.nodes[node].in_parts().scale = Vec3::from_slice(&value()),
+            Target::Weights { node, first } => {
+                self.nodes[node].weights[first..][..track.curve.width()].copy_from_slice(&value());
+            }
+            Target::Lens(lens, set) => set(&mut self.lenses[lens], &value()),
+            Target::Lamp(lamp, set) => set(&mut self.lamps[lamp], &value()),
+            Target::Material(material, set) => {
+                set(&mut materials[material], &value());
+                materials[material].clamp();
+            }
+            Target::Texture(material, slot, set) => {
+                if let Some(texture) = slot(&mut materials[material]) {
+                    set(&mut texture.transform, &value());
+                }
+            }
+        }
+    }
+}
+
+impl Graph {
+    /// Adds a node with no parent.
+    pub fn add_root(&mut self, matrix: Affine3A) -> usize {
+        let node = self.state.nodes.len();
+        self.state.nodes.push(Node::root(matrix));
+        self.order.push(node);
+        node
+    }
+
+    /// Adds an object that stands still, made of meshes and their materials.
+    pub fn add_object(&mut self, name: &str, matrix: Affine3A, surfaces: impl IntoIterator<Item = (u32, u32)>) {
+        let (node, object) = (self.add_root(matrix), self.objects.len() as u32);
+        self.objects.push(name.to_owned());
+        let part = |(mesh, material)| Part { node, offset: Affine3A::IDENTITY, mesh, material, object, skin: None };
+        self.parts.extend(surfaces.into_iter().map(part));
+    }
+
+    /// Sets what a track that never changes would, so that its target need not count as animated.
+    pub fn add_track(&mut self, track: Track, materials: &mut [Material]) {
+        let times = &track.curve.times;
+        let (first, last) = (times[0], times[times.len() - 1]);
+        self.span = Some(self.span.map_or([first, last], |[start, end]| [start.min(first), end.max(last)]));
+        if track.curve.is_constant() {
+            self.state.apply(&track, first, materials);
+        } else {
+            self.tracks.push(track);
+        }
+    }
+
+    /// The graph at a time, under the transform `root`. It brings the materials that it animates to that time too.
+    pub fn at(&self, seconds: f32, root: Affine3A, materials: &mut [Material]) -> Snapshot {
+        let mut state = self.state.clone();
+        for track in &self.tracks {
+            state.apply(track, seconds, materials);
+        }
+        let mut world = vec![root; state.nodes.len()];
+        for &index in &self.order {
+            let node = &state.nodes[index];
+            world[index] = node.parent.map_or(root, |parent| world[parent]) * node.local();
+        }
+        Snapshot { state, world }
+    }
+
+    /// For each part, whether animation can move it or change its shape.
+    pub fn animated_parts(&self) -> Vec<bool> {
+        let mut moves = vec![false; self.state.nodes.len()];
+        let mut morphs = moves.clone();
+        for track in &self.tracks {
+            match track.target {
+                Target::Translation(node) | Target::Rotation(node) | Target::Scale(node) => moves[node] = true,
+                Target::Weights { node, .. } => morphs[node] = true,
+                Target::Lens(..) | Target::Lamp(..) | Target::Material(..) | Target::Texture(..) => {}
+            }
+        }
+        for &node in &self.order {
+            moves[node] |= self.state.nodes[node].parent.is_some_and(|parent| moves[parent]);
+        }
+        let bends: Vec<bool> = self.skins.iter().map(|skin| skin.iter().any(|&(joint, _)| moves[joint])).collect();
+        let moved = |part: &Part| part.skin.map_or(moves[part.node], |skin| bends[skin as usize]);
+        self.parts.iter().map(|part| morphs[part.node] || moved(part)).collect()
+    }
+
+    pub fn lights<'a>(&'a self, now: &'a Snapshot) -> impl Iterator<Item = Light> + 'a {
+        self.fixtures.iter().map(|&(node, lamp)| now.state.lamps[lamp].on(now.world[node]))
+    }
+
+    pub fn camera(&self, viewpoint: usize, now: &Snapshot) -> Camera {
+        let viewpoint = &self.viewpoints[viewpoint];
+        Camera::on(now.world[viewpoint.node], now.state.lenses[viewpoint.lens])
+    }
+}

@@ -1,0 +1,56 @@
+//! Reading files, and finding the ones that other files name.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use crate::scene::error::{Context, Result, ensure};
+
+/// A file's bytes and their hash.
+pub fn read(path: &Path) -> Result<(Vec<u8>, blake3::Hash)> {
+    let failure = || format!("cannot read {}", path.display());
+    // A pipe or a device might never end.
+    ensure!(fs::metadata(path).at(failure)?.is_file(), "{}: it is not a regular file", failure());
+    let bytes = fs::read(path).at(failure)?;
+    let hash = blake3::hash(&bytes);
+    Ok((bytes, hash))
+}
+
+/// The file that `from` means by `written`, which may come from a system with backslashes, no sense of letter case,
+/// and folders that this one lacks. If there is none, the path as written, for the error.
+pub fn locate(from: &Path, written: &str) -> PathBuf {
+    let folder = from.parent().unwrap_or(Path::new(""));
+    let written = written.replace('\\', "/");
+    let path = Path::new(&written);
+    let exact = folder.join(path);
+    if exact.exists() {
+        return exact;
+    }
+    let parts: Vec<Component> = path.components().collect();
+    let is_absolute = path.is_absolute() || written.as_bytes().get(1) == Some(&b':');
+    // An absolute path is from the machine that the file was made on, but its tail often came along.
+    let tails = if is_absolute { parts.len() } else { 1 };
+    (0..tails).find_map(|skipped| ignoring_case(folder, &parts[skipped..])).unwrap_or(exact)
+}
+
+fn ignoring_case(folder: &Path, parts: &[Component]) -> Option<PathBuf> {
+    let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
+    parts.iter().try_fold(folder.to_owned(), |folder, part| {
+        let exact = folder.join(part);
+        if exact.exists() {
+            return Some(exact);
+        }
+        let wanted = lower(part.as_os_str());
+        let entries = fs::read_dir(&folder).ok()?.flatten();
+        entries.filter(|entry| lower(&entry.file_name()) == wanted).map(|entry| entry.path()).min()
+    })
+}
+
+/// In lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}

@@ -1,0 +1,103 @@
+//! glTF 2.0, as .gltf and .glb.
+//!
+//! Nothing that the document says is trusted: each index and length is checked where it is first followed, and an
+//! error names the chain of elements that led there.
+
+mod accessor;
+mod clips;
+mod container;
+mod draco;
+mod json;
+mod material;
+mod meshopt;
+mod nodes;
+mod parts;
+mod primitive;
+mod properties;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::Library;
+use crate::job::{LightUnits, Selection};
+use crate::scene::error::{Result, ensure, error, no_such};
+use crate::scene::graph::Graph;
+use json::{Document, Whole};
+
+const EXTENSIONS: [&str; 21] = [
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_animation_pointer",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_materials_volume",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_transform",
+];
+
+/// A document with its data at hand.
+struct File<'a> {
+    path: &'a Path,
+    document: &'a Document,
+    views: Vec<Cow<'a, [u8]>>,
+}
+
+pub fn read(
+    path: &Path,
+    bytes: &[u8],
+    selection: &Selection,
+    units: LightUnits,
+    library: &mut Library,
+) -> Result<Graph> {
+    let (document, binary) = container::parse(bytes)?;
+    check_support(&document, path, library)?;
+    let mut graph = nodes::tree(&document)?;
+    let shown = nodes::shown(&document, &graph, selection.scene.as_deref())?;
+    let variants = document.extensions.variants.variants.iter().map(|variant| variant.name.as_str());
+    let variant = selection.variant.as_deref().map(|name| choose("variant", name, variants).map(Whole)).transpose()?;
+
+    let buffers = container::read_buffers(&document, binary, path, library)?;
+    let file = File { path, document: &document, views: container::views(&document, &buffers)? };
+    let mut materials = material::Materials::default();
+    let drawables = parts::read_meshes(&file, &shown, variant, &mut materials, library)?;
+    parts::place(&file, &shown, &drawables, &mut graph)?;
+    nodes::add_cameras(&document, &shown, &mut graph)?;
+    nodes::add_lights(&file, &shown, units, &mut graph, library)?;
+    clips::add(&file, selection.clips.as_deref(), &materials, &mut graph, library)?;
+    Ok(graph)
+}
+
+fn check_support(document: &Document, path: &Path, library: &mut Library) -> Result<()> {
+    let version = &document.asset.version;
+    ensure!(!version.is_empty(), "it has no `asset.version`, so it is not glTF");
+    ensure!(version.starts_with("2."), "it is glTF {version}; convert it to glTF 2.0");
+    let is_unknown = |name: &&String| !EXTENSIONS.contains(&name.as_str());
+    if let Some(name) = document.extensions_required.iter().find(is_unknown) {
+        return Err(error!("it requires {name}, which is not supported; export it without"));
+    }
+    for name in document.extensions_used.iter().filter(is_unknown) {
+        library.warn(path, format_args!("{name} is not supported, and is ignored"));
+    }
+    Ok(())
+}
+
+/// The index of the element that has this name, or else of the one that has it as its number.
+fn choose<'a>(kind: &str, name: &str, names: impl ExactSizeIterator<Item = &'a str> + Clone) -> Result<usize> {
+    let count = names.len();
+    ensure!(count > 0, "there is no {kind} called `{name}`, nor any other");
+    let found = names.clone().position(|known| known == name).or(name.parse().ok().filter(|&index| index < count));
+    found.ok_or_else(|| error!("{}, or give a number from 0 to {}", no_such(kind, name, names), count - 1))
+}

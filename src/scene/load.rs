@@ -1,0 +1,244 @@
+//! From a job to its scene: reads the files, stages them, and settles everything that does not move.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+
+use super::animation::Target;
+use super::bounds::Bounds;
+use super::error::{Context, Result, ensure, no_such};
+use super::hash::ContentHash;
+use super::import::{self, Library};
+use super::limits::{MAX_COORDINATE, check_instances};
+use super::mesh::is_in_reach;
+use super::pose::{Motion, Prop};
+use super::{Camera, Environment, Instance, Material, Notice, Pose, Projection, Scene, stage};
+use crate::job::{self, Frames, Job, LightUnits, MAX_FRAMES};
+
+/// Reads and checks everything that the job's frames are made from.
+pub fn load(job: &Job) -> Result<Scene> {
+    let (imported, environment) = rayon::join(|| import_files(job), || read_environment(job));
+    let (mut library, mut props) = imported?;
+    let (environment, environment_hash) = environment?;
+    let in_manifest = || &job.name;
+    stage::override_materials(&job.shot.materials, &mut props, &mut library).at(in_manifest)?;
+    let viewpoint = choose_viewpoint(&job.camera, &props).at(in_manifest)?;
+    props.push(stage::lights(&job.shot.lights, &mut library));
+    let images = import::images::decode_used(&library.images, &mut library.materials, &mut library.hash)?;
+
+    let Library { meshes, shapes, materials, notices, mut hash, .. } = library;
+    hash.file(environment_hash);
+    hash_keys(job, &mut hash);
+    let camera = Camera::on(Affine3A::IDENTITY, Projection::perspective(1.0));
+    let rest = Pose { instances: Vec::new(), camera, lights: Vec::new(), materials };
+    let motion = Motion { rest, props: Vec::new(), shapes, viewpoint, turntable: None };
+    let hash = hash.finish();
+    let mut scene = Scene { meshes, images, objects: Vec::new(), environment, notices, hash, motion };
+    for prop in props {
+        scene.add(prop).at(in_manifest)?;
+    }
+    scene.settle();
+    if job.environment.is_none() && !scene.has_light() {
+        scene.environment = Environment::neutral();
+        let notice =
+            "the scene has no light, so it gets a neutral studio; set `environment` or `lights` to change that";
+        scene.notices.push(Notice::Info(notice.into()));
+    }
+
+    let mut subject = stage::subject_bounds(&scene);
+    if let Some(frames) = job.shot.turntable {
+        subject = stage::add_turntable(&mut scene, subject, frames, job);
+    }
+    if let Some(ground) = &job.shot.ground {
+        stage::add_ground(&mut scene, ground, subject).at(in_manifest)?;
+    }
+    if viewpoint.is_none() {
+        scene.motion.rest.camera = fixed_camera(job, subject).at(in_manifest)?;
+    }
+    Ok(scene)
+}
+
+/// Works out the frames of a job that says `frames: all`, which takes reading its scene. Any other job is left alone.
+pub fn settle_frames(job: Job) -> Result<Job> {
+    if !job.wants_all_frames {
+        return Ok(job);
+    }
+    // A key that was set on a frame is a rounding error away from it.
+    const SLACK: f64 = 0.01;
+    let (_, props) = import_files(&job)?;
+    let in_frames = |[start, end]: [f32; 2]| [f64::from(start) * job.fps + SLACK, f64::from(end) * job.fps - SLACK];
+    let spans = props.iter().filter_map(|prop| prop.graph.span).map(in_frames);
+    let spans = spans.chain(job.shot.turntable.map(|frames| [1.0, frames.into()]));
+    let [start, end] = spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([1.0; 2]);
+    let first = start.floor().max(1.0);
+    let last = end.ceil().max(first);
+    ensure!(
+        last - first < MAX_FRAMES as f64 && last <= u32::MAX.into(),
+        "{}: `frames: all` would be {first}-{last}, and a job may have at most {MAX_FRAMES}; give a range",
+        job.name
+    );
+    let frames = Frames::of(first as u32..=last as u32).expect("the last frame is not before the first");
+    Ok(Job { frames, wants_all_frames: false, ..job })
+}
+
+fn import_files(job: &Job) -> Result<(Library, Vec<Prop>)> {
+    let (mut library, mut props) = (Library::default(), Vec::<Prop>::new());
+    let mut first_use: HashMap<_, usize> = HashMap::new();
+    for (index, file) in job.shot.files.iter().enumerate() {
+        let graph = match *first_use.entry((&file.path, &file.selection)).or_insert(index) {
+            first if first == index => Arc::new(import::read(file, job.light_units, &mut library)?),
+            first => {
+                library.hash.text("again", &first.to_string());
+                props[first].graph.clone()
+            }
+        };
+        if graph.parts.is_empty() && graph.fixtures.is_empty() && graph.viewpoints.is_empty() {
+            library.warn(&file.path, "it has nothing to draw");
+        }
+        props.push(Prop { graph, transform: stage::placement(file, &mut library.hash), is_subject: true });
+    }
+    Ok((library, props))
+}
+
+/// The job's environment or else darkness, and its hash.
+fn read_environment(job: &Job) -> Result<(Environment, blake3::Hash)> {
+    let mut hash = ContentHash::default();
+    let environment = match &job.environment {
+        None => Environment::uniform(Vec3::ZERO),
+        Some(job::Environment::Color(color)) => {
+            hash.numbers("color", color);
+            Environment::uniform(Vec3::from(*color))
+        }
+        Some(job::Environment::Map { file, intensity, rotation }) => {
+            let (map, content) = import::environment::read(file)?;
+            hash.file(content);
+            hash.numbers_unless("intensity", [*intensity], [1.0]);
+            hash.numbers_unless("rotation", [*rotation], [0.0]);
+            Environment { color: Vec3::splat(*intensity), map: Some(map), rotation: (rotation % 360.0).to_radians() }
+        }
+    };
+    Ok((environment, hash.finish()))
+}
+
+/// The keys that are not hashed where they are used.
+fn hash_keys(job: &Job, hash: &mut ContentHash) {
+    match &job.camera {
+        job::Camera::Auto => {}
+        job::Camera::Named(name) => hash.text("camera", name),
+        job::Camera::LookAt { position, look_at, up, fov } => {
+            hash.numbers("look_at", &[&position[..], look_at, up, &[*fov]].concat());
+        }
+    }
+    match job.light_units {
+        LightUnits::Auto => {}
+        LightUnits::Photometric => hash.text("light_units", "photometric"),
+        LightUnits::Unitless => hash.text("light_units", "unitless"),
+    }
+    if let Some(frames) = job.shot.turntable {
+        hash.text("turntable", &format!("{frames} at {}", job.fps));
+    }
+    if let Some(ground) = &job.shot.ground {
+        hash.numbers("ground", &[&ground.color[..], &[ground.roughness]].concat());
+        hash.numbers("ground.height", ground.height.as_slice());
+        hash.numbers("ground.size", ground.size.as_slice());
+    }
+}
+
+/// A prop and one of its viewpoints, unless the job gives a camera or the files have none.
+fn choose_viewpoint(camera: &job::Camera, props: &[Prop]) -> Result<Option<(usize, usize)>> {
+    let mut all = props.iter().enumerate().flat_map(|(prop, Prop { graph, .. })| {
+        graph.viewpoints.iter().enumerate().map(move |(index, viewpoint)| ((prop, index), &viewpoint.names))
+    });
+    match camera {
+        job::Camera::Auto => Ok(all.next().map(|(place, _)| place)),
+        job::Camera::LookAt { .. } => Ok(None),
+        job::Camera::Named(name) => {
+            ensure!(all.clone().next().is_some(), "there is no camera called `{name}`, nor any other; remove `camera`");
+            let by_name = |which: usize| all.clone().find(|(_, names)| names[which] == *name);
+            let found = by_name(0).or_else(|| by_name(1)).or_else(|| all.clone().nth(name.parse().ok()?));
+            let unknown = || no_such("camera", name, all.flat_map(|(_, names)| names).map(String::as_str));
+            found.map(|(place, _)| Some(place)).ok_or_else(unknown)
+        }
+    }
+}
+
+fn fixed_camera(job: &Job, subject: Bounds) -> Result<Camera> {
+    let job::Camera::LookAt { position, look_at, up, fov } = job.camera else {
+        return Ok(Camera::framing(subject, job.resolution.width as f32 / job.resolution.height as f32));
+    };
+    let position = Vec3::from(position);
+    ensure!(is_in_reach(position), "the camera's `position` is beyond the limit of {MAX_COORDINATE:e}");
+    Ok(Camera::aimed(position, Vec3::from(look_at) - position, up.into(), Projection::perspective(fov.to_radians())))
+}
+
+impl Scene {
+    /// Adds a prop's instances at the origin, for [`Scene::settle`] to place.
+    pub(super) fn add(&mut self, prop: Prop) -> Result<()> {
+        let (graph, instances) = (&prop.graph, &mut self.motion.rest.instances);
+        check_instances(instances.len() + graph.parts.len())?;
+        instances.extend(graph.parts.iter().zip(graph.animated_parts()).map(|(part, animated)| Instance {
+            mesh: part.mesh,
+            deformed: None,
+            material: part.material,
+            transform: Affine3A::IDENTITY,
+            object: self.objects.len() as u32 + part.object,
+            animated,
+        }));
+        self.objects.extend_from_slice(&graph.objects);
+        self.motion.props.push(prop);
+        Ok(())
+    }
+
+    /// Places what does not move, once and for all. A shape that such an instance is deformed into becomes a mesh of
+    /// its own, and an instance with nothing left to draw is removed.
+    fn settle(&mut self) {
+        let mut instances = self.pose_where(0.0, |instance| !instance.animated).instances.into_iter();
+        self.motion.rest.instances.clear();
+        let mut lost = Vec::new();
+        for prop in &mut self.motion.props {
+            let mut is_kept = Vec::new();
+            for mut instance in instances.by_ref().take(prop.graph.parts.len()) {
+                let deformed = instance.deformed.take();
+                let is_empty = deformed.as_ref().is_some_and(|mesh| mesh.triangles.is_empty());
+                is_kept.push(!is_empty);
+                if is_empty {
+                    lost.push(instance.object);
+                    continue;
+                }
+                if let Some(mesh) = deformed {
+                    instance.mesh = self.meshes.len() as u32;
+                    self.meshes.push(*mesh);
+                }
+                self.motion.rest.instances.push(instance);
+            }
+            if is_kept.contains(&false) {
+                let mut is_kept = is_kept.into_iter();
+                Arc::make_mut(&mut prop.graph).parts.retain(|_| is_kept.next() == Some(true));
+            }
+        }
+        lost.dedup();
+        if let Some(&first) = lost.first() {
+            let others = if lost.len() > 1 { format!(" and {} more", lost.len() - 1) } else { String::new() };
+            let (name, why) =
+                (&self.objects[first as usize], format!("scaled to nothing or beyond {MAX_COORDINATE:e}"));
+            self.notices.push(Notice::Info(format!("not drawn, being {why}: `{name}`{others}")));
+        }
+    }
+
+    fn has_light(&self) -> bool {
+        let Motion { rest, props, .. } = &self.motion;
+        let mut emits: Vec<bool> = rest.materials.iter().map(Material::emits).collect();
+        for track in props.iter().flat_map(|prop| &prop.graph.tracks) {
+            if let Target::Material(index, set) = track.target {
+                let mut material = rest.materials[index].clone();
+                for &time in &track.curve.times {
+                    set(&mut material, &track.curve.at(time));
+                    emits[index] |= material.emits();
+                }
+            }
+        }
+        props.iter().any(|prop| !prop.graph.fixtures.is_empty())
+            || rest.instances.iter().any(|instance| emits[instance.material as usize])
+    }
+}
