@@ -15,7 +15,7 @@ mod xid;
 
 pub use backend::{Backend, Pending, result_words};
 pub use cuda::{Cuda, DEVICE_UNAVAILABLE, MEMORY_TEST_COMMAND, MemoryTest, Source, serve_memory_test};
-pub use drill::{Drill, Drills};
+pub use drill::{Drill, Drills, split_mix};
 pub use fault::{Fault, FaultClass, FaultKind};
 pub use health::{HEALTH_COMMAND, Health, serve_health};
 pub use select::{Device, DeviceList, NoDevice, Selection};

@@ -78,6 +78,7 @@ pub enum EventKind {
     #[non_exhaustive]
     FrameFinished {
         frame: u32,
+        #[serde(serialize_with = "paths_as_text")]
         outputs: Vec<PathBuf>,
         /// One class of device made it.
         exact: bool,
@@ -107,6 +108,11 @@ pub enum EventKind {
         #[serde(default)]
         devices: Vec<DeviceUse>,
     },
+}
+
+/// JSON has no way to hold a name that is not UTF-8, and such a name must not cost the event.
+fn paths_as_text<S: serde::Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
 
 /// The rung of the recovery ladder that brought a device back.
@@ -158,7 +164,7 @@ pub struct DeviceProgress {
     pub worker: usize,
     /// The model, such as "NVIDIA H100".
     pub name: String,
-    /// `starting`, `rendering`, `idle`, `recovering`, `waiting`, `standby` or `quarantined`.
+    /// `starting`, `rendering`, `idle`, `recovering`, `waiting`, `standby`, `quarantined` or `unusable`.
     pub state: String,
     pub samples_per_second: f64,
 }

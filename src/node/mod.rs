@@ -1,32 +1,63 @@
 //! The coordinator: it plans a job, hands its work to the devices, recovers from their faults and reports events.
+//!
+//! Every decision is made in [`schedule`], which does no I/O. Round it are threads that only carry things out: the
+//! [`run`] loop, a [`station`] for each device, a [`feeder`] that prepares frames, and a [`keeper`] for each open one.
 
-mod drill;
+mod canvas;
+mod context;
+mod crew;
 mod event;
+mod feeder;
+mod health;
+mod keeper;
+mod ledger;
 mod log;
 mod options;
 mod outcome;
+mod plan;
+mod run;
+mod schedule;
+mod source;
+mod station;
+mod threads;
+mod window;
+mod wording;
 
-pub use drill::Drills;
+use std::sync::Arc;
+
 pub use event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
+pub use health::{Quarantine, clear_quarantine, quarantine_of};
 pub use log::Log;
 pub use options::{Options, PixelSample, Shard, Stop};
 pub use outcome::{Failure, Outcome, Status};
+pub use plan::{Action, FramePlan, check_writable, dry_run};
 
+use crate::device::DeviceList;
 use crate::job::Job;
+use crew::Crew;
+use run::Run;
 
 /// This machine's devices, with a worker on each. It runs job after job, and the workers stay warm between them.
 /// Dropping it ends them.
 pub struct Node {
-    options: Options,
+    crew: Crew,
+    options: Arc<Options>,
     stop: Stop,
     override_arguments: Vec<String>,
 }
 
 impl Node {
-    /// Returns at once: devices are found and their workers started in the background.
+    /// Returns at once: devices are found in the background, and their workers start while the first scene loads.
     /// Fails only for options that make no sense, such as a misspelt device.
     pub fn start(options: Options, stop: Stop) -> Result<Node, Failure> {
-        Ok(Node { options, stop, override_arguments: Vec::new() })
+        let bad = |why: String| Failure::new(Status::BadInput, why);
+        let list: DeviceList = options.devices.parse().map_err(bad)?;
+        options.inject.check(list.entries()).map_err(bad)?;
+        if !(0.0..=1.0).contains(&options.audit) {
+            return Err(bad(format!("the share of units to audit is from 0 to 1, not {}", options.audit)));
+        }
+        let options = Arc::new(options);
+        Ok(Node { crew: Crew::gather(list, Arc::clone(&options)), options, stop, override_arguments: Vec::new() })
     }
 
     /// The flags that override manifest keys in the jobs to come (`--samples`, `--set` and so on, but not `--frames`),
@@ -36,47 +67,20 @@ impl Node {
     }
 
     /// Loads the job's scene and renders what is missing. `on_event` is called on this thread, first with
-    /// `job_started` and last with `job_finished`, whatever goes wrong.
+    /// `job_started` and last with `job_finished`, whatever goes wrong. Rendering never waits for it.
     pub fn run(&mut self, job: &Job, on_event: &mut dyn FnMut(&Event)) -> Outcome {
-        let _ = (job, on_event);
-        let message = Some("the coordinator is not connected yet".into());
-        Outcome { status: Status::NoDevice, message, frames_finished: 0, frames_skipped: 0, frames_failed: 0 }
+        let (sender, events) = crossbeam_channel::unbounded();
+        let mut log = self.options.only_sample.is_none().then(|| Log::new(job));
+        let run = Run::begin(&mut self.crew, job, &self.options, &self.override_arguments, sender);
+        std::thread::scope(|scope| {
+            let scheduler = scope.spawn(|| run.finish(&self.stop));
+            for event in events {
+                if let Some(message) = log.as_mut().and_then(|log| log.record(&event)) {
+                    on_event(&Event::now(&job.name, EventKind::Warning { message }));
+                }
+                on_event(&event);
+            }
+            scheduler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     }
-}
-
-/// What a run would do to a frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Action {
-    /// Nothing: it is finished.
-    Skip,
-    /// Render it from its first sample.
-    Render,
-    /// Add the missing samples to its checkpoint.
-    Resume,
-    /// Write its outputs from its checkpoint, which has every sample.
-    Write,
-}
-
-/// One line of a dry run.
-#[derive(Clone, Debug, serde::Serialize)]
-#[non_exhaustive]
-pub struct FramePlan {
-    pub frame: u32,
-    pub action: Action,
-    /// Why, for a person.
-    pub reason: String,
-}
-
-/// What [`Node::run`] would do to each frame. Loads the scene; opens no device and writes nothing.
-pub fn dry_run(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure> {
-    let _ = (job, options);
-    Err(Failure::new(Status::NoDevice, "the coordinator is not connected yet"))
-}
-
-/// Checks that the job's outputs and checkpoints can be written, and leaves nothing behind. [`Node::run`] does so too.
-pub fn check_writable(job: &Job) -> Result<(), Failure> {
-    let _ = job;
-    Ok(())
 }

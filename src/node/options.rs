@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::drill::Drills;
+use crate::device::Drills;
 pub use crate::film::Shard;
 
 /// Settings of a run. None of them changes a finished frame's pixels, except `skip_bad_samples`.
@@ -59,7 +59,7 @@ impl Default for Options {
             skip_bad_samples: false,
             only_sample: None,
             inject: Drills::default(),
-            storage_wait: Duration::from_secs(20),
+            storage_wait: Duration::from_secs(10),
         }
     }
 }

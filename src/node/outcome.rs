@@ -50,6 +50,12 @@ impl Failure {
     }
 }
 
+impl From<crate::storage::Error> for Failure {
+    fn from(error: crate::storage::Error) -> Self {
+        Self::new(Status::CannotWrite, error)
+    }
+}
+
 /// What a run of a job came to. The `job_finished` event carries the same.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

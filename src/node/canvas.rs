@@ -1,0 +1,83 @@
+//! An open frame's film, as the devices' threads share it.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::schedule::{Digest, Handling, Launch, Task};
+use crate::device::result_words;
+use crate::film::{Contributor, Film, TileId};
+
+pub struct Canvas(Mutex<Sheet>);
+
+struct Sheet {
+    film: Film,
+    /// How often each tile has been cleared.
+    epochs: HashMap<TileId, u32>,
+    changes: u64,
+}
+
+impl Canvas {
+    pub fn new(film: Film) -> Self {
+        Self(Mutex::new(Sheet { film, epochs: HashMap::new(), changes: 0 }))
+    }
+
+    /// The film as it stands, and a number that rises whenever it changes.
+    pub fn snapshot(&self) -> (Film, u64) {
+        let sheet = self.sheet();
+        (sheet.film.clone(), sheet.changes)
+    }
+
+    pub fn clear(&self, tiles: &[TileId]) {
+        let mut sheet = self.sheet();
+        for &tile in tiles {
+            sheet.film.clear(tile);
+            *sheet.epochs.entry(tile).or_default() += 1;
+        }
+        sheet.changes += 1;
+    }
+
+    /// Adds a launch's results as its tasks direct, and gives the digests of the audited ones.
+    pub fn merge(&self, launch: &Launch, mut words: &[u64], by: &Contributor) -> Vec<Digest> {
+        let mut digests = Vec::new();
+        for task in &launch.tasks {
+            let length = result_words(&task.parts());
+            let copies: Vec<_> = (0..task.copies()).map(|_| take(&mut words, length)).collect();
+            let first = digests.len();
+            if matches!(task.handling, Handling::Audit { .. }) {
+                digests.extend(copies.iter().map(|copy| digest(copy)));
+            }
+            if let Some(copy) = task.accepted(&digests[first..]) {
+                self.add(task, copies[copy], by);
+            }
+        }
+        digests
+    }
+
+    fn add(&self, task: &Task, mut words: &[u64], by: &Contributor) {
+        let mut sheet = self.sheet();
+        if sheet.epochs.get(&task.piece.tile).copied().unwrap_or(0) != task.piece.epoch {
+            return;
+        }
+        let merged = if task.skipped.is_empty() {
+            sheet.film.merge(task.piece.unit, words, by)
+        } else {
+            let parts: Vec<_> = task.parts().into_iter().map(|it| (it, take(&mut words, result_words(&[it])))).collect();
+            sheet.film.merge_parts(task.piece.unit, &parts, &task.skipped, by)
+        };
+        merged.expect("the scheduler has each sample of a tile merged once");
+        sheet.changes += 1;
+    }
+
+    fn sheet(&self) -> MutexGuard<'_, Sheet> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn take<'a>(words: &mut &'a [u64], count: usize) -> &'a [u64] {
+    words.split_off(..count).expect("a launch's result holds all its units")
+}
+
+fn digest(words: &[u64]) -> Digest {
+    let hash = blake3::hash(bytemuck::cast_slice(words));
+    bytemuck::pod_read_unaligned(&hash.as_bytes()[..size_of::<Digest>()])
+}

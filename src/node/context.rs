@@ -1,0 +1,61 @@
+//! What the threads that serve one job share, and what they tell its run.
+
+use std::sync::Arc;
+
+use crossbeam_channel::Sender;
+
+use super::feeder::{Prepared, Request};
+use super::schedule::FrameKey;
+use super::{EventKind, Failure, Options, Stop};
+use crate::job::Job;
+use crate::storage;
+
+pub enum News {
+    Event(EventKind),
+    Loaded { frames: u64 },
+    Request(Request),
+    Prepared(Box<Prepared>),
+    /// The feeder has ended.
+    Fed(Result<(), Failure>),
+    /// A frame's keeper has ended, and let go of the frame.
+    Kept(FrameKey, Result<(), Failure>),
+    /// A quarantine has been recorded, and the site's command has ended.
+    Announced,
+}
+
+#[derive(Clone)]
+pub struct Context {
+    pub job: Arc<Job>,
+    pub options: Arc<Options>,
+    /// Raised when the run ends before its frames do, for whatever reason.
+    pub winding_up: Stop,
+    pub news: Sender<News>,
+}
+
+impl Context {
+    /// False if the run has ended.
+    pub fn tell(&self, news: News) -> bool {
+        self.news.send(news).is_ok()
+    }
+
+    pub fn emit(&self, event: EventKind) {
+        self.tell(News::Event(event));
+    }
+
+    pub fn warn(&self, message: String) {
+        self.emit(EventKind::Warning { message });
+    }
+
+    /// Tries a file operation until it works or `--storage-wait` is over, and warns once.
+    pub fn ride_out<T>(&self, attempt: impl FnMut() -> storage::Result<T>) -> storage::Result<T> {
+        let (patience, mut warned) = (self.options.storage_wait, false);
+        let keep_trying = |error: &storage::Error| {
+            let going_on = !self.winding_up.requested();
+            if going_on && !std::mem::replace(&mut warned, true) {
+                self.warn(format!("{error}; trying again for {}", humantime::format_duration(patience)));
+            }
+            going_on
+        };
+        storage::ride_out(patience, keep_trying, attempt)
+    }
+}

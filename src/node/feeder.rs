@@ -1,0 +1,187 @@
+//! The thread that loads a job's scene and prepares its frames, ahead of the devices.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+
+use super::canvas::Canvas;
+use super::context::{Context, News};
+use super::plan::{self, Need};
+use super::schedule::Backlog;
+use super::source::Source;
+use super::{EventKind, Failure, PixelSample, Status};
+use crate::checkpoint::{self, Checkpoint, Claim, Key};
+use crate::film::{Film, Grid, SampleRange};
+use crate::job::Job;
+use crate::output;
+use crate::pack::Pack;
+use crate::storage::Holder;
+
+/// A launch holds at least one sample of one tile, and must stay short even on one core.
+const LARGEST_TILE: u32 = 256;
+
+/// A frame that this run holds.
+pub struct Prepared {
+    pub key: Key,
+    /// `None` if only one sample is to be tried.
+    pub checkpoint: Option<Checkpoint>,
+    pub canvas: Arc<Canvas>,
+    pub backlog: Backlog,
+    /// `None` if it has every sample already.
+    pub pack: Option<Pack>,
+    pub took: Duration,
+}
+
+/// What the feeder waits to be allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    /// To prepare a frame.
+    Prepare,
+    /// To look again at the frames that other runs held, once this run has nothing else to do.
+    Revisit,
+}
+
+enum Visit {
+    Skipped(String),
+    Held(Holder),
+    Prepared(Box<Prepared>),
+}
+
+struct Feeder {
+    context: Context,
+    source: Source,
+    permits: Receiver<()>,
+    /// It has leave to prepare a frame, and has not used it.
+    permitted: bool,
+    folders_checked: bool,
+}
+
+/// The body of the thread. It ends early if `permits` is dropped.
+pub fn feed(context: Context, permits: Receiver<()>) {
+    let ended = Source::load(Arc::clone(&context.job)).and_then(|source| {
+        Feeder { context: context.clone(), source, permits, permitted: false, folders_checked: false }.run()
+    });
+    context.tell(News::Fed(ended));
+}
+
+impl Feeder {
+    fn run(&mut self) -> Result<(), Failure> {
+        let (job, frames) = (Arc::clone(&self.context.job), self.source.frames());
+        self.context.tell(News::Loaded { frames: frames.count() as u64 });
+        self.source.notices().into_iter().for_each(|notice| self.context.warn(notice));
+        if self.context.options.only_sample.is_none() {
+            output::sweep_folders(&job, frames.iter());
+        }
+        let mut held = self.visit_all(frames.iter())?;
+        while let Some((frame, holder)) = held.first() {
+            let others = if held.len() > 1 { format!(" and {} more", held.len() - 1) } else { String::new() };
+            let message = format!("{holder} holds frame {frame}{others}; run this again once it has ended");
+            self.ask(Request::Revisit)?;
+            let still_held = self.visit_all(held.iter().map(|(frame, _)| *frame))?;
+            if still_held.len() == held.len() {
+                return Err(Failure::new(Status::Interrupted, message));
+            }
+            held = still_held;
+        }
+        Ok(())
+    }
+
+    /// Gives the frames that other runs hold.
+    fn visit_all(&mut self, frames: impl Iterator<Item = u32>) -> Result<Vec<(u32, Holder)>, Failure> {
+        let mut held = Vec::new();
+        for frame in frames {
+            let news = match self.visit(frame) {
+                Ok(Visit::Held(holder)) => {
+                    held.push((frame, holder));
+                    continue;
+                }
+                Ok(Visit::Skipped(reason)) => News::Event(EventKind::FrameSkipped { frame, reason }),
+                Ok(Visit::Prepared(prepared)) => {
+                    self.permitted = false;
+                    News::Prepared(prepared)
+                }
+                Err(Failure { status: Status::FrameFailed, message }) => {
+                    News::Event(EventKind::FrameFailed { frame, message: format!("frame {frame}: {message}") })
+                }
+                Err(failure) => return Err(failure),
+            };
+            if !self.context.tell(news) {
+                return Err(abandoned());
+            }
+        }
+        Ok(held)
+    }
+
+    fn visit(&mut self, frame: u32) -> Result<Visit, Failure> {
+        let context = self.context.clone();
+        let (job, options) = (&*context.job, &*context.options);
+        let key = self.source.key(frame, options.shard);
+        if let Some(sample) = options.only_sample {
+            return self.prepare_lone_sample(key, sample);
+        }
+        if let Need::Nothing(reason) = plan::need(job, options, key) {
+            checkpoint::tidy(job, key);
+            return Ok(Visit::Skipped(reason));
+        }
+        if !std::mem::replace(&mut self.folders_checked, true) {
+            output::check_folders(job, frame)?;
+        }
+        self.get_permit()?;
+        let started = Instant::now();
+        let mut checkpoint = match context.ride_out(|| Checkpoint::claim(job, key))? {
+            Claim::Ours(checkpoint) => checkpoint,
+            Claim::Held(holder) => return Ok(Visit::Held(holder)),
+        };
+        // Another run may have finished it in the meantime.
+        if let Need::Nothing(reason) = plan::need(job, options, key) {
+            return Ok(Visit::Skipped(reason));
+        }
+        let film = if options.restart {
+            context.ride_out(|| checkpoint.restart(job, tile_size(job)))?
+        } else {
+            let resumed = context.ride_out(|| checkpoint.resume(job, tile_size(job)))?;
+            resumed.warnings.into_iter().for_each(|warning| context.warn(format!("frame {frame}: {warning}")));
+            resumed.film
+        };
+        let held = |tile| film.tile(tile).samples.clone();
+        let backlog = Backlog::new(film.grid(), key.wanted(job), held, options.time_limit.is_some());
+        if backlog.pending() == 0 && key.shard.is_some() {
+            return Ok(Visit::Skipped(plan::SHARD_IS_SAVED.into()));
+        }
+        let pack = (backlog.pending() > 0).then(|| self.source.pack(frame)).transpose()?;
+        let (checkpoint, canvas) = (Some(checkpoint), Arc::new(Canvas::new(film)));
+        Ok(Visit::Prepared(Box::new(Prepared { key, checkpoint, canvas, backlog, pack, took: started.elapsed() })))
+    }
+
+    fn prepare_lone_sample(&mut self, key: Key, sample: PixelSample) -> Result<Visit, Failure> {
+        let crate::job::Resolution { width, height } = self.context.job.resolution;
+        if sample.x >= width || sample.y >= height {
+            let message = format!("--only-sample {sample} lies outside the frame, which is {width}x{height}");
+            return Err(Failure::new(Status::BadInput, message));
+        }
+        self.get_permit()?;
+        let grid = Grid { width, height, tile_size: LARGEST_TILE };
+        let backlog = Backlog::new(grid, SampleRange { start: 0, end: 0 }, |_| Default::default(), false);
+        let (canvas, pack) = (Arc::new(Canvas::new(Film::new(grid))), Some(self.source.pack(key.frame)?));
+        Ok(Visit::Prepared(Box::new(Prepared { key, checkpoint: None, canvas, backlog, pack, took: Duration::ZERO })))
+    }
+
+    fn get_permit(&mut self) -> Result<(), Failure> {
+        if std::mem::replace(&mut self.permitted, true) { Ok(()) } else { self.ask(Request::Prepare) }
+    }
+
+    fn ask(&self, request: Request) -> Result<(), Failure> {
+        self.context.tell(News::Request(request));
+        self.permits.recv().map_err(|_| abandoned())
+    }
+}
+
+fn abandoned() -> Failure {
+    Failure::new(Status::Interrupted, "stopped")
+}
+
+/// Small frames get small tiles, so that there are enough to share out.
+fn tile_size(job: &Job) -> u32 {
+    job.tile_size.map_or(if job.resolution.pixels() < 512 * 512 { 32 } else { 64 }, |size| size.min(LARGEST_TILE))
+}

@@ -1,0 +1,108 @@
+//! An open frame's thread: it holds the frame's lock, saves its checkpoints and writes its outputs, off the render path.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+
+use super::canvas::Canvas;
+use super::context::{Context, News};
+use super::schedule::FrameKey;
+use super::{DeviceShare, EventKind, Failure, threads};
+use crate::checkpoint::{Checkpoint, Key};
+use crate::output::Images;
+use crate::storage;
+
+/// Between two checkpoints, however short the interval that was asked for.
+const LEAST_PAUSE: Duration = Duration::from_millis(10);
+
+pub enum Duty {
+    /// Save now, so that work which has been withdrawn does not stay on disk.
+    Save,
+    /// It is rendered. `complete` is false if the time limit ended it.
+    Finish { complete: bool, devices: Vec<DeviceShare>, render_time: Duration },
+    /// Save what there is, by the deadline if there is one, and let go of the frame.
+    Leave(Option<Instant>),
+}
+
+struct Keeper {
+    context: Context,
+    key: Key,
+    checkpoint: Checkpoint,
+    canvas: Arc<Canvas>,
+    /// The canvas's count of changes when it was last saved.
+    saved: u64,
+}
+
+pub fn spawn(context: Context, frame: FrameKey, key: Key, checkpoint: Checkpoint, canvas: Arc<Canvas>) -> Sender<Duty> {
+    let (sender, duties) = crossbeam_channel::unbounded();
+    threads::spawn("keeper", move || {
+        let ended = Keeper { context: context.clone(), key, checkpoint, canvas, saved: 0 }.serve(&duties);
+        context.tell(News::Kept(frame, ended.map_err(Failure::from)));
+    });
+    sender
+}
+
+impl Keeper {
+    fn serve(mut self, duties: &Receiver<Duty>) -> storage::Result<()> {
+        loop {
+            match duties.recv_timeout(self.context.job.checkpoint.every.max(LEAST_PAUSE)) {
+                Ok(Duty::Save) | Err(RecvTimeoutError::Timeout) => self.save_changes(None)?,
+                Ok(Duty::Finish { complete, devices, render_time }) => return self.finish(complete, devices, render_time),
+                Ok(Duty::Leave(deadline)) => return self.save_changes(deadline),
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            }
+        }
+    }
+
+    fn save_changes(&mut self, deadline: Option<Instant>) -> storage::Result<()> {
+        if self.canvas.snapshot().1 == self.saved { Ok(()) } else { self.save(deadline) }
+    }
+
+    fn save(&mut self, deadline: Option<Instant>) -> storage::Result<()> {
+        let (started, (film, changes)) = (Instant::now(), self.canvas.snapshot());
+        let saved = self.context.ride_out(|| self.checkpoint.save(&film, deadline))?;
+        self.saved = changes;
+        if saved.complete && saved.tiles > 0 {
+            let seconds = started.elapsed().as_secs_f64();
+            self.context.emit(EventKind::Checkpoint { frame: self.key.frame, samples: film.pixel_samples(), seconds });
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, complete: bool, devices: Vec<DeviceShare>, render_time: Duration) -> storage::Result<()> {
+        let (context, Key { frame, fingerprint, look, shard }) = (self.context.clone(), self.key);
+        let (job, (film, _)) = (&context.job, self.canvas.snapshot());
+        // The checkpoint goes first: once the outputs are there, no later run would make up for it.
+        let keep = job.checkpoint.keep || !complete || shard.is_some();
+        if keep {
+            self.save(None)?;
+        }
+        let mut outputs = Vec::new();
+        if shard.is_none() {
+            let mut images = Images::encode(job, frame, fingerprint, look, &film);
+            let written = context.ride_out(|| {
+                // The sums may still fit, or have a disk of their own, and then even a kill in the outage costs nothing.
+                images.write(context.options.restart).inspect_err(|_| _ = self.checkpoint.save(&film, None))
+            });
+            images.warnings.into_iter().for_each(|warning| context.warn(warning));
+            written?;
+            outputs = images.paths;
+        }
+        if !keep && let Err(error) = self.checkpoint.remove() {
+            context.warn(format!("frame {frame} is written, but its checkpoint stays: {error}"));
+        }
+        let samples_rendered = devices.iter().map(|share| share.samples).sum();
+        context.emit(EventKind::FrameFinished {
+            frame,
+            outputs,
+            exact: film.is_exact(),
+            samples_rendered,
+            samples_resumed: film.pixel_samples() - samples_rendered,
+            render_seconds: render_time.as_secs_f64(),
+            complete,
+            devices,
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! A run's counts of frames, launches and faults, and the progress that they add up to.
+
+use std::time::Duration;
+
+use super::crew::Crew;
+use super::schedule::{FrameKey, WorkerId};
+use super::{DeviceProgress, DeviceUse, EventKind, Failure, FrameProgress, Outcome, Progress, Status};
+use crate::device::Device;
+
+#[derive(Clone, Default)]
+struct Usage {
+    launches: u64,
+    samples: u64,
+    busy_seconds: f64,
+    first_launch: Option<Duration>,
+    faults: u64,
+}
+
+pub struct Ledger {
+    /// On the crew's clock.
+    started: Duration,
+    pub frames_total: u64,
+    /// The pixel samples of one frame.
+    frame_samples: u64,
+    time_limit: Option<Duration>,
+    finished: u64,
+    skipped: u64,
+    failed: u64,
+    usage: Vec<Usage>,
+    /// The gravest.
+    failure: Option<Failure>,
+}
+
+impl Ledger {
+    pub fn new(started: Duration, frames_total: u64, frame_samples: u64, time_limit: Option<Duration>) -> Self {
+        let (finished, skipped, failed, usage, failure) = Default::default();
+        Self { started, frames_total, frame_samples, time_limit, finished, skipped, failed, usage, failure }
+    }
+
+    pub fn note(&mut self, event: &EventKind) {
+        match *event {
+            EventKind::FrameFinished { .. } => self.finished += 1,
+            EventKind::FrameSkipped { .. } => self.skipped += 1,
+            EventKind::FrameFailed { .. } => self.failed += 1,
+            EventKind::Fault { worker, .. } => self.usage(worker).faults += 1,
+            _ => {}
+        }
+    }
+
+    pub fn note_launch(&mut self, now: Duration, worker: WorkerId, samples: u64) {
+        let since_start = now - self.started;
+        let usage = self.usage(worker);
+        usage.launches += 1;
+        usage.samples += samples;
+        usage.first_launch.get_or_insert(since_start);
+    }
+
+    pub fn note_busy(&mut self, worker: WorkerId, seconds: f64) {
+        self.usage(worker).busy_seconds += seconds;
+    }
+
+    pub fn note_failure(&mut self, failure: Failure) {
+        if self.failure.as_ref().is_none_or(|worst| worst.status < failure.status) {
+            self.failure = Some(failure);
+        }
+    }
+
+    /// `number` gives an open frame's number, and `writing` is how many are rendered but not yet written.
+    pub fn progress(&self, crew: &Crew, number: impl Fn(FrameKey) -> Option<u32>, writing: u64) -> Progress {
+        let (scheduler, now) = (&crew.scheduler, crew.now());
+        let rate = scheduler.rate();
+        let seconds = |samples: u64, age: Option<Duration>| {
+            let allowed = self.time_limit.map(|limit| limit.saturating_sub(age.unwrap_or_default()).as_secs_f64());
+            (samples as f64 / rate).min(allowed.unwrap_or(f64::INFINITY))
+        };
+        let (mut frames, mut eta, mut partial) = (Vec::new(), 0.0, 0.0);
+        for open in scheduler.frames(now) {
+            let Some(frame) = number(open.key) else { continue };
+            eta += seconds(open.total - open.done, open.age);
+            let spent = open.age.zip(self.time_limit).map_or(0.0, |(age, limit)| age.div_duration_f64(limit).min(1.0));
+            partial += spent.max(open.done as f64 / open.total.max(1) as f64);
+            let eta_seconds = (rate > 0.0).then_some(eta);
+            frames.push(FrameProgress { frame, samples_done: open.done, samples_total: open.total, eta_seconds });
+        }
+        let frames_done = self.finished + self.skipped + self.failed;
+        let behind = (frames_done + writing).min(self.frames_total);
+        let unopened = self.frames_total.saturating_sub(behind + frames.len() as u64);
+        let device = |(worker, device): (WorkerId, &Device)| DeviceProgress {
+            device: device.label.clone(),
+            worker,
+            name: name(device),
+            state: scheduler.state_of(worker).into(),
+            samples_per_second: scheduler.rate_of(worker),
+        };
+        Progress {
+            fraction: ((behind as f64 + partial) / self.frames_total as f64).min(1.0),
+            frames_done,
+            frames_total: self.frames_total,
+            samples_per_second: rate,
+            eta_seconds: (rate > 0.0).then(|| eta + unopened as f64 * seconds(self.frame_samples, None)),
+            frames,
+            devices: crew.devices.iter().enumerate().map(device).collect(),
+        }
+    }
+
+    /// The job's last event, and its outcome.
+    pub fn close(mut self, crew: &Crew) -> (EventKind, Outcome) {
+        if self.failed > 0 {
+            let message = format!("{} of {} frames cannot be rendered", self.failed, self.frames_total);
+            self.note_failure(Failure::new(Status::FrameFailed, message));
+        }
+        self.usage.resize(crew.devices.len(), Usage::default());
+        let device = |(worker, (device, usage)): (WorkerId, (&Device, &Usage))| DeviceUse {
+            device: device.label.clone(),
+            worker,
+            name: name(device),
+            launches: usage.launches,
+            samples: usage.samples,
+            busy_seconds: usage.busy_seconds,
+            first_launch_seconds: usage.first_launch.map(|time| time.as_secs_f64()),
+            faults: usage.faults,
+        };
+        let devices = crew.devices.iter().zip(&self.usage).enumerate().map(device).collect();
+        let (status, message) = self.failure.map_or((Status::Done, None), |it| (it.status, Some(it.message)));
+        let (frames_finished, frames_skipped, frames_failed) = (self.finished, self.skipped, self.failed);
+        let outcome = Outcome { status, message: message.clone(), frames_finished, frames_skipped, frames_failed };
+        let seconds = (crew.now() - self.started).as_secs_f64();
+        (EventKind::JobFinished { status, frames_finished, frames_skipped, frames_failed, seconds, message, devices }, outcome)
+    }
+
+    fn usage(&mut self, worker: WorkerId) -> &mut Usage {
+        self.usage.resize(self.usage.len().max(worker + 1), Usage::default());
+        &mut self.usage[worker]
+    }
+}
+
+fn name(device: &Device) -> String {
+    device.gpu.as_ref().map_or("CPU", |gpu| &gpu.name).into()
+}

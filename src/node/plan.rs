@@ -1,0 +1,99 @@
+//! What each frame of a job needs, and why.
+
+use std::sync::Arc;
+
+use super::source::Source;
+use super::{Failure, Options};
+use crate::checkpoint::{self, Key};
+use crate::job::Job;
+use crate::output::{self, Depth};
+
+/// What a run would do to a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    /// Nothing: it is finished, or another run has it.
+    Skip,
+    /// Render it from its first sample.
+    Render,
+    /// Add the missing samples to its checkpoint.
+    Resume,
+    /// Write its outputs from its checkpoint, which has every sample.
+    Write,
+}
+
+/// One line of a dry run.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct FramePlan {
+    pub frame: u32,
+    pub action: Action,
+    /// Why, for a person.
+    pub reason: String,
+}
+
+/// What a frame's outputs say, with the reason.
+pub(super) enum Need {
+    Nothing(String),
+    Work(String),
+}
+
+pub(super) fn need(job: &Job, options: &Options, key: Key) -> Need {
+    if key.wanted(job).count() == 0 {
+        return Need::Nothing(format!("none of the {} samples falls to this shard", job.samples));
+    }
+    if options.restart {
+        return Need::Work("--restart was given".into());
+    }
+    let judge = |depth| match output::inspect(job, key.frame, key.fingerprint, depth) {
+        found if found.is_finished() => Need::Nothing(found.reason()),
+        found if options.keep_finished && found.is_whole() => {
+            Need::Nothing(format!("{}, but --keep-finished was given", found.reason()))
+        }
+        found => Need::Work(found.reason()),
+    };
+    // Only a frame that looks finished is worth reading to its end.
+    match judge(Depth::Quick) {
+        Need::Nothing(_) => judge(Depth::Thorough),
+        work => work,
+    }
+}
+
+pub(super) const SHARD_IS_SAVED: &str = "this shard is saved already";
+
+/// What a run would do to each frame. Loads the scene; opens no device and writes nothing.
+pub fn dry_run(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure> {
+    let source = Source::load(Arc::new(job.clone()))?;
+    let plan = |frame| {
+        let (action, reason) = action(job, options, source.key(frame, options.shard))?;
+        Ok(FramePlan { frame, action, reason })
+    };
+    source.frames().iter().map(plan).collect()
+}
+
+fn action(job: &Job, options: &Options, key: Key) -> Result<(Action, String), Failure> {
+    let reason = match need(job, options, key) {
+        Need::Nothing(reason) => return Ok((Action::Skip, reason)),
+        Need::Work(reason) => reason,
+    };
+    let (survey, wanted) = (checkpoint::survey(job, key)?, key.wanted(job));
+    Ok(match (survey.holder, survey.film.filter(|_| !options.restart)) {
+        (Some(holder), _) => (Action::Skip, format!("{holder} is rendering it")),
+        (_, Some(film)) if film.covers(wanted) && key.shard.is_some() => (Action::Skip, SHARD_IS_SAVED.into()),
+        (_, Some(film)) if film.covers(wanted) => (Action::Write, format!("{reason}; its checkpoint has every sample")),
+        (_, Some(film)) => {
+            let percent = 100.0 * film.pixel_samples() as f64 / (job.resolution.pixels() as f64 * f64::from(wanted.count()));
+            (Action::Resume, format!("{reason}; its checkpoint has {:.0}% of the samples", percent.min(99.0)))
+        }
+        _ if survey.outdated && !options.restart => {
+            (Action::Render, format!("{reason}; its checkpoint is of another scene or other settings"))
+        }
+        _ => (Action::Render, [vec![reason], survey.warnings].concat().join("; ")),
+    })
+}
+
+/// Checks that the job's outputs and checkpoints can be written, and leaves nothing behind. A run does so too.
+pub fn check_writable(job: &Job) -> Result<(), Failure> {
+    Ok(output::check_folders(job, job.frames.first())?)
+}

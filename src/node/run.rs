@@ -1,0 +1,295 @@
+//! One job's run: the loop that passes news to the scheduler, and carries out its orders.
+//!
+//! It touches no file and waits for no process, so nothing can keep it from refilling a device or from stopping.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, select};
+
+use super::context::{Context, News};
+use super::crew::Crew;
+use super::feeder::{self, Prepared, Request};
+use super::keeper::{self, Duty};
+use super::ledger::Ledger;
+use super::schedule::{Command, FrameKey, Order, Report, Tally, WorkerId};
+use super::station::Subject;
+use super::{DeviceShare, Event, EventKind, Failure, Options, Outcome, Status, Stop, health, threads, window, wording};
+use crate::device::Fault;
+use crate::job::Job;
+
+/// The stop flag and time limits are looked at this often.
+const TICK: Duration = Duration::from_millis(20);
+const PROGRESS_EVERY: Duration = Duration::from_millis(250);
+/// After a stop: when the last segment must be written, and when the run ends whatever is still being written.
+const SAVE_WITHIN: Duration = Duration::from_millis(2800);
+const LEAVE_WITHIN: Duration = Duration::from_millis(3400);
+/// How long the end of a job waits for an `--on-quarantine` command.
+const HOOK_PATIENCE: Duration = Duration::from_secs(30);
+
+struct OpenFrame {
+    number: u32,
+    /// `None` once it needs no more rendering, which frees its pack.
+    subject: Option<Subject>,
+    keeper: Option<Sender<Duty>>,
+    /// It needs no more rendering.
+    closing: bool,
+}
+
+pub struct Run<'a> {
+    crew: &'a mut Crew,
+    overrides: &'a [String],
+    events: Sender<Event>,
+    context: Context,
+    news: Receiver<News>,
+    ledger: Ledger,
+    frames: BTreeMap<FrameKey, OpenFrame>,
+    /// `None` once the feeder has ended, or is no longer wanted.
+    permits: Option<Sender<()>>,
+    request: Option<Request>,
+    /// How long the last frame took to prepare.
+    preparation: Duration,
+    /// Quarantines that are still being announced, and when the latest began.
+    announcements: (usize, Instant),
+}
+
+impl<'a> Run<'a> {
+    pub fn begin(crew: &'a mut Crew, job: &Job, options: &Arc<Options>, overrides: &'a [String], events: Sender<Event>) -> Self {
+        crew.begin_job();
+        let ((sender, news), (permits, permitted)) = (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
+        let context = Context { job: Arc::new(job.clone()), options: Arc::clone(options), winding_up: Stop::default(), news: sender };
+        let samples = options.shard.map_or(job.samples, |shard| shard.samples(job.samples).count());
+        let frames = job.frames.count() as u64;
+        let ledger = Ledger::new(crew.now(), frames, job.resolution.pixels() * u64::from(samples), options.time_limit);
+        let for_feeder = context.clone();
+        threads::spawn("feeder", move || feeder::feed(for_feeder, permitted));
+        let mut run = Self {
+            crew,
+            overrides,
+            events,
+            context,
+            news,
+            ledger,
+            frames: BTreeMap::new(),
+            permits: Some(permits),
+            request: None,
+            preparation: Duration::ZERO,
+            announcements: (0, Instant::now()),
+        };
+        let resolution = [job.resolution.width, job.resolution.height];
+        run.emit(EventKind::JobStarted { frames, resolution, samples: job.samples, host: health::host(), pid: std::process::id() });
+        run
+    }
+
+    pub fn finish(mut self, stop: &Stop) -> Outcome {
+        let (mut stopped, mut reported) = (None, Instant::now());
+        while self.has_work() || (self.announcements.0 > 0 && self.announcements.1.elapsed() < HOOK_PATIENCE) {
+            if stop.requested() && stopped.is_none() {
+                stopped = Some(Instant::now());
+                // Frames that are being written may still be the last.
+                let unfinished = self.permits.is_some() || self.frames.values().any(|frame| !frame.closing);
+                self.wind_up(unfinished.then(interrupted), Some(Instant::now() + SAVE_WITHIN));
+            }
+            if stopped.is_some_and(|since| since.elapsed() > LEAVE_WITHIN) {
+                self.has_work().then(|| self.ledger.note_failure(interrupted()));
+                break;
+            }
+            self.advance();
+            if reported.elapsed() >= PROGRESS_EVERY {
+                reported = Instant::now();
+                self.report_progress();
+            }
+            self.listen();
+        }
+        self.report_progress();
+        self.crew.scheduler.reset_job();
+        let (event, outcome) = self.ledger.close(self.crew);
+        self.events.send(Event::now(&self.context.job.name, event)).ok();
+        outcome
+    }
+
+    fn has_work(&self) -> bool {
+        self.permits.is_some() || !self.frames.is_empty()
+    }
+
+    /// Waits for one piece of news, or a tick.
+    fn listen(&mut self) {
+        if !self.has_work() && self.announcements.0 == 0 {
+            return;
+        }
+        let now = self.crew.now();
+        let timeout = self.crew.scheduler.next_wake(now).map_or(TICK, |wake| TICK.min(wake - now));
+        select! {
+            recv(self.crew.reports) -> report => report.into_iter().for_each(|(worker, report)| self.on_report(worker, report)),
+            recv(self.news) -> news => news.into_iter().for_each(|news| self.on_news(news)),
+            recv(self.crew.found) -> found => {
+                let notices = found.map(|found| self.crew.enlist(found)).unwrap_or_default();
+                notices.into_iter().for_each(|message| self.emit(EventKind::Warning { message }));
+            }
+            default(timeout) => {}
+        }
+    }
+
+    fn advance(&mut self) {
+        if self.context.winding_up.requested() {
+            return;
+        }
+        self.crew.scheduler.set_ending(self.permits.is_none() || self.request == Some(Request::Revisit));
+        for order in self.crew.scheduler.plan(self.crew.now()) {
+            self.carry_out(order);
+        }
+        if let Some(why) = self.crew.stranded() {
+            return self.wind_up(Some(Failure::new(Status::NoDevice, why)), None);
+        }
+        let granted = match self.request {
+            None => false,
+            Some(Request::Revisit) => self.frames.is_empty(),
+            Some(Request::Prepare) => {
+                self.frames.len() < window::most_open_frames(self.context.job.resolution.pixels(), self.crew.devices.len())
+                    && self.crew.scheduler.wants_frame(self.crew.now(), window::lead(self.preparation))
+            }
+        };
+        if granted {
+            self.request = None;
+            self.permits.iter().for_each(|permits| _ = permits.send(()));
+        }
+    }
+
+    /// Opens no more frames, and has those that are open saved.
+    fn wind_up(&mut self, failure: Option<Failure>, deadline: Option<Instant>) {
+        failure.into_iter().for_each(|failure| self.ledger.note_failure(failure));
+        self.context.winding_up.request();
+        self.permits = None;
+        let open: Vec<_> = self.frames.iter().filter(|(_, frame)| !frame.closing).map(|(&key, _)| key).collect();
+        open.into_iter().for_each(|key| self.close(key, Duty::Leave(deadline)));
+    }
+
+    fn on_report(&mut self, worker: WorkerId, report: Report) {
+        if let Report::Ended { seconds } = report {
+            self.ledger.note_busy(worker, seconds);
+        }
+        self.crew.scheduler.report(self.crew.now(), worker, report);
+    }
+
+    fn on_news(&mut self, news: News) {
+        match news {
+            News::Event(event) => self.emit(event),
+            News::Kept(key, ended) => {
+                self.frames.remove(&key);
+                ended.err().into_iter().for_each(|failure| self.wind_up(Some(failure), None));
+            }
+            News::Announced => self.announcements.0 -= 1,
+            _ if self.permits.is_none() => {}
+            News::Loaded { frames } => self.ledger.frames_total = frames,
+            News::Request(request) => self.request = Some(request),
+            News::Prepared(prepared) => self.open(*prepared),
+            News::Fed(Ok(())) => self.permits = None,
+            News::Fed(Err(failure)) => self.wind_up(Some(failure), None),
+        }
+    }
+
+    fn open(&mut self, Prepared { key, checkpoint, canvas, backlog, pack, took }: Prepared) {
+        let id = self.crew.next_key();
+        self.preparation = took;
+        self.emit(EventKind::FrameStarted { frame: key.frame, samples: backlog.total(), samples_resumed: backlog.done() });
+        self.crew.scheduler.open(id, backlog);
+        self.context.options.only_sample.into_iter().for_each(|sample| self.crew.scheduler.try_sample(id, sample));
+        let keeper = checkpoint.map(|it| keeper::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas)));
+        let subject = pack.map(|pack| Subject { pack: Arc::new(pack), canvas });
+        self.frames.insert(id, OpenFrame { number: key.frame, subject, keeper, closing: false });
+    }
+
+    /// Gives a frame's keeper its last duty.
+    fn close(&mut self, key: FrameKey, duty: Duty) {
+        let Some(frame) = self.frames.get_mut(&key) else { return };
+        (frame.subject, frame.closing) = (None, true);
+        match &frame.keeper {
+            Some(keeper) => _ = keeper.send(duty),
+            None => _ = self.frames.remove(&key),
+        }
+    }
+
+    fn carry_out(&mut self, order: Order) {
+        match order {
+            Order::Device(worker, command) => {
+                let mut subject = None;
+                if let Command::Launch(launch) = &command {
+                    self.ledger.note_launch(self.crew.now(), worker, launch.paths());
+                    subject = launch.frame.and_then(|key| self.frames[&key].subject.clone());
+                }
+                self.crew.send(worker, command, subject);
+            }
+            Order::Clear(key, tiles) => {
+                let frame = &self.frames[&key];
+                frame.subject.iter().for_each(|subject| subject.canvas.clear(&tiles));
+                frame.keeper.iter().for_each(|keeper| _ = keeper.send(Duty::Save));
+            }
+            Order::Rendered(key, tally) => self.on_rendered(key, tally),
+            Order::Failed { frame: key, sample, fault } => {
+                let frame = self.frames[&key].number;
+                let message = sample.map_or(wording::riddle(frame, &fault), |sample| {
+                    let command = wording::repeat_command(&self.context.job, &self.context.options, self.overrides, frame, sample);
+                    let culprit = wording::culprit(frame, sample, &fault);
+                    format!("{culprit}; --skip-bad-samples finishes the frame without it. To repeat the fault: {command}")
+                });
+                self.emit(EventKind::FrameFailed { frame, message });
+                self.close(key, Duty::Leave(None));
+            }
+            Order::Skipped { frame, sample, whole_pixel, fault } => {
+                let what = if whole_pixel { "that pixel's remaining samples are" } else { "it is" };
+                let message = format!("{}; {what} left out", wording::culprit(self.frames[&frame].number, sample, &fault));
+                self.emit(EventKind::Warning { message });
+            }
+            Order::Faulted { worker, frame, fault, step } => {
+                let frame = frame.and_then(|key| self.frames.get(&key)).map(|frame| frame.number);
+                self.emit(wording::fault(&self.crew.devices[worker], worker, frame, &fault, step));
+            }
+            Order::Recovered { worker, by, after } => self.emit(wording::recovered(&self.crew.devices[worker], worker, by, after)),
+            Order::Quarantined { worker, fault } => self.announce_quarantine(worker, &fault),
+        }
+    }
+
+    fn on_rendered(&mut self, key: FrameKey, Tally { complete, shares, took }: Tally) {
+        if let Some(sample) = self.context.options.only_sample {
+            let reason = format!("sample {sample} rendered without a fault, and nothing was written");
+            self.emit(EventKind::Warning { message: format!("frame {}: {reason}", self.frames[&key].number) });
+            self.emit(EventKind::FrameSkipped { frame: self.frames[&key].number, reason });
+        }
+        let share = |(worker, samples): (WorkerId, u64)| DeviceShare { device: self.crew.devices[worker].label.clone(), worker, samples };
+        let devices = shares.into_iter().map(share).collect();
+        self.close(key, Duty::Finish { complete, devices, render_time: took });
+    }
+
+    fn announce_quarantine(&mut self, worker: WorkerId, fault: &Fault) {
+        let (device, context, reason) = (self.crew.devices[worker].clone(), self.context.clone(), fault.to_string());
+        self.emit(wording::quarantined(&device, worker, fault));
+        self.announcements = (self.announcements.0 + 1, Instant::now());
+        threads::spawn("herald", move || {
+            let Options { inject, on_quarantine, .. } = &*context.options;
+            if let Some(Err(error)) = device.gpu.as_ref().map(|gpu| health::remember(&gpu.uuid, &reason, !inject.is_empty())) {
+                context.warn(format!("later runs will not know of this quarantine: {error}"));
+            }
+            if let Some(Err(why)) = on_quarantine.as_ref().map(|hook| health::run_hook(hook, &device, &context.job.name, &reason)) {
+                context.warn(why);
+            }
+            context.tell(News::Announced);
+        });
+    }
+
+    fn report_progress(&mut self) {
+        let winding_up = self.context.winding_up.requested();
+        let writing = self.frames.values().filter(|frame| frame.closing && !winding_up).count() as u64;
+        let progress = self.ledger.progress(self.crew, |key| Some(self.frames.get(&key)?.number), writing);
+        self.emit(EventKind::Progress(progress));
+    }
+
+    fn emit(&mut self, event: EventKind) {
+        self.ledger.note(&event);
+        self.events.send(Event::now(&self.context.job.name, event)).ok();
+    }
+}
+
+fn interrupted() -> Failure {
+    Failure::new(Status::Interrupted, "stopped; progress is saved, and running it again resumes it")
+}

@@ -1,0 +1,81 @@
+//! Comparing renderings of one piece, to catch a device that gives wrong results in silence.
+
+use super::work::{Digest, Handling, Piece, WorkerId};
+
+#[derive(Clone, Copy, Debug)]
+struct Testimony {
+    worker: WorkerId,
+    digest: Digest,
+    blamed: bool,
+}
+
+/// A piece that is rendered until two results agree.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    pub piece: Piece,
+    /// Launches of it that were lost to faults.
+    pub interruptions: u32,
+    testimonies: Vec<Testimony>,
+}
+
+impl Trial {
+    pub fn new(piece: Piece) -> Self {
+        Self { piece, interruptions: 0, testimonies: Vec::new() }
+    }
+
+    /// The first worker that rendered it. Only one of the same class can be compared.
+    pub fn first_witness(&self) -> Option<WorkerId> {
+        self.testimonies.first().map(|testimony| testimony.worker)
+    }
+
+    pub fn renderings_by(&self, worker: WorkerId) -> usize {
+        self.testimonies.iter().filter(|testimony| testimony.worker == worker).count()
+    }
+
+    pub fn handling(&self, copies: usize) -> Handling {
+        Handling::Audit { copies, known: self.testimonies.iter().map(|testimony| testimony.digest).collect() }
+    }
+
+    /// Takes a worker's results, and gives the workers that they prove wrong, once for each wrong result.
+    pub fn hear(&mut self, worker: WorkerId, digests: &[Digest]) -> Vec<WorkerId> {
+        self.testimonies.extend(digests.iter().map(|&digest| Testimony { worker, digest, blamed: false }));
+        let heard = |digest| self.testimonies.iter().filter(|testimony| testimony.digest == digest).count();
+        let truth = digests.iter().copied().find(|&digest| heard(digest) > 1);
+        // A worker that has given three different results is wrong, whatever the truth turns out to be.
+        let erratic = self.renderings_by(worker) >= 3;
+        let is_wrong = |testimony: &Testimony| match truth {
+            Some(truth) => testimony.digest != truth,
+            None => erratic && testimony.worker == worker,
+        };
+        let unblamed = self.testimonies.iter_mut().filter(|testimony| !testimony.blamed && is_wrong(testimony));
+        let blame = |testimony: &mut Testimony| {
+            testimony.blamed = true;
+            testimony.worker
+        };
+        unblamed.take(if truth.is_some() { usize::MAX } else { 1 }).map(blame).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::film::{Rect, SampleRange, TileId, Unit};
+
+    fn blamed_after_each(testimonies: &[(WorkerId, Digest)]) -> Vec<Vec<WorkerId>> {
+        let unit = Unit { rect: Rect { x: 0, y: 0, width: 1, height: 1 }, samples: SampleRange { start: 0, end: 1 } };
+        let mut trial = Trial::new(Piece { tile: TileId(0), epoch: 0, unit });
+        testimonies.iter().map(|&(worker, digest)| trial.hear(worker, &[digest])).collect()
+    }
+
+    #[test]
+    fn a_third_run_settles_a_mismatch() {
+        assert_eq!(blamed_after_each(&[(0, 7), (1, 7)]), [vec![], vec![]]);
+        assert_eq!(blamed_after_each(&[(0, 7), (1, 8), (2, 7)]), [vec![], vec![], vec![1]]);
+        assert_eq!(blamed_after_each(&[(0, 8), (0, 7), (0, 7)]), [vec![], vec![], vec![0]]);
+    }
+
+    #[test]
+    fn a_worker_that_never_agrees_with_itself_is_blamed_all_the_same() {
+        assert_eq!(blamed_after_each(&[(0, 1), (0, 2), (0, 3), (0, 4)]), [vec![], vec![], vec![0], vec![0]]);
+    }
+}

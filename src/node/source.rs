@@ -1,0 +1,57 @@
+//! A job's scene, as the source of its frames' fingerprints and packs.
+
+use std::io;
+use std::sync::Arc;
+
+use super::{Failure, Status};
+use crate::checkpoint::Key;
+use crate::film::Shard;
+use crate::job::{Frames, Job};
+use crate::pack::{self, LOOK, Pack, Packer};
+use crate::scene::{self, Notice, Scene};
+
+pub struct Source {
+    job: Arc<Job>,
+    scene: Arc<Scene>,
+    /// Made for the first frame that needs rendering, so a finished job builds no BVH.
+    packer: Option<Packer>,
+}
+
+impl Source {
+    pub fn load(job: Arc<Job>) -> Result<Self, Failure> {
+        let scene = scene::load(&job).map_err(|error| Failure::new(Status::BadInput, error))?;
+        Ok(Self { job, scene: Arc::new(scene), packer: None })
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        self.scene.notices.iter().map(|(Notice::Info(text) | Notice::Warning(text))| text.clone()).collect()
+    }
+
+    pub fn frames(&self) -> Frames {
+        self.scene.frames(&self.job)
+    }
+
+    pub fn key(&self, frame: u32, shard: Option<Shard>) -> Key {
+        Key { frame, fingerprint: pack::fingerprint(&self.scene, &self.job, frame), look: LOOK, shard }
+    }
+
+    pub fn pack(&mut self, frame: u32) -> Result<Pack, Failure> {
+        let packer = self.packer.get_or_insert_with(|| Packer::new(Arc::clone(&self.scene), &self.job));
+        packer.pack(frame).map_err(failure)
+    }
+}
+
+/// A scene with nothing in it but sky.
+pub fn empty_pack() -> Result<Pack, Failure> {
+    Source { job: Arc::new(Job::of_scene("sky".as_ref())), scene: Arc::new(Scene::empty()), packer: None }.pack(1)
+}
+
+fn failure(error: io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::FileTooLarge => Failure::new(
+            Status::CannotWrite,
+            "the scene does not fit under the file-size limit, which binds shared memory too; raise it (`ulimit -f`)",
+        ),
+        _ => Failure::new(Status::FrameFailed, format!("cannot pack the scene: {error}")),
+    }
+}

@@ -1,0 +1,32 @@
+//! How far the feeder works ahead of the devices.
+
+use std::time::Duration;
+
+use rustix::process::{Resource, getrlimit};
+
+use crate::film::WORDS_PER_PIXEL;
+use crate::kernel::SLOT_COUNT;
+use crate::worker::MAX_IN_FLIGHT;
+
+/// Frames that are prepared or being written, beside those in launches.
+const SPARE_FRAMES: u64 = 12;
+const FILM_BYTES: u64 = 2 << 30;
+/// A frame may have a pack that shares no buffer, a lock, and files that are being written.
+const FRAME_DESCRIPTORS: u64 = SLOT_COUNT as u64 + 4;
+const OTHER_DESCRIPTORS: u64 = 64;
+
+/// A frame is prepared when those before it have this much work left. No earlier, or it would be locked against
+/// another run that could start on it now.
+pub fn lead(last_preparation: Duration) -> Duration {
+    Duration::from_millis(300) + 2 * last_preparation
+}
+
+/// Never under two, so that one frame is written while the next renders.
+pub fn most_open_frames(pixels: u64, workers: usize) -> usize {
+    let useful = (MAX_IN_FLIGHT * workers) as u64 + SPARE_FRAMES;
+    let by_memory = FILM_BYTES / (pixels * (WORDS_PER_PIXEL * size_of::<u64>()) as u64);
+    let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(OTHER_DESCRIPTORS);
+    // Each worker has its socket, and the pack of its known-good unit.
+    let by_descriptors = (descriptors / FRAME_DESCRIPTORS).saturating_sub(workers as u64);
+    useful.min(by_memory).min(by_descriptors).max(2) as usize
+}
