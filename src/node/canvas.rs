@@ -61,7 +61,8 @@ impl Canvas {
         let merged = if task.skipped.is_empty() {
             sheet.film.merge(task.piece.unit, words, by)
         } else {
-            let parts: Vec<_> = task.parts().into_iter().map(|it| (it, take(&mut words, result_words(&[it])))).collect();
+            let parts: Vec<_> =
+                task.parts().into_iter().map(|it| (it, take(&mut words, result_words(&[it])))).collect();
             sheet.film.merge_parts(task.piece.unit, &parts, &task.skipped, by)
         };
         merged.expect("the scheduler has each sample of a tile merged once");

@@ -12,7 +12,9 @@ use crate::storage;
 
 pub enum News {
     Event(EventKind),
-    Loaded { frames: u64 },
+    Loaded {
+        frames: u64,
+    },
     Request(Request),
     Prepared(Box<Prepared>),
     /// The feeder has ended.

@@ -42,7 +42,10 @@ impl Crew {
         let drills = Arc::new(Mutex::new(options.inject.clone()));
         let crew = Self {
             // Each run audits other pieces, or short runs would all check the same ones.
-            scheduler: Scheduler::new(Policy { audit, device_wait, time_limit, skip_bad_samples }, RandomState::new().hash_one(0)),
+            scheduler: Scheduler::new(
+                Policy { audit, device_wait, time_limit, skip_bad_samples },
+                RandomState::new().hash_one(0),
+            ),
             devices: Vec::new(),
             reports,
             found,
@@ -88,7 +91,8 @@ impl Crew {
         self.scheduler.limit_pool(pool_limit.unwrap_or(usize::MAX));
         for (id, device) in devices.iter().enumerate() {
             let quarantine = device.gpu.as_ref().and_then(|gpu| health::quarantine_of(&gpu.uuid));
-            notices.extend(quarantine.iter().map(|it| format!("{device} is {it}; `tilefarm devices --clear` lifts that")));
+            notices
+                .extend(quarantine.iter().map(|it| format!("{device} is {it}; `tilefarm devices --clear` lifts that")));
             self.scheduler.add_worker(device.pooled, quarantine.map(|it| self.now() + it.remaining()));
             self.stations.extend(self.shared.clone().map(|shared| station::spawn(id, device.clone(), shared)));
         }
@@ -110,7 +114,10 @@ impl Crew {
             let fault = self.scheduler.last_fault_of(worker).map(|fault| format!(": {fault}")).unwrap_or_default();
             match self.scheduler.state_of(worker) {
                 state @ ("quarantined" | "unusable") => format!("{device} is {state}{fault}"),
-                _ => format!("{device} was not to be had for {}{fault}", humantime::format_duration(self.options.device_wait)),
+                _ => format!(
+                    "{device} was not to be had for {}{fault}",
+                    humantime::format_duration(self.options.device_wait)
+                ),
             }
         };
         let each = || self.devices.iter().enumerate().map(describe).collect::<Vec<_>>().join("; ");

@@ -48,7 +48,9 @@ impl Keeper {
         loop {
             match duties.recv_timeout(self.context.job.checkpoint.every.max(LEAST_PAUSE)) {
                 Ok(Duty::Save) | Err(RecvTimeoutError::Timeout) => self.save_changes(None)?,
-                Ok(Duty::Finish { complete, devices, render_time }) => return self.finish(complete, devices, render_time),
+                Ok(Duty::Finish { complete, devices, render_time }) => {
+                    return self.finish(complete, devices, render_time);
+                }
                 Ok(Duty::Leave(deadline)) => return self.save_changes(deadline),
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }

@@ -125,7 +125,18 @@ impl Ledger {
         let (frames_finished, frames_skipped, frames_failed) = (self.finished, self.skipped, self.failed);
         let outcome = Outcome { status, message: message.clone(), frames_finished, frames_skipped, frames_failed };
         let seconds = (crew.now() - self.started).as_secs_f64();
-        (EventKind::JobFinished { status, frames_finished, frames_skipped, frames_failed, seconds, message, devices }, outcome)
+        (
+            EventKind::JobFinished {
+                status,
+                frames_finished,
+                frames_skipped,
+                frames_failed,
+                seconds,
+                message,
+                devices,
+            },
+            outcome,
+        )
     }
 
     fn usage(&mut self, worker: WorkerId) -> &mut Usage {

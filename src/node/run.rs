@@ -55,10 +55,21 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn begin(crew: &'a mut Crew, job: &Job, options: &Arc<Options>, overrides: &'a [String], events: Sender<Event>) -> Self {
+    pub fn begin(
+        crew: &'a mut Crew,
+        job: &Job,
+        options: &Arc<Options>,
+        overrides: &'a [String],
+        events: Sender<Event>,
+    ) -> Self {
         crew.begin_job();
         let ((sender, news), (permits, permitted)) = (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
-        let context = Context { job: Arc::new(job.clone()), options: Arc::clone(options), winding_up: Stop::default(), news: sender };
+        let context = Context {
+            job: Arc::new(job.clone()),
+            options: Arc::clone(options),
+            winding_up: Stop::default(),
+            news: sender,
+        };
         let samples = options.shard.map_or(job.samples, |shard| shard.samples(job.samples).count());
         let frames = job.frames.count() as u64;
         let ledger = Ledger::new(crew.now(), frames, job.resolution.pixels() * u64::from(samples), options.time_limit);
@@ -78,7 +89,13 @@ impl<'a> Run<'a> {
             announcements: (0, Instant::now()),
         };
         let resolution = [job.resolution.width, job.resolution.height];
-        run.emit(EventKind::JobStarted { frames, resolution, samples: job.samples, host: health::host(), pid: std::process::id() });
+        run.emit(EventKind::JobStarted {
+            frames,
+            resolution,
+            samples: job.samples,
+            host: health::host(),
+            pid: std::process::id(),
+        });
         run
     }
 
@@ -146,7 +163,8 @@ impl<'a> Run<'a> {
             None => false,
             Some(Request::Revisit) => self.frames.is_empty(),
             Some(Request::Prepare) => {
-                self.frames.len() < window::most_open_frames(self.context.job.resolution.pixels(), self.crew.devices.len())
+                let (pixels, workers) = (self.context.job.resolution.pixels(), self.crew.devices.len());
+                self.frames.len() < window::most_open_frames(pixels, workers, window::descriptor_limit())
                     && self.crew.scheduler.wants_frame(self.crew.now(), window::lead(self.preparation))
             }
         };
@@ -192,7 +210,11 @@ impl<'a> Run<'a> {
     fn open(&mut self, Prepared { key, checkpoint, canvas, backlog, pack, took }: Prepared) {
         let id = self.crew.next_key();
         self.preparation = took;
-        self.emit(EventKind::FrameStarted { frame: key.frame, samples: backlog.total(), samples_resumed: backlog.done() });
+        self.emit(EventKind::FrameStarted {
+            frame: key.frame,
+            samples: backlog.total(),
+            samples_resumed: backlog.done(),
+        });
         self.crew.scheduler.open(id, backlog);
         self.context.options.only_sample.into_iter().for_each(|sample| self.crew.scheduler.try_sample(id, sample));
         let keeper = checkpoint.map(|it| keeper::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas)));
@@ -229,23 +251,34 @@ impl<'a> Run<'a> {
             Order::Failed { frame: key, sample, fault } => {
                 let frame = self.frames[&key].number;
                 let message = sample.map_or(wording::riddle(frame, &fault), |sample| {
-                    let command = wording::repeat_command(&self.context.job, &self.context.options, self.overrides, frame, sample);
+                    let command = wording::repeat_command(
+                        &self.context.job,
+                        &self.context.options,
+                        self.overrides,
+                        frame,
+                        sample,
+                    );
                     let culprit = wording::culprit(frame, sample, &fault);
-                    format!("{culprit}; --skip-bad-samples finishes the frame without it. To repeat the fault: {command}")
+                    format!(
+                        "{culprit}; --skip-bad-samples finishes the frame without it. To repeat the fault: {command}"
+                    )
                 });
                 self.emit(EventKind::FrameFailed { frame, message });
                 self.close(key, Duty::Leave(None));
             }
             Order::Skipped { frame, sample, whole_pixel, fault } => {
                 let what = if whole_pixel { "that pixel's remaining samples are" } else { "it is" };
-                let message = format!("{}; {what} left out", wording::culprit(self.frames[&frame].number, sample, &fault));
+                let message =
+                    format!("{}; {what} left out", wording::culprit(self.frames[&frame].number, sample, &fault));
                 self.emit(EventKind::Warning { message });
             }
             Order::Faulted { worker, frame, fault, step } => {
                 let frame = frame.and_then(|key| self.frames.get(&key)).map(|frame| frame.number);
                 self.emit(wording::fault(&self.crew.devices[worker], worker, frame, &fault, step));
             }
-            Order::Recovered { worker, by, after } => self.emit(wording::recovered(&self.crew.devices[worker], worker, by, after)),
+            Order::Recovered { worker, by, after } => {
+                self.emit(wording::recovered(&self.crew.devices[worker], worker, by, after))
+            }
             Order::Quarantined { worker, fault } => self.announce_quarantine(worker, &fault),
         }
     }
@@ -256,7 +289,11 @@ impl<'a> Run<'a> {
             self.emit(EventKind::Warning { message: format!("frame {}: {reason}", self.frames[&key].number) });
             self.emit(EventKind::FrameSkipped { frame: self.frames[&key].number, reason });
         }
-        let share = |(worker, samples): (WorkerId, u64)| DeviceShare { device: self.crew.devices[worker].label.clone(), worker, samples };
+        let share = |(worker, samples): (WorkerId, u64)| DeviceShare {
+            device: self.crew.devices[worker].label.clone(),
+            worker,
+            samples,
+        };
         let devices = shares.into_iter().map(share).collect();
         self.close(key, Duty::Finish { complete, devices, render_time: took });
     }
@@ -267,10 +304,14 @@ impl<'a> Run<'a> {
         self.announcements = (self.announcements.0 + 1, Instant::now());
         threads::spawn("herald", move || {
             let Options { inject, on_quarantine, .. } = &*context.options;
-            if let Some(Err(error)) = device.gpu.as_ref().map(|gpu| health::remember(&gpu.uuid, &reason, !inject.is_empty())) {
+            if let Some(Err(error)) =
+                device.gpu.as_ref().map(|gpu| health::remember(&gpu.uuid, &reason, !inject.is_empty()))
+            {
                 context.warn(format!("later runs will not know of this quarantine: {error}"));
             }
-            if let Some(Err(why)) = on_quarantine.as_ref().map(|hook| health::run_hook(hook, &device, &context.job.name, &reason)) {
+            if let Some(Err(why)) =
+                on_quarantine.as_ref().map(|hook| health::run_hook(hook, &device, &context.job.name, &reason))
+            {
                 context.warn(why);
             }
             context.tell(News::Announced);

@@ -19,7 +19,7 @@ pub struct Source {
 
 impl Source {
     pub fn load(job: Arc<Job>) -> Result<Self, Failure> {
-        let scene = scene::load(&job).map_err(|error| Failure::new(Status::BadInput, error))?;
+        let scene = Err::<Scene, _>("no scene reader yet").map_err(|error| Failure::new(Status::BadInput, error))?;
         Ok(Self { job, scene: Arc::new(scene), packer: None })
     }
 
@@ -28,7 +28,7 @@ impl Source {
     }
 
     pub fn frames(&self) -> Frames {
-        self.scene.frames(&self.job)
+        self.job.frames.clone()
     }
 
     pub fn key(&self, frame: u32, shard: Option<Shard>) -> Key {
@@ -43,7 +43,7 @@ impl Source {
 
 /// A scene with nothing in it but sky.
 pub fn empty_pack() -> Result<Pack, Failure> {
-    Source { job: Arc::new(Job::of_scene("sky".as_ref())), scene: Arc::new(Scene::empty()), packer: None }.pack(1)
+    Source::load(Arc::new(Job::of_scene("sky".as_ref())))?.pack(1)
 }
 
 fn failure(error: io::Error) -> Failure {

@@ -21,12 +21,16 @@ pub fn lead(last_preparation: Duration) -> Duration {
     Duration::from_millis(300) + 2 * last_preparation
 }
 
+pub fn descriptor_limit() -> u64 {
+    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+}
+
 /// Never under two, so that one frame is written while the next renders.
-pub fn most_open_frames(pixels: u64, workers: usize) -> usize {
+pub fn most_open_frames(pixels: u64, workers: usize, descriptors: u64) -> usize {
     let useful = (MAX_IN_FLIGHT * workers) as u64 + SPARE_FRAMES;
     let by_memory = FILM_BYTES / (pixels * (WORDS_PER_PIXEL * size_of::<u64>()) as u64);
-    let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(OTHER_DESCRIPTORS);
     // Each worker has its socket, and the pack of its known-good unit.
-    let by_descriptors = (descriptors / FRAME_DESCRIPTORS).saturating_sub(workers as u64);
+    let by_descriptors =
+        (descriptors.saturating_sub(OTHER_DESCRIPTORS) / FRAME_DESCRIPTORS).saturating_sub(workers as u64);
     useful.min(by_memory).min(by_descriptors).max(2) as usize
 }

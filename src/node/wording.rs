@@ -19,7 +19,14 @@ pub fn fault(device: &Device, worker: WorkerId, frame: Option<u32>, fault: &Faul
     };
     let place = frame.map(|frame| format!(" frame {frame}")).unwrap_or_default();
     let message = format!("{device}{place}: {fault}; {cure}");
-    EventKind::Fault { device: device.label.clone(), worker, kind: fault.kind.name().into(), code: fault.code, frame, message }
+    EventKind::Fault {
+        device: device.label.clone(),
+        worker,
+        kind: fault.kind.name().into(),
+        code: fault.code,
+        frame,
+        message,
+    }
 }
 
 pub fn recovered(device: &Device, worker: WorkerId, by: Recovery, after: Duration) -> EventKind {
@@ -45,7 +52,9 @@ pub fn culprit(frame: u32, PixelSample { x, y, sample }: PixelSample, fault: &Fa
 }
 
 pub fn riddle(frame: u32, fault: &Fault) -> String {
-    format!("frame {frame}: a tile fails again and again with {fault}, though no one pixel does; try a smaller --tile-size")
+    format!(
+        "frame {frame}: a tile fails again and again with {fault}, though no one pixel does; try a smaller --tile-size"
+    )
 }
 
 /// A shell command that renders one sample and nothing else.

@@ -61,6 +61,8 @@ mod tests {
     use super::*;
     use crate::film::{Rect, SampleRange, TileId, Unit};
 
+    const NOBODY: Vec<WorkerId> = Vec::new();
+
     fn blamed_after_each(testimonies: &[(WorkerId, Digest)]) -> Vec<Vec<WorkerId>> {
         let unit = Unit { rect: Rect { x: 0, y: 0, width: 1, height: 1 }, samples: SampleRange { start: 0, end: 1 } };
         let mut trial = Trial::new(Piece { tile: TileId(0), epoch: 0, unit });
@@ -69,13 +71,13 @@ mod tests {
 
     #[test]
     fn a_third_run_settles_a_mismatch() {
-        assert_eq!(blamed_after_each(&[(0, 7), (1, 7)]), [vec![], vec![]]);
-        assert_eq!(blamed_after_each(&[(0, 7), (1, 8), (2, 7)]), [vec![], vec![], vec![1]]);
-        assert_eq!(blamed_after_each(&[(0, 8), (0, 7), (0, 7)]), [vec![], vec![], vec![0]]);
+        assert_eq!(blamed_after_each(&[(0, 7), (1, 7)]), [NOBODY, NOBODY]);
+        assert_eq!(blamed_after_each(&[(0, 7), (1, 8), (2, 7)]), [NOBODY, NOBODY, vec![1]]);
+        assert_eq!(blamed_after_each(&[(0, 8), (0, 7), (0, 7)]), [NOBODY, NOBODY, vec![0]]);
     }
 
     #[test]
     fn a_worker_that_never_agrees_with_itself_is_blamed_all_the_same() {
-        assert_eq!(blamed_after_each(&[(0, 1), (0, 2), (0, 3), (0, 4)]), [vec![], vec![], vec![0], vec![0]]);
+        assert_eq!(blamed_after_each(&[(0, 1), (0, 2), (0, 3), (0, 4)]), [NOBODY, NOBODY, vec![0], vec![0]]);
     }
 }

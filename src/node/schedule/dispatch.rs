@@ -105,7 +105,11 @@ impl Scheduler {
             Some(inquiry) => {
                 let skipped = &self.frames[&inquiry.frame].skipped;
                 for &piece in inquiry.suspect() {
-                    if inquiry.probes_count() { load.add(piece, skipped) } else { load.push(piece, Handling::Discard, skipped) }
+                    if inquiry.probes_count() {
+                        load.add(piece, skipped)
+                    } else {
+                        load.push(piece, Handling::Discard, skipped)
+                    }
                 }
                 (inquiry.frame, 0)
             }
@@ -167,7 +171,9 @@ impl Scheduler {
     /// How much of `paths` a worker can take and be done no later than the others. For a slow one, well before.
     fn fair_share(&self, now: Duration, worker: WorkerId, paths: u64, slow: bool) -> u64 {
         let lane = &self.lanes[worker];
-        let team = || self.lanes.iter().filter(|other| other.is_available() && (!slow || lane.pace.is_slow_beside(&other.pace)));
+        let team = || {
+            self.lanes.iter().filter(|other| other.is_available() && (!slow || lane.pace.is_slow_beside(&other.pace)))
+        };
         let rate: f64 = team().map(|member| member.pace.rate()).sum();
         let queued: f64 = team().map(|member| member.queued_seconds(now) * member.pace.rate()).sum();
         let end = (queued + paths as f64) / rate.max(1.0) * if slow { 0.6 } else { 1.0 };
@@ -197,10 +203,14 @@ impl Scheduler {
 
     /// A trial goes to the worker of its class that has rendered it least.
     fn load_trials(&mut self, worker: WorkerId, key: FrameKey, budget: u64, load: &mut Load) {
-        let (lanes, Some(Frame { trials, backlog, skipped, .. })) = (&self.lanes, self.frames.get_mut(&key)) else { return };
+        let (lanes, Some(Frame { trials, backlog, skipped, .. })) = (&self.lanes, self.frames.get_mut(&key)) else {
+            return;
+        };
         for trial in std::mem::take(trials) {
             let witness = trial.first_witness().unwrap_or(worker);
-            let able = |&judge: &WorkerId| (judge == witness && lanes[judge].is_available()) || can_check(&lanes[judge], &lanes[witness]);
+            let able = |&judge: &WorkerId| {
+                (judge == witness && lanes[judge].is_available()) || can_check(&lanes[judge], &lanes[witness])
+            };
             let least = (0..lanes.len()).filter(able).map(|judge| trial.renderings_by(judge)).min();
             if least.is_none() && !lanes[witness].in_service() {
                 backlog.give_back(trial.piece);

@@ -169,7 +169,10 @@ mod tests {
     fn a_fault_that_repeats_climbs_the_ladder() {
         assert_eq!(steps(2, RUNNING, 6)[3..], [Step::Retry, Step::NewContext, Step::Wait(millis(100))]);
         let pauses = [25, 50].map(|pause| Step::NewProcess(millis(pause)));
-        assert_eq!(steps(709, RUNNING, 8)[2..], [Step::NewContext, AT_ONCE, AT_ONCE, pauses[0], pauses[1], Step::Quarantine]);
+        assert_eq!(
+            steps(709, RUNNING, 8)[2..],
+            [Step::NewContext, AT_ONCE, AT_ONCE, pauses[0], pauses[1], Step::Quarantine]
+        );
     }
 
     #[test]

@@ -15,11 +15,15 @@ use crate::node::Recovery;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     /// It has no process, and gets one no sooner than `until`.
-    Resting { until: Duration },
+    Resting {
+        until: Duration,
+    },
     Starting,
     Ready,
     /// Told to end its process. It rests once it has.
-    Halting { until: Duration },
+    Halting {
+        until: Duration,
+    },
 }
 
 /// Why a worker takes no part.

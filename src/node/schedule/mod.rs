@@ -12,6 +12,10 @@ mod lane;
 mod pace;
 mod recover;
 mod results;
+#[cfg(test)]
+mod simulation;
+#[cfg(test)]
+mod tests;
 mod work;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -49,12 +53,33 @@ pub enum Order {
     /// The frame needs no more work, and the scheduler has forgotten it.
     Rendered(FrameKey, Tally),
     /// The frame cannot be rendered, and the scheduler has forgotten it. `sample` is the culprit, if there is one.
-    Failed { frame: FrameKey, sample: Option<PixelSample>, fault: Fault },
+    Failed {
+        frame: FrameKey,
+        sample: Option<PixelSample>,
+        fault: Fault,
+    },
     /// A sample that always faults is left out, and if `whole_pixel` then so are the rest of that pixel's.
-    Skipped { frame: FrameKey, sample: PixelSample, whole_pixel: bool, fault: Fault },
-    Faulted { worker: WorkerId, frame: Option<FrameKey>, fault: Fault, step: Step },
-    Recovered { worker: WorkerId, by: Recovery, after: Duration },
-    Quarantined { worker: WorkerId, fault: Fault },
+    Skipped {
+        frame: FrameKey,
+        sample: PixelSample,
+        whole_pixel: bool,
+        fault: Fault,
+    },
+    Faulted {
+        worker: WorkerId,
+        frame: Option<FrameKey>,
+        fault: Fault,
+        step: Step,
+    },
+    Recovered {
+        worker: WorkerId,
+        by: Recovery,
+        after: Duration,
+    },
+    Quarantined {
+        worker: WorkerId,
+        fault: Fault,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -164,7 +189,8 @@ impl Scheduler {
 
     pub fn open(&mut self, key: FrameKey, backlog: Backlog) {
         let (batches, trials, skipped) = Default::default();
-        let frame = Frame { backlog, batches, trials, launches: 0, started: None, skipped, riddles: 0, lone_sample: None };
+        let frame =
+            Frame { backlog, batches, trials, launches: 0, started: None, skipped, riddles: 0, lone_sample: None };
         self.frames.insert(key, frame);
     }
 
@@ -215,7 +241,8 @@ impl Scheduler {
     /// Whether there is work, but no device is left or worth waiting for.
     pub fn is_stranded(&self, now: Duration) -> bool {
         let Some(since) = self.starved_since.filter(|_| !self.frames.is_empty()) else { return false };
-        let hopeful = |lane: &Lane| lane.out.is_none() && (lane.phase == Phase::Ready || now - since < self.policy.device_wait);
+        let hopeful =
+            |lane: &Lane| lane.out.is_none() && (lane.phase == Phase::Ready || now - since < self.policy.device_wait);
         !self.lanes.iter().any(|lane| hopeful(lane) || !lane.merging.is_empty())
     }
 
@@ -283,7 +310,8 @@ impl Scheduler {
 
     fn start_workers(&mut self, now: Duration) {
         let holds_place = |lane: &Lane| lane.in_service() || !matches!(lane.phase, Phase::Resting { .. });
-        let mut places = self.pool_limit.saturating_sub(self.lanes.iter().filter(|l| l.pooled && holds_place(l)).count());
+        let mut places =
+            self.pool_limit.saturating_sub(self.lanes.iter().filter(|l| l.pooled && holds_place(l)).count());
         let due = |(worker, lane): (WorkerId, &Lane)| match lane.phase {
             Phase::Resting { until } if until <= now && lane.out != Some(Out::Retired) => Some((until, worker)),
             _ => None,
@@ -308,7 +336,8 @@ impl Scheduler {
     fn open_inquiry_into_lone_sample(&mut self, worker: WorkerId) {
         let lane = &mut self.lanes[worker];
         if lane.is_available() && lane.flights.is_empty() {
-            let lone = |(&key, frame): (&FrameKey, &mut Frame)| Some(Inquiry::of_sample(key, frame.lone_sample.take()?));
+            let lone =
+                |(&key, frame): (&FrameKey, &mut Frame)| Some(Inquiry::of_sample(key, frame.lone_sample.take()?));
             lane.inquiry = self.frames.iter_mut().find_map(lone);
         }
     }

@@ -147,7 +147,12 @@ impl Scheduler {
         }
     }
 
-    fn take_back(&mut self, worker: WorkerId, Flight { launch, trials, strikes, probe }: Flight, fault: Option<&Fault>) {
+    fn take_back(
+        &mut self,
+        worker: WorkerId,
+        Flight { launch, trials, strikes, probe }: Flight,
+        fault: Option<&Fault>,
+    ) {
         let Some(key) = launch.frame else { return };
         let may_inquire = !self.is_held(key) && self.lanes[worker].inquiry.is_none();
         let Some(frame) = self.frames.get_mut(&key) else { return };

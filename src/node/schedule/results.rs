@@ -123,7 +123,9 @@ impl Scheduler {
     }
 
     fn convict(&mut self, worker: WorkerId) {
-        let Some(culprit) = self.lanes[worker].inquiry.as_ref().map(|inquiry| inquiry.suspect()[0].unit) else { return };
+        let Some(culprit) = self.lanes[worker].inquiry.as_ref().map(|inquiry| inquiry.suspect()[0].unit) else {
+            return;
+        };
         let Some((key, fault)) = self.close_inquiry(worker) else { return };
         let Some(frame) = self.frames.get_mut(&key) else { return };
         self.unsettled.clear();

@@ -39,7 +39,10 @@ pub enum Handling {
     Merge,
     /// Render it `copies` times, and merge a copy only if it equals an earlier one or one of `known`.
     /// So an audit holds no result back in memory, and nothing unconfirmed ever reaches a checkpoint.
-    Audit { copies: usize, known: Vec<Digest> },
+    Audit {
+        copies: usize,
+        known: Vec<Digest>,
+    },
     /// Only whether it faults is of interest.
     Discard,
 }

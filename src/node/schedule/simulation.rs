@@ -1,0 +1,344 @@
+//! The real scheduler among simulated devices, in virtual time.
+//!
+//! The films here hold no pixels, only which samples they have and whether any was wrong. A sample that is merged
+//! twice, a frame that ends without one, and a run that stalls are all panics.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Backlog, Command, Digest, FrameKey, Handling, Launch, Order, Policy, Report, Scheduler, WorkerId};
+use crate::device::{Fault, FaultKind, split_mix};
+use crate::film::{Grid, SampleRange, SampleSet};
+use crate::node::{PixelSample, window};
+
+/// Measured on an H100, where there is a measurement: see docs/scaling.md.
+pub const H100_RATE: f64 = 300e6;
+const START: Duration = Duration::from_millis(300);
+const LAUNCH_OVERHEAD_SECONDS: f64 = 1e-3;
+const MESSAGE: Duration = Duration::from_micros(200);
+const MERGE_SECONDS_PER_PIXEL: f64 = 10e-9;
+const PREPARE: Duration = Duration::from_millis(2);
+const WRITE: Duration = Duration::from_millis(40);
+
+/// What befalls a start, when there is no launch, or a launch. It is given a random number from 0 to 1.
+pub type Fate<'a> = Box<dyn FnMut(Duration, WorkerId, Option<&Launch>, f64) -> Option<Fault> + 'a>;
+
+pub struct Setup<'a> {
+    /// Each device's pixel samples a second.
+    pub rates: Vec<f64>,
+    pub pool_limit: Option<usize>,
+    pub policy: Policy,
+    pub frames: u64,
+    pub grid: Grid,
+    pub samples: u32,
+    pub seed: u64,
+    pub fate: Fate<'a>,
+}
+
+#[derive(Debug, Default)]
+pub struct Story {
+    /// When each frame's last sum was merged, counted from when the devices were first ready.
+    pub ends: BTreeMap<u64, f64>,
+    /// The fewest and the most samples of a pixel, in any frame.
+    pub sample_counts: Option<(u32, u32)>,
+    pub failed: BTreeMap<u64, Option<PixelSample>>,
+    pub skipped: Vec<PixelSample>,
+    /// Frames that ended with a wrong result in them.
+    pub tainted: usize,
+    pub faults: Vec<(WorkerId, FaultKind)>,
+    pub quarantined: Vec<WorkerId>,
+    pub stranded: bool,
+    /// Each worker's pixel samples that were merged.
+    pub shares: BTreeMap<WorkerId, u64>,
+    /// The frames whose last merge was by each worker.
+    pub last_merges: BTreeMap<WorkerId, usize>,
+    pub longest_launch: f64,
+    /// Real time spent in the scheduler.
+    pub scheduling: Duration,
+}
+
+impl Story {
+    pub fn seconds(&self) -> f64 {
+        self.ends.values().copied().fold(0.0, f64::max)
+    }
+}
+
+enum Happening {
+    /// Void if the worker's life has moved on.
+    Opened {
+        life: u64,
+    },
+    LaunchEnds {
+        life: u64,
+        seconds: f64,
+    },
+    Merge {
+        launch: Arc<Launch>,
+        corrupt: bool,
+    },
+    Report(Report),
+    Prepared,
+    Written,
+}
+
+#[derive(Default)]
+struct Card {
+    life: u64,
+    failed: bool,
+    queue: VecDeque<Arc<Launch>>,
+    merger_free: Duration,
+}
+
+#[derive(Clone, Default)]
+struct Tile {
+    samples: SampleSet,
+    epoch: u32,
+    wrong: bool,
+}
+
+struct World<'a> {
+    setup: Setup<'a>,
+    scheduler: Scheduler,
+    now: Duration,
+    agenda: BTreeMap<(Duration, u64), (WorkerId, Happening)>,
+    counter: u64,
+    cards: Vec<Card>,
+    films: BTreeMap<FrameKey, (Vec<Tile>, WorkerId)>,
+    opened: u64,
+    unwritten: usize,
+    preparing: bool,
+    story: Story,
+}
+
+impl<'a> Setup<'a> {
+    /// Sound H100s with the default options.
+    pub fn new(devices: usize, frames: u64, [width, height]: [u32; 2], samples: u32) -> Self {
+        let policy =
+            Policy { audit: 0.01, device_wait: Duration::from_secs(120), time_limit: None, skip_bad_samples: false };
+        let (rates, grid) = (vec![H100_RATE; devices], Grid { width, height, tile_size: 64 });
+        Self { rates, pool_limit: None, policy, frames, grid, samples, seed: 1, fate: Box::new(|_, _, _, _| None) }
+    }
+
+    pub fn with_fate(self, fate: impl FnMut(Duration, WorkerId, Option<&Launch>, f64) -> Option<Fault> + 'a) -> Self {
+        Self { fate: Box::new(fate), ..self }
+    }
+
+    pub fn run(self) -> Story {
+        let mut scheduler = Scheduler::new(self.policy, self.seed << 40);
+        self.rates.iter().for_each(|_| scheduler.add_worker(self.pool_limit.is_some(), None));
+        scheduler.limit_pool(self.pool_limit.unwrap_or(usize::MAX));
+        let cards = self.rates.iter().map(|_| Card::default()).collect();
+        let (now, agenda, films, opened, unwritten, preparing, story) = Default::default();
+        let counter = self.seed << 32;
+        World { setup: self, scheduler, now, agenda, counter, cards, films, opened, unwritten, preparing, story }.run()
+    }
+}
+
+impl World<'_> {
+    fn run(mut self) -> Story {
+        while self.story.ends.len() + self.story.failed.len() < self.setup.frames as usize {
+            assert!(self.now < Duration::from_secs(1_000_000), "the run does not end");
+            let started = Instant::now();
+            self.scheduler.set_ending(self.opened == self.setup.frames);
+            let orders = self.scheduler.plan(self.now);
+            let wanted = !self.preparing && self.scheduler.wants_frame(self.now, window::lead(PREPARE));
+            self.story.scheduling += started.elapsed();
+            orders.into_iter().for_each(|order| self.carry_out(order));
+            if self.scheduler.is_stranded(self.now) {
+                self.story.stranded = true;
+                break;
+            }
+            let room = self.unwritten < window::most_open_frames(self.setup.grid.pixels(), self.cards.len(), u64::MAX);
+            if wanted && room && self.opened < self.setup.frames {
+                self.preparing = true;
+                self.after(PREPARE, 0, Happening::Prepared);
+            }
+            self.step();
+        }
+        self.story
+    }
+
+    fn step(&mut self) {
+        let (wake, next) = (self.scheduler.next_wake(self.now), self.agenda.first_key_value().map(|(key, _)| key.0));
+        let ended = self.story.ends.len() + self.story.failed.len() == self.setup.frames as usize;
+        match (wake, next) {
+            (Some(wake), _) if next.is_none_or(|next| wake < next) => self.now = wake,
+            (_, None) => assert!(ended, "the run has stalled: {:#?}", self.scheduler),
+            _ => {
+                let ((time, _), (worker, happening)) = self.agenda.pop_first().unwrap();
+                self.now = time;
+                self.happen(worker, happening);
+            }
+        }
+    }
+
+    fn after(&mut self, delay: Duration, worker: WorkerId, happening: Happening) {
+        self.counter += 1;
+        self.agenda.insert((self.now + delay, self.counter), (worker, happening));
+    }
+
+    fn fate(&mut self, worker: WorkerId, launch: Option<&Launch>) -> Option<Fault> {
+        self.counter += 1;
+        (self.setup.fate)(self.now, worker, launch, split_mix(self.counter) as f64 / u64::MAX as f64)
+    }
+
+    fn report(&mut self, worker: WorkerId, report: Report) {
+        self.after(MESSAGE, worker, Happening::Report(report));
+    }
+
+    fn happen(&mut self, worker: WorkerId, happening: Happening) {
+        match happening {
+            Happening::Opened { life } | Happening::LaunchEnds { life, .. } if life != self.cards[worker].life => {}
+            Happening::Opened { .. } => match self.fate(worker, None) {
+                Some(fault) => self.fail(worker, fault),
+                None => self.report(worker, Report::Ready { class: "simulated".into() }),
+            },
+            Happening::LaunchEnds { seconds, .. } => self.end_launch(worker, seconds),
+            Happening::Merge { launch, corrupt } => {
+                let digests = self.merge(worker, &launch, corrupt);
+                self.report(worker, Report::Merged { digests });
+            }
+            Happening::Report(report) => {
+                let started = Instant::now();
+                self.scheduler.report(self.now, worker, report);
+                self.story.scheduling += started.elapsed();
+            }
+            Happening::Prepared => {
+                let (key, Setup { grid, samples, policy, .. }) = (FrameKey(self.opened), &self.setup);
+                let (goal, started) = (SampleRange { start: 0, end: *samples }, Instant::now());
+                self.scheduler
+                    .open(key, Backlog::new(*grid, goal, |_| SampleSet::default(), policy.time_limit.is_some()));
+                self.story.scheduling += started.elapsed();
+                self.films.insert(key, (vec![Tile::default(); grid.tile_count() as usize], 0));
+                (self.opened, self.unwritten, self.preparing) = (self.opened + 1, self.unwritten + 1, false);
+            }
+            Happening::Written => self.unwritten -= 1,
+        }
+    }
+
+    fn begin_launch(&mut self, worker: WorkerId) {
+        let Card { life, ref queue, .. } = self.cards[worker];
+        let Some(launch) = queue.front() else { return };
+        let seconds = LAUNCH_OVERHEAD_SECONDS + launch.paths() as f64 / self.setup.rates[worker];
+        self.story.longest_launch = self.story.longest_launch.max(seconds);
+        self.after(Duration::from_secs_f64(seconds), worker, Happening::LaunchEnds { life, seconds });
+    }
+
+    fn end_launch(&mut self, worker: WorkerId, seconds: f64) {
+        let launch = self.cards[worker].queue.pop_front().unwrap();
+        let fault = self.fate(worker, Some(&launch));
+        let corrupt = fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Corrupt);
+        if let Some(fault) = fault.filter(|_| !corrupt) {
+            return self.fail(worker, fault);
+        }
+        self.report(worker, Report::Ended { seconds });
+        let pixels: usize = launch.tasks.iter().map(|task| task.piece.unit.rect.pixels() * task.copies()).sum();
+        let card = &mut self.cards[worker];
+        card.merger_free =
+            card.merger_free.max(self.now) + Duration::from_secs_f64(pixels as f64 * MERGE_SECONDS_PER_PIXEL);
+        let delay = card.merger_free - self.now;
+        self.after(delay, worker, Happening::Merge { launch, corrupt });
+        self.begin_launch(worker);
+    }
+
+    fn fail(&mut self, worker: WorkerId, fault: Fault) {
+        self.cards[worker].queue.clear();
+        self.cards[worker].failed = true;
+        self.report(worker, Report::Failed(fault));
+    }
+
+    /// A right result's digest is 0. A corrupt launch has one wrong result.
+    fn merge(&mut self, worker: WorkerId, launch: &Launch, corrupt: bool) -> Vec<Digest> {
+        let results: u64 = launch.tasks.iter().map(|task| task.copies() as u64).sum();
+        self.counter += 1;
+        let (flaw, mut place, mut all) = (split_mix(self.counter), 0..results, Vec::new());
+        for task in &launch.tasks {
+            let digest = |at| if corrupt && at == flaw % results { Digest::from(flaw) + 1 } else { 0 };
+            let digests: Vec<_> = place.by_ref().take(task.copies()).map(digest).collect();
+            if let Some(((film, last), copy)) =
+                launch.frame.and_then(|key| self.films.get_mut(&key)).zip(task.accepted(&digests))
+                && film[task.piece.tile.index()].epoch == task.piece.epoch
+            {
+                let (tile, unit) = (&mut film[task.piece.tile.index()], task.piece.unit);
+                assert_eq!(unit.rect, self.setup.grid.rect(task.piece.tile), "a part of a tile is merged");
+                assert!(!tile.samples.overlaps(unit.samples), "{unit:?} is merged twice");
+                assert_eq!(
+                    task.parts().iter().chain(&task.skipped).map(|part| part.paths()).sum::<u64>(),
+                    unit.paths()
+                );
+                tile.samples.insert(unit.samples);
+                tile.wrong |= digests[copy] != 0;
+                *last = worker;
+            }
+            all.extend(digests.into_iter().filter(|_| matches!(task.handling, Handling::Audit { .. })));
+        }
+        all
+    }
+
+    fn command(&mut self, worker: WorkerId, command: Command) {
+        let card = &mut self.cards[worker];
+        match command {
+            Command::Launch(_) if card.failed => {}
+            Command::Launch(launch) => {
+                card.queue.push_back(launch);
+                assert!(card.queue.len() <= crate::worker::MAX_IN_FLIGHT);
+                if card.queue.len() == 1 {
+                    self.begin_launch(worker);
+                }
+            }
+            Command::Retry => card.failed = false,
+            Command::Start | Command::NewContext => {
+                card.failed = false;
+                let life = card.life;
+                self.after(START, worker, Happening::Opened { life });
+            }
+            Command::Halt => {
+                card.life += 1;
+                card.queue.clear();
+                self.report(worker, Report::Halted);
+            }
+        }
+    }
+
+    fn carry_out(&mut self, order: Order) {
+        match order {
+            Order::Device(worker, command) => self.command(worker, command),
+            Order::Clear(key, tiles) => tiles.iter().for_each(|tile| {
+                let tile = &mut self.films.get_mut(&key).unwrap().0[tile.index()];
+                *tile = Tile { epoch: tile.epoch + 1, ..Tile::default() };
+            }),
+            Order::Rendered(key, tally) => {
+                let (film, last) = self.films.remove(&key).unwrap();
+                let (goal, grid) = (SampleRange { start: 0, end: self.setup.samples }, self.setup.grid);
+                assert_eq!(film.iter().all(|tile| tile.samples.ranges() == [goal]), tally.complete);
+                assert!(tally.complete || self.setup.policy.time_limit.is_some());
+                let held = grid
+                    .tiles()
+                    .map(|tile| grid.rect(tile).pixels() as u64 * u64::from(film[tile.index()].samples.count()));
+                assert_eq!(held.sum::<u64>(), tally.shares.iter().map(|(_, samples)| samples).sum::<u64>());
+                for count in film.iter().map(|tile| tile.samples.count()) {
+                    let (fewest, most) = self.story.sample_counts.unwrap_or((count, count));
+                    self.story.sample_counts = Some((fewest.min(count), most.max(count)));
+                }
+                tally
+                    .shares
+                    .iter()
+                    .for_each(|&(worker, samples)| *self.story.shares.entry(worker).or_default() += samples);
+                *self.story.last_merges.entry(last).or_default() += 1;
+                self.story.tainted += usize::from(film.iter().any(|tile| tile.wrong));
+                self.story.ends.insert(key.0, self.now.saturating_sub(START).as_secs_f64());
+                self.after(WRITE, 0, Happening::Written);
+            }
+            Order::Failed { frame, sample, .. } => {
+                self.films.remove(&frame);
+                self.story.failed.insert(frame.0, sample);
+                self.after(WRITE, 0, Happening::Written);
+            }
+            Order::Skipped { sample, .. } => self.story.skipped.push(sample),
+            Order::Faulted { worker, fault, .. } => self.story.faults.push((worker, fault.kind)),
+            Order::Quarantined { worker, .. } => self.story.quarantined.push(worker),
+            Order::Recovered { .. } => {}
+        }
+    }
+}

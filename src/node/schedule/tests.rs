@@ -1,0 +1,256 @@
+//! The scheduler's promises, shown in simulation. Every run also checks that each sample is counted exactly once.
+
+use std::time::Duration;
+
+use super::simulation::{H100_RATE, Setup, Story};
+use super::work::overlap;
+use super::{FrameKey, Launch};
+use crate::device::{Fault, FaultKind};
+use crate::film::{Rect, SampleRange, Unit};
+use crate::node::PixelSample;
+
+const HD: [u32; 2] = [1280, 720];
+const SMALL: [u32; 2] = [300, 200];
+const CULPRIT: PixelSample = PixelSample { x: 217, y: 131, sample: 77 };
+
+/// Devices so slow that a small frame takes many launches.
+fn small<'a>(devices: usize, frames: u64) -> Setup<'a> {
+    Setup { rates: vec![10e6; devices], ..Setup::new(devices, frames, SMALL, 100) }
+}
+
+/// A fault of any kind that can befall a start or a launch, with this chance.
+fn any_fault(launch: Option<&Launch>, draw: f64, chance: f64) -> Option<Fault> {
+    let faults = match launch {
+        Some(_) => {
+            vec![700, 719, 702, 2, 709, 999, 46].into_iter().map(Fault::cuda).chain([Fault::corrupt()]).collect()
+        }
+        None => vec![Fault::cuda(46), Fault::cuda(2), Fault::crash("killed")],
+    };
+    (draw < chance).then(|| faults[(draw / chance * faults.len() as f64) as usize].clone())
+}
+
+fn runs_into(launch: Option<&Launch>, frame: u64, samples: std::ops::Range<u32>) -> Option<Fault> {
+    let rect = Rect { x: CULPRIT.x, y: CULPRIT.y, width: 1, height: 1 };
+    let poison = Unit { rect, samples: SampleRange { start: samples.start, end: samples.end } };
+    let units = launch.filter(|launch| launch.frame == Some(FrameKey(frame)))?.units();
+    units.iter().any(|&unit| overlap(unit, poison).is_some()).then(|| Fault::cuda(700))
+}
+
+fn runs_into_culprit(launch: Option<&Launch>, frame: u64) -> Option<Fault> {
+    runs_into(launch, frame, CULPRIT.sample..CULPRIT.sample + 1)
+}
+
+#[track_caller]
+fn assert_all_well(story: &Story, frames: usize) {
+    assert_eq!((story.ends.len(), story.tainted), (frames, 0), "{:?}, stranded: {}", story.failed, story.stranded);
+}
+
+#[test]
+fn eight_devices_count_every_sample_once_through_ten_thousand_faults() {
+    let mut faults = 0;
+    for seed in 0..40 {
+        let chance = [0.03, 0.08, 0.2, 0.4][seed as usize % 4];
+        let mut setup = small(8, 60).with_fate(|_, _, launch, draw| any_fault(launch, draw, chance));
+        (setup.seed, setup.policy.audit) = (seed, 1.0);
+        setup.rates.iter_mut().zip(1..).for_each(|(rate, rank)| *rate /= f64::from(rank).powi(seed as i32 % 3).sqrt());
+        let story = setup.run();
+        assert_all_well(&story, 60);
+        faults += story.faults.len();
+    }
+    assert!(faults >= 10_000, "only {faults} faults");
+}
+
+#[test]
+fn every_run_ends_whatever_the_options_and_faults() {
+    for seed in 0..300u64 {
+        let pick = |salt: u64, count: u64| (crate::device::split_mix(seed * 16 + salt) % count) as usize;
+        let chances: Vec<f64> = (0..8).map(|card| [0.0, 0.0, 0.05, 0.3, 0.7, 1.0][pick(8 + card, 6)]).collect();
+        let poisoned = pick(0, 6) as u64;
+        let mut setup = small(1 + pick(1, 8), 3).with_fate(|_, worker, launch, draw| {
+            runs_into_culprit(launch, poisoned).or(any_fault(launch, draw, chances[worker]))
+        });
+        setup.rates.iter_mut().skip(pick(7, 8)).for_each(|rate| *rate /= 12.0);
+        (setup.seed, setup.pool_limit) = (seed, [None, None, Some(1), Some(3)][pick(2, 4)]);
+        setup.policy.audit = [0.0, 0.1, 1.0][pick(3, 3)];
+        setup.policy.skip_bad_samples = pick(4, 2) == 0;
+        setup.policy.time_limit = (pick(5, 4) == 0).then_some(Duration::from_millis(300));
+        let sound_card = chances[..setup.rates.len()].contains(&0.0);
+        let story = setup.run();
+        assert!(!(sound_card && story.stranded), "seed {seed} gave up on a sound card");
+        assert!(
+            story.failed.iter().all(|failed| failed == (&poisoned, &Some(CULPRIT))),
+            "seed {seed}: {:?}",
+            story.failed
+        );
+        assert!(story.skipped.iter().all(|&skipped| skipped == CULPRIT), "seed {seed}: {:?}", story.skipped);
+    }
+}
+
+#[test]
+fn a_fault_that_follows_the_work_is_pinned_on_its_sample_and_on_no_card() {
+    for devices in [1, 8] {
+        let story = small(devices, 60)
+            .with_fate(|_, _, launch, _| (1..60).find_map(|frame| runs_into_culprit(launch, frame)))
+            .run();
+        assert_eq!(story.ends.keys().collect::<Vec<_>>(), [&0]);
+        assert!(story.failed.values().all(|&sample| sample == Some(CULPRIT)));
+        assert!(story.quarantined.is_empty());
+    }
+}
+
+#[test]
+fn a_frame_can_be_finished_without_a_bad_sample_or_a_bad_pixel() {
+    for (samples, convictions) in [(77..78, 1), (0..100, 2)] {
+        let mut setup = small(2, 2).with_fate(|_, _, launch, _| runs_into(launch, 0, samples.clone()));
+        setup.policy.skip_bad_samples = true;
+        let story = setup.run();
+        assert_all_well(&story, 2);
+        assert_eq!(story.skipped.len(), convictions);
+        assert!(story.skipped.iter().all(|it| (it.x, it.y) == (CULPRIT.x, CULPRIT.y) && samples.contains(&it.sample)));
+    }
+}
+
+#[test]
+fn work_that_fails_on_one_card_only_is_done_by_another() {
+    let fate = |_, worker, launch: Option<&Launch>, _| {
+        (0..8).find_map(|frame| runs_into(launch, frame, 0..100)).filter(|_| worker == 0)
+    };
+    let story = small(2, 8).with_fate(fate).run();
+    assert_all_well(&story, 8);
+    assert!(!story.faults.is_empty());
+}
+
+#[test]
+fn a_dead_card_and_a_flaky_one_are_quarantined_but_not_one_that_rarely_fails() {
+    let fate = |_, worker: usize, launch: Option<&Launch>, draw| {
+        (draw < [0.0, 0.02, 0.3, 1.0, 1.0][worker] && launch.is_some() == (worker < 4)).then(|| Fault::cuda(719))
+    };
+    let mut story = small(5, 600).with_fate(fate).run();
+    assert_all_well(&story, 600);
+    story.quarantined.sort();
+    assert_eq!(story.quarantined, [2, 3, 4]);
+    assert!(story.faults.iter().filter(|(worker, _)| *worker == 1).count() > 20);
+}
+
+#[test]
+fn the_last_device_is_kept_while_it_makes_progress_and_no_longer() {
+    let failing = |chance| {
+        small(2, 30)
+            .with_fate(move |_, _, launch, draw| launch.filter(|_| draw < chance).map(|_| Fault::cuda(700)))
+            .run()
+    };
+    let story = failing(0.5);
+    assert_all_well(&story, 30);
+    assert_eq!(story.quarantined.len(), 1);
+    let story = failing(1.0);
+    assert!(story.stranded && story.failed.is_empty());
+    assert_eq!(story.quarantined.len(), 2);
+}
+
+#[test]
+fn a_quarantined_card_is_tried_again_after_an_hour() {
+    let mut setup =
+        small(2, 6).with_fate(|now, worker, _, _| (worker == 1 && now.as_secs() < 600).then(|| Fault::cuda(999)));
+    setup.rates = vec![8e3; 2];
+    let story = setup.run();
+    assert_eq!(story.quarantined, [1]);
+    assert!(story.shares[&1] > 0);
+}
+
+#[test]
+fn a_busy_device_joins_when_it_is_free_and_is_waited_for_only_so_long() {
+    let busy_until = |seconds| {
+        move |now: Duration, worker, _: Option<&Launch>, _| {
+            (worker == 0 && now.as_secs() < seconds).then(|| Fault::cuda(46))
+        }
+    };
+    let story = small(2, 60).with_fate(busy_until(10)).run();
+    assert!(story.shares[&0] > 0 && story.shares[&1] > story.shares[&0] && story.quarantined.is_empty());
+    assert_all_well(&small(1, 1).with_fate(busy_until(100)).run(), 1);
+    assert!(small(1, 1).with_fate(busy_until(140)).run().stranded);
+}
+
+#[test]
+fn a_pool_takes_as_many_free_cards_as_it_was_asked_for() {
+    let setup = small(6, 40).with_fate(|_, worker, _, _| [0, 2].contains(&worker).then(|| Fault::cuda(46)));
+    let story = Setup { pool_limit: Some(2), ..setup }.run();
+    assert_eq!(story.shares.keys().collect::<Vec<_>>(), [&1, &3]);
+}
+
+#[test]
+fn a_sample_audit_finds_a_bad_card_and_its_unchecked_work_is_redone() {
+    let setup = small(3, 1).with_fate(|_, worker, launch, _| launch.filter(|_| worker == 1).map(|_| Fault::corrupt()));
+    let story = Setup { samples: 40_000, ..setup }.run();
+    assert_all_well(&story, 1);
+    assert!(story.faults.iter().all(|&fault| fault == (1, FaultKind::Corrupt)));
+    assert_eq!(story.quarantined, [1]);
+}
+
+#[test]
+fn without_an_audit_a_wrong_result_goes_unseen() {
+    let mut setup = small(1, 1).with_fate(|_, _, launch, _| launch.map(|_| Fault::corrupt()));
+    setup.policy.audit = 0.0;
+    assert_eq!(setup.run().tainted, 1);
+}
+
+#[test]
+fn a_time_limit_leaves_an_even_image_with_no_empty_pixel() {
+    let counts = |limit| {
+        let mut setup = Setup::new(2, 3, HD, 1_000_000);
+        setup.policy.time_limit = Some(limit);
+        setup.run().sample_counts.unwrap()
+    };
+    assert_eq!(counts(Duration::ZERO), (1, 1));
+    let (fewest, most) = counts(Duration::from_secs(2));
+    assert!(fewest >= 512 && most <= 2 * fewest, "from {fewest} to {most} samples");
+}
+
+#[test]
+fn launches_stay_short_on_any_device() {
+    for rate in [0.5e6, 20e6, 2e9] {
+        let story = Setup { rates: vec![rate], ..Setup::new(1, 3, [640, 360], (rate / 1e5) as u32) }.run();
+        assert!((0.05..0.14).contains(&story.longest_launch), "{} s at {rate} samples a second", story.longest_launch);
+    }
+}
+
+/// The frames of docs/scaling.md: a name, their number, size and samples.
+const WORKLOADS: [(&str, u64, [u32; 2], u32); 2] = [("long", 4, [1920, 1080], 4096), ("short", 1000, HD, 16)];
+
+#[test]
+fn scaling_on_eight_devices_is_nearly_perfect() {
+    for (name, frames, size, samples) in WORKLOADS {
+        let [one, eight] = [1, 8].map(|devices| Setup::new(devices, frames, size, samples).run());
+        let (speedup, each) = (one.seconds() / eight.seconds(), eight.scheduling / frames as u32);
+        println!(
+            "{frames} {name} frames: {:.2} s on one, {:.2} s on eight, {speedup:.2}x; scheduler {each:.2?} a frame",
+            one.seconds(),
+            eight.seconds()
+        );
+        assert!(speedup >= 7.8);
+    }
+}
+
+#[test]
+fn scaling_with_a_device_ten_times_slower_delays_no_frame() {
+    for (name, frames, size, samples) in WORKLOADS {
+        for fast in [1, 7] {
+            let alone = Setup::new(fast, frames, size, samples).run();
+            let mut setup = Setup::new(fast, frames, size, samples);
+            setup.rates.push(H100_RATE / 10.0);
+            let helped = setup.run();
+            let (share, last) = (
+                helped.shares[&fast] as f64 / helped.shares.values().sum::<u64>() as f64,
+                helped.last_merges.get(&fast),
+            );
+            println!(
+                "{name} frames on {fast}: {:.2} s, and {:.2} s with a slow device, which did {:.1}% and ended {} frames",
+                alone.seconds(),
+                helped.seconds(),
+                100.0 * share,
+                last.unwrap_or(&0)
+            );
+            assert!(helped.seconds() < alone.seconds());
+            assert_eq!(last, None, "a frame waited for the slow device");
+        }
+    }
+}
