@@ -31,7 +31,7 @@ impl Job {
     pub fn load_with(path: impl AsRef<Path>, keys: &[(&str, &str)]) -> Result<Job, Failure> {
         let mut overrides = job::Overrides::default();
         keys.iter().for_each(|(key, value)| overrides.set(key, value));
-        job::load(path.as_ref(), &overrides).map(Job).map_err(|error| Failure::new(Status::BadInput, error))
+        node::load_job(path.as_ref(), &overrides).map(Job)
     }
 
     /// What its events call it.

@@ -86,7 +86,7 @@ impl OverrideArgs {
     }
 
     pub fn load(&self, path: &Path) -> Result<Job, Failure> {
-        job::load(path, &self.resolve()).map_err(|error| Failure::new(Status::BadInput, error))
+        crate::node::load_job(path, &self.resolve())
     }
 
     /// Each job, or why it is refused. Jobs that would write one file are both refused.

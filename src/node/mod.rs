@@ -31,6 +31,7 @@ pub use log::Log;
 pub use options::{Options, PixelSample, Shard, Stop};
 pub use outcome::{Failure, Outcome, Status};
 pub use plan::{Action, FramePlan, check_writable, dry_run};
+pub use source::load_job;
 
 use crate::device::DeviceList;
 use crate::job::Job;

@@ -1,12 +1,13 @@
 //! A job's scene, as the source of its frames' fingerprints and packs.
 
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Failure, Status};
 use crate::checkpoint::Key;
 use crate::film::Shard;
-use crate::job::{Frames, Job};
+use crate::job::{self, Frames, Job, Overrides};
 use crate::pack::{self, LOOK, Pack, Packer};
 use crate::scene::{self, Notice, Scene};
 
@@ -19,7 +20,7 @@ pub struct Source {
 
 impl Source {
     pub fn load(job: Arc<Job>) -> Result<Self, Failure> {
-        let scene = Err::<Scene, _>("no scene reader yet").map_err(|error| Failure::new(Status::BadInput, error))?;
+        let scene = scene::load(&job).map_err(|error| Failure::new(Status::BadInput, error))?;
         Ok(Self { job, scene: Arc::new(scene), packer: None })
     }
 
@@ -41,9 +42,15 @@ impl Source {
     }
 }
 
+/// Reads a job, and its scene too if only that can tell which frames it has.
+pub fn load_job(path: &Path, overrides: &Overrides) -> Result<Job, Failure> {
+    let job = job::load(path, overrides).map_err(|error| Failure::new(Status::BadInput, error))?;
+    scene::settle_frames(job).map_err(|error| Failure::new(Status::BadInput, error))
+}
+
 /// A scene with nothing in it but sky.
 pub fn empty_pack() -> Result<Pack, Failure> {
-    Source::load(Arc::new(Job::of_scene("sky".as_ref())))?.pack(1)
+    Packer::new(Arc::new(Scene::empty()), &Job::of_scene("sky".as_ref())).pack(1).map_err(failure)
 }
 
 fn failure(error: io::Error) -> Failure {

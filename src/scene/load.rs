@@ -13,7 +13,7 @@ use super::import::{self, Library};
 use super::limits::{MAX_COORDINATE, check_instances};
 use super::mesh::is_in_reach;
 use super::pose::{Motion, Prop};
-use super::{Camera, Environment, Instance, Material, Notice, Pose, Projection, Scene, stage};
+use super::{Camera, Environment, Image, Instance, Material, Notice, Pose, Projection, Scene, stage};
 use crate::job::{self, Frames, Job, LightUnits, MAX_FRAMES};
 
 /// Reads and checks everything that the job's frames are made from.
@@ -27,14 +27,10 @@ pub fn load(job: &Job) -> Result<Scene> {
     props.push(stage::lights(&job.shot.lights, &mut library));
     let images = import::images::decode_used(&library.images, &mut library.materials, &mut library.hash)?;
 
-    let Library { meshes, shapes, materials, notices, mut hash, .. } = library;
-    hash.file(environment_hash);
-    hash_keys(job, &mut hash);
-    let camera = Camera::on(Affine3A::IDENTITY, Projection::perspective(1.0));
-    let rest = Pose { instances: Vec::new(), camera, lights: Vec::new(), materials };
-    let motion = Motion { rest, props: Vec::new(), shapes, viewpoint, turntable: None };
-    let hash = hash.finish();
-    let mut scene = Scene { meshes, images, objects: Vec::new(), environment, notices, hash, motion };
+    library.hash.file(environment_hash);
+    hash_keys(job, &mut library.hash);
+    let mut scene = Scene::unstaged(library, images, environment);
+    scene.motion.viewpoint = viewpoint;
     for prop in props {
         scene.add(prop).at(in_manifest)?;
     }
@@ -173,6 +169,20 @@ fn fixed_camera(job: &Job, subject: Bounds) -> Result<Camera> {
 }
 
 impl Scene {
+    /// A white sky and nothing else, made without reading a file.
+    pub fn empty() -> Scene {
+        Scene::unstaged(Library::default(), Vec::new(), Environment::uniform(Vec3::ONE))
+    }
+
+    /// A scene in which nothing is placed yet.
+    fn unstaged(library: Library, images: Vec<Image>, environment: Environment) -> Scene {
+        let Library { meshes, shapes, materials, notices, hash, .. } = library;
+        let camera = Camera::on(Affine3A::IDENTITY, Projection::perspective(1.0));
+        let rest = Pose { instances: Vec::new(), camera, lights: Vec::new(), materials };
+        let motion = Motion { rest, props: Vec::new(), shapes, viewpoint: None, turntable: None };
+        Scene { meshes, images, objects: Vec::new(), environment, notices, hash: hash.finish(), motion }
+    }
+
     /// Adds a prop's instances at the origin, for [`Scene::settle`] to place.
     pub(super) fn add(&mut self, prop: Prop) -> Result<()> {
         let (graph, instances) = (&prop.graph, &mut self.motion.rest.instances);
