@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Writes the glTF behind the picture in docs/materials.md: a ball of each kind of material, on a chequered floor."""
+
+import argparse
+import base64
+import json
+import math
+import struct
+from pathlib import Path
+from typing import Any
+
+COLUMNS = 6
+SPACING = 2.4
+RINGS = 48
+
+Json = dict[str, Any]
+Point = tuple[float, float, float]
+
+
+def material(name: str, colour: Point, roughness: float, metallic: float = 0, **extensions: Json) -> Json:
+    base = {"baseColorFactor": [*colour, 1], "roughnessFactor": roughness, "metallicFactor": metallic}
+    named = {f"KHR_materials_{key}": values for key, values in extensions.items()}
+    return {"name": name, "pbrMetallicRoughness": base, "extensions": named}
+
+
+WHITE, RED, GOLD = (1.0, 1.0, 1.0), (0.7, 0.06, 0.04), (1.0, 0.77, 0.34)
+MATTE = {"specularFactor": 0}
+CLEAR = {"transmissionFactor": 1}
+SOLID = {"thicknessFactor": 2}
+MURKY = SOLID | {"attenuationColor": [0.15, 0.6, 0.3], "attenuationDistance": 1.5}
+WAXY = {"diffuseTransmissionFactor": 0.7, "diffuseTransmissionColorFactor": [1, 0.6, 0.3]}
+BALLS = [
+    material("paint", RED, 1, specular=MATTE),
+    material("plastic", RED, 0.25),
+    material("mirror", GOLD, 0, 1),
+    material("rough metal", GOLD, 0.6, 1),
+    material("brushed metal", (0.9, 0.9, 0.9), 0.2, 1, anisotropy={"anisotropyStrength": 0.7}),
+    material("coated metal", (0.05, 0.2, 0.7), 0.5, 1, clearcoat={"clearcoatFactor": 1}),
+    material("glass", WHITE, 0, transmission=CLEAR, volume=SOLID),
+    material("rough glass", WHITE, 0.35, transmission=CLEAR, volume=SOLID),
+    material("absorbing glass", WHITE, 0, transmission=CLEAR, volume=MURKY),
+    material("thin wall", (0.8, 0.9, 1), 0, transmission=CLEAR),
+    material("paper", (0.9, 0.9, 0.8), 0.7, diffuse_transmission=WAXY),
+    material("velvet", (0.05, 0.01, 0.1), 1, sheen={"sheenColorFactor": [0.8, 0.5, 1], "sheenRoughnessFactor": 0.5}),
+]
+TILES = [
+    material("light tile", (0.6, 0.6, 0.6), 1, specular=MATTE),
+    material("dark tile", (0.2, 0.2, 0.2), 1, specular=MATTE),
+]
+
+
+def ball() -> dict[str, list[tuple[float, ...]]]:
+    cells = [(x, y) for y in range(RINGS) for x in range(2 * RINGS)]
+    corners = [(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)]
+    uvs: list[tuple[float, ...]] = [((x + dx) / RINGS / 2, (y + dy) / RINGS) for x, y in cells for dx, dy in corners]
+    angles = [(2 * math.pi * u, math.pi * v) for u, v in uvs]
+    points: list[tuple[float, ...]] = [
+        (math.sin(b) * math.cos(a), math.cos(b), math.sin(b) * math.sin(a)) for a, b in angles
+    ]
+    return {"POSITION": points, "NORMAL": points, "TEXCOORD_0": uvs}
+
+
+def tiles(parity: int) -> dict[str, list[tuple[float, ...]]]:
+    cells = [(x, z) for z in range(-7, 5) for x in range(-10, 10) if (x + z) % 2 == parity]
+    corners = [(0, 0), (0, 1), (1, 1), (0, 0), (1, 1), (1, 0)]
+    return {"POSITION": [(x + dx, 0, z + dz) for x, z in cells for dx, dz in corners]}
+
+
+def add_accessor(gltf: Json, rows: list[tuple[float, ...]]) -> int:
+    index = len(gltf["accessors"])
+    data = b"".join(struct.pack(f"<{len(row)}f", *row) for row in rows)
+    uri = "data:application/octet-stream;base64," + base64.b64encode(data).decode()
+    gltf["buffers"].append({"byteLength": len(data), "uri": uri})
+    gltf["bufferViews"].append({"buffer": index, "byteLength": len(data)})
+    columns = list(zip(*rows, strict=True))
+    shape = {"bufferView": index, "componentType": 5126, "count": len(rows), "type": f"VEC{len(columns)}"}
+    gltf["accessors"].append(shape | {"min": list(map(min, columns)), "max": list(map(max, columns))})
+    return index
+
+
+def chart() -> Json:
+    materials = BALLS + TILES
+    gltf: Json = {
+        "asset": {"version": "2.0"},
+        "buffers": [],
+        "bufferViews": [],
+        "accessors": [],
+        "materials": materials,
+    }
+    sphere, *floor = (
+        {name: add_accessor(gltf, rows) for name, rows in shape.items()} for shape in (ball(), tiles(0), tiles(1))
+    )
+    shapes = [sphere] * len(BALLS) + floor
+    gltf["meshes"] = [{"primitives": [{"attributes": shape, "material": index}]} for index, shape in enumerate(shapes)]
+    nodes: list[Json] = [{"name": each["name"], "mesh": index} for index, each in enumerate(materials)]
+    for index, node in enumerate(nodes[: len(BALLS)]):
+        row, column = divmod(index, COLUMNS)
+        node["translation"] = [(column - (COLUMNS - 1) / 2) * SPACING, 1.001, (row - 0.5) * 1.6 * SPACING]
+    pitch = math.radians(40)
+    place = [0, 0.7 + 40 * math.sin(pitch), 40 * math.cos(pitch)]
+    nodes.append(
+        {
+            "name": "Main",
+            "camera": 0,
+            "translation": place,
+            "rotation": [-math.sin(pitch / 2), 0, 0, math.cos(pitch / 2)],
+        }
+    )
+    return gltf | {
+        "nodes": nodes,
+        "scenes": [{"nodes": list(range(len(nodes)))}],
+        "cameras": [{"name": "Main", "type": "perspective", "perspective": {"yfov": 0.15, "znear": 0.1}}],
+        "extensionsUsed": sorted({name for each in materials for name in each["extensions"]}),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("gltf", type=Path, metavar="NAME.gltf")
+    parser.parse_args().gltf.write_text(json.dumps(chart()))
