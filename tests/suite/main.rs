@@ -1,6 +1,7 @@
 //! Tests through the real binary. They are one crate, so that they link once.
 
 mod kernels;
+mod materials;
 
 // Until every helper has a user.
 #[allow(dead_code)]
