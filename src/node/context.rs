@@ -12,9 +12,6 @@ use crate::storage;
 
 pub enum News {
     Event(EventKind),
-    Loaded {
-        frames: u64,
-    },
     Request(Request),
     Prepared(Box<Prepared>),
     /// The feeder has ended.

@@ -67,13 +67,12 @@ pub fn feed(context: Context, permits: Receiver<()>) {
 
 impl Feeder {
     fn run(&mut self) -> Result<(), Failure> {
-        let (job, frames) = (Arc::clone(&self.context.job), self.source.frames());
-        self.context.tell(News::Loaded { frames: frames.count() as u64 });
+        let job = Arc::clone(&self.context.job);
         self.source.notices().into_iter().for_each(|notice| self.context.warn(notice));
         if self.context.options.only_sample.is_none() {
-            output::sweep_folders(&job, frames.iter());
+            output::sweep_folders(&job, job.frames.iter());
         }
-        let mut held = self.visit_all(frames.iter())?;
+        let mut held = self.visit_all(job.frames.iter())?;
         while let Some((frame, holder)) = held.first() {
             let others = if held.len() > 1 { format!(" and {} more", held.len() - 1) } else { String::new() };
             let message = format!("{holder} holds frame {frame}{others}; run this again once it has ended");

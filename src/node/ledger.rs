@@ -19,7 +19,7 @@ struct Usage {
 pub struct Ledger {
     /// On the crew's clock.
     started: Duration,
-    pub frames_total: u64,
+    frames_total: u64,
     /// The pixel samples of one frame.
     frame_samples: u64,
     time_limit: Option<Duration>,

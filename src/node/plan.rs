@@ -69,7 +69,7 @@ pub fn dry_run(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure> 
         let (action, reason) = action(job, options, source.key(frame, options.shard))?;
         Ok(FramePlan { frame, action, reason })
     };
-    source.frames().iter().map(plan).collect()
+    job.frames.iter().map(plan).collect()
 }
 
 fn action(job: &Job, options: &Options, key: Key) -> Result<(Action, String), Failure> {

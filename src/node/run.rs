@@ -199,7 +199,6 @@ impl<'a> Run<'a> {
             }
             News::Announced => self.announcements.0 -= 1,
             _ if self.permits.is_none() => {}
-            News::Loaded { frames } => self.ledger.frames_total = frames,
             News::Request(request) => self.request = Some(request),
             News::Prepared(prepared) => self.open(*prepared),
             News::Fed(Ok(())) => self.permits = None,

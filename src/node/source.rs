@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Failure, Status};
 use crate::checkpoint::Key;
 use crate::film::Shard;
-use crate::job::{self, Frames, Job, Overrides};
+use crate::job::{self, Job, Overrides};
 use crate::pack::{self, LOOK, Pack, Packer};
 use crate::scene::{self, Notice, Scene};
 
@@ -26,10 +26,6 @@ impl Source {
 
     pub fn notices(&self) -> Vec<String> {
         self.scene.notices.iter().map(|(Notice::Info(text) | Notice::Warning(text))| text.clone()).collect()
-    }
-
-    pub fn frames(&self) -> Frames {
-        self.job.frames.clone()
     }
 
     pub fn key(&self, frame: u32, shard: Option<Shard>) -> Key {

@@ -4,5 +4,7 @@ mod kernels;
 mod materials;
 
 // Until every helper has a user.
+mod recovery;
+mod resume;
 #[allow(dead_code)]
 mod support;

@@ -20,6 +20,9 @@ const LAUNCH_TASKS: usize = 4096;
 const LAUNCH_PIECES: u64 = 8;
 /// A worker whose merges fall this far behind waits for them, which bounds their memory.
 const MAX_MERGING: usize = 3;
+/// Where audits are rarer than `COMMON_AUDIT`, another worker checks this share of the launches that end a frame.
+const CROSS_CHECKED: f64 = 0.125;
+const COMMON_AUDIT: f64 = 0.25;
 
 /// A launch in the making.
 struct Load {
@@ -38,9 +41,14 @@ impl Load {
         self.tasks.is_empty() || (self.paths < paths && self.pixels < LAUNCH_PIXELS && self.tasks.len() < LAUNCH_TASKS)
     }
 
-    fn add(&mut self, piece: Piece, skipped: &[Unit]) {
+    /// At least 0 and under 1.
+    fn draw(&mut self) -> f64 {
         self.draws = self.draws.wrapping_add(1);
-        if ((split_mix(self.draws) >> 11) as f64) < self.audit * (1u64 << 53) as f64 {
+        (split_mix(self.draws) >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    fn add(&mut self, piece: Piece, skipped: &[Unit]) {
+        if self.draw() < self.audit {
             self.add_trial(Trial::new(piece), self.copies, skipped);
         } else {
             self.push(piece, Handling::Merge, skipped);
@@ -153,6 +161,10 @@ impl Scheduler {
                 paths = if spare < tile.max(budget / LAUNCH_PIECES) { 0 } else { paths.min(spare) };
             } else if self.ending && self.others(worker).any(Lane::is_available) {
                 paths = paths.min(self.fair_share(now, worker, all_pending, false).max(budget / LAUNCH_PIECES));
+            }
+            // Another worker's check of a frame's last launch is a launch of its own, too small to be worth it often.
+            if paths == pending && load.audit < COMMON_AUDIT && load.draw() >= CROSS_CHECKED {
+                load.copies = 2;
             }
             let (Frame { backlog, skipped, .. }, end) = (self.frames.get_mut(&key)?, load.paths + paths);
             while load.paths < end

@@ -18,6 +18,8 @@ const START: Duration = Duration::from_millis(300);
 const LAUNCH_OVERHEAD_SECONDS: f64 = 1e-3;
 const MESSAGE: Duration = Duration::from_micros(200);
 const MERGE_SECONDS_PER_PIXEL: f64 = 10e-9;
+/// Until its first launches have ended, nobody knows that a device is slow.
+const RATES_KNOWN: Duration = Duration::from_millis(100);
 const PREPARE: Duration = Duration::from_millis(2);
 const WRITE: Duration = Duration::from_millis(40);
 
@@ -325,7 +327,9 @@ impl World<'_> {
                     .shares
                     .iter()
                     .for_each(|&(worker, samples)| *self.story.shares.entry(worker).or_default() += samples);
-                *self.story.last_merges.entry(last).or_default() += 1;
+                if self.now > START + RATES_KNOWN {
+                    *self.story.last_merges.entry(last).or_default() += 1;
+                }
                 self.story.tainted += usize::from(film.iter().any(|tile| tile.wrong));
                 self.story.ends.insert(key.0, self.now.saturating_sub(START).as_secs_f64());
                 self.after(WRITE, 0, Happening::Written);
