@@ -44,6 +44,8 @@ mod output;
 
 mod node;
 
+mod farm;
+
 mod cli;
 
 mod api;

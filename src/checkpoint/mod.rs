@@ -14,8 +14,8 @@ mod shards;
 mod tests;
 mod write;
 
-pub use read::{Survey, survey};
-pub use shards::{Merged, ShardError, merge_shards, remove_shards, shards_of};
+pub use read::{Survey, Tally, survey, tallies};
+pub use shards::{Merged, ShardError, merge_shards, remove_shards, so_far};
 pub use write::{Checkpoint, Claim, Resumed, Saved, tidy};
 
 use crate::film::{Fingerprint, SampleRange, Shard};

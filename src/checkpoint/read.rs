@@ -1,6 +1,7 @@
 //! Reading a checkpoint into a film. It writes nothing and takes no lock, so it is safe beside a running render.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -9,9 +10,9 @@ use rayon::prelude::*;
 use super::Key;
 use super::names::{self, Place};
 use super::record::{self, Entry, Record};
-use crate::film::{Film, SampleRange};
+use crate::film::{Film, SampleRange, Shard};
 use crate::job::Job;
-use crate::storage::{self, Context, Holder, Lock};
+use crate::storage::{self, Context, Depth, Holder, Lock};
 
 /// Where a tile's newest record lies.
 #[derive(Clone, Copy, Debug)]
@@ -37,11 +38,12 @@ pub(super) struct Contents {
 }
 
 impl Contents {
-    pub fn read(folder: &Path, job: &Job, key: Key) -> storage::Result<Self> {
+    /// A quick reading may give tiles without their pixels.
+    pub fn read(folder: &Path, job: &Job, key: Key, depth: Depth) -> storage::Result<Self> {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            match Self::read_once(folder, job, key) {
+            match Self::read_once(folder, job, key, depth) {
                 // A running render has replaced a segment since it was listed.
                 Err(error) if error.cause.kind() == ErrorKind::NotFound && attempts < 20 => {}
                 contents => return contents,
@@ -49,12 +51,12 @@ impl Contents {
         }
     }
 
-    fn read_once(folder: &Path, job: &Job, key: Key) -> storage::Result<Self> {
+    fn read_once(folder: &Path, job: &Job, key: Key, depth: Depth) -> storage::Result<Self> {
         const SEGMENTS_AT_ONCE: usize = 8;
         let mut contents = Self::default();
         let newest_first: Vec<_> = names::segments(folder)?.into_iter().rev().collect();
         for numbers in newest_first.chunks(SEGMENTS_AT_ONCE) {
-            let read: Vec<_> = numbers.par_iter().map(|&number| read_segment(folder, number)).collect();
+            let read: Vec<_> = numbers.par_iter().map(|&number| read_segment(folder, number, depth)).collect();
             for (&number, segment) in numbers.iter().zip(read) {
                 let (bytes, entries) = segment?;
                 contents.segments.push((number, bytes));
@@ -112,8 +114,16 @@ impl Contents {
     }
 }
 
-fn read_segment(folder: &Path, number: u64) -> storage::Result<(usize, Vec<Entry>)> {
+fn read_segment(folder: &Path, number: u64, depth: Depth) -> storage::Result<(usize, Vec<Entry>)> {
+    const SMALL: u64 = 1 << 20;
     let path = names::segment(folder, number);
+    if depth == Depth::Quick
+        && let Ok(file) = File::open(&path)
+        && let Some(length) = file.metadata().ok().map(|it| it.len()).filter(|&length| length > SMALL)
+        && let Some(entries) = record::skim(&file, length)
+    {
+        return Ok((length as usize, entries));
+    }
     match std::fs::read(&path) {
         // A bad sector will not mend, and must not block the frame for ever.
         Err(error) if error.raw_os_error() == Some(libc::EIO) => Ok((0, vec![Entry::Damaged])),
@@ -123,8 +133,8 @@ fn read_segment(folder: &Path, number: u64) -> storage::Result<(usize, Vec<Entry
 
 /// What a frame would resume from, with warnings: its own checkpoint, else the fullest of the same fingerprint that
 /// was made for other outputs. None of a borrowed one counts as stored.
-pub(super) fn best(place: &Place, job: &Job, key: Key) -> storage::Result<(Contents, Vec<String>)> {
-    let mut best = Contents::read(&place.folder(), job, key)?;
+pub(super) fn best(place: &Place, job: &Job, key: Key, depth: Depth) -> storage::Result<(Contents, Vec<String>)> {
+    let mut best = Contents::read(&place.folder(), job, key, depth)?;
     let mut warnings = best.warnings(&place.folder());
     if key.shard.is_some() {
         best.confine(key.wanted(job));
@@ -137,7 +147,7 @@ pub(super) fn best(place: &Place, job: &Job, key: Key) -> storage::Result<(Conte
             continue;
         }
         // It is somebody else's, who may remove it at any time or not let us read it.
-        let Ok(mut borrowed) = Contents::read(&other.folder(), job, key) else { continue };
+        let Ok(mut borrowed) = Contents::read(&other.folder(), job, key, depth) else { continue };
         borrowed.confine(key.wanted(job));
         if borrowed.pixel_samples() > best.pixel_samples() {
             warnings.extend(borrowed.warnings(&other.folder()));
@@ -148,13 +158,12 @@ pub(super) fn best(place: &Place, job: &Job, key: Key) -> storage::Result<(Conte
     Ok((best, warnings))
 }
 
-/// What `resume` would find, for dry runs, `status` and previews.
+/// What `resume` would find, for dry runs and previews.
 pub struct Survey {
     /// `None` if no samples are saved.
     pub film: Option<Film>,
     /// Who is rendering the frame.
     pub holder: Option<Holder>,
-    pub damaged: bool,
     /// The job has a checkpoint of this frame with another fingerprint, so its scene or settings have changed.
     pub outdated: bool,
     pub warnings: Vec<String>,
@@ -162,14 +171,36 @@ pub struct Survey {
 
 pub fn survey(job: &Job, key: Key) -> storage::Result<Survey> {
     let place = Place::of(job, key);
-    let (contents, warnings) = best(&place, job, key)?;
+    let (contents, warnings) = best(&place, job, key, Depth::Thorough)?;
     Ok(Survey {
-        damaged: !contents.damaged.is_empty(),
         film: contents.film.filter(|film| film.pixel_samples() > 0),
         holder: Lock::holder(&place.lock()),
         outdated: !outdated(&place)?.is_empty(),
         warnings,
     })
+}
+
+/// How far a frame, or a shard of it, has come.
+pub struct Tally {
+    pub shard: Option<Shard>,
+    pub pixel_samples: u64,
+    pub holder: Option<Holder>,
+    pub damaged: bool,
+}
+
+/// One for the frame and one for each of its shards, as far as they are saved or claimed. `key.shard` is ignored.
+pub fn tallies(job: &Job, key: Key, depth: Depth) -> storage::Result<Vec<Tally>> {
+    let ours = Place::of(job, key);
+    let places = ours.neighbours()?.into_iter().filter(|place| place.fingerprint == ours.fingerprint);
+    let shards: BTreeSet<_> = places.map(|place| place.shard).collect();
+    let tally = |shard| {
+        let key = Key { shard, ..key };
+        let place = Place::of(job, key);
+        let (contents, _) = best(&place, job, key, depth)?;
+        let (pixel_samples, damaged) = (contents.pixel_samples(), !contents.damaged.is_empty());
+        Ok(Tally { shard, pixel_samples, holder: Lock::holder(&place.lock()), damaged })
+    };
+    shards.into_iter().map(tally).collect()
 }
 
 /// The checkpoints that were made for the same outputs, of another scene or other settings.

@@ -2,6 +2,9 @@
 //!
 //! A record repeats all that is needed to use it, so a segment has no header whose loss would cost every tile.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::film::{CHANNELS, Contributor, Fingerprint, Grid, Pixel, SampleSet, Skipped, Tile, TileId};
@@ -86,7 +89,7 @@ pub fn decode_all(mut segment: &[u8]) -> Vec<Entry> {
     loop {
         let length = if let Some((version, label, sums)) = verify(segment) {
             let bytes = PREAMBLE + label.len() + sums.len() + CHECKSUM;
-            let read = || decode(label, sums, bytes).map_or(Entry::Damaged, Entry::Sound);
+            let read = || decode(label, Some(sums), bytes).map_or(Entry::Damaged, Entry::Sound);
             entries.push(if version == VERSION { read() } else { Entry::Later });
             bytes
         } else {
@@ -100,24 +103,48 @@ pub fn decode_all(mut segment: &[u8]) -> Vec<Entry> {
     }
 }
 
-/// The version, label and sums of the record that `bytes` starts with, if its checksum holds.
-fn verify(bytes: &[u8]) -> Option<(u32, &[u8], &[u8])> {
-    let (version, rest) = bytes.strip_prefix(MAGIC)?.split_first_chunk()?;
-    let (label_length, rest) = rest.split_first_chunk()?;
-    let (sums_length, rest) = rest.split_first_chunk()?;
-    let (label, rest) = rest.split_at_checked(u32::from_le_bytes(*label_length) as usize)?;
-    let (sums, rest) = rest.split_at_checked(u64::from_le_bytes(*sums_length) as usize)?;
-    let sound = blake3::hash(&bytes[..bytes.len() - rest.len()]) == *rest.first_chunk::<CHECKSUM>()?;
-    sound.then_some((u32::from_le_bytes(*version), label, sums))
+/// Reads only a segment's labels, and gives tiles without pixels. `None` if anything is amiss.
+pub fn skim(segment: &File, length: u64) -> Option<Vec<Entry>> {
+    let mut entries = Vec::new();
+    let mut start = 0;
+    while start < length {
+        let mut head = [0; PREAMBLE];
+        segment.read_exact_at(&mut head, start).ok()?;
+        let (_, label, sums) = preamble(&head).filter(|&(version, ..)| version == VERSION)?;
+        let bytes = sums.checked_add(PREAMBLE + label + CHECKSUM).filter(|&bytes| bytes as u64 <= length - start)?;
+        let mut label = vec![0; label];
+        segment.read_exact_at(&mut label, start + PREAMBLE as u64).ok()?;
+        entries.push(Entry::Sound(decode(&label, None, bytes)?));
+        start += bytes as u64;
+    }
+    Some(entries)
 }
 
-fn decode(label: &[u8], mut sums: &[u8], bytes: usize) -> Option<Record> {
+/// The version, and the lengths of the label and the sums.
+fn preamble(bytes: &[u8]) -> Option<(u32, usize, usize)> {
+    let (version, rest) = bytes.strip_prefix(MAGIC)?.split_first_chunk()?;
+    let (label, rest) = rest.split_first_chunk()?;
+    let sums = u64::from_le_bytes(*rest.first_chunk()?);
+    Some((u32::from_le_bytes(*version), u32::from_le_bytes(*label) as usize, sums as usize))
+}
+
+/// The version, label and sums of the record that `bytes` starts with, if its checksum holds.
+fn verify(bytes: &[u8]) -> Option<(u32, &[u8], &[u8])> {
+    let (version, label, sums) = preamble(bytes)?;
+    let (label, rest) = bytes[PREAMBLE..].split_at_checked(label)?;
+    let (sums, rest) = rest.split_at_checked(sums)?;
+    let sound = blake3::hash(&bytes[..bytes.len() - rest.len()]) == *rest.first_chunk::<CHECKSUM>()?;
+    sound.then_some((version, label, sums))
+}
+
+fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize) -> Option<Record> {
     let Label { origin, tile: id, samples, contributors, skipped, channels } = serde_json::from_slice(label).ok()?;
     let grid = origin.grid;
     if grid.tile_size == 0 || grid.pixels() > u64::from(u32::MAX) || id.0 >= grid.tile_count() {
         return None;
     }
-    let count = if samples.is_empty() { 0 } else { grid.rect(id).pixels() };
+    let count = if samples.is_empty() || sums.is_none() { 0 } else { grid.rect(id).pixels() };
+    let mut sums = sums.unwrap_or_default();
     let mut pixels = vec![Pixel::default(); count];
     let mut unread = CHANNELS.map(|channel| Some(channel.name));
     for (name, width) in channels {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::Key;
 use super::names::Place;
-use super::read::Contents;
+use super::read::{Contents, survey};
 use super::write::remove_unless_held;
 use crate::film::{Film, Shard};
 use crate::job::Job;
-use crate::storage::{self, Lock};
+use crate::storage::{self, Depth, Lock};
 
 pub struct Merged {
     /// The very sums of a single run.
@@ -26,11 +26,18 @@ pub enum ShardError {
     Incomplete(Vec<String>),
 }
 
-/// The shards that are saved or being rendered for `key`'s frame and fingerprint.
-pub fn shards_of(job: &Job, key: Key) -> storage::Result<Vec<Shard>> {
-    let mut shards: Vec<_> = Shards::find(job, key)?.matching.into_keys().collect();
-    shards.sort();
-    Ok(shards)
+/// All the samples that are saved so far of a frame or of its shards, for a look at it. `key.shard` is ignored.
+pub fn so_far(job: &Job, key: Key) -> storage::Result<Option<Film>> {
+    let mut sum = survey(job, Key { shard: None, ..key })?.film;
+    for shard in Shards::find(job, key)?.matching.into_keys() {
+        match (survey(job, Key { shard: Some(shard), ..key })?.film, &mut sum) {
+            // One that doubles what is there already is left out.
+            (Some(film), Some(sum)) => _ = sum.absorb(&film),
+            (film, None) => sum = film,
+            (None, _) => {}
+        }
+    }
+    Ok(sum)
 }
 
 /// Adds up a full set of shards. It holds only one of them in memory at a time, and changes nothing on disk.
@@ -125,7 +132,7 @@ impl Shards {
         let cure = format!("render it with --shard {shard}");
         let mut first_problem = None;
         for place in self.matching.get(&shard).into_iter().flatten() {
-            let mut contents = Contents::read(&place.folder(), job, key)?;
+            let mut contents = Contents::read(&place.folder(), job, key, Depth::Thorough)?;
             let found = contents.pixel_samples();
             contents.confine(wanted);
             let usable = contents.pixel_samples();

@@ -9,7 +9,7 @@ use super::*;
 use crate::film::testing::{by, film, job, picture, range, render, result};
 use crate::film::{Film, TileId, Unit};
 use crate::job::{Output, Resolution};
-use crate::storage;
+use crate::storage::{self, Depth};
 
 const KEY: Key = Key { frame: 3, fingerprint: Fingerprint([7; 32]), look: 1, shard: None };
 const CHANGED: Key = Key { fingerprint: Fingerprint([8; 32]), ..KEY };
@@ -263,4 +263,32 @@ fn shards_follow_a_raised_sample_count() {
     assert!(message.contains("1/2 has only 66%") && message.contains("2/2 is doubled, or of another"), "{message}");
     finish_both(&raised);
     assert_eq!(picture(&merge_shards(&raised, KEY).unwrap().film), picture(&film(8, 12)));
+}
+
+#[test]
+fn unfinished_shards_add_up_to_the_picture_so_far() {
+    let (_root, job) = job();
+    finish(&job, shard("1/2"), 8);
+    let (mut checkpoint, mut second) = finish(&job, shard("2/2"), 8);
+    second.clear(TileId(0));
+    checkpoint.save(&second, None).unwrap();
+    let sum = so_far(&job, KEY).unwrap().unwrap();
+    assert_eq!((differing_tiles(&sum, &film(8, 8)), sum.tile(TileId(0))), (1, film(8, 4).tile(TileId(0))));
+    let found = tallies(&job, KEY, Depth::Quick).unwrap();
+    let found: Vec<_> = found.iter().map(|tally| (tally.pixel_samples, tally.holder.is_some())).collect();
+    assert_eq!(found, [(360 * 4, false), ((360 - 64) * 4, true)]);
+}
+
+#[test]
+fn a_quick_tally_of_a_large_checkpoint_counts_its_samples_and_sees_a_cut() {
+    let (_root, job) = job();
+    let job = Job { resolution: Resolution { width: 512, height: 256 }, samples: 1, ..job };
+    finish(&job, KEY, 64);
+    let tally = || tallies(&job, KEY, Depth::Quick).unwrap().pop().map(|it| (it.pixel_samples, it.damaged)).unwrap();
+    assert_eq!(tally(), (512 * 256, false));
+    let path = &segments(&job, KEY)[0];
+    let sound = fs::read(path).unwrap();
+    assert!(sound.len() > 1 << 20);
+    fs::write(path, &sound[..sound.len() - 1]).unwrap();
+    assert_eq!(tally(), (512 * 256 - 64 * 64, true));
 }

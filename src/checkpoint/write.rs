@@ -11,7 +11,7 @@ use super::read::{self, Stored};
 use super::record::{self, Origin};
 use crate::film::{Film, Grid, TileId};
 use crate::job::Job;
-use crate::storage::{self, Holder, Lock};
+use crate::storage::{self, Depth, Holder, Lock};
 
 /// A segment holds this many pixels, or one tile if that is more: about 8 MB, and at most 17 MB of sums.
 const SEGMENT_PIXELS: u32 = 1 << 19;
@@ -63,7 +63,7 @@ impl Checkpoint {
     /// Reads what is saved. If nothing is, the film is empty and has tiles of `tile_size`.
     pub fn resume(&mut self, job: &Job, tile_size: u32) -> storage::Result<Resumed> {
         storage::sweep(&self.place.folder());
-        let (contents, mut warnings) = read::best(&self.place, job, self.key)?;
+        let (contents, mut warnings) = read::best(&self.place, job, self.key, Depth::Thorough)?;
         if !self.lock.as_ref().is_some_and(Lock::is_enforced) {
             let dir = job.checkpoint.dir.display();
             warnings.push(format!("{dir} has no file locks, so two runs of this job would both render every frame"));

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::display::Mode;
+use super::display::{Display, Mode};
+use super::metrics::MetricsFile;
 use crate::device::DeviceList;
 use crate::job::{self, Job, Overrides, parse_duration};
 use crate::node::{Failure, Node, Options, PixelSample, Shard, Status, Stop};
@@ -115,6 +116,9 @@ pub struct RunArgs {
     /// How to show progress
     #[arg(long, value_name = "MODE", value_enum, ignore_case = true, default_value = "auto")]
     pub progress: Mode,
+    /// Keep this Prometheus textfile current
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    metrics: Option<PathBuf>,
     /// Start afresh, whatever is finished or saved
     #[arg(long, conflicts_with = "keep_finished")]
     restart: bool,
@@ -201,6 +205,11 @@ impl RunArgs {
             // It fails only if the pool exists already.
             let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global();
         }
+    }
+
+    /// `jobs` is how many there will be, if that is known.
+    pub fn start_display(&self, jobs: Option<usize>) -> Result<Display, Failure> {
+        Ok(Display::start(self.progress, jobs, self.metrics.clone().map(MetricsFile::create).transpose()?))
     }
 
     pub fn start_node(&self, overrides: &OverrideArgs, stop: &Stop) -> Result<Node, Failure> {

@@ -9,6 +9,7 @@ use crossbeam_channel::Sender;
 
 use super::bars::Bars;
 use super::console;
+use super::metrics::MetricsFile;
 use super::wording::{self, Line};
 use crate::node::{Event, EventKind, Failure, Progress, Status};
 
@@ -39,20 +40,22 @@ pub enum Mode {
 pub struct Display {
     events: Option<Sender<Event>>,
     thread: Option<JoinHandle<()>>,
+    metrics: Option<MetricsFile>,
 }
 
 impl Display {
     /// A queue is told the progress of all `jobs` together, or of each in turn if their number is not known.
-    pub fn start(mode: Mode, jobs: Option<usize>) -> Display {
+    pub fn start(mode: Mode, jobs: Option<usize>, metrics: Option<MetricsFile>) -> Display {
         let (events, to_show) = crossbeam_channel::unbounded();
         let thread = std::thread::spawn(move || {
             let mut screen = Screen::new(mode, jobs);
             to_show.iter().for_each(|event| screen.show(&event));
         });
-        Display { events: Some(events), thread: Some(thread) }
+        Display { events: Some(events), thread: Some(thread), metrics }
     }
 
     pub fn show(&self, event: &Event) {
+        self.metrics.iter().for_each(|metrics| metrics.record(event));
         let can_wait = matches!(event.kind, EventKind::Progress(_));
         if let Some(events) = self.events.as_ref().filter(|events| !can_wait || events.len() < BACKLOG) {
             let _ = events.send(event.clone());
@@ -77,6 +80,7 @@ impl Display {
 
 impl Drop for Display {
     fn drop(&mut self) {
+        self.metrics = None;
         self.events = None;
         self.thread.take().map(JoinHandle::join);
     }

@@ -6,8 +6,13 @@ mod check;
 mod console;
 mod devices;
 mod display;
+mod merge;
+mod metrics;
+mod preview;
 mod render;
+mod report;
 mod signals;
+mod status;
 mod wording;
 
 use std::process::ExitCode;
@@ -42,6 +47,15 @@ enum Command {
     Check(check::Check),
     /// List this node's devices and their health, or test them
     Devices(devices::Devices),
+    /// Say where a job or a spool stands, from any machine
+    Status(status::StatusCommand),
+    /// Write the picture so far of unfinished frames
+    Preview(preview::Preview),
+    /// Write one HTML page about a job: its frames, times, devices and faults
+    Report(report::Report),
+    /// Put shards together into frames
+    #[command(after_help = EXIT_CODES)]
+    Merge(merge::Merge),
 }
 
 pub fn main() -> ExitCode {
@@ -50,6 +64,10 @@ pub fn main() -> ExitCode {
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Devices(command) => command.run(),
+        Command::Status(command) => command.run(),
+        Command::Preview(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Merge(command) => command.run(),
     };
     let status = ended.unwrap_or_else(|failure| console::refuse(&failure));
     ExitCode::from(status.exit_code())

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::args::{OverrideArgs, RunArgs};
-use super::display::{Display, Mode};
+use super::display::Mode;
 use super::{Ended, check, console, signals};
 use crate::job::{Frames, Job};
 use crate::node::{self, Action, Failure, FramePlan, Status, Stop};
@@ -33,7 +33,7 @@ impl Render {
         let mut loaded = self.overrides.load_all(&self.jobs);
         check_ahead(&mut loaded, &stop);
 
-        let display = Display::start(self.running.progress, Some(loaded.len()));
+        let display = self.running.start_display(Some(loaded.len()))?;
         let mut status = Status::Done;
         let mut jobs = Vec::new();
         for (path, job) in self.jobs.iter().zip(loaded) {
@@ -77,7 +77,7 @@ fn check_ahead(jobs: &mut [Result<Job, Failure>], stop: &Stop) {
     }
 }
 
-fn show_plan(job: &Job, plans: &[FramePlan], mode: Mode) {
+pub fn show_plan(job: &Job, plans: &[FramePlan], mode: Mode) {
     #[derive(serde::Serialize)]
     struct Line<'a> {
         job: &'a str,

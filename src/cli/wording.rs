@@ -1,7 +1,9 @@
 //! Events, times and rates in words, for people.
 
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
+use crate::farm::DeviceHistory;
 use crate::job::Frames;
 use crate::node::{Event, EventKind, Progress, Status};
 
@@ -102,6 +104,25 @@ pub fn time(seconds: f64) -> String {
         60..3600 => format!("{}m {:02}s", whole / 60, whole % 60),
         _ => format!("{}h {:02}m", whole / 3600, whole / 60 % 60),
     }
+}
+
+/// Seconds since the Unix epoch.
+pub fn now() -> f64 {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
+}
+
+/// Such as `2026-03-01 06:59:30 UTC`, from seconds since the Unix epoch. A farm's hosts need not share a time zone.
+pub fn date(seconds: f64) -> String {
+    const END_OF_9999: u64 = 253_402_300_799;
+    let time = UNIX_EPOCH + Duration::from_secs((seconds as u64).min(END_OF_9999));
+    humantime::format_rfc3339_seconds(time).to_string().replace('T', " ").replace('Z', " UTC")
+}
+
+/// Such as `3 illegal-address, 1 hang, quarantined`.
+pub fn faults(device: &DeviceHistory) -> String {
+    let kinds = device.faults.iter().map(|(kind, count)| format!("{count} {kind}"));
+    let parts: Vec<_> = kinds.chain((device.quarantines > 0).then(|| "quarantined".into())).collect();
+    if parts.is_empty() { "none".into() } else { parts.join(", ") }
 }
 
 pub fn rate(samples_per_second: f64) -> String {

@@ -102,28 +102,27 @@ impl Film {
         Ok(())
     }
 
-    /// Adds all of another film of the same frame, whose tiles may be of another size, such as a shard.
+    /// Adds all of another film of the same frame, such as a shard.
     ///
-    /// The other film has the same samples in every tile.
+    /// Its tiles may be of another size if they all have the same samples.
     pub fn absorb(&mut self, other: &Film) -> Result<(), MergeError> {
         let (ours, theirs) = (self.grid, other.grid);
-        let samples = &other.tiles[0].samples;
-        if (ours.width, ours.height) != (theirs.width, theirs.height)
-            || other.tiles.iter().any(|it| it.samples != *samples)
-        {
+        let is_even = other.tiles.iter().all(|tile| tile.samples == other.tiles[0].samples);
+        if (ours.width, ours.height) != (theirs.width, theirs.height) || (ours != theirs && !is_even) {
             return Err(MergeError::WrongShape);
         }
-        if self.tiles.iter().any(|tile| samples.ranges().iter().any(|&range| tile.samples.overlaps(range))) {
+        let new_samples = |tile| other.tile(theirs.tile_at(ours.rect(tile).x, ours.rect(tile).y)).samples.ranges();
+        if ours.tiles().any(|tile| new_samples(tile).iter().any(|&range| self.tile(tile).samples.overlaps(range))) {
             return Err(MergeError::AlreadyCounted);
         }
-        if samples.is_empty() {
-            return Ok(());
-        }
-        self.tiles.par_iter_mut().enumerate().for_each(|(index, tile)| {
-            let part = other.cut(ours.rect(TileId(index as u32)));
-            Arc::make_mut(tile).add(samples.ranges(), &part.pixels, &part.contributors, &part.skipped);
+        self.tiles.par_iter_mut().zip(&mut self.revisions).enumerate().for_each(|(index, (tile, revision))| {
+            let id = TileId(index as u32);
+            if !new_samples(id).is_empty() {
+                let part = other.cut(ours.rect(id));
+                Arc::make_mut(tile).add(new_samples(id), &part.pixels, &part.contributors, &part.skipped);
+                *revision += 1;
+            }
         });
-        self.revisions.iter_mut().for_each(|revision| *revision += 1);
         self.pixel_samples += other.pixel_samples;
         Ok(())
     }

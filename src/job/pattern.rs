@@ -1,6 +1,7 @@
 //! Where a frame's images go: paths in which a run of `#` stands for the frame number.
 
 use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +51,15 @@ impl Output {
             .into()
     }
 
+    /// The same names with another ending, such as `preview.png`.
+    pub fn with_extension(&self, extension: &str, format: OutputFormat) -> Output {
+        // The tail may be the extension alone, which would read as a hidden file's name.
+        let old = self.pattern().extension().map_or(0, OsStr::len);
+        let mut tail = OsStr::from_bytes(&self.tail.as_bytes()[..self.tail.len() - old]).to_owned();
+        tail.push(extension);
+        Output { format, numbered: self.numbered.clone(), tail }
+    }
+
     pub fn path(&self, frame: u32) -> PathBuf {
         self.fill(|width| format!("{frame:0width$}"))
     }
@@ -59,7 +69,7 @@ impl Output {
         self.fill(|width| "#".repeat(width))
     }
 
-    pub(super) fn is_numbered(&self) -> bool {
+    pub fn is_numbered(&self) -> bool {
         !self.numbered.is_empty()
     }
 

@@ -45,16 +45,25 @@ impl Context {
         self.emit(EventKind::Warning { message });
     }
 
-    /// Tries a file operation until it works or `--storage-wait` is over, and warns once.
     pub fn ride_out<T>(&self, attempt: impl FnMut() -> storage::Result<T>) -> storage::Result<T> {
-        let (patience, mut warned) = (self.options.storage_wait, false);
-        let keep_trying = |error: &storage::Error| {
-            let going_on = !self.winding_up.requested();
-            if going_on && !std::mem::replace(&mut warned, true) {
-                self.warn(format!("{error}; trying again for {}", humantime::format_duration(patience)));
-            }
-            going_on
-        };
-        storage::ride_out(patience, keep_trying, attempt)
+        ride_out(&self.options, &self.winding_up, |message| self.warn(message), attempt)
     }
+}
+
+/// Tries a file operation until it works, `--storage-wait` is over or `stop` is raised, and warns once.
+pub fn ride_out<T>(
+    options: &Options,
+    stop: &Stop,
+    warn: impl FnOnce(String),
+    attempt: impl FnMut() -> storage::Result<T>,
+) -> storage::Result<T> {
+    let (patience, mut warn) = (options.storage_wait, Some(warn));
+    let keep_trying = |error: &storage::Error| {
+        let going_on = !stop.requested();
+        if let Some(warn) = warn.take_if(|_| going_on) {
+            warn(format!("{error}; trying again for {}", humantime::format_duration(patience)));
+        }
+        going_on
+    };
+    storage::ride_out(patience, keep_trying, attempt)
 }

@@ -14,7 +14,8 @@ use crate::storage::{self, Context};
 /// One run's log. It keeps one file open.
 pub struct Log {
     folder: PathBuf,
-    file: Option<File>,
+    file: Option<(File, PathBuf)>,
+    first_line: Vec<u8>,
     /// Lines that wait for the run to do something, or for the disk to take them.
     unwritten: Vec<u8>,
     has_failed: bool,
@@ -22,13 +23,21 @@ pub struct Log {
 
 impl Log {
     pub fn new(job: &Job) -> Self {
-        Self { folder: folder(job), file: None, unwritten: Vec::new(), has_failed: false }
+        Self { folder: folder(job), file: None, first_line: Vec::new(), unwritten: Vec::new(), has_failed: false }
+    }
+
+    /// Records an event and hands it on, after a warning if the log cannot be written.
+    pub fn pass_on(&mut self, event: &Event, on_event: &mut dyn FnMut(&Event)) {
+        if let Some(message) = self.record(event) {
+            on_event(&Event::now(&event.job, EventKind::Warning { message }));
+        }
+        on_event(event);
     }
 
     /// Takes every event of the run. It gives a warning the first time that it cannot write, and keeps trying.
     ///
     /// A run that finds nothing to do leaves no file, so cron can try a job every minute.
-    pub fn record(&mut self, event: &Event) -> Option<String> {
+    fn record(&mut self, event: &Event) -> Option<String> {
         let is_news = match &event.kind {
             EventKind::Progress(_) | EventKind::FrameSkipped { .. } => return None,
             EventKind::JobStarted { .. } | EventKind::Warning { .. } => false,
@@ -38,6 +47,9 @@ impl Log {
         // Only a path that is not UTF-8 cannot be JSON.
         self.unwritten.extend(serde_json::to_vec(event).ok()?);
         self.unwritten.push(b'\n');
+        if self.first_line.is_empty() {
+            self.first_line.clone_from(&self.unwritten);
+        }
         if !is_news && self.file.is_none() {
             return None;
         }
@@ -46,13 +58,18 @@ impl Log {
     }
 
     fn flush(&mut self, time: f64) -> io::Result<()> {
-        let file = match &mut self.file {
+        // Its folder has vanished. The new file starts as the old did, so that it says whose it is.
+        if self.file.as_ref().is_some_and(|(_, path)| !path.exists()) {
+            self.file = None;
+            self.unwritten.splice(..0, self.first_line.iter().copied());
+        }
+        let (file, _) = match &mut self.file {
             Some(file) => file,
             none => {
                 fs::create_dir_all(&self.folder)?;
                 let host = rustix::system::uname().nodename().to_string_lossy().replace('/', "_");
-                let name = format!("{time:.3}-{host}-{}.jsonl", std::process::id());
-                none.insert(File::options().create(true).append(true).open(self.folder.join(name))?)
+                let path = self.folder.join(format!("{time:.3}-{host}-{}.jsonl", std::process::id()));
+                none.insert((File::options().create(true).append(true).open(&path)?, path))
             }
         };
         // A full disk takes part of a line, and the rest follows when there is room.
@@ -79,9 +96,8 @@ impl Log {
 
 /// `.logs/PATTERN` in the deepest folder that holds every frame of the first output.
 fn folder(job: &Job) -> PathBuf {
-    let (pattern, example) = (job.outputs[0].pattern().with_extension(""), job.outputs[0].path(0));
-    let shared = pattern.ancestors().skip(1).find(|folder| example.starts_with(folder)).unwrap_or(&pattern);
-    shared.join(".logs").join(pattern.strip_prefix(shared).unwrap_or(&pattern))
+    let (shared, pattern) = (job.outputs[0].folder(), job.outputs[0].pattern().with_extension(""));
+    shared.join(".logs").join(pattern.strip_prefix(&shared).unwrap_or(&pattern))
 }
 
 #[cfg(test)]
@@ -105,7 +121,7 @@ mod tests {
         assert_eq!(log.record(&events[0]), None);
         assert!(!root.path().join("output").exists());
         assert_eq!(log.record(&events[1]), None);
-        log.file.unwrap().write_all(br#"{"job":"cut sh"#).unwrap();
+        log.file.unwrap().0.write_all(br#"{"job":"cut sh"#).unwrap();
         assert!(root.path().join("output/.logs/shot.####").is_dir());
         assert_eq!(
             Log::read(&job).unwrap()[0].iter().map(|it| &it.kind).collect::<Vec<_>>(),

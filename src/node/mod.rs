@@ -12,6 +12,7 @@ mod health;
 mod keeper;
 mod ledger;
 mod log;
+mod merge;
 mod options;
 mod outcome;
 mod plan;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 pub use event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
 pub use health::{Quarantine, clear_quarantine, quarantine_of};
 pub use log::Log;
+pub use merge::{dry_merge, keys, merge};
 pub use options::{Options, PixelSample, Shard, Stop};
 pub use outcome::{Failure, Outcome, Status};
 pub use plan::{Action, FramePlan, check_writable, dry_run};
@@ -76,10 +78,10 @@ impl Node {
         std::thread::scope(|scope| {
             let scheduler = scope.spawn(|| run.finish(&self.stop));
             for event in events {
-                if let Some(message) = log.as_mut().and_then(|log| log.record(&event)) {
-                    on_event(&Event::now(&job.name, EventKind::Warning { message }));
+                match &mut log {
+                    Some(log) => log.pass_on(&event, on_event),
+                    None => on_event(&event),
                 }
-                on_event(&event);
             }
             scheduler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })

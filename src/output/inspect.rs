@@ -8,17 +8,10 @@ use std::path::{Path, PathBuf};
 use super::stamp::{self, Stamp};
 use crate::film::Fingerprint;
 use crate::job::{Job, OutputFormat};
+use crate::storage::Depth;
 
 /// A stamp lies within this much of a file's start.
 const HEAD_BYTES: u64 = 256 << 10;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
-    /// Checks a file's stamp and length, and its hash only if it is small.
-    Quick,
-    /// Reads every byte.
-    Thorough,
-}
 
 /// Shown, it ends a sentence that starts with the file's name.
 #[derive(Clone, Debug, PartialEq, Eq)]

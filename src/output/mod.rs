@@ -10,9 +10,12 @@ mod png;
 mod stamp;
 #[cfg(test)]
 mod tests;
+pub mod thumbnail;
 mod view;
 mod write;
 
-pub use inspect::{Depth, FileState, Inspection, inspect};
+pub use inspect::{FileState, Inspection, inspect};
 pub use picture::Picture;
 pub use write::{Images, check_folders, sweep_folders};
+
+pub use crate::storage::Depth;

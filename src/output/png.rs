@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::{Picture, view};
 
 /// The signature and the IHDR chunk.
@@ -21,19 +19,14 @@ pub fn encode(picture: &Picture, stamp: &str) -> Vec<Vec<u8>> {
     vec![head, rest]
 }
 
-pub fn unstamped(picture: &Picture) -> Vec<u8> {
-    let width = picture.width as usize;
-    let mut codes = vec![[0; 3]; picture.pixels.len()];
-    codes.par_chunks_mut(width).zip(picture.pixels.par_chunks(width)).enumerate().for_each(|(y, (codes, row))| {
-        view::to_srgb8(row, y as u32, codes);
-    });
+fn unstamped(picture: &Picture) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, picture.width, picture.height);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     encoder.set_compression(png::Compression::Fast);
     let written = encoder.write_header().and_then(|mut writer| {
-        writer.write_image_data(codes.as_flattened())?;
+        writer.write_image_data(&view::to_srgb8(picture))?;
         writer.finish()
     });
     written.expect("the size is right, and memory takes every write");

@@ -69,9 +69,8 @@ fn a_png_is_tagged_srgb_and_within_one_code_of_it() {
 #[test]
 fn dither_keeps_the_mean_of_a_flat_colour_and_leaves_black_and_white_alone() {
     for linear in [0.0, 0.0001, 0.003, 0.18, 0.5, 1.0, 7.0] {
-        let mut codes = [[0; 3]; 1024];
-        view::to_srgb8(&[[linear; 3]; 1024], 5, &mut codes);
-        let mean = codes.iter().map(|code| f32::from(code[0])).sum::<f32>() / 1024.0;
+        let codes = view::to_srgb8(&Picture { width: 32, height: 32, pixels: vec![[linear; 3]; 1024] });
+        let mean = codes.iter().map(|&code| f32::from(code)).sum::<f32>() / codes.len() as f32;
         let tolerance = if linear == 0.0 || linear >= 1.0 { 1e-4 } else { 0.02 };
         assert!((mean - srgb(linear)).abs() < tolerance, "{linear} has a mean of {mean}");
     }

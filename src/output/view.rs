@@ -2,6 +2,10 @@
 
 use std::sync::LazyLock;
 
+use rayon::prelude::*;
+
+use super::Picture;
+
 const STEPS: usize = 4096;
 
 /// The sRGB curve of IEC 61966-2-1 at the squares of evenly spaced values, where it is nearly straight.
@@ -11,8 +15,16 @@ static SRGB: LazyLock<Vec<f32>> = LazyLock::new(|| {
     (0..STEPS + 2).map(|step| curve((step * step) as f64 / (STEPS * STEPS) as f64) as f32).collect()
 });
 
-/// Clips row `y` of a picture at 1, and encodes it.
-pub fn to_srgb8(row: &[[f32; 3]], y: u32, codes: &mut [[u8; 3]]) {
+/// Clips a picture at 1, and encodes it.
+pub fn to_srgb8(picture: &Picture) -> Vec<u8> {
+    let width = picture.width as usize;
+    let mut codes = vec![[0; 3]; picture.pixels.len()];
+    let rows = codes.par_chunks_mut(width).zip(picture.pixels.par_chunks(width));
+    rows.enumerate().for_each(|(y, (codes, row))| encode_row(row, y as u32, codes));
+    codes.into_flattened()
+}
+
+fn encode_row(row: &[[f32; 3]], y: u32, codes: &mut [[u8; 3]]) {
     let curve = SRGB.as_slice();
     for (x, (code, pixel)) in (0..).zip(codes.iter_mut().zip(row)) {
         let threshold = dither(x, y);

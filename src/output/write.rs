@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::inspect::{Depth, FileState, read_stamp};
+use super::inspect::{FileState, read_stamp};
 use super::stamp::{self, Stamp};
 use super::{Picture, exr, png};
 use crate::film::{Film, Fingerprint};
 use crate::job::{Job, OutputFormat};
-use crate::storage::{self, Context};
+use crate::storage::{self, Context, Depth};
 
 /// A frame's outputs, encoded in memory. Making them takes the CPU and writing them the disk, and only that can fail.
 pub struct Images {

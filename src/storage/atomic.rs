@@ -19,10 +19,11 @@ const SUFFIX: &str = ".tmp";
 /// Missing folders are made. After a failure `path` holds what it held before or all of the new content.
 pub fn write(path: &Path, parts: &[impl AsRef<[u8]>]) -> Result<()> {
     let folder = folder_of(path);
-    let temporary = temporary_in(folder).context("write", path)?;
+    let mut temporary = temporary_in(folder).context("write", path)?;
     parts.iter().try_for_each(|part| temporary.as_file().write_all(part.as_ref())).context("write", path)?;
     temporary.as_file().sync_all().context("sync", path)?;
-    temporary.persist(path).map_err(|failure| failure.error).context("write", path)?;
+    fs::rename(temporary.path(), path).context("write", path)?;
+    temporary.disable_cleanup(true);
     sync_folder(folder).context("sync", folder)
 }
 

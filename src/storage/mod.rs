@@ -12,6 +12,15 @@ pub use lock::{Holder, Lock};
 
 use std::{fs, io, path::Path};
 
+/// How far a file is checked for damage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Its structure and length, and its checksums only if it is small.
+    Quick,
+    /// Every byte.
+    Thorough,
+}
+
 /// The names in a folder, sorted. A folder that does not exist is empty. Names that are not UTF-8 are not ours.
 pub fn list(folder: &Path) -> Result<Vec<String>> {
     let entries = match fs::read_dir(folder) {
