@@ -38,6 +38,8 @@ mod device;
 
 mod worker;
 
+mod bench;
+
 mod checkpoint;
 
 mod output;

@@ -98,8 +98,11 @@ impl Bare {
         let steps = |end: u32, step: u32| (0..end).step_by(step as usize).map(move |at| (at, step.min(end - at)));
         let (mut launches, mut paths) = (Vec::<Vec<Unit>>::new(), 0);
         for (start, count) in steps(samples, self.unit_samples) {
-            for ((y, height), (x, width)) in steps(height, self.tile).flat_map(|row| steps(width, self.tile).map(move |column| (row, column))) {
-                let unit = Unit { rect: Rect { x, y, width, height }, samples: SampleRange { start, end: start + count } };
+            for ((y, height), (x, width)) in
+                steps(height, self.tile).flat_map(|row| steps(width, self.tile).map(move |column| (row, column)))
+            {
+                let unit =
+                    Unit { rect: Rect { x, y, width, height }, samples: SampleRange { start, end: start + count } };
                 paths += unit.paths();
                 match launches.last_mut() {
                     Some(launch) if paths <= self.launch => launch.push(unit),
@@ -124,7 +127,8 @@ impl Bare {
         let mut variants = Vec::new();
         for (folder, files) in &bases {
             for words in if self.variant.is_empty() { &plain[..] } else { &self.variant } {
-                let source = Source { files: files.clone(), extra_options: words.split_whitespace().map(option).collect() };
+                let source =
+                    Source { files: files.clone(), extra_options: words.split_whitespace().map(option).collect() };
                 variants.push((format!("{folder} {words}").trim().to_owned(), source));
             }
         }
@@ -218,7 +222,8 @@ fn assemble(pack: &Pack, units: &[Unit], results: &[u64]) -> Vec<[u64; SUM_WORDS
     let stride = pack.frame.width as usize;
     let mut film = vec![[0u64; SUM_WORDS]; stride * pack.frame.height as usize];
     let places = units.iter().flat_map(|&Unit { rect, .. }| {
-        (rect.y..rect.y + rect.height).flat_map(move |y| (rect.x..rect.x + rect.width).map(move |x| y as usize * stride + x as usize))
+        (rect.y..rect.y + rect.height)
+            .flat_map(move |y| (rect.x..rect.x + rect.width).map(move |x| y as usize * stride + x as usize))
     });
     for (place, sums) in places.zip(results.chunks(SUM_WORDS)) {
         film[place].iter_mut().zip(sums).for_each(|(total, sum)| *total = total.saturating_add(*sum));

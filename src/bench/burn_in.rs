@@ -9,14 +9,15 @@ use serde_json::json;
 
 use super::{Result, pack_first_frame};
 use crate::device::{Device, Drills, Fault, MemoryTest};
-use crate::film::{Rect, SampleRange, Unit};
+use crate::film::{MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};
 use crate::job::{Job, Resolution};
 use crate::pack::Pack;
 use crate::worker::{Reply, Sums, Worker};
 
 const HANG_TIMEOUT: Duration = Duration::from_secs(60);
 const LEAST_RENDERS: u64 = 3;
-const SIDE: u32 = 256;
+const LAUNCH_TIME: Duration = Duration::from_millis(100);
+const SIDE: u32 = 128;
 
 /// How one device fared.
 #[derive(Debug, Default, Serialize)]
@@ -47,14 +48,25 @@ pub fn burn_in(devices: &[Device], duration: Duration, drills: &Drills) -> Resul
 }
 
 impl Verdict {
-    fn test(&mut self, device: &Device, pack: &Arc<Pack>, duration: Duration, mut drills: Drills) -> std::result::Result<(), Fault> {
+    fn test(
+        &mut self,
+        device: &Device,
+        pack: &Arc<Pack>,
+        duration: Duration,
+        mut drills: Drills,
+    ) -> std::result::Result<(), Fault> {
         if let Some(gpu) = &device.gpu {
             let memory = MemoryTest::run(gpu, HANG_TIMEOUT)?;
             (self.memory_bytes_tested, self.memory_errors) = (memory.bytes, memory.wrong_words);
         }
-        let samples = SampleRange { start: 0, end: if device.gpu.is_some() { 32 } else { 1 } };
-        let units = [Unit { rect: Rect { x: 0, y: 0, width: SIDE, height: SIDE }, samples }];
         let mut worker = Worker::spawn(device, None, HANG_TIMEOUT, drills.for_start(device.entry))?;
+        worker.submit(pack, &[whole_card(1)], None);
+        let one_sample = loop {
+            if let Some(Reply::Rendered(rendered)) = worker.wait(HANG_TIMEOUT)? {
+                break rendered.busy;
+            }
+        };
+        let units = [whole_card((LAUNCH_TIME.div_duration_f64(one_sample) as u32).clamp(1, MAX_UNIT_SAMPLES))];
         let mut first: Option<(Sums, Instant)> = None;
         while self.renders < LEAST_RENDERS || first.as_ref().is_some_and(|(_, began)| began.elapsed() < duration) {
             while worker.has_room() {
@@ -76,12 +88,21 @@ impl Verdict {
 
 impl std::fmt::Display for Verdict {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let memory = format!("{} wrong words in {} of memory", self.memory_errors, HumanBytes(self.memory_bytes_tested));
+        let memory =
+            format!("{} wrong words in {} of memory", self.memory_errors, HumanBytes(self.memory_bytes_tested));
         let renders = format!("{} of {} renders differed", self.mismatches, self.renders);
-        let facts = [(self.memory_bytes_tested > 0).then_some(memory), (self.renders > 0).then_some(renders), self.fault.clone()];
+        let facts = [
+            (self.memory_bytes_tested > 0).then_some(memory),
+            (self.renders > 0).then_some(renders),
+            self.fault.clone(),
+        ];
         let facts: Vec<_> = facts.into_iter().flatten().collect();
         write!(f, "{}: {}", if self.passed { "passed" } else { "FAILED" }, facts.join("; "))
     }
+}
+
+fn whole_card(samples: u32) -> Unit {
+    Unit { rect: Rect { x: 0, y: 0, width: SIDE, height: SIDE }, samples: SampleRange { start: 0, end: samples } }
 }
 
 /// A wall of deep, glossy dimples, in which paths bounce many times.

@@ -16,6 +16,8 @@ pub struct Devices {
     /// Print a JSON array, with an object for each device
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    burn_in: super::burn_in::BurnIn,
 }
 
 #[derive(Serialize)]
@@ -41,6 +43,9 @@ struct Card {
 
 impl Devices {
     pub fn run(self) -> Ended {
+        if self.burn_in.test {
+            return self.burn_in.run(self.json, PATIENCE);
+        }
         let survey = Survey::take(PATIENCE);
         let mut listed = match &survey {
             Survey::Gpus(gpus) => cards(gpus),

@@ -70,9 +70,9 @@ impl Health {
             ecc_corrected: ecc(MemoryError::Corrected),
             ecc_uncorrected: ecc(MemoryError::Uncorrected),
             retirement_pending: remapping_pending(card).or_else(|| card.are_pages_pending_retired().ok()),
-            xids: xids.zip(address).map(|(xids, address)| {
-                xids.iter().filter(|(card, _)| *card == address).map(|&(_, xid)| xid).collect()
-            }),
+            xids: xids
+                .zip(address)
+                .map(|(xids, address)| xids.iter().filter(|(card, _)| *card == address).map(|&(_, xid)| xid).collect()),
         }
     }
 }

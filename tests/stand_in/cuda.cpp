@@ -187,7 +187,8 @@ int cuDevicePrimaryCtxRetain(void** context, int device) {
         if (free_bytes() == 0) return NO_MEMORY;
         if (setting("exclusive")) {
             exclusive_lock = open(path_of("lock-" + std::to_string(card)).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-            if (flock(exclusive_lock, LOCK_EX | LOCK_NB) != 0) return close(exclusive_lock), note("refused", card), BUSY;
+            if (flock(exclusive_lock, LOCK_EX | LOCK_NB) != 0)
+                return close(exclusive_lock), note("refused", card), BUSY;
         }
         note("context", card);
     }

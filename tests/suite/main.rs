@@ -1,5 +1,6 @@
 //! Tests through the real binary. They are one crate, so that they link once.
 
+mod cuda;
 mod disk_faults;
 mod files;
 mod kernels;
@@ -8,6 +9,8 @@ mod monitoring;
 mod recovery;
 mod resume;
 mod shards;
+mod stand_in;
+mod workers;
 
 // Until every helper has a user.
 #[allow(dead_code)]

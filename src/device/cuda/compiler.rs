@@ -80,3 +80,33 @@ impl Compiler {
         hasher.finalize()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rayon::prelude::*;
+
+    use super::*;
+    use crate::kernel::wavefront::Stage;
+
+    #[test]
+    #[ignore = "needs NVRTC; run scripts/get-nvrtc"]
+    fn nvrtc_compiles_every_kernel_with_no_features_and_with_all() {
+        let stages = Stage::ALL.map(Stage::kernel_name);
+        let variants: [(_, _, _, &[&str]); 4] = [
+            (source::MAIN, (9, 0), 0, &stages),
+            (source::MAIN, (9, 0), u32::MAX, &stages),
+            (source::MAIN, (7, 5), u32::MAX, &stages),
+            ("memory_test.cu", (9, 0), 0, &["memory_pass"]),
+        ];
+        variants.into_par_iter().for_each(|(main, capability, features, kernels)| {
+            let gpu = Gpu { capability, driver: (13, 0), ..Gpu::default() };
+            let compiler = Compiler::new(&gpu, Source::default()).unwrap();
+            let compiled = compiler.nvrtc.compile(main, &compiler.source.files, &compiler.options(features));
+            let cubin = compiled.unwrap_or_else(|fault| panic!("{fault}"));
+            assert!(cubin.starts_with(b"\x7fELF"));
+            for section in kernels.iter().map(|kernel| format!(".text.{kernel}\0")) {
+                assert!(cubin.windows(section.len()).any(|bytes| bytes == section.as_bytes()), "no {section}");
+            }
+        });
+    }
+}

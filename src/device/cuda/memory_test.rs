@@ -57,7 +57,9 @@ impl MemoryTest {
         }
         for (pattern, stride) in PASSES {
             // All is written before any is read, or the cache would answer for the memory.
-            for (errors, block) in [0, errors.address].into_iter().flat_map(|errors| blocks.iter().map(move |block| (errors, block))) {
+            for (errors, block) in
+                [0, errors.address].into_iter().flat_map(|errors| blocks.iter().map(move |block| (errors, block)))
+            {
                 let pass = MemoryPass { start: block.address, words: block.bytes as u64 / 8, pattern, stride, errors };
                 // SAFETY: that is the kernel's argument, and freeing memory waits for the kernels that use it.
                 unsafe { stream.launch(&kernel, &pass) }?;
