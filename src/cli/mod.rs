@@ -48,7 +48,6 @@ enum Command {
     Check(check::Check),
     /// List this node's devices and their health, or test them
     Devices(devices::Devices),
-<<<<<<< HEAD
     /// Say where a job or a spool stands, from any machine
     Status(status::StatusCommand),
     /// Write the picture so far of unfinished frames
@@ -58,10 +57,8 @@ enum Command {
     /// Put shards together into frames
     #[command(after_help = EXIT_CODES)]
     Merge(merge::Merge),
-=======
     #[command(name = "__bench", hide = true)]
     Bench(crate::bench::Bare),
->>>>>>> 0ea6b36 (Add the bare-kernel benchmark, the burn-in and the node drill)
 }
 
 pub fn main() -> ExitCode {
@@ -70,14 +67,11 @@ pub fn main() -> ExitCode {
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Devices(command) => command.run(),
-<<<<<<< HEAD
         Command::Status(command) => command.run(),
         Command::Preview(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Merge(command) => command.run(),
-=======
         Command::Bench(command) => burn_in::bench(&command),
->>>>>>> 0ea6b36 (Add the bare-kernel benchmark, the burn-in and the node drill)
     };
     let status = ended.unwrap_or_else(|failure| console::refuse(&failure));
     ExitCode::from(status.exit_code())
