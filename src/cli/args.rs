@@ -9,16 +9,16 @@ use clap::Args;
 use super::display::{Display, Mode};
 use super::metrics::MetricsFile;
 use crate::device::DeviceList;
-use crate::job::{self, Job, Overrides, parse_duration};
-use crate::node::{Failure, Node, Options, PixelSample, Shard, Status, Stop};
+use crate::job::{self, Job, Overrides, PathMap, parse_duration};
+use crate::node::{self, Failure, Node, Options, PixelSample, Shard, Status, Stop};
 
 /// Flags that replace manifest keys. Their values are checked as the manifest's are.
 #[derive(Args, Clone, Default)]
-#[command(next_help_heading = "Overriding the manifest (paths start from the current folder)")]
+#[command(next_help_heading = "Overriding the manifest")]
 pub struct OverrideArgs {
     /// Frames, such as 1-48, 1,5,10-20 or 1-100:2
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
-    pub frames: Option<String>,
+    frames: Option<String>,
     /// Samples for each pixel
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     samples: Option<String>,
@@ -46,6 +46,12 @@ pub struct OverrideArgs {
     /// Any manifest key, such as environment.intensity=2. May be given several times
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
     set: Vec<(String, String)>,
+    /// Where relative paths in these flags start [default: the current folder]
+    #[arg(long, value_name = "DIR")]
+    relative_to: Option<PathBuf>,
+    /// Open Job Description's pathmapping-1.0 rules, for the path of the job and the absolute paths in it
+    #[arg(long, value_name = "FILE", value_parser = |path: &str| PathMap::read(Path::new(path)))]
+    pub path_mapping: Option<PathMap>,
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -54,9 +60,12 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl OverrideArgs {
-    /// Each flag that takes a value, but for `--frames` and `--set`, with the key that it stands for.
-    fn flags(&self) -> [(&'static str, &'static str, &[String]); 7] {
-        [
+    pub fn resolve(&self) -> Overrides {
+        let mut overrides = Overrides { values: Vec::new(), path_map: self.path_mapping.clone().unwrap_or_default() };
+        self.set.iter().for_each(|(key, value)| overrides.set(key, value));
+        let keep = self.keep_checkpoint.then(|| "true".into());
+        for (flag, key, values) in [
+            ("--frames", "frames", self.frames.as_slice()),
             ("--samples", "samples", self.samples.as_slice()),
             ("--resolution", "resolution", self.resolution.as_slice()),
             ("--seed", "seed", self.seed.as_slice()),
@@ -64,30 +73,18 @@ impl OverrideArgs {
             ("--output", "output", &self.output),
             ("--checkpoint-dir", "checkpoint.dir", self.checkpoint_dir.as_slice()),
             ("--checkpoint-every", "checkpoint.every", self.checkpoint_every.as_slice()),
-        ]
-    }
-
-    pub fn resolve(&self) -> Overrides {
-        let mut overrides = Overrides::default();
-        self.set.iter().for_each(|(key, value)| overrides.set(key, value));
-        overrides.flag("--frames", "frames", self.frames.as_slice());
-        self.flags().into_iter().for_each(|(flag, key, values)| overrides.flag(flag, key, values));
-        if self.keep_checkpoint {
-            overrides.flag("--keep-checkpoint", "checkpoint.keep", &["true".into()]);
+            ("--keep-checkpoint", "checkpoint.keep", keep.as_slice()),
+        ] {
+            overrides.flag(flag, key, values);
+        }
+        if let Some(folder) = &self.relative_to {
+            overrides.values.iter_mut().for_each(|value| value.folder.push(folder));
         }
         overrides
     }
 
-    /// The same flags for another command line, without `--frames`.
-    pub fn words(&self) -> Vec<String> {
-        let sets = self.set.iter().map(|(key, value)| format!("--set={key}={value}"));
-        let flags = self.flags().into_iter();
-        let flags = flags.flat_map(|(flag, _, values)| values.iter().map(move |value| format!("{flag}={value}")));
-        sets.chain(flags).chain(self.keep_checkpoint.then(|| "--keep-checkpoint".into())).collect()
-    }
-
     pub fn load(&self, path: &Path) -> Result<Job, Failure> {
-        crate::node::load_job(path, &self.resolve())
+        node::load_job(path, &self.resolve())
     }
 
     /// Each job, or why it is refused. Jobs that would write one file are both refused.
@@ -214,7 +211,7 @@ impl RunArgs {
 
     pub fn start_node(&self, overrides: &OverrideArgs, stop: &Stop) -> Result<Node, Failure> {
         let mut node = Node::start(self.resolve()?, stop.clone())?;
-        node.set_override_arguments(overrides.words());
+        node.set_override_arguments(overrides.resolve().words());
         Ok(node)
     }
 }

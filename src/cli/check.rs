@@ -6,6 +6,7 @@ use super::args::OverrideArgs;
 use super::{Ended, console, wording};
 use crate::job::Job;
 use crate::node::{self, Failure, Status};
+use crate::scene::{self, Notice, Scene};
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -18,12 +19,37 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Ended {
-        let jobs = self.overrides.load_all(&self.jobs).into_iter();
-        let refusals = jobs.filter_map(|job| job.and_then(|job| examine(&job)).err());
-        Ok(refusals.map(|failure| console::refuse(&failure)).fold(Status::Done, Ord::max))
+        let mut status = Status::Done;
+        for job in self.overrides.load_all(&self.jobs) {
+            match job.and_then(|job| Ok((examine(&job)?, job))) {
+                Ok((scene, job)) => describe(&job, &scene),
+                Err(failure) => status = status.max(console::refuse(&failure)),
+            }
+        }
+        Ok(status)
     }
 }
 
-pub fn examine(job: &Job) -> Result<(), Failure> {
-    node::check_writable(job)
+/// Loads the job's scene with all that it refers to, and proves that its files can be written.
+pub fn examine(job: &Job) -> Result<Scene, Failure> {
+    let scene = load_scene(job)?;
+    node::check_writable(job)?;
+    Ok(scene)
+}
+
+pub fn load_scene(job: &Job) -> Result<Scene, Failure> {
+    scene::load(job).map_err(|error| Failure::new(Status::BadInput, error))
+}
+
+fn describe(job: &Job, scene: &Scene) {
+    for notice in &scene.notices {
+        match notice {
+            Notice::Info(message) => console::note(format_args!("note: {}: {message}", job.name)),
+            Notice::Warning(message) => console::warning(format_args!("{}: {message}", job.name)),
+        }
+    }
+    let (frames, size) = (wording::frames(&job.frames), job.resolution);
+    let samples = wording::count(job.samples.into(), "sample");
+    console::out(format_args!("{}: ok: {frames} at {}x{}, {samples}", job.name, size.width, size.height));
+    job.outputs.iter().for_each(|output| console::out(format_args!("  {}", wording::path(&output.pattern()))));
 }

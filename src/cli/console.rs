@@ -9,6 +9,11 @@ pub fn out(line: impl Display) {
     write_line(io::stdout().lock(), &line.to_string());
 }
 
+/// A whole file's text, as it is.
+pub fn text(text: &str) {
+    let _ = io::stdout().lock().write_all(text.as_bytes());
+}
+
 pub fn note(line: impl Display) {
     write_line(io::stderr().lock(), &line.to_string());
 }
@@ -30,7 +35,7 @@ pub fn refuse(failure: &Failure) -> Status {
 /// One line of JSON on standard output.
 pub fn json(value: &impl serde::Serialize) {
     match serde_json::to_string(value) {
-        Ok(line) => drop(io::stdout().lock().write_all((line + "\n").as_bytes())),
+        Ok(line) => text(&(line + "\n")),
         Err(cause) => error(format_args!("cannot write JSON: {cause}")),
     }
 }

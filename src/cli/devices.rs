@@ -5,14 +5,17 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{Ended, console};
-use crate::device::{Gpu, Health, Survey};
-use crate::node::{Failure, Status};
+use crate::device::{DeviceList, Gpu, Health, Survey};
+use crate::node::{self, Failure, Quarantine, Status};
 
 /// How long the driver may take to answer.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct Devices {
+    /// Put a quarantined card back in service: cuda:0, cuda:GPU-<uuid> or, with no value, every card
+    #[arg(long, value_name = "LIST", num_args = 0..=1, default_missing_value = "auto")]
+    clear: Option<DeviceList>,
     /// Print a JSON array, with an object for each device
     #[arg(long)]
     json: bool,
@@ -39,6 +42,7 @@ struct Card {
     /// The newest CUDA that the driver supports.
     cuda: String,
     health: Option<Health>,
+    quarantine: Option<Quarantine>,
 }
 
 impl Devices {
@@ -47,6 +51,9 @@ impl Devices {
             return self.burn_in.run(self.json, PATIENCE);
         }
         let survey = Survey::take(PATIENCE);
+        if let Some(list) = &self.clear {
+            clear(list, &survey)?;
+        }
         let mut listed = match &survey {
             Survey::Gpus(gpus) => cards(gpus),
             _ => Vec::new(),
@@ -68,6 +75,17 @@ impl Devices {
     }
 }
 
+fn clear(list: &DeviceList, survey: &Survey) -> Result<(), Failure> {
+    let selection = list.resolve(survey).map_err(|missing| Failure::new(Status::BadInput, missing))?;
+    if matches!(survey, Survey::Gpus(_)) {
+        selection.notices.iter().for_each(console::warning);
+    }
+    let mut cards = selection.devices.iter().filter_map(|device| device.gpu.as_ref());
+    cards
+        .try_for_each(|gpu| node::clear_quarantine(&gpu.uuid))
+        .map_err(|error| Failure::new(Status::CannotWrite, error))
+}
+
 fn cards(gpus: &[Gpu]) -> Vec<Listed> {
     let mut healths = Health::of_all(PATIENCE);
     let version = |(major, minor)| format!("{major}.{minor}");
@@ -81,6 +99,7 @@ fn cards(gpus: &[Gpu]) -> Vec<Listed> {
             compute_capability: version(gpu.capability),
             cuda: version(gpu.driver),
             health: healths.remove(&gpu.uuid),
+            quarantine: node::quarantine_of(&gpu.uuid),
         }),
     };
     gpus.iter().map(list).collect()
@@ -97,6 +116,7 @@ fn cpu() -> Listed {
 fn row(listed: &Listed) -> [String; 4] {
     let mut facts: Vec<_> = listed.threads.iter().map(|threads| format!("{threads} threads")).collect();
     if let Some(card) = &listed.card {
+        facts.extend(card.quarantine.iter().map(Quarantine::to_string));
         facts.push(format!("{:.0} GiB", card.memory_bytes as f64 / f64::from(1 << 30)));
         facts.extend(card.health.iter().flat_map(Health::facts));
     }

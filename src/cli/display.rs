@@ -63,18 +63,9 @@ impl Display {
     }
 
     /// Shows the end of a job that never reached a node, and gives its status.
-    pub fn refuse(&self, job: &str, Failure { status, message }: Failure) -> Status {
-        let ended = EventKind::JobFinished {
-            status,
-            frames_finished: 0,
-            frames_skipped: 0,
-            frames_failed: 0,
-            seconds: 0.0,
-            message: Some(message),
-            devices: Vec::new(),
-        };
-        self.show(&Event::now(job, ended));
-        status
+    pub fn refuse(&self, job: &str, failure: Failure) -> Status {
+        self.show(&Event::refusal(job, &failure));
+        failure.status
     }
 }
 

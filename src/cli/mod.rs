@@ -10,15 +10,17 @@ mod display;
 mod merge;
 mod metrics;
 mod preview;
+mod queue;
 mod render;
 mod report;
 mod signals;
 mod status;
+mod submit;
 mod wording;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::node::{Failure, Status};
 
@@ -46,6 +48,12 @@ enum Command {
     Render(render::Render),
     /// Validate jobs and every file they need, and render nothing
     Check(check::Check),
+    /// Keep jobs in a spool: a plain folder that runners take them from
+    #[command(subcommand)]
+    Queue(queue::Queue),
+    /// Hand a job to Slurm, or to an Open Job Description runner
+    #[command(subcommand)]
+    Submit(submit::Submit),
     /// List this node's devices and their health, or test them
     Devices(devices::Devices),
     /// Say where a job or a spool stands, from any machine
@@ -63,9 +71,12 @@ enum Command {
 
 pub fn main() -> ExitCode {
     signals::survive_file_size_limit();
-    let ended = match Arguments::parse().command {
+    let typed = Arguments::command().get_matches();
+    let ended = match Arguments::from_arg_matches(&typed).unwrap_or_else(|error| error.exit()).command {
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Queue(command) => command.run(),
+        Command::Submit(command) => command.run(&typed),
         Command::Devices(command) => command.run(),
         Command::Status(command) => command.run(),
         Command::Preview(command) => command.run(),

@@ -1,9 +1,16 @@
-//! What a farm needs around a render: where jobs stand, and what their logs and events add up to.
+//! Many jobs and many machines: the spool, other people's queues, where jobs stand and what their logs add up to.
 
+mod clock;
 mod history;
 mod metrics;
+pub mod openjd;
+pub mod slurm;
+pub mod spool;
 mod standing;
+mod tasks;
 
+pub use clock::TimeOfDay;
 pub use history::{DeviceHistory, History, Incident, Run};
 pub use metrics::Metrics;
 pub use standing::{FrameStanding, Standing, State};
+pub use tasks::Tasks;

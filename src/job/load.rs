@@ -20,14 +20,14 @@ pub struct Error(String);
 
 /// Reads a manifest, or makes the job of a bare scene file. The files that it names exist, but are not opened.
 pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
+    let path = &overrides.path_map.apply(path);
     let name = path.display().to_string();
     let refuse = |cause: String| Error(format!("{name}: {cause}"));
     let absolute = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
     let source = paths::tidy(&absolute);
     paths::readable(&source).map_err(refuse)?;
     let manifest = source.parent().unwrap_or(&source).to_owned();
-    // A deleted current folder matters only to a relative path, which then fails under its own name.
-    let folders = Folders { manifest, shell: std::env::current_dir().unwrap_or_default() };
+    let folders = Folders { manifest, path_map: overrides.path_map.clone() };
 
     let text = if is_manifest(path) { read_text(&source).map_err(refuse)? } else { String::new() };
     let text = text.trim_start_matches('\u{feff}');
@@ -44,7 +44,7 @@ pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
     let lines = problems.iter().take(MAX_PROBLEMS).map(|Problem { origin, message }| match origin {
         Origin::Manifest(node) if is_manifest(path) => format!("{}: {message}", at(yaml::locate(text, *node))),
         Origin::Manifest(_) => format!("{name}: {message}"),
-        Origin::Flag(typed) => format!("{name}: {typed}: {message}"),
+        Origin::Flag(flag) => format!("{name}: {}: {message}", flag.typed()),
     });
     Err(Error(lines.collect::<Vec<_>>().join("\n")))
 }

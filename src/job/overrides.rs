@@ -1,59 +1,83 @@
-//! Values from the command line that replace the manifest's.
+//! What the command line changes in a job.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
 
 use super::tree::{Entry, Node, Origin, Problem, Value, quote};
-use super::yaml;
+use super::{PathMap, yaml};
 
-/// Later ones win. Paths in them are relative to the current folder.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Overrides(Vec<Override>);
-
-#[derive(Clone, Debug, PartialEq)]
-struct Override {
-    /// What messages call it.
-    typed: String,
-    /// Names and list indices with dots between them.
-    key: String,
-    value: Given,
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    /// Later ones win.
+    pub values: Vec<Override>,
+    pub path_map: PathMap,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-enum Given {
-    Yaml(String),
-    /// One text, or a list of several.
-    Texts(Vec<String>),
+/// A value that replaces the manifest's. Spools store these.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Override {
+    /// Names and list indices, with dots between them.
+    key: String,
+    /// YAML if it starts with a bracket or a quote. Otherwise it is taken as it is, so `#` and `:` need no quoting.
+    value: String,
+    /// The flag that stood for `key`, unless it was `--set`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    flag: Option<String>,
+    /// Where a relative path in the value starts.
+    pub folder: PathBuf,
+}
+
+fn is_yaml(value: &str) -> bool {
+    value.trim_start().starts_with(['[', '{', '"', '\''])
 }
 
 impl Overrides {
-    /// As `--set KEY=VALUE`. A value that starts with a bracket or a quote is YAML, and any other is taken as it is,
-    /// so that `#` and `:` need no quoting.
+    /// As `--set KEY=VALUE`.
     pub fn set(&mut self, key: &str, value: &str) {
-        let is_yaml = value.trim_start().starts_with(['[', '{', '"', '\'']);
-        let given = if is_yaml { Given::Yaml(value.into()) } else { Given::Texts(vec![value.into()]) };
-        self.0.push(Override { typed: format!("--set {key}={value}"), key: key.trim().into(), value: given });
+        self.push(None, key, value.into());
     }
 
     /// As a flag that stands for `key`, given once for each of `values`.
     pub fn flag(&mut self, flag: &str, key: &str, values: &[String]) {
-        if !values.is_empty() {
-            self.0.push(Override { typed: flag.into(), key: key.into(), value: Given::Texts(values.into()) });
+        match values {
+            [] => {}
+            [text] if !is_yaml(text) => self.push(Some(flag), key, text.clone()),
+            [text] => self.push(Some(flag), key, serde_json::Value::from(text.as_str()).to_string()),
+            texts => self.push(Some(flag), key, serde_json::Value::from(texts).to_string()),
         }
     }
 
+    fn push(&mut self, flag: Option<&str>, key: &str, value: String) {
+        // A current folder that was deleted matters only to a relative path, which then fails under its own name.
+        let folder = std::env::current_dir().unwrap_or_default();
+        self.values.push(Override { key: key.trim().into(), value, flag: flag.map(Into::into), folder });
+    }
+
+    /// The same values for another command line, a word each, but for the frames.
+    pub fn words(&self) -> Vec<String> {
+        let others = self.values.iter().filter(|one| !one.key.eq_ignore_ascii_case("frames"));
+        others.map(|Override { key, value, .. }| format!("--set={key}={value}")).collect()
+    }
+
     pub(super) fn apply(&self, root: &mut Node) -> Vec<Problem> {
-        self.0.iter().filter_map(|one| one.apply(root).err()).collect()
+        self.values.iter().filter_map(|one| one.apply(root).err()).collect()
     }
 }
 
 impl Override {
+    /// What messages call it.
+    pub(super) fn typed(&self) -> String {
+        self.flag.clone().unwrap_or_else(|| format!("--set {}={}", self.key, self.value))
+    }
+
     fn apply(&self, root: &mut Node) -> Result<(), Problem> {
-        let origin = Origin::Flag(self.typed.as_str().into());
-        let node = |value| Node { value, origin: origin.clone() };
-        let text = |text: &String| node(if text.is_empty() { Value::Null } else { Value::Text(text.clone()) });
+        let origin = Origin::Flag(self.clone().into());
         let refuse = |message| Problem { origin: origin.clone(), message };
-        let new = match &self.value {
-            Given::Yaml(yaml) => yaml::parse(yaml, Some(&origin)).map_err(|error| refuse(error.message))?,
-            Given::Texts(texts) if texts.len() == 1 => text(&texts[0]),
-            Given::Texts(texts) => node(Value::List(texts.iter().map(text).collect())),
+        let new = match self.value.as_str() {
+            "" => Node { value: Value::Null, origin: origin.clone() },
+            yaml if is_yaml(yaml) => yaml::parse(yaml, Some(&origin)).map_err(|error| refuse(error.message))?,
+            text => Node { value: Value::Text(text.into()), origin: origin.clone() },
         };
         let mut place = root;
         let mut parent = "";

@@ -3,13 +3,13 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use super::tree::{Node, Problem};
-use super::{Output, suggest};
+use super::tree::{Node, Origin, Problem};
+use super::{Output, PathMap, suggest};
 
-/// The folders that relative paths start from.
+/// What places a manifest's paths on this machine.
 pub struct Folders {
     pub manifest: PathBuf,
-    pub shell: PathBuf,
+    pub path_map: PathMap,
 }
 
 impl Folders {
@@ -27,13 +27,19 @@ impl Folders {
 
     pub fn output(&self, node: &Node) -> Result<Output, Problem> {
         let (folder, pattern) = self.split(node);
-        Output::new(&folder, pattern).map_err(|message| node.problem(message))
+        Output::new(&folder, &pattern).map_err(|message| node.problem(message))
     }
 
     /// The folder that a path starts from, past any `~/`, `./` and `../`, and the rest of the path.
-    fn split<'a>(&self, node: &'a Node) -> (PathBuf, &'a str) {
+    fn split(&self, node: &Node) -> (PathBuf, String) {
         let mut rest = node.as_text().unwrap_or_default();
-        let mut folder = if node.is_override() { self.shell.clone() } else { self.manifest.clone() };
+        if let Some(mapped) = self.path_map.split(rest) {
+            return mapped;
+        }
+        let mut folder = match &node.origin {
+            Origin::Manifest(_) => self.manifest.clone(),
+            Origin::Flag(flag) => self.path_map.apply(&flag.folder),
+        };
         if let (Some(within), Some(home)) = (rest.strip_prefix("~/"), std::env::home_dir()) {
             (folder, rest) = (home, within);
         }
@@ -41,7 +47,7 @@ impl Folders {
             folder.push(step);
             rest = within.trim_start_matches('/');
         }
-        (tidy(&folder), rest)
+        (tidy(&folder), rest.into())
     }
 }
 

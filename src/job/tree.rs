@@ -3,14 +3,13 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::Frames;
+use super::{Frames, Override};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     /// The manifest's n-th node, in the order of reading. [`super::yaml::locate`] finds its line.
     Manifest(usize),
-    /// An override, as it was typed.
-    Flag(Rc<str>),
+    Flag(Rc<Override>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::outcome::Status;
+use super::outcome::{Failure, Status};
 
 /// Something that happened in a job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,20 @@ impl Event {
     pub(crate) fn now(job: &str, kind: EventKind) -> Self {
         let millis = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
         Self { job: job.to_owned(), time: millis as f64 / 1e3, kind }
+    }
+
+    /// The only event of a job that never reaches a node.
+    pub(crate) fn refusal(job: &str, failure: &Failure) -> Self {
+        let ended = EventKind::JobFinished {
+            status: failure.status,
+            frames_finished: 0,
+            frames_skipped: 0,
+            frames_failed: 0,
+            seconds: 0.0,
+            message: Some(failure.message.clone()),
+            devices: Vec::new(),
+        };
+        Self::now(job, ended)
     }
 }
 

@@ -25,7 +25,7 @@ struct Merger<'a> {
 /// Each frame's checkpoint key. It loads the scene, since its content is in every fingerprint.
 pub fn keys(job: &Job) -> Result<Vec<Key>, Failure> {
     let source = Source::load(Arc::new(job.clone()))?;
-    Ok(source.frames().iter().map(|frame| source.key(frame, None)).collect())
+    Ok(job.frames.iter().map(|frame| source.key(frame, None)).collect())
 }
 
 /// Writes each frame that has a full set of shards, with the events of a run.

@@ -1,14 +1,18 @@
 //! Tests through the real binary. They are one crate, so that they link once.
 
+mod commands;
 mod cuda;
 mod disk_faults;
 mod files;
 mod kernels;
 mod materials;
 mod monitoring;
+mod openjd;
 mod recovery;
 mod resume;
 mod shards;
+mod slurm;
+mod spool;
 mod stand_in;
 mod workers;
 

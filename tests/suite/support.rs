@@ -14,6 +14,12 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_tilefarm");
 
+/// Manifest keys for a job that is sure to be still running when a test stops it.
+pub const ENDLESS: &str = "samples: 16000000";
+
+/// A file name that means something to every shell, template and queue.
+pub const AWKWARD: &str = "it's \"$(exit 9)\" `x` $HOME {{Param.X}} %j \\ *";
+
 /// How long a test waits for anything. Only a failing test waits it out.
 const PATIENCE: Duration = Duration::from_secs(240);
 
@@ -172,6 +178,12 @@ impl Running {
             Some(event) => event,
             None => panic!("no `{name}` event in:\n{}{}", self.stdout, fs::read_to_string(&self.stderr).unwrap()),
         }
+    }
+
+    /// Waits until the oldest open frame has more pixel samples than `count`.
+    #[track_caller]
+    pub fn wait_for_samples(&mut self, count: u64) {
+        while self.wait_for("progress")["frames"][0]["samples_done"].as_u64() <= Some(count) {}
     }
 
     pub fn finish(mut self) -> Run {

@@ -1,0 +1,137 @@
+//! Slurm: array jobs that put themselves back in the queue until their frames are done.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::Tasks;
+use crate::node::{Failure, Status};
+use crate::storage;
+
+/// What each task does, after the lines that say what to render.
+const TASK: &str = include_str!("slurm_task.sh");
+
+/// Slurm's own default. Indices stay below it.
+pub const DEFAULT_ARRAY_LIMIT: usize = 1001;
+
+/// Keeps a script well under Slurm's limit of 4 MB.
+const MOST_TASKS_IN_A_SCRIPT: usize = 10_000;
+
+/// Slurm looks at the clock every half minute, and saving takes seconds.
+const WARNING_SECONDS: u32 = 60;
+
+pub struct Settings {
+    /// More options for `sbatch`, a word each, with no control characters.
+    pub options: Vec<String>,
+    pub max_requeues: u32,
+    pub array_limit: usize,
+}
+
+/// One array job.
+pub struct Script {
+    pub name: String,
+    pub text: String,
+    pub tasks: usize,
+    /// It must wait for all that do not.
+    pub merges: bool,
+}
+
+/// As few arrays as the limit allows, with those that merge last.
+pub fn scripts(tasks: &Tasks, settings: &Settings) -> Vec<Script> {
+    let whole: Vec<_> = tasks.chunks.iter().map(|frames| format!("--frames={frames}")).collect();
+    let Some(shards) = tasks.shards else { return arrays(tasks, settings, &whole, false) };
+    let parts = |frames| (1..=shards).map(move |shard| format!("{frames} --shard={shard}/{shards}"));
+    let mut scripts = arrays(tasks, settings, &whole.iter().flat_map(parts).collect::<Vec<_>>(), false);
+    scripts.extend(arrays(tasks, settings, &whole, true));
+    scripts
+}
+
+fn arrays(tasks: &Tasks, settings: &Settings, rows: &[String], merges: bool) -> Vec<Script> {
+    let size = settings.array_limit.min(MOST_TASKS_IN_A_SCRIPT);
+    let array = |(index, some): (usize, &[String])| {
+        let number = if rows.len() > size { format!("-{}", index + 1) } else { String::new() };
+        let name = format!("{}{}{number}", tasks.name(), if merges { "-merge" } else { "" });
+        Script { text: text(tasks, settings, &name, some, merges), name, tasks: some.len(), merges }
+    };
+    rows.chunks(size).enumerate().map(array).collect()
+}
+
+fn text(tasks: &Tasks, settings: &Settings, name: &str, rows: &[String], merges: bool) -> String {
+    let mut options = vec![
+        format!("--job-name={name}"),
+        format!("--array=0-{}", rows.len() - 1),
+        format!("--output={name}.%A_%a.log"),
+        "--open-mode=append".into(),
+        "--requeue".into(),
+        format!("--signal=B:USR1@{WARNING_SECONDS}"),
+    ];
+    options.extend((tasks.gpus > 0 && !merges).then(|| format!("--gres=gpu:{}", tasks.gpus)));
+    options.extend(settings.options.iter().cloned());
+    let directives: String = options.iter().map(|option| format!("#SBATCH {}\n", directive(option))).collect();
+
+    let (verb, run_words) = if merges { ("merge", &[][..]) } else { ("render", &tasks.run_words[..]) };
+    let words =
+        [tasks.tilefarm.as_str(), verb].into_iter().chain(tasks.job_words.iter().chain(run_words).map(String::as_str));
+    let command = words.map(quote).collect::<Vec<_>>().join(" ");
+    let rows: String = rows.iter().map(|row| format!("    {}\n", quote(row))).collect();
+    let requeues = settings.max_requeues;
+    let body = TASK.split_once("\n\n").map_or(TASK, |(_heading, body)| body);
+    format!("#!/bin/bash\n{directives}\ncommand=({command})\ntasks=(\n{rows})\nmax_requeues={requeues}\n\n{body}")
+}
+
+/// One word for bash.
+fn quote(word: &str) -> String {
+    // A line that starts with `#SBATCH` inside quotes is past the directives, where sbatch no longer reads.
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// One word for sbatch, which has quoting rules of its own.
+fn directive(word: &str) -> String {
+    if !word.contains([' ', '#', '"', '\'', '\\']) {
+        return word.into();
+    }
+    format!("\"{}\"", word.replace('\\', r"\\").replace('"', "\\\""))
+}
+
+/// The cluster's `MaxArraySize`, if there is a cluster to ask.
+pub fn array_limit() -> Option<usize> {
+    let config = Command::new("scontrol").args(["show", "config"]).stdin(Stdio::null()).output().ok()?;
+    let limit = |line: &str| line.strip_prefix("MaxArraySize")?.trim_start_matches([' ', '=']).trim().parse().ok();
+    String::from_utf8_lossy(&config.stdout).lines().find_map(limit)
+}
+
+/// Where the scripts and their logs go.
+pub fn folder(tasks: &Tasks) -> PathBuf {
+    tasks.job.outputs[0].folder().join("slurm")
+}
+
+/// Writes the scripts into `folder` and submits them, telling `submitted` each one's job id.
+pub fn submit(scripts: &[Script], folder: &Path, mut submitted: impl FnMut(&Script, &str)) -> Result<(), Failure> {
+    let mut renders = Vec::new();
+    for script in scripts {
+        let file = format!("{}.sbatch", script.name);
+        storage::write(&folder.join(&file), &[&script.text])
+            .map_err(|error| Failure::new(Status::CannotWrite, error))?;
+        let mut sbatch = Command::new("sbatch");
+        // The logs' names are relative, since Slurm would read a `%` or `\` in the folder's name.
+        sbatch.current_dir(folder).arg("--parsable").stdin(Stdio::null());
+        if script.merges {
+            // After any end, so that a merge names a missing shard instead of waiting for ever.
+            sbatch.arg(format!("--dependency=afterany:{}", renders.join(":")));
+        }
+        let id = job_id(sbatch.arg(file)).map_err(|why| Failure::new(Status::BadInput, why))?;
+        submitted(script, &id);
+        renders.extend((!script.merges).then_some(id));
+    }
+    Ok(())
+}
+
+fn job_id(sbatch: &mut Command) -> Result<String, String> {
+    let cure = "submit from a login node of the cluster, or print the script with --dry-run";
+    let output = sbatch.output().map_err(|error| format!("cannot run sbatch: {error}; {cure}"))?;
+    let answer = String::from_utf8_lossy(&output.stdout);
+    let id = answer.lines().last().and_then(|line| line.split(';').next()).filter(|id| id.parse::<u64>().is_ok());
+    match id {
+        Some(id) if output.status.success() => Ok(id.into()),
+        _ => Err(format!("sbatch refused the job:\n{}", String::from_utf8_lossy(&output.stderr).trim())),
+    }
+}
