@@ -18,6 +18,8 @@ pub enum News {
     Fed(Result<(), Failure>),
     /// A frame's keeper has ended, and let go of the frame.
     Kept(FrameKey, Result<(), Failure>),
+    /// A frame's outputs cannot be written, but its checkpoint is saved, so the job goes on.
+    Unwritten(Failure),
     /// A quarantine has been recorded, and the site's command has ended.
     Announced,
 }

@@ -83,12 +83,22 @@ impl Keeper {
         let mut outputs = Vec::new();
         if shard.is_none() {
             let mut images = Images::encode(job, frame, fingerprint, look, &film);
+            let mut saved = false;
             let written = context.ride_out(|| {
                 // The sums may still fit, or have a disk of their own, and then even a kill in the outage costs nothing.
-                images.write(context.options.restart).inspect_err(|_| _ = self.checkpoint.save(&film, None))
+                images.write(context.options.restart).inspect_err(|_| saved = self.checkpoint.save(&film, None).is_ok())
             });
             images.warnings.into_iter().for_each(|warning| context.warn(warning));
-            written?;
+            if let Err(error) = written {
+                let note = if saved { "; its samples are saved, so the next run only writes it" } else { "" };
+                context.emit(EventKind::FrameFailed { frame, message: format!("frame {frame}: {error}{note}") });
+                // While the sums can be saved, rendering the other frames is not in vain.
+                if !saved {
+                    return Err(error);
+                }
+                context.tell(News::Unwritten(error.into()));
+                return Ok(());
+            }
             outputs = images.paths;
         }
         if !keep && let Err(error) = self.checkpoint.remove() {

@@ -197,6 +197,7 @@ impl<'a> Run<'a> {
                 self.frames.remove(&key);
                 ended.err().into_iter().for_each(|failure| self.wind_up(Some(failure), None));
             }
+            News::Unwritten(failure) => self.ledger.note_failure(failure),
             News::Announced => self.announcements.0 -= 1,
             _ if self.permits.is_none() => {}
             News::Request(request) => self.request = Some(request),
@@ -234,12 +235,15 @@ impl<'a> Run<'a> {
     fn carry_out(&mut self, order: Order) {
         match order {
             Order::Device(worker, command) => {
-                let mut subject = None;
-                if let Command::Launch(launch) = &command {
-                    self.ledger.note_launch(self.crew.now(), worker, launch.paths());
-                    subject = launch.frame.and_then(|key| self.frames[&key].subject.clone());
-                }
-                self.crew.send(worker, command, subject);
+                let frame = match &command {
+                    Command::Launch(launch) => {
+                        self.ledger.note_launch(self.crew.now(), worker, launch.paths());
+                        launch.frame
+                    }
+                    Command::Load(key) => Some(*key),
+                    _ => None,
+                };
+                self.crew.send(worker, command, frame.and_then(|key| self.frames[&key].subject.clone()));
             }
             Order::Clear(key, tiles) => {
                 let frame = &self.frames[&key];

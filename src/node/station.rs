@@ -26,7 +26,7 @@ pub struct Subject {
     pub canvas: Arc<Canvas>,
 }
 
-/// A command, with its frame if it is a launch of one.
+/// A command, with its frame if it has one.
 pub type Message = (Command, Option<Subject>);
 
 /// What all the stations of a node share.
@@ -48,7 +48,7 @@ struct Station {
     shared: Shared,
     worker: Option<Worker>,
     contributor: Contributor,
-    /// It owes a `Ready`.
+    /// It is opening its device or loading, and the scheduler waits to hear that it is ready.
     opening: bool,
     /// The class of the fault that the scheduler has not answered yet. Launches that were sent before that are void.
     failed: Option<FaultClass>,
@@ -119,6 +119,10 @@ impl Station {
         match command {
             Command::Launch(_) if self.failed.is_some() => {}
             Command::Launch(launch) => self.queued.push_back(Submitted { launch, subject }),
+            Command::Load(_) => {
+                self.opening = true;
+                self.worker.iter_mut().zip(subject).for_each(|(worker, subject)| worker.load(&subject.pack));
+            }
             Command::Retry => self.failed = None,
             Command::NewContext => {
                 (self.failed, self.opening) = (None, true);
@@ -162,6 +166,10 @@ impl Station {
                 (self.opening, self.contributor.class) = (false, class.as_str().into());
                 self.report(Report::Ready { class });
             }
+            Some(Reply::Loaded) => {
+                self.opening = false;
+                self.report(Report::Ready { class: self.contributor.class.to_string() });
+            }
             Some(Reply::Rendered(rendered)) => {
                 let Some(ended) = self.running.pop_front() else { return Ok(()) };
                 self.report(Report::Ended { seconds: rendered.busy.as_secs_f64() });
@@ -171,7 +179,7 @@ impl Station {
                 }
                 self.merges.send((ended, rendered.sums, self.contributor.clone())).ok();
             }
-            _ => {}
+            None => {}
         }
         Ok(())
     }

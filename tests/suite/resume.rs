@@ -142,6 +142,18 @@ fn two_runs_share_a_job_and_a_dead_one_keeps_no_frame() {
 }
 
 #[test]
+fn a_frame_that_cannot_be_written_keeps_its_samples_and_does_not_stop_the_rest() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "frames: 1-30");
+    std::fs::create_dir_all(studio.path("output/job.0002.png")).unwrap();
+    let run = studio.render("job.yaml --storage-wait 0s").exits(74).says("job.0002.png");
+    assert_eq!((frames(&run, "frame_failed"), run.events("frame_finished").len()), (vec![2], 29));
+    std::fs::remove_dir(studio.path("output/job.0002.png")).unwrap();
+    let run = studio.render("job.yaml").succeeds();
+    assert_eq!((frames(&run, "frame_finished"), run.total("frame_finished", "samples_rendered")), (vec![2], 0));
+}
+
+#[test]
 fn a_shard_saves_its_own_samples_and_writes_no_image() {
     let studio = Studio::new();
     studio.job("job.yaml", "samples: 10");

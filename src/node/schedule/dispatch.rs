@@ -10,7 +10,7 @@ use super::lane::{Flight, Lane, Phase};
 use super::work::{Command, FrameKey, Handling, Launch, Piece, Task, WorkerId, overlap};
 use super::{Frame, Order, Scheduler};
 use crate::device::split_mix;
-use crate::film::Unit;
+use crate::film::{TileId, Unit};
 use crate::worker::MAX_IN_FLIGHT;
 
 /// A launch's result stays under 128 MB and its list of units short.
@@ -23,6 +23,8 @@ const MAX_MERGING: usize = 3;
 /// Where audits are rarer than `COMMON_AUDIT`, another worker checks this share of the launches that end a frame.
 const CROSS_CHECKED: f64 = 0.125;
 const COMMON_AUDIT: f64 = 0.25;
+/// A slow worker checks its own work in a frame that has only this long to go.
+const LATE_SECONDS: f64 = 0.5;
 
 /// A launch in the making.
 struct Load {
@@ -71,11 +73,23 @@ impl Load {
 
 impl Scheduler {
     pub(super) fn dispatch(&mut self, now: Duration) {
+        // A job's first load can take seconds, which must not run down a frame's time limit.
+        for (worker, lane) in self.lanes.iter_mut().enumerate() {
+            if let Some(&key) = self.frames.keys().next()
+                && lane.phase == Phase::Ready
+                && lane.flights.is_empty()
+                && !std::mem::replace(&mut lane.primed, true)
+            {
+                lane.phase = Phase::Starting;
+                self.orders.push(Order::Device(worker, Command::Load(key)));
+            }
+        }
         // Every worker gets one launch before any gets a second.
         for depth in 0..MAX_IN_FLIGHT {
             for worker in 0..self.lanes.len() {
                 let lane = &self.lanes[worker];
                 if lane.phase == Phase::Ready
+                    && lane.primed
                     && lane.flights.len() == depth
                     && lane.merging.len() < MAX_MERGING
                     && let Some(flight) = self.next_flight(now, worker)
@@ -155,15 +169,21 @@ impl Scheduler {
             // Equal parts, so that no runt is left, and a short frame goes whole.
             let room = budget.saturating_sub(load.paths).max(1);
             let mut paths = pending.div_ceil((pending as f64 / room as f64).round().max(1.0) as u64);
+            let late;
             if slow {
-                let spare = self.fair_share(now, worker, ahead, true);
-                let tile = self.frames[&key].backlog.grid().rect(crate::film::TileId(0)).pixels() as u64;
+                // It never takes a frame's last work, so a faster device ends the frame, and later than it.
+                let spare = self.fair_share(now, worker, ahead, true).min(pending / 2);
+                let tile = self.frames[&key].backlog.grid().rect(TileId(0)).pixels() as u64;
                 paths = if spare < tile.max(budget / LAUNCH_PIECES) { 0 } else { paths.min(spare) };
-            } else if self.ending && self.others(worker).any(Lane::is_available) {
-                paths = paths.min(self.fair_share(now, worker, all_pending, false).max(budget / LAUNCH_PIECES));
+                late = paths > 0 && (pending as f64) < self.rate() * LATE_SECONDS;
+            } else {
+                if self.ending && self.others(worker).any(Lane::is_available) {
+                    paths = paths.min(self.fair_share(now, worker, all_pending, false).max(budget / LAUNCH_PIECES));
+                }
+                late = paths > 0 && paths == pending && load.draw() >= CROSS_CHECKED;
             }
-            // Another worker's check of a frame's last launch is a launch of its own, too small to be worth it often.
-            if paths == pending && load.audit < COMMON_AUDIT && load.draw() >= CROSS_CHECKED {
+            // So late in a frame, another worker's check would be a small launch of its own that the frame waits for.
+            if late && load.audit < COMMON_AUDIT {
                 load.copies = 2;
             }
             let (Frame { backlog, skipped, .. }, end) = (self.frames.get_mut(&key)?, load.paths + paths);

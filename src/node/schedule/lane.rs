@@ -54,6 +54,8 @@ pub struct Lane {
     /// It counts towards the N of `auto:N`.
     pub pooled: bool,
     pub class: String,
+    /// It has been told to load a frame of this job.
+    pub primed: bool,
     pub history: History,
     pub pace: Pace,
     pub flights: VecDeque<Flight>,
@@ -77,6 +79,7 @@ impl Lane {
             out: None,
             pooled,
             class: String::new(),
+            primed: false,
             history: History::default(),
             pace: Pace::default(),
             flights: VecDeque::new(),

@@ -183,7 +183,7 @@ impl Scheduler {
         (self.ending, self.starved_since) = (false, None);
         for lane in &mut self.lanes {
             lane.out.take_if(|out| *out == Out::Retired);
-            (lane.pace, lane.inquiry) = Default::default();
+            (lane.pace, lane.inquiry, lane.primed) = Default::default();
         }
     }
 

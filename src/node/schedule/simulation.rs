@@ -289,6 +289,7 @@ impl World<'_> {
                     self.begin_launch(worker);
                 }
             }
+            Command::Load(_) => self.report(worker, Report::Ready { class: "simulated".into() }),
             Command::Retry => card.failed = false,
             Command::Start | Command::NewContext => {
                 card.failed = false;

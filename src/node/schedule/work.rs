@@ -120,6 +120,8 @@ pub enum Command {
     /// Go on in the same context.
     Retry,
     Halt,
+    /// Compile for this frame and upload it, and say `Ready` again.
+    Load(FrameKey),
     Launch(std::sync::Arc<Launch>),
 }
 
