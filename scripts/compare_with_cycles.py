@@ -25,6 +25,7 @@ Pixels = NDArray[np.floating[Any]]
 
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 BOUNCES = 12
+SKY_WIDTH = 256
 FIELD_OF_VIEW = 30.0
 # From a model towards the camera that frames it, in Blender's axes, where Z is up.
 VIEW = Vector((0.15, -1.0, 0.2)).normalized()
@@ -47,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
 def save_image(rgb: Pixels, path: Path) -> None:
     height, width, _ = rgb.shape
     is_exr = path.suffix == ".exr"
-    image = bpy.data.images.new(path.name, width, height, float_buffer=is_exr)
+    image = bpy.data.images.new(path.name, width, height, float_buffer=is_exr, is_data=True)
     image.pixels.foreach_set(np.dstack([rgb, np.ones((height, width))]).astype(np.float32).ravel())
     image.file_format = "OPEN_EXR" if is_exr else "PNG"
     image.save(filepath=str(path))
@@ -61,7 +62,7 @@ def load_image(path: Path) -> Pixels:
 
 def make_sky() -> Pixels:
     """Blue above and brown below, with one warm lamp: a map that is turned or flipped shows at once."""
-    across, up = np.meshgrid((np.arange(256) + 0.5) / 256, (np.arange(128) + 0.5) / 128)
+    across, up = np.meshgrid(*((np.arange(size) + 0.5) / size for size in (SKY_WIDTH, SKY_WIDTH // 2)))
     height = np.clip((up[..., None] - 0.45) * 10, 0, 1)
     lamp = np.exp(-(((across - 0.85) / 0.03) ** 2) - ((up - 0.7) / 0.06) ** 2)[..., None]
     return np.asarray(height * [0.45, 0.55, 0.75] + (1 - height) * [0.2, 0.16, 0.12] + lamp * [24, 21, 16])
@@ -101,6 +102,8 @@ def choose_camera(aspect: float) -> object:
 
 def light_with_sky(sky: Path, strength: float) -> None:
     bpy.context.scene.world = bpy.data.worlds.new("sky")
+    bpy.context.scene.world.cycles.sampling_method = "MANUAL"
+    bpy.context.scene.world.cycles.sample_map_resolution = SKY_WIDTH
     tree = bpy.context.scene.world.node_tree
     texture = tree.nodes.new("ShaderNodeTexEnvironment")
     texture.image = bpy.data.images.load(str(sky))
@@ -127,6 +130,8 @@ def render_in_cycles(path: Path, options: argparse.Namespace, *, coverage: bool)
     for kind in ("max", "diffuse", "glossy", "transmission"):
         setattr(cycles, f"{kind}_bounces", BOUNCES - 1)
     cycles.transparent_max_bounces = 256
+    # Exact for the even volumes of glTF, and spares a slow set-up.
+    cycles.volume_biased = True
     bpy.ops.render.render(write_still=True)
     return load_image(path)
 

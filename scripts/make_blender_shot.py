@@ -73,6 +73,8 @@ def add_props() -> None:
     bpy.ops.mesh.primitive_uv_sphere_add(radius=0.4)
     ball = finish("Ball", (0.95, 0.7, 0.3), {"Metallic": 1.0, "Roughness": 0.45})
     animate(ball, "location", (-1.8, 0.6, 0.4), (-0.9, -0.5, 0.4))
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.3, location=(0.4, -1.2, 0.31))
+    finish("Marble", (0.6, 0.95, 0.8), {"Transmission Weight": 1.0, "Roughness": 0.0})
     bpy.ops.mesh.primitive_cube_add(size=0.6, location=(1.3, -0.3, 0.31), rotation=(0, 0, 0.5))
     box = finish("Box", (0.1, 0.25, 0.7), {"Roughness": 0.3}, smooth=False)
     box.shape_key_add(name="Basis")

@@ -1,7 +1,7 @@
 // The material at one point, seen from one direction: a sum of lobes, to be evaluated and sampled.
 //
-// Directions are unit vectors in the world that point away from the surface. Paths carry radiance, so refraction
-// scales them by 1 / eta^2.
+// Directions are unit vectors in the world that point away from the surface. Paths carry radiance over the square of
+// the index, as in Cycles. Refraction keeps that, so a solid that is not closed neither gains nor loses light.
 #pragma once
 #include "material/coat.h"
 #include "material/sheen.h"
@@ -134,7 +134,7 @@ INLINE DirectionSample sample_specular(const Bsdf& bsdf, float u_split, Vec2 cir
                 lobe.is_thin ? mirror_image(result.wi, lobe.ggx.normal) : refracted(bsdf.wo, facet, cosine, lobe.eta);
             result.eta = lobe.is_thin ? 1.0f : lobe.eta;
         }
-        if (result.delta && chance > 0.0f) result.delta_weight = carried / (chance * square(result.eta));
+        if (result.delta && chance > 0.0f) result.delta_weight = carried / chance;
     }
     result.valid = stays_on_side(bsdf, lobe.ggx.normal, result.wi, side);
     return result;

@@ -78,9 +78,8 @@ INLINE BsdfValue evaluate_transmission(const Specular& lobe, Vec3 wo, Vec3 wi) {
     const float facing_o = dot(wo, facet);
     const float facing_i = -dot(wi, facet);
     if (!(cos_i > 0.0f && facing_o > 0.0f && facing_i > 0.0f)) return {};
-    // The density of wi has a further factor of eta^2, which radiance loses in crossing.
-    const float density = reflection_density(lobe.ggx, facet) * 4.0f * facing_o * facing_i * square(scale);
+    const float density = reflection_density(lobe.ggx, facet) * 4.0f * facing_o * facing_i * square(scale * lobe.eta);
     const FacetSplit split = split_at_facet(lobe, facing_o, true);
     return {split.transmitted * (density * unshadowed(lobe.ggx, wi, cos_i)),
-            density * square(lobe.eta) * (1.0f - split.reflection_chance)};
+            density * (1.0f - split.reflection_chance)};
 }

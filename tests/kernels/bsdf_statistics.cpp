@@ -104,7 +104,7 @@ TEST(refraction_is_reciprocal_with_eta_squared) {
         if (!(inside.z < -0.05f && forwards > 0.01f)) continue;
         const Bsdf leaving = glass.seen_from(inside);
         const float backwards = glass.towards(leaving, outside).value.x / leaving.specular.tint.x / outside.z;
-        CHECK_NEAR(backwards / forwards, 2.25, 0.01);
+        CHECK_NEAR(forwards / backwards, 2.25, 0.01);
     }
 }
 

@@ -69,7 +69,7 @@ TEST(a_ray_through_a_slab_obeys_snell_and_takes_the_base_colour_once) {
     CHECK_NEAR(in.eta * out.eta, 1, 1e-6);
     const Vec3 both = in.weight * out.weight;
     CHECK_NEAR(both / both.x, ORANGE / ORANGE.x, 1e-6);
-    CHECK_NEAR(Swatch().glass(0).draw(Swatch().glass(0).seen_from(wo), 0.99f, {}).weight.x, 1 / 2.25, 1e-6);
+    CHECK_NEAR(Swatch().glass(0).draw(Swatch().glass(0).seen_from(wo), 0.99f, {}).weight.x, 1, 1e-6);
 }
 
 TEST(a_thin_wall_tints_light_without_bending_it) {

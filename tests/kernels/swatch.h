@@ -125,7 +125,7 @@ struct Swatch {
         for (u32 i = 0; i < SAMPLES; ++i) {
             const auto spread = [&](u32 step) { return static_cast<float>((i * step + 0x80000000) >> 8) * 0x1p-24f; };
             const BsdfSample drawn = draw(bsdf, (i + 0.5f) / SAMPLES, {spread(0xc13fa9a9), spread(0x91e10da5)});
-            sum = mad(drawn.weight, square(drawn.eta), sum);
+            sum = sum + drawn.weight;
         }
         return sum / SAMPLES;
     }

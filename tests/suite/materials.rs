@@ -112,6 +112,19 @@ fn a_slab_absorbs_over_its_real_thickness() {
 }
 
 #[test]
+fn glass_from_blender_is_solid_unless_the_file_has_volumes() {
+    let glass =
+        dielectric([0.25, 0.25, 0.25, 1.0], 0.0, json!({"KHR_materials_transmission": {"transmissionFactor": 1}}));
+    let mut scene = square_of(glass);
+    scene["asset"]["generator"] = json!("Khronos glTF Blender I/O v5.0.21");
+    let studio = Studio::new();
+    // One face of a solid gives half the tint.
+    assert_colour("solid", colour_of(&studio, &scene, 1.0), [0.04 + 0.96 * 0.5; 3]);
+    scene["extensionsUsed"] = json!(["KHR_materials_volume"]);
+    assert_colour("thin", colour_of(&studio, &scene, 1.0), [0.04 + 0.96 * 0.25; 3]);
+}
+
+#[test]
 fn an_unlit_surface_shows_in_the_dark_and_lights_nothing() {
     let unlit = dielectric([0.9, 0.5, 0.1, 1.0], 1.0, json!({"KHR_materials_unlit": {}}));
     let studio = Studio::new();

@@ -12,7 +12,7 @@ use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::import::Library;
 use crate::scene::import::images::{Content, Recipe, Source};
 use crate::scene::limits::MAX_FACTOR;
-use crate::scene::{AlphaMode, Material, Texture, Wrap};
+use crate::scene::{AlphaMode, Material, Notice, Texture, Wrap};
 
 const NEAREST: usize = 9728;
 
@@ -75,6 +75,13 @@ impl Materials {
             let image = library.add_image(Recipe::Glossiness(source, 1.0 - material.roughness.clamp(0.0, 1.0)));
             (material.roughness, material.roughness_texture) = (1.0, Some(Texture { image, ..texture }));
         }
+        if json.pointer("/extensions/KHR_materials_transmission").is_some() && glass_is_solid(file) {
+            material.thickness = material.thickness.max(1.0);
+            let file = file.path.display();
+            library.notify(Notice::Info(format!(
+                "{file}: its glass is solid, as in Cycles, since Blender wrote it without KHR_materials_volume"
+            )));
+        }
         // Animation may raise anisotropy from zero.
         needs.tangents = material.needs_tangents() || json.pointer(ANISOTROPY).is_some();
         if needs.tangents && needs.uv_sets.is_empty() {
@@ -136,6 +143,13 @@ impl Materials {
         let source = Source { content: content.at(|| &name)?, place: format!("{}: {name}", file.path.display()) };
         Ok(*self.images.entry(index.0).or_insert(library.add_image(Recipe::Plain(source))))
     }
+}
+
+/// Glass always refracts in Blender, but by default it is exported as what glTF calls a thin wall. A file that has
+/// volumes anywhere knows the difference.
+fn glass_is_solid(file: &File) -> bool {
+    let has_volumes = file.document.extensions_used.iter().any(|name| name == "KHR_materials_volume");
+    file.document.asset.generator.contains("Blender") && !has_volumes
 }
 
 /// What a material says other than in numbers and textures.
