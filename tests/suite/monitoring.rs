@@ -128,14 +128,11 @@ fn the_report_works_in_a_browser() {
     let (studio, job) = bad_night(HOSTILE);
     studio.run(&format!("report {job} --to page.html")).succeeds();
     let page = studio.write("visited.html", fs::read_to_string(studio.path("page.html")).unwrap() + VISITOR);
-    let mut browser = studio.program("chromium");
-    browser.args([
-        "--headless",
-        "--no-sandbox",
-        "--disable-background-networking",
-        "--virtual-time-budget=2000",
-        "--dump-dom",
-    ]);
+    let mut browser = studio.tool("chromium");
+    browser.args(["--headless", "--disable-gpu", "--no-first-run", "--virtual-time-budget=2000", "--dump-dom"]);
+    browser.args(["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]);
+    // Chromium refuses to start as root otherwise.
+    browser.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
     let dom = Running::start(browser.env("HOME", studio.path("")).arg(page)).finish().succeeds().stdout;
     let body = dom.split_once("<body").unwrap().1.split(['<', '>']).nth(1).unwrap();
     let seen: Value =
@@ -156,7 +153,7 @@ fn promtool_accepts_the_metrics_of_a_running_and_of_an_ended_job() {
     let job = shlex::try_quote(HOSTILE).unwrap();
     let running = studio.start_render(&format!("short.yaml {job} --metrics m.prom --inject trap=first:1"));
     let accept = || {
-        let mut promtool = studio.program("promtool");
+        let mut promtool = studio.tool("promtool");
         promtool.args(["check", "metrics"]).stdin(fs::File::open(studio.path("m.prom")).unwrap());
         Running::start(&mut promtool).finish().succeeds();
     };

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use crate::support::{AWKWARD, ENDLESS, Running, Studio};
 
 fn openjd(studio: &Studio, arguments: &[&str]) -> Command {
-    let mut command = studio.program("openjd");
-    command.env("PATH", std::env::var_os("PATH").unwrap()).env("PYTHONUNBUFFERED", "1").args(arguments);
+    let mut command = studio.tool("openjd");
+    command.env("PYTHONUNBUFFERED", "1").args(arguments);
     command
 }
 

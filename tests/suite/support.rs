@@ -93,6 +93,13 @@ impl Studio {
         command
     }
 
+    /// Likewise, for a program that is looked for on the tester's own `PATH`.
+    pub fn tool(&self, program: &str) -> Command {
+        let mut command = self.program(program);
+        command.env("PATH", std::env::var_os("PATH").unwrap());
+        command
+    }
+
     /// The binary with `arguments`, which are split as a shell would.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = self.program(BINARY);
