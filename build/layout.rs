@@ -25,6 +25,7 @@ pub fn to_rust(name: &str, header: &str) -> String {
             ["constexpr", "u32", name, "=", ref value @ ..] => format!("pub const {name}: u32 = {};", value.join(" ")),
             ["struct", name, "{"] => open_struct(name, "C"),
             ["struct", "alignas(16)", name, "{"] => open_struct(name, "C, align(16)"),
+            ["struct", "alignas(8)", name, "{"] => open_struct(name, "C, align(8)"),
             ["}"] => "}".to_owned(),
             [kind, name] => field(kind, name),
             _ => panic!("kernels/{name}:{}: expected a u32 constant, a struct or one field", number + 1),

@@ -1,5 +1,6 @@
 // The CPU's entry points. The build compiles this file once for each instruction set, and ENTRY keeps the names apart.
 #include "drill.h"
+#include "guide/training.h"
 #include "path_loop.h"
 
 extern "C" void ENTRY(render)(const Scene& scene, const Span& span, u32 pixels, const Drill& drill, u64* results) {
@@ -12,4 +13,17 @@ extern "C" void ENTRY(render)(const Scene& scene, const Span& span, u32 pixels, 
         }
         memcpy(results + index * SUM_WORDS, &sums, sizeof sums);
     }
+}
+
+extern "C" void ENTRY(train)(const Scene& scene, const GuideStep& step) {
+    for (u32 item = step.first_item; item < step.end_item; ++item) {
+        step.kind == GUIDE_TRACE ? trace_lesson(scene, step, item) : tend_guide(scene, step, item);
+    }
+}
+
+// How far the ray through a pixel goes, or 0 if it hits nothing.
+extern "C" float ENTRY(depth)(const Scene& scene, u32 x, u32 y) {
+    const Ray ray = camera_ray(scene.frame, x, y, {0.5f, 0.5f});
+    const Hit hit = trace_ray<false>(scene, ray);
+    return hit.triangle == NONE ? 0.0f : length(surface_at(scene, hit).position - ray.origin);
 }

@@ -1,6 +1,7 @@
 // The GPU's kernels: the integrator's stages as a wavefront. src/kernel/wavefront.rs gives their order.
 #include "drill.h"
 #include "gpu/persistent.h"
+#include "guide/training.h"
 
 // How many blocks of each kernel must fit on a multiprocessor, which caps their registers.
 #ifndef TRACE_BLOCKS
@@ -35,7 +36,9 @@ KERNEL(start, 1) {
         const u32 place = home - span.first_path;
         const Pixel pixel = pixel_of(span, place / span.samples);
         run_drill(wave.drill, pixel, home == 0 && span.skipped_pixels == 0);
-        const Path path = start_path(wave.scene.frame, pixel.x, pixel.y, span.first_sample + place % span.samples);
+        const Frame& frame = wave.scene.frame;
+        const Sampler sampler = make_sampler(frame.seed, pixel.x, pixel.y, span.first_sample + place % span.samples);
+        const Path path = start_path(frame, pixel.x, pixel.y, sampler);
         write_path(wave, path_queue(0), home, path, home);
         write_item(wave, RADIANCE, home, uint4{});
     }
@@ -115,5 +118,21 @@ KERNEL(resolve, 1) {
             for (u64& word : sums.words) word = add_saturating(word, __shfl_xor_sync(team, word, apart));
         }
         if (member == 0) reinterpret_cast<Sums*>(wave.sums)[pixel] = sums;
+    }
+}
+
+// Training is a few percent of a frame's paths, and each must remember its bounces, so here the stages are fused.
+KERNEL(train, 4) {
+    const GuideStep& step = wave.guide_step;
+    if (!may_use(FEATURE_GUIDING)) return;
+    for (u32 item = step.first_item + first_thread(); item < step.end_item; item += all_threads()) {
+        trace_lesson(wave.scene, step, item);
+    }
+}
+
+KERNEL(tend, 1) {
+    const GuideStep& step = wave.guide_step;
+    for (u32 item = step.first_item + first_thread(); item < step.end_item; item += all_threads()) {
+        tend_guide(wave.scene, step, item);
     }
 }

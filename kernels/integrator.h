@@ -1,18 +1,22 @@
 // The path tracer, as stages over a path's state: start, then trace, shade and trace shadow for each bounce.
-// Light sampling and BSDF sampling are combined by the power heuristic (Veach, 1997).
+// Light samples and scattered rays are combined by the power heuristic (Veach, 1997).
 #pragma once
 #include "camera.h"
+#include "guide/field.h"
 #include "light/lights.h"
 #include "sobol.h"
 
 struct Path {
     Ray ray;
     Vec3 throughput;
-    // The density with which the ray's direction was chosen, or one of the two below if it had no other.
+    // The density with which the ray's direction was chosen, over the chance that a light was sampled instead, or one
+    // of the two values below.
     float pdf;
     Sampler sampler;
     // The material whose volume the ray is in, or NONE.
     u32 medium;
+    // How bright the guide expects the pixel to be, or 0 until the path has met the guide.
+    float expected;
 };
 
 // The path has met only mirrors and clear glass, if anything.
@@ -29,12 +33,18 @@ struct Bounce {
     Ray shadow;
     bool has_shadow;
     bool continues;
+
+    // The rest is for training the guide. The albedo is 0 where the surface is too glossy for it.
+    float albedo;
+    GuidePlace place;
+    // The scattered ray's cosine, and its density with roulette.
+    float cosine;
+    float density;
 };
 
-INLINE Path start_path(const Frame& frame, u32 x, u32 y, u32 sample) {
-    const Sampler sampler = make_sampler(frame.seed, x, y, sample);
+INLINE Path start_path(const Frame& frame, u32 x, u32 y, Sampler sampler) {
     const Vec4 u = draw(sampler, 0);
-    return {camera_ray(frame, x, y, {u.x, u.y}), splat(1.0f), SEEN_DIRECTLY, sampler, NONE};
+    return {camera_ray(frame, x, y, {u.x, u.y}), splat(1.0f), SEEN_DIRECTLY, sampler, NONE, 0.0f};
 }
 
 // The weight of a sample drawn with density `own`, which another technique has density `other` for.
@@ -47,32 +57,112 @@ INLINE Vec3 weigh_found_light(const Path& path, Vec3 radiance, float light_pdf) 
 // True for NaN too, which must reach the film to be counted.
 INLINE bool is_lit(Vec3 light) { return !(light.x + light.y + light.z <= 0.0f); }
 
-INLINE void connect_to_light(const Scene& scene, const Path& path, const Surface& surface, const Bsdf& bsdf, Vec4 u,
-                             Bounce& bounce) {
-    const LightSample light = sample_light(scene, surface.position, u.z, {u.x, u.y});
-    if (!(light.pdf > 0.0f) || !is_lit(light.radiance)) return;
-    const BsdfValue scattered = evaluate(scene, bsdf, light.wi);
-    const float weight = light.delta ? 1.0f : power_heuristic(light.pdf, scattered.pdf);
-    bounce.unshadowed = path.throughput * scattered.value * light.radiance * (weight / light.pdf);
-    bounce.has_shadow = is_lit(bounce.unshadowed);
-    const Vec3 origin = departure(surface, light.wi);
-    bounce.shadow = light.infinite ? Ray{origin, surface.id, light.wi, FAR}
-                                   : Ray{origin, surface.id, light.target - origin, 1.0f - 0x1p-16f};
-}
-
 #ifndef ROULETTE_FROM
 #define ROULETTE_FROM 2
 #endif
 #ifndef ROULETTE_SCALE
 #define ROULETTE_SCALE 1.0f
 #endif
+#ifndef GUIDE_SHARE
+#define GUIDE_SHARE 0.7f
+#endif
+#ifndef WORTH_SCALE
+#define WORTH_SCALE 4.0f
+#endif
 
-// Russian roulette. The square root keeps dim paths alive for longer, since what lies ahead of them may be bright.
-INLINE float survival_chance(Vec3 throughput, u32 depth) {
-    return depth < ROULETTE_FROM ? 1.0f : lesser(sqrtf(largest(throughput) * ROULETTE_SCALE), 1.0f);
+// How a path's effort is spent at one surface.
+struct Strategy {
+    float light_chance;
+    // The chance that the guide chooses the next direction, and not the BSDF.
+    float guide_chance;
+    float survival_chance;
+};
+
+// Where the guide knows the light, roulette goes by the share of the pixel that the path is expected to bring (Vorba
+// and Krivanek, 2016). Elsewhere it goes by throughput, unless the guide has been there to lower it on purpose.
+template <bool TRAINING>
+INLINE Strategy choose_strategy(const Scene& scene, Path& path, const Surface& surface, const Bsdf& bsdf, u32 depth, Bounce& bounce) {
+    const float reflected = largest(path.throughput) * (bsdf.chances.diffuse < 1.0f ? 1.0f : largest(bsdf.diffuse));
+    Strategy strategy = {1.0f, 0.0f, 1.0f};
+    if (path.expected == 0.0f && depth >= ROULETTE_FROM) strategy.survival_chance = sqrtf(reflected * ROULETTE_SCALE);
+    if (uses(scene, FEATURE_GUIDING) && bsdf.chances.diffuse > 0.25f && average(bsdf.diffuse) > 0.0f) {
+        bounce.albedo = average(bsdf.diffuse) / bsdf.chances.diffuse;
+        bounce.place = find_in_guide(scene, surface.position, bsdf.geometric_normal);
+        if (is_trained(bounce.place)) {
+            const float worth = average(path.throughput * bsdf.diffuse) / bsdf.chances.diffuse * bounce.place.entry.radiance;
+            if (path.expected == 0.0f) path.expected = greater(worth, 1e-20f);
+            const float share = worth / path.expected * WORTH_SCALE;
+#ifdef WORTH_SQRT
+            strategy.survival_chance = greater(sqrtf(share), 0.1f);
+#else
+            strategy.survival_chance = greater(share, 0.1f);
+#endif
+            strategy.guide_chance = GUIDE_SHARE * bsdf.chances.diffuse;
+#ifdef FIRST_LIGHT
+            if (depth > 0)
+#endif
+            if (!TRAINING) strategy.light_chance = bounce.place.entry.light_chance * (1.0f / 256);
+        }
+    }
+    // No path may go on for ever between mirrors.
+    strategy.survival_chance = lesser(strategy.survival_chance, depth < 16 ? 1.0f : 0.95f);
+    return strategy;
+}
+
+INLINE float scatter_pdf(const Scene& scene, const Strategy& strategy, const GuidePlace& place, float bsdf_pdf, Vec3 wi) {
+    if (!uses(scene, FEATURE_GUIDING) || strategy.guide_chance == 0.0f) return bsdf_pdf;
+    return mix(bsdf_pdf, guide_pdf(scene, place, bin_of(place, wi)), strategy.guide_chance);
+}
+
+INLINE void connect_to_light(const Scene& scene, const Path& path, const Surface& surface, const Bsdf& bsdf,
+                             const Strategy& strategy, Vec4 u, Bounce& bounce) {
+    const LightSample light = sample_light(scene, surface.position, u.z, {u.x, u.y});
+    if (!(light.pdf > 0.0f) || !is_lit(light.radiance)) return;
+    const BsdfValue scattered = evaluate(scene, bsdf, light.wi);
+    const float pdf = light.pdf * strategy.light_chance;
+    const float other_pdf = scatter_pdf(scene, strategy, bounce.place, scattered.pdf, light.wi) * strategy.survival_chance;
+    const float weight = light.delta ? 1.0f : power_heuristic(pdf, other_pdf);
+    bounce.unshadowed = path.throughput * scattered.value * light.radiance * (weight / pdf);
+    bounce.has_shadow = is_lit(bounce.unshadowed);
+    const Vec3 origin = departure(surface, light.wi);
+    bounce.shadow = light.infinite ? Ray{origin, surface.id, light.wi, FAR}
+                                   : Ray{origin, surface.id, light.target - origin, 1.0f - 0x1p-16f};
+}
+
+INLINE void scatter(const Scene& scene, Path& path, const Surface& surface, const Bsdf& bsdf, const Strategy& strategy, Vec4 u, Bounce& bounce) {
+    const float guided = strategy.guide_chance;
+    DirectionSample next;
+    if (uses(scene, FEATURE_GUIDING) && u.x < guided) {
+        next = {sample_guide(scene, bounce.place, {u.x / guided, u.y}), true, false, {}, 1.0f};
+    } else {
+        next = sample_direction(scene, bsdf, u.z, {uses(scene, FEATURE_GUIDING) ? (u.x - guided) / (1.0f - guided) : u.x, u.y});
+    }
+    if (!next.valid) return;
+    if (next.delta) {
+        path.throughput = path.throughput * next.delta_weight / ((1.0f - guided) * strategy.survival_chance);
+        path.pdf = path.pdf == SEEN_DIRECTLY ? SEEN_DIRECTLY : SEEN_SHARPLY;
+    } else {
+        const BsdfValue scattered = evaluate(scene, bsdf, next.wi);
+        const float pdf = scatter_pdf(scene, strategy, bounce.place, scattered.pdf, next.wi) * strategy.survival_chance;
+        if (!(pdf > 1e-30f)) return;
+        path.throughput = path.throughput * scattered.value / pdf;
+        path.pdf = pdf / strategy.light_chance;
+        bounce.cosine = dot(next.wi, bsdf.normal);
+        bounce.density = pdf;
+    }
+    path.ray = {departure(surface, next.wi), surface.id, next.wi, FAR};
+    if (!is_finite(average(path.throughput) + average(next.wi))) {
+        bounce.found = splat(float_of(0x7fc00000));
+        return;
+    }
+    if (uses(scene, FEATURE_ABSORPTION) && bsdf.is_solid && dot(bsdf.geometric_normal, next.wi) < 0.0f) {
+        path.medium = dot(surface.point.geometric_normal, next.wi) < 0.0f ? surface.point.material : NONE;
+    }
+    bounce.continues = largest(path.throughput) > 0.0f;
 }
 
 // Takes a path whose ray has scattered `depth` times and ends at `hit`, and turns it into the next one.
+template <bool TRAINING = false>
 INLINE Bounce shade_path(const Scene& scene, Path& path, const Hit& hit, u32 depth) {
     Bounce bounce = {};
     const Vec3 direction = path.ray.direction;
@@ -84,37 +174,22 @@ INLINE Bounce shade_path(const Scene& scene, Path& path, const Hit& hit, u32 dep
     const Surface surface = surface_at(scene, hit);
     // Too small to have a normal.
     if (!(surface.area > 0.0f)) return bounce;
-    const bool front = dot(surface.point.geometric_normal, direction) < 0.0f;
     if (uses(scene, FEATURE_ABSORPTION) && path.medium != NONE) {
-        path.throughput =
-            path.throughput * transmittance(scene, path.medium, length(surface.position - path.ray.origin));
+        const float distance = length(surface.position - path.ray.origin);
+        path.throughput = path.throughput * transmittance(scene, path.medium, distance);
     }
     if (surface.emits && (path.pdf == SEEN_DIRECTLY || !is_unlit(scene, surface.point.material))) {
+        const bool front = dot(surface.point.geometric_normal, direction) < 0.0f;
         const Vec3 radiance = emission(scene, surface.point.material, surface.point.paint, front);
         bounce.found = weigh_found_light(path, radiance, light_pdf(scene, path.ray.origin, direction, surface));
     }
     if (depth == scene.frame.max_bounces) return bounce;
 
     const Bsdf bsdf = make_bsdf(scene, surface.point, -direction);
+    const Strategy strategy = choose_strategy<TRAINING>(scene, path, surface, bsdf, depth, bounce);
     const Vec4 u_light = draw(path.sampler, 2 * depth + 1);
-    if (bsdf.has_smooth) connect_to_light(scene, path, surface, bsdf, u_light, bounce);
-
+    if (bsdf.has_smooth && u_light.w < strategy.light_chance) connect_to_light(scene, path, surface, bsdf, strategy, u_light, bounce);
     const Vec4 u = draw(path.sampler, 2 * depth + 2);
-    const BsdfSample scattered = sample(scene, bsdf, u.z, {u.x, u.y});
-    const Vec3 throughput = path.throughput * scattered.weight;
-    if (!is_finite(throughput.x + throughput.y + throughput.z + scattered.wi.x + scattered.wi.y + scattered.wi.z)) {
-        bounce.found = splat(float_of(0x7fc00000));
-        return bounce;
-    }
-    const float survival = survival_chance(throughput, depth);
-    if (!(u.w < survival && largest(throughput) > 0.0f)) return bounce;
-    path.throughput = throughput / survival;
-    path.pdf = scattered.pdf > 0.0f ? scattered.pdf : path.pdf == SEEN_DIRECTLY ? SEEN_DIRECTLY : SEEN_SHARPLY;
-    path.ray = {departure(surface, scattered.wi), surface.id, scattered.wi, FAR};
-    const bool goes_behind = dot(surface.point.geometric_normal, scattered.wi) < 0.0f;
-    if (uses(scene, FEATURE_ABSORPTION) && bsdf.is_solid && front == goes_behind) {
-        path.medium = goes_behind ? surface.point.material : NONE;
-    }
-    bounce.continues = true;
+    if (u.w < strategy.survival_chance) scatter(scene, path, surface, bsdf, strategy, u, bounce);
     return bounce;
 }

@@ -68,7 +68,9 @@ INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Repo
             index = next + lanes_before(idle);
             busy = index < lesser(end, count);
             if (busy) {
-                begin_walk(scene, read_ray(wave, array, index), walk);
+                Ray ray = read_ray(wave, array, index);
+                if (!ANY_HIT) ray.reach = FAR;
+                begin_walk(scene, ray, walk);
             } else {
                 index = NONE;
             }

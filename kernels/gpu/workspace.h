@@ -75,22 +75,26 @@ INLINE u32 path_queue(u32 bounce) { return PATHS + bounce % 2 * 4; }
 
 struct PathIdentity {
     Sampler sampler;
-    u32 medium;
+    float expected;
     // Its place in RADIANCE.
     u32 home;
 };
 
+// A path's ray always reaches FAR, so its medium is stored in place of that.
 INLINE Path read_path(const Wave& wave, u32 queue, u32 index, u32& home) {
     const auto weight = read_item<Tagged<float>>(wave, queue + 2, index);
     const auto identity = read_item<PathIdentity>(wave, queue + 3, index);
     home = identity.home;
-    return {read_ray(wave, queue, index), weight.vector, weight.tag, identity.sampler, identity.medium};
+    Ray ray = read_ray(wave, queue, index);
+    const u32 medium = bits_of(ray.reach);
+    ray.reach = FAR;
+    return {ray, weight.vector, weight.tag, identity.sampler, medium, identity.expected};
 }
 
 INLINE void write_path(const Wave& wave, u32 queue, u32 index, const Path& path, u32 home) {
-    write_ray(wave, queue, index, path.ray);
+    write_ray(wave, queue, index, {path.ray.origin, path.ray.leaves, path.ray.direction, float_of(path.medium)});
     write_item(wave, queue + 2, index, Tagged<float>{path.throughput, path.pdf});
-    write_item(wave, queue + 3, index, PathIdentity{path.sampler, path.medium, home});
+    write_item(wave, queue + 3, index, PathIdentity{path.sampler, path.expected, home});
 }
 
 // A path has one thread at a time, so its light is added in the same order as on the CPU.

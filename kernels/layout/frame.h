@@ -1,6 +1,6 @@
 // A packed frame as the kernels see it: a few numbers and a list of buffers.
 #pragma once
-#include "layout/types.h"
+#include "layout/guide.h"
 
 // What a scene uses. A GPU's kernels are compiled without the rest. Bits 12 and up belong to layout/material.h.
 constexpr u32 FEATURE_INSTANCES = 1 << 0;
@@ -10,6 +10,7 @@ constexpr u32 FEATURE_PUNCTUAL_LIGHTS = 1 << 3;
 constexpr u32 FEATURE_SKY_MAP = 1 << 4;
 constexpr u32 FEATURE_TANGENTS = 1 << 5;
 constexpr u32 FEATURE_VERTEX_EXTRAS = 1 << 6;
+constexpr u32 FEATURE_GUIDING = 1 << 7;
 
 // The first four slots are each followed by their twin for DEFORMED_SET.
 constexpr u32 SLOT_NODES = 0;
@@ -68,8 +69,7 @@ struct Frame {
     Camera camera;
     Sky sky;
     Lighting lighting;
-    Vec3 lower;
-    Vec3 upper;
+    Guiding guiding;
     u32 width;
     u32 height;
     u32 seed;
@@ -83,4 +83,6 @@ struct Scene {
     Frame frame;
     // Addresses on the device that renders, or 0 for an empty buffer.
     u64 buffers[SLOT_COUNT];
+    // Where the device keeps this frame's guide.
+    u64 guide;
 };

@@ -44,6 +44,7 @@ struct alignas(16) Wave {
     Span spans[MAX_SPANS];
     Scene scene;
     Drill drill;
+    GuideStep guide_step;
     u64 workspace;
     // Where the wave's first pixel's result goes.
     u64 sums;

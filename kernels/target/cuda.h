@@ -28,6 +28,9 @@ INLINE T load(const T* source) {
             const uint4 piece = __ldg(reinterpret_cast<const uint4*>(source) + i);
             memcpy(reinterpret_cast<char*>(&value) + 16 * i, &piece, 16);
         }
+    } else if constexpr (alignof(T) == 8 && sizeof(T) == 8) {
+        const uint2 piece = __ldg(reinterpret_cast<const uint2*>(source));
+        memcpy(&value, &piece, 8);
     } else if constexpr (sizeof(T) < 4) {
         value = __ldg(source);
     } else {
@@ -39,6 +42,10 @@ INLINE T load(const T* source) {
     }
     return value;
 }
+
+// Both give what was there before.
+INLINE u32 add_atomically(u32& sum, u32 value) { return atomicAdd(&sum, value); }
+INLINE u64 add_atomically(u64& sum, u64 value) { return atomicAdd(&sum, value); }
 
 INLINE void trap() { __trap(); }
 

@@ -35,5 +35,10 @@ INLINE T load(const T* source) {
     return *source;
 }
 
+template <typename T>
+INLINE T add_atomically(T& sum, T value) {
+    return __atomic_fetch_add(&sum, value, __ATOMIC_RELAXED);
+}
+
 INLINE void trap() { __builtin_trap(); }
 INLINE void spin(u32 seconds) { sleep(seconds); }

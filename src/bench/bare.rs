@@ -205,6 +205,8 @@ fn render(backend: &mut dyn Backend, pack: &Arc<Pack>, launches: &[Vec<Unit>]) -
     // Not zeros, whose pages would be faulted in on the clock.
     let mut results = vec![1; launches.iter().map(|units| result_words(units)).sum()];
     let (mut rest, mut in_flight, mut waiting) = (&mut results[..], VecDeque::new(), launches.iter());
+    // A pack that the back end has not seen, so that its guide is trained on the clock.
+    let pack = &Arc::new(Pack::clone(pack));
     let started = Instant::now();
     loop {
         for units in waiting.by_ref().take(MAX_IN_FLIGHT - in_flight.len()) {

@@ -1,6 +1,6 @@
 //! The CPU back end: the kernels' host build on a rayon pool.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::backend::{Backend, Pending, Pulse, kernel_drill};
 use super::{Drill, Fault, FaultClass, FaultKind};
 use crate::film::Unit;
+use crate::kernel::host::Guide;
 use crate::kernel::{SUM_WORDS, layout, source};
 use crate::pack::Pack;
 
@@ -17,13 +18,26 @@ const PIECE_PATHS: usize = 256;
 
 pub struct Cpu {
     pool: Arc<ThreadPool>,
+    /// A frame's first launch trains its guide.
+    guides: Vec<(Weak<Pack>, Arc<OnceLock<Guide>>)>,
 }
 
 impl Cpu {
     /// With no number of threads, as many as the cgroup allows.
     pub fn open(threads: Option<usize>) -> Result<Self, Fault> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
-        Ok(Self { pool: Arc::new(pool.map_err(|error| Fault::crash(format!("cannot start threads: {error}")))?) })
+        let pool = pool.map_err(|error| Fault::crash(format!("cannot start threads: {error}")))?;
+        Ok(Self { pool: Arc::new(pool), guides: Vec::new() })
+    }
+
+    fn guide_of(&mut self, pack: &Arc<Pack>) -> Arc<OnceLock<Guide>> {
+        self.guides.retain(|(known, _)| known.strong_count() > 0);
+        if let Some((_, guide)) = self.guides.iter().find(|(known, _)| known.as_ptr() == Arc::as_ptr(pack)) {
+            return Arc::clone(guide);
+        }
+        let guide = Arc::default();
+        self.guides.push((Arc::downgrade(pack), Arc::clone(&guide)));
+        guide
     }
 }
 
@@ -56,14 +70,15 @@ impl Backend for Cpu {
             }
             _ => {}
         }
-        let (pool, pack) = (Arc::clone(&self.pool), Arc::clone(pack));
-        Ok(Box::new(Launch { pool, pack, units: units.to_vec(), drill: kernel_drill(drill) }))
+        let (pool, guide, pack) = (Arc::clone(&self.pool), self.guide_of(pack), Arc::clone(pack));
+        Ok(Box::new(Launch { pool, pack, guide, units: units.to_vec(), drill: kernel_drill(drill) }))
     }
 }
 
 struct Launch {
     pool: Arc<ThreadPool>,
     pack: Arc<Pack>,
+    guide: Arc<OnceLock<Guide>>,
     units: Vec<Unit>,
     drill: layout::Drill,
 }
@@ -79,11 +94,12 @@ impl Pending for Launch {
             pieces.extend(result.chunks_mut(pixels * SUM_WORDS).enumerate().map(|(n, sums)| (unit, n * pixels, sums)));
         }
         let scene = self.pack.on_host();
+        let guide = self.guide.get_or_init(|| self.pool.install(|| scene.train(pulse)));
         self.pool.install(|| {
             pieces.into_par_iter().with_max_len(1).enumerate().for_each(|(index, (unit, first_pixel, sums))| {
                 // One piece is enough to fail a launch, and a hang then lasts its minute only once.
                 let drill = if index == 0 { self.drill } else { kernel_drill(None) };
-                scene.render(unit, first_pixel, drill, sums);
+                scene.render(guide, unit, first_pixel, drill, sums);
                 pulse();
             });
         });

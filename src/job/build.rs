@@ -23,6 +23,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         resolution: root.get("resolution").map(resolution).transpose()?.unwrap_or(default.resolution),
         samples: root.integer("samples").unwrap_or(default.samples),
         max_bounces: root.integer("max_bounces").unwrap_or(default.max_bounces),
+        guiding: root.flag("guiding").unwrap_or(default.guiding),
         seed: root.integer("seed").unwrap_or(default.seed),
         filter: root.choice("filter", keys::FILTERS, filters).unwrap_or(default.filter),
         exposure: root.number("exposure").unwrap_or(default.exposure),

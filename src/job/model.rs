@@ -24,6 +24,8 @@ pub struct Job {
     pub samples: u32,
     /// Scattering events: 0 shows emitters only, and 1 is direct light.
     pub max_bounces: u32,
+    /// Whether each frame first learns where its light comes from.
+    pub guiding: bool,
     pub seed: u64,
     pub filter: Filter,
     /// In stops.
@@ -119,6 +121,7 @@ impl Job {
             resolution: Resolution { width: 1920, height: 1080 },
             samples: 256,
             max_bounces: 8,
+            guiding: true,
             seed: 0,
             filter: Filter::BlackmanHarris,
             exposure: 0.0,

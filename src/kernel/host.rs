@@ -2,31 +2,55 @@
 
 use std::marker::PhantomData;
 
-use super::layout::{self, Drill, Frame, Span};
-use super::{SLOT_COUNT, SUM_WORDS};
+use rayon::prelude::*;
+
+use super::layout::{self, Drill, Frame, GuideStep, Span};
+use super::{SLOT_COUNT, SUM_WORDS, training};
 use crate::film::Unit;
 
-type Render = unsafe extern "C" fn(&layout::Scene, &Span, pixels: u32, &Drill, sums: *mut u64);
-
-unsafe extern "C" {
-    fn tilefarm_portable_render(scene: &layout::Scene, span: &Span, pixels: u32, drill: &Drill, sums: *mut u64);
-    #[cfg(target_arch = "x86_64")]
-    fn tilefarm_avx2_render(scene: &layout::Scene, span: &Span, pixels: u32, drill: &Drill, sums: *mut u64);
+/// The entry points of kernels/cpu.cpp.
+struct Build {
+    render: unsafe extern "C" fn(&layout::Scene, &Span, pixels: u32, &Drill, sums: *mut u64),
+    train: unsafe extern "C" fn(&layout::Scene, &GuideStep),
+    depth: unsafe extern "C" fn(&layout::Scene, x: u32, y: u32) -> f32,
 }
 
+macro_rules! build {
+    ($prefix:literal) => {{
+        unsafe extern "C" {
+            #[link_name = concat!($prefix, "render")]
+            fn render(scene: &layout::Scene, span: &Span, pixels: u32, drill: &Drill, sums: *mut u64);
+            #[link_name = concat!($prefix, "train")]
+            fn train(scene: &layout::Scene, step: &GuideStep);
+            #[link_name = concat!($prefix, "depth")]
+            fn depth(scene: &layout::Scene, x: u32, y: u32) -> f32;
+        }
+        &Build { render, train, depth }
+    }};
+}
+
+const PORTABLE: &Build = build!("tilefarm_portable_");
+
 /// The fastest build that this processor runs. All give the same bits.
-fn best_build() -> Render {
+fn best_build() -> &'static Build {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("bmi2") {
-        return tilefarm_avx2_render;
+        return build!("tilefarm_avx2_");
     }
-    tilefarm_portable_render
+    PORTABLE
 }
 
 /// A packed frame in this process's memory. Get one from `Pack::on_host`.
 pub struct HostScene<'pack> {
     scene: layout::Scene,
+    build: &'static Build,
     buffers: PhantomData<&'pack [u8]>,
+}
+
+/// What `HostScene::train` learnt of one frame.
+pub struct Guide {
+    frame: Frame,
+    memory: Vec<u128>,
 }
 
 impl<'pack> HostScene<'pack> {
@@ -34,16 +58,45 @@ impl<'pack> HostScene<'pack> {
     /// The kernels check no index, so `frame` and `buffers` must be one pack's, as the packer made them.
     pub unsafe fn new(frame: Frame, buffers: [&'pack [u8]; SLOT_COUNT]) -> Self {
         let buffers = buffers.map(|bytes| if bytes.is_empty() { 0 } else { bytes.as_ptr() as u64 });
-        Self { scene: layout::Scene { frame, buffers }, buffers: PhantomData }
+        Self { scene: layout::Scene { frame, buffers, guide: 0 }, build: best_build(), buffers: PhantomData }
+    }
+
+    #[cfg(test)]
+    pub fn portable(self) -> Self {
+        Self { build: PORTABLE, ..self }
+    }
+
+    /// How far from the camera the surface at a pixel is.
+    pub fn depth(&self, x: u32, y: u32) -> Option<f32> {
+        // SAFETY: `new` vouches for the scene, and one ray needs no guide.
+        Some(unsafe { (self.build.depth)(&self.scene, x, y) }).filter(|&depth| depth > 0.0)
+    }
+
+    /// Runs on the current rayon pool, and calls `pulse` as it advances.
+    pub fn train(&self, pulse: &(dyn Fn() + Sync)) -> Guide {
+        let frame = self.scene.frame;
+        let mut memory = vec![0; training::guide_bytes(frame.guiding).div_ceil(size_of::<u128>())];
+        let scene = layout::Scene { guide: memory.as_mut_ptr() as u64, ..self.scene };
+        for step in training::steps(frame.guiding) {
+            let piece = if [layout::GUIDE_TRACE, layout::GUIDE_TABULATE].contains(&step.kind) { 256 } else { 1 << 14 };
+            (step.first_item..step.end_item).into_par_iter().step_by(piece as usize).for_each(|first_item| {
+                let end_item = (first_item + piece).min(step.end_item);
+                // SAFETY: the guide has its full size, and a step's items write apart or atomically.
+                unsafe { (self.build.train)(&scene, &GuideStep { first_item, end_item, ..step }) };
+                pulse();
+            });
+        }
+        Guide { frame, memory }
     }
 
     /// Overwrites `sums` with the results of as many of the unit's pixels as it has room for, from `first_pixel` on.
     /// It runs on the calling thread.
-    pub fn render(&self, unit: Unit, first_pixel: usize, drill: Drill, sums: &mut [u64]) {
+    pub fn render(&self, guide: &Guide, unit: Unit, first_pixel: usize, drill: Drill, sums: &mut [u64]) {
         let pixels = sums.len() / SUM_WORDS;
-        assert!(first_pixel + pixels <= unit.rect.pixels());
+        assert!(first_pixel + pixels <= unit.rect.pixels() && guide.frame.guiding == self.scene.frame.guiding);
         let span = super::wavefront::span_of(unit, first_pixel as u32);
-        // SAFETY: `new` vouches for the scene, and the kernel writes `SUM_WORDS` words for each of `pixels`.
-        unsafe { best_build()(&self.scene, &span, pixels as u32, &drill, sums.as_mut_ptr()) }
+        let scene = layout::Scene { guide: guide.memory.as_ptr() as u64, ..self.scene };
+        // SAFETY: `new` vouches for the scene, the guide has its shape, and `sums` has room for `pixels`.
+        unsafe { (self.build.render)(&scene, &span, pixels as u32, &drill, sums.as_mut_ptr()) }
     }
 }

@@ -3,6 +3,7 @@
 
 pub mod host;
 pub mod source;
+pub mod training;
 pub mod wavefront;
 
 /// Generated from kernels/layout, where each item is described.

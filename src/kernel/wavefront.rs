@@ -28,10 +28,12 @@ pub enum Stage {
     Shade,
     Shadow,
     Resolve,
+    Train,
+    Tend,
 }
 
 impl Stage {
-    pub const ALL: [Self; 5] = [Self::Start, Self::Trace, Self::Shade, Self::Shadow, Self::Resolve];
+    pub const ALL: [Self; 7] = [Self::Start, Self::Trace, Self::Shade, Self::Shadow, Self::Resolve, Self::Train, Self::Tend];
 
     pub fn kernel_name(self) -> &'static str {
         match self {
@@ -40,6 +42,8 @@ impl Stage {
             Self::Shade => "shade",
             Self::Shadow => "shadow",
             Self::Resolve => "resolve",
+            Self::Train => "train",
+            Self::Tend => "tend",
         }
     }
 }
@@ -73,6 +77,14 @@ impl Launch<'_> {
             enqueue(Stage::Resolve, &wave)?;
         }
         Ok(())
+    }
+
+    /// Likewise for the kernels that fill `scene.guide`, which must have run before any of a frame's launches.
+    pub fn training_steps<E>(&self, mut enqueue: impl FnMut(Stage, &Wave) -> Result<(), E>) -> Result<(), E> {
+        super::training::steps(self.scene.frame.guiding).into_iter().try_for_each(|guide_step| {
+            let stage = if guide_step.kind == layout::GUIDE_TRACE { Stage::Train } else { Stage::Tend };
+            enqueue(stage, &Wave { scene: self.scene, guide_step, ..Wave::zeroed() })
+        })
     }
 
     fn waves(&self) -> Vec<Wave> {

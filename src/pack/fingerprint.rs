@@ -12,6 +12,9 @@ pub fn fingerprint(scene: &Scene, job: &Job, frame: u32) -> Fingerprint {
     for number in [job.resolution.width, job.resolution.height, job.max_bounces, filter_code(job.filter)] {
         hasher.update(&number.to_le_bytes());
     }
+    if !job.guiding {
+        hasher.update(b"unguided");
+    }
     hasher.finalize().into()
 }
 

@@ -35,7 +35,7 @@ impl Placement {
 }
 
 /// The buffers for `SLOT_INSTANCE_NODES` and `SLOT_INSTANCES`. No placement's shape may be empty.
-pub fn pack(placements: &[Placement]) -> io::Result<(Buffer, Buffer, Bounds)> {
+pub fn pack(placements: &[Placement]) -> io::Result<(Buffer, Buffer)> {
     let mut tree = Tree::over_instances(&placements.iter().map(Placement::bounds).collect::<Vec<_>>());
     for node in tree.nodes.iter_mut().filter(|node| node.contents == 0) {
         let placement = &placements[node.first_leaf as usize];
@@ -50,5 +50,5 @@ pub fn pack(placements: &[Placement]) -> io::Result<(Buffer, Buffer, Bounds)> {
         first_light: placement.first_light,
         handedness: if mirrors(&placement.transform) { -1.0 } else { 1.0 },
     };
-    Ok((Buffer::new(&tree.nodes)?, Buffer::new(&placements.iter().map(instance).collect::<Vec<_>>())?, tree.bounds))
+    Ok((Buffer::new(&tree.nodes)?, Buffer::new(&placements.iter().map(instance).collect::<Vec<_>>())?))
 }

@@ -7,6 +7,7 @@ mod buffer;
 mod bvh;
 mod fingerprint;
 mod geometry;
+mod guiding;
 mod instances;
 mod light_tree;
 mod lights;

@@ -10,7 +10,7 @@ use super::materials::{MaterialTraits, Materials};
 use super::sky::{self, PackedSky};
 use super::textures::Textures;
 use super::world::{Finish, Stage, World};
-use super::{Buffer, Pack, view};
+use super::{Buffer, Pack, guiding, view};
 use crate::job::Job;
 use crate::kernel::layout::{self, Frame};
 use crate::scene::{Instance, Light, Scene};
@@ -91,8 +91,7 @@ impl Packer {
             camera: view::pack(&pose.camera, job.resolution),
             sky: sky.sky,
             lighting: world.lights.lighting,
-            lower: world.bounds.least().into(),
-            upper: world.bounds.greatest().into(),
+            guiding: bytemuck::Zeroable::zeroed(),
             width: job.resolution.width,
             height: job.resolution.height,
             seed: sampler_seed(job, frame),
@@ -101,6 +100,15 @@ impl Packer {
             features: world.features | materials.features | if has_sky_map { layout::FEATURE_SKY_MAP } else { 0 },
             unused: 0,
         };
-        Ok(Pack { frame, buffers })
+        let mut pack = Pack { frame, buffers };
+        if let Some(plan) = (job.guiding && job.max_bounces > 0).then(|| guiding::plan(&pack)).flatten() {
+            pack.frame.guiding = plan;
+            pack.frame.features |= layout::FEATURE_GUIDING;
+        }
+        if let Ok(dump) = std::env::var("DUMP") {
+            std::fs::write(format!("{dump}/frame"), bytemuck::bytes_of(&pack.frame))?;
+            for (i, b) in pack.buffers.iter().enumerate() { std::fs::write(format!("{dump}/{i}"), b.bytes())?; }
+        }
+        Ok(pack)
     }
 }

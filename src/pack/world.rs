@@ -6,7 +6,6 @@ use glam::Affine3A;
 
 use super::Buffer;
 use super::arrangement::Arrangement;
-use super::bvh::Bounds;
 use super::geometry::{GeometrySet, Piece};
 use super::instances::{self, Placement};
 use super::lights::{Lamp, LightList, PackedLights};
@@ -45,7 +44,6 @@ pub struct World {
     pub instance_nodes: Buffer,
     pub instances: Buffer,
     pub lights: PackedLights,
-    pub bounds: Bounds,
     pub features: u32,
 }
 
@@ -126,8 +124,8 @@ impl<'a> Stage<'a> {
 
         let one_level = placements[1..].iter().all(|placement| placement.shape.bounds.is_empty());
         placements.retain(|placement| !placement.shape.bounds.is_empty());
-        let (instance_nodes, instances, bounds) = match one_level {
-            true => (Buffer::empty(), Buffer::empty(), rigid.shapes[0].bounds),
+        let (instance_nodes, instances) = match one_level {
+            true => (Buffer::empty(), Buffer::empty()),
             false => instances::pack(&placements)?,
         };
         let lights = lights.pack(has_sky_map)?;
@@ -138,7 +136,7 @@ impl<'a> Stage<'a> {
             | lights.features
             | if one_level { 0 } else { layout::FEATURE_INSTANCES }
             | if has_cutouts { layout::FEATURE_CUTOUTS } else { 0 };
-        Ok(World { rigid, deformed, instance_nodes, instances, lights, bounds, features })
+        Ok(World { rigid, deformed, instance_nodes, instances, lights, features })
     }
 
     /// Says whether the instance is a lamp.

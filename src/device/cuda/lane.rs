@@ -79,10 +79,10 @@ impl Lane {
     }
 }
 
-/// A lane in use, with the buffers that its kernels read. Dropping it waits for the stream, and gives the lane back.
+/// A lane in use, with the buffers and the guide that its kernels read. Dropping it waits for the stream, and gives the lane back.
 pub struct Borrowed {
     lane: Option<Lane>,
-    pub pack: Option<Placed>,
+    pub pack: Option<(Placed, Arc<Memory>)>,
     context: Arc<Context>,
     home: Sender<Lane>,
 }

@@ -7,6 +7,7 @@ mod api;
 mod cache;
 mod compiler;
 mod driver;
+mod guides;
 mod lane;
 mod memory_test;
 mod nvrtc;
@@ -25,6 +26,7 @@ pub use compiler::Source;
 pub use driver::DEVICE_UNAVAILABLE;
 use driver::OUT_OF_MEMORY;
 pub(super) use driver::{NO_DEVICE, STUB_LIBRARY, driver_is_installed, list_gpus};
+use guides::Guides;
 use lane::{Borrowed, Clock, Flight, Lane};
 pub use memory_test::{MEMORY_TEST_COMMAND, MemoryTest, serve_memory_test};
 use resident::{Placed, Resident};
@@ -32,6 +34,7 @@ use resident::{Placed, Resident};
 use super::backend::{Backend, Pending, Pulse, kernel_drill, result_words};
 use super::{Drill, Fault, FaultClass, FaultKind, Gpu};
 use crate::film::Unit;
+use crate::kernel::training::guide_bytes;
 use crate::kernel::wavefront::{self, LEAST_CAPACITY, Stage, workspace_bytes};
 use crate::kernel::{layout, source};
 use crate::pack::Pack;
@@ -48,6 +51,7 @@ pub struct Cuda {
     /// For each set of features, a kernel for each of `Stage::ALL`.
     programs: HashMap<u32, Vec<Kernel>>,
     resident: Resident,
+    guides: Guides,
     capacity: u32,
     idle_lanes: (Sender<Lane>, Receiver<Lane>),
     /// Of the latest launch.
@@ -80,6 +84,7 @@ impl Cuda {
             memory_bytes: gpu.memory_bytes,
             compiler,
             programs: HashMap::new(),
+            guides: Guides::default(),
             capacity: capacity.max(LEAST_CAPACITY),
             idle_lanes,
             half_done: None,
@@ -93,7 +98,7 @@ impl Cuda {
     }
 
     /// Renders the units one kernel at a time, timing each, and throws the sums away.
-    pub fn profile(&mut self, pack: &Pack, units: &[Unit]) -> Result<Vec<KernelReport>, Fault> {
+    pub fn profile(&mut self, pack: &Arc<Pack>, units: &[Unit]) -> Result<Vec<KernelReport>, Fault> {
         let (mut borrowed, launch) = self.prepare(pack, units, None, &|| ())?;
         let (stream, kernels) = (&borrowed.lane().stream, &self.programs[&pack.frame.features]);
         let report = |stage: Stage| {
@@ -101,12 +106,14 @@ impl Cuda {
             KernelReport { name: stage.kernel_name(), registers, local_bytes, blocks, time: Duration::ZERO }
         };
         let mut reports = Stage::ALL.map(report).to_vec();
-        launch.steps(|stage, wave| {
+        let mut timed = |stage: Stage, wave: &layout::Wave| {
             let started = Instant::now();
             // SAFETY: each stage takes a wave, whose memory the borrowed lane holds.
             unsafe { stream.launch(&kernels[stage as usize], wave) }?;
             stream.synchronize().map(|()| reports[stage as usize].time += started.elapsed())
-        })?;
+        };
+        launch.training_steps(&mut timed)?;
+        launch.steps(timed)?;
         Ok(reports)
     }
 
@@ -123,6 +130,7 @@ impl Cuda {
                     borrowed.lane().release_memory();
                 }
                 self.resident.clear();
+                self.guides.clear();
                 attempt(self)
             }
             result => result,
@@ -156,7 +164,7 @@ impl Cuda {
 
     fn prepare<'a>(
         &mut self,
-        pack: &Pack,
+        pack: &Arc<Pack>,
         units: &'a [Unit],
         drill: Option<Drill>,
         pulse: Pulse,
@@ -164,9 +172,11 @@ impl Cuda {
         self.context.bind()?;
         self.with_room(|cuda| {
             let placed = cuda.place(pack, pulse).map_err(|fault| cuda.blame_others(fault, pack))?;
-            let scene = layout::Scene { frame: pack.frame, buffers: placed.addresses() };
+            let guide = cuda.guides.of(pack, &cuda.context).map(|guide| Arc::clone(&guide.memory));
+            let guide = guide.map_err(|fault| cuda.blame_others(fault, pack))?;
+            let scene = layout::Scene { frame: pack.frame, buffers: placed.addresses(), guide: guide.address };
             let mut borrowed = cuda.borrow_lane();
-            borrowed.pack = Some(placed);
+            borrowed.pack = Some((placed, guide));
             let sums = borrowed.lane().reserve_results(&cuda.context, result_words(units))?;
             let paths = units.iter().map(|unit| unit.paths()).sum();
             let reserved = borrowed.lane().reserve_workspace(&cuda.context, paths, cuda.capacity);
@@ -179,7 +189,7 @@ impl Cuda {
 /// The device memory without which a pack cannot be rendered.
 fn least_bytes(pack: &Pack) -> u64 {
     let scene: usize = pack.buffers.iter().map(|buffer| buffer.bytes().len()).sum();
-    (scene + LANES * workspace_bytes(LEAST_CAPACITY)) as u64
+    (scene + guide_bytes(pack.frame.guiding) + LANES * workspace_bytes(LEAST_CAPACITY)) as u64
 }
 
 impl Backend for Cuda {
@@ -210,6 +220,14 @@ impl Backend for Cuda {
         // Launches that started together would end together, and leave the card idle while both were collected.
         self.half_done.take().map_or(Ok(()), |half_done| lane.stream.follow(&half_done))?;
         let start = lane.stream.mark()?;
+        match &mut self.guides.of(pack, &self.context)?.trained {
+            Some(trained) => lane.stream.follow(trained)?,
+            untrained => {
+                // SAFETY: as below.
+                launch.training_steps(|stage, wave| unsafe { lane.stream.launch(&kernels[stage as usize], wave) })?;
+                *untrained = Some(lane.stream.mark()?);
+            }
+        }
         let (mut steps, mut queued) = (0, 0);
         launch.steps(|_, _| {
             steps += 1;

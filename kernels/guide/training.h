@@ -1,0 +1,187 @@
+// Training the guide, in passes of doubling size. src/kernel/training.rs gives the order of the steps.
+//
+// Every sum is an integer, and nothing that a pass reads changes during it. So each device arrives at the same guide,
+// and a worker that replaces another does too. Only the numbering of the cells varies.
+#pragma once
+#include "film.h"
+#include "integrator.h"
+#include "trace/bvh.h"
+
+constexpr u32 TRAINED_BOUNCES = 8;
+#ifndef VISITS_PER_CELL
+#define VISITS_PER_CELL 1500
+#endif
+#ifndef BLUR
+#define BLUR 0.1f
+#endif
+#ifndef LIGHT_SCALE
+#define LIGHT_SCALE 2.0f
+#endif
+#ifndef TRUST
+#define TRUST 1.0f
+#endif
+
+// What a path's bounce leaves for the walk back along it. Light is relative to the throughput before the bounce.
+struct Lesson {
+    float found;
+    float direct;
+    // The throughput after the bounce.
+    float onward;
+    float albedo;
+    float cosine;
+    float density;
+    u32 bin;
+    GuidePlace place;
+};
+
+// Sums cannot wrap, since each term is below 2^40 and a pass has under 2^24 paths.
+INLINE u64 to_tally(float value) { return to_fixed_point(clamp(value, 0.0f, 0x1p16f)); }
+INLINE float from_tally(u64 sum) { return static_cast<float>(sum) * (1.0f / (1u << SUM_FRACTION_BITS)); }
+
+// The first pass has yet to learn how bright the picture is.
+INLINE float typical_radiance(const Scene& scene) {
+    return greater(from_tally(guide_memory(scene).header->brightness) * FIRST_PASS_DIVISOR / scene.frame.guiding.training_paths, 1e-7f);
+}
+
+// `arriving` is measured, and `smoothed` has the guide's means in place of the rest of the path, which is far less
+// noisy (Dahm and Keller, "Learning Light Transport the Reinforced Way", 2017).
+INLINE void learn(const Scene& scene, const Lesson& lesson, float arriving, float smoothed, float scale) {
+    const GuideMemory memory = guide_memory(scene);
+    const u64 radiance = to_fixed_point(clamp(fmaf(lesson.onward, arriving, lesson.direct) / lesson.albedo, 0.0f, 0x1p24f));
+    for (u32 slot : lesson.place.slots) {
+        add_atomically(memory.tallies[slot].count, 1ull);
+        if (radiance) add_atomically(memory.tallies[slot].radiance, radiance);
+    }
+    if (lesson.place.entry.cell == 0) return;
+    GuideMoments& moments = memory.moments[lesson.place.entry.cell - 1];
+    add_atomically(moments.count, 1ull);
+    if (lesson.direct > 0.0f) add_atomically(moments.direct, to_tally(square(lesson.direct * scale / lesson.albedo)));
+    if (lesson.bin != NONE && smoothed > 0.0f) {
+        add_atomically(moments.bins[lesson.bin], to_tally(square(smoothed * scale * lesson.cosine) / lesson.density));
+    }
+}
+
+INLINE void trace_lesson(const Scene& scene, const GuideStep& step, u32 number) {
+    const Frame& frame = scene.frame;
+    // The R2 sequence spreads any run of paths evenly over the picture.
+    const u32 x = static_cast<u64>(number * 0xc13fa9a9) * frame.width >> 32;
+    const u32 y = static_cast<u64>(number * 0x91e10da5) * frame.height >> 32;
+    Path path = start_path(frame, x, y, {hash(~frame.seed, number), 0});
+    Lesson lessons[TRAINED_BOUNCES + 1];
+    u32 count = 0;
+    for (bool continues = true; continues && count <= TRAINED_BOUNCES; ++count) {
+        const float inverse_weight = 1.0f / greater(average(path.throughput), 1e-30f);
+        const Bounce bounce = shade_path<true>(scene, path, trace_ray<false>(scene, path.ray), count);
+        const bool lit = bounce.has_shadow && trace_ray<true>(scene, bounce.shadow).triangle == NONE;
+        continues = bounce.continues;
+        const bool has_bin = continues && bounce.albedo > 0.0f && bounce.cosine > 0.0f;
+        lessons[count] = {average(bounce.found) * inverse_weight,
+                          lit ? average(bounce.unshadowed) * inverse_weight : 0.0f,
+                          continues ? average(path.throughput) * inverse_weight : 0.0f,
+                          bounce.albedo,
+                          bounce.cosine,
+                          bounce.density,
+                          has_bin ? bin_of(bounce.place, path.ray.direction) : NONE,
+                          bounce.place};
+    }
+
+    const bool is_first_pass = step.paths_so_far * FIRST_PASS_DIVISOR == frame.guiding.training_paths;
+    const float scale = is_first_pass ? 0.0f : 1.0f / (32.0f * typical_radiance(scene));
+    float arriving = 0.0f;
+    float smoothed = 0.0f;
+    while (count-- > 0) {
+        const Lesson& lesson = lessons[count];
+        if (lesson.albedo > 0.0f) learn(scene, lesson, arriving, smoothed, scale);
+        arriving = fmaf(lesson.onward, arriving, lesson.direct) + lesson.found;
+        const float measured = fmaf(lesson.onward, smoothed, lesson.direct);
+        const bool has_mean = lesson.albedo > 0.0f && lesson.place.entry.cell != 0;
+        smoothed = lesson.found + (has_mean ? mix(measured, lesson.albedo * lesson.place.entry.radiance, TRUST) : measured);
+    }
+    if (is_first_pass && arriving > 0.0f) add_atomically(guide_memory(scene).header->brightness, to_fixed_point(clamp(arriving, 0.0f, 0x1p20f)));
+}
+
+// Variance is least when directions are drawn by the root of the mean square of what they bring.
+INLINE float bin_weight(const GuideMoments& moments, u32 bin) {
+    const u32 ring = bin / GUIDE_SECTORS;
+    const auto at = [&](u32 r, u32 sector) { return from_tally(moments.bins[r * GUIDE_SECTORS + sector % GUIDE_SECTORS]); };
+    const float around = at(ring, bin + 1) + at(ring, bin - 1) + at(greater(ring, 1u) - 1, bin) + at(lesser(ring + 1, GUIDE_RINGS - 1), bin);
+    return sqrtf(fmaf(around, BLUR, at(ring, bin)));
+}
+
+INLINE void tabulate_cell(const Scene& scene, u32 index) {
+    const GuideMemory memory = guide_memory(scene);
+    if (index >= memory.header->cells) return;
+    const GuideMoments& moments = memory.moments[index];
+    GuideCell& cell = memory.cells[index];
+    GuideEntry& entry = memory.entries[moments.slot];
+    float total = 0.0f;
+    for (u32 bin = 0; bin < GUIDE_BINS; ++bin) total += bin_weight(moments, bin);
+    if (!(total > 0.0f) || moments.count < VISITS_PER_CELL / 16) return;
+
+    float so_far = 0.0f;
+    u32 ticket = 0;
+    for (u32 bin = 0; bin < GUIDE_BINS; ++bin) {
+        so_far += bin_weight(moments, bin);
+        const u32 end = static_cast<u32>(fmaf(so_far / total, GUIDE_TICKETS, 0.5f));
+        cell.tickets_in_bin[bin] = end - ticket;
+        for (; ticket < end; ++ticket) cell.bin_of_ticket[ticket] = bin;
+    }
+    const float direct = sqrtf(from_tally(moments.direct) / moments.count) * 32.0f * typical_radiance(scene);
+    entry.light_chance = static_cast<u32>(clamp(256.0f * LIGHT_SCALE * direct / entry.radiance, 16.0f, 256.0f));
+}
+
+// The slot's count over what would earn it a cell, if it goes on at this rate; 0 if it wants none.
+INLINE u32 demand_of(const Scene& scene, const GuideStep& step, u32 slot) {
+    const GuideMemory memory = guide_memory(scene);
+    if (memory.entries[slot].cell != 0) return 0;
+    const u64 needed = static_cast<u64>(VISITS_PER_CELL) * step.paths_so_far / scene.frame.guiding.training_paths;
+    return memory.tallies[slot].count / needed;
+}
+
+INLINE void count_slot(const Scene& scene, const GuideStep& step, u32 slot) {
+    const GuideMemory memory = guide_memory(scene);
+    const GuideTally tally = memory.tallies[slot];
+    if (slot == 0) memory.header->cells_before = memory.header->cells;
+    if (tally.count == 0) return;
+    const u32 demand = demand_of(scene, step, slot);
+    if (demand > 0) add_atomically(memory.header->wanting[highest_bit(demand)], 1u);
+    if (demand > 0 || memory.entries[slot].cell != 0) memory.entries[slot].radiance = from_tally(tally.radiance) / tally.count;
+}
+
+// If cells are short, it is the count that decides who goes without, and never who asked first.
+INLINE void allocate_cell(const Scene& scene, const GuideStep& step, u32 slot) {
+    const GuideMemory memory = guide_memory(scene);
+    const u32 demand = memory.tallies[slot].count == 0 ? 0 : demand_of(scene, step, slot);
+    if (demand == 0) return;
+    u32 cells = memory.header->cells_before;
+    for (u32 bit = highest_bit(demand); bit < 32; ++bit) cells += memory.header->wanting[bit];
+    if (cells > scene.frame.guiding.slots / SLOTS_PER_CELL) return;
+    const u32 index = add_atomically(memory.header->cells, 1u);
+    memory.entries[slot].cell = index + 1;
+    memory.moments[index].slot = slot;
+}
+
+INLINE void prepare_cell(const Scene& scene, u32 index) {
+    const GuideMemory memory = guide_memory(scene);
+    if (index == 0) {
+        for (u32& count : memory.header->wanting) count = 0;
+    }
+    if (index < memory.header->cells_before || index >= memory.header->cells) return;
+    GuideMoments& moments = memory.moments[index];
+    for (u64& bin : moments.bins) bin = 0;
+    moments.direct = moments.count = 0;
+}
+
+// Any step but GUIDE_TRACE.
+INLINE void tend_guide(const Scene& scene, const GuideStep& step, u32 item) {
+    if (step.kind == GUIDE_CLEAR) {
+        const GuideMemory memory = guide_memory(scene);
+        if (item == 0) *memory.header = {};
+        memory.entries[item] = {};
+        memory.tallies[item] = {};
+    }
+    if (step.kind == GUIDE_TABULATE) tabulate_cell(scene, item);
+    if (step.kind == GUIDE_COUNT) count_slot(scene, step, item);
+    if (step.kind == GUIDE_ALLOCATE) allocate_cell(scene, step, item);
+    if (step.kind == GUIDE_PREPARE) prepare_cell(scene, item);
+}
