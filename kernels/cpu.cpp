@@ -21,9 +21,9 @@ extern "C" void ENTRY(train)(const Scene& scene, const GuideStep& step) {
     }
 }
 
-// How far the ray through a pixel goes, or 0 if it hits nothing.
-extern "C" float ENTRY(depth)(const Scene& scene, u32 x, u32 y) {
-    const Ray ray = camera_ray(scene.frame, x, y, {0.5f, 0.5f});
-    const Hit hit = trace_ray<false>(scene, ray);
-    return hit.triangle == NONE ? 0.0f : length(surface_at(scene, hit).position - ray.origin);
+// How far a ray goes, or -1 if it hits nothing. Asked only whether it is blocked, it gives 0 if so.
+extern "C" float ENTRY(probe)(const Scene& scene, const Vec3& origin, const Vec3& direction, bool any_hit) {
+    const Ray ray = {origin, NONE, direction, FAR};
+    const Hit hit = any_hit ? trace_ray<true>(scene, ray) : trace_ray<false>(scene, ray);
+    return hit.triangle == NONE ? -1.0f : any_hit ? 0.0f : length(surface_at(scene, hit).position - origin);
 }

@@ -42,6 +42,27 @@ INLINE NodeGroup get(const SharedStack& stack, u32 depth) {
     return stack.deep[depth - SHARED_ENTRIES];
 }
 
+// For profiling: notes a step of the warp, in which the lanes with `active` take part.
+INLINE void count_step(u64& lanes, u64& steps, bool active) {
+#ifdef COUNT_STEPS
+    const u32 count = __popc(__ballot_sync(WHOLE_WARP, active));
+    lanes += count;
+    steps += count > 0;
+#endif
+}
+
+INLINE void publish_counts(const Wave& wave, bool shadows, u32 rays, const TraceCounts& counts) {
+#ifdef COUNT_STEPS
+    TraceCounts& total = reinterpret_cast<TraceCounts*>(wave.workspace)[shadows];
+    if (lane() != 0) return;
+    if (blockIdx.x + threadIdx.x == 0) total.rays += rays;
+    atomicAdd(&total.nodes, counts.nodes);
+    atomicAdd(&total.node_steps, counts.node_steps);
+    atomicAdd(&total.triangles, counts.triangles);
+    atomicAdd(&total.triangle_steps, counts.triangle_steps);
+#endif
+}
+
 // Calls `report(index, hit)` for each of the `count` rays in `array`.
 template <bool ANY_HIT, typename Report>
 INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Report report) {
@@ -56,6 +77,7 @@ INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Repo
     // The warp's claim on the queue. It is used up for good once `next` passes `count`.
     u32 next = 0;
     u32 end = 0;
+    TraceCounts counts = {};
 
     for (;;) {
         const u32 idle = __ballot_sync(WHOLE_WARP, !busy);
@@ -75,15 +97,17 @@ INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Repo
                 index = NONE;
             }
         }
-        if (next >= count && idle == WHOLE_WARP) return;
+        if (next >= count && idle == WHOLE_WARP) return publish_counts(wave, ANY_HIT, count, counts);
         const u32 least_busy = next >= count ? 1 : 33 - REFILL_LANES;
         if (next < count) next = lesser(next + __popc(idle), end);
 
         do {
+            count_step(counts.nodes, counts.node_steps, busy && !walk.leaves_left);
             if (busy && !walk.leaves_left) visit_node(scene, walk, stack);
             u32 waiting = __popc(__ballot_sync(WHOLE_WARP, walk.leaves_left));
             if (TRIANGLE_LANES == 1 || waiting >= TRIANGLE_LANES || next >= count) {
                 do {
+                    count_step(counts.triangles, counts.triangle_steps, walk.leaves_left);
                     if (walk.leaves_left && visit_triangle<ANY_HIT>(scene, walk) && ANY_HIT) {
                         walk.hit.triangle = 0;
                         walk.leaves_left = 0;

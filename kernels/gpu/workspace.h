@@ -8,7 +8,7 @@ constexpr u32 WHOLE_WARP = 0xffffffff;
 INLINE u32 lane() { return threadIdx.x % 32; }
 INLINE u32 lanes_before(u32 ballot) { return __popc(ballot & ((1u << lane()) - 1)); }
 
-// One for each bounce, at the start of the workspace.
+// One for each bounce, in the workspace's header.
 struct alignas(32) Counters {
     // What this bounce's shading leaves for the next: paths in the lower half, shadow rays in the upper.
     u64 queued;
@@ -18,7 +18,7 @@ struct alignas(32) Counters {
 };
 
 INLINE Counters& counters_of(const Wave& wave, u32 bounce) {
-    return reinterpret_cast<Counters*>(wave.workspace)[bounce];
+    return reinterpret_cast<Counters*>(wave.workspace + 2 * sizeof(TraceCounts))[bounce];
 }
 
 INLINE u32 queued_paths(const Wave& wave) {

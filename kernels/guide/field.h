@@ -12,6 +12,9 @@
 #ifndef GUIDE_LEVELS
 #define GUIDE_LEVELS 3
 #endif
+#ifndef CELL_SCALE
+#define CELL_SCALE 1.0f
+#endif
 #ifndef LEVEL_RATIO
 #define LEVEL_RATIO 2.0f
 #endif
@@ -58,7 +61,7 @@ INLINE GuidePlace find_in_guide(const Scene& scene, Vec3 position, Vec3 normal) 
     const Vec3 offset = position - scene.frame.camera.position;
     const u32 doublings = bits_of(clamp(largest(absolute(offset)) * guiding.inverse_distance, 1.0f, 1e30f)) >> 23;
     const u32 kind = doublings * 8 + place.axis * 2 + (place.axis_sign < 0.0f);
-    float scale = guiding.cells_per_unit * float_of((254 - doublings) << 23);
+    float scale = guiding.cells_per_unit * CELL_SCALE * float_of((254 - doublings) << 23);
     place.entry = {};
 #pragma unroll
     for (u32 level = 0; level < GUIDE_LEVELS; ++level, scale *= 1.0f / LEVEL_RATIO) {

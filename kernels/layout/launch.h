@@ -60,3 +60,14 @@ struct alignas(16) Wave {
 constexpr u32 BLOCK_THREADS = 128;
 constexpr u32 WORKSPACE_HEADER_BYTES = 1 << 20;
 constexpr u32 WORKSPACE_PATH_BYTES = 208;
+
+// Kernels that are compiled with COUNT_STEPS add to two of these at the start of the workspace: for the rays that
+// scatter, and for shadow rays. A step is a warp's; divide by it for the lanes that were active.
+struct TraceCounts {
+    u64 rays;
+    u64 nodes;
+    u64 node_steps;
+    u64 triangles;
+    u64 triangle_steps;
+    u64 unused[3];
+};

@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::noise::relative_variance;
 use super::{Result, pack_first_frame};
 use crate::device::{self, Backend, Cuda, DeviceList, Gpu, Source, result_words};
 use crate::film::{MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};
 use crate::job::{self, Job, Overrides};
 use crate::kernel::SUM_WORDS;
+use crate::kernel::layout::TraceCounts;
 use crate::kernel::wavefront::BEST_CAPACITY;
 use crate::pack::Pack;
 use crate::worker::MAX_IN_FLIGHT;
@@ -57,9 +59,13 @@ pub struct Bare {
     /// Render this many times, and report the fastest
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
-    /// Give each kernel's share of a second run, made one kernel at a time
+    /// Give each kernel's share of a second run, made one kernel at a time. With COUNT_STEPS defined, count the
+    /// nodes and triangles too
     #[arg(long)]
     profile: bool,
+    /// Render again with another seed, and give the noise
+    #[arg(long)]
+    noise: bool,
 }
 
 struct Work {
@@ -168,6 +174,17 @@ impl Bare {
             *facts = json!({"registers": kernel.registers, "local_bytes": kernel.local_bytes, "blocks": kernel.blocks});
             if self.profile {
                 facts["share"] = json!((kernel.time.div_duration_f64(total) * 1e3).round() / 1e3);
+                facts["seconds"] = json!(kernel.time.as_secs_f64());
+            }
+            if let counts @ TraceCounts { rays: 1.., .. } = kernel.counts {
+                let ratio = |above: u64, below: u64| (above as f64 / below as f64 * 100.0).round() / 100.0;
+                facts["counts"] = json!({
+                    "rays": counts.rays,
+                    "nodes_per_ray": ratio(counts.nodes, counts.rays),
+                    "triangles_per_ray": ratio(counts.triangles, counts.rays),
+                    "lanes_per_node_step": ratio(counts.nodes, counts.node_steps),
+                    "lanes_per_triangle_step": ratio(counts.triangles, counts.triangle_steps),
+                });
             }
         }
         if self.profile {
@@ -188,7 +205,9 @@ impl Bare {
         let film = assemble(&work.pack, &work.launches.concat(), &results);
         let paths = (film.len() as u64 * u64::from(work.job.samples)) as f64;
         let total = |word: usize| film.iter().map(|pixel| pixel[word] as f64).sum::<f64>();
+        let noise = if self.noise { noise_of(backend, work, &film)? } else { None };
         Ok(json!({
+            "noise": noise,
             "job": work.job.source,
             "class": backend.class(),
             "seconds": elapsed.as_secs_f64(),
@@ -198,6 +217,14 @@ impl Bare {
             "dropped": total(3),
         }))
     }
+}
+
+fn noise_of(backend: &mut dyn Backend, work: &Work, film: &[[u64; SUM_WORDS]]) -> Result<Option<f64>> {
+    let mut reseeded = Pack::clone(&work.pack);
+    reseeded.frame.seed = !reseeded.frame.seed;
+    let other = assemble(&work.pack, &work.launches.concat(), &render(backend, &Arc::new(reseeded), &work.launches)?.1);
+    let grey = |film: &[[u64; SUM_WORDS]]| -> Vec<f64> { film.iter().map(|sums| sums[..3].iter().map(|&sum| sum as f64).sum()).collect() };
+    Ok(relative_variance(&grey(film), &grey(&other), work.pack.frame.width as usize))
 }
 
 /// Returns the time from the first submission to the last sum on the host, and the units' results.

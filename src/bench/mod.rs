@@ -2,6 +2,7 @@
 
 mod bare;
 mod burn_in;
+mod noise;
 
 pub use bare::Bare;
 pub use burn_in::{Verdict, burn_in};

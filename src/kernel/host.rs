@@ -12,7 +12,7 @@ use crate::film::Unit;
 struct Build {
     render: unsafe extern "C" fn(&layout::Scene, &Span, pixels: u32, &Drill, sums: *mut u64),
     train: unsafe extern "C" fn(&layout::Scene, &GuideStep),
-    depth: unsafe extern "C" fn(&layout::Scene, x: u32, y: u32) -> f32,
+    probe: unsafe extern "C" fn(&layout::Scene, origin: &[f32; 3], direction: &[f32; 3], any_hit: bool) -> f32,
 }
 
 macro_rules! build {
@@ -22,10 +22,10 @@ macro_rules! build {
             fn render(scene: &layout::Scene, span: &Span, pixels: u32, drill: &Drill, sums: *mut u64);
             #[link_name = concat!($prefix, "train")]
             fn train(scene: &layout::Scene, step: &GuideStep);
-            #[link_name = concat!($prefix, "depth")]
-            fn depth(scene: &layout::Scene, x: u32, y: u32) -> f32;
+            #[link_name = concat!($prefix, "probe")]
+            fn probe(scene: &layout::Scene, origin: &[f32; 3], direction: &[f32; 3], any_hit: bool) -> f32;
         }
-        &Build { render, train, depth }
+        &Build { render, train, probe }
     }};
 }
 
@@ -66,10 +66,19 @@ impl<'pack> HostScene<'pack> {
         Self { build: PORTABLE, ..self }
     }
 
-    /// How far from the camera the surface at a pixel is.
-    pub fn depth(&self, x: u32, y: u32) -> Option<f32> {
+    /// How far a ray goes before it hits.
+    pub fn distance(&self, origin: [f32; 3], direction: [f32; 3]) -> Option<f32> {
+        self.probe(origin, direction, false)
+    }
+
+    #[cfg(test)]
+    pub fn is_blocked(&self, origin: [f32; 3], direction: [f32; 3]) -> bool {
+        self.probe(origin, direction, true).is_some()
+    }
+
+    fn probe(&self, origin: [f32; 3], direction: [f32; 3], any_hit: bool) -> Option<f32> {
         // SAFETY: `new` vouches for the scene, and one ray needs no guide.
-        Some(unsafe { (self.build.depth)(&self.scene, x, y) }).filter(|&depth| depth > 0.0)
+        Some(unsafe { (self.build.probe)(&self.scene, &origin, &direction, any_hit) }).filter(|&found| found >= 0.0)
     }
 
     /// Runs on the current rayon pool, and calls `pulse` as it advances.

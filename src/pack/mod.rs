@@ -15,6 +15,8 @@ mod materials;
 mod packer;
 mod sky;
 mod textures;
+#[cfg(test)]
+mod tracing;
 mod view;
 mod world;
 

@@ -22,6 +22,7 @@
 #include "stand_in.h"
 
 extern "C" void tilefarm_portable_render(const Scene&, const Span&, u32 pixels, const Drill&, u64* results);
+extern "C" void tilefarm_portable_train(const Scene&, const GuideStep&);
 
 namespace {
 
@@ -92,6 +93,11 @@ void drain(Stream* stream) {
 }
 
 int run_wave(const std::string& kernel, const Wave& wave) {
+    REQUIRE(is_allocated(wave.scene.guide, sizeof(GuideHeader) + wave.scene.frame.guiding.slots * sizeof(GuideTally)));
+    if (kernel == "train" || kernel == "tend") {
+        tilefarm_portable_train(wave.scene, wave.guide_step);
+        return OK;
+    }
     REQUIRE(is_allocated(wave.workspace, WORKSPACE_HEADER_BYTES + u64{wave.capacity} * WORKSPACE_PATH_BYTES));
     REQUIRE(is_allocated(wave.sums, u64{wave.pixels} * SUM_WORDS * sizeof(u64)) && wave.paths <= wave.capacity);
     for (const u64 buffer : wave.scene.buffers) REQUIRE(buffer == 0 || is_allocated(buffer, 1));

@@ -5,6 +5,7 @@ mod cuda;
 mod disk_faults;
 mod files;
 mod kernels;
+mod light_transport;
 mod materials;
 mod monitoring;
 mod openjd;

@@ -10,6 +10,7 @@ use super::driver::OUT_OF_MEMORY;
 use super::resident::Placed;
 use crate::device::Fault;
 use crate::device::backend::{Pending, Pulse};
+use crate::kernel::layout::TraceCounts;
 use crate::kernel::wavefront::{LEAST_CAPACITY, workspace_bytes};
 
 /// A small job stays in a workspace of this many paths, and takes little of a card that others share.
@@ -68,6 +69,20 @@ impl Lane {
                 memory => return Ok((self.workspace.insert((memory?, capacity)).0.address, capacity)),
             }
         }
+    }
+
+    pub fn clear_counts(&mut self) -> Result<(), Fault> {
+        let (workspace, _) = self.workspace.as_ref().expect("the workspace is reserved before a launch");
+        self.stream.upload(workspace, 0, &[0; size_of::<[TraceCounts; 2]>()])
+    }
+
+    pub fn read_counts(&mut self) -> Result<[TraceCounts; 2], Fault> {
+        let ((workspace, _), (_, pinned)) = self.workspace.as_ref().zip(self.results.as_mut()).expect("both are reserved");
+        let bytes = size_of::<[TraceCounts; 2]>();
+        // SAFETY: the copy is waited for here.
+        unsafe { self.stream.download(pinned, workspace, bytes) }?;
+        self.stream.synchronize()?;
+        Ok(bytemuck::pod_read_unaligned(bytemuck::cast_slice(pinned.words(bytes / size_of::<u64>()))))
     }
 
     /// Queues the copy of the sums to the host, and returns the event of its end.

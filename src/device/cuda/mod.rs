@@ -17,6 +17,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use bytemuck::Zeroable;
 use crossbeam_channel::{Receiver, Sender};
 use indicatif::HumanBytes;
 
@@ -67,6 +68,8 @@ pub struct KernelReport {
     pub local_bytes: u32,
     pub blocks: u32,
     pub time: Duration,
+    /// Zero unless it traces rays and was compiled with `COUNT_STEPS`.
+    pub counts: layout::TraceCounts,
 }
 
 impl Cuda {
@@ -100,10 +103,12 @@ impl Cuda {
     /// Renders the units one kernel at a time, timing each, and throws the sums away.
     pub fn profile(&mut self, pack: &Arc<Pack>, units: &[Unit]) -> Result<Vec<KernelReport>, Fault> {
         let (mut borrowed, launch) = self.prepare(pack, units, None, &|| ())?;
+        borrowed.lane().clear_counts()?;
         let (stream, kernels) = (&borrowed.lane().stream, &self.programs[&pack.frame.features]);
         let report = |stage: Stage| {
+            let counts = Zeroable::zeroed();
             let Kernel { registers, local_bytes, blocks, .. } = kernels[stage as usize];
-            KernelReport { name: stage.kernel_name(), registers, local_bytes, blocks, time: Duration::ZERO }
+            KernelReport { name: stage.kernel_name(), registers, local_bytes, blocks, time: Duration::ZERO, counts }
         };
         let mut reports = Stage::ALL.map(report).to_vec();
         let mut timed = |stage: Stage, wave: &layout::Wave| {
@@ -114,6 +119,7 @@ impl Cuda {
         };
         launch.training_steps(&mut timed)?;
         launch.steps(timed)?;
+        [reports[Stage::Trace as usize].counts, reports[Stage::Shadow as usize].counts] = borrowed.lane().read_counts()?;
         Ok(reports)
     }
 
