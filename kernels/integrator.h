@@ -81,7 +81,8 @@ struct Strategy {
 // Where the guide knows the light, roulette goes by the share of the pixel that the path is expected to bring (Vorba
 // and Krivanek, 2016). Elsewhere it goes by throughput, unless the guide has been there to lower it on purpose.
 template <bool TRAINING>
-INLINE Strategy choose_strategy(const Scene& scene, Path& path, const Surface& surface, const Bsdf& bsdf, u32 depth, Bounce& bounce) {
+INLINE Strategy choose_strategy(const Scene& scene, Path& path, const Surface& surface, const Bsdf& bsdf, u32 depth,
+                                Bounce& bounce) {
     const float reflected = largest(path.throughput) * (bsdf.chances.diffuse < 1.0f ? 1.0f : largest(bsdf.diffuse));
     Strategy strategy = {1.0f, 0.0f, 1.0f};
     if (path.expected == 0.0f && depth >= ROULETTE_FROM) strategy.survival_chance = sqrtf(reflected * ROULETTE_SCALE);
@@ -89,7 +90,8 @@ INLINE Strategy choose_strategy(const Scene& scene, Path& path, const Surface& s
         bounce.albedo = average(bsdf.diffuse) / bsdf.chances.diffuse;
         bounce.place = find_in_guide(scene, surface.position, bsdf.geometric_normal);
         if (is_trained(bounce.place)) {
-            const float worth = average(path.throughput * bsdf.diffuse) / bsdf.chances.diffuse * bounce.place.entry.radiance;
+            const float worth =
+                average(path.throughput * bsdf.diffuse) / bsdf.chances.diffuse * bounce.place.entry.radiance;
             if (path.expected == 0.0f) path.expected = greater(worth, 1e-20f);
             const float share = worth / path.expected * WORTH_SCALE;
 #ifdef WORTH_SQRT
@@ -101,7 +103,7 @@ INLINE Strategy choose_strategy(const Scene& scene, Path& path, const Surface& s
 #ifdef FIRST_LIGHT
             if (depth > 0)
 #endif
-            if (!TRAINING) strategy.light_chance = bounce.place.entry.light_chance * (1.0f / 256);
+                if (!TRAINING) strategy.light_chance = bounce.place.entry.light_chance * (1.0f / 256);
         }
     }
     // No path may go on for ever between mirrors.
@@ -109,7 +111,8 @@ INLINE Strategy choose_strategy(const Scene& scene, Path& path, const Surface& s
     return strategy;
 }
 
-INLINE float scatter_pdf(const Scene& scene, const Strategy& strategy, const GuidePlace& place, float bsdf_pdf, Vec3 wi) {
+INLINE float scatter_pdf(const Scene& scene, const Strategy& strategy, const GuidePlace& place, float bsdf_pdf,
+                         Vec3 wi) {
     if (!uses(scene, FEATURE_GUIDING) || strategy.guide_chance == 0.0f) return bsdf_pdf;
     return mix(bsdf_pdf, guide_pdf(scene, place, bin_of(place, wi)), strategy.guide_chance);
 }
@@ -120,7 +123,8 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Surface
     if (!(light.pdf > 0.0f) || !is_lit(light.radiance)) return;
     const BsdfValue scattered = evaluate(scene, bsdf, light.wi);
     const float pdf = light.pdf * strategy.light_chance;
-    const float other_pdf = scatter_pdf(scene, strategy, bounce.place, scattered.pdf, light.wi) * strategy.survival_chance;
+    const float other_pdf =
+        scatter_pdf(scene, strategy, bounce.place, scattered.pdf, light.wi) * strategy.survival_chance;
     const float weight = light.delta ? 1.0f : power_heuristic(pdf, other_pdf);
     bounce.unshadowed = path.throughput * scattered.value * light.radiance * (weight / pdf);
     bounce.has_shadow = is_lit(bounce.unshadowed);
@@ -129,13 +133,15 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Surface
                                    : Ray{origin, surface.id, light.target - origin, 1.0f - 0x1p-16f};
 }
 
-INLINE void scatter(const Scene& scene, Path& path, const Surface& surface, const Bsdf& bsdf, const Strategy& strategy, Vec4 u, Bounce& bounce) {
+INLINE void scatter(const Scene& scene, Path& path, const Surface& surface, const Bsdf& bsdf, const Strategy& strategy,
+                    Vec4 u, Bounce& bounce) {
     const float guided = strategy.guide_chance;
     DirectionSample next;
     if (uses(scene, FEATURE_GUIDING) && u.x < guided) {
         next = {sample_guide(scene, bounce.place, {u.x / guided, u.y}), true, false, {}, 1.0f};
     } else {
-        next = sample_direction(scene, bsdf, u.z, {uses(scene, FEATURE_GUIDING) ? (u.x - guided) / (1.0f - guided) : u.x, u.y});
+        next = sample_direction(scene, bsdf, u.z,
+                                {uses(scene, FEATURE_GUIDING) ? (u.x - guided) / (1.0f - guided) : u.x, u.y});
     }
     if (!next.valid) return;
     if (next.delta) {
@@ -188,7 +194,8 @@ INLINE Bounce shade_path(const Scene& scene, Path& path, const Hit& hit, u32 dep
     const Bsdf bsdf = make_bsdf(scene, surface.point, -direction);
     const Strategy strategy = choose_strategy<TRAINING>(scene, path, surface, bsdf, depth, bounce);
     const Vec4 u_light = draw(path.sampler, 2 * depth + 1);
-    if (bsdf.has_smooth && u_light.w < strategy.light_chance) connect_to_light(scene, path, surface, bsdf, strategy, u_light, bounce);
+    if (bsdf.has_smooth && u_light.w < strategy.light_chance)
+        connect_to_light(scene, path, surface, bsdf, strategy, u_light, bounce);
     const Vec4 u = draw(path.sampler, 2 * depth + 2);
     if (u.w < strategy.survival_chance) scatter(scene, path, surface, bsdf, strategy, u, bounce);
     return bounce;

@@ -40,14 +40,17 @@ INLINE float from_tally(u64 sum) { return static_cast<float>(sum) * (1.0f / (1u 
 
 // The first pass has yet to learn how bright the picture is.
 INLINE float typical_radiance(const Scene& scene) {
-    return greater(from_tally(guide_memory(scene).header->brightness) * FIRST_PASS_DIVISOR / scene.frame.guiding.training_paths, 1e-7f);
+    return greater(
+        from_tally(guide_memory(scene).header->brightness) * FIRST_PASS_DIVISOR / scene.frame.guiding.training_paths,
+        1e-7f);
 }
 
 // `arriving` is measured, and `smoothed` has the guide's means in place of the rest of the path, which is far less
 // noisy (Dahm and Keller, "Learning Light Transport the Reinforced Way", 2017).
 INLINE void learn(const Scene& scene, const Lesson& lesson, float arriving, float smoothed, float scale) {
     const GuideMemory memory = guide_memory(scene);
-    const u64 radiance = to_fixed_point(clamp(fmaf(lesson.onward, arriving, lesson.direct) / lesson.albedo, 0.0f, 0x1p24f));
+    const u64 radiance =
+        to_fixed_point(clamp(fmaf(lesson.onward, arriving, lesson.direct) / lesson.albedo, 0.0f, 0x1p24f));
     for (u32 slot : lesson.place.slots) {
         add_atomically(memory.tallies[slot].count, 1ull);
         if (radiance) add_atomically(memory.tallies[slot].radiance, radiance);
@@ -95,16 +98,21 @@ INLINE void trace_lesson(const Scene& scene, const GuideStep& step, u32 number) 
         arriving = fmaf(lesson.onward, arriving, lesson.direct) + lesson.found;
         const float measured = fmaf(lesson.onward, smoothed, lesson.direct);
         const bool has_mean = lesson.albedo > 0.0f && lesson.place.entry.cell != 0;
-        smoothed = lesson.found + (has_mean ? mix(measured, lesson.albedo * lesson.place.entry.radiance, TRUST) : measured);
+        smoothed =
+            lesson.found + (has_mean ? mix(measured, lesson.albedo * lesson.place.entry.radiance, TRUST) : measured);
     }
-    if (is_first_pass && arriving > 0.0f) add_atomically(guide_memory(scene).header->brightness, to_fixed_point(clamp(arriving, 0.0f, 0x1p20f)));
+    if (is_first_pass && arriving > 0.0f)
+        add_atomically(guide_memory(scene).header->brightness, to_fixed_point(clamp(arriving, 0.0f, 0x1p20f)));
 }
 
 // Variance is least when directions are drawn by the root of the mean square of what they bring.
 INLINE float bin_weight(const GuideMoments& moments, u32 bin) {
     const u32 ring = bin / GUIDE_SECTORS;
-    const auto at = [&](u32 r, u32 sector) { return from_tally(moments.bins[r * GUIDE_SECTORS + sector % GUIDE_SECTORS]); };
-    const float around = at(ring, bin + 1) + at(ring, bin - 1) + at(greater(ring, 1u) - 1, bin) + at(lesser(ring + 1, GUIDE_RINGS - 1), bin);
+    const auto at = [&](u32 r, u32 sector) {
+        return from_tally(moments.bins[r * GUIDE_SECTORS + sector % GUIDE_SECTORS]);
+    };
+    const float around = at(ring, bin + 1) + at(ring, bin - 1) + at(greater(ring, 1u) - 1, bin) +
+                         at(lesser(ring + 1, GUIDE_RINGS - 1), bin);
     return sqrtf(fmaf(around, BLUR, at(ring, bin)));
 }
 
@@ -145,7 +153,8 @@ INLINE void count_slot(const Scene& scene, const GuideStep& step, u32 slot) {
     if (tally.count == 0) return;
     const u32 demand = demand_of(scene, step, slot);
     if (demand > 0) add_atomically(memory.header->wanting[highest_bit(demand)], 1u);
-    if (demand > 0 || memory.entries[slot].cell != 0) memory.entries[slot].radiance = from_tally(tally.radiance) / tally.count;
+    if (demand > 0 || memory.entries[slot].cell != 0)
+        memory.entries[slot].radiance = from_tally(tally.radiance) / tally.count;
 }
 
 // If cells are short, it is the count that decides who goes without, and never who asked first.

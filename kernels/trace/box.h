@@ -52,8 +52,17 @@ INLINE float plane_at(u32 word, u32 byte, u32 axis) {
 }
 
 // Numbers in [0, 1] order as their bits do, and Hopper compares three integers at once.
+#ifndef MAX2
+INLINE float greatest_of(const float (&t)[3]) {
+    return float_of(__vimax3_u32(bits_of(t[0]), bits_of(t[1]), bits_of(t[2])));
+}
+INLINE float least_of(const float (&t)[3]) {
+    return float_of(__vimin3_u32(bits_of(t[0]), bits_of(t[1]), bits_of(t[2])));
+}
+#else
 INLINE float greatest_of(const float (&t)[3]) { return fmaxf(fmaxf(t[0], t[1]), t[2]); }
 INLINE float least_of(const float (&t)[3]) { return fminf(fminf(t[0], t[1]), t[2]); }
+#endif
 
 // The highest bit of each hit child's nibble is set. The other bits mean nothing.
 INLINE u32 hit_children(const Node& node, const Slabs (&slabs)[3]) {

@@ -223,7 +223,9 @@ fn noise_of(backend: &mut dyn Backend, work: &Work, film: &[[u64; SUM_WORDS]]) -
     let mut reseeded = Pack::clone(&work.pack);
     reseeded.frame.seed = !reseeded.frame.seed;
     let other = assemble(&work.pack, &work.launches.concat(), &render(backend, &Arc::new(reseeded), &work.launches)?.1);
-    let grey = |film: &[[u64; SUM_WORDS]]| -> Vec<f64> { film.iter().map(|sums| sums[..3].iter().map(|&sum| sum as f64).sum()).collect() };
+    let grey = |film: &[[u64; SUM_WORDS]]| -> Vec<f64> {
+        film.iter().map(|sums| sums[..3].iter().map(|&sum| sum as f64).sum()).collect()
+    };
     Ok(relative_variance(&grey(film), &grey(&other), work.pack.frame.width as usize))
 }
 

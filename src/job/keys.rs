@@ -92,7 +92,12 @@ pub const MANIFEST: &[Key] = &[
         "16",
         "Scattering events on a path: 0 shows emitters only, and 1 is direct light. Default: 8.",
     ),
-    key("guiding", Shape::Bool, "false", "Learn where the light comes from before rendering each frame. Default: true."),
+    key(
+        "guiding",
+        Shape::Bool,
+        "false",
+        "Learn where the light comes from before rendering each frame. Default: true.",
+    ),
     key("seed", Shape::Integer(0, u64::MAX), "7", "Picks the pattern of the noise. Default: 0."),
     key("filter", Shape::Choice(&FILTERS), "box", "The pixel filter. Default: blackman-harris."),
     key("exposure", Shape::Number(-64.0, 64.0), "1.5", "In stops: each one doubles the brightness. Default: 0."),

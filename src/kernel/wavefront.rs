@@ -33,7 +33,8 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Self; 7] = [Self::Start, Self::Trace, Self::Shade, Self::Shadow, Self::Resolve, Self::Train, Self::Tend];
+    pub const ALL: [Self; 7] =
+        [Self::Start, Self::Trace, Self::Shade, Self::Shadow, Self::Resolve, Self::Train, Self::Tend];
 
     pub fn kernel_name(self) -> &'static str {
         match self {

@@ -17,18 +17,26 @@ const PROBES: u32 = 16;
 pub fn plan(pack: &Pack) -> Option<Guiding> {
     let (frame, scene) = (&pack.frame, pack.on_host());
     let camera = &frame.camera;
-    let along = |step: [f32; 3], index: u32, side: u32| Vec3::from(step) * ((index as f32 + 0.5) / PROBES as f32 * side as f32);
+    let along =
+        |step: [f32; 3], index: u32, side: u32| Vec3::from(step) * ((index as f32 + 0.5) / PROBES as f32 * side as f32);
     let depth = |index: u32| {
-        let across = along(camera.right, index % PROBES, frame.width) + along(camera.down, index / PROBES, frame.height);
+        let across =
+            along(camera.right, index % PROBES, frame.width) + along(camera.down, index / PROBES, frame.height);
         let on_film = (Vec3::from(camera.corner) + across).into();
-        if camera.orthographic == 0 { scene.distance(camera.position, on_film) } else { scene.distance(on_film, camera.forward) }
+        if camera.orthographic == 0 {
+            scene.distance(camera.position, on_film)
+        } else {
+            scene.distance(on_film, camera.forward)
+        }
     };
     let mut depths: Vec<f32> = (0..PROBES * PROBES).filter_map(depth).collect();
     depths.sort_by(f32::total_cmp);
     let distance = *depths.get(depths.len() / 2)?;
 
     let pixels = u64::from(frame.width) * u64::from(frame.height);
-    let paths = (pixels * tuning("PATHS", 4.0) as u64 / 2).clamp(FEWEST_PATHS, MOST_PATHS).next_multiple_of(FIRST_PASS_DIVISOR.into()) as u32;
+    let paths = (pixels * tuning("PATHS", 4.0) as u64 / 2)
+        .clamp(FEWEST_PATHS, MOST_PATHS)
+        .next_multiple_of(FIRST_PASS_DIVISOR.into()) as u32;
     let view = Vec3::from(frame.camera.down).length() * (pixels as f32).sqrt();
     let view = if frame.camera.orthographic == 0 { view * distance } else { view };
     // Surfaces have two dimensions, so this keeps the visits to a cell the same at any resolution.

@@ -105,10 +105,6 @@ impl Packer {
             pack.frame.guiding = plan;
             pack.frame.features |= layout::FEATURE_GUIDING;
         }
-        if let Ok(dump) = std::env::var("DUMP") {
-            std::fs::write(format!("{dump}/frame"), bytemuck::bytes_of(&pack.frame))?;
-            for (i, b) in pack.buffers.iter().enumerate() { std::fs::write(format!("{dump}/{i}"), b.bytes())?; }
-        }
         Ok(pack)
     }
 }

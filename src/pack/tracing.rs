@@ -48,7 +48,8 @@ fn pack(mesh: &Mesh, places: &[Affine3A]) -> Pack {
     let mut pack = Pack { frame: Frame::zeroed(), buffers: std::array::from_fn(|_| Buffer::empty()) };
     [pack.buffers[layout::SLOT_NODES as usize], pack.buffers[layout::SLOT_TRIANGLES as usize], _, _] = set.buffers;
     if !places.is_empty() {
-        let place = |&transform| Placement { shape: set.shapes[0], set: 0, transform, material: NONE, first_light: NONE };
+        let place =
+            |&transform| Placement { shape: set.shapes[0], set: 0, transform, material: NONE, first_light: NONE };
         (pack.buffers[layout::SLOT_INSTANCE_NODES as usize], pack.buffers[layout::SLOT_INSTANCES as usize]) =
             instances::pack(&places.iter().map(place).collect::<Vec<_>>()).unwrap();
         pack.frame.features = layout::FEATURE_INSTANCES;
@@ -72,15 +73,22 @@ fn brute_force(triangles: &[[DVec3; 3]], origin: DVec3, direction: DVec3, margin
 fn check_rays(mesh: &Mesh, places: &[Affine3A], rays: &[(Vec3, Vec3)]) -> usize {
     let pack = pack(mesh, places);
     let places = if places.is_empty() { &[Affine3A::IDENTITY] } else { places };
-    let corners = |place: &Affine3A, triangle: &[u32; 3]| triangle.map(|i| place.transform_point3(mesh.positions[i as usize]).as_dvec3());
-    let triangles: Vec<_> = places.iter().flat_map(|place| mesh.triangles.iter().map(move |t| corners(place, t))).collect();
+    let corners = |place: &Affine3A, triangle: &[u32; 3]| {
+        triangle.map(|i| place.transform_point3(mesh.positions[i as usize]).as_dvec3())
+    };
+    let triangles: Vec<_> =
+        places.iter().flat_map(|place| mesh.triangles.iter().map(move |t| corners(place, t))).collect();
     let hits = |&&(origin, direction): &&(Vec3, Vec3)| {
         let found = pack.on_host().distance(origin.into(), direction.into());
         assert_eq!(found, pack.on_host().portable().distance(origin.into(), direction.into()));
         assert_eq!(found.is_some(), pack.on_host().is_blocked(origin.into(), direction.into()));
-        let [least, most] = [1e-3, -1e-3].map(|margin| brute_force(&triangles, origin.as_dvec3(), direction.as_dvec3(), margin));
+        let [least, most] =
+            [1e-3, -1e-3].map(|margin| brute_force(&triangles, origin.as_dvec3(), direction.as_dvec3(), margin));
         let distance = found.map_or(f64::INFINITY, f64::from);
-        assert!(least * 0.999 - 1e-5 <= distance && distance <= most * 1.001 + 1e-5, "{origin} {direction}: {distance} for {most}");
+        assert!(
+            least * 0.999 - 1e-5 <= distance && distance <= most * 1.001 + 1e-5,
+            "{origin} {direction}: {distance} for {most}"
+        );
         found.is_some()
     };
     rays.iter().filter(hits).count()
@@ -141,7 +149,10 @@ fn no_ray_escapes_a_closed_mesh_through_an_edge_or_a_corner() {
         let pack = pack(&soup(faces.clone()), &[]);
         for target in faces.iter().flat_map(|&[a, b, c]| [a, (a + b) / 2.0, b.lerp(c, 0.3)]) {
             for origin in [centre, centre + dice.point() / 2.0] {
-                assert!(pack.on_host().distance(origin.into(), (target - origin).into()).is_some(), "{origin} {target}");
+                assert!(
+                    pack.on_host().distance(origin.into(), (target - origin).into()).is_some(),
+                    "{origin} {target}"
+                );
             }
         }
     }

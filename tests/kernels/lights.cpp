@@ -22,7 +22,8 @@ static void add_table(std::vector<CdfEntry>& tables, const std::vector<float>& c
 }
 
 TEST(sky_samples_follow_their_density) {
-    const std::vector<float> rows = {0.1f, 0.6f, 0.0f, 0.3f}, columns = {0.5f, 0.01f, 0.02f, 0.0f, 0.03f, 0.04f, 0.3f, 0.1f};
+    const std::vector<float> rows = {0.1f, 0.6f, 0.0f, 0.3f},
+                             columns = {0.5f, 0.01f, 0.02f, 0.0f, 0.03f, 0.04f, 0.3f, 0.1f};
     std::vector<CdfEntry> tables;
     std::vector<SkyTexel> texels;
     for (float row : rows) {
@@ -45,7 +46,8 @@ TEST(sky_samples_follow_their_density) {
 
 // Where a ray from the origin meets a light, as the integrator would find it.
 static bool meet(const Light& light, Vec3 direction, Surface& surface) {
-    const Triangle triangle = {{light.a.x, light.b.x, light.c.x}, 0, {light.a.y, light.b.y, light.c.y}, 0, {light.a.z, light.b.z, light.c.z}, 0};
+    const Triangle triangle = {{light.a.x, light.b.x, light.c.x}, 0, {light.a.y, light.b.y, light.c.y}, 0,
+                               {light.a.z, light.b.z, light.c.z}, 0};
     Crossing crossing;
     const ShearedRay ray = shear_ray({}, direction, {1 / direction.x, 1 / direction.y, 1 / direction.z});
     if (!cross_triangle(ray, &triangle, crossing) || !(crossing.t > 0)) return false;
@@ -57,7 +59,9 @@ static bool meet(const Light& light, Vec3 direction, Surface& surface) {
 }
 
 TEST(triangles_chosen_by_the_tree_follow_their_density) {
-    const auto light = [](Vec3 a, Vec3 b, Vec3 c, u32 trail) { return Light{a, LIGHT_TRIANGLE, b, 0, c, trail, {}, 0}; };
+    const auto light = [](Vec3 a, Vec3 b, Vec3 c, u32 trail) {
+        return Light{a, LIGHT_TRIANGLE, b, 0, c, trail, {}, 0};
+    };
     const std::vector<Light> lights = {light({-1, -1.1f, 1}, {0.1f, 1, 1.2f}, {1, -0.9f, 1}, 0b0),
                                        light({3, -2, -1}, {3.2f, 0.3f, 2}, {2.7f, 2, -1}, 0b01),
                                        light({-2, -2.2f, -2}, {2, -1.8f, -2.3f}, {0.2f, 2, -1.5f}, 0b11)};

@@ -104,7 +104,12 @@ fn a_lamp_shines_from_its_back_only_if_it_is_double_sided() {
     for (double_sided, expected) in [(false, 0.0), (true, ALBEDO * form_factor(1.0, 1.0))] {
         let mut lamp = matte(0.0, 1.0);
         lamp["doubleSided"] = json!(double_sided);
-        write_scene(&studio, &[matte(ALBEDO, 0.0), lamp], &[floor(), json!({"mesh": 1, "translation": [0, 1, 0]})], false);
+        write_scene(
+            &studio,
+            &[matte(ALBEDO, 0.0), lamp],
+            &[floor(), json!({"mesh": 1, "translation": [0, 1, 0]})],
+            false,
+        );
         expect(&studio, &[AT_ORIGIN, BLACK_SKY], expected, 0.004);
     }
 }
@@ -121,7 +126,8 @@ fn a_glowing_room_sums_the_geometric_series_up_to_the_last_bounce() {
         ([1, 0, 0], [0.0, 0.0, h, h]),
         ([-1, 0, 0], [0.0, 0.0, -h, h]),
     ];
-    let nodes = walls.map(|(translation, rotation)| json!({"mesh": 0, "translation": translation, "rotation": rotation}));
+    let nodes =
+        walls.map(|(translation, rotation)| json!({"mesh": 0, "translation": translation, "rotation": rotation}));
     write_scene(&studio, &[matte(0.7, 1.0)], &nodes, false);
     let inside = "camera: {position: [0.2, 0.1, 0.5], look_at: [0, 0, 0], fov: 100}";
     for bounces in [0, 1, 2, 30] {
@@ -138,7 +144,12 @@ fn a_half_transparent_roof_halves_direct_light_and_scattered_rays_alike() {
     roof["pbrMetallicRoughness"]["baseColorFactor"][3] = json!(0.5);
     write_scene(&studio, &[matte(ALBEDO, 0.0), roof], &[floor(), json!({"mesh": 1, "translation": [0, 1, 0]})], false);
     expect(&studio, &[AT_ORIGIN, "lights: [{type: sun, direction: [0.1, -1, 0]}]"], ALBEDO / PI * 0.995 / 2.0, 0.012);
-    expect(&studio, &[AT_ORIGIN, "environment: {color: [1, 1, 1]}"], ALBEDO * (1.0 - form_factor(1.0, 1.0) / 2.0), 0.008);
+    expect(
+        &studio,
+        &[AT_ORIGIN, "environment: {color: [1, 1, 1]}"],
+        ALBEDO * (1.0 - form_factor(1.0, 1.0) / 2.0),
+        0.008,
+    );
 }
 
 /// A map whose radiance is `1 + direction · lean`, laid out as the manual says.
@@ -157,7 +168,9 @@ fn an_environment_map_is_laid_out_and_turned_as_documented() {
     write_scene(&studio, &[matte(ALBEDO, 0.0)], &[floor()], false);
     write_sky(&studio, [0.2, 0.6, 0.5]);
     // A right-handed quarter turn about +Y takes +Z to +X, and +X to -Z.
-    for (rotation, target, expected) in [(0, "1, 1, 0", 1.2), (0, "0, 1, 1", 1.5), (90, "1, 1, 0", 1.5), (90, "0, 1, 1", 0.8)] {
+    for (rotation, target, expected) in
+        [(0, "1, 1, 0", 1.2), (0, "0, 1, 1", 1.5), (90, "1, 1, 0", 1.5), (90, "0, 1, 1", 0.8)]
+    {
         let camera = format!("camera: {{position: [0, 1, 0], look_at: [{target}], fov: 0.1}}");
         expect(&studio, &[&camera, &format!("environment: {{file: sky.exr, rotation: {rotation}}}")], expected, 0.002);
     }

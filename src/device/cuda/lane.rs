@@ -77,7 +77,8 @@ impl Lane {
     }
 
     pub fn read_counts(&mut self) -> Result<[TraceCounts; 2], Fault> {
-        let ((workspace, _), (_, pinned)) = self.workspace.as_ref().zip(self.results.as_mut()).expect("both are reserved");
+        let ((workspace, _), (_, pinned)) =
+            self.workspace.as_ref().zip(self.results.as_mut()).expect("both are reserved");
         let bytes = size_of::<[TraceCounts; 2]>();
         // SAFETY: the copy is waited for here.
         unsafe { self.stream.download(pinned, workspace, bytes) }?;

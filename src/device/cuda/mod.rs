@@ -119,7 +119,8 @@ impl Cuda {
         };
         launch.training_steps(&mut timed)?;
         launch.steps(timed)?;
-        [reports[Stage::Trace as usize].counts, reports[Stage::Shadow as usize].counts] = borrowed.lane().read_counts()?;
+        [reports[Stage::Trace as usize].counts, reports[Stage::Shadow as usize].counts] =
+            borrowed.lane().read_counts()?;
         Ok(reports)
     }
 
