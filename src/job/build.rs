@@ -34,6 +34,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
     if let Some(node) = root.get("output") {
         outputs(node, folders, &mut job)?;
     }
+    job.files = super::files::read(root, &job)?;
     if let Some(node) = root.get("checkpoint") {
         let checkpoint = &mut job.checkpoint;
         checkpoint.every = node.duration("every").unwrap_or(checkpoint.every);

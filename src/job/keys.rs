@@ -5,6 +5,8 @@
 
 use super::shot;
 
+use super::files::{ColorSpace, ExrCompression, PRECISIONS, View};
+
 pub struct Key {
     pub name: &'static str,
     pub shape: Shape,
@@ -120,6 +122,15 @@ pub const MANIFEST: &[Key] = &[
         "Where frames go. The extension picks the format, and a run of # is the frame number. \
          Default: output/NAME.####.exr and .png, after the name of the job's file.",
     ),
+    key(
+        "view",
+        Shape::Choice(&View::WORDS),
+        "agx",
+        "How radiance is shown in a PNG or a JPEG. Default: srgb, which clips at 1. The others roll highlights off.",
+    ),
+    key("exr", Shape::Map(EXR), "{precision: half}", "Settings of EXR outputs."),
+    key("png", Shape::Map(PNG), "{bits: 16}", "Settings of PNG outputs."),
+    key("jpeg", Shape::Map(JPEG), "{quality: 80}", "Settings of JPEG outputs."),
     key("checkpoint", Shape::Map(CHECKPOINT), "{every: 2m}", "How work in progress is saved."),
 ];
 
@@ -136,6 +147,16 @@ const ENVIRONMENT: &[Key] = &[
     key("intensity", INTENSITY, "2", "Multiplies the file or the colour. Default: 1."),
     key("rotation", DEGREES, "90", "Turns the map about +Y, in degrees, by the right-hand rule. Default: 0."),
 ];
+
+const EXR: &[Key] = &[
+    key("precision", Shape::Choice(&PRECISIONS), "half", "32 or 16 bits a value. Default: float."),
+    key("compression", Shape::Choice(&ExrCompression::WORDS), "piz", "Those after piz lose detail. Default: zip."),
+    key("color_space", Shape::Choice(&ColorSpace::WORDS), "acescg", "Both are linear. Default: rec709."),
+];
+
+const PNG: &[Key] = &[key("bits", Shape::Integer(8, 16), "16", "8 or 16 bits a value. Default: 8.")];
+
+const JPEG: &[Key] = &[key("quality", Shape::Integer(1, 100), "80", "Higher is finer, and larger. Default: 92.")];
 
 const CHECKPOINT: &[Key] = &[
     key("every", Shape::Duration, "2m", "The time between saves. Default: 30s."),

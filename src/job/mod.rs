@@ -6,6 +6,7 @@
 mod build;
 mod check;
 mod clash;
+mod files;
 mod frames;
 mod keys;
 mod load;
@@ -23,6 +24,7 @@ mod yaml;
 
 pub use check::parse_duration;
 pub use clash::clashes;
+pub use files::{ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};
 pub use load::load;
 pub use model::{Camera, CheckpointSettings, Environment, Filter, Job, LightUnits, Resolution};

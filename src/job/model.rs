@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Frames, Output, Shot};
+use super::{FileSettings, Frames, Output, Shot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -35,6 +35,7 @@ pub struct Job {
     pub tile_size: Option<u32>,
     /// At least one. No two frames or outputs share a path.
     pub outputs: Vec<Output>,
+    pub files: FileSettings,
     pub checkpoint: CheckpointSettings,
 }
 
@@ -128,6 +129,7 @@ impl Job {
             light_units: LightUnits::Auto,
             tile_size: None,
             outputs: Output::defaults(&folder, stem),
+            files: FileSettings::default(),
             checkpoint: CheckpointSettings {
                 dir: folder.join(".checkpoints"),
                 every: Duration::from_secs(30),

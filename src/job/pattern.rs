@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 pub enum OutputFormat {
     Exr,
     Png,
+    Jpeg,
 }
 
-const EXTENSIONS: [(&str, OutputFormat); 2] = [("exr", OutputFormat::Exr), ("png", OutputFormat::Png)];
+const EXTENSIONS: [(&str, OutputFormat); 4] =
+    [("exr", OutputFormat::Exr), ("png", OutputFormat::Png), ("jpg", OutputFormat::Jpeg), ("jpeg", OutputFormat::Jpeg)];
 
 /// One image for each frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,8 +28,7 @@ impl Output {
     pub fn new(folder: &Path, pattern: &str) -> Result<Output, String> {
         let extension = Path::new(pattern).extension().unwrap_or_default();
         let Some(&(_, format)) = EXTENSIONS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)) else {
-            let known = EXTENSIONS.map(|(known, _)| format!(".{known}")).join(" or ");
-            return Err(format!("the extension picks the format, so `{pattern}` must end in {known}"));
+            return Err(format!("the extension picks the format, so `{pattern}` must end in .exr, .png or .jpg"));
         };
         let mut tail = if Path::new(pattern).is_absolute() { OsString::new() } else { folder.join("").into() };
         let mut numbered = Vec::new();

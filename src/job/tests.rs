@@ -162,7 +162,7 @@ fn a_bad_manifest_is_refused_with_its_place_and_cure() {
         ("frames: 9-3", "2:9", "3-9"),
         ("frames: 1-2\noutput: a.exr", "3:9", "`a.####.exr`"),
         ("output: ####.exr", "2:1", "in quotes"),
-        ("output: [a.exr, a.tif]", "2:17", ".exr or"),
+        ("output: [a.exr, a.tif]", "2:17", ".png or .jpg"),
         ("output: []", "2:9", "must be a path"),
         ("output: [a.#.exr, ./a.1.exr]", "2:9", "both write a.1.exr"),
         ("environment: sky.exr\noutput: sky.exr", "3:9", "own environment"),

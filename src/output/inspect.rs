@@ -86,15 +86,15 @@ impl Inspection {
 pub fn inspect(job: &Job, frame: u32, fingerprint: Fingerprint, depth: Depth) -> Inspection {
     let files = job.outputs.iter().map(|output| {
         let path = output.path(frame);
-        let state =
-            read_stamp(&path, output.format, depth).map_or_else(|state| state, |it| judge(&it, job, fingerprint));
+        let state = read_stamp(&path, output.format, depth)
+            .map_or_else(|state| state, |it| judge(&it, job, output.format, fingerprint));
         (path, state)
     });
     Inspection { files: files.collect() }
 }
 
-fn judge(stamp: &Stamp, job: &Job, fingerprint: Fingerprint) -> FileState {
-    let wanted = stamp::settings(job);
+fn judge(stamp: &Stamp, job: &Job, format: OutputFormat, fingerprint: Fingerprint) -> FileState {
+    let wanted = stamp::settings(job, format);
     let changed = wanted.keys().chain(stamp.settings.keys()).find(|&key| wanted.get(key) != stamp.settings.get(key));
     if stamp.fingerprint != fingerprint {
         FileState::Stale("the scene or a setting that affects its samples has changed".into())

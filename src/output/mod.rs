@@ -5,6 +5,7 @@
 
 mod exr;
 mod inspect;
+mod jpeg;
 mod picture;
 mod png;
 mod stamp;

@@ -1,8 +1,9 @@
-//! PNG files: 8-bit sRGB, dithered and tagged, with the stamp as the first chunk after the header.
+//! PNG files: sRGB in 8 or 16 bits, dithered and tagged, with the stamp as the first chunk after the header.
 
 use std::ops::Range;
 
 use super::{Picture, view};
+use crate::job::FileSettings;
 
 /// The signature and the IHDR chunk.
 const HEADER_BYTES: usize = 33;
@@ -11,22 +12,27 @@ const TYPE_BYTES: usize = 4;
 const CRC_BYTES: usize = 4;
 
 /// The file in parts: the header with the stamp, whose CRC is left for the seal to mend, then the rest.
-pub fn encode(picture: &Picture, stamp: &str) -> Vec<Vec<u8>> {
-    let mut rest = unstamped(picture);
+pub fn encode(picture: &Picture, settings: FileSettings, stamp: &str) -> Vec<Vec<u8>> {
+    let mut rest = unstamped(picture, settings);
     let mut head: Vec<_> = rest.drain(..HEADER_BYTES).collect();
     head.extend(((STAMP_TYPE_AND_KEYWORD.len() - TYPE_BYTES + stamp.len()) as u32).to_be_bytes());
     head.extend([STAMP_TYPE_AND_KEYWORD, stamp.as_bytes(), &[0; CRC_BYTES]].concat());
     vec![head, rest]
 }
 
-fn unstamped(picture: &Picture) -> Vec<u8> {
+fn unstamped(picture: &Picture, settings: FileSettings) -> Vec<u8> {
+    let (depth, codes) = match settings.png_bits {
+        16 => (png::BitDepth::Sixteen, view::to_srgb16(picture, settings.view)),
+        _ => (png::BitDepth::Eight, view::to_srgb8(picture, settings.view)),
+    };
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, picture.width, picture.height);
     encoder.set_color(png::ColorType::Rgb);
+    encoder.set_depth(depth);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     encoder.set_compression(png::Compression::Fast);
     let written = encoder.write_header().and_then(|mut writer| {
-        writer.write_image_data(&view::to_srgb8(picture))?;
+        writer.write_image_data(&codes)?;
         writer.finish()
     });
     written.expect("the size is right, and memory takes every write");

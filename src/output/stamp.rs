@@ -5,15 +5,16 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{exr, png};
+use super::{exr, jpeg, png};
 use crate::film::{Film, Fingerprint, Skipped};
-use crate::job::{Job, OutputFormat};
+use crate::job::{FileSettings, Filter, Job, OutputFormat};
 
 /// The seal comes first in the text, so its place is known: 16 hex digits of length, then 32 of hash.
 const OPENING: &str = r#"{"seal":""#;
 const SEAL_DIGITS: usize = 48;
 const BLANK_SEAL: [u8; SEAL_DIGITS] = [b'0'; SEAL_DIGITS];
-const MOST_SKIPPED_LISTED: usize = 100;
+/// It keeps a stamp within the 64 KiB of a JPEG comment.
+const MOST_SKIPPED_RANGES: usize = 500;
 
 /// It holds no times, hosts or devices, which would make equal frames differ.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,8 @@ pub struct Stamp {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     most_samples: Option<u32>,
     pub settings: Settings,
+    #[serde(default)]
+    made: Recipe,
     /// Devices of more than one class made it, so it may differ from another render, within noise.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     mixed: bool,
@@ -42,17 +45,51 @@ pub struct Stamp {
 /// release makes no frame stale.
 pub type Settings = BTreeMap<String, String>;
 
-pub fn settings(job: &Job) -> Settings {
-    let exposure = (job.exposure != 0.0).then(|| ("exposure".into(), job.exposure.to_string()));
-    exposure.into_iter().collect()
+pub fn settings(job: &Job, format: OutputFormat) -> Settings {
+    let all = |exposure: f32, files: FileSettings| {
+        // Adding 0 makes -0 read as 0.
+        let (exposure, view) = (("exposure", (exposure + 0.0).to_string()), ("view", files.view.word().into()));
+        match format {
+            OutputFormat::Exr => vec![
+                exposure,
+                ("exr.precision", if files.exr_half { "half" } else { "float" }.into()),
+                ("exr.compression", files.exr_compression.word().into()),
+                ("exr.color_space", files.exr_color_space.word().into()),
+            ],
+            OutputFormat::Png => vec![exposure, view, ("png.bits", files.png_bits.to_string())],
+            OutputFormat::Jpeg => vec![exposure, view, ("jpeg.quality", files.jpeg_quality.to_string())],
+        }
+    };
+    let beside_defaults = all(job.exposure, job.files).into_iter().zip(all(0.0, FileSettings::default()));
+    beside_defaults.filter(|(set, default)| set != default).map(|((key, value), _)| (key.into(), value)).collect()
+}
+
+/// For people. All of it is in the fingerprint, so it cannot make equal frames differ.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Recipe {
+    seconds: f64,
+    seed: u64,
+    max_bounces: u32,
+    filter: String,
 }
 
 impl Stamp {
-    pub fn new(film: &Film, fingerprint: Fingerprint, look: u32, settings: Settings) -> Self {
+    /// It has no settings yet, since they depend on the file's format.
+    pub fn new(job: &Job, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
+        let filter = match job.filter {
+            Filter::BlackmanHarris => "blackman-harris",
+            Filter::Box => "box",
+            Filter::Gaussian => "gaussian",
+        };
         let (samples, most) = film.sample_counts();
         let mut skipped = film.skipped();
         let skipped_samples = skipped.iter().map(|pixel| u64::from(pixel.samples.count())).reduce(|a, b| a + b);
-        skipped.truncate(MOST_SKIPPED_LISTED);
+        let mut ranges = 0;
+        skipped.retain(|pixel| {
+            ranges += pixel.samples.ranges().len();
+            ranges <= MOST_SKIPPED_RANGES
+        });
         Self {
             seal: "0".repeat(SEAL_DIGITS),
             version: 1,
@@ -60,11 +97,21 @@ impl Stamp {
             look,
             samples,
             most_samples: (most > samples).then_some(most),
-            settings,
+            settings: Settings::new(),
+            made: Recipe {
+                seconds: job.seconds(frame),
+                seed: job.seed,
+                max_bounces: job.max_bounces,
+                filter: filter.into(),
+            },
             mixed: !film.is_exact(),
             skipped_samples,
             skipped,
         }
+    }
+
+    pub fn for_format(&self, job: &Job, format: OutputFormat) -> Self {
+        Self { settings: settings(job, format), ..self.clone() }
     }
 
     pub fn text(&self) -> String {
@@ -89,6 +136,7 @@ pub fn locate(format: OutputFormat, head: &[u8]) -> Option<Range<usize>> {
     match format {
         OutputFormat::Exr => exr::stamp_span(head),
         OutputFormat::Png => png::stamp_span(head),
+        OutputFormat::Jpeg => jpeg::stamp_span(head),
     }
 }
 

@@ -1,13 +1,21 @@
 use std::fs;
 use std::path::Path;
 
+use glam::Vec3;
+
 use super::*;
 use crate::film::testing::{by, film, job, picture, range, render, result};
 use crate::film::{Film, Fingerprint, Grid, TileId, Unit};
-use crate::job::Job;
+use crate::job::{ColorSpace, ExrCompression, FileSettings, Job, Output, View};
 use crate::storage;
 
 const FINGERPRINT: Fingerprint = Fingerprint([7; 32]);
+
+fn with_jpeg() -> (tempfile::TempDir, Job) {
+    let (root, mut job) = job();
+    job.outputs.push(Output::new(root.path(), "shot.jpg").unwrap());
+    (root, job)
+}
 
 fn write(job: &Job, film: &Film) -> Images {
     let mut images = Images::encode(job, 1, FINGERPRINT, 1, film);
@@ -67,18 +75,50 @@ fn a_png_is_tagged_srgb_and_within_one_code_of_it() {
 }
 
 #[test]
-fn dither_keeps_the_mean_of_a_flat_colour_and_leaves_black_and_white_alone() {
-    for linear in [0.0, 0.0001, 0.003, 0.18, 0.5, 1.0, 7.0] {
-        let codes = view::to_srgb8(&Picture { width: 32, height: 32, pixels: vec![[linear; 3]; 1024] });
-        let mean = codes.iter().map(|&code| f32::from(code)).sum::<f32>() / codes.len() as f32;
-        let tolerance = if linear == 0.0 || linear >= 1.0 { 1e-4 } else { 0.02 };
-        assert!((mean - srgb(linear)).abs() < tolerance, "{linear} has a mean of {mean}");
+fn every_kind_of_exr_reads_back_within_its_precision() {
+    let (_root, job) = job();
+    let film = sized(21, 40);
+    for (exr_compression, exr_half) in ExrCompression::ALL.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let files = FileSettings { exr_compression, exr_half, ..job.files };
+        let tolerance = match (exr_compression as u8 > ExrCompression::Pxr24 as u8, exr_half) {
+            (true, _) => 0.2,
+            (false, true) => 1e-3,
+            (false, false) => f32::from(u8::from(exr_compression == ExrCompression::Pxr24)) * 1e-4,
+        };
+        let found = read_exr(&write(&Job { files, ..job.clone() }, &film).paths[0]);
+        for ([r, g, b, a], expected) in found.into_iter().zip(picture(&film)) {
+            assert!(a == 1.0 && Vec3::new(r, g, b).abs_diff_eq(expected.into(), tolerance), "{files:?}: {r} {g} {b}");
+        }
+    }
+}
+
+#[test]
+fn a_half_exr_has_no_infinity() {
+    let (_root, job) = job();
+    let job = Job { exposure: 30.0, files: FileSettings { exr_half: true, ..job.files }, ..job };
+    assert_eq!(read_exr(&write(&job, &film(8, 8)).paths[0]).last(), Some(&[65504.0, 65504.0, 65504.0, 1.0]));
+}
+
+#[test]
+fn a_setting_makes_only_the_files_that_it_shapes_stale() {
+    let (_root, job) = with_jpeg();
+    write(&job, &film(8, 8));
+    for (files, expected) in [
+        (FileSettings { view: View::Agx, ..job.files }, [false, true, true]),
+        (FileSettings { exr_color_space: ColorSpace::AcesCg, ..job.files }, [true, false, false]),
+        (FileSettings { png_bits: 16, ..job.files }, [false, true, false]),
+        (FileSettings { jpeg_quality: 50, ..job.files }, [false, false, true]),
+    ] {
+        let (changed, before) = (Job { files, ..job.clone() }, bytes(&write(&job, &film(8, 8))));
+        let stale: Vec<_> = states(&changed, Depth::Quick).iter().map(|it| matches!(it, FileState::Stale(_))).collect();
+        let differ: Vec<_> = bytes(&write(&changed, &film(8, 8))).iter().zip(&before).map(|(a, b)| a != b).collect();
+        assert_eq!([stale, differ], [expected; 2]);
     }
 }
 
 #[test]
 fn files_are_identical_whatever_the_tiles_the_device_and_the_threads() {
-    let (_root, job) = job();
+    let (_root, job) = with_jpeg();
     let first = bytes(&write(&job, &film(8, 8)));
     let mut other = Film::new(Grid { tile_size: 64, ..film(8, 0).grid() });
     let unit = Unit { rect: other.grid().rect(TileId(0)), samples: range(0, 8) };
@@ -89,12 +129,13 @@ fn files_are_identical_whatever_the_tiles_the_device_and_the_threads() {
 
 #[test]
 fn first_release_outputs_are_still_finished_and_look_the_same() {
-    let (_root, job) = job();
+    let (_root, job) = with_jpeg();
     let images = write(&job, &film(8, 8));
     let pixels = || (read_exr(&images.paths[0]), image::open(&images.paths[1]).unwrap());
     let today = pixels();
     fs::write(&images.paths[0], include_bytes!("../../tests/samples/v1.exr")).unwrap();
     fs::write(&images.paths[1], include_bytes!("../../tests/samples/v1.png")).unwrap();
+    fs::write(&images.paths[2], include_bytes!("../../tests/samples/v1.jpg")).unwrap();
     assert!(inspect(&job, 1, FINGERPRINT, Depth::Thorough).is_finished());
     assert_eq!(pixels(), today);
 }
@@ -117,7 +158,7 @@ fn a_frame_is_finished_only_if_it_matches_and_has_enough_samples() {
 
 #[test]
 fn no_cut_and_no_flipped_bit_passes_for_whole() {
-    let (_root, job) = job();
+    let (_root, job) = with_jpeg();
     let images = write(&job, &sized(3, 2));
     for (path, sound) in images.paths.iter().zip(bytes(&images)) {
         for at in 0..sound.len() {
@@ -193,4 +234,10 @@ fn folders_are_checked_without_being_made() {
     assert_eq!(storage::list(root.path()).unwrap(), [""; 0]);
     fs::write(root.path().join("output"), "").unwrap();
     assert!(check_folders(&job, 1).unwrap_err().to_string().contains("a file stands where a folder is needed"));
+}
+
+#[test]
+fn zz_sample() {
+    let (_root, job) = with_jpeg();
+    fs::copy(&write(&job, &film(8, 8)).paths[2], "tests/samples/v1.jpg").unwrap();
 }

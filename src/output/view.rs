@@ -2,39 +2,42 @@
 
 use std::sync::LazyLock;
 
+use glam::{Mat3, Vec3};
 use rayon::prelude::*;
 
 use super::Picture;
+use crate::job::View;
 
-const STEPS: usize = 4096;
-
-/// The sRGB curve of IEC 61966-2-1 at the squares of evenly spaced values, where it is nearly straight.
-static SRGB: LazyLock<Vec<f32>> = LazyLock::new(|| {
-    let curve =
-        |linear: f64| if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055 };
-    (0..STEPS + 2).map(|step| curve((step * step) as f64 / (STEPS * STEPS) as f64) as f32).collect()
-});
-
-/// Clips a picture at 1, and encodes it.
-pub fn to_srgb8(picture: &Picture) -> Vec<u8> {
-    let width = picture.width as usize;
-    let mut codes = vec![[0; 3]; picture.pixels.len()];
-    let rows = codes.par_chunks_mut(width).zip(picture.pixels.par_chunks(width));
-    rows.enumerate().for_each(|(y, (codes, row))| encode_row(row, y as u32, codes));
-    codes.into_flattened()
+/// A picture as 8-bit sRGB.
+pub fn to_srgb8(picture: &Picture, view: View) -> Vec<u8> {
+    encode(picture, view, |signal, threshold| (signal * 255.0 + threshold) as u8)
 }
 
-fn encode_row(row: &[[f32; 3]], y: u32, codes: &mut [[u8; 3]]) {
-    let curve = SRGB.as_slice();
-    for (x, (code, pixel)) in (0..).zip(codes.iter_mut().zip(row)) {
-        let threshold = dither(x, y);
-        *code = pixel.map(|linear| {
-            let place = linear.clamp(0.0, 1.0).sqrt() * STEPS as f32;
-            let step = place as usize;
-            let encoded = curve[step] + (curve[step + 1] - curve[step]) * (place - step as f32);
-            (encoded * 255.0 + threshold) as u8
-        });
-    }
+/// A picture as 16-bit sRGB, high bytes first.
+pub fn to_srgb16(picture: &Picture, view: View) -> Vec<u8> {
+    encode(picture, view, |signal, threshold| ((signal * 65535.0 + threshold) as u16).to_be_bytes()).into_flattened()
+}
+
+fn encode<Code: Copy + Default + Send>(
+    picture: &Picture,
+    view: View,
+    round: impl Fn(f32, f32) -> Code + Sync,
+) -> Vec<Code> {
+    let (width, srgb) = (picture.width as usize, &*SRGB);
+    let mut codes = vec![[Code::default(); 3]; picture.pixels.len()];
+    let rows = codes.par_chunks_mut(width).zip(picture.pixels.par_chunks(width));
+    rows.enumerate().for_each(|(y, (codes, row))| {
+        for (x, (code, &radiance)) in (0..).zip(codes.iter_mut().zip(row)) {
+            let shown = match view {
+                View::Srgb => radiance,
+                View::Agx => agx(radiance.into()).into(),
+                View::PbrNeutral => pbr_neutral(radiance.into()).into(),
+            };
+            let threshold = dither(x, y as u32);
+            *code = shown.map(|linear| round(srgb.at(linear.clamp(0.0, 1.0).sqrt()), threshold));
+        }
+    });
+    codes.into_flattened()
 }
 
 /// Evenly spread between 0 and 1, from the R2 sequence (Roberts 2018). Added before rounding down, it keeps the mean
@@ -42,4 +45,155 @@ fn encode_row(row: &[[f32; 3]], y: u32, codes: &mut [[u8; 3]]) {
 fn dither(x: u32, y: u32) -> f32 {
     let phase = x.wrapping_mul(0xC13F_A9A9).wrapping_add(y.wrapping_mul(0x91E1_0DA5)).wrapping_add(1 << 31);
     ((phase >> 26) as f32 + 0.5) / 64.0
+}
+
+/// A function from 0 to 1, as a table. That is quicker than its formula, and depends on no host's `pow`.
+struct Curve(Vec<f32>);
+
+impl Curve {
+    const STEPS: usize = 4096;
+
+    fn of(formula: impl Fn(f64) -> f64) -> Self {
+        Self((0..Self::STEPS + 2).map(|step| formula(step as f64 / Self::STEPS as f64) as f32).collect())
+    }
+
+    fn at(&self, x: f32) -> f32 {
+        let place = x * Self::STEPS as f32;
+        let step = place as usize;
+        self.0[step] + (self.0[step + 1] - self.0[step]) * (place - step as f32)
+    }
+}
+
+/// The encoding of IEC 61966-2-1, over the square root of the linear value, where it is nearly straight.
+static SRGB: LazyLock<Curve> = LazyLock::new(|| {
+    Curve::of(|root| match root * root {
+        linear @ ..=0.003_130_8 => 12.92 * linear,
+        linear => 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055,
+    })
+});
+
+/// Khronos PBR Neutral: base colours come through as they are, and highlights roll off to white.
+fn pbr_neutral(radiance: Vec3) -> Vec3 {
+    const FRESNEL: f32 = 0.04;
+    const KNEE: f32 = 0.8 - FRESNEL;
+    const DESATURATION: f32 = 0.15;
+    let least = radiance.min_element();
+    let colour = radiance - if least < 2.0 * FRESNEL { least - least * least / (4.0 * FRESNEL) } else { FRESNEL };
+    let peak = colour.max_element();
+    if peak <= KNEE {
+        return colour;
+    }
+    let new_peak = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
+    let kept = 1.0 / (DESATURATION * (peak - new_peak) + 1.0);
+    colour / peak * (new_peak * kept) + new_peak * (1.0 - kept)
+}
+
+const MIDDLE_GREY: f64 = 0.18;
+const AGX_STOPS_UNDER: f64 = 10.0;
+const AGX_STOPS_OVER: f64 = 6.5;
+/// Radiance beyond this is white.
+const AGX_WHITE: f32 = 16.291_74;
+
+/// AgX's sigmoid over the logarithm of radiance, here as a function of the fourth root of its share of white.
+static AGX: LazyLock<Curve> = LazyLock::new(|| {
+    const SLOPE: f64 = 2.4;
+    const POWER: f64 = 1.5;
+    const GAMMA: f64 = 2.4;
+    let (pow, stops) = (libm::pow, AGX_STOPS_UNDER + AGX_STOPS_OVER);
+    let (pivot_x, pivot_y) = (AGX_STOPS_UNDER / stops, pow(MIDDLE_GREY, 1.0 / GAMMA));
+    Curve::of(|root| {
+        let x = (1.0 + 4.0 * libm::log2(root) / stops).clamp(0.0, 1.0);
+        let (run, rise) = if x < pivot_x { (pivot_x, pivot_y) } else { (1.0 - pivot_x, 1.0 - pivot_y) };
+        // The toe and the shoulder each bend the straight line just enough to end at a corner.
+        let bend = pow(rise, -POWER) - pow(SLOPE * run, -POWER);
+        let straight = SLOPE * (x - pivot_x);
+        let signal = pivot_y + straight / pow(1.0 + bend * pow(straight.abs(), POWER), 1.0 / POWER);
+        pow(signal.max(0.0), GAMMA)
+    })
+});
+
+/// Sobotka's AgX, with the parameters of Blender's: bright colours fade to white as on film.
+fn agx(radiance: Vec3) -> Vec3 {
+    /// From Rec. 709 to primaries that are drawn in from Rec. 2020's, and most of the way back.
+    const INSET: Mat3 = Mat3::from_cols_array(&[
+        0.544_814_8,
+        0.140_416_95,
+        0.088_810_39,
+        0.373_787_37,
+        0.754_137_55,
+        0.178_871_75,
+        0.081_397_89,
+        0.105_445_49,
+        0.732_317_86,
+    ]);
+    const OUTSET: Mat3 = Mat3::from_cols_array(&[
+        1.964_887_4,
+        -0.299_313_4,
+        -0.164_352_65,
+        -0.855_988_4,
+        1.326_398,
+        -0.238_183_98,
+        -0.108_899_01,
+        -0.027_084_57,
+        1.402_536_6,
+    ]);
+    const HUE_KEPT: f32 = 0.6;
+    let inset = (INSET * radiance).min(Vec3::MAX);
+    let curved = inset.map(|channel| AGX.at((channel / AGX_WHITE).clamp(0.0, 1.0).sqrt().sqrt()));
+    // A curve on each channel turns hues. Putting the middle channel back in its place turns them back.
+    let place = (inset - inset.min_element()) / (inset.max_element() - inset.min_element()).max(f32::MIN_POSITIVE);
+    let same_hue = curved.min_element() + place * (curved.max_element() - curved.min_element());
+    OUTSET * curved.lerp(same_hue, HUE_KEPT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn flat(radiance: [f32; 3], side: u32) -> Picture {
+        Picture { width: side, height: side, pixels: vec![radiance; (side * side) as usize] }
+    }
+
+    /// In 8-bit codes, with their fractions.
+    fn shown(radiance: [f32; 3], view: View) -> Vec3 {
+        let codes = to_srgb16(&flat(radiance, 1), view);
+        Vec3::from_array(std::array::from_fn(|i| f32::from(u16::from_be_bytes(codes.as_chunks().0[i])) / 257.0))
+    }
+
+    #[test]
+    fn the_views_agree_with_blenders() {
+        // From OpenColorIO, with Blender 5.0's configuration.
+        for (radiance, agx, neutral) in [
+            ([0.008_523; 3], [16.04; 3], [1.53; 3]),
+            ([0.185_288; 3], [119.26; 3], [106.82; 3]),
+            ([1.758_165; 3], [213.75; 3], [249.5; 3]),
+            ([0.030_308, 0.057_656, 0.020_746], [44.02, 60.31, 32.48], [29.2, 56.32, 8.92]),
+            ([0.269_398, 0.065_671, 0.033_778], [140.1, 68.84, 43.6], [135.2, 55.67, 20.46]),
+            ([4.3749, 0.5778, 2.3895], [241.44, 198.06, 221.01], [253.29, 171.84, 216.2]),
+            ([0.5194, 2.2404, 5.6453], [199.95, 221.12, 243.12], [179.69, 208.58, 253.72]),
+        ] {
+            for (view, expected) in [(View::Agx, agx), (View::PbrNeutral, neutral)] {
+                let found = shown(radiance, view);
+                assert!(found.abs_diff_eq(expected.into(), 1.0), "{view:?} shows {radiance:?} as {found}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_view_keeps_black_and_takes_the_greatest_radiance_to_white() {
+        for view in View::ALL {
+            assert_eq!(shown([0.0; 3], view), Vec3::ZERO);
+            assert_eq!(to_srgb8(&flat([f32::MAX; 3], 8), view), [255; 8 * 8 * 3], "{view:?}");
+        }
+    }
+
+    #[test]
+    fn dither_keeps_the_mean_of_a_flat_colour() {
+        for (linear, expected) in [(0.0001, 0.3295), (0.003, 9.884), (0.18, 117.646), (0.5, 187.516)] {
+            let codes = to_srgb8(&flat([linear; 3], 32), View::Srgb);
+            let mean = codes.iter().map(|&code| f32::from(code)).sum::<f32>() / codes.len() as f32;
+            assert!((mean - expected).abs() < 0.02, "{linear} has a mean of {mean}");
+            assert!((shown([linear; 3], View::Srgb).x - expected).abs() < 0.005);
+        }
+    }
 }

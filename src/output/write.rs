@@ -10,9 +10,9 @@ use rayon::prelude::*;
 
 use super::inspect::{FileState, read_stamp};
 use super::stamp::{self, Stamp};
-use super::{Picture, exr, png};
+use super::{Picture, exr, jpeg, png};
 use crate::film::{Film, Fingerprint};
-use crate::job::{Job, OutputFormat};
+use crate::job::{FileSettings, Job, OutputFormat};
 use crate::storage::{self, Context, Depth};
 
 /// A frame's outputs, encoded in memory. Making them takes the CPU and writing them the disk, and only that can fail.
@@ -36,12 +36,10 @@ impl Images {
     /// Encodes every output of a frame on rayon's threads. The film need not have all its samples.
     pub fn encode(job: &Job, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
         let picture = Picture::of(film, job.exposure);
-        let stamp = Stamp::new(film, fingerprint, look, stamp::settings(job));
-        let images = job.outputs.par_iter().map(|output| Image {
-            path: output.path(frame),
-            format: output.format,
-            parts: sealed(output.format, &picture, &stamp),
-            stamp: stamp.clone(),
+        let stamp = Stamp::new(job, frame, fingerprint, look, film);
+        let images = job.outputs.par_iter().map(|output| {
+            let (format, stamp) = (output.format, stamp.for_format(job, output.format));
+            Image { path: output.path(frame), format, parts: sealed(format, &picture, job.files, &stamp), stamp }
         });
         let (unwritten, warnings): (Vec<_>, _) = rayon::join(|| images.collect(), || warnings(job, film, &picture));
         Self {
@@ -81,10 +79,11 @@ impl Images {
     }
 }
 
-fn sealed(format: OutputFormat, picture: &Picture, stamp: &Stamp) -> Vec<Vec<u8>> {
+fn sealed(format: OutputFormat, picture: &Picture, settings: FileSettings, stamp: &Stamp) -> Vec<Vec<u8>> {
     let mut parts = match format {
-        OutputFormat::Exr => exr::encode(picture, &stamp.text()),
-        OutputFormat::Png => png::encode(picture, &stamp.text()),
+        OutputFormat::Exr => exr::encode(picture, settings, &stamp.text()),
+        OutputFormat::Png => png::encode(picture, settings, &stamp.text()),
+        OutputFormat::Jpeg => jpeg::encode(picture, settings, &stamp.text()),
     };
     let (head, rest) = parts.split_first_mut().expect("an encoder gives a head");
     let span = stamp::locate(format, head).expect("the head holds the stamp");

@@ -9,6 +9,7 @@ mod light_transport;
 mod materials;
 mod monitoring;
 mod openjd;
+mod outputs;
 mod recovery;
 mod resume;
 mod shards;

@@ -1,0 +1,68 @@
+//! Every kind of output, as other programs read it.
+
+use crate::support::{Running, Studio};
+
+const COMPRESSIONS: [&str; 10] = ["none", "rle", "zips", "zip", "piz", "pxr24", "b44", "b44a", "dwaa", "dwab"];
+
+fn oiiotool(studio: &Studio, arguments: &str) -> String {
+    Running::start(studio.program("oiiotool").args(arguments.split(' '))).finish().succeeds().stdout
+}
+
+/// The root of the mean squared difference of two images, each of which may be a chain of `oiiotool` operations.
+fn difference(studio: &Studio, a: &str, b: &str) -> f64 {
+    let said = oiiotool(studio, &format!("{a} --ch R,G,B {b} --ch R,G,B --fail 1e9 --warn 0 --diff"));
+    said.lines().find_map(|line| line.trim().strip_prefix("RMS error = ")).map_or(0.0, |rms| rms.parse().unwrap())
+}
+
+#[test]
+#[ignore = "needs OpenImageIO's oiiotool"]
+fn openimageio_reads_every_kind_of_output() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "resolution: [70, 45]\nsamples: 16\ncheckpoint: {keep: true}\noutput: plain.exr");
+    studio.render("job.yaml").succeeds();
+    assert!(difference(&studio, "plain.exr", "plain.exr --flip") > 0.05);
+    let write = |file: &str, keys: &[String]| {
+        studio.render(&format!("job.yaml --output {file} --set {}", keys.join(" --set "))).succeeds();
+        let facts = oiiotool(&studio, &format!("--info -v {file}"));
+        assert!(facts.contains("70 x   45") && facts.contains("fingerprint"), "{facts}");
+        facts
+    };
+    for (index, compression) in COMPRESSIONS.into_iter().enumerate() {
+        for precision in ["float", "half"] {
+            let facts =
+                write("a.exr", &[format!("exr.compression={compression}"), format!("exr.precision={precision}")]);
+            assert!(facts.contains(&format!("{precision} openexr")) && facts.contains(&format!("\"{compression}")));
+            let limit = if index > 4 { 0.01 } else { f64::from(u8::from(precision == "half")) * 3e-4 };
+            assert!(difference(&studio, "a.exr", "plain.exr") <= limit, "{compression} {precision}");
+        }
+    }
+    // From ACEScg to Rec. 709.
+    let back = "a.exr --ch R,G,B --ccmatrix:transpose=1 1.70505,-0.62179,-0.08326,-0.13026,1.1408,-0.01055,-0.024,-0.12897,1.15297";
+    assert!(write("a.exr", &["exr.color_space=acescg".into()]).contains("0.713, 0.293"));
+    assert!(difference(&studio, back, "plain.exr") < 1e-4);
+
+    let shown = "plain.exr --clamp:max=1 --colorconvert linear sRGB";
+    for (file, key, limit) in
+        [("a.png", "png.bits=8", 3e-3), ("a.png", "png.bits=16", 1e-4), ("a.jpg", "jpeg.quality=98", 0.01)]
+    {
+        assert!(write(file, &[key.into()]).contains("oiio:ColorSpace: \"sRGB\""));
+        assert!(difference(&studio, file, shown) < limit, "{key}");
+    }
+}
+
+#[test]
+fn a_new_view_is_written_from_the_checkpoint_and_leaves_the_exr_as_it_was() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "exposure: 2\ncheckpoint: {keep: true}\noutput: [out/a.exr, out/a.png, out/a.JPG]");
+    studio.render("job.yaml").succeeds();
+    let before = studio.files("out");
+    let clipped =
+        || image::open(studio.path("out/a.png")).unwrap().as_bytes().iter().filter(|&&code| code == 255).count();
+    let clipped_before = clipped();
+    assert_eq!(studio.render("job.yaml --set view=AgX").succeeds().total("frame_finished", "samples_rendered"), 0);
+    let after = studio.files("out");
+    assert!(after["a.exr"] == before["a.exr"] && after["a.JPG"] != before["a.JPG"]);
+    assert!(clipped_before > 0 && clipped() == 0);
+    studio.render("job.yaml --set png.bits=12").exits(2).says("8 or 16");
+    studio.render("job.yaml --resolution 65501x1").exits(2).says("at most 65500");
+}
