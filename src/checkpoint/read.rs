@@ -74,7 +74,7 @@ impl Contents {
 
     /// Uses a record, unless a newer one of its tile came before it.
     fn take(&mut self, Record { origin, id, tile, bytes }: Record, segment: u64, job: &Job, key: Key) {
-        let size = (job.resolution.width, job.resolution.height);
+        let size = (job.region().size.width, job.region().size.height);
         if origin.fingerprint != key.fingerprint || (origin.grid.width, origin.grid.height) != size {
             self.damaged.insert(segment);
         } else if origin.look != key.look {

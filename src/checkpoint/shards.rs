@@ -128,7 +128,7 @@ impl Shards {
     /// The first copy of a shard that has exactly its samples, or what is wrong with the first.
     fn read(&self, job: &Job, key: Key, shard: Shard) -> storage::Result<Result<Film, String>> {
         let wanted = shard.samples(job.samples);
-        let all = job.resolution.pixels() * u64::from(wanted.count());
+        let all = job.region().pixels() * u64::from(wanted.count());
         let cure = format!("render it with --shard {shard}");
         let mut first_problem = None;
         for place in self.matching.get(&shard).into_iter().flatten() {

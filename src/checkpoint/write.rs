@@ -91,7 +91,8 @@ impl Checkpoint {
         storage::remove(&self.place.folder())?;
         self.segments.clear();
         self.stored.clear();
-        Ok(Film::new(Grid { width: job.resolution.width, height: job.resolution.height, tile_size }))
+        let size = job.region().size;
+        Ok(Film::new(Grid { width: size.width, height: size.height, tile_size }))
     }
 
     /// Saves the tiles that changed, then compacts. `film` is the one that `resume` or `restart` gave, or a clone of it.

@@ -69,7 +69,7 @@ impl Standing {
     /// `keys` has one for each frame.
     pub fn of(job: &Job, keys: &[Key], depth: Depth) -> storage::Result<Self> {
         let history = History::of(&Log::read(job)?);
-        let frame_samples = job.resolution.pixels() * u64::from(job.samples);
+        let frame_samples = job.region().pixels() * u64::from(job.samples);
         let frame = |&key: &Key| {
             let outputs = output::inspect(job, key.frame, key.fingerprint, depth);
             let tallies = if outputs.is_finished() { Vec::new() } else { checkpoint::tallies(job, key, depth)? };

@@ -31,6 +31,9 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         tile_size: root.integer("tile_size"),
         ..default
     };
+    if let Some(node) = root.get("crop") {
+        job.crop = super::region::read(node, job.resolution)?;
+    }
     if let Some(node) = root.get("output") {
         outputs(node, folders, &mut job)?;
     }

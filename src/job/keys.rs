@@ -3,9 +3,8 @@
 //! A new key gets a row here, a field in `model`, a line in `build` and a row in docs/manifest.md. Tests hold the four
 //! together.
 
-use super::shot;
-
 use super::files::{ColorSpace, ExrCompression, PRECISIONS, View};
+use super::shot;
 
 pub struct Key {
     pub name: &'static str,
@@ -87,6 +86,12 @@ pub const MANIFEST: &[Key] = &[
     ),
     key("fps", Shape::Number(0.001, 1e6), "30", "Frame N shows the scene at N / fps seconds. Default: 24."),
     key("resolution", Shape::Resolution, "[1280, 720]", "Width and height in pixels. Default: [1920, 1080]."),
+    key(
+        "crop",
+        Shape::Map(CROP),
+        "{x: 800, y: 400, width: 320, height: 240}",
+        "The only part of the frame that is rendered, in pixels from its top left. Default: all of it.",
+    ),
     key("samples", Shape::Integer(1, MAX_SAMPLES), "1024", "Paths traced for each pixel. Default: 256."),
     key(
         "max_bounces",
@@ -146,6 +151,13 @@ const ENVIRONMENT: &[Key] = &[
     key("color", COLOR, "[0.5, 0.6, 0.8]", "One radiance from every direction, in place of a file. Default: white."),
     key("intensity", INTENSITY, "2", "Multiplies the file or the colour. Default: 1."),
     key("rotation", DEGREES, "90", "Turns the map about +Y, in degrees, by the right-hand rule. Default: 0."),
+];
+
+const CROP: &[Key] = &[
+    key("x", Shape::Integer(0, MAX_SIDE), "800", "The first column. Default: 0."),
+    key("y", Shape::Integer(0, MAX_SIDE), "400", "The first row. Default: 0."),
+    key("width", Shape::Integer(1, MAX_SIDE), "320", "Default: up to the frame's right edge."),
+    key("height", Shape::Integer(1, MAX_SIDE), "240", "Default: down to the frame's lower edge."),
 ];
 
 const EXR: &[Key] = &[

@@ -15,6 +15,7 @@ mod overrides;
 mod path_map;
 mod paths;
 mod pattern;
+mod region;
 mod shot;
 mod suggest;
 #[cfg(test)]
@@ -31,4 +32,5 @@ pub use model::{Camera, CheckpointSettings, Environment, Filter, Job, LightUnits
 pub use overrides::{Override, Overrides};
 pub use path_map::PathMap;
 pub use pattern::{Output, OutputFormat};
+pub use region::Region;
 pub use shot::{Ground, LightKind, MaterialOverride, SceneFile, Selection, Shot, ShotLight};

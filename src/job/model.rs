@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{FileSettings, Frames, Output, Shot};
+use super::{FileSettings, Frames, Output, Region, Shot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -20,6 +20,8 @@ pub struct Job {
     pub wants_all_frames: bool,
     pub fps: f64,
     pub resolution: Resolution,
+    /// Inside the frame, and not all of it.
+    pub crop: Option<Region>,
     /// Samples for each pixel; at least 1.
     pub samples: u32,
     /// Scattering events: 0 shows emitters only, and 1 is direct light.
@@ -120,6 +122,7 @@ impl Job {
             wants_all_frames: false,
             fps: 24.0,
             resolution: Resolution { width: 1920, height: 1080 },
+            crop: None,
             samples: 256,
             max_bounces: 8,
             guiding: true,

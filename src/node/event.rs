@@ -47,7 +47,7 @@ impl Event {
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum EventKind {
-    /// The job's first event. `samples` is for a pixel.
+    /// The job's first event. `resolution` is that of the part that is rendered, and `samples` is for a pixel.
     #[non_exhaustive]
     JobStarted { frames: u64, resolution: [u32; 2], samples: u32, host: String, pid: u32 },
     /// A frame is open for rendering. `samples` is all that it is to have, with those resumed.

@@ -12,8 +12,8 @@ use super::schedule::Backlog;
 use super::source::Source;
 use super::{EventKind, Failure, PixelSample, Status};
 use crate::checkpoint::{self, Checkpoint, Claim, Key};
-use crate::film::{Film, Grid, SampleRange};
-use crate::job::Job;
+use crate::film::{Film, Grid, Rect, SampleRange};
+use crate::job::{Job, Region, Resolution};
 use crate::output;
 use crate::pack::Pack;
 use crate::storage::Holder;
@@ -154,9 +154,12 @@ impl Feeder {
     }
 
     fn prepare_lone_sample(&mut self, key: Key, sample: PixelSample) -> Result<Visit, Failure> {
-        let crate::job::Resolution { width, height } = self.context.job.resolution;
-        if sample.x >= width || sample.y >= height {
-            let message = format!("--only-sample {sample} lies outside the frame, which is {width}x{height}");
+        let job = &self.context.job;
+        let Region { x, y, size: Resolution { width, height } } = job.region();
+        if !(Rect { x, y, width, height }).contains(sample.x, sample.y) {
+            let frame = || format!("the frame, which is {width}x{height}");
+            let bounds = job.crop.map_or_else(frame, |crop| format!("the crop, which is {crop}"));
+            let message = format!("--only-sample {sample} lies outside {bounds}");
             return Err(Failure::new(Status::BadInput, message));
         }
         self.get_permit()?;
@@ -182,5 +185,5 @@ fn abandoned() -> Failure {
 
 /// Small frames get small tiles, so that there are enough to share out.
 fn tile_size(job: &Job) -> u32 {
-    job.tile_size.map_or(if job.resolution.pixels() < 512 * 512 { 32 } else { 64 }, |size| size.min(LARGEST_TILE))
+    job.tile_size.map_or(if job.region().pixels() < 512 * 512 { 32 } else { 64 }, |size| size.min(LARGEST_TILE))
 }

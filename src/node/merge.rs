@@ -35,7 +35,7 @@ pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut
     let keys = keys(job);
     merger.emit(EventKind::JobStarted {
         frames: keys.as_ref().map_or(job.frames.count(), Vec::len) as u64,
-        resolution: [job.resolution.width, job.resolution.height],
+        resolution: [job.region().size.width, job.region().size.height],
         samples: job.samples,
         host: health::host(),
         pid: std::process::id(),

@@ -84,7 +84,7 @@ fn action(job: &Job, options: &Options, key: Key) -> Result<(Action, String), Fa
         (_, Some(film)) if film.covers(wanted) => (Action::Write, format!("{reason}; its checkpoint has every sample")),
         (_, Some(film)) => {
             let percent =
-                100.0 * film.pixel_samples() as f64 / (job.resolution.pixels() as f64 * f64::from(wanted.count()));
+                100.0 * film.pixel_samples() as f64 / (job.region().pixels() as f64 * f64::from(wanted.count()));
             (Action::Resume, format!("{reason}; its checkpoint has {:.0}% of the samples", percent.min(99.0)))
         }
         _ if survey.outdated && !options.restart => {

@@ -15,7 +15,10 @@ use super::keeper::{self, Duty};
 use super::ledger::Ledger;
 use super::schedule::{Command, FrameKey, Order, Report, Tally, WorkerId};
 use super::station::Subject;
-use super::{DeviceShare, Event, EventKind, Failure, Options, Outcome, Status, Stop, health, threads, window, wording};
+use super::{
+    DeviceShare, Event, EventKind, Failure, Options, Outcome, PixelSample, Status, Stop, health, threads, window,
+    wording,
+};
 use crate::device::Fault;
 use crate::job::Job;
 
@@ -72,7 +75,7 @@ impl<'a> Run<'a> {
         };
         let samples = options.shard.map_or(job.samples, |shard| shard.samples(job.samples).count());
         let frames = job.frames.count() as u64;
-        let ledger = Ledger::new(crew.now(), frames, job.resolution.pixels() * u64::from(samples), options.time_limit);
+        let ledger = Ledger::new(crew.now(), frames, job.region().pixels() * u64::from(samples), options.time_limit);
         let for_feeder = context.clone();
         threads::spawn("feeder", move || feeder::feed(for_feeder, permitted));
         let mut run = Self {
@@ -88,7 +91,7 @@ impl<'a> Run<'a> {
             preparation: Duration::ZERO,
             announcements: (0, Instant::now()),
         };
-        let resolution = [job.resolution.width, job.resolution.height];
+        let resolution = [job.region().size.width, job.region().size.height];
         run.emit(EventKind::JobStarted {
             frames,
             resolution,
@@ -163,7 +166,7 @@ impl<'a> Run<'a> {
             None => false,
             Some(Request::Revisit) => self.frames.is_empty(),
             Some(Request::Prepare) => {
-                let (pixels, workers) = (self.context.job.resolution.pixels(), self.crew.devices.len());
+                let (pixels, workers) = (self.context.job.region().pixels(), self.crew.devices.len());
                 self.frames.len() < window::most_open_frames(pixels, workers, window::descriptor_limit())
                     && self.crew.scheduler.wants_frame(self.crew.now(), window::lead(self.preparation))
             }
@@ -216,9 +219,12 @@ impl<'a> Run<'a> {
             samples_resumed: backlog.done(),
         });
         self.crew.scheduler.open(id, backlog);
-        self.context.options.only_sample.into_iter().for_each(|sample| self.crew.scheduler.try_sample(id, sample));
+        let region = self.context.job.region();
+        if let Some(PixelSample { x, y, sample }) = self.context.options.only_sample {
+            self.crew.scheduler.try_sample(id, PixelSample { x: x - region.x, y: y - region.y, sample });
+        }
         let keeper = checkpoint.map(|it| keeper::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas)));
-        let subject = pack.map(|pack| Subject { pack: Arc::new(pack), canvas });
+        let subject = pack.map(|pack| Subject { pack: Arc::new(pack), canvas, region });
         self.frames.insert(id, OpenFrame { number: key.frame, subject, keeper, closing: false });
     }
 
@@ -253,7 +259,7 @@ impl<'a> Run<'a> {
             Order::Rendered(key, tally) => self.on_rendered(key, tally),
             Order::Failed { frame: key, sample, fault } => {
                 let frame = self.frames[&key].number;
-                let message = sample.map_or(wording::riddle(frame, &fault), |sample| {
+                let message = sample.map(|it| self.in_frame(it)).map_or(wording::riddle(frame, &fault), |sample| {
                     let command = wording::repeat_command(
                         &self.context.job,
                         &self.context.options,
@@ -271,8 +277,8 @@ impl<'a> Run<'a> {
             }
             Order::Skipped { frame, sample, whole_pixel, fault } => {
                 let what = if whole_pixel { "that pixel's remaining samples are" } else { "it is" };
-                let message =
-                    format!("{}; {what} left out", wording::culprit(self.frames[&frame].number, sample, &fault));
+                let culprit = wording::culprit(self.frames[&frame].number, self.in_frame(sample), &fault);
+                let message = format!("{culprit}; {what} left out");
                 self.emit(EventKind::Warning { message });
             }
             Order::Faulted { worker, frame, fault, step } => {
@@ -284,6 +290,12 @@ impl<'a> Run<'a> {
             }
             Order::Quarantined { worker, fault } => self.announce_quarantine(worker, &fault),
         }
+    }
+
+    /// The scheduler counts pixels from the corner of the job's region.
+    fn in_frame(&self, PixelSample { x, y, sample }: PixelSample) -> PixelSample {
+        let region = self.context.job.region();
+        PixelSample { x: x + region.x, y: y + region.y, sample }
     }
 
     fn on_rendered(&mut self, key: FrameKey, Tally { complete, shares, took }: Tally) {

@@ -11,6 +11,7 @@ use super::schedule::{Command, Launch, Report, WorkerId};
 use super::{Options, health, threads};
 use crate::device::{Device, Drills, Fault, FaultClass, FaultKind};
 use crate::film::{Contributor, Rect, SampleRange, Unit};
+use crate::job::Region;
 use crate::pack::Pack;
 use crate::storage::Lock;
 use crate::worker::{Reply, Sums, Worker};
@@ -24,6 +25,8 @@ pub const FAREWELL: Duration = Duration::from_millis(40);
 pub struct Subject {
     pub pack: Arc<Pack>,
     pub canvas: Arc<Canvas>,
+    /// Where the canvas lies in the frame.
+    pub region: Region,
 }
 
 /// A command, with its frame if it has one.
@@ -40,6 +43,15 @@ pub struct Shared {
 struct Submitted {
     launch: Arc<Launch>,
     subject: Option<Subject>,
+}
+
+impl Submitted {
+    /// In the frame's coordinates, which are those of the kernels.
+    fn units(&self) -> Vec<Unit> {
+        let (x, y) = self.subject.as_ref().map_or((0, 0), |subject| (subject.region.x, subject.region.y));
+        let moved = |Unit { rect, samples }| Unit { rect: Rect { x: rect.x + x, y: rect.y + y, ..rect }, samples };
+        self.launch.units().into_iter().map(moved).collect()
+    }
 }
 
 struct Station {
@@ -173,7 +185,7 @@ impl Station {
             Some(Reply::Rendered(rendered)) => {
                 let Some(ended) = self.running.pop_front() else { return Ok(()) };
                 self.report(Report::Ended { seconds: rendered.busy.as_secs_f64() });
-                if let Some((subject, &unit)) = ended.subject.as_ref().zip(ended.launch.units().first()) {
+                if let Some((subject, &unit)) = ended.subject.as_ref().zip(ended.units().first()) {
                     let samples = SampleRange { end: unit.samples.start + 1, ..unit.samples };
                     self.known_good = Some((Arc::clone(&subject.pack), Unit { samples, ..unit }));
                 }
@@ -188,7 +200,7 @@ impl Station {
         while self.worker.as_ref().is_some_and(Worker::has_room)
             && let Some(next) = self.queued.pop_front()
         {
-            let units = next.launch.units();
+            let units = next.units();
             let drill = self.draw(|drills, entry| drills.for_launch(entry, &units));
             // A launch whose every sample is skipped has no units either.
             let (pack, units) = match &next.subject {

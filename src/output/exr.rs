@@ -36,7 +36,8 @@ pub fn encode(picture: &Picture, settings: FileSettings, stamp: &str) -> Vec<Vec
     let block = |(index, pixels): (usize, &[[f32; 3]])| {
         let bounds = IntegerBounds::new((0, (index * lines) as i32), (width, pixels.len() / width));
         let data = compress(&layout, bounds, interleave(pixels, width, settings));
-        [&bounds.position.y().to_le_bytes(), &(data.len() as u32).to_le_bytes(), &data[..]].concat()
+        let first_line = picture.corner[1] + (index * lines) as u32;
+        [&first_line.to_le_bytes(), &(data.len() as u32).to_le_bytes(), &data[..]].concat()
     };
     let mut parts: Vec<_> = picture.pixels.par_chunks(width * lines).enumerate().map(block).collect();
     let mut head = header(picture, settings, stamp);
@@ -68,7 +69,9 @@ fn header(picture: &Picture, settings: FileSettings, stamp: &str) -> Vec<u8> {
             .extend([name.as_bytes(), &[0], &words(&[if settings.exr_half { HALF } else { FLOAT }, 0, 1, 1])].concat());
     }
     channels.push(0);
-    let window = words(&[0, 0, picture.width - 1, picture.height - 1]);
+    let [left, top] = picture.corner;
+    let data_window = words(&[left, top, left + picture.width - 1, top + picture.height - 1]);
+    let display_window = words(&[0, 0, picture.frame.width - 1, picture.frame.height - 1]);
     let (chromaticities, color_space) = match settings.exr_color_space {
         ColorSpace::Rec709 => ([0.64, 0.33, 0.30, 0.60, 0.15, 0.06, 0.3127, 0.3290], "lin_rec709_scene"),
         ColorSpace::AcesCg => ([0.713, 0.293, 0.165, 0.830, 0.128, 0.044, 0.32168, 0.33767], "lin_ap1_scene"),
@@ -79,8 +82,8 @@ fn header(picture: &Picture, settings: FileSettings, stamp: &str) -> Vec<u8> {
         (b"chromaticities\0chromaticities\0", &floats(&chromaticities)),
         (b"colorInteropID\0string\0", color_space.as_bytes()),
         (b"compression\0compression\0", &[settings.exr_compression as u8]),
-        (b"dataWindow\0box2i\0", &window),
-        (b"displayWindow\0box2i\0", &window),
+        (b"dataWindow\0box2i\0", &data_window),
+        (b"displayWindow\0box2i\0", &display_window),
         (b"lineOrder\0lineOrder\0", &[0]),
         (b"pixelAspectRatio\0float\0", &floats(&[1.0])),
         (b"screenWindowCenter\0v2f\0", &floats(&[0.0, 0.0])),

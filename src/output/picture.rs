@@ -3,23 +3,34 @@
 use rayon::prelude::*;
 
 use crate::film::Film;
-use crate::job::Job;
+use crate::job::{Job, Resolution};
 
 /// Linear Rec. 709, row by row from the top.
 pub struct Picture {
     pub width: u32,
     pub height: u32,
     pub pixels: Vec<[f32; 3]>,
+    /// Where its top left pixel lies in the frame.
+    pub corner: [u32; 2],
+    pub frame: Resolution,
 }
 
 impl Picture {
-    /// `exposure` is in stops.
-    pub fn of(film: &Film, exposure: f32) -> Self {
-        let (grid, scale) = (film.grid(), libm::exp2(exposure.into()));
+    /// One that is not cropped.
+    pub fn whole(width: u32, height: u32, pixels: Vec<[f32; 3]>) -> Self {
+        Self { width, height, pixels, corner: [0; 2], frame: Resolution { width, height } }
+    }
+
+    pub fn of(film: &Film, job: &Job) -> Self {
+        let (grid, scale) = (film.grid(), libm::exp2(job.exposure.into()));
         let mut pixels = vec![[0.0; 3]; grid.pixels() as usize];
         let rows = pixels.par_chunks_mut(grid.width as usize).enumerate();
         rows.for_each(|(y, row)| film.resolve_row(y as u32, scale, row));
-        Self { width: grid.width, height: grid.height, pixels }
+        let whole = Self::whole(grid.width, grid.height, pixels);
+        match job.crop {
+            Some(crop) => Self { corner: [crop.x, crop.y], frame: job.resolution, ..whole },
+            None => whole,
+        }
     }
 
     /// Says so, with the likely cure, if the picture is black or blown out.

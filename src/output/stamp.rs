@@ -85,6 +85,8 @@ impl Stamp {
         let (samples, most) = film.sample_counts();
         let mut skipped = film.skipped();
         let skipped_samples = skipped.iter().map(|pixel| u64::from(pixel.samples.count())).reduce(|a, b| a + b);
+        let region = job.region();
+        skipped.iter_mut().for_each(|pixel| (pixel.x, pixel.y) = (pixel.x + region.x, pixel.y + region.y));
         let mut ranges = 0;
         skipped.retain(|pixel| {
             ranges += pixel.samples.ranges().len();

@@ -223,7 +223,7 @@ fn a_black_or_blown_out_frame_gets_a_warning_whose_cure_works() {
     assert!(warnings(-10.0)[0].starts_with("frame 1 is almost black; try `exposure: -2`"));
     assert!(warnings(10.0)[0].starts_with("frame 1 is blown out; try `exposure: -2`"));
     assert!(warnings(-2.0).is_empty() && warnings(0.0).is_empty());
-    let black = Picture { width: 2, height: 1, pixels: vec![[0.0; 3]; 2] };
+    let black = Picture::whole(2, 1, vec![[0.0; 3]; 2]);
     assert!(black.exposure_warning(&job).unwrap().contains("all black"));
 }
 
@@ -234,10 +234,4 @@ fn folders_are_checked_without_being_made() {
     assert_eq!(storage::list(root.path()).unwrap(), [""; 0]);
     fs::write(root.path().join("output"), "").unwrap();
     assert!(check_folders(&job, 1).unwrap_err().to_string().contains("a file stands where a folder is needed"));
-}
-
-#[test]
-fn zz_sample() {
-    let (_root, job) = with_jpeg();
-    fs::copy(&write(&job, &film(8, 8)).paths[2], "tests/samples/v1.jpg").unwrap();
 }

@@ -30,10 +30,8 @@ pub fn of_picture(job: &Job, picture: &Picture, side: u32) -> Option<Vec<u8>> {
 
 fn read_exr(path: &Path, color_space: ColorSpace) -> Option<Picture> {
     let to_rec709 = if color_space == ColorSpace::AcesCg { TO_ACES_CG.inverse() } else { Mat3::IDENTITY };
-    let blank = |size: Vec2<usize>, _: &_| Picture {
-        width: size.width() as u32,
-        height: size.height() as u32,
-        pixels: vec![[0.0; 3]; size.area()],
+    let blank = |size: Vec2<usize>, _: &_| {
+        Picture::whole(size.width() as u32, size.height() as u32, vec![[0.0; 3]; size.area()])
     };
     let set = move |picture: &mut Picture, at: Vec2<usize>, (r, g, b, _): (f32, f32, f32, f32)| {
         picture.pixels[at.y() * picture.width as usize + at.x()] = (to_rec709 * Vec3::new(r, g, b)).into();

@@ -33,7 +33,7 @@ fn encode<Code: Copy + Default + Send>(
                 View::Agx => agx(radiance.into()).into(),
                 View::PbrNeutral => pbr_neutral(radiance.into()).into(),
             };
-            let threshold = dither(x, y as u32);
+            let threshold = dither(picture.corner[0] + x, picture.corner[1] + y as u32);
             *code = shown.map(|linear| round(srgb.at(linear.clamp(0.0, 1.0).sqrt()), threshold));
         }
     });
@@ -151,7 +151,7 @@ mod tests {
     use super::*;
 
     fn flat(radiance: [f32; 3], side: u32) -> Picture {
-        Picture { width: side, height: side, pixels: vec![radiance; (side * side) as usize] }
+        Picture::whole(side, side, vec![radiance; (side * side) as usize])
     }
 
     /// In 8-bit codes, with their fractions.

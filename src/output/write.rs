@@ -35,7 +35,7 @@ struct Image {
 impl Images {
     /// Encodes every output of a frame on rayon's threads. The film need not have all its samples.
     pub fn encode(job: &Job, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
-        let picture = Picture::of(film, job.exposure);
+        let picture = Picture::of(film, job);
         let stamp = Stamp::new(job, frame, fingerprint, look, film);
         let images = job.outputs.par_iter().map(|output| {
             let (format, stamp) = (output.format, stamp.for_format(job, output.format));

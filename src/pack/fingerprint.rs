@@ -15,6 +15,9 @@ pub fn fingerprint(scene: &Scene, job: &Job, frame: u32) -> Fingerprint {
     if !job.guiding {
         hasher.update(b"unguided");
     }
+    if job.crop.is_some() {
+        hasher.update(format!("region {};", job.region()).as_bytes());
+    }
     hasher.finalize().into()
 }
 

@@ -66,3 +66,44 @@ fn a_new_view_is_written_from_the_checkpoint_and_leaves_the_exr_as_it_was() {
     studio.render("job.yaml --set png.bits=12").exits(2).says("8 or 16");
     studio.render("job.yaml --resolution 65501x1").exits(2).says("at most 65500");
 }
+
+const CROP: &str = "--set 'crop={x: 5, y: 3, width: 21, height: 18}'";
+
+fn cropped<T: Clone>(rows: &[Vec<T>]) -> Vec<Vec<T>> {
+    rows[3..21].iter().map(|row| row[5..26].to_vec()).collect()
+}
+
+#[test]
+fn a_crop_has_the_pixels_of_the_whole_frame_and_costs_only_its_own() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "tile_size: 16\noutput: [out/a.exr, out/a.png]");
+    let png = || -> Vec<Vec<_>> {
+        image::open(studio.path("out/a.png")).unwrap().into_rgb8().rows().map(|row| row.copied().collect()).collect()
+    };
+    studio.render("job.yaml").succeeds();
+    let (whole_exr, whole_png) = (studio.exr("out/a.exr"), png());
+    let run = studio.render(&format!("job.yaml {CROP}")).succeeds();
+    assert_eq!(run.total("frame_finished", "samples_rendered"), 21 * 18 * 4);
+    assert!(studio.exr("out/a.exr") == cropped(&whole_exr) && png() == cropped(&whole_png));
+    let header = exr::meta::MetaData::read_from_file(studio.path("out/a.exr"), true).unwrap().headers.remove(0);
+    assert_eq!(header.data_window(), exr::prelude::IntegerBounds::new((5, 3), (21, 18)));
+    assert_eq!(header.shared_attributes.display_window, exr::prelude::IntegerBounds::new((0, 0), (32, 24)));
+
+    let direct = studio.files("out");
+    std::fs::remove_dir_all(studio.path("out")).unwrap();
+    for shard in ["1/2", "2/2"] {
+        studio.render(&format!("job.yaml {CROP} --shard {shard}")).succeeds();
+    }
+    studio.run(&format!("merge job.yaml {CROP}")).succeeds();
+    assert!(studio.files("out") == direct);
+    studio.render(&format!("job.yaml {CROP} --resolution 24x24")).exits(2).says("add up to 26, and may add up to 24");
+}
+
+#[test]
+fn a_fault_in_a_crop_is_named_by_its_place_in_the_frame() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "samples: 1\ncrop: {x: 20, y: 10, width: 2, height: 2}");
+    studio.render("job.yaml --inject poison=21:11").exits(1).says("pixel 21:11, sample 0");
+    studio.render("job.yaml --only-sample 21:11:0").succeeds();
+    studio.render("job.yaml --only-sample 1:1:0").exits(2).says("outside the crop");
+}

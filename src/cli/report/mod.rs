@@ -73,8 +73,7 @@ fn stills<'a>(job: &Job, keys: &[Key], standing: &'a Standing) -> Vec<Still<'a>>
     };
     let shown = keys.par_iter().zip(&standing.frames).step_by(keys.len().div_ceil(MOST_PICTURES));
     let still = |(&key, standing): (&Key, &'a FrameStanding)| {
-        let so_far =
-            || thumbnail::of_picture(job, &Picture::of(&checkpoint::so_far(job, key).ok()??, job.exposure), side);
+        let so_far = || thumbnail::of_picture(job, &Picture::of(&checkpoint::so_far(job, key).ok()??, job), side);
         let written = || thumbnail::of_outputs(job, key.frame, side);
         let jpeg = match standing.state {
             State::Done | State::Stale => written(),
