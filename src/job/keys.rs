@@ -62,6 +62,7 @@ pub const MANIFEST: &[Key] = &[
     shot::GLTF_SCENE,
     shot::CLIP,
     shot::VARIANT,
+    shot::IGNORE_EXTENSIONS,
     shot::LIGHTS,
     shot::GROUND,
     shot::MATERIALS,

@@ -38,6 +38,8 @@ pub struct Selection {
     pub scene: Option<String>,
     pub clips: Option<Vec<String>>,
     pub variant: Option<String>,
+    /// Unsupported ones to do without, even though the file requires them.
+    pub ignored_extensions: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -113,6 +115,12 @@ pub const CLIP: Key = key(
     "The glTF animations to play, by name or number. Default: each one that does not clash with an earlier one.",
 );
 pub const VARIANT: Key = key("variant", Shape::Name, "Navy", "A glTF material variant, by name or number.");
+pub const IGNORE_EXTENSIONS: Key = key(
+    "ignore_extensions",
+    Shape::OneOrMore(&Shape::Name),
+    "KHR_materials_iridescence",
+    "Unsupported glTF extensions to render without, even though a file requires them.",
+);
 pub const LIGHTS: Key = key("lights", Shape::OneOrMore(&Shape::Map(LIGHT)), "[{type: sun}]", "Lights to add.");
 pub const GROUND: Key = key(
     "ground",
@@ -147,6 +155,7 @@ const FILE: &[Key] = &[
     GLTF_SCENE,
     CLIP,
     VARIANT,
+    IGNORE_EXTENSIONS,
 ];
 
 const LIGHT: &[Key] = &[
@@ -201,7 +210,7 @@ impl Shot {
     pub(super) fn build(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
         let scene = root.get("scene").ok_or_else(|| root.problem("`scene` is missing; add `scene: FILE.gltf`"))?;
         let list = |key| root.get(key).map_or(&[][..], Node::items).iter();
-        let stray = [GLTF_SCENE, CLIP, VARIANT].into_iter().find_map(|key| Some((root.get(key.name)?, key.name)));
+        let stray = [GLTF_SCENE, CLIP, VARIANT, IGNORE_EXTENSIONS].into_iter().find_map(|key| Some((root.get(key.name)?, key.name)));
         if let Some((node, name)) = stray.filter(|_| scene.items().len() > 1) {
             return Err(node.problem(format!("with several files, put `{name}` beside the `file` that it is for")));
         }
@@ -236,6 +245,7 @@ fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Proble
             scene: inherited(GLTF_SCENE).map(text),
             clips: inherited(CLIP).map(|clips| clips.items().iter().map(text).collect()),
             variant: inherited(VARIANT).map(text),
+            ignored_extensions: inherited(IGNORE_EXTENSIONS).into_iter().flat_map(Node::items).map(text).collect(),
         },
         is_z_up: inherited(UP_AXIS).and_then(Node::as_text) == Some("z"),
         scale,

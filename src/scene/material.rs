@@ -155,6 +155,12 @@ impl Material {
         Material { name: name.into(), base_color: Vec3::splat(0.8), metallic: 0.0, roughness: 0.5, ..Self::default() }
     }
 
+    /// The same, but white if the surface has colours of its own to multiply it.
+    pub(super) fn for_vertex_colors(name: &str, has_colors: bool) -> Material {
+        let plain = Material::plain(name);
+        Material { base_color: if has_colors { Vec3::ONE } else { plain.base_color }, ..plain }
+    }
+
     pub(super) fn emits(&self) -> bool {
         !self.unlit && self.emissive * self.emissive_strength != Vec3::ZERO
     }

@@ -68,7 +68,7 @@ fn add_light(light: &ShotLight, name: &str, graph: &mut Graph, library: &mut Lib
             let black = Material { base_color: Vec3::ZERO, specular: 0.0, ..Material::plain(name) };
             let material = library.add_material(Material { emissive: light.color.into(), ..black });
             let mesh = rectangle(Vec3::ZERO, Vec3::NEG_X * size[0], Vec3::Y * size[1]);
-            let mesh = library.add_sound_mesh(Surface { mesh, ..Surface::default() });
+            let mesh = library.add_sound_mesh(Surface::rigid(mesh));
             return graph.add_object(name, frame, mesh.map(|mesh| (mesh, material)));
         }
     };

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::Cursor;
+use std::mem::{Discriminant, discriminant};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -23,7 +24,7 @@ pub struct Source {
     pub content: Content,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Content {
     File(PathBuf),
     /// Part of a file that is hashed already.
@@ -49,8 +50,9 @@ pub enum Recipe {
 pub fn decode_used(recipes: &[Recipe], materials: &mut [Material], hash: &mut ContentHash) -> Result<Vec<Image>> {
     let (mut used, mut numbers) = (Vec::new(), HashMap::new());
     for texture in materials.iter_mut().flat_map(Material::textures_mut) {
-        texture.image = *numbers.entry(texture.image).or_insert_with(|| {
-            used.push(&recipes[texture.image as usize]);
+        let recipe = &recipes[texture.image as usize];
+        texture.image = *numbers.entry(recipe.identity().ok_or(texture.image)).or_insert_with(|| {
+            used.push(recipe);
             used.len() as u32 - 1
         });
     }
@@ -68,6 +70,17 @@ pub fn decode_used(recipes: &[Recipe], materials: &mut [Material], hash: &mut Co
 }
 
 impl Recipe {
+    /// What makes two recipes the same, where many materials name one file.
+    fn identity(&self) -> Option<(Discriminant<Recipe>, Vec<&Content>)> {
+        let sources = match self {
+            Recipe::Plain(source) | Recipe::Bump(source) => vec![source],
+            Recipe::Cutout { color, mask } => color.iter().chain([mask]).collect(),
+            Recipe::Glossiness(..) => return None,
+        };
+        let contents: Vec<&Content> = sources.into_iter().map(|source| &source.content).collect();
+        contents.iter().all(|content| matches!(content, Content::File(_))).then_some((discriminant(self), contents))
+    }
+
     fn decode(&self, read: &mut Vec<blake3::Hash>) -> Result<Image> {
         Ok(match self {
             Recipe::Plain(source) => source.decode(read)?,

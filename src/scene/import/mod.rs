@@ -6,20 +6,31 @@ mod files;
 mod gltf;
 pub mod images;
 mod library;
+mod mtl;
+mod obj;
+mod ply;
+mod polygon;
+mod stl;
 pub mod surface;
 mod tangents;
+mod text;
 
 pub use library::Library;
 
-use super::error::{Context, Result, error};
+use super::error::{Context, Result, ensure, error};
 use super::graph::Graph;
-use crate::job::{LightUnits, SceneFile};
+use crate::job::{LightUnits, SceneFile, Selection};
 
 pub fn read(file: &SceneFile, units: LightUnits, library: &mut Library) -> Result<Graph> {
     let SceneFile { path, selection, .. } = file;
-    let graph = match files::extension(path).as_str() {
-        "gltf" | "glb" => gltf::read(path, &library.read(path)?, selection, units, library),
-        _ => Err(error!("it is not a .gltf or .glb file; export it as one")),
+    let read_plain = match files::extension(path).as_str() {
+        "gltf" | "glb" => return gltf::read(path, &library.read(path)?, selection, units, library).at(|| path.display()),
+        "obj" => obj::read,
+        "ply" => ply::read,
+        "stl" => stl::read,
+        _ => return Err(error!("{}: it is not a .gltf, .glb, .obj, .ply or .stl file; export it as one", path.display())),
     };
-    graph.at(|| path.display())
+    let keys = "`gltf_scene`, `clip`, `variant` and `ignore_extensions`";
+    ensure!(*selection == Selection::default(), "{}: {keys} are only for glTF files", path.display());
+    read_plain(path, &library.read(path)?, library).at(|| path.display())
 }

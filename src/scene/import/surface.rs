@@ -21,6 +21,10 @@ pub struct Cleaned {
 }
 
 impl Surface {
+    pub fn rigid(mesh: Mesh) -> Surface {
+        Surface { mesh, rig: Rig::default() }
+    }
+
     /// These triangles, over copies of these vertices.
     pub fn gather(&self, vertices: &[u32], triangles: Vec<[u32; 3]>) -> Surface {
         Surface { mesh: Mesh { triangles, ..self.mesh.gather(vertices) }, rig: self.rig.gather(vertices) }

@@ -63,7 +63,7 @@ pub fn read(
     library: &mut Library,
 ) -> Result<Graph> {
     let (document, binary) = container::parse(bytes)?;
-    check_support(&document, path, library)?;
+    check_support(&document, &selection.ignored_extensions, path, library)?;
     let mut graph = nodes::tree(&document)?;
     let shown = nodes::shown(&document, &graph, selection.scene.as_deref())?;
     let variants = document.extensions.variants.variants.iter().map(|variant| variant.name.as_str());
@@ -80,15 +80,16 @@ pub fn read(
     Ok(graph)
 }
 
-fn check_support(document: &Document, path: &Path, library: &mut Library) -> Result<()> {
+fn check_support(document: &Document, ignored: &[String], path: &Path, library: &mut Library) -> Result<()> {
     let version = &document.asset.version;
     ensure!(!version.is_empty(), "it has no `asset.version`, so it is not glTF");
     ensure!(version.starts_with("2."), "it is glTF {version}; convert it to glTF 2.0");
     let is_unknown = |name: &&String| !EXTENSIONS.contains(&name.as_str());
-    if let Some(name) = document.extensions_required.iter().find(is_unknown) {
-        return Err(error!("it requires {name}, which is not supported; export it without"));
+    if let Some(name) = document.extensions_required.iter().filter(is_unknown).find(|name| !ignored.contains(name)) {
+        let cure = format!("export it without, or set `ignore_extensions: {name}` to render it as if it had none");
+        return Err(error!("it requires {name}, which is not supported; {cure}"));
     }
-    for name in document.extensions_used.iter().filter(is_unknown) {
+    for name in document.extensions_used.iter().chain(&document.extensions_required).filter(is_unknown) {
         library.warn(path, format_args!("{name} is not supported, and is ignored"));
     }
     Ok(())
