@@ -210,7 +210,9 @@ impl Shot {
     pub(super) fn build(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
         let scene = root.get("scene").ok_or_else(|| root.problem("`scene` is missing; add `scene: FILE.gltf`"))?;
         let list = |key| root.get(key).map_or(&[][..], Node::items).iter();
-        let stray = [GLTF_SCENE, CLIP, VARIANT, IGNORE_EXTENSIONS].into_iter().find_map(|key| Some((root.get(key.name)?, key.name)));
+        let stray = [GLTF_SCENE, CLIP, VARIANT, IGNORE_EXTENSIONS]
+            .into_iter()
+            .find_map(|key| Some((root.get(key.name)?, key.name)));
         if let Some((node, name)) = stray.filter(|_| scene.items().len() > 1) {
             return Err(node.problem(format!("with several files, put `{name}` beside the `file` that it is for")));
         }

@@ -4,16 +4,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::scene::{Pose, Scene};
+use crate::scene::{Instance, Pose, Scene};
 
 /// How many triangles may be added, in all, by copying meshes that stand still in several places.
 const MOST_COPIED_TRIANGLES: usize = 250_000;
 
-/// Indices into a pose's instances. It is the same for every pose of a scene, unless one is scaled flat.
+/// Indices into a pose's instances. It is the same for every pose of a scene, so that the trees are built once.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arrangement {
     pub merged: Vec<usize>,
-    /// For each mesh that is instanced, its instances.
+    /// For each mesh that is instanced, its instances. One that is deformed in the pose at hand is not drawn from it.
     pub shared: BTreeMap<u32, Vec<usize>>,
 }
 
@@ -28,7 +28,8 @@ impl Arrangement {
         let may_copy = copies.sum::<usize>() <= MOST_COPIED_TRIANGLES;
 
         let mut arrangement = Self::default();
-        for (index, instance) in pose.instances.iter().enumerate().filter(|(_, instance)| instance.deformed.is_none()) {
+        let can_be_rigid = |instance: &Instance| !(instance.animated && instance.skinned);
+        for (index, instance) in pose.instances.iter().enumerate().filter(|(_, instance)| can_be_rigid(instance)) {
             if !instance.animated && (may_copy || still_uses[instance.mesh as usize] == 1) {
                 arrangement.merged.push(index);
             } else {

@@ -14,6 +14,8 @@ mod lights;
 mod materials;
 mod packer;
 mod sky;
+#[cfg(test)]
+mod tests;
 mod textures;
 #[cfg(test)]
 mod tracing;

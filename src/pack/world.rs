@@ -106,7 +106,7 @@ impl<'a> Stage<'a> {
             }
         }
         for (members, &shape) in self.arrangement.shared.values().zip(&rigid.shapes[1..]) {
-            for &index in members {
+            for &index in members.iter().filter(|&&index| instances[index].deformed.is_none()) {
                 let Instance { transform, .. } = instances[index];
                 let first_light = lights.len();
                 let has_room = first_light as usize + self.in_world(index).triangle_count() <= MOST_LIGHTS;

@@ -25,9 +25,12 @@ pub fn load(job: &Job) -> Result<Scene> {
     stage::override_materials(&job.shot.materials, &mut props, &mut library).at(in_manifest)?;
     let viewpoint = choose_viewpoint(&job.camera, &props).at(in_manifest)?;
     props.push(stage::lights(&job.shot.lights, &mut library));
-    let images = import::images::decode_used(&library.images, &mut library.materials, &mut library.hash)?;
+    let images = import::images::decode_used(&mut library)?;
 
     library.hash.file(environment_hash);
+    if let Some(job::Environment::Map { file, .. }) = &job.environment {
+        library.files.insert(file.clone());
+    }
     hash_keys(job, &mut library.hash);
     let mut scene = Scene::unstaged(library, images, environment);
     scene.motion.viewpoint = viewpoint;
@@ -176,11 +179,12 @@ impl Scene {
 
     /// A scene in which nothing is placed yet.
     fn unstaged(library: Library, images: Vec<Image>, environment: Environment) -> Scene {
-        let Library { meshes, shapes, materials, notices, hash, .. } = library;
+        let Library { meshes, shapes, materials, notices, hash, files, .. } = library;
         let camera = Camera::on(Affine3A::IDENTITY, Projection::perspective(1.0));
         let rest = Pose { instances: Vec::new(), camera, lights: Vec::new(), materials };
         let motion = Motion { rest, props: Vec::new(), shapes, viewpoint: None, turntable: None };
-        Scene { meshes, images, objects: Vec::new(), environment, notices, hash: hash.finish(), motion }
+        let (objects, cameras, files) = (Vec::new(), Vec::new(), files.into_iter().collect());
+        Scene { meshes, images, objects, cameras, environment, files, notices, hash: hash.finish(), motion }
     }
 
     /// Adds a prop's instances at the origin, for [`Scene::settle`] to place.
@@ -194,8 +198,13 @@ impl Scene {
             transform: Affine3A::IDENTITY,
             object: self.objects.len() as u32 + part.object,
             animated,
+            skinned: part.skin.is_some(),
         }));
         self.objects.extend_from_slice(&graph.objects);
+        for viewpoint in &graph.viewpoints {
+            let name = viewpoint.names.iter().find(|name| !name.is_empty());
+            self.cameras.push(name.cloned().unwrap_or_else(|| self.cameras.len().to_string()));
+        }
         self.motion.props.push(prop);
         Ok(())
     }

@@ -19,6 +19,10 @@ mod material;
 mod mesh;
 mod pose;
 mod stage;
+#[cfg(test)]
+pub mod tests;
+
+use std::path::PathBuf;
 
 pub use self::image::{Image, Texels};
 pub use camera::{Camera, Projection};
@@ -38,7 +42,11 @@ pub struct Scene {
     pub images: Vec<Image>,
     /// The name of each thing that a user would call an object. It may have several instances, one for each material.
     pub objects: Vec<String>,
+    /// The name of each camera in the scene's files, or its number if it has none.
+    pub cameras: Vec<String>,
     pub environment: Environment,
+    /// Every file that was read, sorted.
+    pub files: Vec<PathBuf>,
     /// What the user should be told, each said once.
     pub notices: Vec<Notice>,
     /// Covers the content of every file that was read, and every key of the job that shapes the scene, its camera or

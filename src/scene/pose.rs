@@ -37,6 +37,8 @@ pub struct Instance {
     pub object: u32,
     /// Whether `transform` or `deformed` may differ between poses.
     pub animated: bool,
+    /// If it is also `animated`, it is `deformed` in every pose.
+    pub skinned: bool,
 }
 
 impl Instance {

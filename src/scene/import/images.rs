@@ -11,9 +11,8 @@ use glam::{Vec3, Vec4};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use rayon::prelude::*;
 
-use super::files;
+use super::{Library, files};
 use crate::scene::error::{Context, Result, error};
-use crate::scene::hash::ContentHash;
 use crate::scene::limits::check_image;
 use crate::scene::{Image, Material, Texels};
 
@@ -47,10 +46,10 @@ pub enum Recipe {
 }
 
 /// Decodes the images that the materials use, and renumbers the materials' textures to match.
-pub fn decode_used(recipes: &[Recipe], materials: &mut [Material], hash: &mut ContentHash) -> Result<Vec<Image>> {
+pub fn decode_used(library: &mut Library) -> Result<Vec<Image>> {
     let (mut used, mut numbers) = (Vec::new(), HashMap::new());
-    for texture in materials.iter_mut().flat_map(Material::textures_mut) {
-        let recipe = &recipes[texture.image as usize];
+    for texture in library.materials.iter_mut().flat_map(Material::textures_mut) {
+        let recipe = &library.images[texture.image as usize];
         texture.image = *numbers.entry(recipe.identity().ok_or(texture.image)).or_insert_with(|| {
             used.push(recipe);
             used.len() as u32 - 1
@@ -63,7 +62,7 @@ pub fn decode_used(recipes: &[Recipe], materials: &mut [Material], hash: &mut Co
     let mut images = Vec::new();
     for decoded in used.par_iter().map(decode).collect::<Vec<_>>() {
         let (image, read) = decoded?;
-        read.into_iter().for_each(|file| hash.file(file));
+        read.into_iter().for_each(|(path, content)| library.note_file(&path, content));
         images.push(image);
     }
     Ok(images)
@@ -81,7 +80,7 @@ impl Recipe {
         contents.iter().all(|content| matches!(content, Content::File(_))).then_some((discriminant(self), contents))
     }
 
-    fn decode(&self, read: &mut Vec<blake3::Hash>) -> Result<Image> {
+    fn decode(&self, read: &mut Vec<(PathBuf, blake3::Hash)>) -> Result<Image> {
         Ok(match self {
             Recipe::Plain(source) => source.decode(read)?,
             Recipe::Glossiness(source, factor) => {
@@ -102,12 +101,12 @@ impl Recipe {
 }
 
 impl Source {
-    fn decode(&self, read: &mut Vec<blake3::Hash>) -> Result<Image> {
+    fn decode(&self, read: &mut Vec<(PathBuf, blake3::Hash)>) -> Result<Image> {
         let (bytes, place, extension) = match &self.content {
             Content::Embedded(bytes) => (Cow::Borrowed(&bytes[..]), self.place.clone(), String::new()),
             Content::File(path) => {
                 let (bytes, hash) = files::read(path).at(|| &self.place)?;
-                read.push(hash);
+                read.push((path.clone(), hash));
                 (Cow::Owned(bytes), format!("{}: {}", self.place, path.display()), files::extension(path))
             }
         };

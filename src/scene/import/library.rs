@@ -1,7 +1,7 @@
 //! What the files of one job add to: meshes, materials, images, notices and the content hash.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::files;
 use super::images::Recipe;
@@ -23,6 +23,8 @@ pub struct Library {
     pub images: Vec<Recipe>,
     pub notices: Vec<Notice>,
     pub hash: ContentHash,
+    /// Those that have been read.
+    pub files: BTreeSet<PathBuf>,
     /// In all of `meshes`.
     pub triangles: usize,
     said: HashSet<Notice>,
@@ -31,8 +33,13 @@ pub struct Library {
 impl Library {
     pub fn read(&mut self, path: &Path) -> Result<Vec<u8>> {
         let (bytes, hash) = files::read(path)?;
-        self.hash.file(hash);
+        self.note_file(path, hash);
         Ok(bytes)
+    }
+
+    pub fn note_file(&mut self, path: &Path, content: blake3::Hash) {
+        self.hash.file(content);
+        self.files.insert(path.components().collect());
     }
 
     pub fn notify(&mut self, notice: Notice) {

@@ -24,11 +24,18 @@ use crate::job::{LightUnits, SceneFile, Selection};
 pub fn read(file: &SceneFile, units: LightUnits, library: &mut Library) -> Result<Graph> {
     let SceneFile { path, selection, .. } = file;
     let read_plain = match files::extension(path).as_str() {
-        "gltf" | "glb" => return gltf::read(path, &library.read(path)?, selection, units, library).at(|| path.display()),
+        "gltf" | "glb" => {
+            return gltf::read(path, &library.read(path)?, selection, units, library).at(|| path.display());
+        }
         "obj" => obj::read,
         "ply" => ply::read,
         "stl" => stl::read,
-        _ => return Err(error!("{}: it is not a .gltf, .glb, .obj, .ply or .stl file; export it as one", path.display())),
+        _ => {
+            return Err(error!(
+                "{}: it is not a .gltf, .glb, .obj, .ply or .stl file; export it as one",
+                path.display()
+            ));
+        }
     };
     let keys = "`gltf_scene`, `clip`, `variant` and `ignore_extensions`";
     ensure!(*selection == Selection::default(), "{}: {keys} are only for glTF files", path.display());

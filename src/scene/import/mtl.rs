@@ -13,7 +13,23 @@ use crate::scene::limits::MAX_FACTOR;
 use crate::scene::{AlphaMode, Material, Texture, UvTransform, Wrap};
 
 const FACTORS: [&str; 18] = [
-    "ka", "kd", "ks", "ke", "tf", "ns", "ni", "d", "tr", "illum", "pr", "pm", "ps", "pc", "pcr", "aniso", "anisor",
+    "ka",
+    "kd",
+    "ks",
+    "ke",
+    "tf",
+    "ns",
+    "ni",
+    "d",
+    "tr",
+    "illum",
+    "pr",
+    "pm",
+    "ps",
+    "pc",
+    "pcr",
+    "aniso",
+    "anisor",
     "sharpness",
 ];
 const MAPS: [&str; 10] =
@@ -63,7 +79,8 @@ fn parse(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Vec<Definit
     let mut definitions: Vec<Definition> = Vec::new();
     for (number, line) in text::statements(&text::decode(bytes)?) {
         let (keyword, rest) = text::split_word(&line);
-        let among = |keywords: &[&'static str]| keywords.iter().copied().find(|known| known.eq_ignore_ascii_case(keyword));
+        let among =
+            |keywords: &[&'static str]| keywords.iter().copied().find(|known| known.eq_ignore_ascii_case(keyword));
         if among(&["newmtl"]).is_some() {
             definitions.push(Definition { name: rest.to_owned(), ..Definition::default() });
         } else if let Some((key, definition)) = among(&FACTORS).zip(definitions.last_mut()) {
@@ -198,7 +215,8 @@ impl Definition {
             *factor = if texture.is_some() { 1.0 } else { *factor };
         }
         if let Some(map) = find(&["norm", "map_bump", "bump"]) {
-            (m.normal_texture, m.normal_scale) = (Some(map.texture(Recipe::Bump(map.source()), library)), map.bump_scale);
+            (m.normal_texture, m.normal_scale) =
+                (Some(map.texture(Recipe::Bump(map.source()), library)), map.bump_scale);
         }
         if let Some(mask) = find(&["map_d"]) {
             let color = find(&["map_kd"]);

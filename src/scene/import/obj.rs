@@ -142,6 +142,11 @@ impl Obj {
             let corner = self.corner(word)?;
             self.face.push(corner);
         }
+        ensure!(
+            self.face.len() >= 3,
+            "a face needs three corners, and this has {}; is the file cut short?",
+            self.face.len()
+        );
         let batch = *self.batch.get_or_insert_with(|| {
             *self.batch_numbers.entry((self.object.clone(), self.material.clone())).or_insert_with(|| {
                 let (object, material) = (self.object.clone(), self.material.clone());
@@ -152,7 +157,7 @@ impl Obj {
         let position = |corner: Corner| self.positions[corner.position as usize];
         polygon::triangulate(&self.face, position, &mut self.batches[batch].triangles)?;
         self.faces = self.faces.wrapping_add(1);
-        self.triangles += self.face.len().saturating_sub(2);
+        self.triangles += self.face.len() - 2;
         check_triangles(self.triangles)
     }
 
@@ -191,7 +196,8 @@ impl Obj {
         for ((batch, material), cleaned) in self.batches.iter().zip(materials).zip(cleaned) {
             let object = objects.number(batch.object.as_str()) as usize;
             surfaces.resize_with(objects.keys.len(), Vec::new);
-            surfaces[object].extend(library.add_mesh(cleaned, path, &quoted(&batch.object))?.map(|mesh| (mesh, material)));
+            surfaces[object]
+                .extend(library.add_mesh(cleaned, path, &quoted(&batch.object))?.map(|mesh| (mesh, material)));
         }
         let mut graph = Graph::default();
         for (name, surfaces) in objects.keys.iter().zip(surfaces) {
@@ -200,7 +206,13 @@ impl Obj {
         Ok(graph)
     }
 
-    fn material(&self, name: Option<&str>, defined: &HashMap<String, Material>, path: &Path, library: &mut Library) -> u32 {
+    fn material(
+        &self,
+        name: Option<&str>,
+        defined: &HashMap<String, Material>,
+        path: &Path,
+        library: &mut Library,
+    ) -> u32 {
         let in_any_case = |name: &str| {
             let alike = defined.iter().filter(|(known, _)| known.eq_ignore_ascii_case(name));
             alike.min_by_key(|(known, _)| *known).map(|(_, material)| material)
@@ -229,10 +241,12 @@ impl Obj {
         let corners = vertices.keys;
         mesh.positions = corners.iter().map(|corner| self.positions[corner.position as usize]).collect();
         if !self.colors.is_empty() {
-            mesh.colors = corners.iter().map(|corner| Vec4::from((self.colors[corner.position as usize], 1.0))).collect();
+            mesh.colors =
+                corners.iter().map(|corner| Vec4::from((self.colors[corner.position as usize], 1.0))).collect();
         }
         if has_uvs {
-            mesh.uvs[0] = corners.iter().map(|corner| self.uvs.get(corner.uv as usize).map_or(Vec2::Y, |uv| *uv)).collect();
+            mesh.uvs[0] =
+                corners.iter().map(|corner| self.uvs.get(corner.uv as usize).map_or(Vec2::Y, |uv| *uv)).collect();
         }
         if has_normals {
             mesh.normals = self.normals(&corners, &mesh);

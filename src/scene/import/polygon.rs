@@ -32,7 +32,10 @@ pub fn triangulate<T: Copy>(corners: &[T], position: impl Fn(T) -> Vec3, triangl
 fn projected(points: &[DVec3]) -> Vec<DVec2> {
     let normal: DVec3 = points.windows(2).map(|edge| (edge[0] - points[0]).cross(edge[1] - points[0])).sum();
     let axis = normal.abs().max_position();
-    points.iter().map(|point| DVec2::new(point[(axis + 1) % 3], point[(axis + 2) % 3] * normal[axis].signum())).collect()
+    points
+        .iter()
+        .map(|point| DVec2::new(point[(axis + 1) % 3], point[(axis + 2) % 3] * normal[axis].signum()))
+        .collect()
 }
 
 fn clip_ears(points: &[DVec2], mut emit: impl FnMut([usize; 3])) {

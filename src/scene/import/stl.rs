@@ -19,12 +19,12 @@ const RECORD: usize = 50;
 type Solid = (String, Vec<[Vec3; 3]>);
 
 pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
-    // Binary files often begin with "solid" too, but any count under 2^24 has a zero byte, which text never has.
+    // Binary files often begin with "solid" too, but they have a zero byte early on, which text never has.
     let count = bytes.get(HEADER - 4..HEADER).map(|word| bytemuck::pod_read_unaligned::<u32>(word) as usize);
     let is_utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    let is_binary = |count: &usize| (*count < 1 << 24 && !is_utf16) || bytes.len() == HEADER + count * RECORD;
+    let has_zero = !is_utf16 && bytes.iter().take(HEADER + RECORD).any(|&byte| byte == 0);
     let solids = match count {
-        Some(count) if is_binary(&count) || (bytes[..HEADER].contains(&0) && !is_utf16) => {
+        Some(count) if has_zero || bytes.len() == HEADER + count * RECORD => {
             vec![(String::new(), binary(&bytes[HEADER..], count)?)]
         }
         _ => solids(&text::decode(bytes)?)?,

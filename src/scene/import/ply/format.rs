@@ -91,7 +91,8 @@ pub fn open(bytes: &[u8]) -> Result<(Header, Body<'_>)> {
     let bytes = files::without_bom(bytes).trim_ascii_start();
     let is_ply = bytes.get(..3).is_some_and(|magic| magic.eq_ignore_ascii_case(b"ply"));
     ensure!(is_ply, "it does not begin with `ply`; if it is UTF-16, save it as UTF-8");
-    let starts_line = |at: usize| matches!(bytes[..at].iter().rfind(|byte| !b" \t".contains(byte)), Some(b'\n' | b'\r'));
+    let starts_line =
+        |at: usize| matches!(bytes[..at].iter().rfind(|byte| !b" \t".contains(byte)), Some(b'\n' | b'\r'));
     let mut places = bytes.windows(END.len()).enumerate();
     let end = places.find(|(at, word)| word.eq_ignore_ascii_case(END) && starts_line(*at));
     let (end, _) = end.ok_or_else(|| error!("the file is cut short: it has no `end_header`"))?;
@@ -128,7 +129,11 @@ impl Header {
             ["format", "binary_little_endian", ..] => self.is_big_endian = Some(false),
             ["format", "binary_big_endian", ..] => self.is_big_endian = Some(true),
             ["element", name, count] => {
-                self.elements.push(Element { name: name.to_owned(), count: text::number(count)?, properties: Vec::new() });
+                self.elements.push(Element {
+                    name: name.to_owned(),
+                    count: text::number(count)?,
+                    properties: Vec::new(),
+                });
             }
             ["property", "list", length, kind, name] => add(name, Type::named(kind)?, Some(Type::named(length)?))?,
             ["property", kind, name] => add(name, Type::named(kind)?, None)?,

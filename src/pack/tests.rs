@@ -1,0 +1,58 @@
+//! What is packed again from one frame to the next.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{Pack, Packer};
+use crate::kernel::layout::*;
+use crate::scene::tests::{Folder, Gltf, PRIMITIVE, TRIANGLE};
+
+/// Frame N shows the scene at N seconds.
+fn packer_of(gltf: &Gltf) -> Packer {
+    let folder = Folder::new();
+    let job = folder.write("a.gltf", gltf.text()).job("scene: a.gltf\nfps: 1").unwrap();
+    Packer::new(Arc::new(crate::scene::load(&job).unwrap()), &job)
+}
+
+/// Node 0 stands still, and node 1 is there to be animated.
+fn two_triangles() -> Gltf {
+    let morphing = Gltf::triangle().array(&format!("{PRIMITIVE}/targets/0/POSITION"), &TRIANGLE);
+    morphing
+        .set("/nodes/1", json!({"mesh": 0, "translation": [0, 0, 1]}))
+        .set("/nodes/2/camera", 0)
+        .set("/cameras/0/perspective/yfov", 1)
+}
+
+fn changed_slots(before: &Pack, after: &Pack) -> Vec<u32> {
+    (0..SLOT_COUNT)
+        .filter(|&slot| before.buffers[slot as usize].hash() != after.buffers[slot as usize].hash())
+        .collect()
+}
+
+#[test]
+fn only_what_changed_is_built_and_uploaded_again() {
+    let placed = [SLOT_INSTANCE_NODES, SLOT_INSTANCES];
+    let bent = [SLOT_NODES + DEFORMED_SET, SLOT_TRIANGLES + DEFORMED_SET, SLOT_INSTANCE_NODES, SLOT_INSTANCES];
+    let colour = "/materials/0/pbrMetallicRoughness/baseColorFactor";
+    for (name, gltf, changed) in [
+        ("camera", two_triangles().animate("/nodes/2/translation", [0.0; 3], [1.0; 3]), &[][..]),
+        ("colour", two_triangles().animate(colour, [1.0; 4], [0.5, 0.5, 0.5, 1.0]), &[SLOT_MATERIALS]),
+        ("move", two_triangles().animate("/nodes/1/translation", [0.0; 3], [1.0; 3]), &placed),
+        (
+            "grow from nothing",
+            two_triangles().animate("/nodes/1/scale", [0.0; 3], [1.0; 3]),
+            &[SLOT_NODES + DEFORMED_SET, placed[0], placed[1]],
+        ),
+        ("morph from rest", two_triangles().animate("/nodes/1/weights", [0.0], [1.0]), &bent),
+    ] {
+        let packer = packer_of(&gltf);
+        let (before, after) = (packer.pack(0).unwrap(), packer.pack(1).unwrap());
+        assert_eq!(changed_slots(&before, &after), changed, "{name}");
+        let address = |pack: &Pack| pack.buffers[SLOT_TRIANGLES as usize].bytes().as_ptr();
+        assert_eq!(address(&before), address(&after), "{name}: the rigid meshes were built twice");
+
+        let alone = packer_of(&gltf).pack(1).unwrap();
+        assert_eq!((alone.frame, changed_slots(&alone, &after)), (after.frame, vec![]), "{name}");
+    }
+}

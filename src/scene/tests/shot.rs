@@ -1,0 +1,171 @@
+//! What the manifest adds to its files, and the hash of it all.
+
+use std::collections::HashMap;
+
+use super::formats::{TEXT_STL, sky, textured_folder};
+use super::*;
+use crate::scene::{Light, Projection};
+
+fn staged(keys: &str) -> Result<Scene, String> {
+    Gltf::triangle().load_with(keys)
+}
+
+#[test]
+fn a_file_is_stood_up_scaled_rotated_and_moved_and_read_once() {
+    let placed = "{file: a.stl, up_axis: z, scale: [1, 1, 2], rotation: [90, 0, 90], position: [0, 0, 5]}";
+    let scene = Folder::new().write("a.stl", TEXT_STL).load(&format!("scene: [a.stl, {placed}]")).unwrap();
+    let [plain, moved] = triangles(&scene, 0.0)[..] else { panic!("not two triangles") };
+    assert_eq!((plain, scene.meshes.len(), scene.objects.len()), (TRIANGLE, 1, 2));
+    assert_near(moved[1], [0.0, 1.0, 5.0]);
+    assert_near(moved[2], [-2.0, 0.0, 5.0]);
+}
+
+#[test]
+fn a_scene_with_no_light_gets_a_grey_studio_and_a_notice() {
+    let dark = staged("").unwrap();
+    assert!(dark.environment.map.unwrap().texels.iter().all(|texel| texel.x > 0.1 && texel.x == texel.z));
+    assert!(matches!(&dark.notices[..], [Notice::Info(text)] if text.contains("no light")));
+    for keys in ["lights: {type: sun}", "materials: {name: Paint, emission: [1, 1, 1]}", "environment: {intensity: 0}"]
+    {
+        let lit = staged(keys).unwrap();
+        assert_eq!((lit.environment.color, lit.notices), (Vec3::ZERO, vec![]), "{keys}");
+    }
+}
+
+#[test]
+fn the_automatic_camera_just_holds_the_whole_animation_at_any_aspect() {
+    let gltf = Gltf::triangle().animate("/nodes/0/translation", [0.0; 3], [4.0, 0.0, 0.0]);
+    for (resolution, aspect) in [("200x100", 2.0), ("100x400", 0.25)] {
+        let scene = gltf.load_with(&format!("resolution: {resolution}")).unwrap();
+        let camera = scene.pose(0.0).camera;
+        let Projection::Perspective { tan_half_fov } = camera.projection else { panic!("not perspective") };
+        let from_middle = |corner: &[f32; 3]| {
+            let offset = Vec3::from(*corner) - camera.position;
+            let across = offset.dot(camera.up).abs().max(offset.dot(camera.right).abs() / aspect);
+            across / offset.dot(camera.forward) / tan_half_fov
+        };
+        let corners = [0.0, 2.0].map(|seconds| triangles(&scene, seconds)[0]);
+        let farthest = corners.as_flattened().iter().map(from_middle).fold(0.0, f32::max);
+        assert!((0.8..1.0).contains(&farthest), "{farthest} at {resolution}");
+    }
+}
+
+#[test]
+fn lights_are_placed_and_aimed() {
+    let spot = "{type: spot, position: [0, 2, 0], angle: 120, blend: 1, intensity: 3, color: [1, 0, 0]}";
+    let area = "{type: area, position: [5, 0, 0], size: [4, 2], intensity: 7}";
+    let scene = staged(&format!("lights: [{spot}, {area}]")).unwrap();
+    let pose = scene.pose(0.0);
+    let [Light::Spot { position, direction, intensity, cos_inner, cos_outer }] = pose.lights[..] else { panic!() };
+    assert_eq!([position, direction, intensity], [Vec3::Y * 2.0, Vec3::NEG_Y, Vec3::X * 3.0]);
+    assert_near([cos_inner, cos_outer, 0.0], [1.0, 0.5, 0.0]);
+    for corners in &triangles(&scene, 0.0)[1..] {
+        let [a, b, c] = corners.map(Vec3::from);
+        assert_near((b - a).cross(c - a), [-8.0, 0.0, 0.0]);
+        assert_near(a.abs(), [5.0, 1.0, 2.0]);
+    }
+    assert_eq!(pose.materials[pose.instances[1].material as usize].emissive, Vec3::splat(7.0));
+}
+
+#[test]
+fn the_ground_faces_up_just_under_the_lowest_vertex() {
+    // Turned so, the corner of the triangle's box hangs lower than any of its vertices.
+    let scene =
+        Folder::new().write("a.stl", TEXT_STL).load("scene: {file: a.stl, rotation: [0, 0, 225]}\nground: true");
+    let [a, b, c] = triangles(&scene.unwrap(), 0.0)[1].map(Vec3::from);
+    assert!((-0.7075..-0.7071).contains(&a.y), "{}", a.y);
+    assert_near((b - a).cross(c - a).normalize(), [0.0, 1.0, 0.0]);
+}
+
+#[test]
+fn a_turntable_spins_the_subject_alone_and_loops() {
+    let scene = staged("turntable: {frames: 4}\nground: true\nfps: 1").unwrap();
+    assert_near(triangles(&scene, 1.0)[0][1], TRIANGLE[1]);
+    assert_near(triangles(&scene, 2.0)[0][1], [0.5, 0.0, -0.5]);
+    assert_eq!(triangles(&scene, 2.0)[1..], triangles(&scene, 1.0)[1..]);
+    assert_eq!(scene.pose(6.0), scene.pose(2.0));
+}
+
+#[test]
+fn an_override_replaces_the_factor_its_texture_and_its_animation() {
+    let scene = Gltf::triangle()
+        .texture("/materials/0/pbrMetallicRoughness/baseColorTexture", b"never decoded")
+        .animate("/materials/0/pbrMetallicRoughness/roughnessFactor", [0.0], [1.0])
+        .load_with("materials: [{name: '*', color: [0, 0, 1], roughness: 0.5}, {name: Pa*, roughness: 0.25}]")
+        .unwrap();
+    let material = &scene.pose(2.0).materials[0];
+    assert_eq!((material.base_color, material.base_color_texture, material.roughness), (Vec3::Z, None, 0.25));
+}
+
+#[test]
+fn keys_that_cannot_apply_are_refused() {
+    for (keys, cause) in [
+        ("materials: {name: paint}", "job.yaml: there is no material called `paint`; choose from `Paint`"),
+        ("lights: {type: point}", "job.yaml:2:9: this light needs a `position`"),
+        ("lights: {type: sun, size: 2}", "a light of type `sun` has no `size`"),
+        ("lights: {type: spot, position: [0, 0, 0]}", "faces nowhere"),
+        ("clip: Walk", "there is no clip called `Walk`, nor any other"),
+    ] {
+        assert_refused(staged(keys), &[cause]);
+    }
+    let folder = Folder::new();
+    assert_refused(folder.write("a.stl", TEXT_STL).load("scene: a.stl\nclip: Walk"), &["only for glTF"]);
+    assert_refused(folder.load("scene: [a.stl, a.stl]\nclip: Walk"), &["put `clip` beside the `file`"]);
+    assert_refused(folder.write("a.fbx", "").load("scene: a.fbx"), &["a.fbx: it is not a .gltf"]);
+}
+
+#[test]
+fn the_hash_changes_with_every_file_and_key_that_shapes_the_scene() {
+    let folder = textured_folder();
+    folder.write("sky.hdr", sky("hdr", [1.0; 2]));
+    let mut seen = HashMap::new();
+    let mut note = |change: &str, keys: &str| {
+        let hash = folder.load(&format!("<<: {{scene: a.obj}}\n{keys}")).unwrap().hash;
+        assert_eq!(seen.insert(hash, format!("{change}{keys}")), None, "{change}{keys}");
+    };
+    for keys in [
+        "",
+        "up_axis: z",
+        "scene: [a.obj, a.obj]",
+        "scene: {file: a.obj, scale: 2}",
+        "scene: {file: a.obj, position: [2, 2, 2]}",
+        "scene: {file: a.obj, rotation: [2, 2, 2]}",
+        "scene: [a.obj, {file: a.obj, scale: 2}]",
+        "scene: [{file: a.obj, scale: 2}, a.obj]",
+        "camera: {position: [1, 1, 1]}",
+        "camera: {position: [1, 1, 1], fov: 9}",
+        "environment: {intensity: 0}",
+        "environment: sky.hdr",
+        "environment: {file: sky.hdr, rotation: 2}",
+        "environment: {file: sky.hdr, intensity: 2}",
+        "light_units: unitless",
+        "lights: {type: sun}",
+        "lights: {type: sun, intensity: 2}",
+        "ground: true",
+        "ground: {height: 2}",
+        "ground: {size: 2}",
+        "turntable: {}",
+        "turntable: {}\nfps: 25",
+        "materials: {name: Leaf, metallic: 0}",
+        "materials: {name: Leaf, specular: 0}",
+        "materials: {name: Old oak, specular: 0}",
+    ] {
+        note("", keys);
+    }
+    let repainted = [("maps/oak wood.png", png(&[[1, 2, 4, 255]])), ("sky.hdr", sky("hdr", [2.0; 2]))];
+    for (name, content) in repainted.into_iter().chain([("my things.mtl", "newmtl Leaf".into())]) {
+        folder.write(name, content);
+        note(name, "environment: sky.hdr");
+    }
+}
+
+/// Finished frames are matched by this hash, so a release that changed it would render them all again.
+#[test]
+fn the_hash_of_a_job_never_changes_nor_with_its_paths_or_defaults() {
+    let spelt_out =
+        "scene: [{file: b.stl, scale: 1, position: [0, 0, 0]}]\nup_axis: y\nground: false\nlight_units: auto";
+    for (name, manifest) in [("a.stl", "scene: a.stl\nsamples: 3\nframes: 7"), ("b.stl", spelt_out)] {
+        let hash = Folder::new().write(name, TEXT_STL).load(manifest).unwrap().hash;
+        assert_eq!(hash.to_hex().as_str(), "96fd2e81f9ee7b9f7d989a58fac766d097d64ada2e655392a2e3a130284d8c3a");
+    }
+}
