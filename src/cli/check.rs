@@ -41,13 +41,17 @@ pub fn load_scene(job: &Job) -> Result<Scene, Failure> {
     scene::load(job).map_err(|error| Failure::new(Status::BadInput, error))
 }
 
-fn describe(job: &Job, scene: &Scene) {
+pub fn show_notices(job: &Job, scene: &Scene) {
     for notice in &scene.notices {
         match notice {
             Notice::Info(message) => console::note(format_args!("note: {}: {message}", job.name)),
             Notice::Warning(message) => console::warning(format_args!("{}: {message}", job.name)),
         }
     }
+}
+
+fn describe(job: &Job, scene: &Scene) {
+    show_notices(job, scene);
     let (frames, size) = (wording::frames(&job.frames), job.resolution);
     let samples = wording::count(job.samples.into(), "sample");
     console::out(format_args!("{}: ok: {frames} at {}x{}, {samples}", job.name, size.width, size.height));

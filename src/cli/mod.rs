@@ -7,13 +7,16 @@ mod check;
 mod console;
 mod devices;
 mod display;
+mod init;
 mod merge;
 mod metrics;
 mod preview;
 mod queue;
 mod render;
 mod report;
+mod setup;
 mod signals;
+mod spool_status;
 mod status;
 mod submit;
 mod wording;
@@ -48,6 +51,8 @@ enum Command {
     Render(render::Render),
     /// Validate jobs and every file they need, and render nothing
     Check(check::Check),
+    /// Write a commented manifest for a scene
+    Init(init::Init),
     /// Keep jobs in a spool: a plain folder that runners take them from
     #[command(subcommand)]
     Queue(queue::Queue),
@@ -65,6 +70,8 @@ enum Command {
     /// Put shards together into frames
     #[command(after_help = EXIT_CODES)]
     Merge(merge::Merge),
+    #[command(flatten)]
+    Setup(setup::Setup),
     #[command(name = "__bench", hide = true)]
     Bench(crate::bench::Bare),
 }
@@ -75,6 +82,8 @@ pub fn main() -> ExitCode {
     let ended = match Arguments::from_arg_matches(&typed).unwrap_or_else(|error| error.exit()).command {
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Init(command) => command.run(),
+        Command::Setup(command) => command.run(),
         Command::Queue(command) => command.run(),
         Command::Submit(command) => command.run(&typed),
         Command::Devices(command) => command.run(),

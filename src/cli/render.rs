@@ -92,7 +92,10 @@ pub fn show_plan(job: &Job, plans: &[FramePlan], mode: Mode) {
             .iter()
             .for_each(|plan| console::json(&Line { job: &job.name, time, event: "frame_planned", plan }));
     }
-    for alike in plans.chunk_by(|one, next| (one.action, &one.reason) == (next.action, &next.reason)) {
+    let is_alike =
+        |one: &FramePlan, next: &FramePlan| one.action == next.action && in_general(job, one) == in_general(job, next);
+    for alike in plans.chunk_by(is_alike) {
+        let reason = if let [only] = alike { only.reason.clone() } else { in_general(job, &alike[0]) };
         let verb = match alike[0].action {
             Action::Skip => "skip",
             Action::Render => "render",
@@ -100,6 +103,13 @@ pub fn show_plan(job: &Job, plans: &[FramePlan], mode: Mode) {
             Action::Write => "write",
         };
         let frames = Frames::of(alike.iter().map(|plan| plan.frame)).map(|frames| super::wording::frames(&frames));
-        console::out(format_args!("{}: {}: {verb} ({})", job.name, frames.unwrap_or_default(), alike[0].reason));
+        console::out(format_args!("{}: {}: {verb} ({reason})", job.name, frames.unwrap_or_default()));
     }
+}
+
+/// The reason with `shot.####.exr` for `shot.0007.exr`, so that frames can share a line.
+fn in_general(job: &Job, plan: &FramePlan) -> String {
+    let name = |path: PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let names = job.outputs.iter().map(|output| (name(output.path(plan.frame)), name(output.pattern())));
+    names.fold(plan.reason.clone(), |reason, (own, pattern)| reason.replace(&own, &pattern))
 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::args::OverrideArgs;
-use super::{Ended, console, wording};
+use super::{Ended, console, spool_status, wording};
+use crate::farm::spool::Spool;
 use crate::farm::{DeviceHistory, FrameStanding, Run, Standing, State};
 use crate::job::{Frames, Job};
 use crate::node::{self, Status};
@@ -21,10 +22,10 @@ pub struct StatusCommand {
     /// A manifest, a bare scene file, or a spool's folder
     #[arg(value_name = "JOB|SPOOL")]
     target: PathBuf,
-    /// One JSON object, with every frame
+    /// One JSON object, with every frame or job
     #[arg(long)]
     json: bool,
-    /// Check every byte of large outputs and checkpoints, and not only their structure
+    /// Check every byte of large outputs and checkpoints, and count the frames of every job in a spool
     #[arg(long)]
     verify: bool,
     #[command(flatten)]
@@ -34,6 +35,15 @@ pub struct StatusCommand {
 impl StatusCommand {
     pub fn run(self) -> Ended {
         let depth = if self.verify { Depth::Thorough } else { Depth::Quick };
+        if self.target.is_dir() {
+            let overview = Spool::open(&self.target)?.overview(&self.overrides.resolve(), depth)?;
+            if self.json {
+                console::json(&spool_status::Json::of(&self.target, &overview))
+            } else {
+                spool_status::show(&self.target, &overview)
+            }
+            return Ok(Status::Done);
+        }
         let job = self.overrides.load(&self.target)?;
         let standing = Standing::of(&job, &node::keys(&job)?, depth)?;
         if self.json {
@@ -73,7 +83,7 @@ impl<'a> Json<'a> {
             job: &job.name,
             time: wording::now(),
             total: standing.frames.len(),
-            counts: State::ALL.map(|state| (state.name(), standing.frames_in(state).count())).into(),
+            counts: standing.counts().into(),
             fraction: standing.fraction(),
             eta_seconds: standing.eta_seconds(),
             frames: &standing.frames,
@@ -111,19 +121,23 @@ fn show(job: &Job, standing: &Standing) {
         ["FRAMES", "STATE", "WHY"],
         troubles.filter_map(|it| Some([shortened(&it.frames), it.state.name().into(), it.reason?.into()])),
     );
-    let all = history.devices.iter().map(|device| device.samples).sum::<u64>().max(1) as f64;
-    let mut devices: Vec<_> = history.devices.iter().collect();
+    show_devices(&history.devices);
+    if let Some(run) = history.runs.last() {
+        let (started, outcome) = (wording::date(run.started), run_outcome(standing, run));
+        console::out("");
+        console::out(format_args!("The latest run started {started} on {}: {outcome}", run.host));
+    }
+}
+
+pub fn show_devices(devices: &[DeviceHistory]) {
+    let all = devices.iter().map(|device| device.samples).sum::<u64>().max(1) as f64;
+    let mut devices: Vec<_> = devices.iter().collect();
     devices.sort_by_key(|device| std::cmp::Reverse(device.fault_count()));
     let devices = devices.into_iter().map(|device| {
         let share = format!("{:.0}%", 100.0 * device.samples as f64 / all);
         [device.host.clone(), device.device.clone(), share, wording::faults(device)]
     });
     section(["HOST", "DEVICE", "SHARE", "FAULTS"], devices);
-    if let Some(run) = history.runs.last() {
-        let (started, outcome) = (wording::date(run.started), run_outcome(standing, run));
-        console::out("");
-        console::out(format_args!("The latest run started {started} on {}: {outcome}", run.host));
-    }
 }
 
 /// A table after a blank line, or nothing if it has no rows.

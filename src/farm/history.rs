@@ -80,6 +80,19 @@ impl DeviceHistory {
     pub fn fault_count(&self) -> u64 {
         self.faults.values().sum()
     }
+
+    /// One for each host and device, in that order.
+    pub fn add_up(parts: Vec<Self>) -> Vec<Self> {
+        let mut devices = BTreeMap::new();
+        for Self { host, device, name, samples, faults, quarantines } in parts {
+            let sum = entry(&mut devices, &host, &device);
+            sum.name = name.max(std::mem::take(&mut sum.name));
+            sum.samples += samples;
+            sum.quarantines += quarantines;
+            faults.into_iter().for_each(|(kind, count)| *sum.faults.entry(kind).or_default() += count);
+        }
+        devices.into_values().collect()
+    }
 }
 
 impl History {

@@ -86,6 +86,11 @@ impl Standing {
         self.frames.iter().filter(move |frame| frame.state == state)
     }
 
+    /// The number of frames in each state.
+    pub fn counts(&self) -> [(&'static str, usize); State::ALL.len()] {
+        State::ALL.map(|state| (state.name(), self.frames_in(state).count()))
+    }
+
     /// Of the whole job, from 0 to 1.
     pub fn fraction(&self) -> f64 {
         self.frames.iter().map(|frame| frame.fraction).sum::<f64>() / self.frames.len() as f64

@@ -7,7 +7,7 @@ use super::tree::{Entry, Node, Problem, Value, quote};
 use super::{Frames, suggest};
 
 /// Top-level keys that start so are the user's own: a place for anchors and for other tools' notes.
-const OWN_KEYS: &str = "x-";
+pub const OWN_KEYS: &str = "x-";
 
 pub fn check(root: &mut Node) -> Vec<Problem> {
     let mut problems = Vec::new();

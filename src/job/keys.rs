@@ -11,8 +11,14 @@ pub struct Key {
     pub shape: Shape,
     /// A value other than the default, as YAML.
     pub example: &'static str,
-    /// A sentence or two that give the meaning and the default.
+    /// A sentence or two that give the meaning and the default, or end with `Required.`
     pub about: &'static str,
+}
+
+impl Key {
+    pub fn is_required(&self) -> bool {
+        self.about.ends_with("Required.")
+    }
 }
 
 pub enum Shape {
@@ -141,7 +147,7 @@ pub const MANIFEST: &[Key] = &[
 ];
 
 const CAMERA: &[Key] = &[
-    key("position", POINT, "[0, 1, 4]", "Where the camera is, in metres."),
+    key("position", POINT, "[0, 1, 4]", "Where the camera is, in metres. Required."),
     key("look_at", POINT, "[0, 1, 0]", "The point in the middle of the frame. Default: the origin."),
     key("up", POINT, "[0, 0, 1]", "The direction that is up in the frame. Default: [0, 1, 0]."),
     key("fov", Shape::Number(0.001, 179.0), "60", "The vertical field of view, in degrees. Default: 40."),

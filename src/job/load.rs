@@ -50,7 +50,7 @@ pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
 }
 
 /// Any other file is taken for a scene.
-fn is_manifest(path: &Path) -> bool {
+pub fn is_manifest(path: &Path) -> bool {
     path.extension().is_none_or(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 

@@ -102,7 +102,7 @@ pub const SCENE: Key = key(
     "scene",
     Shape::OneOrMore(&Shape::Either(&[Shape::Path, Shape::Map(FILE)])),
     "kitchen.gltf",
-    "The scene file, or a list of files to put together. The only required key.",
+    "The scene file, or a list of files to put together. Required.",
 );
 pub const UP_AXIS: Key =
     key("up_axis", Shape::Choice(&["y", "z"]), "z", "The axis that points up in the scene's files. Default: y.");
@@ -142,7 +142,7 @@ pub const TURNTABLE: Key = key(
 );
 
 const FILE: &[Key] = &[
-    key("file", Shape::Path, "chair.obj", "A glTF, GLB, OBJ, PLY or STL file."),
+    key("file", Shape::Path, "chair.obj", "A glTF, GLB, OBJ, PLY or STL file. Required."),
     key("position", PLACE, "[1, 0, 0]", "Where the file's origin goes. Default: the origin."),
     key("rotation", Shape::Vector(3, -1e6, 1e6), "[0, 90, 0]", "Degrees about X, then Y, then Z."),
     key(

@@ -6,7 +6,7 @@ mod atomic;
 mod error;
 mod lock;
 
-pub use atomic::{check_writable, sweep, write};
+pub use atomic::{check_writable, make_folder, sweep, write};
 pub use error::{Context, Error, Result, ride_out};
 pub use lock::{Holder, Lock};
 

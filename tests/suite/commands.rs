@@ -119,7 +119,7 @@ fn check_finds_what_render_would_and_leaves_nothing_behind() {
 fn a_dry_run_says_what_would_be_done_and_does_nothing() {
     let studio = Studio::new();
     studio.job("shot.yaml", "frames: 1-4");
-    studio.run("render shot.yaml --dry-run").succeeds().says("shot.yaml: frames 1-4: render (");
+    studio.run("render shot.yaml --dry-run").succeeds().says("shot.yaml: frames 1-4: render (shot.####.exr is");
     assert!(!studio.path("output").exists());
     studio.render("shot.yaml --frames 2").succeeds();
     let plans = studio.render("shot.yaml --dry-run").succeeds().events("frame_planned");
@@ -156,12 +156,12 @@ fn a_terminal_gets_bars_for_the_job_its_frames_and_its_devices() {
     let studio = Studio::new();
     studio.job("shot.yaml", &format!("{ENDLESS}\nframes: 1-2"));
     let mut terminal = studio.program("script");
-    terminal.args(["--quiet", "--command", r#"exec "$TILEFARM" render shot.yaml --devices cpu"#, "/dev/null"]);
-    let mut running = Running::start(terminal.env("TERM", "xterm").env("TILEFARM", BINARY).stdin(Stdio::piped()));
-    let mut shown = String::new();
-    while !["0/2 frames", "frame 1", "─", "ETA", "cpu", "samples/s"].iter().all(|text| shown.contains(text)) {
-        shown += &running.next_line().unwrap_or_else(|| panic!("{shown}"));
-    }
+    terminal.args(["--quiet", "--flush", "--command", r#"exec "$TILEFARM" render shot.yaml --devices cpu"#, "screen"]);
+    let _running = Running::start(terminal.env("TERM", "xterm").env("TILEFARM", BINARY).stdin(Stdio::piped()));
+    wait_until("the bars are drawn", || {
+        let shown = std::fs::read_to_string(studio.path("screen")).unwrap_or_default();
+        ["0/2 frames", "frame 1", "─", "ETA", "cpu", "samples/s"].iter().all(|text| shown.contains(text))
+    });
 }
 
 #[test]

@@ -203,7 +203,8 @@ fn kernels_are_compiled_once_even_with_a_read_only_home() {
     fs::create_dir(&spare).unwrap();
     for _ in 0..2 {
         let mut command = rig.render_command("--restart");
-        command.env_remove("TILEFARM_CACHE_DIR").env("HOME", &blocked).env("TMPDIR", &spare);
+        command.env_remove("TILEFARM_CACHE_DIR").env_remove("TILEFARM_STATE_DIR");
+        command.env("HOME", &blocked).env("TMPDIR", &spare);
         Running::start(&mut command).finish().succeeds();
     }
     assert_eq!(rig.log("compile").len(), 1);

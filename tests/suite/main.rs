@@ -4,6 +4,7 @@ mod commands;
 mod cuda;
 mod disk_faults;
 mod files;
+mod install;
 mod kernels;
 mod light_transport;
 mod materials;
@@ -16,8 +17,5 @@ mod shards;
 mod slurm;
 mod spool;
 mod stand_in;
-mod workers;
-
-// Until every helper has a user.
-#[allow(dead_code)]
 mod support;
+mod workers;

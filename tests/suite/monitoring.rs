@@ -78,6 +78,50 @@ fn a_running_frame_has_a_holder_an_eta_a_preview_and_metrics() {
 }
 
 #[test]
+fn status_of_a_spool_counts_its_jobs_and_looks_into_those_that_run_or_failed() {
+    let studio = Studio::new();
+    studio.job("good.yaml", "frames: 1-2");
+    studio.job("bad.yaml", "frames: 1-2");
+    studio.job("long.yaml", "samples: 1000000\ncheckpoint: {every: 50ms}");
+    studio.job("later.yaml", "");
+    let runner = |flags| studio.command(&format!("queue run spool --devices cpu --progress json --retries 0 {flags}"));
+    studio.run("queue add spool good.yaml").succeeds();
+    Running::start(&mut runner("--inject trap=first:1")).finish().succeeds();
+    studio.render("bad.yaml --frames 1 --inject context-lost=first:1").succeeds();
+    studio.run("queue add spool bad.yaml").succeeds();
+    Running::start(&mut runner("--inject poison=3:3")).finish().exits(1);
+    studio.run("queue add spool long.yaml later.yaml").succeeds();
+    studio.run("status spool").succeeds().says("spool: 1 done, 2 waiting, 1 failed, and no runner is at work");
+
+    let mut running = Running::start(&mut runner(""));
+    running.next_event(|event| event["event"] == "checkpoint" && event["samples"].as_u64() > Some(0)).unwrap();
+    let found = status(&studio, "spool");
+    assert_eq!(["total", "done", "failed", "running", "waiting"].map(|count| &found[count]), [4, 1, 1, 1, 1]);
+    let (failed, long, faults) = (&found["jobs"][1], &found["jobs"][2], &found["devices"][0]["faults"]);
+    assert_eq!([&failed["frames"]["done"], &failed["frames"]["failed"], &long["frames"]["partial"]], [1, 1, 1]);
+    assert_eq!(long["holder"]["pid"], running.pid().as_raw_nonzero().get());
+    assert!(found["eta_seconds"].as_f64().unwrap() > long["eta_seconds"].as_f64().unwrap());
+    assert_eq!([&faults["trap"], &faults["context-lost"]], [1, 1]);
+    studio.run("status spool").succeeds().says("1 done, 1 failed  ").says("1 partial").says("1 trap");
+
+    studio.write("output/good.0002.png", "");
+    assert!(found["jobs"][0]["frames"].is_null());
+    studio.run("status spool --verify").succeeds().says("1 done, 1 damaged");
+}
+
+#[test]
+fn ten_thousand_jobs_or_frames_are_all_accounted_for() {
+    let studio = Studio::new();
+    let manifest = studio.job("job.yaml", "frames: 1-10000");
+    fs::create_dir(studio.path("spool")).unwrap();
+    (0..10_000).for_each(|job| fs::hard_link(&manifest, studio.path(format!("spool/{job}.yaml"))).unwrap());
+    assert_eq!(studio.run("queue list spool").succeeds().stdout.matches("waiting").count(), 10_000);
+    assert_eq!(status(&studio, "spool")["waiting"], 10_000);
+    studio.render("job.yaml --frames 5000").succeeds();
+    studio.run("status job.yaml").succeeds().says("1-4999,5001-10000");
+}
+
+#[test]
 fn a_preview_is_the_picture_of_the_samples_so_far() {
     let studio = Studio::new();
     studio.job("job.yaml", "samples: 6");

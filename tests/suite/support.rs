@@ -21,7 +21,7 @@ pub const ENDLESS: &str = "samples: 16000000";
 pub const AWKWARD: &str = "it's \"$(exit 9)\" `x` $HOME {{Param.X}} %j \\ *";
 
 /// How long a test waits for anything. Only a failing test waits it out.
-const PATIENCE: Duration = Duration::from_secs(240);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A folder to work in, with caches and device health of its own. It starts with `scene.gltf` and `floor.png`: a
 /// textured floor under a point light, and a glowing panel that slides along X between 0 and 2 seconds.
@@ -139,6 +139,10 @@ pub struct Running {
 impl Running {
     pub fn start(command: &mut Command) -> Running {
         let stderr = tempfile::NamedTempFile::new().unwrap();
+        // An endless render must not outlive a test run that is killed.
+        let die_with_the_test = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?);
+        // SAFETY: it makes one system call, and allocates nothing.
+        unsafe { command.pre_exec(die_with_the_test) };
         let mut child =
             command.process_group(0).stdout(Stdio::piped()).stderr(stderr.reopen().unwrap()).spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines();

@@ -37,12 +37,13 @@ impl Nvrtc {
         found.ok_or_else(|| {
             Fault::unusable(match chosen {
                 Some(place) => format!(
-                    "TILEFARM_NVRTC is {}, which is not libnvrtc.so.{best} or a folder that holds it",
+                    "TILEFARM_NVRTC is {}, which is not libnvrtc.so.{best} or a folder that holds it; \
+                     unset it, or run `tilefarm fetch nvrtc` to fill that folder",
                     place.display()
                 ),
                 None => format!(
-                    "NVRTC (libnvrtc.so.{best}) was not found; run scripts/get-nvrtc to fetch it from NVIDIA's \
-                     package, or set TILEFARM_NVRTC to its folder"
+                    "NVRTC (libnvrtc.so.{best}) was not found; run `tilefarm fetch nvrtc` to get it from \
+                     NVIDIA's package, or set TILEFARM_NVRTC to its folder"
                 ),
             })
         })
@@ -81,7 +82,8 @@ impl Nvrtc {
         // SAFETY: as above.
         unsafe { Library::new(&self.path) }.map_err(|error| {
             let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-            Fault::unusable(format!("cannot load {}; run scripts/get-nvrtc", self.path.display())).with_detail(cause)
+            Fault::unusable(format!("cannot load {}; remove it, and run `tilefarm fetch nvrtc`", self.path.display()))
+                .with_detail(cause)
         })
     }
 }
@@ -100,7 +102,7 @@ fn has_prefix(path: &Path, prefix: &str) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix))
 }
 
-/// What scripts/get-nvrtc fills, then toolkits, then the loader's folders, then Python's packages.
+/// What `fetch nvrtc` fills, then toolkits, then the loader's folders, then Python's packages.
 fn usual_places() -> Vec<PathBuf> {
     let list =
         |name| env::split_paths(&env::var_os(name).unwrap_or_default()).filter(|path| path.is_absolute()).collect();

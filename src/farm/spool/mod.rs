@@ -11,6 +11,7 @@
 mod hook;
 mod inbox;
 mod log;
+mod overview;
 mod runner;
 mod ticket;
 
@@ -22,11 +23,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use self::inbox::Stamp;
+pub use self::overview::{Examined, Overview};
 pub use self::runner::{Policy, Runner};
 pub use self::ticket::{State, Ticket};
 use crate::job::{self, Job, Overrides};
 use crate::node::{Failure, Status};
-use crate::storage::{self, Holder, Lock};
+use crate::storage::{self, Context, Holder, Lock};
 
 pub struct Spool {
     folder: PathBuf,
@@ -64,7 +66,7 @@ impl Spool {
     pub fn create(folder: &Path) -> Result<Spool, Failure> {
         // `queue add shot.yaml`, with the spool forgotten, is a wrong argument and no fault of the disk's.
         if !folder.is_file() {
-            storage::check_writable(folder).map_err(unwritable)?;
+            storage::make_folder(folder).context("make", folder).map_err(unwritable)?;
         }
         Spool::open(folder)
     }

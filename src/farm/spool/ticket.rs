@@ -32,6 +32,9 @@ pub enum State {
 }
 
 impl State {
+    pub const ALL: [State; 6] =
+        [Self::Done, Self::Running, Self::Waiting, Self::Failed, Self::Cancelled, Self::Damaged];
+
     pub fn is_pending(self) -> bool {
         matches!(self, State::Waiting | State::Running)
     }

@@ -1,0 +1,108 @@
+//! Where a whole spool stands. Tickets say most of it, and only the jobs that matter now are looked into.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+
+use rayon::prelude::*;
+
+use super::{Entry, Spool, State};
+use crate::farm::{DeviceHistory, History, Standing};
+use crate::job::{Job, Overrides};
+use crate::node::{self, Failure, Log};
+use crate::storage::Depth;
+
+/// Counting a job's frames takes loading its scene.
+const FAILED_JOBS_COUNTED: usize = 20;
+const DONE_JOBS_READ: usize = 100;
+
+pub struct Overview {
+    /// Oldest first.
+    pub jobs: Vec<Examined>,
+    /// Over the jobs that were looked into, sorted by host and device.
+    pub devices: Vec<DeviceHistory>,
+    pub eta_seconds: Option<f64>,
+}
+
+pub struct Examined {
+    pub entry: Entry,
+    /// If its frames were to be counted. The error is why they could not be.
+    pub standing: Option<Result<Standing, Failure>>,
+}
+
+impl Spool {
+    /// With [`Depth::Thorough`], every job's frames are counted. It writes nothing.
+    pub fn overview(&self, overrides: &Overrides, depth: Depth) -> Result<Overview, Failure> {
+        let entries = self.list()?;
+        let is_thorough = depth == Depth::Thorough;
+        let (failed, done) =
+            (latest(&entries, State::Failed, FAILED_JOBS_COUNTED), latest(&entries, State::Done, DONE_JOBS_READ));
+        let is_counted = |place: usize| match entries[place].ticket.state {
+            State::Damaged => false,
+            state => is_thorough || state == State::Running || failed.contains(&place),
+        };
+        let chosen: Vec<_> = (0..entries.len()).filter(|&place| is_counted(place) || done.contains(&place)).collect();
+        let loaded: Vec<_> = chosen.par_iter().map(|&place| (place, entries[place].ticket.load(overrides))).collect();
+
+        let mut standings = BTreeMap::new();
+        let (mut devices, mut durations, mut logs_read) = (Vec::new(), Vec::new(), HashSet::new());
+        // One scene at a time, since each may be large.
+        for (place, job) in loaded {
+            let standing = is_counted(place).then(|| standing(job.as_ref().map_err(Failure::clone)?, depth));
+            // A manifest that was queued twice has one log.
+            if let Some(job) = job.ok().filter(|job| logs_read.insert(job.outputs[0].pattern())) {
+                let history = History::of(&Log::read(&job).unwrap_or_default());
+                let seconds = history.runs.iter().map(|run| run.last_event - run.started).reduce(|a, b| a + b);
+                durations.extend(seconds.filter(|_| done.contains(&place)));
+                devices.extend(history.devices);
+            }
+            standings.extend(standing.map(|standing| (place, standing)));
+        }
+        let examined = |(place, entry)| Examined { entry, standing: standings.remove(&place) };
+        let jobs: Vec<_> = entries.into_iter().enumerate().map(examined).collect();
+
+        let in_state = |state| jobs.iter().filter(move |job| job.entry.ticket.state == state);
+        let running: Vec<_> = in_state(State::Running).map(|job| job.counted()?.eta_seconds()).collect();
+        let eta_seconds = eta(&running, in_state(State::Waiting).count(), &durations);
+        Ok(Overview { jobs, devices: DeviceHistory::add_up(devices), eta_seconds })
+    }
+}
+
+impl Examined {
+    pub fn counted(&self) -> Option<&Standing> {
+        self.standing.as_ref()?.as_ref().ok()
+    }
+}
+
+fn standing(job: &Job, depth: Depth) -> Result<Standing, Failure> {
+    Ok(Standing::of(job, &node::keys(job)?, depth)?)
+}
+
+/// The places of the jobs that came to this state last.
+fn latest(entries: &[Entry], state: State, count: usize) -> HashSet<usize> {
+    let mut places: Vec<_> = (0..entries.len()).filter(|&place| entries[place].ticket.state == state).collect();
+    places.sort_by_key(|&place| Reverse((entries[place].ticket.ended, place)));
+    places.into_iter().take(count).collect()
+}
+
+/// Each running job has a runner, and they share the waiting jobs, which take as long as the done ones did.
+fn eta(running: &[Option<f64>], waiting: usize, durations: &[f64]) -> Option<f64> {
+    let usual = (!durations.is_empty()).then(|| durations.iter().sum::<f64>() / durations.len() as f64);
+    let running = running.iter().map(|eta| eta.or(usual)).collect::<Option<Vec<_>>>()?;
+    let longest = running.iter().copied().reduce(f64::max)?;
+    let queued = if waiting == 0 { 0.0 } else { waiting as f64 * usual? };
+    Some(longest.max((running.iter().sum::<f64>() + queued) / running.len() as f64))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_eta_shares_the_waiting_jobs_among_the_runners() {
+        assert_eq!(eta(&[Some(10.0), Some(30.0)], 0, &[]), Some(30.0));
+        assert_eq!(eta(&[Some(10.0), Some(30.0)], 4, &[20.0, 40.0]), Some(80.0));
+        assert_eq!(eta(&[None], 1, &[20.0]), Some(40.0));
+        assert_eq!(eta(&[Some(10.0)], 1, &[]), None);
+        assert_eq!(eta(&[], 1, &[20.0]), None);
+    }
+}
