@@ -1,7 +1,7 @@
 // The first ray of a sample. The pixel filter is importance-sampled, so a sample counts for its own pixel alone.
 #pragma once
-#include "layout/frame.h"
-#include "trace/ray.h"
+#include "motion.h"
+#include "sobol.h"
 #include "transcendental.h"
 
 constexpr float BLACKMAN_HARRIS_WIDTH = 3.0f;
@@ -31,10 +31,48 @@ INLINE Vec2 sample_filter(u32 filter, Vec2 u) {
     return unit_circle(u.y) * (radius * GAUSSIAN_DEVIATION);
 }
 
-INLINE Ray camera_ray(const Frame& frame, u32 x, u32 y, Vec2 u) {
-    const Camera& camera = frame.camera;
-    const Vec2 offset = sample_filter(frame.filter, u);
+// An even point of the unit circle, or of the polygon inside it that has a corner at the top.
+INLINE Vec2 sample_aperture(u32 blades, Vec2 u) {
+    const float radius = sqrtf(u.x);
+    if (blades == 0) return unit_circle(u.y) * radius;
+    const float around = u.y * blades;
+    const float blade = floorf(around);
+    const Vec2 from = unit_circle(blade / blades);
+    const Vec2 on_edge = mad(unit_circle((blade + 1.0f) / blades) - from, around - blade, from);
+    return Vec2{on_edge.y, -on_edge.x} * radius;
+}
+
+INLINE Camera camera_at(const Scene& scene, u32 moment) {
+    if (!uses(scene, FEATURE_CAMERA_MOTION)) return scene.frame.camera;
+    const Step step = step_at(scene, moment);
+    const Camera from = fetch<Camera>(scene, SLOT_CAMERAS, step.key);
+    const Camera to = fetch<Camera>(scene, SLOT_CAMERAS, step.key + 1);
+    return {mix(from.position, to.position, step.share),
+            mix(from.corner, to.corner, step.share),
+            mix(from.right, to.right, step.share),
+            mix(from.down, to.down, step.share),
+            normalize(mix(from.forward, to.forward, step.share)),
+            from.orthographic};
+}
+
+// The sampler's stream for the moment, when the lens has taken the last two numbers of the first.
+constexpr u32 SHUTTER_STREAM = 0x5e000000;
+
+INLINE Ray camera_ray(const Scene& scene, u32 x, u32 y, Sampler sampler) {
+    const Vec4 u = draw(sampler, 0);
+    const bool has_lens = uses(scene, FEATURE_LENS);
+    const bool moves = uses(scene, FEATURE_CAMERA_MOTION | FEATURE_OBJECT_MOTION);
+    const u32 moment = static_cast<u32>((has_lens && moves ? draw(sampler, SHUTTER_STREAM).x : u.z) * MOMENTS);
+    const Camera camera = camera_at(scene, moment);
+    const Vec2 offset = sample_filter(scene.frame.filter, {u.x, u.y});
     const Vec3 on_film = mad(camera.right, x + 0.5f + offset.x, mad(camera.down, y + 0.5f + offset.y, camera.corner));
-    if (camera.orthographic) return {on_film, NONE, camera.forward, FAR};
-    return {camera.position, NONE, normalize(on_film), FAR};
+    const Vec3 origin = camera.orthographic ? on_film : camera.position;
+    const float reach = reach_at(scene, FAR, moment);
+    if (!has_lens) return {origin, NONE, camera.orthographic ? camera.forward : normalize(on_film), reach};
+
+    const Lens& lens = scene.frame.lens;
+    const Vec2 opening = sample_aperture(lens.blades, {u.z, u.w}) * lens.radius;
+    const Vec3 on_lens = mad(normalize(camera.right), opening.x, normalize(camera.down) * opening.y);
+    const Vec3 to_focus = mad(camera.orthographic ? camera.forward : on_film, lens.focus, -on_lens);
+    return {origin + on_lens, NONE, normalize(to_focus), reach};
 }

@@ -23,7 +23,8 @@ extern "C" void ENTRY(train)(const Scene& scene, const GuideStep& step) {
 
 // How far a ray goes, or -1 if it hits nothing. Asked only whether it is blocked, it gives 0 if so.
 extern "C" float ENTRY(probe)(const Scene& scene, const Vec3& origin, const Vec3& direction, bool any_hit) {
-    const Ray ray = {origin, NONE, direction, FAR};
+    const u32 moment = scene.frame.shutter.own_moment;
+    const Ray ray = {origin, NONE, direction, reach_at(scene, FAR, moment)};
     const Hit hit = any_hit ? trace_ray<true>(scene, ray) : trace_ray<false>(scene, ray);
-    return hit.triangle == NONE ? -1.0f : any_hit ? 0.0f : length(surface_at(scene, hit).position - origin);
+    return hit.triangle == NONE ? -1.0f : any_hit ? 0.0f : length(surface_at(scene, hit, moment).position - origin);
 }

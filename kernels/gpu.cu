@@ -38,7 +38,7 @@ KERNEL(start, 1) {
         run_drill(wave.drill, pixel, home == 0 && span.skipped_pixels == 0);
         const Frame& frame = wave.scene.frame;
         const Sampler sampler = make_sampler(frame.seed, pixel.x, pixel.y, span.first_sample + place % span.samples);
-        const Path path = start_path(frame, pixel.x, pixel.y, sampler);
+        const Path path = start_path(wave.scene, pixel.x, pixel.y, sampler);
         write_path(wave, path_queue(0), home, path, home);
         write_item(wave, RADIANCE, home, uint4{});
     }

@@ -42,9 +42,8 @@ struct Bounce {
     float density;
 };
 
-INLINE Path start_path(const Frame& frame, u32 x, u32 y, Sampler sampler) {
-    const Vec4 u = draw(sampler, 0);
-    return {camera_ray(frame, x, y, {u.x, u.y}), splat(1.0f), SEEN_DIRECTLY, sampler, NONE, 0.0f};
+INLINE Path start_path(const Scene& scene, u32 x, u32 y, Sampler sampler) {
+    return {camera_ray(scene, x, y, sampler), splat(1.0f), SEEN_DIRECTLY, sampler, NONE, 0.0f};
 }
 
 // The weight of a sample drawn with density `own`, which another technique has density `other` for.
@@ -119,7 +118,7 @@ INLINE float scatter_pdf(const Scene& scene, const Strategy& strategy, const Gui
 
 INLINE void connect_to_light(const Scene& scene, const Path& path, const Surface& surface, const Bsdf& bsdf,
                              const Strategy& strategy, Vec4 u, Bounce& bounce) {
-    const LightSample light = sample_light(scene, surface.position, u.z, {u.x, u.y});
+    const LightSample light = sample_light(scene, surface.position, surface.moment, u.z, {u.x, u.y});
     if (!(light.pdf > 0.0f) || !is_lit(light.radiance)) return;
     const BsdfValue scattered = evaluate(scene, bsdf, light.wi);
     const float pdf = light.pdf * strategy.light_chance;
@@ -129,8 +128,8 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Surface
     bounce.unshadowed = path.throughput * scattered.value * light.radiance * (weight / pdf);
     bounce.has_shadow = is_lit(bounce.unshadowed);
     const Vec3 origin = departure(surface, light.wi);
-    bounce.shadow = light.infinite ? Ray{origin, surface.id, light.wi, FAR}
-                                   : Ray{origin, surface.id, light.target - origin, 1.0f - 0x1p-16f};
+    const float reach = reach_at(scene, light.infinite ? FAR : SHADOW_REACH, surface.moment);
+    bounce.shadow = {origin, surface.id, light.infinite ? light.wi : light.target - origin, reach};
 }
 
 INLINE void scatter(const Scene& scene, Path& path, const Surface& surface, const Bsdf& bsdf, const Strategy& strategy,
@@ -156,7 +155,7 @@ INLINE void scatter(const Scene& scene, Path& path, const Surface& surface, cons
         bounce.cosine = dot(next.wi, bsdf.normal);
         bounce.density = pdf;
     }
-    path.ray = {departure(surface, next.wi), surface.id, next.wi, FAR};
+    path.ray = {departure(surface, next.wi), surface.id, next.wi, reach_at(scene, FAR, surface.moment)};
     if (!is_finite(average(path.throughput) + average(next.wi))) {
         bounce.found = splat(float_of(0x7fc00000));
         return;
@@ -177,7 +176,7 @@ INLINE Bounce shade_path(const Scene& scene, Path& path, const Hit& hit, u32 dep
         bounce.found = weigh_found_light(path, sky.radiance, sky.pdf * scene.frame.lighting.chance);
         return bounce;
     }
-    const Surface surface = surface_at(scene, hit);
+    const Surface surface = surface_at(scene, hit, moment_of(path.ray));
     // Too small to have a normal.
     if (!(surface.area > 0.0f)) return bounce;
     if (uses(scene, FEATURE_ABSORPTION) && path.medium != NONE) {

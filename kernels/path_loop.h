@@ -4,7 +4,7 @@
 #include "trace/bvh.h"
 
 INLINE Vec3 render_sample(const Scene& scene, u32 x, u32 y, u32 sample) {
-    Path path = start_path(scene.frame, x, y, make_sampler(scene.frame.seed, x, y, sample));
+    Path path = start_path(scene, x, y, make_sampler(scene.frame.seed, x, y, sample));
     Vec3 radiance = splat(0.0f);
     for (u32 depth = 0;; ++depth) {
         const Bounce bounce = shade_path(scene, path, trace_ray<false>(scene, path.ray), depth);

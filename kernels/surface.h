@@ -1,6 +1,6 @@
 // From a hit to the surface around it.
 #pragma once
-#include "scene.h"
+#include "motion.h"
 #include "surface_point.h"
 #include "trace/ray.h"
 
@@ -64,6 +64,8 @@ struct Surface {
     bool emits;
     // Its place among the lights, or NONE.
     u32 light;
+    // When in the exposure it is here.
+    u32 moment;
 };
 
 // Where a ray that leaves the surface in this direction starts.
@@ -81,10 +83,12 @@ INLINE Vec3 transform_normal(const Instance& instance, Vec3 n) {
     return mad(cross(y, z), n.x, mad(cross(z, x), n.y, cross(x, y) * n.z)) * instance.handedness;
 }
 
-INLINE Surface surface_at(const Scene& scene, const Hit& hit) {
+INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 moment) {
     const bool instanced = uses(scene, FEATURE_INSTANCES);
     Instance instance = {{}, RIGID_SET, NONE, scene.frame.lighting.punctual, 1.0f};
     if (instanced) instance = fetch<Instance>(scene, SLOT_INSTANCES, hit.instance);
+    const u32 track = instanced ? track_of(scene, SLOT_INSTANCE_TRACKS, hit.instance) : NONE;
+    if (track != NONE) instance.to_world = transform_at(scene, track, moment);
     const Triangle triangle = fetch<Triangle>(scene, SLOT_TRIANGLES + instance.set, hit.triangle);
     const u32 flags = override_material(triangle.material, instance.material);
 
@@ -135,5 +139,6 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit) {
     surface.emits = flags & TRIANGLE_EMITS;
     surface.light =
         triangle.light == NONE || instance.first_light == NONE ? NONE : instance.first_light + triangle.light;
+    surface.moment = moment;
     return surface;
 }

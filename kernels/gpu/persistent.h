@@ -91,7 +91,7 @@ INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Repo
             busy = index < lesser(end, count);
             if (busy) {
                 Ray ray = read_ray(wave, array, index);
-                if (!ANY_HIT) ray.reach = FAR;
+                if (!ANY_HIT) ray.reach = reach_at(scene, FAR, moment_of(ray));
                 begin_walk(scene, ray, walk);
             } else {
                 index = NONE;

@@ -86,13 +86,14 @@ INLINE Path read_path(const Wave& wave, u32 queue, u32 index, u32& home) {
     const auto identity = read_item<PathIdentity>(wave, queue + 3, index);
     home = identity.home;
     Ray ray = read_ray(wave, queue, index);
-    const u32 medium = bits_of(ray.reach);
-    ray.reach = FAR;
+    const u32 medium = stowed_medium(wave.scene, ray);
+    ray.reach = reach_at(wave.scene, FAR, moment_of(ray));
     return {ray, weight.vector, weight.tag, identity.sampler, medium, identity.expected};
 }
 
 INLINE void write_path(const Wave& wave, u32 queue, u32 index, const Path& path, u32 home) {
-    write_ray(wave, queue, index, {path.ray.origin, path.ray.leaves, path.ray.direction, float_of(path.medium)});
+    const float medium = stow_medium(wave.scene, path.ray, path.medium);
+    write_ray(wave, queue, index, {path.ray.origin, path.ray.leaves, path.ray.direction, medium});
     write_item(wave, queue + 2, index, Tagged<float>{path.throughput, path.pdf});
     write_item(wave, queue + 3, index, PathIdentity{path.sampler, path.expected, home});
 }

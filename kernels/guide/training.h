@@ -69,7 +69,7 @@ INLINE void trace_lesson(const Scene& scene, const GuideStep& step, u32 number) 
     // The R2 sequence spreads any run of paths evenly over the picture.
     const u32 x = static_cast<u64>(number * 0xc13fa9a9) * frame.width >> 32;
     const u32 y = static_cast<u64>(number * 0x91e10da5) * frame.height >> 32;
-    Path path = start_path(frame, x, y, {hash(~frame.seed, number), 0});
+    Path path = start_path(scene, x, y, {hash(~frame.seed, number), 0});
     Lesson lessons[TRAINED_BOUNCES + 1];
     u32 count = 0;
     for (bool continues = true; continues && count <= TRAINED_BOUNCES; ++count) {

@@ -2,7 +2,7 @@
 #pragma once
 #include "layout/guide.h"
 
-// What a scene uses. A GPU's kernels are compiled without the rest. Bits 12 and up belong to layout/material.h.
+// What a scene uses. A GPU's kernels are compiled without the rest. Bits 12 to 27 belong to layout/material.h.
 constexpr u32 FEATURE_INSTANCES = 1 << 0;
 constexpr u32 FEATURE_CUTOUTS = 1 << 1;
 constexpr u32 FEATURE_TRIANGLE_LIGHTS = 1 << 2;
@@ -11,6 +11,10 @@ constexpr u32 FEATURE_SKY_MAP = 1 << 4;
 constexpr u32 FEATURE_TANGENTS = 1 << 5;
 constexpr u32 FEATURE_VERTEX_EXTRAS = 1 << 6;
 constexpr u32 FEATURE_GUIDING = 1 << 7;
+constexpr u32 FEATURE_LENS = 1 << 28;
+constexpr u32 FEATURE_CAMERA_MOTION = 1 << 29;
+// Of instances or of lights.
+constexpr u32 FEATURE_OBJECT_MOTION = 1 << 30;
 
 // The first four slots are each followed by their twin for DEFORMED_SET.
 constexpr u32 SLOT_NODES = 0;
@@ -27,7 +31,13 @@ constexpr u32 SLOT_LIGHTS = 14;
 constexpr u32 SLOT_LIGHT_TREE = 15;
 constexpr u32 SLOT_SKY = 16;
 constexpr u32 SLOT_SKY_CDF = 17;
-constexpr u32 SLOT_COUNT = 18;
+// A `Camera` for each key of the exposure.
+constexpr u32 SLOT_CAMERAS = 18;
+constexpr u32 SLOT_TRACK_KEYS = 19;
+// For each instance and each light, its first `TrackKey`, or NONE. Without FEATURE_OBJECT_MOTION they are empty.
+constexpr u32 SLOT_INSTANCE_TRACKS = 20;
+constexpr u32 SLOT_LIGHT_TRACKS = 21;
+constexpr u32 SLOT_COUNT = 22;
 
 constexpr u32 FILTER_BOX = 0;
 constexpr u32 FILTER_GAUSSIAN = 1;
@@ -42,6 +52,25 @@ struct Camera {
     Vec3 down;
     Vec3 forward;
     u32 orthographic;
+};
+
+struct Lens {
+    float radius;
+    // From the camera to the plane that is sharp.
+    float focus;
+    // The corners of the aperture, or 0 for a circle.
+    u32 blades;
+};
+
+// An exposure is told apart into this many moments.
+constexpr u32 MOMENT_BITS = 12;
+constexpr u32 MOMENTS = 1 << MOMENT_BITS;
+
+struct Shutter {
+    // One less than the keys in a track.
+    u32 steps;
+    // The moment that is the frame's own time.
+    u32 own_moment;
 };
 
 // The environment: `scale` times the map, or `scale` alone where the map's width is 0.
@@ -66,7 +95,10 @@ struct Lighting {
 };
 
 struct Frame {
+    // At the frame's own time.
     Camera camera;
+    Lens lens;
+    Shutter shutter;
     Sky sky;
     Lighting lighting;
     Guiding guiding;
@@ -76,7 +108,6 @@ struct Frame {
     u32 max_bounces;
     u32 filter;
     u32 features;
-    u32 unused;
 };
 
 struct Scene {

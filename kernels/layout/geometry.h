@@ -74,3 +74,9 @@ struct alignas(16) Instance {
     // 1, or -1 where the transform mirrors.
     float handedness;
 };
+
+// Where a moving instance or light is at one time. It stands in for an instance's `to_world`. A moving light's corners
+// are in its space; a point, a spot or a sun is at its origin, and shines along its z.
+struct alignas(16) TrackKey {
+    Affine to_world;
+};

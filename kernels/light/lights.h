@@ -1,5 +1,6 @@
 // Next-event estimation: a direction towards some light, and the density that multiple importance sampling needs.
 #pragma once
+#include "light/moving.h"
 #include "light/sky.h"
 #include "light/tree.h"
 #include "material/material.h"
@@ -56,10 +57,10 @@ INLINE LightSample sample_point_light(const Light& light, Vec3 point) {
     return {wi, light.colour * (falloff / distance2), 1.0f, light.a, false, true};
 }
 
-INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 point, float u_choice, Vec2 u) {
+INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 point, u32 moment, float u_choice, Vec2 u) {
     const Lighting& lighting = scene.frame.lighting;
     if (uses(scene, FEATURE_PUNCTUAL_LIGHTS) && choice < lighting.suns) {
-        const Light sun = fetch<Light>(scene, SLOT_LIGHTS, choice);
+        const Light sun = light_at(scene, choice, moment);
         return {-sun.b, sun.colour, 1.0f, {}, true, true};
     }
     if (uses(scene, FEATURE_SKY_MAP) && choice == lighting.suns) {
@@ -68,7 +69,7 @@ INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 poin
     }
     if (!uses(scene, FEATURE_TRIANGLE_LIGHTS | FEATURE_PUNCTUAL_LIGHTS) || lighting.tree_root == NONE) return {};
     const LightChoice chosen = choose_from_tree(scene, point, u_choice, bits_of(u.x) * 0x2c1b3c6d + bits_of(u.y));
-    const Light light = fetch<Light>(scene, SLOT_LIGHTS, chosen.light);
+    const Light light = light_at(scene, chosen.light, moment);
     const bool is_point =
         !uses(scene, FEATURE_TRIANGLE_LIGHTS) || (uses(scene, FEATURE_PUNCTUAL_LIGHTS) && light.kind == LIGHT_POINT);
     LightSample sample = is_point ? sample_point_light(light, point) : sample_triangle_light(scene, light, point, u);
@@ -76,11 +77,11 @@ INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 poin
     return sample;
 }
 
-INLINE LightSample sample_light(const Scene& scene, Vec3 point, float u_choice, Vec2 u) {
+INLINE LightSample sample_light(const Scene& scene, Vec3 point, u32 moment, float u_choice, Vec2 u) {
     const Lighting& lighting = scene.frame.lighting;
     const float scaled = u_choice * lighting.choices;
     const float choice = floorf(scaled);
-    LightSample sample = sample_chosen_light(scene, static_cast<u32>(choice), point, scaled - choice, u);
+    LightSample sample = sample_chosen_light(scene, static_cast<u32>(choice), point, moment, scaled - choice, u);
     sample.pdf *= lighting.chance;
     return sample;
 }

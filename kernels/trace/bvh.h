@@ -3,7 +3,7 @@
 // A walk is a state and three small steps, so that a GPU can interleave many. A ray always takes its steps in the same
 // order, whoever its neighbours in a warp are, which is why no rounding can make a hit depend on scheduling.
 #pragma once
-#include "scene.h"
+#include "motion.h"
 #include "sobol.h"
 #include "trace/box.h"
 #include "trace/cutout.h"
@@ -33,6 +33,7 @@ struct Walk {
     Ray ray;
     float inverse_reach;
     u32 alpha_seed;
+    u32 moment;
 
     // The ray in the space of the tree at hand.
     Vec3 origin;
@@ -75,7 +76,8 @@ INLINE void set_reach(Walk& walk, float reach) {
 
 INLINE void begin_walk(const Scene& scene, const Ray& ray, Walk& walk) {
     walk.ray = ray;
-    set_reach(walk, ray.reach);
+    walk.moment = moment_of(ray);
+    set_reach(walk, reach_of(scene, ray));
     aim(walk, ray.origin, ray.direction);
     walk.alpha_seed = uses(scene, FEATURE_CUTOUTS) ? alpha_seed(ray) : 0;
     walk.nodes = {0, 0x80000000};
@@ -86,10 +88,23 @@ INLINE void begin_walk(const Scene& scene, const Ray& ray, Walk& walk) {
     walk.hit = {NONE, 0, 0.0f, 0.0f};
 }
 
-INLINE void enter_instance(const Node& node, Walk& walk) {
+INLINE void enter_instance(const Scene& scene, const Node& node, Walk& walk) {
     Affine to_object;
     memcpy(&to_object, node.planes, sizeof to_object);
-    aim(walk, transform_point(to_object, walk.ray.origin), transform_vector(to_object, walk.ray.direction));
+    Vec3 origin = transform_point(to_object, walk.ray.origin);
+    Vec3 direction = transform_vector(to_object, walk.ray.direction);
+    const u32 track = track_of(scene, SLOT_INSTANCE_TRACKS, node.first_leaf);
+    if (track != NONE) {
+        const Affine to_world = transform_at(scene, track, walk.moment);
+        origin = untransform_vector(to_world, walk.ray.origin - to_world.origin);
+        direction = untransform_vector(to_world, walk.ray.direction);
+        // Between two keys that are half a turn apart, it is flat for a moment.
+        if (!is_finite(average(origin) + average(direction))) {
+            walk.nodes.bits = 0;
+            return;
+        }
+    }
+    aim(walk, origin, direction);
     walk.nodes = {node.first_child, 0x80000000};
     walk.instance = node.first_leaf;
     walk.set = node.scale_yz;
@@ -107,7 +122,7 @@ INLINE void visit_node(const Scene& scene, Walk& walk, Stack& stack) {
     const Node& node = view<Node>(scene, slot, index);
     walk.nodes.bits ^= 1u << bit;
     if (walk.nodes.bits & INNER_BITS) put(stack, walk.depth++, walk.nodes);
-    if (among_instances && node.contents == 0) return enter_instance(node, walk);
+    if (among_instances && node.contents == 0) return enter_instance(scene, node, walk);
 
     const Vec3 inverse = walk.inverse * walk.inverse_reach;
     const Slabs slabs[3] = {

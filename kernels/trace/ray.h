@@ -4,6 +4,8 @@
 #include "maths.h"
 
 constexpr float FAR = 1e18f;
+// For a ray whose direction leads to a point on a light.
+constexpr float SHADOW_REACH = 1.0f - 0x1p-16f;
 
 // The points origin + t * direction, for t between 0 and `reach`.
 struct alignas(16) Ray {
@@ -11,6 +13,7 @@ struct alignas(16) Ray {
     // The `surface_id` of the triangle that the ray leaves, which it cannot hit, or NONE.
     u32 leaves;
     Vec3 direction;
+    // As `reach_at` in motion.h gives it.
     float reach;
 };
 

@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::paths::Folders;
 use super::tree::{Node, Problem};
-use super::{Camera, Environment, Filter, Job, LightUnits, Resolution, Shot, clash, keys};
+use super::{Camera, DepthOfField, Environment, Filter, Job, LightUnits, MotionBlur, Resolution, Shot, clash, keys};
 
 pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Problem> {
     let shot = Shot::build(root, folders)?;
@@ -16,6 +16,8 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
     let mut job = Job {
         shot,
         camera: root.get("camera").map(camera).transpose()?.unwrap_or(default.camera),
+        depth_of_field: DepthOfField::build(root),
+        motion_blur: MotionBlur::build(root),
         environment: root.get("environment").map(|node| environment(node, folders)).transpose()?,
         frames: root.frames("frames").unwrap_or(default.frames),
         wants_all_frames: root.text("frames") == Some("all"),

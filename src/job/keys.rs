@@ -79,6 +79,8 @@ pub const MANIFEST: &[Key] = &[
         "Main",
         "A camera's name, or a camera of your own. Default: the scene's first, else one that frames the scene.",
     ),
+    super::optics::DEPTH_OF_FIELD,
+    super::optics::MOTION_BLUR,
     key(
         "environment",
         Shape::Either(&[Shape::Path, Shape::Map(ENVIRONMENT)]),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{FileSettings, Frames, Output, Region, Shot};
+use super::{DepthOfField, FileSettings, Frames, MotionBlur, Output, Region, Shot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -13,6 +13,8 @@ pub struct Job {
     pub source: PathBuf,
     pub shot: Shot,
     pub camera: Camera,
+    pub depth_of_field: Option<DepthOfField>,
+    pub motion_blur: Option<MotionBlur>,
     /// With `None`, a scene that has no light gets a neutral environment, and any other gets none.
     pub environment: Option<Environment>,
     pub frames: Frames,
@@ -117,6 +119,8 @@ impl Job {
             source: source.to_owned(),
             shot: Shot::of(scene),
             camera: Camera::Auto,
+            depth_of_field: None,
+            motion_blur: None,
             environment: None,
             frames: Frames::single(1),
             wants_all_frames: false,

@@ -8,23 +8,29 @@ use super::Buffer;
 use super::bvh::{Bounds, Tree};
 use super::geometry::{Shape, mirrors};
 use crate::kernel::layout::{Affine, Instance};
+use crate::scene::Track;
 
-pub struct Placement {
+pub struct Placement<'a> {
     pub shape: Shape,
     pub set: u32,
     pub transform: Affine3A,
+    /// What stands in for `transform` while the shutter is open.
+    pub track: Option<Track<'a>>,
     /// As the fields of `Instance`.
     pub material: u32,
     pub first_light: u32,
 }
 
-impl Placement {
+impl Placement<'_> {
     /// With room for the rounding that takes a ray into the instance's space.
     fn bounds(&self) -> Bounds {
-        let corners = self.shape.bounds.corners().map(|corner| self.transform.transform_point3(corner));
-        let bounds = Bounds::around(corners);
-        let farthest = bounds.least().abs().max(bounds.greatest().abs()).max(self.transform.translation.abs().into());
-        bounds.grown(Vec3::splat(farthest.max_element() * 8.0 * f32::EPSILON))
+        let under = |transform: &Affine3A| {
+            let bounds = Bounds::around(self.shape.bounds.corners().map(|corner| transform.transform_point3(corner)));
+            let farthest = bounds.least().abs().max(bounds.greatest().abs()).max(transform.translation.abs().into());
+            bounds.grown(Vec3::splat(farthest.max_element() * 8.0 * f32::EPSILON))
+        };
+        let transforms = self.track.map_or(std::slice::from_ref(&self.transform), |track| track.keys);
+        transforms.iter().map(under).fold(Bounds::EMPTY, Bounds::union)
     }
 
     fn to_object(&self) -> [f32; 12] {

@@ -3,20 +3,22 @@
 use std::io;
 
 use bytemuck::Zeroable;
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 
 use super::Buffer;
 use super::bvh::Bounds;
 use super::geometry::{Piece, mirrors};
 use super::light_tree::{self, Emitter};
-use crate::kernel::layout::{self, Light, Lighting};
-use crate::scene;
+use crate::kernel::layout::{self, Light, Lighting, NONE};
+use crate::scene::{self, Track, Tracks};
 
 #[derive(Default)]
 pub struct LightList {
     lights: Vec<Light>,
     emitters: Vec<Emitter>,
+    /// For `SLOT_LIGHT_TRACKS`, up to the last light that moves.
+    tracks: Vec<u32>,
     suns: u32,
     punctual: u32,
     features: u32,
@@ -39,21 +41,26 @@ pub struct Lamp<'a> {
     pub instanced: bool,
     pub radiance: f32,
     pub double_sided: bool,
+    pub track: Option<Track<'a>>,
 }
 
 impl LightList {
-    pub fn new(punctual: &[scene::Light]) -> Self {
+    pub fn new(punctual: &[scene::Light], tracks: &Tracks) -> Self {
         let mut list = Self::default();
-        for light in punctual {
+        for (index, light) in punctual.iter().enumerate() {
             if let scene::Light::Sun { direction, irradiance } = *light
                 && irradiance.max_element() > 0.0
             {
                 let (b, colour) = (direction.to_array(), irradiance.to_array());
                 list.lights.push(Light { kind: layout::LIGHT_SUN, b, colour, ..Light::zeroed() });
+                if let Some(track) = tracks.of_light(index) {
+                    list.set_moving(list.lights.len() - 1, track, &[]);
+                }
             }
         }
         list.suns = list.len();
-        for light in punctual {
+        for (index, light) in punctual.iter().enumerate() {
+            let place = list.lights.len();
             match *light {
                 scene::Light::Sun { .. } => {}
                 scene::Light::Point { position, intensity } => {
@@ -63,6 +70,9 @@ impl LightList {
                     let slope = 1.0 / (cos_inner - cos_outer);
                     list.add_point(position, intensity, direction, [slope, -cos_outer * slope]);
                 }
+            }
+            if let Some(track) = tracks.of_light(index).filter(|_| place < list.lights.len()) {
+                list.set_moving(place, track, &[Vec3::ZERO]);
             }
         }
         list.punctual = list.len();
@@ -89,6 +99,7 @@ impl LightList {
         let swapped = lamp.instanced && mirrors(&lamp.piece.transform);
         let kind = if swapped { layout::LIGHT_MIRRORED_TRIANGLE } else { layout::LIGHT_TRIANGLE };
         let material = lamp.piece.flags();
+        let first = self.lights.len();
         for (shading, corners) in (lamp.shading..).zip(lamp.piece.corners().collect::<Vec<_>>()) {
             let twice_area = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
             let facing = if lamp.double_sided { Vec3::ZERO } else { twice_area.normalize_or_zero() };
@@ -97,7 +108,36 @@ impl LightList {
             let [a, b, c] = corners.map(Vec3::into);
             self.lights.push(Light { kind, a, b, c, material, shading, ..Light::zeroed() });
         }
+        if let Some(track) = lamp.track {
+            // The same numbers as its instance has, so that a shadow ray ends where the surface is.
+            let unplaced =
+                if lamp.instanced { Piece { transform: Affine3A::IDENTITY, ..lamp.piece } } else { lamp.piece };
+            for (index, [a, b, c]) in (first..).zip(unplaced.corners().collect::<Vec<_>>()) {
+                let (light, corners) = (&mut self.lights[index], if swapped { [a, c, b] } else { [a, b, c] });
+                [light.a, light.b, light.c] = corners.map(Vec3::into);
+                self.set_moving(index, track, &corners);
+            }
+        }
         self.features |= layout::FEATURE_TRIANGLE_LIGHTS;
+    }
+
+    /// Puts a light on a track. The tree must then allow for wherever its `points` go, and for its facing any way.
+    fn set_moving(&mut self, light: usize, track: Track, points: &[Vec3]) {
+        self.tracks.resize(light, NONE);
+        self.tracks.push(track.first);
+        if !points.is_empty() {
+            let places = track.keys.iter().flat_map(|key| points.iter().map(|&point| key.transform_point3(point)));
+            let emitter = &mut self.emitters[light - self.suns as usize];
+            emitter.bounds = Bounds::around(places);
+            if track.keys.iter().any(|key| key.matrix3 != track.keys[0].matrix3) {
+                emitter.facing = Vec3::ZERO;
+            }
+        }
+    }
+
+    /// For `SLOT_LIGHT_TRACKS`.
+    pub fn tracks(&self) -> Vec<u32> {
+        self.tracks.iter().copied().chain(std::iter::repeat(NONE)).take(self.lights.len()).collect()
     }
 
     pub fn pack(mut self, has_sky_map: bool) -> io::Result<PackedLights> {

@@ -3,6 +3,8 @@
 use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bytemuck::Zeroable;
+
 use super::arrangement::Arrangement;
 use super::fingerprint::{filter_code, sampler_seed};
 use super::geometry::GeometrySet;
@@ -13,7 +15,7 @@ use super::world::{Finish, Stage, World};
 use super::{Buffer, Pack, guiding, view};
 use crate::job::Job;
 use crate::kernel::layout::{self, Frame};
-use crate::scene::{Instance, Light, Scene};
+use crate::scene::{Instance, Light, Scene, Tracks};
 
 /// The last value that was made, with all that it was made from. So reuse never changes a result.
 struct Memo<K, V>(Option<(K, V)>);
@@ -35,7 +37,7 @@ struct Memos {
     world: Memo<WorldKey, World>,
 }
 
-type WorldKey = (Vec<Instance>, Vec<Light>, Vec<MaterialTraits>);
+type WorldKey = (Vec<Instance>, Vec<Light>, Vec<MaterialTraits>, Tracks);
 
 pub struct Packer {
     scene: Arc<Scene>,
@@ -54,6 +56,7 @@ impl Packer {
     pub fn pack(&self, frame: u32) -> io::Result<Pack> {
         let (scene, job) = (&*self.scene, &self.job);
         let pose = scene.pose(job.seconds(frame));
+        let sweep = scene.sweep(job.seconds(frame), &pose);
         let memos = &mut *self.memos.lock().unwrap_or_else(PoisonError::into_inner);
         let (textures, sky) = &*memos.images.get((), || {
             let (textures, sky) = rayon::join(|| Textures::new(&scene.images), || sky::pack(&scene.environment));
@@ -62,12 +65,15 @@ impl Packer {
         let has_sky_map = sky.sky.width > 0;
         let materials = Materials::new(&pose.materials, textures)?;
         let traits = &materials.traits;
-        let world = memos.world.get((pose.instances.clone(), pose.lights.clone(), traits.clone()), || {
-            let (arrangement, finishes) = (Arrangement::of(scene, &pose), Finish::all(&pose, traits));
-            let stage = Stage { scene, pose: &pose, arrangement: &arrangement, finishes: &finishes, traits };
-            let rigid = memos.rigid.get((arrangement.clone(), finishes.clone()), || stage.rigid_set())?;
-            stage.world(rigid, has_sky_map)
-        })?;
+        let tracks = &sweep.tracks;
+        let world =
+            memos.world.get((pose.instances.clone(), pose.lights.clone(), traits.clone(), tracks.clone()), || {
+                let (arrangement, finishes) = (Arrangement::of(scene, &pose), Finish::all(&pose, traits));
+                let stage =
+                    Stage { scene, pose: &pose, tracks, arrangement: &arrangement, finishes: &finishes, traits };
+                let rigid = memos.rigid.get((arrangement.clone(), finishes.clone()), || stage.rigid_set())?;
+                stage.world(rigid, has_sky_map)
+            })?;
 
         let mut buffers = std::array::from_fn(|_| Buffer::empty());
         let mut fill = |slot: u32, buffer: &Buffer| buffers[slot as usize] = buffer.clone();
@@ -86,19 +92,29 @@ impl Packer {
         fill(layout::SLOT_LIGHT_TREE, &world.lights.tree);
         fill(layout::SLOT_SKY, &sky.texels);
         fill(layout::SLOT_SKY_CDF, &sky.tables);
+        let cameras: Vec<_> = sweep.cameras.iter().map(|camera| view::pack(camera, job.resolution)).collect();
+        fill(layout::SLOT_CAMERAS, &Buffer::new(&cameras)?);
+        let track_slots = [layout::SLOT_TRACK_KEYS, layout::SLOT_INSTANCE_TRACKS, layout::SLOT_LIGHT_TRACKS];
+        track_slots.into_iter().zip(&world.tracks).for_each(|(slot, buffer)| fill(slot, buffer));
+        let camera_features = u32::from(pose.lens.is_some()) * layout::FEATURE_LENS
+            + u32::from(!cameras.is_empty()) * layout::FEATURE_CAMERA_MOTION;
 
         let frame = Frame {
             camera: view::pack(&pose.camera, job.resolution),
+            lens: pose.lens.map_or(Zeroable::zeroed(), view::pack_lens),
+            shutter: job.motion_blur.map_or(Zeroable::zeroed(), view::pack_shutter),
             sky: sky.sky,
             lighting: world.lights.lighting,
-            guiding: bytemuck::Zeroable::zeroed(),
+            guiding: Zeroable::zeroed(),
             width: job.resolution.width,
             height: job.resolution.height,
             seed: sampler_seed(job, frame),
             max_bounces: job.max_bounces,
             filter: filter_code(job.filter),
-            features: world.features | materials.features | if has_sky_map { layout::FEATURE_SKY_MAP } else { 0 },
-            unused: 0,
+            features: world.features
+                | camera_features
+                | materials.features
+                | if has_sky_map { layout::FEATURE_SKY_MAP } else { 0 },
         };
         let mut pack = Pack { frame, buffers };
         if let Some(plan) = (job.guiding && job.max_bounces > 0).then(|| guiding::plan(&pack)).flatten() {

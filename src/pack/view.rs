@@ -1,8 +1,8 @@
-//! The camera, as the corner and the steps of the film.
+//! The camera, as the corner and the steps of the film, with its lens and its shutter.
 
-use crate::job::Resolution;
+use crate::job::{MotionBlur, Resolution};
 use crate::kernel::layout;
-use crate::scene::{Camera, Projection};
+use crate::scene::{Camera, Lens, Projection};
 
 pub fn pack(camera: &Camera, resolution: Resolution) -> layout::Camera {
     let (half_height, centre, orthographic) = match camera.projection {
@@ -15,4 +15,13 @@ pub fn pack(camera: &Camera, resolution: Resolution) -> layout::Camera {
     let [position, corner, right, down, forward] =
         [camera.position, corner, right, down, camera.forward].map(Into::into);
     layout::Camera { position, corner, right, down, forward, orthographic }
+}
+
+pub fn pack_lens(lens: Lens) -> layout::Lens {
+    layout::Lens { radius: lens.radius, focus: lens.focus, blades: lens.blades.unwrap_or(0) }
+}
+
+pub fn pack_shutter(MotionBlur { shutter, opens, steps }: MotionBlur) -> layout::Shutter {
+    let own_moment = (-opens / shutter * layout::MOMENTS as f32) as u32;
+    layout::Shutter { steps, own_moment: own_moment.min(layout::MOMENTS - 1) }
 }

@@ -11,7 +11,7 @@ use super::instances::{self, Placement};
 use super::lights::{Lamp, LightList, PackedLights};
 use super::materials::MaterialTraits;
 use crate::kernel::layout::{self, DEFORMED_SET, NONE, RIGID_SET};
-use crate::scene::{Instance, Pose, Scene};
+use crate::scene::{Instance, Pose, Scene, Tracks};
 
 /// Instances that would take the lights past this many still shine, but only on the rays that happen to hit them.
 const MOST_LIGHTS: usize = 1 << 22;
@@ -44,12 +44,15 @@ pub struct World {
     pub instance_nodes: Buffer,
     pub instances: Buffer,
     pub lights: PackedLights,
+    /// For `SLOT_TRACK_KEYS`, `SLOT_INSTANCE_TRACKS` and `SLOT_LIGHT_TRACKS`.
+    pub tracks: [Buffer; 3],
     pub features: u32,
 }
 
 pub struct Stage<'a> {
     pub scene: &'a Scene,
     pub pose: &'a Pose,
+    pub tracks: &'a Tracks,
     pub arrangement: &'a Arrangement,
     pub finishes: &'a [Finish],
     pub traits: &'a [MaterialTraits],
@@ -87,7 +90,7 @@ impl<'a> Stage<'a> {
         let bent: Vec<usize> = (0..instances.len()).filter(|&index| instances[index].deformed.is_some()).collect();
         let deformed = GeometrySet::build(&bent.iter().map(|&index| vec![self.in_world(index)]).collect::<Vec<_>>())?;
 
-        let mut lights = LightList::new(&self.pose.lights);
+        let mut lights = LightList::new(&self.pose.lights, self.tracks);
         let mut placements = Vec::new();
         let baked = std::iter::once((&self.arrangement.merged[..], rigid.shapes[0], RIGID_SET))
             .chain(bent.chunks(1).zip(&deformed.shapes).map(|(one, &shape)| (one, shape, DEFORMED_SET)));
@@ -96,6 +99,7 @@ impl<'a> Stage<'a> {
                 shape,
                 set,
                 transform: Affine3A::IDENTITY,
+                track: members.first().and_then(|&index| self.tracks.of_instance(index)),
                 material: NONE,
                 first_light: lights.len(),
             });
@@ -116,6 +120,7 @@ impl<'a> Stage<'a> {
                     shape,
                     set: RIGID_SET,
                     transform,
+                    track: self.tracks.of_instance(index),
                     material: self.finish(index).word,
                     first_light,
                 });
@@ -128,6 +133,7 @@ impl<'a> Stage<'a> {
             true => (Buffer::empty(), Buffer::empty()),
             false => instances::pack(&placements)?,
         };
+        let tracks = self.pack_tracks(&placements, &lights)?;
         let lights = lights.pack(has_sky_map)?;
         let has_cutouts =
             (0..self.pose.instances.len()).any(|index| self.finish(index).word & layout::TRIANGLE_CUTOUT != 0);
@@ -135,8 +141,18 @@ impl<'a> Stage<'a> {
             | deformed.features
             | lights.features
             | if one_level { 0 } else { layout::FEATURE_INSTANCES }
+            | if self.tracks.keys.is_empty() { 0 } else { layout::FEATURE_OBJECT_MOTION }
             | if has_cutouts { layout::FEATURE_CUTOUTS } else { 0 };
-        Ok(World { rigid, deformed, instance_nodes, instances, lights, features })
+        Ok(World { rigid, deformed, instance_nodes, instances, lights, tracks, features })
+    }
+
+    fn pack_tracks(&self, placements: &[Placement], lights: &LightList) -> io::Result<[Buffer; 3]> {
+        if self.tracks.keys.is_empty() {
+            return Ok(std::array::from_fn(|_| Buffer::empty()));
+        }
+        let keys: Vec<[f32; 12]> = self.tracks.keys.iter().map(Affine3A::to_cols_array).collect();
+        let firsts: Vec<u32> = placements.iter().map(|each| each.track.map_or(NONE, |track| track.first)).collect();
+        Ok([Buffer::new(&keys)?, Buffer::new(&firsts)?, Buffer::new(&lights.tracks())?])
     }
 
     /// Says whether the instance is a lamp.
@@ -144,7 +160,14 @@ impl<'a> Stage<'a> {
         let (piece, traits) = (self.in_world(index), self.traits[self.pose.instances[index].material as usize]);
         if piece.has_lights {
             let radiance = traits.mean_emission.element_sum() / 3.0;
-            lights.add_lamp(&Lamp { piece, shading, instanced, radiance, double_sided: traits.emits_from_back });
+            lights.add_lamp(&Lamp {
+                piece,
+                shading,
+                instanced,
+                radiance,
+                double_sided: traits.emits_from_back,
+                track: self.tracks.of_instance(index),
+            });
         }
         piece.has_lights
     }

@@ -1,5 +1,7 @@
 //! What one file says of where things are and how they move: a tree of nodes, what hangs on them, and its animation.
 
+use std::collections::HashSet;
+
 use glam::{Affine3A, Quat, Vec3};
 
 use super::animation::{Target, Track};
@@ -11,6 +13,8 @@ pub struct Graph {
     pub state: State,
     /// Every node, each after its parent.
     pub order: Vec<usize>,
+    /// The nodes that are shown and have a name.
+    pub node_names: Vec<(usize, String)>,
     pub parts: Vec<Part>,
     /// The name of each object.
     pub objects: Vec<String>,
@@ -149,8 +153,24 @@ impl Graph {
 
     /// The graph at a time, under the transform `root`. It brings the materials that it animates to that time too.
     pub fn at(&self, seconds: f32, root: Affine3A, materials: &mut [Material]) -> Snapshot {
+        self.played(&self.tracks, seconds, root, materials)
+    }
+
+    /// As [`Graph::at`], without the materials.
+    pub fn places_at(&self, seconds: f32, root: Affine3A) -> Snapshot {
+        let is_placing = |track: &&Track| !matches!(track.target, Target::Material(..) | Target::Texture(..));
+        self.played(self.tracks.iter().filter(is_placing), seconds, root, &mut [])
+    }
+
+    fn played<'a>(
+        &self,
+        tracks: impl IntoIterator<Item = &'a Track>,
+        seconds: f32,
+        root: Affine3A,
+        materials: &mut [Material],
+    ) -> Snapshot {
         let mut state = self.state.clone();
-        for track in &self.tracks {
+        for track in tracks {
             state.apply(track, seconds, materials);
         }
         let mut world = vec![root; state.nodes.len()];
@@ -178,6 +198,25 @@ impl Graph {
         let bends: Vec<bool> = self.skins.iter().map(|skin| skin.iter().any(|&(joint, _)| moves[joint])).collect();
         let moved = |part: &Part| part.skin.map_or(moves[part.node], |skin| bends[skin as usize]);
         self.parts.iter().map(|part| morphs[part.node] || moved(part)).collect()
+    }
+
+    /// Whether animation drives a joint or a morph target.
+    pub fn deforms(&self) -> bool {
+        let joints: HashSet<usize> = self.skins.iter().flatten().map(|&(joint, _)| joint).collect();
+        self.tracks.iter().any(|track| match track.target {
+            Target::Translation(node) | Target::Rotation(node) | Target::Scale(node) => joints.contains(&node),
+            target => matches!(target, Target::Weights { .. }),
+        })
+    }
+
+    /// For each skin, the node that its skeleton hangs from: the nearest above its first joint that is not a joint.
+    pub fn skin_mounts(&self) -> Vec<Option<usize>> {
+        let mount = |skin: &Skin| {
+            let joints: HashSet<usize> = skin.iter().map(|&(joint, _)| joint).collect();
+            let first = skin.first().map(|&(joint, _)| joint);
+            std::iter::successors(first, |&node| self.state.nodes[node].parent).find(|node| !joints.contains(node))
+        };
+        self.skins.iter().map(mount).collect()
     }
 
     pub fn lights<'a>(&'a self, now: &'a Snapshot) -> impl Iterator<Item = Light> + 'a {

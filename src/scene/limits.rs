@@ -5,6 +5,8 @@ use super::error::{Result, ensure};
 /// Not counting the copies that instances make.
 pub const MAX_TRIANGLES: usize = 250_000_000;
 pub const MAX_INSTANCES: usize = 10_000_000;
+/// A path on the GPU has 19 bits for the material that it is inside.
+pub const MAX_MATERIALS: usize = 500_000;
 /// Cutting a concave polygon into triangles takes time that grows with the square of this.
 pub const MAX_POLYGON_CORNERS: usize = 20_000;
 pub const MAX_IMAGE_SIDE: usize = 32_768;

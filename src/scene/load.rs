@@ -10,11 +10,12 @@ use super::bounds::Bounds;
 use super::error::{Context, Result, ensure, no_such};
 use super::hash::ContentHash;
 use super::import::{self, Library};
-use super::limits::{MAX_COORDINATE, check_instances};
+use super::lens::{self, Optics};
+use super::limits::{MAX_COORDINATE, MAX_MATERIALS, check_instances};
 use super::mesh::is_in_reach;
 use super::pose::{Motion, Prop};
 use super::{Camera, Environment, Image, Instance, Material, Notice, Pose, Projection, Scene, stage};
-use crate::job::{self, Frames, Job, LightUnits, MAX_FRAMES};
+use crate::job::{self, Frames, Job, LightUnits, MAX_FRAMES, MotionBlur};
 
 /// Reads and checks everything that the job's frames are made from.
 pub fn load(job: &Job) -> Result<Scene> {
@@ -25,6 +26,12 @@ pub fn load(job: &Job) -> Result<Scene> {
     stage::override_materials(&job.shot.materials, &mut props, &mut library).at(in_manifest)?;
     let viewpoint = choose_viewpoint(&job.camera, &props).at(in_manifest)?;
     props.push(stage::lights(&job.shot.lights, &mut library));
+    let materials = library.materials.len();
+    ensure!(
+        materials <= MAX_MATERIALS,
+        "{}: {materials} materials are over the limit of {MAX_MATERIALS}; share them",
+        job.name
+    );
     let images = import::images::decode_used(&mut library)?;
 
     library.hash.file(environment_hash);
@@ -54,6 +61,12 @@ pub fn load(job: &Job) -> Result<Scene> {
     }
     if viewpoint.is_none() {
         scene.motion.rest.camera = fixed_camera(job, subject).at(in_manifest)?;
+    }
+    if let Some(settings) = &job.depth_of_field {
+        scene.motion.optics = Some(Optics::new(settings, job, &scene, subject).at(in_manifest)?);
+    }
+    if let Some(blur) = job.motion_blur {
+        scene.open_shutter(blur, job.fps);
     }
     Ok(scene)
 }
@@ -129,6 +142,13 @@ fn hash_keys(job: &Job, hash: &mut ContentHash) {
             hash.numbers("look_at", &[&position[..], look_at, up, &[*fov]].concat());
         }
     }
+    if let Some(settings) = &job.depth_of_field {
+        lens::hash_settings(settings, hash);
+    }
+    if let Some(MotionBlur { shutter, opens, steps }) = job.motion_blur {
+        hash.numbers("motion_blur", &[shutter, opens, steps as f32]);
+        hash.text("motion_blur.fps", &job.fps.to_string());
+    }
     match job.light_units {
         LightUnits::Auto => {}
         LightUnits::Photometric => hash.text("light_units", "photometric"),
@@ -181,8 +201,16 @@ impl Scene {
     fn unstaged(library: Library, images: Vec<Image>, environment: Environment) -> Scene {
         let Library { meshes, shapes, materials, notices, hash, files, .. } = library;
         let camera = Camera::on(Affine3A::IDENTITY, Projection::perspective(1.0));
-        let rest = Pose { instances: Vec::new(), camera, lights: Vec::new(), materials };
-        let motion = Motion { rest, props: Vec::new(), shapes, viewpoint: None, turntable: None };
+        let rest = Pose { instances: Vec::new(), camera, lens: None, lights: Vec::new(), materials };
+        let motion = Motion {
+            rest,
+            props: Vec::new(),
+            shapes,
+            viewpoint: None,
+            turntable: None,
+            optics: None,
+            shutter: Vec::new(),
+        };
         let (objects, cameras, files) = (Vec::new(), Vec::new(), files.into_iter().collect());
         Scene { meshes, images, objects, cameras, environment, files, notices, hash: hash.finish(), motion }
     }
@@ -242,6 +270,15 @@ impl Scene {
             let (name, why) =
                 (&self.objects[first as usize], format!("scaled to nothing or beyond {MAX_COORDINATE:e}"));
             self.notices.push(Notice::Info(format!("not drawn, being {why}: `{name}`{others}")));
+        }
+    }
+
+    fn open_shutter(&mut self, MotionBlur { shutter, opens, steps }: MotionBlur, fps: f64) {
+        let offset = |key: u32| (f64::from(opens) + f64::from(shutter) * f64::from(key) / f64::from(steps)) / fps;
+        self.motion.shutter = (0..=steps).map(offset).collect();
+        if self.motion.props.iter().any(|prop| prop.graph.deforms()) {
+            let notice = "motion blur leaves skins and morph targets sharp: such a mesh blurs only as it moves whole";
+            self.notices.push(Notice::Info(notice.into()));
         }
     }
 

@@ -12,6 +12,7 @@ mod graph;
 mod hash;
 mod image;
 mod import;
+mod lens;
 mod light;
 mod limits;
 mod load;
@@ -19,6 +20,7 @@ mod material;
 mod mesh;
 mod pose;
 mod stage;
+mod sweep;
 #[cfg(test)]
 pub mod tests;
 
@@ -27,11 +29,13 @@ use std::path::PathBuf;
 pub use self::image::{Image, Texels};
 pub use camera::{Camera, Projection};
 pub use error::{Error, Notice};
+pub use lens::Lens;
 pub use light::{Environment, EnvironmentMap, Light};
 pub use load::{load, settle_frames};
 pub use material::{AlphaMode, Material, Texture, UvTransform, Wrap};
 pub use mesh::Mesh;
 pub use pose::{Instance, Pose};
+pub use sweep::{Track, Tracks};
 
 /// Everything that a job's frames are made from. What changes with time is in a [`Pose`].
 #[derive(Debug)]

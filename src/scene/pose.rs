@@ -8,14 +8,17 @@ use rayon::prelude::*;
 use super::bounds::Bounds;
 use super::deform::{Rig, flatten, is_invertible};
 use super::graph::{Graph, Part, Snapshot};
+use super::lens::{Focus, Optics};
 use super::mesh::is_in_reach;
-use super::{Camera, Light, Material, Mesh, Scene};
+use super::{Camera, Lens, Light, Material, Mesh, Scene};
 
 /// Every pose of a scene has the same instances, lights and materials in the same order: only their values differ.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pose {
     pub instances: Vec<Instance>,
     pub camera: Camera,
+    /// `None` for a pinhole.
+    pub lens: Option<Lens>,
     /// A light may be black at this time.
     pub lights: Vec<Light>,
     pub materials: Vec<Material>,
@@ -59,6 +62,16 @@ pub(super) struct Motion {
     /// A prop and one of its viewpoints, unless the camera is the one in `rest`.
     pub viewpoint: Option<(usize, usize)>,
     pub turntable: Option<Turntable>,
+    pub optics: Option<Optics>,
+    /// The seconds from a frame's time to each key of its exposure. Empty without motion blur.
+    pub shutter: Vec<f64>,
+}
+
+impl Motion {
+    /// What the turntable does to a prop's meshes.
+    pub fn spin(&self, prop: usize, seconds: f64) -> Affine3A {
+        self.turntable.filter(|_| self.props[prop].is_subject).map_or(Affine3A::IDENTITY, |table| table.at(seconds))
+    }
 }
 
 /// A graph, placed in the world. A file that is placed twice has one graph.
@@ -107,12 +120,13 @@ impl Scene {
 
     /// The rest pose with its lights, camera and materials brought to a time, and the instances that `stale` picks.
     pub(super) fn pose_where(&self, seconds: f64, stale: impl Fn(&Instance) -> bool + Sync) -> Pose {
-        let Motion { rest, props, viewpoint, turntable, .. } = &self.motion;
+        let Motion { rest, props, viewpoint, optics, .. } = &self.motion;
         let mut pose = Pose { lights: Vec::new(), ..rest.clone() };
         let mut remaining = pose.instances.as_mut_slice();
-        for (index, Prop { graph, transform, is_subject }) in props.iter().enumerate() {
+        let mut focus_node = Affine3A::IDENTITY;
+        for (index, Prop { graph, transform, .. }) in props.iter().enumerate() {
             let now = graph.at(seconds as f32, *transform, &mut pose.materials);
-            let spin = turntable.filter(|_| *is_subject).map_or(Affine3A::IDENTITY, |table| table.at(seconds));
+            let spin = self.motion.spin(index, seconds);
             let instances;
             (instances, remaining) = remaining.split_at_mut(graph.parts.len());
             instances.par_iter_mut().zip(&graph.parts).filter(|(instance, _)| stale(instance)).for_each(
@@ -126,7 +140,13 @@ impl Scene {
             if let Some((_, viewpoint)) = viewpoint.filter(|&(prop, _)| prop == index) {
                 pose.camera = graph.camera(viewpoint, &now);
             }
+            if let Some(Focus::Node { prop, node, .. }) = optics.map(|optics| optics.focus)
+                && prop == index
+            {
+                focus_node = spin * now.world[node];
+            }
         }
+        pose.lens = optics.map(|optics| optics.lens(&pose.camera, focus_node));
         pose
     }
 

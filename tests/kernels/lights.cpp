@@ -86,7 +86,7 @@ TEST(triangles_chosen_by_the_tree_follow_their_density) {
     u32 agreeing = 0;
     const auto draw = [&](Random& random) {
         const float u_choice = random.number();
-        const LightSample sample = sample_light(scene, {}, u_choice, random.pair());
+        const LightSample sample = sample_light(scene, {}, 0, u_choice, random.pair());
         agreeing += fabsf(sample.pdf / density(sample.wi) - 1) < 1e-3f;
         return sample.wi;
     };

@@ -1,5 +1,6 @@
 //! Tests through the real binary. They are one crate, so that they link once.
 
+mod camera;
 mod commands;
 mod cuda;
 mod disk_faults;

@@ -66,6 +66,8 @@ pub fn read(
     check_support(&document, &selection.ignored_extensions, path, library)?;
     let mut graph = nodes::tree(&document)?;
     let shown = nodes::shown(&document, &graph, selection.scene.as_deref())?;
+    let named = shown.iter().filter(|&&node| !document.nodes[node].name.is_empty());
+    graph.node_names = named.map(|&node| (node, document.nodes[node].name.clone())).collect();
     let variants = document.extensions.variants.variants.iter().map(|variant| variant.name.as_str());
     let variant = selection.variant.as_deref().map(|name| choose("variant", name, variants).map(Whole)).transpose()?;
 

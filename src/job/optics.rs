@@ -1,0 +1,94 @@
+//! The keys that make the camera a real one: a lens of some width, and a shutter that stays open for some time.
+
+use super::keys::{Key, Shape, key};
+use super::tree::Node;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DepthOfField {
+    pub f_stop: f32,
+    /// `None` focuses on what the camera is aimed at.
+    pub focus: Option<Focus>,
+    /// Millimetres along the frame's longer side.
+    pub sensor: f32,
+    /// The corners of the aperture. `None` is a circle.
+    pub blades: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Focus {
+    /// Along the line of sight.
+    Distance(f32),
+    Point([f32; 3]),
+    /// A node or an object of the scene.
+    Named(String),
+}
+
+/// Times are in frames.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MotionBlur {
+    /// More than 0.
+    pub shutter: f32,
+    /// When the shutter opens, from the frame's own time.
+    pub opens: f32,
+    /// The straight pieces that a path is made of; at least 1.
+    pub steps: u32,
+}
+
+const POSITIONS: [&str; 3] = ["center", "start", "end"];
+
+pub const DEPTH_OF_FIELD: Key = key(
+    "depth_of_field",
+    Shape::Either(&[Shape::Bool, Shape::Map(LENS)]),
+    "{f_stop: 1.4, focus: 2.5}",
+    "Blurs what is nearer or farther than the focus. Default: false.",
+);
+pub const MOTION_BLUR: Key = key(
+    "motion_blur",
+    Shape::Either(&[Shape::Bool, Shape::Map(SHUTTER)]),
+    "{shutter: 0.25}",
+    "Blurs the camera, objects and lights over the time that the shutter is open. Default: false.",
+);
+
+const LENS: &[Key] = &[
+    key("f_stop", Shape::Number(1e-4, 1e4), "1.4", "The lower, the more blur. Default: 2.8."),
+    key(
+        "focus",
+        Shape::Either(&[Shape::Number(1e-4, 1e9), Shape::Vector(3, -1e9, 1e9), Shape::Name]),
+        "2.5",
+        "A distance in metres, a point, or the name of a node to follow. Default: what the camera is aimed at.",
+    ),
+    key("sensor", Shape::Number(0.1, 1e4), "24.9", "Millimetres along the frame's longer side. Default: 36."),
+    key("blades", Shape::Integer(3, 32), "6", "Makes the aperture a polygon with so many sides. Default: a circle."),
+];
+
+const SHUTTER: &[Key] = &[
+    key("shutter", Shape::Number(0.0, 100.0), "0.25", "How long it is open, in frames. Default: 0.5, or 180 degrees."),
+    key("position", Shape::Choice(&POSITIONS), "start", "Where the frame's time lies in that. Default: center."),
+    key("steps", Shape::Integer(1, 64), "16", "The straight pieces that a curved path is made of. Default: 8."),
+];
+
+fn switched_on<'a>(root: &'a Node, key: &Key) -> Option<&'a Node> {
+    root.get(key.name).filter(|_| root.flag(key.name) != Some(false))
+}
+
+impl DepthOfField {
+    pub(super) fn build(root: &Node) -> Option<DepthOfField> {
+        let node = switched_on(root, &DEPTH_OF_FIELD)?;
+        let named = node.text("focus").map(|name| Focus::Named(name.into()));
+        Some(DepthOfField {
+            f_stop: node.number("f_stop").unwrap_or(2.8),
+            focus: node.number("focus").map(Focus::Distance).or(node.vector("focus").map(Focus::Point)).or(named),
+            sensor: node.number("sensor").unwrap_or(36.0),
+            blades: node.integer("blades"),
+        })
+    }
+}
+
+impl MotionBlur {
+    pub(super) fn build(root: &Node) -> Option<MotionBlur> {
+        let node = switched_on(root, &MOTION_BLUR)?;
+        let shutter = node.number("shutter").unwrap_or(0.5);
+        let opens = shutter * node.choice("position", POSITIONS, [-0.5, 0.0, -1.0]).unwrap_or(-0.5);
+        (shutter > 0.0).then(|| MotionBlur { shutter, opens, steps: node.integer("steps").unwrap_or(8) })
+    }
+}
