@@ -43,7 +43,8 @@ fn compiler() -> cc::Build {
     let mut build = cc::Build::new();
     build.cpp(true).cpp_link_stdlib(None).std("c++17").opt_level(2).debug(false).include("kernels");
     build.flags(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-rtti"]);
-    build.flag("-Wno-unknown-pragmas");
+    // Buffers are read through whichever struct suits the reader.
+    build.flags(["-fno-strict-aliasing", "-Wno-unknown-pragmas"]);
     build
 }
 

@@ -135,9 +135,12 @@ pub struct RunArgs {
     /// How long a worker may give no sign of life [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = positive_duration, help_heading = FAULTS)]
     hang_timeout: Option<Duration>,
-    /// How long a failing write is tried again, before exit 74 [default: 20s]
+    /// How long a failing write is tried again, before exit 74 [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = FAULTS)]
     storage_wait: Option<Duration>,
+    /// Keep launches to about this many pixel samples, so that a drill gets many [default: what takes 80 ms]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = FAULTS)]
+    launch_samples: Option<u64>,
     /// The share of the work that is rendered twice and compared, from 0 to 1 [default: 0.01]
     #[arg(long, value_name = "FRACTION", value_parser = fraction, help_heading = FAULTS)]
     audit: Option<f64>,
@@ -186,6 +189,7 @@ impl RunArgs {
             device_wait: self.device_wait.unwrap_or(default.device_wait),
             hang_timeout: self.hang_timeout.unwrap_or(default.hang_timeout),
             storage_wait: self.storage_wait.unwrap_or(default.storage_wait),
+            launch_samples: self.launch_samples,
             audit: self.audit.unwrap_or(default.audit),
             on_quarantine: self.on_quarantine.clone(),
             skip_bad_samples: self.skip_bad_samples,

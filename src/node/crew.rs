@@ -43,7 +43,7 @@ impl Crew {
         let crew = Self {
             // Each run audits other pieces, or short runs would all check the same ones.
             scheduler: Scheduler::new(
-                Policy { audit, device_wait, time_limit, skip_bad_samples },
+                Policy { audit, device_wait, time_limit, skip_bad_samples, launch_samples: options.launch_samples },
                 RandomState::new().hash_one(0),
             ),
             devices: Vec::new(),

@@ -41,6 +41,8 @@ pub struct Options {
     pub inject: Drills,
     /// `--storage-wait`: how long a failing write is tried again.
     pub storage_wait: Duration,
+    /// `--launch-samples`: the most pixel samples that a launch aims for. `None` sizes launches by time alone.
+    pub launch_samples: Option<u64>,
 }
 
 impl Default for Options {
@@ -60,6 +62,7 @@ impl Default for Options {
             only_sample: None,
             inject: Drills::default(),
             storage_wait: Duration::from_secs(10),
+            launch_samples: None,
         }
     }
 }

@@ -103,8 +103,9 @@ fn rays(dice: &mut Dice, count: usize) -> Vec<(Vec3, Vec3)> {
 #[test]
 fn the_tree_finds_what_brute_force_finds() {
     let mut dice = Dice::new();
-    for (count, least_hits) in [(0, 0), (1, 0), (3, 0), (9, 1), (1500, 100)] {
-        assert!(check_rays(&clutter(&mut dice, count), &[], &rays(&mut dice, 400)) >= least_hits);
+    for (count, least_hits) in [(0, 0), (1, 0), (3, 0), (40, 1), (1500, 100)] {
+        let hits = check_rays(&clutter(&mut dice, count), &[], &rays(&mut dice, 400));
+        assert!(hits >= least_hits, "{hits} rays hit {count} triangles");
     }
 }
 

@@ -73,7 +73,7 @@ pub struct Lane {
 }
 
 impl Lane {
-    pub fn new(pooled: bool) -> Self {
+    pub fn new(pooled: bool, pace: Pace) -> Self {
         Self {
             phase: Phase::Resting { until: Duration::ZERO },
             out: None,
@@ -81,7 +81,7 @@ impl Lane {
             class: String::new(),
             primed: false,
             history: History::default(),
-            pace: Pace::default(),
+            pace,
             flights: VecDeque::new(),
             merging: VecDeque::new(),
             running_since: Duration::ZERO,

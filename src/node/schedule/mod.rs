@@ -32,6 +32,7 @@ use audit::Trial;
 use inquiry::Inquiry;
 use ladder::History;
 use lane::{Lane, Out, Phase};
+use pace::Pace;
 
 /// How long a card stays out of service the first time.
 pub const QUARANTINE: Duration = Duration::from_secs(3600);
@@ -42,6 +43,7 @@ pub struct Policy {
     pub device_wait: Duration,
     pub time_limit: Option<Duration>,
     pub skip_bad_samples: bool,
+    pub launch_samples: Option<u64>,
 }
 
 /// What the scheduler wants done or told. Orders must be carried out in turn.
@@ -164,7 +166,7 @@ impl Scheduler {
 
     /// Adds the next worker. `pooled` ones count towards `limit_pool`.
     pub fn add_worker(&mut self, pooled: bool, quarantined_until: Option<Duration>) {
-        let mut lane = Lane::new(pooled);
+        let mut lane = Lane::new(pooled, Pace::new(self.policy.launch_samples));
         if let Some(until) = quarantined_until {
             (lane.phase, lane.out) = (Phase::Resting { until }, Some(Out::Quarantined));
         }
@@ -183,7 +185,7 @@ impl Scheduler {
         (self.ending, self.starved_since) = (false, None);
         for lane in &mut self.lanes {
             lane.out.take_if(|out| *out == Out::Retired);
-            (lane.pace, lane.inquiry, lane.primed) = Default::default();
+            (lane.pace, lane.inquiry, lane.primed) = (Pace::new(self.policy.launch_samples), None, false);
         }
     }
 

@@ -15,15 +15,15 @@ pub struct Pace {
     paths: f64,
     seconds: f64,
     ceiling: u64,
-}
-
-impl Default for Pace {
-    fn default() -> Self {
-        Self { paths: 0.0, seconds: 0.0, ceiling: FIRST_LAUNCH_PATHS }
-    }
+    /// What the user allows.
+    limit: u64,
 }
 
 impl Pace {
+    pub fn new(limit: Option<u64>) -> Self {
+        Self { paths: 0.0, seconds: 0.0, ceiling: FIRST_LAUNCH_PATHS, limit: limit.unwrap_or(u64::MAX) }
+    }
+
     pub fn record(&mut self, paths: u64, seconds: f64) {
         const MEMORY_SECONDS: f64 = 0.25;
         let kept = MEMORY_SECONDS / (MEMORY_SECONDS + seconds);
@@ -44,7 +44,8 @@ impl Pace {
 
     /// The pixel samples of a full launch.
     pub fn budget(&self) -> u64 {
-        if self.seconds > 0.0 { ((self.rate() * LAUNCH_SECONDS) as u64).clamp(1, self.ceiling) } else { self.ceiling }
+        let by_time = if self.seconds > 0.0 { (self.rate() * LAUNCH_SECONDS) as u64 } else { u64::MAX };
+        by_time.min(self.ceiling).min(self.limit).max(1)
     }
 
     /// Whether `other` is at least twice as fast.

@@ -116,8 +116,13 @@ struct World<'a> {
 impl<'a> Setup<'a> {
     /// Sound H100s with the default options.
     pub fn new(devices: usize, frames: u64, [width, height]: [u32; 2], samples: u32) -> Self {
-        let policy =
-            Policy { audit: 0.01, device_wait: Duration::from_secs(120), time_limit: None, skip_bad_samples: false };
+        let policy = Policy {
+            audit: 0.01,
+            device_wait: Duration::from_secs(120),
+            time_limit: None,
+            skip_bad_samples: false,
+            launch_samples: None,
+        };
         let (rates, grid) = (vec![H100_RATE; devices], Grid { width, height, tile_size: 64 });
         Self { rates, pool_limit: None, policy, frames, grid, samples, seed: 1, fate: Box::new(|_, _, _, _| None) }
     }
