@@ -206,6 +206,9 @@ impl Scheduler {
         let team = || {
             self.lanes.iter().filter(|other| other.is_available() && (!slow || lane.pace.is_slow_beside(&other.pace)))
         };
+        if slow && !team().all(|member| member.pace.is_settled()) {
+            return 0;
+        }
         let rate: f64 = team().map(|member| member.pace.rate()).sum();
         let queued: f64 = team().map(|member| member.queued_seconds(now) * member.pace.rate()).sum();
         let end = (queued + paths as f64) / rate.max(1.0) * if slow { 0.6 } else { 1.0 };

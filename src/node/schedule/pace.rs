@@ -42,6 +42,11 @@ impl Pace {
         if self.seconds > 0.0 { self.paths / self.seconds } else { 0.0 }
     }
 
+    /// Until then its rate is too low, since the first launches are mostly fixed costs.
+    pub fn is_settled(&self) -> bool {
+        self.seconds >= LAUNCH_SECONDS / 4.0
+    }
+
     /// The pixel samples of a full launch.
     pub fn budget(&self) -> u64 {
         let by_time = if self.seconds > 0.0 { (self.rate() * LAUNCH_SECONDS) as u64 } else { u64::MAX };
