@@ -7,11 +7,10 @@ extern "C" void ENTRY(render)(const Scene& scene, const Span& span, u32 pixels, 
     for (u32 index = 0; index < pixels; ++index) {
         const Pixel pixel = pixel_of(span, index);
         run_drill(drill, pixel, span.skipped_pixels + index == 0);
-        Sums sums = {};
-        for (u32 sample = 0; sample < span.samples; ++sample) {
-            add_sample(sums, render_sample(scene, pixel.x, pixel.y, span.first_sample + sample));
-        }
-        memcpy(results + index * SUM_WORDS, &sums, sizeof sums);
+        Sums blocks[MAX_BLOCKS];
+        render_pixel(scene, pixel, span, blocks);
+        const u32 words = blocks_per_pixel(scene) * SUM_WORDS;
+        memcpy(results + index * words, blocks, words * sizeof(u64));
     }
 }
 

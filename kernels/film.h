@@ -16,11 +16,15 @@ INLINE u64 to_fixed_point(float radiance) {
     return scaled < 0x1p64f ? static_cast<u64>(scaled) : SATURATED;
 }
 
+INLINE void add_colour(Sums& sums, Vec3 colour) {
+    sums.words[0] = add_saturating(sums.words[0], to_fixed_point(colour.x));
+    sums.words[1] = add_saturating(sums.words[1], to_fixed_point(colour.y));
+    sums.words[2] = add_saturating(sums.words[2], to_fixed_point(colour.z));
+}
+
 INLINE void add_sample(Sums& sums, Vec3 radiance) {
     if (is_finite(radiance.x) && is_finite(radiance.y) && is_finite(radiance.z)) {
-        sums.words[0] = add_saturating(sums.words[0], to_fixed_point(radiance.x));
-        sums.words[1] = add_saturating(sums.words[1], to_fixed_point(radiance.y));
-        sums.words[2] = add_saturating(sums.words[2], to_fixed_point(radiance.z));
+        add_colour(sums, radiance);
     } else {
         sums.words[3] += 1;
     }

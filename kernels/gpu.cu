@@ -2,6 +2,9 @@
 #include "drill.h"
 #include "gpu/persistent.h"
 #include "guide/training.h"
+#include "passes/gather.h"
+#include "passes/light.h"
+#include "passes/survey.h"
 
 // How many blocks of each kernel must fit on a multiprocessor, which caps their registers.
 #ifndef TRACE_BLOCKS
@@ -23,6 +26,16 @@
 
 INLINE u32 first_thread() { return blockIdx.x * BLOCK_THREADS + threadIdx.x; }
 INLINE u32 all_threads() { return gridDim.x * BLOCK_THREADS; }
+
+INLINE Sums* blocks_of(const Wave& wave, u32 pixel) {
+    return reinterpret_cast<Sums*>(wave.sums) + static_cast<u64>(pixel) * blocks_per_pixel(wave.scene);
+}
+
+INLINE const Span& span_with(const Wave& wave, u32 pixel) {
+    u32 at = 0;
+    while (at + 1 < wave.span_count && wave.spans[at + 1].first_pixel <= pixel) ++at;
+    return wave.spans[at];
+}
 
 // A pixel's samples are neighbours, so the rays of a warp start out nearly alike.
 KERNEL(start, 1) {
@@ -56,8 +69,11 @@ INLINE void shade_warp(const Wave& wave, u32 index, bool present) {
     if (present) {
         const Hit hit = read_item<Hit>(wave, HITS, index);
         path = read_path(wave, path_queue(wave.bounce), index, home);
-        bounce = shade_path(wave.scene, path, hit, wave.bounce);
-        if (is_lit(bounce.found)) add_radiance(wave, home, bounce.found);
+        bounce = shade_for_film(wave.scene, path, hit, wave.bounce);
+        if (is_lit(bounce.found)) {
+            add_radiance(wave, home, bounce.found);
+            note_found_light(wave.scene, notes_of(wave, home), bounce.found, hit, wave.bounce);
+        }
     }
     const u32 paths = __ballot_sync(WHOLE_WARP, bounce.continues);
     const u32 shadows = __ballot_sync(WHOLE_WARP, bounce.has_shadow);
@@ -73,7 +89,8 @@ INLINE void shade_warp(const Wave& wave, u32 index, bool present) {
     if (bounce.has_shadow) {
         const u32 place = static_cast<u32>(queued >> 32) + lanes_before(shadows);
         write_ray(wave, SHADOWS, place, bounce.shadow);
-        write_item(wave, SHADOWS + 2, place, Tagged<u32>{bounce.unshadowed, home});
+        const u32 tag = group_of_light(wave.scene, bounce.light) << HOME_BITS | home;
+        write_item(wave, SHADOWS + 2, place, Tagged<u32>{bounce.unshadowed, tag});
     }
 }
 
@@ -90,12 +107,14 @@ KERNEL(shade, SHADE_BLOCKS) {
 }
 
 KERNEL(shadow, SHADOW_BLOCKS) {
-    trace_queue<true>(wave, SHADOWS, queued_shadows(wave), counters_of(wave, wave.bounce).shadowed,
-                      [&](u32 index, const Hit& hit) {
-                          if (hit.triangle != NONE) return;
-                          const auto light = read_item<Tagged<u32>>(wave, SHADOWS + 2, index);
-                          add_radiance(wave, light.tag, light.vector);
-                      });
+    trace_queue<true>(
+        wave, SHADOWS, queued_shadows(wave), counters_of(wave, wave.bounce).shadowed, [&](u32 index, const Hit& hit) {
+            if (hit.triangle != NONE) return;
+            const auto light = read_item<Tagged<u32>>(wave, SHADOWS + 2, index);
+            const u32 home = may_use(FEATURE_LIGHT_PASSES) ? light.tag % (1u << HOME_BITS) : light.tag;
+            add_radiance(wave, home, light.vector);
+            note_sampled_light(wave.scene, notes_of(wave, home), light.vector, light.tag >> HOME_BITS, wave.bounce);
+        });
 }
 
 // A few neighbouring threads share each pixel.
@@ -117,7 +136,33 @@ KERNEL(resolve, 1) {
 #pragma unroll
             for (u64& word : sums.words) word = add_saturating(word, __shfl_xor_sync(team, word, apart));
         }
-        if (member == 0) reinterpret_cast<Sums*>(wave.sums)[pixel] = sums;
+        if (member == 0) *blocks_of(wave, pixel) = sums;
+    }
+}
+
+// For passes, between the first trace and the first shade, when each path is still at its home.
+KERNEL(survey, 4) {
+    if (!uses(wave.scene, FEATURE_PASSES)) return;
+    for (u32 index = first_thread(); index < wave.paths; index += all_threads()) {
+        u32 home;
+        const Path path = read_path(wave, path_queue(0), index, home);
+        survey_sample(wave.scene, path, read_item<Hit>(wave, HITS, index), notes_of(wave, home));
+    }
+    for (u32 pixel = first_thread(); pixel < wave.pixels; pixel += all_threads()) {
+        const Span& span = span_with(wave, pixel);
+        open_pixel(wave.scene, pixel_of(span, pixel - span.first_pixel), span.first_sample, blocks_of(wave, pixel));
+    }
+}
+
+// For passes, at the end: a thread for each block of each pixel.
+KERNEL(gather, 1) {
+    if (!uses(wave.scene, FEATURE_PASSES)) return;
+    const u64 tasks = static_cast<u64>(wave.pixels) * blocks_per_pixel(wave.scene);
+    for (u64 task = wave.pixels + first_thread(); task < tasks; task += all_threads()) {
+        const u32 pixel = task % wave.pixels;
+        const Span& span = span_with(wave, pixel);
+        const Notes notes = notes_of(wave, span.first_path + (pixel - span.first_pixel) * span.samples);
+        gather_block(wave.scene, task / wave.pixels, notes, span.first_sample, span.samples, blocks_of(wave, pixel));
     }
 }
 

@@ -31,6 +31,8 @@ struct Bounce {
     // Light that arrives if nothing blocks `shadow`.
     Vec3 unshadowed;
     Ray shadow;
+    // Where it comes from, as `LightSample::index`.
+    u32 light;
     bool has_shadow;
     bool continues;
 
@@ -127,6 +129,7 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Surface
     const float weight = light.delta ? 1.0f : power_heuristic(pdf, other_pdf);
     bounce.unshadowed = path.throughput * scattered.value * light.radiance * (weight / pdf);
     bounce.has_shadow = is_lit(bounce.unshadowed);
+    bounce.light = light.index;
     const Vec3 origin = departure(surface, light.wi);
     const float reach = reach_at(scene, light.infinite ? FAR : SHADOW_REACH, surface.moment);
     bounce.shadow = {origin, surface.id, light.infinite ? light.wi : light.target - origin, reach};

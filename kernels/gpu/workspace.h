@@ -2,6 +2,7 @@
 #pragma once
 #include "integrator.h"
 #include "layout/launch.h"
+#include "passes/notes.h"
 
 constexpr u32 WHOLE_WARP = 0xffffffff;
 
@@ -101,6 +102,12 @@ INLINE void write_path(const Wave& wave, u32 queue, u32 index, const Path& path,
 // A path has one thread at a time, so its light is added in the same order as on the CPU.
 INLINE void add_radiance(const Wave& wave, u32 home, Vec3 light) {
     write_item(wave, RADIANCE, home, Tagged<u32>{read_item<Tagged<u32>>(wave, RADIANCE, home).vector + light, 0});
+}
+
+// RADIANCE is note 0, and the arrays of the other notes follow it.
+INLINE Notes notes_of(const Wave& wave, u32 home) {
+    static_assert(RADIANCE + 1 == ARRAYS && sizeof(Note) == NOTE_BYTES);
+    return {reinterpret_cast<Note*>(item(wave, RADIANCE, home)), wave.capacity};
 }
 
 // Reserves the next `count` items of a queue for the warp, and gives the first.

@@ -1,6 +1,7 @@
 // A packed frame as the kernels see it: a few numbers and a list of buffers.
 #pragma once
 #include "layout/guide.h"
+#include "layout/passes.h"
 
 // What a scene uses. A GPU's kernels are compiled without the rest. Bits 12 to 27 belong to layout/material.h.
 constexpr u32 FEATURE_INSTANCES = 1 << 0;
@@ -11,6 +12,12 @@ constexpr u32 FEATURE_SKY_MAP = 1 << 4;
 constexpr u32 FEATURE_TANGENTS = 1 << 5;
 constexpr u32 FEATURE_VERTEX_EXTRAS = 1 << 6;
 constexpr u32 FEATURE_GUIDING = 1 << 7;
+// A pixel has blocks beside the image's.
+constexpr u32 FEATURE_PASSES = 1 << 8;
+// Some of those share out its light.
+constexpr u32 FEATURE_LIGHT_PASSES = 1 << 9;
+constexpr u32 FEATURE_TRANSPARENCY = 1 << 10;
+constexpr u32 FEATURE_CLAMP = 1 << 11;
 constexpr u32 FEATURE_LENS = 1 << 28;
 constexpr u32 FEATURE_CAMERA_MOTION = 1 << 29;
 // Of instances or of lights.
@@ -37,7 +44,11 @@ constexpr u32 SLOT_TRACK_KEYS = 19;
 // For each instance and each light, its first `TrackKey`, or NONE. Without FEATURE_OBJECT_MOTION they are empty.
 constexpr u32 SLOT_INSTANCE_TRACKS = 20;
 constexpr u32 SLOT_LIGHT_TRACKS = 21;
-constexpr u32 SLOT_COUNT = 22;
+constexpr u32 SLOT_PARTS = 22;
+// A byte for each light.
+constexpr u32 SLOT_LIGHT_GROUPS = 23;
+constexpr u32 SLOT_SHIFTS = 24;
+constexpr u32 SLOT_COUNT = 25;
 
 constexpr u32 FILTER_BOX = 0;
 constexpr u32 FILTER_GAUSSIAN = 1;
@@ -102,6 +113,7 @@ struct Frame {
     Sky sky;
     Lighting lighting;
     Guiding guiding;
+    Passes passes;
     u32 width;
     u32 height;
     u32 seed;

@@ -2,7 +2,8 @@
 #pragma once
 #include "layout/frame.h"
 
-// A pixel's result: the sums of red, green and blue, and the count of samples that were not finite.
+// A pixel's result is `Passes::blocks` blocks of this many words. The first has the sums of red, green and blue, and
+// the count of samples that were not finite.
 constexpr u32 SUM_WORDS = 4;
 constexpr u32 SUM_FRACTION_BITS = 24;
 
@@ -60,6 +61,10 @@ struct alignas(16) Wave {
 constexpr u32 BLOCK_THREADS = 128;
 constexpr u32 WORKSPACE_HEADER_BYTES = 1 << 20;
 constexpr u32 WORKSPACE_PATH_BYTES = 208;
+// With FEATURE_PASSES, a path takes this much more for each of `Passes::noted`.
+constexpr u32 NOTE_BYTES = 16;
+// A path's place in a workspace has this many bits, which leaves room for a light group in the same word.
+constexpr u32 HOME_BITS = 27;
 
 // Kernels that are compiled with COUNT_STEPS add to two of these at the start of the workspace: for the rays that
 // scatter, and for shadow rays. A step is a warp's; divide by it for the lanes that were active.

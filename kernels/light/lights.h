@@ -17,6 +17,8 @@ struct LightSample {
     bool infinite;
     // No scattered ray can hit it.
     bool delta;
+    // Its place among the lights, or NONE for the sky.
+    u32 index = NONE;
 };
 
 // Heitz, "A Low-Distortion Map Between Triangle and Square", 2019.
@@ -61,7 +63,7 @@ INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 poin
     const Lighting& lighting = scene.frame.lighting;
     if (uses(scene, FEATURE_PUNCTUAL_LIGHTS) && choice < lighting.suns) {
         const Light sun = light_at(scene, choice, moment);
-        return {-sun.b, sun.colour, 1.0f, {}, true, true};
+        return {-sun.b, sun.colour, 1.0f, {}, true, true, choice};
     }
     if (uses(scene, FEATURE_SKY_MAP) && choice == lighting.suns) {
         const SkySample sky = sample_sky(scene, u);
@@ -74,6 +76,7 @@ INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 poin
         !uses(scene, FEATURE_TRIANGLE_LIGHTS) || (uses(scene, FEATURE_PUNCTUAL_LIGHTS) && light.kind == LIGHT_POINT);
     LightSample sample = is_point ? sample_point_light(light, point) : sample_triangle_light(scene, light, point, u);
     sample.pdf *= chosen.chance;
+    sample.index = chosen.light;
     return sample;
 }
 

@@ -13,9 +13,9 @@ use super::{Result, pack_first_frame};
 use crate::device::{self, Backend, Cuda, DeviceList, Gpu, Source, result_words};
 use crate::film::{MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};
 use crate::job::{self, Job, Overrides};
-use crate::kernel::SUM_WORDS;
 use crate::kernel::layout::TraceCounts;
 use crate::kernel::wavefront::BEST_CAPACITY;
+use crate::kernel::{SUM_WORDS, pixel_words};
 use crate::pack::Pack;
 use crate::worker::MAX_IN_FLIGHT;
 
@@ -232,14 +232,14 @@ fn noise_of(backend: &mut dyn Backend, work: &Work, film: &[[u64; SUM_WORDS]]) -
 /// Returns the time from the first submission to the last sum on the host, and the units' results.
 fn render(backend: &mut dyn Backend, pack: &Arc<Pack>, launches: &[Vec<Unit>]) -> Result<(Duration, Vec<u64>)> {
     // Not zeros, whose pages would be faulted in on the clock.
-    let mut results = vec![1; launches.iter().map(|units| result_words(units)).sum()];
+    let mut results = vec![1; launches.iter().map(|units| result_words(pack, units)).sum()];
     let (mut rest, mut in_flight, mut waiting) = (&mut results[..], VecDeque::new(), launches.iter());
     // A pack that the back end has not seen, so that its guide is trained on the clock.
     let pack = &Arc::new(Pack::clone(pack));
     let started = Instant::now();
     loop {
         for units in waiting.by_ref().take(MAX_IN_FLIGHT - in_flight.len()) {
-            let sums = rest.split_off_mut(..result_words(units)).expect("there is room for every launch");
+            let sums = rest.split_off_mut(..result_words(pack, units)).expect("there is room for every launch");
             in_flight.push_back((backend.submit(pack, units, None, &|| ())?, sums));
         }
         let Some((pending, sums)) = in_flight.pop_front() else { break };
@@ -256,7 +256,7 @@ fn assemble(pack: &Pack, units: &[Unit], results: &[u64]) -> Vec<[u64; SUM_WORDS
         (rect.y..rect.y + rect.height)
             .flat_map(move |y| (rect.x..rect.x + rect.width).map(move |x| y as usize * stride + x as usize))
     });
-    for (place, sums) in places.zip(results.chunks(SUM_WORDS)) {
+    for (place, sums) in places.zip(results.chunks(pixel_words(&pack.frame))) {
         film[place].iter_mut().zip(sums).for_each(|(total, sum)| *total = total.saturating_add(*sum));
     }
     film

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Key;
 use super::names::{self, Place};
 use super::record::{self, Entry, Record};
-use crate::film::{Film, SampleRange, Shard};
+use crate::film::{Channels, Film, SampleRange, Shard};
 use crate::job::Job;
 use crate::storage::{self, Context, Depth, Holder, Lock};
 
@@ -53,10 +53,10 @@ impl Contents {
 
     fn read_once(folder: &Path, job: &Job, key: Key, depth: Depth) -> storage::Result<Self> {
         const SEGMENTS_AT_ONCE: usize = 8;
-        let mut contents = Self::default();
+        let (mut contents, words) = (Self::default(), Channels::of(job).word_names());
         let newest_first: Vec<_> = names::segments(folder)?.into_iter().rev().collect();
         for numbers in newest_first.chunks(SEGMENTS_AT_ONCE) {
-            let read: Vec<_> = numbers.par_iter().map(|&number| read_segment(folder, number, depth)).collect();
+            let read: Vec<_> = numbers.par_iter().map(|&number| read_segment(folder, number, depth, &words)).collect();
             for (&number, segment) in numbers.iter().zip(read) {
                 let (bytes, entries) = segment?;
                 contents.segments.push((number, bytes));
@@ -80,7 +80,7 @@ impl Contents {
         } else if origin.look != key.look {
             self.other_look = true;
         } else {
-            let film = self.film.get_or_insert_with(|| Film::new(origin.grid));
+            let film = self.film.get_or_insert_with(|| Film::with_channels(origin.grid, Channels::of(job)));
             self.stored.resize(film.grid().tile_count() as usize, None);
             if origin.grid == film.grid() && self.stored[id.index()].is_none() {
                 film.restore(id, tile);
@@ -114,20 +114,20 @@ impl Contents {
     }
 }
 
-fn read_segment(folder: &Path, number: u64, depth: Depth) -> storage::Result<(usize, Vec<Entry>)> {
+fn read_segment(folder: &Path, number: u64, depth: Depth, words: &[String]) -> storage::Result<(usize, Vec<Entry>)> {
     const SMALL: u64 = 1 << 20;
     let path = names::segment(folder, number);
     if depth == Depth::Quick
         && let Ok(file) = File::open(&path)
         && let Some(length) = file.metadata().ok().map(|it| it.len()).filter(|&length| length > SMALL)
-        && let Some(entries) = record::skim(&file, length)
+        && let Some(entries) = record::skim(&file, length, words)
     {
         return Ok((length as usize, entries));
     }
     match std::fs::read(&path) {
         // A bad sector will not mend, and must not block the frame for ever.
         Err(error) if error.raw_os_error() == Some(libc::EIO) => Ok((0, vec![Entry::Damaged])),
-        bytes => bytes.map(|bytes| (bytes.len(), record::decode_all(&bytes))).context("read", &path),
+        bytes => bytes.map(|bytes| (bytes.len(), record::decode_all(&bytes, words))).context("read", &path),
     }
 }
 

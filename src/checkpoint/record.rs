@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::film::{CHANNELS, Contributor, Fingerprint, Grid, Pixel, SampleSet, Skipped, Tile, TileId};
+use crate::film::{BLOCK_WORDS, Block, Contributor, Fingerprint, Grid, SampleSet, Skipped, Tile, TileId};
 
 const MAGIC: &[u8; 8] = b"\x89TFTILE\n";
 const VERSION: u32 = 1;
@@ -51,20 +51,23 @@ pub enum Entry {
     Later,
 }
 
-pub fn encode(origin: Origin, id: TileId, tile: &Tile) -> Vec<u8> {
+/// Here and below, `names` are those of a pixel's words.
+pub fn encode(origin: Origin, names: &[String], id: TileId, tile: &Tile) -> Vec<u8> {
     // Most of a sum's high bytes are zero, and so is nearly every count of dropped samples.
-    let bits = tile.pixels.iter().fold(Pixel::default(), |bits, pixel| std::array::from_fn(|i| bits[i] | pixel[i]));
-    let widths = bits.map(|bits| 8 - bits.leading_zeros() as usize / 8);
+    let pixels = || tile.pixels.as_flattened().chunks_exact(names.len());
+    let mut bits = vec![0; names.len()];
+    pixels().for_each(|pixel| bits.iter_mut().zip(pixel).for_each(|(bits, word)| *bits |= word));
+    let widths: Vec<_> = bits.into_iter().map(|bits: u64| 8 - bits.leading_zeros() as usize / 8).collect();
     let label = Label {
         origin,
         tile: id,
         samples: tile.samples.clone(),
         contributors: tile.contributors.clone(),
         skipped: tile.skipped.clone(),
-        channels: CHANNELS.iter().map(|channel| channel.name.to_owned()).zip(widths).collect(),
+        channels: names.iter().cloned().zip(widths.iter().copied()).collect(),
     };
     let label = serde_json::to_vec(&label).expect("a label is plain data");
-    let sums = tile.pixels.len() * widths.iter().sum::<usize>();
+    let sums = pixels().len() * widths.iter().sum::<usize>();
     let mut bytes = Vec::with_capacity(PREAMBLE + label.len() + sums + CHECKSUM);
     bytes.extend(MAGIC);
     bytes.extend(VERSION.to_le_bytes());
@@ -72,7 +75,7 @@ pub fn encode(origin: Origin, id: TileId, tile: &Tile) -> Vec<u8> {
     bytes.extend((sums as u64).to_le_bytes());
     bytes.extend(label);
     for (channel, width) in widths.into_iter().enumerate().filter(|&(_, width)| width > 0) {
-        for pixel in &tile.pixels {
+        for pixel in pixels() {
             // A copy of fixed size, cut back, is several times faster than one of `width` bytes.
             bytes.extend_from_slice(&pixel[channel].to_le_bytes());
             bytes.truncate(bytes.len() - (8 - width));
@@ -84,12 +87,12 @@ pub fn encode(origin: Origin, id: TileId, tile: &Tile) -> Vec<u8> {
 }
 
 /// Reads a segment. After damage it goes on from the next record that it can find.
-pub fn decode_all(mut segment: &[u8]) -> Vec<Entry> {
+pub fn decode_all(mut segment: &[u8], names: &[String]) -> Vec<Entry> {
     let mut entries = Vec::new();
     loop {
         let length = if let Some((version, label, sums)) = verify(segment) {
             let bytes = PREAMBLE + label.len() + sums.len() + CHECKSUM;
-            let read = || decode(label, Some(sums), bytes).map_or(Entry::Damaged, Entry::Sound);
+            let read = || decode(label, Some(sums), bytes, names).map_or(Entry::Damaged, Entry::Sound);
             entries.push(if version == VERSION { read() } else { Entry::Later });
             bytes
         } else {
@@ -104,7 +107,7 @@ pub fn decode_all(mut segment: &[u8]) -> Vec<Entry> {
 }
 
 /// Reads only a segment's labels, and gives tiles without pixels. `None` if anything is amiss.
-pub fn skim(segment: &File, length: u64) -> Option<Vec<Entry>> {
+pub fn skim(segment: &File, length: u64, names: &[String]) -> Option<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut start = 0;
     while start < length {
@@ -114,7 +117,7 @@ pub fn skim(segment: &File, length: u64) -> Option<Vec<Entry>> {
         let bytes = sums.checked_add(PREAMBLE + label + CHECKSUM).filter(|&bytes| bytes as u64 <= length - start)?;
         let mut label = vec![0; label];
         segment.read_exact_at(&mut label, start + PREAMBLE as u64).ok()?;
-        entries.push(Entry::Sound(decode(&label, None, bytes)?));
+        entries.push(Entry::Sound(decode(&label, None, bytes, names)?));
         start += bytes as u64;
     }
     Some(entries)
@@ -137,7 +140,7 @@ fn verify(bytes: &[u8]) -> Option<(u32, &[u8], &[u8])> {
     sound.then_some((version, label, sums))
 }
 
-fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize) -> Option<Record> {
+fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize, names: &[String]) -> Option<Record> {
     let Label { origin, tile: id, samples, contributors, skipped, channels } = serde_json::from_slice(label).ok()?;
     let grid = origin.grid;
     if grid.tile_size == 0 || grid.pixels() > u64::from(u32::MAX) || id.0 >= grid.tile_count() {
@@ -145,13 +148,13 @@ fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize) -> Option<Record> {
     }
     let count = if samples.is_empty() || sums.is_none() { 0 } else { grid.rect(id).pixels() };
     let mut sums = sums.unwrap_or_default();
-    let mut pixels = vec![Pixel::default(); count];
-    let mut unread = CHANNELS.map(|channel| Some(channel.name));
+    let mut pixels = vec![Block::default(); count * names.len() / BLOCK_WORDS];
+    let mut unread: Vec<_> = names.iter().map(Some).collect();
     for (name, width) in channels {
         let plane = sums.split_off(..count * Some(width).filter(|&width| width <= 8)?)?;
         let Some(channel) = unread.iter().position(|known| *known == Some(&name)) else { continue };
         unread[channel] = None;
-        for (pixel, word) in pixels.iter_mut().zip(plane.chunks(width.max(1))) {
+        for (pixel, word) in pixels.as_flattened_mut().chunks_exact_mut(names.len()).zip(plane.chunks(width.max(1))) {
             pixel[channel] = word.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
         }
     }

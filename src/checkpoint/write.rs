@@ -9,12 +9,12 @@ use super::Key;
 use super::names::{self, Place};
 use super::read::{self, Stored};
 use super::record::{self, Origin};
-use crate::film::{Film, Grid, TileId};
+use crate::film::{Channels, Film, Grid, TileId};
 use crate::job::Job;
 use crate::storage::{self, Depth, Holder, Lock};
 
-/// A segment holds this many pixels, or one tile if that is more: about 8 MB, and at most 17 MB of sums.
-const SEGMENT_PIXELS: u32 = 1 << 19;
+/// A segment holds this many blocks, or one tile if that is more: about 8 MB, and at most 17 MB of sums.
+const SEGMENT_BLOCKS: u32 = 1 << 19;
 const SEGMENT_TILES: u32 = 4096;
 
 pub enum Claim {
@@ -92,7 +92,7 @@ impl Checkpoint {
         self.segments.clear();
         self.stored.clear();
         let size = job.region().size;
-        Ok(Film::new(Grid { width: size.width, height: size.height, tile_size }))
+        Ok(Film::with_channels(Grid { width: size.width, height: size.height, tile_size }, Channels::of(job)))
     }
 
     /// Saves the tiles that changed, then compacts. `film` is the one that `resume` or `restart` gave, or a clone of it.
@@ -131,7 +131,9 @@ impl Checkpoint {
     /// Gives the number of tiles that it wrote.
     fn write(&mut self, film: &Film, tiles: &[TileId], deadline: Option<Instant>) -> storage::Result<usize> {
         let origin = Origin { fingerprint: self.key.fingerprint, look: self.key.look, grid: film.grid() };
-        let per_segment = (SEGMENT_PIXELS / film.grid().rect(TileId(0)).pixels() as u32).clamp(1, SEGMENT_TILES);
+        let (words, blocks) = (film.channels().word_names(), film.channels().blocks());
+        let per_segment =
+            (SEGMENT_BLOCKS / (film.grid().rect(TileId(0)).pixels() * blocks) as u32).clamp(1, SEGMENT_TILES);
         let mut previous = Instant::now();
         let mut written = 0;
         for tiles in tiles.chunks(per_segment as usize) {
@@ -140,7 +142,8 @@ impl Checkpoint {
                 break;
             }
             previous = now;
-            let records: Vec<_> = tiles.par_iter().map(|&id| record::encode(origin, id, film.tile(id))).collect();
+            let records: Vec<_> =
+                tiles.par_iter().map(|&id| record::encode(origin, &words, id, film.tile(id))).collect();
             let segment = self.segments.last_key_value().map_or(1, |(newest, _)| newest + 1);
             storage::write(&names::segment(&self.place.folder(), segment), &records)?;
             self.segments.insert(segment, records.iter().map(Vec::len).sum());

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Drill, Fault};
 use crate::film::Unit;
-use crate::kernel::{SUM_WORDS, layout};
+use crate::kernel::{layout, pixel_words};
 use crate::pack::Pack;
 
 /// Called, as often as is convenient, whenever slow work has advanced. It keeps the watchdog away.
@@ -34,8 +34,8 @@ pub trait Pending: Send {
     fn finish(self: Box<Self>, sums: &mut [u64], pulse: Pulse) -> Result<Duration, Fault>;
 }
 
-pub fn result_words(units: &[Unit]) -> usize {
-    units.iter().map(|unit| unit.rect.pixels() * SUM_WORDS).sum()
+pub fn result_words(pack: &Pack, units: &[Unit]) -> usize {
+    units.iter().map(|unit| unit.rect.pixels() * pixel_words(&pack.frame)).sum()
 }
 
 /// The part of a drill that the kernel commits.

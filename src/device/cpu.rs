@@ -10,7 +10,7 @@ use super::backend::{Backend, Pending, Pulse, kernel_drill};
 use super::{Drill, Fault, FaultClass, FaultKind};
 use crate::film::Unit;
 use crate::kernel::host::Guide;
-use crate::kernel::{SUM_WORDS, layout, source};
+use crate::kernel::{layout, pixel_words, source};
 use crate::pack::Pack;
 
 /// About half a millisecond of work, so that no core waits long for another at the end of a launch.
@@ -86,12 +86,12 @@ struct Launch {
 impl Pending for Launch {
     fn finish(self: Box<Self>, mut sums: &mut [u64], pulse: Pulse) -> Result<Duration, Fault> {
         let started = Instant::now();
-        let mut pieces = Vec::new();
+        let (words, mut pieces) = (pixel_words(&self.pack.frame), Vec::new());
         for &unit in &self.units {
-            let (result, rest) = sums.split_at_mut(unit.rect.pixels() * SUM_WORDS);
+            let (result, rest) = sums.split_at_mut(unit.rect.pixels() * words);
             sums = rest;
             let pixels = PIECE_PATHS.div_ceil(unit.samples.count() as usize);
-            pieces.extend(result.chunks_mut(pixels * SUM_WORDS).enumerate().map(|(n, sums)| (unit, n * pixels, sums)));
+            pieces.extend(result.chunks_mut(pixels * words).enumerate().map(|(n, sums)| (unit, n * pixels, sums)));
         }
         let scene = self.pack.on_host();
         let guide = self.guide.get_or_init(|| self.pool.install(|| scene.train(pulse)));

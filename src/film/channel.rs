@@ -1,31 +1,144 @@
-//! The film's table of channels: what each word of a pixel means, and how two of them combine.
+//! The film's table of channels: what each word of a pixel means, and how two pixels combine.
 
-pub struct Channel {
-    /// Checkpoints store this name, so it never changes.
-    pub name: &'static str,
-    /// Commutative and associative, with 0 as its identity.
-    reduce: fn(u64, u64) -> u64,
-}
+use super::ids;
+use crate::job::{Job, Pass};
 
-pub const WORDS_PER_PIXEL: usize = 4;
+pub const BLOCK_WORDS: usize = 4;
 
-/// In the order of a unit's result. A colour sum of `u64::MAX` has saturated.
-pub const CHANNELS: [Channel; WORDS_PER_PIXEL] = [
-    Channel { name: "R", reduce: u64::saturating_add },
-    Channel { name: "G", reduce: u64::saturating_add },
-    Channel { name: "B", reduce: u64::saturating_add },
-    Channel { name: "dropped", reduce: u64::saturating_add },
-];
+/// A pixel is a run of these, and the image's comes first.
+pub type Block = [u64; BLOCK_WORDS];
 
-/// The samples of a pixel that are not in its sums: those that were not finite, and those that were skipped.
+/// In the image's block, the samples of a pixel that are in no channel: those that were not finite or were skipped.
 pub const DROPPED: usize = 3;
 
-pub type Pixel = [u64; WORDS_PER_PIXEL];
+/// Most are a block that begins with three sums in fixed point, where `u64::MAX` has saturated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    Image,
+    /// The light that scattered once at most.
+    Direct,
+    /// A block for each group, and one for the rest of the light.
+    LightGroups,
+    Albedo,
+    /// With 1 added to each coordinate.
+    Normal,
+    /// As the two before, but beyond mirrors and clear glass.
+    DenoisingAlbedo,
+    DenoisingNormal,
+    /// The radiance of about half of the samples, and then their count.
+    Half,
+    /// The count of the samples that are transparent.
+    Clear,
+    /// The bits of four floats, which come with sample 0: the position and the depth, or zeros for the sky.
+    Centre,
+    /// Likewise, the way to the frame before and the way to the frame after.
+    Motion,
+    /// Lists of ids with their counts. They come last, since they alone are not reduced by adding.
+    ObjectIds,
+    MaterialIds,
+}
 
-pub fn reduce(into: &mut [Pixel], from: &[Pixel]) {
-    for (into, from) in into.iter_mut().zip(from) {
-        for ((into, from), channel) in into.iter_mut().zip(from).zip(&CHANNELS) {
-            *into = (channel.reduce)(*into, *from);
+impl Channel {
+    /// In the order of a pixel, with the names that checkpoints store, which never change.
+    const ALL: [(Self, &str); 13] = [
+        (Self::Image, "image"),
+        (Self::Direct, "direct"),
+        (Self::LightGroups, "light_groups"),
+        (Self::Albedo, "albedo"),
+        (Self::Normal, "normal"),
+        (Self::DenoisingAlbedo, "denoising_albedo"),
+        (Self::DenoisingNormal, "denoising_normal"),
+        (Self::Half, "half"),
+        (Self::Clear, "clear"),
+        (Self::Centre, "centre"),
+        (Self::Motion, "motion"),
+        (Self::ObjectIds, "object_ids"),
+        (Self::MaterialIds, "material_ids"),
+    ];
+
+    fn blocks_in(self, job: &Job) -> usize {
+        let settings = &job.compositing;
+        let wants = |passes: &[Pass]| usize::from(passes.iter().any(|pass| settings.passes.contains(pass)));
+        // Twice the ids that are written, so that those can be chosen by their counts.
+        let id_blocks = 2 * usize::from(settings.cryptomatte_levels) / BLOCK_WORDS;
+        match self {
+            Self::Image => 1,
+            Self::Direct => wants(&[Pass::Direct, Pass::Indirect]),
+            Self::LightGroups => settings.light_groups.len() + usize::from(!settings.light_groups.is_empty()),
+            Self::Albedo => wants(&[Pass::Albedo]),
+            Self::Normal => wants(&[Pass::Normal]),
+            Self::DenoisingAlbedo => wants(&[Pass::DenoisingAlbedo]),
+            Self::DenoisingNormal => wants(&[Pass::DenoisingNormal]),
+            Self::Half => wants(&[Pass::Variance]),
+            Self::Clear => usize::from(settings.has_alpha()),
+            Self::Centre => wants(&[Pass::Depth, Pass::Position]),
+            Self::Motion => wants(&[Pass::Motion]),
+            Self::ObjectIds => wants(&[Pass::CryptomatteObject]) * id_blocks,
+            Self::MaterialIds => wants(&[Pass::CryptomatteMaterial]) * id_blocks,
+        }
+    }
+}
+
+/// The channels that a film has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Channels {
+    /// Each channel's first block, and then the end of the last.
+    starts: [u8; Channel::ALL.len() + 1],
+}
+
+impl Channels {
+    #[cfg(test)]
+    pub const IMAGE: Self = {
+        let mut starts = [1; _];
+        starts[0] = 0;
+        Self { starts }
+    };
+
+    pub fn of(job: &Job) -> Self {
+        let mut starts = [0; _];
+        for (index, (channel, _)) in Channel::ALL.into_iter().enumerate() {
+            starts[index + 1] = starts[index] + channel.blocks_in(job) as u8;
+        }
+        Self { starts }
+    }
+
+    /// In one pixel.
+    pub fn blocks(self) -> usize {
+        self.starts[Channel::ALL.len()].into()
+    }
+
+    /// A channel's blocks among a pixel's. It is empty if the film lacks the channel.
+    pub fn place(self, channel: Channel) -> std::ops::Range<usize> {
+        self.starts[channel as usize].into()..self.starts[channel as usize + 1].into()
+    }
+
+    pub fn has(self, channel: Channel) -> bool {
+        !self.place(channel).is_empty()
+    }
+
+    /// Of each of a pixel's words.
+    pub fn word_names(self) -> Vec<String> {
+        let passes = Channel::ALL[1..].iter().flat_map(|&(channel, name)| {
+            (0..self.place(channel).len() * BLOCK_WORDS).map(move |word| format!("{name}.{word}"))
+        });
+        ["R", "G", "B", "dropped"].map(String::from).into_iter().chain(passes).collect()
+    }
+
+    /// Combines runs of pixels. It is commutative and associative, with zeros as its identity.
+    pub(super) fn reduce(self, into: &mut [Block], from: &[Block]) {
+        let add = |into: &mut [Block], from: &[Block]| {
+            let words = into.as_flattened_mut().iter_mut().zip(from.as_flattened());
+            words.for_each(|(into, from)| *into = into.saturating_add(*from));
+        };
+        let lists = [Channel::ObjectIds, Channel::MaterialIds].map(|channel| self.place(channel));
+        if lists[0].start == self.blocks() {
+            return add(into, from);
+        }
+        for (into, from) in into.chunks_mut(self.blocks()).zip(from.chunks(self.blocks())) {
+            add(&mut into[..lists[0].start], from);
+            for list in &lists {
+                ids::merge(into[list.clone()].as_flattened_mut(), from[list.clone()].as_flattened());
+            }
         }
     }
 }

@@ -6,6 +6,8 @@
 mod channel;
 mod fingerprint;
 mod grid;
+pub mod ids;
+mod pixel;
 mod samples;
 mod shard;
 mod sums;
@@ -14,9 +16,10 @@ pub mod testing;
 mod tile;
 mod unit;
 
-pub use channel::{CHANNELS, Pixel, WORDS_PER_PIXEL};
+pub use channel::{BLOCK_WORDS, Block, Channel, Channels};
 pub use fingerprint::Fingerprint;
 pub use grid::{Grid, TileId};
+pub use pixel::Pixel;
 pub use samples::SampleSet;
 pub use shard::Shard;
 pub use sums::{Film, MergeError};

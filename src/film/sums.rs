@@ -1,17 +1,20 @@
 //! A frame's tiles: adding work to them exactly once, and reading the picture from them.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::channel::{self, DROPPED, Pixel};
-use super::{Contributor, FRACTION_BITS, Grid, Rect, SampleRange, Skipped, Tile, TileId, Unit, WORDS_PER_PIXEL};
+use super::channel::{BLOCK_WORDS, Block, Channels, DROPPED};
+use super::{Contributor, FRACTION_BITS, Grid, Pixel, Rect, SampleRange, Skipped, Tile, TileId, Unit};
 
 /// A clone is a snapshot. It costs a pointer a tile, and a tile is copied only if it changes while the clone lives.
 #[derive(Clone, Debug)]
 pub struct Film {
     grid: Grid,
+    channels: Channels,
     tiles: Vec<Arc<Tile>>,
     /// Rises whenever its tile changes, so that a checkpoint can tell what it has yet to save.
     revisions: Vec<u64>,
@@ -35,13 +38,28 @@ pub struct Losses {
 }
 
 impl Film {
+    /// One with nothing but the image.
+    #[cfg(test)]
     pub fn new(grid: Grid) -> Self {
+        Self::with_channels(grid, Channels::IMAGE)
+    }
+
+    pub fn with_channels(grid: Grid, channels: Channels) -> Self {
         let count = grid.tile_count() as usize;
-        Self { grid, tiles: vec![Arc::default(); count], revisions: vec![0; count], pixel_samples: 0 }
+        Self { grid, channels, tiles: vec![Arc::default(); count], revisions: vec![0; count], pixel_samples: 0 }
     }
 
     pub fn grid(&self) -> Grid {
         self.grid
+    }
+
+    pub fn channels(&self) -> Channels {
+        self.channels
+    }
+
+    /// The length of a unit's result.
+    pub fn words_in(&self, rect: Rect) -> usize {
+        rect.pixels() * self.channels.blocks() * BLOCK_WORDS
     }
 
     pub fn tile(&self, tile: TileId) -> &Tile {
@@ -55,7 +73,7 @@ impl Film {
 
     /// Adds the result of a unit whose rectangle is a whole tile.
     pub fn merge(&mut self, unit: Unit, words: &[u64], by: &Contributor) -> Result<(), MergeError> {
-        self.add(unit, as_pixels(unit.rect, words)?, by, &[])
+        self.add(unit, self.as_blocks(unit.rect, words)?, by, &[])
     }
 
     /// Adds `whole`, a tile's unit that was rendered in pieces to get round samples that fault.
@@ -73,10 +91,11 @@ impl Film {
         {
             return Err(MergeError::WrongShape);
         }
-        let mut pixels = vec![Pixel::default(); whole.rect.pixels()];
+        let blocks = self.channels.blocks();
+        let mut pixels = vec![Block::default(); whole.rect.pixels() * blocks];
         for &(Unit { rect, .. }, words) in parts {
-            for (y, row) in (rect.y..).zip(as_pixels(rect, words)?.chunks(rect.width as usize)) {
-                channel::reduce(&mut pixels[whole.rect.index_of(rect.x, y)..], row);
+            for (y, row) in (rect.y..).zip(self.as_blocks(rect, words)?.chunks(rect.width as usize * blocks)) {
+                self.channels.reduce(&mut pixels[whole.rect.index_of(rect.x, y) * blocks..], row);
             }
         }
         let mut left_out = Vec::new();
@@ -84,19 +103,30 @@ impl Film {
             for (x, y) in
                 (rect.y..rect.y + rect.height).flat_map(|y| (rect.x..rect.x + rect.width).map(move |x| (x, y)))
             {
-                pixels[whole.rect.index_of(x, y)][DROPPED] += u64::from(samples.count());
+                pixels[whole.rect.index_of(x, y) * blocks][DROPPED] += u64::from(samples.count());
                 left_out.push(Skipped { x, y, samples: vec![[samples.start, samples.end]].into() });
             }
         }
         self.add(whole, &pixels, by, &left_out)
     }
 
-    fn add(&mut self, unit: Unit, pixels: &[Pixel], by: &Contributor, skipped: &[Skipped]) -> Result<(), MergeError> {
+    fn as_blocks<'a>(&self, rect: Rect, words: &'a [u64]) -> Result<&'a [Block], MergeError> {
+        let fits = rect.width > 0 && words.len() == self.words_in(rect);
+        fits.then(|| words.as_chunks().0).ok_or(MergeError::WrongShape)
+    }
+
+    fn add(&mut self, unit: Unit, pixels: &[Block], by: &Contributor, skipped: &[Skipped]) -> Result<(), MergeError> {
         let tile = self.grid.tile_of(unit.rect).filter(|_| unit.paths() > 0).ok_or(MergeError::WrongShape)?;
         if self.tile(tile).samples.overlaps(unit.samples) {
             return Err(MergeError::AlreadyCounted);
         }
-        Arc::make_mut(&mut self.tiles[tile.index()]).add(&[unit.samples], pixels, std::slice::from_ref(by), skipped);
+        Arc::make_mut(&mut self.tiles[tile.index()]).add(
+            self.channels,
+            &[unit.samples],
+            pixels,
+            std::slice::from_ref(by),
+            skipped,
+        );
         self.revisions[tile.index()] += 1;
         self.pixel_samples += unit.paths();
         Ok(())
@@ -108,7 +138,9 @@ impl Film {
     pub fn absorb(&mut self, other: &Film) -> Result<(), MergeError> {
         let (ours, theirs) = (self.grid, other.grid);
         let is_even = other.tiles.iter().all(|tile| tile.samples == other.tiles[0].samples);
-        if (ours.width, ours.height) != (theirs.width, theirs.height) || (ours != theirs && !is_even) {
+        if (ours.width, ours.height, self.channels) != (theirs.width, theirs.height, other.channels)
+            || (ours != theirs && !is_even)
+        {
             return Err(MergeError::WrongShape);
         }
         let new_samples = |tile| other.tile(theirs.tile_at(ours.rect(tile).x, ours.rect(tile).y)).samples.ranges();
@@ -119,7 +151,13 @@ impl Film {
             let id = TileId(index as u32);
             if !new_samples(id).is_empty() {
                 let part = other.cut(ours.rect(id));
-                Arc::make_mut(tile).add(new_samples(id), &part.pixels, &part.contributors, &part.skipped);
+                Arc::make_mut(tile).add(
+                    other.channels,
+                    new_samples(id),
+                    &part.pixels,
+                    &part.contributors,
+                    &part.skipped,
+                );
                 *revision += 1;
             }
         });
@@ -129,7 +167,7 @@ impl Film {
 
     /// The sums of any rectangle whose pixels all have samples, with their contributors and skipped samples.
     fn cut(&self, rect: Rect) -> Tile {
-        let mut part = Tile::default();
+        let (mut part, blocks) = (Tile::default(), self.channels.blocks());
         let mut sources = BTreeSet::new();
         for y in rect.y..rect.y + rect.height {
             let mut x = rect.x;
@@ -137,7 +175,7 @@ impl Film {
                 let id = self.grid.tile_at(x, y);
                 let source = self.grid.rect(id);
                 let count = (source.x + source.width).min(rect.x + rect.width) - x;
-                part.pixels.extend(&self.tile(id).pixels[source.index_of(x, y)..][..count as usize]);
+                part.pixels.extend(&self.tile(id).pixels[source.index_of(x, y) * blocks..][..count as usize * blocks]);
                 sources.insert(id);
                 x += count;
             }
@@ -198,9 +236,10 @@ impl Film {
 
     pub fn losses(&self) -> Losses {
         let of_tile = |tile: &Arc<Tile>| {
-            let dropped = tile.pixels.iter().fold(0u64, |sum, pixel| sum.saturating_add(pixel[DROPPED]));
+            let image = || tile.pixels.iter().step_by(self.channels.blocks());
+            let dropped = image().fold(0u64, |sum, pixel| sum.saturating_add(pixel[DROPPED]));
             let skipped: u64 = tile.skipped.iter().map(|pixel| u64::from(pixel.samples.count())).sum();
-            let saturated = tile.pixels.iter().filter(|pixel| pixel[..DROPPED].contains(&u64::MAX)).count();
+            let saturated = image().filter(|pixel| pixel[..DROPPED].contains(&u64::MAX)).count();
             (dropped.saturating_sub(skipped), saturated as u64)
         };
         let (non_finite_samples, saturated_pixels) =
@@ -208,29 +247,53 @@ impl Film {
         Losses { non_finite_samples, saturated_pixels }
     }
 
+    /// A tile's pixels, row by row.
+    pub fn pixels_of(&self, id: TileId) -> impl ExactSizeIterator<Item = Pixel<'_>> {
+        self.pixels_from(id, 0..self.grid.rect(id).pixels())
+    }
+
+    fn pixels_from(&self, id: TileId, places: Range<usize>) -> impl ExactSizeIterator<Item = Pixel<'_>> {
+        let (tile, count) = (self.tile(id), self.channels.blocks());
+        let tile_samples = tile.samples.count();
+        places.map(move |place| {
+            let blocks = tile.pixels.get(place * count..(place + 1) * count).unwrap_or_default();
+            Pixel { channels: &self.channels, blocks, tile_samples }
+        })
+    }
+
+    /// A value for each pixel of the frame, row by row.
+    pub fn map<T: Copy + Zeroable + Send>(&self, value: impl Fn(Pixel) -> T + Sync) -> Vec<T> {
+        let (grid, side) = (self.grid, self.grid.tile_size as usize);
+        let mut values = bytemuck::zeroed_vec(grid.pixels() as usize);
+        values.par_chunks_mut(grid.width as usize).enumerate().for_each(|(y, row)| {
+            for (tile, span) in (grid.tile_at(0, y as u32).0..).zip(row.chunks_mut(side)) {
+                let first = y % side * span.len();
+                let pixels = self.pixels_from(TileId(tile), first..first + span.len());
+                span.iter_mut().zip(pixels).for_each(|(place, pixel)| *place = value(pixel));
+            }
+        });
+        values
+    }
+
     /// Fills `row` with the mean radiance of row `y`, times `scale`. A pixel with no samples is black.
     pub fn resolve_row(&self, y: u32, scale: f64, row: &mut [[f32; 3]]) {
         let first = self.grid.tile_at(0, y).index();
         let line = (y % self.grid.tile_size) as usize;
+        let blocks = self.channels.blocks();
         let weight = |samples: u64| scale / (samples.max(1) << FRACTION_BITS) as f64;
         for (tile, span) in self.tiles[first..].iter().zip(row.chunks_mut(self.grid.tile_size as usize)) {
-            let Some(sums) = tile.pixels.chunks(span.len()).nth(line) else {
+            let Some(sums) = tile.pixels.chunks(span.len() * blocks).nth(line) else {
                 span.fill([0.0; 3]);
                 continue;
             };
             let samples = u64::from(tile.samples.count());
             let usual = weight(samples);
-            for (mean, &[r, g, b, dropped]) in span.iter_mut().zip(sums) {
+            for (mean, &[r, g, b, dropped]) in span.iter_mut().zip(sums.iter().step_by(blocks)) {
                 let weight = if dropped == 0 { usual } else { weight(samples.saturating_sub(dropped)) };
                 *mean = [r, g, b].map(|sum| ((sum as f64 * weight) as f32).min(f32::MAX));
             }
         }
     }
-}
-
-fn as_pixels(rect: Rect, words: &[u64]) -> Result<&[Pixel], MergeError> {
-    let fits = rect.width > 0 && words.len() == rect.pixels() * WORDS_PER_PIXEL;
-    fits.then(|| words.as_chunks().0).ok_or(MergeError::WrongShape)
 }
 
 fn contains(Unit { rect: outer, samples }: Unit, inner: Unit) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::channel::{self, Pixel};
+use super::channel::{Block, Channels};
 use super::{SampleRange, SampleSet};
 
 /// A device that added samples to a tile.
@@ -32,17 +32,24 @@ pub struct Tile {
     pub contributors: Vec<Contributor>,
     /// Sorted by row and column, each pixel once.
     pub skipped: Vec<Skipped>,
-    /// Row by row. Empty while there are no samples, so that an untouched tile takes no memory.
-    pub pixels: Vec<Pixel>,
+    /// Row by row, each as its blocks. Empty while there are no samples, so that an untouched tile takes no memory.
+    pub pixels: Vec<Block>,
 }
 
 impl Tile {
-    pub(super) fn add(&mut self, samples: &[SampleRange], pixels: &[Pixel], by: &[Contributor], skipped: &[Skipped]) {
+    pub(super) fn add(
+        &mut self,
+        channels: Channels,
+        samples: &[SampleRange],
+        pixels: &[Block],
+        by: &[Contributor],
+        skipped: &[Skipped],
+    ) {
         self.samples.extend(samples.iter().copied());
         if self.pixels.is_empty() {
             self.pixels = pixels.to_vec();
         } else {
-            channel::reduce(&mut self.pixels, pixels);
+            channels.reduce(&mut self.pixels, pixels);
         }
         for contributor in by {
             if let Err(place) = self.contributors.binary_search(contributor) {

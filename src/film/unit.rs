@@ -45,7 +45,7 @@ impl SampleRange {
     }
 }
 
-/// Its result holds the rectangle's pixels row by row, each as one word for each of the film's channels.
+/// Its result holds the rectangle's pixels row by row, each as the blocks of the film's channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Unit {
     pub rect: Rect,

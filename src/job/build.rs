@@ -40,6 +40,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         outputs(node, folders, &mut job)?;
     }
     job.files = super::files::read(root, &job)?;
+    job.compositing = super::compositing::read(root, &job)?;
     if let Some(node) = root.get("checkpoint") {
         let checkpoint = &mut job.checkpoint;
         checkpoint.every = node.duration("every").unwrap_or(checkpoint.every);

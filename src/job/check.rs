@@ -111,6 +111,7 @@ fn convert(value: &Value, shape: &Shape) -> Result<Value, Option<String>> {
 fn advise(value: &Value, shape: &Shape) -> Option<String> {
     match (shape, value) {
         (Shape::Either(shapes), _) => shapes.iter().find_map(|shape| advise(value, shape)),
+        (Shape::OneOrMore(item), _) => advise(value, item),
         (Shape::Choice(words), Value::Text(text)) => {
             suggest::closest(text, words.iter().copied()).map(|word| format!("did you mean `{word}`?"))
         }

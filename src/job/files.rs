@@ -50,6 +50,8 @@ macro_rules! choice {
     };
 }
 
+pub(super) use choice;
+
 choice! {
     /// How radiance becomes a picture on a display.
     View { Srgb = "srgb", Agx = "agx", PbrNeutral = "pbr-neutral" }

@@ -4,7 +4,7 @@
 //! together.
 
 use super::files::{ColorSpace, ExrCompression, PRECISIONS, View};
-use super::shot;
+use super::{compositing, shot};
 
 pub struct Key {
     pub name: &'static str,
@@ -145,6 +145,12 @@ pub const MANIFEST: &[Key] = &[
     key("exr", Shape::Map(EXR), "{precision: half}", "Settings of EXR outputs."),
     key("png", Shape::Map(PNG), "{bits: 16}", "Settings of PNG outputs."),
     key("jpeg", Shape::Map(JPEG), "{quality: 80}", "Settings of JPEG outputs."),
+    compositing::PASSES,
+    compositing::LIGHT_GROUPS,
+    compositing::CRYPTOMATTE_LEVELS,
+    compositing::TRANSPARENT,
+    compositing::HOLDOUTS,
+    compositing::CLAMP,
     key("checkpoint", Shape::Map(CHECKPOINT), "{every: 2m}", "How work in progress is saved."),
 ];
 

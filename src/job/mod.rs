@@ -6,6 +6,7 @@
 mod build;
 mod check;
 mod clash;
+mod compositing;
 mod files;
 mod frames;
 mod keys;
@@ -28,6 +29,7 @@ mod yaml;
 
 pub use check::parse_duration;
 pub use clash::clashes;
+pub use compositing::{Compositing, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
 pub use files::{ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};
 pub use load::{is_manifest, load};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{DepthOfField, FileSettings, Frames, MotionBlur, Output, Region, Shot};
+use super::{Compositing, DepthOfField, FileSettings, Frames, MotionBlur, Output, Region, Shot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -40,6 +40,7 @@ pub struct Job {
     /// At least one. No two frames or outputs share a path.
     pub outputs: Vec<Output>,
     pub files: FileSettings,
+    pub compositing: Compositing,
     pub checkpoint: CheckpointSettings,
 }
 
@@ -137,6 +138,7 @@ impl Job {
             tile_size: None,
             outputs: Output::defaults(&folder, stem),
             files: FileSettings::default(),
+            compositing: Compositing::default(),
             checkpoint: CheckpointSettings {
                 dir: folder.join(".checkpoints"),
                 every: Duration::from_secs(30),

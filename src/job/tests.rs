@@ -90,7 +90,7 @@ fn every_example_in_the_table_changes_the_job() {
 
 #[test]
 fn the_manual_lists_every_key() {
-    let manual = ["docs/manifest.md", "docs/camera.md", "docs/scenes.md", "docs/outputs.md"]
+    let manual = ["docs/manifest.md", "docs/camera.md", "docs/scenes.md", "docs/outputs.md", "docs/passes.md"]
         .map(|page| fs::read_to_string(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap_or_default())
         .concat();
     let mut keys: Vec<&Key> = MANIFEST.iter().collect();

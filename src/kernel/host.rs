@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use rayon::prelude::*;
 
 use super::layout::{self, Drill, Frame, GuideStep, Span};
-use super::{SLOT_COUNT, SUM_WORDS, training};
+use super::{SLOT_COUNT, pixel_words, training};
 use crate::film::Unit;
 
 /// The entry points of kernels/cpu.cpp.
@@ -101,7 +101,7 @@ impl<'pack> HostScene<'pack> {
     /// Overwrites `sums` with the results of as many of the unit's pixels as it has room for, from `first_pixel` on.
     /// It runs on the calling thread.
     pub fn render(&self, guide: &Guide, unit: Unit, first_pixel: usize, drill: Drill, sums: &mut [u64]) {
-        let pixels = sums.len() / SUM_WORDS;
+        let pixels = sums.len() / pixel_words(&self.scene.frame);
         assert!(first_pixel + pixels <= unit.rect.pixels() && guide.frame.guiding == self.scene.frame.guiding);
         let span = super::wavefront::span_of(unit, first_pixel as u32);
         let scene = layout::Scene { guide: guide.memory.as_ptr() as u64, ..self.scene };

@@ -15,4 +15,9 @@ pub mod layout {
 pub const SUM_WORDS: usize = layout::SUM_WORDS as usize;
 pub const SLOT_COUNT: usize = layout::SLOT_COUNT as usize;
 
-const _: () = assert!(layout::SUM_FRACTION_BITS == crate::film::FRACTION_BITS);
+const _: () = assert!(layout::SUM_FRACTION_BITS == crate::film::FRACTION_BITS && SUM_WORDS == crate::film::BLOCK_WORDS);
+
+/// The length of one pixel's result.
+pub fn pixel_words(frame: &layout::Frame) -> usize {
+    frame.passes.blocks as usize * SUM_WORDS
+}

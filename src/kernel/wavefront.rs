@@ -5,17 +5,24 @@
 
 use bytemuck::Zeroable;
 
-use super::SUM_WORDS;
-use super::layout::{self, Drill, MAX_SPANS, Span, Wave};
+use super::layout::{self, Drill, Frame, MAX_SPANS, Span, Wave};
+use super::pixel_words;
 use crate::film::{MAX_UNIT_SAMPLES, Unit};
 
 /// Paths in a workspace where memory is plentiful, and the fewest that hold any one pixel's.
 pub const BEST_CAPACITY: u32 = 1 << 23;
 pub const LEAST_CAPACITY: u32 = MAX_UNIT_SAMPLES;
+pub const MOST_CAPACITY: u32 = 1 << layout::HOME_BITS;
 
 /// The size of the one allocation that a stream's waves work in. It needs no clearing.
-pub fn workspace_bytes(capacity: u32) -> usize {
-    layout::WORKSPACE_HEADER_BYTES as usize + capacity as usize * layout::WORKSPACE_PATH_BYTES as usize
+pub fn workspace_bytes(frame: &Frame, capacity: u32) -> usize {
+    let notes = if has_passes(frame) { frame.passes.noted } else { 0 };
+    let path_bytes = layout::WORKSPACE_PATH_BYTES + notes * layout::NOTE_BYTES;
+    layout::WORKSPACE_HEADER_BYTES as usize + capacity as usize * path_bytes as usize
+}
+
+fn has_passes(frame: &Frame) -> bool {
+    frame.features & layout::FEATURE_PASSES != 0
 }
 
 /// A kernel of gpu.cu. Each takes one `Wave`, and loops over its work, so it is launched with as many blocks of
@@ -30,11 +37,22 @@ pub enum Stage {
     Resolve,
     Train,
     Tend,
+    Survey,
+    Gather,
 }
 
 impl Stage {
-    pub const ALL: [Self; 7] =
-        [Self::Start, Self::Trace, Self::Shade, Self::Shadow, Self::Resolve, Self::Train, Self::Tend];
+    pub const ALL: [Self; 9] = [
+        Self::Start,
+        Self::Trace,
+        Self::Shade,
+        Self::Shadow,
+        Self::Resolve,
+        Self::Train,
+        Self::Tend,
+        Self::Survey,
+        Self::Gather,
+    ];
 
     pub fn kernel_name(self) -> &'static str {
         match self {
@@ -45,6 +63,8 @@ impl Stage {
             Self::Resolve => "resolve",
             Self::Train => "train",
             Self::Tend => "tend",
+            Self::Survey => "survey",
+            Self::Gather => "gather",
         }
     }
 }
@@ -54,7 +74,7 @@ pub struct Launch<'a> {
     pub scene: layout::Scene,
     pub units: &'a [Unit],
     pub drill: Drill,
-    /// An allocation of `workspace_bytes(capacity)`.
+    /// An allocation of `workspace_bytes` for `capacity`.
     pub workspace: u64,
     pub capacity: u32,
     /// Room for the units' results, one after another. Every word is overwritten.
@@ -70,12 +90,18 @@ impl Launch<'_> {
             for bounce in 0..=last {
                 wave.bounce = bounce;
                 enqueue(Stage::Trace, &wave)?;
+                if bounce == 0 && has_passes(&self.scene.frame) {
+                    enqueue(Stage::Survey, &wave)?;
+                }
                 enqueue(Stage::Shade, &wave)?;
                 if bounce < last {
                     enqueue(Stage::Shadow, &wave)?;
                 }
             }
             enqueue(Stage::Resolve, &wave)?;
+            if has_passes(&self.scene.frame) {
+                enqueue(Stage::Gather, &wave)?;
+            }
         }
         Ok(())
     }
@@ -106,7 +132,8 @@ impl Launch<'_> {
             while done < pixels {
                 let taken = ((self.capacity - wave.paths) / samples).min(pixels - done);
                 if taken == 0 || wave.span_count == MAX_SPANS {
-                    let sums = wave.sums + u64::from(wave.pixels) * size_of::<[u64; SUM_WORDS]>() as u64;
+                    let sums =
+                        wave.sums + u64::from(wave.pixels) * (pixel_words(&self.scene.frame) * size_of::<u64>()) as u64;
                     waves.push(std::mem::replace(&mut wave, empty(sums)));
                     continue;
                 }

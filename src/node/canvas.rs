@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::schedule::{Digest, Handling, Launch, Task};
-use crate::device::result_words;
-use crate::film::{Contributor, Film, TileId};
+use crate::film::{BLOCK_WORDS, Contributor, Film, TileId};
 
 pub struct Canvas(Mutex<Sheet>);
 
@@ -38,9 +37,9 @@ impl Canvas {
 
     /// Adds a launch's results as its tasks direct, and gives the digests of the audited ones.
     pub fn merge(&self, launch: &Launch, mut words: &[u64], by: &Contributor) -> Vec<Digest> {
-        let mut digests = Vec::new();
+        let (mut digests, pixel_words) = (Vec::new(), self.sheet().film.channels().blocks() * BLOCK_WORDS);
         for task in &launch.tasks {
-            let length = result_words(&task.parts());
+            let length = task.parts().iter().map(|part| part.rect.pixels() * pixel_words).sum();
             let copies: Vec<_> = (0..task.copies()).map(|_| take(&mut words, length)).collect();
             let first = digests.len();
             if matches!(task.handling, Handling::Audit { .. }) {
@@ -62,7 +61,7 @@ impl Canvas {
             sheet.film.merge(task.piece.unit, words, by)
         } else {
             let parts: Vec<_> =
-                task.parts().into_iter().map(|it| (it, take(&mut words, result_words(&[it])))).collect();
+                task.parts().into_iter().map(|it| (it, take(&mut words, sheet.film.words_in(it.rect)))).collect();
             sheet.film.merge_parts(task.piece.unit, &parts, &task.skipped, by)
         };
         merged.expect("the scheduler has each sample of a tile merged once");

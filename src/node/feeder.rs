@@ -12,10 +12,11 @@ use super::schedule::Backlog;
 use super::source::Source;
 use super::{EventKind, Failure, PixelSample, Status};
 use crate::checkpoint::{self, Checkpoint, Claim, Key};
-use crate::film::{Film, Grid, Rect, SampleRange};
+use crate::film::{Channels, Film, Grid, Rect, SampleRange};
 use crate::job::{Job, Region, Resolution};
 use crate::output;
 use crate::pack::Pack;
+use crate::scene::Names;
 use crate::storage::Holder;
 
 /// A launch holds at least one sample of one tile, and must stay short even on one core.
@@ -27,6 +28,7 @@ pub struct Prepared {
     /// `None` if only one sample is to be tried.
     pub checkpoint: Option<Checkpoint>,
     pub canvas: Arc<Canvas>,
+    pub names: Arc<Names>,
     pub backlog: Backlog,
     /// `None` if it has every sample already.
     pub pack: Option<Pack>,
@@ -144,13 +146,22 @@ impl Feeder {
             resumed.film
         };
         let held = |tile| film.tile(tile).samples.clone();
-        let backlog = Backlog::new(film.grid(), key.wanted(job), held, options.time_limit.is_some());
+        let mut backlog = Backlog::new(film.grid(), key.wanted(job), held, options.time_limit.is_some());
+        backlog.pixel_blocks = film.channels().blocks();
         if backlog.pending() == 0 && key.shard.is_some() {
             return Ok(Visit::Skipped(plan::SHARD_IS_SAVED.into()));
         }
         let pack = (backlog.pending() > 0).then(|| self.source.pack(frame)).transpose()?;
         let (checkpoint, canvas) = (Some(checkpoint), Arc::new(Canvas::new(film)));
-        Ok(Visit::Prepared(Box::new(Prepared { key, checkpoint, canvas, backlog, pack, took: started.elapsed() })))
+        Ok(Visit::Prepared(Box::new(Prepared {
+            key,
+            checkpoint,
+            canvas,
+            names: self.source.names(),
+            backlog,
+            pack,
+            took: started.elapsed(),
+        })))
     }
 
     fn prepare_lone_sample(&mut self, key: Key, sample: PixelSample) -> Result<Visit, Failure> {
@@ -165,8 +176,19 @@ impl Feeder {
         self.get_permit()?;
         let grid = Grid { width, height, tile_size: LARGEST_TILE };
         let backlog = Backlog::new(grid, SampleRange { start: 0, end: 0 }, |_| Default::default(), false);
-        let (canvas, pack) = (Arc::new(Canvas::new(Film::new(grid))), Some(self.source.pack(key.frame)?));
-        Ok(Visit::Prepared(Box::new(Prepared { key, checkpoint: None, canvas, backlog, pack, took: Duration::ZERO })))
+        let (canvas, pack) = (
+            Arc::new(Canvas::new(Film::with_channels(grid, Channels::of(&self.context.job)))),
+            Some(self.source.pack(key.frame)?),
+        );
+        Ok(Visit::Prepared(Box::new(Prepared {
+            key,
+            checkpoint: None,
+            canvas,
+            names: self.source.names(),
+            backlog,
+            pack,
+            took: Duration::ZERO,
+        })))
     }
 
     fn get_permit(&mut self) -> Result<(), Failure> {

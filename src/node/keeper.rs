@@ -11,6 +11,7 @@ use super::schedule::FrameKey;
 use super::{DeviceShare, EventKind, Failure, threads};
 use crate::checkpoint::{Checkpoint, Key};
 use crate::output::Images;
+use crate::scene::Names;
 use crate::storage;
 
 /// Between two checkpoints, however short the interval that was asked for.
@@ -30,14 +31,22 @@ struct Keeper {
     key: Key,
     checkpoint: Checkpoint,
     canvas: Arc<Canvas>,
+    names: Arc<Names>,
     /// The canvas's count of changes when it was last saved.
     saved: u64,
 }
 
-pub fn spawn(context: Context, frame: FrameKey, key: Key, checkpoint: Checkpoint, canvas: Arc<Canvas>) -> Sender<Duty> {
+pub fn spawn(
+    context: Context,
+    frame: FrameKey,
+    key: Key,
+    checkpoint: Checkpoint,
+    canvas: Arc<Canvas>,
+    names: Arc<Names>,
+) -> Sender<Duty> {
     let (sender, duties) = crossbeam_channel::unbounded();
     threads::spawn("keeper", move || {
-        let ended = Keeper { context: context.clone(), key, checkpoint, canvas, saved: 0 }.serve(&duties);
+        let ended = Keeper { context: context.clone(), key, checkpoint, canvas, names, saved: 0 }.serve(&duties);
         context.tell(News::Kept(frame, ended.map_err(Failure::from)));
     });
     sender
@@ -82,7 +91,7 @@ impl Keeper {
         }
         let mut outputs = Vec::new();
         if shard.is_none() {
-            let mut images = Images::encode(job, frame, fingerprint, look, &film);
+            let mut images = Images::encode(job, &self.names, frame, fingerprint, look, &film);
             let mut saved = false;
             let written = context.ride_out(|| {
                 // The sums may still fit, or have a disk of their own, and then even a kill in the outage costs nothing.

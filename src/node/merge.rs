@@ -9,6 +9,7 @@ use super::{Event, EventKind, Failure, Log, Options, Status, Stop, health};
 use crate::checkpoint::{self, Checkpoint, Claim, Key, Merged, ShardError};
 use crate::job::Job;
 use crate::output::{self, Images};
+use crate::scene::Names;
 use crate::storage;
 
 struct Merger<'a> {
@@ -24,23 +25,28 @@ struct Merger<'a> {
 
 /// Each frame's checkpoint key. It loads the scene, since its content is in every fingerprint.
 pub fn keys(job: &Job) -> Result<Vec<Key>, Failure> {
+    keys_and_names(job).map(|(keys, _)| keys)
+}
+
+/// With what writing those frames needs of the scene.
+pub fn keys_and_names(job: &Job) -> Result<(Vec<Key>, Arc<Names>), Failure> {
     let source = Source::load(Arc::new(job.clone()))?;
-    Ok(job.frames.iter().map(|frame| source.key(frame, None)).collect())
+    Ok((job.frames.iter().map(|frame| source.key(frame, None)).collect(), source.names()))
 }
 
 /// Writes each frame that has a full set of shards, with the events of a run.
 pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut(&Event)) -> Status {
     let started = Instant::now();
     let mut merger = Merger { job, options, stop, log: Log::new(job), on_event, finished: 0, skipped: 0, failed: 0 };
-    let keys = keys(job);
+    let keys = keys_and_names(job);
     merger.emit(EventKind::JobStarted {
-        frames: keys.as_ref().map_or(job.frames.count(), Vec::len) as u64,
+        frames: keys.as_ref().map_or(job.frames.count(), |(keys, _)| keys.len()) as u64,
         resolution: [job.region().size.width, job.region().size.height],
         samples: job.samples,
         host: health::host(),
         pid: std::process::id(),
     });
-    let failure = keys.and_then(|keys| merger.merge_all(&keys)).err();
+    let failure = keys.and_then(|(keys, names)| merger.merge_all(&keys, &names)).err();
     let status = failure.as_ref().map_or(Status::Done, |failure| failure.status);
     merger.emit(EventKind::JobFinished {
         status,
@@ -71,7 +77,7 @@ pub fn dry_merge(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure
 }
 
 impl Merger<'_> {
-    fn merge_all(&mut self, keys: &[Key]) -> Result<(), Failure> {
+    fn merge_all(&mut self, keys: &[Key], names: &Names) -> Result<(), Failure> {
         output::sweep_folders(self.job, keys.iter().map(|key| key.frame));
         let mut held = None;
         for &key in keys {
@@ -84,7 +90,7 @@ impl Merger<'_> {
             }
             let job = self.job;
             match self.ride_out(|| Checkpoint::claim(job, key))? {
-                Claim::Ours(claimed) => self.merge_frame(key, claimed)?,
+                Claim::Ours(claimed) => self.merge_frame(key, claimed, names)?,
                 Claim::Held(holder) => held = Some(format!("{holder} holds frame {}; run this again later", key.frame)),
             }
         }
@@ -97,7 +103,7 @@ impl Merger<'_> {
         }
     }
 
-    fn merge_frame(&mut self, key: Key, mut claimed: Checkpoint) -> Result<(), Failure> {
+    fn merge_frame(&mut self, key: Key, mut claimed: Checkpoint, names: &Names) -> Result<(), Failure> {
         let (job, frame, restart) = (self.job, key.frame, self.options.restart);
         let Merged { film, warnings } = match checkpoint::merge_shards(job, key) {
             Ok(merged) => merged,
@@ -116,7 +122,7 @@ impl Merger<'_> {
             // As one checkpoint, the sums serve a plain render with more samples or another exposure.
             self.ride_out(|| claimed.restart(job, film.grid().tile_size).and_then(|_| claimed.save(&film, None)))?;
         }
-        let mut images = Images::encode(job, frame, key.fingerprint, key.look, &film);
+        let mut images = Images::encode(job, names, frame, key.fingerprint, key.look, &film);
         let written = self.ride_out(|| images.write(restart));
         images.warnings.into_iter().for_each(|warning| self.warn(warning));
         written?;

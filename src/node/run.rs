@@ -20,6 +20,7 @@ use super::{
     wording,
 };
 use crate::device::Fault;
+use crate::film::Channels;
 use crate::job::Job;
 
 /// The stop flag and time limits are looked at this often.
@@ -167,7 +168,12 @@ impl<'a> Run<'a> {
             Some(Request::Revisit) => self.frames.is_empty(),
             Some(Request::Prepare) => {
                 let (pixels, workers) = (self.context.job.region().pixels(), self.crew.devices.len());
-                self.frames.len() < window::most_open_frames(pixels, workers, window::descriptor_limit())
+                self.frames.len()
+                    < window::most_open_frames(
+                        pixels * Channels::of(&self.context.job).blocks() as u64,
+                        workers,
+                        window::descriptor_limit(),
+                    )
                     && self.crew.scheduler.wants_frame(self.crew.now(), window::lead(self.preparation))
             }
         };
@@ -210,7 +216,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn open(&mut self, Prepared { key, checkpoint, canvas, backlog, pack, took }: Prepared) {
+    fn open(&mut self, Prepared { key, checkpoint, canvas, names, backlog, pack, took }: Prepared) {
         let id = self.crew.next_key();
         self.preparation = took;
         self.emit(EventKind::FrameStarted {
@@ -223,7 +229,7 @@ impl<'a> Run<'a> {
         if let Some(PixelSample { x, y, sample }) = self.context.options.only_sample {
             self.crew.scheduler.try_sample(id, PixelSample { x: x - region.x, y: y - region.y, sample });
         }
-        let keeper = checkpoint.map(|it| keeper::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas)));
+        let keeper = checkpoint.map(|it| keeper::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas), names));
         let subject = pack.map(|pack| Subject { pack: Arc::new(pack), canvas, region });
         self.frames.insert(id, OpenFrame { number: key.frame, subject, keeper, closing: false });
     }

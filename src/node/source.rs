@@ -9,7 +9,7 @@ use crate::checkpoint::Key;
 use crate::film::Shard;
 use crate::job::{self, Job, Overrides};
 use crate::pack::{self, LOOK, Pack, Packer};
-use crate::scene::{self, Notice, Scene};
+use crate::scene::{self, Names, Notice, Scene};
 
 pub struct Source {
     job: Arc<Job>,
@@ -26,6 +26,10 @@ impl Source {
 
     pub fn notices(&self) -> Vec<String> {
         self.scene.notices.iter().map(|(Notice::Info(text) | Notice::Warning(text))| text.clone()).collect()
+    }
+
+    pub fn names(&self) -> Arc<Names> {
+        Arc::clone(&self.scene.roles.names)
     }
 
     pub fn key(&self, frame: u32, shard: Option<Shard>) -> Key {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
 
-use crate::film::WORDS_PER_PIXEL;
+use crate::film::Block;
 use crate::kernel::SLOT_COUNT;
 use crate::worker::MAX_IN_FLIGHT;
 
@@ -26,9 +26,9 @@ pub fn descriptor_limit() -> u64 {
 }
 
 /// Never under two, so that one frame is written while the next renders.
-pub fn most_open_frames(pixels: u64, workers: usize, descriptors: u64) -> usize {
+pub fn most_open_frames(film_blocks: u64, workers: usize, descriptors: u64) -> usize {
     let useful = (MAX_IN_FLIGHT * workers) as u64 + SPARE_FRAMES;
-    let by_memory = FILM_BYTES / (pixels * (WORDS_PER_PIXEL * size_of::<u64>()) as u64);
+    let by_memory = FILM_BYTES / (film_blocks * size_of::<Block>() as u64);
     // Each worker has its socket, and the pack of its known-good unit.
     let by_descriptors =
         (descriptors.saturating_sub(OTHER_DESCRIPTORS) / FRAME_DESCRIPTORS).saturating_sub(workers as u64);

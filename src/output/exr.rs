@@ -14,13 +14,11 @@ use libdeflater::{CompressionLvl, Compressor};
 use rayon::prelude::*;
 
 use super::Picture;
+use super::layers::Layers;
 use crate::job::{ColorSpace, ExrCompression, FileSettings};
 
 const MAGIC_AND_VERSION: &[u8] = &[0x76, 0x2f, 0x31, 0x01, 2, 0, 0, 0];
 const STAMP_NAME_AND_TYPE: &[u8] = b"tilefarm\0string\0";
-
-/// In the file's order, which is alphabetical, each with its place in a pixel. Alpha is 1.
-const CHANNELS: [(&str, Option<usize>); 4] = [("A", None), ("B", Some(2)), ("G", Some(1)), ("R", Some(0))];
 
 /// From Rec. 709, with Bradford's adaptation from its white to that of ACES.
 pub const TO_ACES_CG: Mat3 = Mat3::from_cols(
@@ -29,18 +27,33 @@ pub const TO_ACES_CG: Mat3 = Mat3::from_cols(
     Vec3::new(0.047_379_45, 0.013_452_398, 0.869_814_63),
 );
 
+/// One channel of the file.
+struct Plane<'a> {
+    name: String,
+    is_half: bool,
+    /// From its first value on, with `stride` from one pixel to the next. `None` stands for ones.
+    values: Option<&'a [f32]>,
+    stride: usize,
+}
+
 /// The file in parts: the header with the table of offsets, then each block.
-pub fn encode(picture: &Picture, settings: FileSettings, stamp: &str) -> Vec<Vec<u8>> {
-    let layout = layout(picture, settings);
-    let (width, lines) = (picture.width as usize, layout.compression.scan_lines_per_block());
-    let block = |(index, pixels): (usize, &[[f32; 3]])| {
-        let bounds = IntegerBounds::new((0, (index * lines) as i32), (width, pixels.len() / width));
-        let data = compress(&layout, bounds, interleave(pixels, width, settings));
-        let first_line = picture.corner[1] + (index * lines) as u32;
-        [&first_line.to_le_bytes(), &(data.len() as u32).to_le_bytes(), &data[..]].concat()
+pub fn encode(picture: &Picture, layers: &Layers, settings: FileSettings, stamp: &str) -> Vec<Vec<u8>> {
+    let convert = |&pixel: &[f32; 3]| (TO_ACES_CG * Vec3::from(pixel)).min(Vec3::MAX).into();
+    let converted: Option<Vec<[f32; 3]>> =
+        (settings.exr_color_space == ColorSpace::AcesCg).then(|| picture.pixels.par_iter().map(convert).collect());
+    let image = converted.as_ref().unwrap_or(&picture.pixels).as_flattened();
+    let planes = planes(image, picture.alpha.as_deref(), layers, settings.exr_half);
+    let layout = layout(picture, &planes, settings);
+    let (width, height) = (picture.width as usize, picture.height as usize);
+    let lines = layout.compression.scan_lines_per_block();
+    let block = |top: usize| {
+        let rows = top..height.min(top + lines);
+        let bounds = IntegerBounds::new((0, top as i32), (width, rows.len()));
+        let data = compress(&layout, bounds, interleave(&planes, rows, width));
+        [&(picture.corner[1] + top as u32).to_le_bytes(), &(data.len() as u32).to_le_bytes(), &data[..]].concat()
     };
-    let mut parts: Vec<_> = picture.pixels.par_chunks(width * lines).enumerate().map(block).collect();
-    let mut head = header(picture, settings, stamp);
+    let mut parts: Vec<_> = (0..height).into_par_iter().step_by(lines).map(block).collect();
+    let mut head = header(picture, &planes, &layers.attributes, settings, stamp);
     let mut offset = head.len() + parts.len() * size_of::<u64>();
     for block in &parts {
         head.extend((offset as u64).to_le_bytes());
@@ -57,16 +70,39 @@ pub fn stamp_span(head: &[u8]) -> Option<Range<usize>> {
     Some(start..start + u32::from_le_bytes(*length) as usize)
 }
 
-fn header(picture: &Picture, settings: FileSettings, stamp: &str) -> Vec<u8> {
+/// In the file's order, which is alphabetical.
+fn planes<'a>(image: &'a [f32], alpha: Option<&'a [f32]>, layers: &'a Layers, is_half: bool) -> Vec<Plane<'a>> {
+    let mut planes = vec![Plane { name: "A".into(), is_half, values: alpha, stride: 1 }];
+    for (place, name) in ["R", "G", "B"].into_iter().enumerate() {
+        planes.push(Plane { name: name.into(), is_half, values: Some(&image[place..]), stride: 3 });
+    }
+    for layer in &layers.layers {
+        planes.extend(layer.channels.iter().enumerate().map(|(place, channel)| Plane {
+            name: format!("{}.{channel}", layer.name),
+            is_half: is_half && !layer.needs_floats,
+            values: Some(&layer.values[place..]),
+            stride: layer.channels.len(),
+        }));
+    }
+    planes.sort_by(|a, b| a.name.cmp(&b.name));
+    planes
+}
+
+fn header(
+    picture: &Picture,
+    planes: &[Plane],
+    texts: &[(String, String)],
+    settings: FileSettings,
+    stamp: &str,
+) -> Vec<u8> {
     const HALF: u32 = 1;
     const FLOAT: u32 = 2;
     let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
     let floats = |floats: &[f32]| floats.iter().flat_map(|float| float.to_le_bytes()).collect::<Vec<_>>();
     let mut channels = Vec::new();
-    for (name, _) in CHANNELS {
+    for Plane { name, is_half, .. } in planes {
         // After the type come a word of flags, and the sampling rates in x and y.
-        channels
-            .extend([name.as_bytes(), &[0], &words(&[if settings.exr_half { HALF } else { FLOAT }, 0, 1, 1])].concat());
+        channels.extend([name.as_bytes(), &[0], &words(&[if *is_half { HALF } else { FLOAT }, 0, 1, 1])].concat());
     }
     channels.push(0);
     let [left, top] = picture.corner;
@@ -93,12 +129,15 @@ fn header(picture: &Picture, settings: FileSettings, stamp: &str) -> Vec<u8> {
     for &(name_and_type, value) in attributes {
         header.extend([name_and_type, &words(&[value.len() as u32]), value].concat());
     }
+    for (name, text) in texts {
+        header.extend([name.as_bytes(), b"\0string\0", &words(&[text.len() as u32]), text.as_bytes()].concat());
+    }
     header.push(0);
     header
 }
 
 /// What the `exr` crate must know of a file to compress its blocks.
-fn layout(picture: &Picture, settings: FileSettings) -> Header {
+fn layout(picture: &Picture, planes: &[Plane], settings: FileSettings) -> Header {
     let compression = match settings.exr_compression {
         ExrCompression::None => Compression::Uncompressed,
         ExrCompression::Rle => Compression::RLE,
@@ -111,35 +150,34 @@ fn layout(picture: &Picture, settings: FileSettings) -> Header {
         ExrCompression::Dwaa => Compression::DWAA(None),
         ExrCompression::Dwab => Compression::DWAB(None),
     };
-    let sample_type = if settings.exr_half { SampleType::F16 } else { SampleType::F32 };
-    let channels = CHANNELS.iter().map(|&(name, _)| ChannelDescription::new(name, sample_type, false)).collect();
+    let sample_type = |plane: &Plane| if plane.is_half { SampleType::F16 } else { SampleType::F32 };
+    let channels =
+        planes.iter().map(|plane| ChannelDescription::new(&*plane.name, sample_type(plane), false)).collect();
     let header = Header::new("".into(), (picture.width as usize, picture.height as usize), channels);
     header.with_encoding(compression, BlockDescription::ScanLines, LineOrder::Increasing)
 }
 
 /// A block's bytes: line by line, and within a line channel by channel.
-fn interleave(pixels: &[[f32; 3]], width: usize, settings: FileSettings) -> Vec<u8> {
-    fn arrange<const N: usize>(pixels: &[[f32; 3]], width: usize, bytes: impl Fn(f32) -> [u8; N]) -> Vec<u8> {
-        let mut raw = vec![[0; N]; pixels.len() * CHANNELS.len()];
-        let runs = pixels.chunks(width).flat_map(|line| CHANNELS.map(|(_, place)| (line, place)));
-        for (values, (line, place)) in raw.chunks_mut(width).zip(runs) {
-            match place {
-                Some(place) => values.iter_mut().zip(line).for_each(|(value, pixel)| *value = bytes(pixel[place])),
-                None => values.fill(bytes(1.0)),
-            }
+fn interleave(planes: &[Plane], rows: Range<usize>, width: usize) -> Vec<u8> {
+    fn fill<const N: usize>(line: &mut [u8], plane: &Plane, first: usize, bytes: impl Fn(f32) -> [u8; N]) {
+        let places = line.as_chunks_mut().0;
+        let Some(values) = plane.values else { return places.fill(bytes(1.0)) };
+        let pixels = values[first * plane.stride..].chunks(plane.stride);
+        places.iter_mut().zip(pixels).for_each(|(place, pixel)| *place = bytes(pixel[0]));
+    }
+    let line_bytes = |plane: &Plane| width * if plane.is_half { size_of::<f16>() } else { size_of::<f32>() };
+    let mut raw = vec![0; rows.len() * planes.iter().map(line_bytes).sum::<usize>()];
+    let mut rest = &mut raw[..];
+    for (row, plane) in rows.flat_map(|row| planes.iter().map(move |plane| (row, plane))) {
+        let line = rest.split_off_mut(..line_bytes(plane)).expect("there is room for every line");
+        if plane.is_half {
+            // An infinity would spread through every filter of a composite.
+            fill(line, plane, row * width, |value| f16::from_f32(value.min(f16::MAX.to_f32_const())).to_le_bytes());
+        } else {
+            fill(line, plane, row * width, f32::to_le_bytes);
         }
-        raw.into_flattened()
     }
-    let convert = |&pixel: &[f32; 3]| (TO_ACES_CG * Vec3::from(pixel)).min(Vec3::MAX).into();
-    let converted: Option<Vec<_>> =
-        (settings.exr_color_space == ColorSpace::AcesCg).then(|| pixels.iter().map(convert).collect());
-    let pixels = converted.as_deref().unwrap_or(pixels);
-    if settings.exr_half {
-        // An infinity would spread through every filter of a composite.
-        arrange(pixels, width, |value| f16::from_f32(value.min(f16::MAX.to_f32_const())).to_le_bytes())
-    } else {
-        arrange(pixels, width, f32::to_le_bytes)
-    }
+    raw
 }
 
 fn compress(layout: &Header, bounds: IntegerBounds, raw: Vec<u8>) -> Vec<u8> {

@@ -3,9 +3,11 @@
 //! Their bytes depend only on the sums and the job's settings. Each carries a stamp that says how it was made and
 //! seals its content, so no list of finished frames is kept anywhere else.
 
+mod cryptomatte;
 mod exr;
 mod inspect;
 mod jpeg;
+mod layers;
 mod picture;
 mod png;
 mod stamp;

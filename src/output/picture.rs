@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::film::Film;
+use crate::film::{Channel, Film};
 use crate::job::{Job, Resolution};
 
 /// Linear Rec. 709, row by row from the top.
@@ -10,6 +10,8 @@ pub struct Picture {
     pub width: u32,
     pub height: u32,
     pub pixels: Vec<[f32; 3]>,
+    /// If it is not opaque throughout. The pixels are premultiplied.
+    pub alpha: Option<Vec<f32>>,
     /// Where its top left pixel lies in the frame.
     pub corner: [u32; 2],
     pub frame: Resolution,
@@ -18,7 +20,7 @@ pub struct Picture {
 impl Picture {
     /// One that is not cropped.
     pub fn whole(width: u32, height: u32, pixels: Vec<[f32; 3]>) -> Self {
-        Self { width, height, pixels, corner: [0; 2], frame: Resolution { width, height } }
+        Self { width, height, pixels, alpha: None, corner: [0; 2], frame: Resolution { width, height } }
     }
 
     pub fn of(film: &Film, job: &Job) -> Self {
@@ -26,7 +28,8 @@ impl Picture {
         let mut pixels = vec![[0.0; 3]; grid.pixels() as usize];
         let rows = pixels.par_chunks_mut(grid.width as usize).enumerate();
         rows.for_each(|(y, row)| film.resolve_row(y as u32, scale, row));
-        let whole = Self::whole(grid.width, grid.height, pixels);
+        let alpha = film.channels().has(Channel::Clear).then(|| film.map(|pixel| pixel.share(pixel.opaque_samples())));
+        let whole = Self { alpha, ..Self::whole(grid.width, grid.height, pixels) };
         match job.crop {
             Some(crop) => Self { corner: [crop.x, crop.y], frame: job.resolution, ..whole },
             None => whole,
@@ -48,7 +51,9 @@ impl Picture {
             let median = *sample.select_nth_unstable_by(middle, f32::total_cmp).1;
             (job.exposure + (0.18 / median).log2()).round()
         };
-        if lit == 0.0 && job.max_bounces == 0 {
+        if self.alpha.as_ref().is_some_and(|alpha| alpha.iter().all(|&alpha| alpha == 0.0)) {
+            Some("is all transparent; check that the camera faces something that is not among the `holdouts`".into())
+        } else if lit == 0.0 && job.max_bounces == 0 {
             Some("is all black; `max_bounces: 0` shows only what emits, so raise it".into())
         } else if lit == 0.0 {
             Some("is all black; check that the camera faces the scene and that light reaches it, or add `environment: {color: [1, 1, 1]}`".into())

@@ -21,13 +21,17 @@ pub fn encode(picture: &Picture, settings: FileSettings, stamp: &str) -> Vec<Vec
 }
 
 fn unstamped(picture: &Picture, settings: FileSettings) -> Vec<u8> {
-    let (depth, codes) = match settings.png_bits {
-        16 => (png::BitDepth::Sixteen, view::to_srgb16(picture, settings.view)),
-        _ => (png::BitDepth::Eight, view::to_srgb8(picture, settings.view)),
+    let straight = picture.alpha.as_ref().map(|alpha| unpremultiplied(picture, alpha));
+    let (depth, mut codes) = match settings.png_bits {
+        16 => (png::BitDepth::Sixteen, view::to_srgb16(straight.as_ref().unwrap_or(picture), settings.view)),
+        _ => (png::BitDepth::Eight, view::to_srgb8(straight.as_ref().unwrap_or(picture), settings.view)),
     };
+    if let Some(alpha) = &picture.alpha {
+        codes = with_alpha(&codes, alpha, settings.png_bits);
+    }
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, picture.width, picture.height);
-    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_color(if picture.alpha.is_some() { png::ColorType::Rgba } else { png::ColorType::Rgb });
     encoder.set_depth(depth);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     encoder.set_compression(png::Compression::Fast);
@@ -37,6 +41,23 @@ fn unstamped(picture: &Picture, settings: FileSettings) -> Vec<u8> {
     });
     written.expect("the size is right, and memory takes every write");
     file
+}
+
+/// A PNG's colours are not premultiplied.
+fn unpremultiplied(picture: &Picture, alpha: &[f32]) -> Picture {
+    let divide =
+        |(pixel, &alpha): (&[f32; 3], &f32)| pixel.map(|it| if alpha > 0.0 { (it / alpha).min(f32::MAX) } else { 0.0 });
+    Picture::whole(picture.width, picture.height, picture.pixels.iter().zip(alpha).map(divide).collect())
+}
+
+fn with_alpha(codes: &[u8], alpha: &[f32], bits: u8) -> Vec<u8> {
+    let (bytes, opaque) = (usize::from(bits / 8), ((1 << bits) - 1) as f32);
+    let mut all = Vec::with_capacity(4 * bytes * alpha.len());
+    for (colour, alpha) in codes.chunks(3 * bytes).zip(alpha) {
+        all.extend_from_slice(colour);
+        all.extend_from_slice(&((alpha * opaque + 0.5) as u16).to_be_bytes()[2 - bytes..]);
+    }
+    all
 }
 
 pub fn stamp_span(head: &[u8]) -> Option<Range<usize>> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{exr, jpeg, png};
 use crate::film::{Film, Fingerprint, Skipped};
-use crate::job::{FileSettings, Filter, Job, OutputFormat};
+use crate::job::{Compositing, FileSettings, Filter, Job, OutputFormat};
 
 /// The seal comes first in the text, so its place is known: 16 hex digits of length, then 32 of hash.
 const OPENING: &str = r#"{"seal":""#;
@@ -46,7 +46,7 @@ pub struct Stamp {
 pub type Settings = BTreeMap<String, String>;
 
 pub fn settings(job: &Job, format: OutputFormat) -> Settings {
-    let all = |exposure: f32, files: FileSettings| {
+    let all = |exposure: f32, files: FileSettings, compositing: &Compositing| {
         // Adding 0 makes -0 read as 0.
         let (exposure, view) = (("exposure", (exposure + 0.0).to_string()), ("view", files.view.word().into()));
         match format {
@@ -55,12 +55,18 @@ pub fn settings(job: &Job, format: OutputFormat) -> Settings {
                 ("exr.precision", if files.exr_half { "half" } else { "float" }.into()),
                 ("exr.compression", files.exr_compression.word().into()),
                 ("exr.color_space", files.exr_color_space.word().into()),
+                ("passes", compositing.passes.iter().map(|pass| pass.word()).collect::<Vec<_>>().join(" ")),
+                ("light_groups", compositing.light_groups.iter().map(|it| &*it.name).collect::<Vec<_>>().join(" ")),
             ],
             OutputFormat::Png => vec![exposure, view, ("png.bits", files.png_bits.to_string())],
             OutputFormat::Jpeg => vec![exposure, view, ("jpeg.quality", files.jpeg_quality.to_string())],
         }
     };
-    let beside_defaults = all(job.exposure, job.files).into_iter().zip(all(0.0, FileSettings::default()));
+    let beside_defaults = all(job.exposure, job.files, &job.compositing).into_iter().zip(all(
+        0.0,
+        FileSettings::default(),
+        &Compositing::default(),
+    ));
     beside_defaults.filter(|(set, default)| set != default).map(|((key, value), _)| (key.into(), value)).collect()
 }
 

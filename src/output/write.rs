@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::inspect::{FileState, read_stamp};
+use super::layers::Layers;
 use super::stamp::{self, Stamp};
 use super::{Picture, exr, jpeg, png};
 use crate::film::{Film, Fingerprint};
 use crate::job::{FileSettings, Job, OutputFormat};
+use crate::scene::Names;
 use crate::storage::{self, Context, Depth};
 
 /// A frame's outputs, encoded in memory. Making them takes the CPU and writing them the disk, and only that can fail.
@@ -34,19 +36,26 @@ struct Image {
 
 impl Images {
     /// Encodes every output of a frame on rayon's threads. The film need not have all its samples.
-    pub fn encode(job: &Job, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
+    pub fn encode(job: &Job, names: &Names, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
         let picture = Picture::of(film, job);
+        let has_exr = job.outputs.iter().any(|output| output.format == OutputFormat::Exr);
+        let layers = if has_exr { Layers::of(job, names, film) } else { Layers::default() };
         let stamp = Stamp::new(job, frame, fingerprint, look, film);
         let images = job.outputs.par_iter().map(|output| {
             let (format, stamp) = (output.format, stamp.for_format(job, output.format));
-            Image { path: output.path(frame), format, parts: sealed(format, &picture, job.files, &stamp), stamp }
+            Image {
+                path: output.path(frame),
+                format,
+                parts: sealed(format, &picture, &layers, job.files, &stamp),
+                stamp,
+            }
         });
         let (unwritten, warnings): (Vec<_>, _) = rayon::join(|| images.collect(), || warnings(job, film, &picture));
         Self {
             frame,
             paths: unwritten.iter().map(|image| image.path.clone()).collect(),
             unwritten,
-            warnings: warnings.iter().map(|what| format!("frame {frame} {what}")).collect(),
+            warnings: warnings.iter().chain(&layers.warnings).map(|what| format!("frame {frame} {what}")).collect(),
         }
     }
 
@@ -79,9 +88,15 @@ impl Images {
     }
 }
 
-fn sealed(format: OutputFormat, picture: &Picture, settings: FileSettings, stamp: &Stamp) -> Vec<Vec<u8>> {
+fn sealed(
+    format: OutputFormat,
+    picture: &Picture,
+    layers: &Layers,
+    settings: FileSettings,
+    stamp: &Stamp,
+) -> Vec<Vec<u8>> {
     let mut parts = match format {
-        OutputFormat::Exr => exr::encode(picture, settings, &stamp.text()),
+        OutputFormat::Exr => exr::encode(picture, layers, settings, &stamp.text()),
         OutputFormat::Png => png::encode(picture, settings, &stamp.text()),
         OutputFormat::Jpeg => jpeg::encode(picture, settings, &stamp.text()),
     };

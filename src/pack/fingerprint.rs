@@ -18,6 +18,7 @@ pub fn fingerprint(scene: &Scene, job: &Job, frame: u32) -> Fingerprint {
     if job.crop.is_some() {
         hasher.update(format!("region {};", job.region()).as_bytes());
     }
+    super::passes::add_to_fingerprint(job, &mut hasher);
     hasher.finalize().into()
 }
 

@@ -11,6 +11,8 @@ use crate::kernel::layout::{Affine, Instance};
 use crate::scene::Track;
 
 pub struct Placement<'a> {
+    /// The pose's instances that it draws, in the order of their primitives.
+    pub members: &'a [usize],
     pub shape: Shape,
     pub set: u32,
     pub transform: Affine3A,

@@ -1,6 +1,7 @@
 //! The list of lights: suns, then points and spots, then the triangles of emitting meshes.
 
 use std::io;
+use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec3};
@@ -13,8 +14,16 @@ use super::light_tree::{self, Emitter};
 use crate::kernel::layout::{self, Light, Lighting, NONE};
 use crate::scene::{self, Track, Tracks};
 
+/// What a run of lights was made from, as an index into a pose's lights or instances.
+#[derive(Clone, Copy)]
+pub enum LightSource {
+    Punctual(usize),
+    Instance(usize),
+}
+
 #[derive(Default)]
 pub struct LightList {
+    sources: Vec<(u32, LightSource)>,
     lights: Vec<Light>,
     emitters: Vec<Emitter>,
     /// For `SLOT_LIGHT_TRACKS`, up to the last light that moves.
@@ -29,11 +38,14 @@ pub struct PackedLights {
     pub lighting: Lighting,
     pub lights: Buffer,
     pub tree: Buffer,
+    /// Each with the end of its run.
+    pub sources: Arc<[(u32, LightSource)]>,
     pub features: u32,
 }
 
 /// An emitting mesh, in the world.
 pub struct Lamp<'a> {
+    pub instance: usize,
     pub piece: Piece<'a>,
     /// As `Light::shading`, for its first triangle.
     pub shading: u32,
@@ -56,6 +68,7 @@ impl LightList {
                 if let Some(track) = tracks.of_light(index) {
                     list.set_moving(list.lights.len() - 1, track, &[]);
                 }
+                list.sources.push((list.len(), LightSource::Punctual(index)));
             }
         }
         list.suns = list.len();
@@ -74,6 +87,7 @@ impl LightList {
             if let Some(track) = tracks.of_light(index).filter(|_| place < list.lights.len()) {
                 list.set_moving(place, track, &[Vec3::ZERO]);
             }
+            list.sources.push((list.len(), LightSource::Punctual(index)));
         }
         list.punctual = list.len();
         list.features = if punctual.is_empty() { 0 } else { layout::FEATURE_PUNCTUAL_LIGHTS };
@@ -118,6 +132,7 @@ impl LightList {
                 self.set_moving(index, track, &corners);
             }
         }
+        self.sources.push((self.len(), LightSource::Instance(lamp.instance)));
         self.features |= layout::FEATURE_TRIANGLE_LIGHTS;
     }
 
@@ -157,6 +172,7 @@ impl LightList {
             },
             lights: Buffer::new(&self.lights)?,
             tree: Buffer::new(&tree.clusters)?,
+            sources: self.sources.into(),
             features: self.features,
         })
     }

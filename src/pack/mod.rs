@@ -13,6 +13,8 @@ mod light_tree;
 mod lights;
 mod materials;
 mod packer;
+mod passes;
+mod shifts;
 mod sky;
 #[cfg(test)]
 mod tests;

@@ -12,7 +12,7 @@ use super::materials::{MaterialTraits, Materials};
 use super::sky::{self, PackedSky};
 use super::textures::Textures;
 use super::world::{Finish, Stage, World};
-use super::{Buffer, Pack, guiding, view};
+use super::{Buffer, Pack, guiding, passes, view};
 use crate::job::Job;
 use crate::kernel::layout::{self, Frame};
 use crate::scene::{Instance, Light, Scene, Tracks};
@@ -99,6 +99,7 @@ impl Packer {
         let camera_features = u32::from(pose.lens.is_some()) * layout::FEATURE_LENS
             + u32::from(!cameras.is_empty()) * layout::FEATURE_CAMERA_MOTION;
 
+        let (number, (passes, pass_features)) = (frame, passes::settings(job));
         let frame = Frame {
             camera: view::pack(&pose.camera, job.resolution),
             lens: pose.lens.map_or(Zeroable::zeroed(), view::pack_lens),
@@ -106,12 +107,14 @@ impl Packer {
             sky: sky.sky,
             lighting: world.lights.lighting,
             guiding: Zeroable::zeroed(),
+            passes,
             width: job.resolution.width,
             height: job.resolution.height,
             seed: sampler_seed(job, frame),
             max_bounces: job.max_bounces,
             filter: filter_code(job.filter),
             features: world.features
+                | pass_features
                 | camera_features
                 | materials.features
                 | if has_sky_map { layout::FEATURE_SKY_MAP } else { 0 },
@@ -121,6 +124,7 @@ impl Packer {
             pack.frame.guiding = plan;
             pack.frame.features |= layout::FEATURE_GUIDING;
         }
+        passes::add_tables(&mut pack, scene, &pose, &world, job, number)?;
         Ok(pack)
     }
 }

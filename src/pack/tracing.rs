@@ -48,8 +48,15 @@ fn pack(mesh: &Mesh, places: &[Affine3A]) -> Pack {
     let mut pack = Pack { frame: Frame::zeroed(), buffers: std::array::from_fn(|_| Buffer::empty()) };
     [pack.buffers[layout::SLOT_NODES as usize], pack.buffers[layout::SLOT_TRIANGLES as usize], _, _] = set.buffers;
     if !places.is_empty() {
-        let place =
-            |&transform| Placement { shape: set.shapes[0], set: 0, transform, material: NONE, first_light: NONE };
+        let place = |&transform| Placement {
+            members: &[],
+            shape: set.shapes[0],
+            set: 0,
+            transform,
+            track: None,
+            material: NONE,
+            first_light: NONE,
+        };
         (pack.buffers[layout::SLOT_INSTANCE_NODES as usize], pack.buffers[layout::SLOT_INSTANCES as usize]) =
             instances::pack(&places.iter().map(place).collect::<Vec<_>>()).unwrap();
         pack.frame.features = layout::FEATURE_INSTANCES;

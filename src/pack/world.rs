@@ -1,6 +1,7 @@
 //! A pose's geometry and lights. What keeps its shape is built once, and only the rest for each frame.
 
 use std::io;
+use std::sync::Arc;
 
 use glam::Affine3A;
 
@@ -10,6 +11,7 @@ use super::geometry::{GeometrySet, Piece};
 use super::instances::{self, Placement};
 use super::lights::{Lamp, LightList, PackedLights};
 use super::materials::MaterialTraits;
+use super::passes::Place;
 use crate::kernel::layout::{self, DEFORMED_SET, NONE, RIGID_SET};
 use crate::scene::{Instance, Pose, Scene, Tracks};
 
@@ -46,6 +48,7 @@ pub struct World {
     pub lights: PackedLights,
     /// For `SLOT_TRACK_KEYS`, `SLOT_INSTANCE_TRACKS` and `SLOT_LIGHT_TRACKS`.
     pub tracks: [Buffer; 3],
+    pub places: Arc<[Place]>,
     pub features: u32,
 }
 
@@ -96,6 +99,7 @@ impl<'a> Stage<'a> {
             .chain(bent.chunks(1).zip(&deformed.shapes).map(|(one, &shape)| (one, shape, DEFORMED_SET)));
         for (members, shape, set) in baked {
             placements.push(Placement {
+                members,
                 shape,
                 set,
                 transform: Affine3A::IDENTITY,
@@ -110,13 +114,14 @@ impl<'a> Stage<'a> {
             }
         }
         for (members, &shape) in self.arrangement.shared.values().zip(&rigid.shapes[1..]) {
-            for &index in members.iter().filter(|&&index| instances[index].deformed.is_none()) {
+            for member @ &index in members.iter().filter(|&&index| instances[index].deformed.is_none()) {
                 let Instance { transform, .. } = instances[index];
                 let first_light = lights.len();
                 let has_room = first_light as usize + self.in_world(index).triangle_count() <= MOST_LIGHTS;
                 let is_lamp = has_room && self.add_lamp(index, shape.first_primitive, true, &mut lights);
                 let first_light = if is_lamp { first_light } else { NONE };
                 placements.push(Placement {
+                    members: std::slice::from_ref(member),
                     shape,
                     set: RIGID_SET,
                     transform,
@@ -143,7 +148,8 @@ impl<'a> Stage<'a> {
             | if one_level { 0 } else { layout::FEATURE_INSTANCES }
             | if self.tracks.keys.is_empty() { 0 } else { layout::FEATURE_OBJECT_MOTION }
             | if has_cutouts { layout::FEATURE_CUTOUTS } else { 0 };
-        Ok(World { rigid, deformed, instance_nodes, instances, lights, tracks, features })
+        let places = Place::all(&placements, self.scene, self.pose);
+        Ok(World { rigid, deformed, instance_nodes, instances, lights, tracks, places, features })
     }
 
     fn pack_tracks(&self, placements: &[Placement], lights: &LightList) -> io::Result<[Buffer; 3]> {
@@ -161,6 +167,7 @@ impl<'a> Stage<'a> {
         if piece.has_lights {
             let radiance = traits.mean_emission.element_sum() / 3.0;
             lights.add_lamp(&Lamp {
+                instance: index,
                 piece,
                 shading,
                 instanced,

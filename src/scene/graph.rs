@@ -22,6 +22,8 @@ pub struct Graph {
     pub viewpoints: Vec<Viewpoint>,
     /// A node, and the lamp on it.
     pub fixtures: Vec<(usize, usize)>,
+    /// One for each fixture.
+    pub light_names: Vec<String>,
     pub tracks: Vec<Track>,
     /// The times of the first and the last key.
     pub span: Option<[f32; 2]>,

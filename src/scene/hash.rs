@@ -8,15 +8,15 @@ pub struct ContentHash(blake3::Hasher);
 impl ContentHash {
     /// A file's content, by its own hash so that several files can be hashed at once.
     pub fn file(&mut self, content: blake3::Hash) {
-        self.entry("file", content.as_bytes());
+        self.bytes("file", content.as_bytes());
     }
 
     pub fn text(&mut self, key: &str, value: &str) {
-        self.entry(key, value.as_bytes());
+        self.bytes(key, value.as_bytes());
     }
 
     pub fn numbers(&mut self, key: &str, values: &[f32]) {
-        self.entry(key, &values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>());
+        self.bytes(key, &values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>());
     }
 
     /// Adds nothing for a key at its default, so that a key can be introduced without redoing anyone's frames.
@@ -30,7 +30,7 @@ impl ContentHash {
         self.0.finalize()
     }
 
-    fn entry(&mut self, key: &str, value: &[u8]) {
+    pub fn bytes(&mut self, key: &str, value: &[u8]) {
         for field in [key.as_bytes(), value] {
             self.0.update(&(field.len() as u64).to_le_bytes()).update(field);
         }

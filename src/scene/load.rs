@@ -14,7 +14,7 @@ use super::lens::{self, Optics};
 use super::limits::{MAX_COORDINATE, MAX_MATERIALS, check_instances};
 use super::mesh::is_in_reach;
 use super::pose::{Motion, Prop};
-use super::{Camera, Environment, Image, Instance, Material, Notice, Pose, Projection, Scene, stage};
+use super::{Camera, Environment, Image, Instance, Material, Notice, Pose, Projection, Roles, Scene, roles, stage};
 use crate::job::{self, Frames, Job, LightUnits, MAX_FRAMES, MotionBlur};
 
 /// Reads and checks everything that the job's frames are made from.
@@ -68,6 +68,7 @@ pub fn load(job: &Job) -> Result<Scene> {
     if let Some(blur) = job.motion_blur {
         scene.open_shutter(blur, job.fps);
     }
+    roles::assign(&mut scene, &job.compositing).at(in_manifest)?;
     Ok(scene)
 }
 
@@ -212,7 +213,18 @@ impl Scene {
             shutter: Vec::new(),
         };
         let (objects, cameras, files) = (Vec::new(), Vec::new(), files.into_iter().collect());
-        Scene { meshes, images, objects, cameras, environment, files, notices, hash: hash.finish(), motion }
+        Scene {
+            meshes,
+            images,
+            objects,
+            roles: Roles::default(),
+            cameras,
+            environment,
+            files,
+            notices,
+            hash: hash.finish(),
+            motion,
+        }
     }
 
     /// Adds a prop's instances at the origin, for [`Scene::settle`] to place.

@@ -19,6 +19,7 @@ mod load;
 mod material;
 mod mesh;
 mod pose;
+mod roles;
 mod stage;
 mod sweep;
 #[cfg(test)]
@@ -35,6 +36,7 @@ pub use load::{load, settle_frames};
 pub use material::{AlphaMode, Material, Texture, UvTransform, Wrap};
 pub use mesh::Mesh;
 pub use pose::{Instance, Pose};
+pub use roles::{Names, Roles};
 pub use sweep::{Track, Tracks};
 
 /// Everything that a job's frames are made from. What changes with time is in a [`Pose`].
@@ -48,6 +50,7 @@ pub struct Scene {
     pub objects: Vec<String>,
     /// The name of each camera in the scene's files, or its number if it has none.
     pub cameras: Vec<String>,
+    pub roles: Roles,
     pub environment: Environment,
     /// Every file that was read, sorted.
     pub files: Vec<PathBuf>,

@@ -74,6 +74,7 @@ fn add_light(light: &ShotLight, name: &str, graph: &mut Graph, library: &mut Lib
     };
     let fixture = (graph.add_root(frame), graph.state.lamps.len());
     graph.fixtures.push(fixture);
+    graph.light_names.push(name.to_owned());
     graph.state.lamps.push(Lamp { kind, color: light.color.into(), intensity: 1.0, unit: 1.0, cone });
 }
 
@@ -105,7 +106,7 @@ pub fn override_materials(changes: &[MaterialOverride], props: &mut [Prop], libr
     Ok(())
 }
 
-fn matches(pattern: &str, name: &str) -> bool {
+pub fn matches(pattern: &str, name: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
     let between = name.strip_prefix(head).and_then(|name| name.strip_suffix(tail));

@@ -125,7 +125,7 @@ impl Worker {
     pub fn submit(&mut self, pack: &Arc<Pack>, units: &[Unit], drill: Option<Drill>) {
         let label = PackLabel::of(pack);
         let changed = self.last_pack.replace(label.clone()).is_none_or(|last| last != label);
-        let words = result_words(units);
+        let words = result_words(pack, units);
         let (index, slot, descriptor) = match self.slots.lease(words) {
             Some(lease) => (Some(lease.index), Some(lease.slot), lease.descriptor),
             None => (None, None, None),

@@ -13,7 +13,7 @@ use super::protocol::{self, Answer, PackLabel, Request};
 use super::results::{self, Slot};
 use crate::device::{self, Backend, Drill, Fault, FaultClass, FaultKind, Gpu, Pending, child, result_words};
 use crate::film::Unit;
-use crate::kernel::SUM_WORDS;
+use crate::kernel::pixel_words;
 use crate::pack::Pack;
 
 /// The least time between two signs of life.
@@ -27,6 +27,8 @@ enum Task {
     Finish {
         pending: Box<dyn Pending>,
         words: usize,
+        /// The words of one pixel.
+        stride: usize,
         slot: Option<Arc<Slot>>,
         drill: Option<Drill>,
     },
@@ -103,7 +105,10 @@ impl Server {
                 }
                 let slot = slot.map(|index| Arc::clone(&self.slots[index]));
                 match self.launch(&units, drill) {
-                    Ok(pending) => Task::Finish { pending, words: result_words(&units), slot, drill },
+                    Ok(pending) => {
+                        let (words, stride) = (result_words(&self.packs[0], &units), pixel_words(&self.packs[0].frame));
+                        Task::Finish { pending, words, stride, slot, drill }
+                    }
                     Err(fault) => Task::Answer(Answer::Failed(fault)),
                 }
             }
@@ -148,14 +153,14 @@ fn finish(tasks: &Receiver<Task>, outbox: &Outbox) {
         match task {
             Task::Answer(answer) => outbox.send(&answer, &[]),
             Task::Flush(done) => drop(done),
-            Task::Finish { pending, words, slot, drill } => {
+            Task::Finish { pending, words, stride, slot, drill } => {
                 let mut following = vec![0; if slot.is_some() { 0 } else { words }];
                 // SAFETY: the slot is this launch's alone until it is answered.
                 let sums = slot.as_ref().map_or(&mut following[..], |slot| unsafe { &mut *slot.words(words) });
                 match pending.finish(sums, &|| outbox.pulse()) {
                     Ok(busy) => {
                         if let Some(Drill::Corrupt(choice)) = drill {
-                            flip_bit(sums, choice);
+                            flip_bit(sums, stride, choice);
                         }
                         outbox.send(&Answer::Done { busy, words_following: following.len() }, &following);
                     }
@@ -167,7 +172,7 @@ fn finish(tasks: &Receiver<Task>, outbox: &Outbox) {
 }
 
 /// Flips a bit of some pixel's colour, high enough to reach the image.
-fn flip_bit(sums: &mut [u64], choice: u64) {
-    let pixel = (choice >> 16) as usize % (sums.len() / SUM_WORDS);
-    sums[pixel * SUM_WORDS + choice as usize % 3] ^= 1 << (20 + (choice >> 8) % 16);
+fn flip_bit(sums: &mut [u64], stride: usize, choice: u64) {
+    let pixel = (choice >> 16) as usize % (sums.len() / stride);
+    sums[pixel * stride + choice as usize % 3] ^= 1 << (20 + (choice >> 8) % 16);
 }

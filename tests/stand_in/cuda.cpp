@@ -52,6 +52,8 @@ thread_local bool bound = false;
 std::map<u64, u64> allocations;
 std::set<Stream*> streams;
 long long live_objects = 0;
+// For each workspace.
+std::map<u64, std::string> previous_kernels;
 
 int misuse(int line) {
     note("misuse", line);
@@ -98,13 +100,22 @@ int run_wave(const std::string& kernel, const Wave& wave) {
         tilefarm_portable_train(wave.scene, wave.guide_step);
         return OK;
     }
-    REQUIRE(is_allocated(wave.workspace, WORKSPACE_HEADER_BYTES + u64{wave.capacity} * WORKSPACE_PATH_BYTES));
-    REQUIRE(is_allocated(wave.sums, u64{wave.pixels} * SUM_WORDS * sizeof(u64)) && wave.paths <= wave.capacity);
+    const bool has_passes = wave.scene.frame.features & FEATURE_PASSES;
+    const u64 words = wave.scene.frame.passes.blocks * SUM_WORDS;
+    const u64 path_bytes = WORKSPACE_PATH_BYTES + (has_passes ? wave.scene.frame.passes.noted * NOTE_BYTES : 0);
+    REQUIRE(is_allocated(wave.workspace, WORKSPACE_HEADER_BYTES + wave.capacity * path_bytes));
+    REQUIRE(is_allocated(wave.sums, wave.pixels * words * sizeof(u64)) && wave.paths <= wave.capacity);
+    std::string& previous = previous_kernels[wave.workspace];
+    const bool is_first_bounce = wave.bounce == 0;
+    if (kernel == "survey") REQUIRE(has_passes && is_first_bounce && previous == "trace");
+    if (kernel == "shade") REQUIRE(previous == (has_passes && is_first_bounce ? "survey" : "trace"));
+    if (kernel == "gather") REQUIRE(has_passes && previous == "resolve");
+    previous = kernel;
     for (const u64 buffer : wave.scene.buffers) REQUIRE(buffer == 0 || is_allocated(buffer, 1));
     if (wave.drill.kind == DRILL_ILLEGAL_ADDRESS) return sticky = ILLEGAL_ADDRESS;
     if (wave.drill.kind == DRILL_TRAP) return sticky = LAUNCH_FAILED;
     if (wave.drill.kind == DRILL_HANG) sleep(60);
-    if (kernel != "resolve") return OK;
+    if (kernel != (has_passes ? "gather" : "resolve")) return OK;
     if (const int code = card_setting("fails", card)) return sticky = code;
 
     note("wave", card);
@@ -112,7 +123,7 @@ int run_wave(const std::string& kernel, const Wave& wave) {
     for (u32 at = 0; at < wave.span_count; ++at) {
         const Span& span = wave.spans[at];
         const u32 end = at + 1 < wave.span_count ? wave.spans[at + 1].first_pixel : wave.pixels;
-        tilefarm_portable_render(wave.scene, span, end - span.first_pixel, {}, sums + span.first_pixel * SUM_WORDS);
+        tilefarm_portable_render(wave.scene, span, end - span.first_pixel, {}, sums + span.first_pixel * words);
     }
     return OK;
 }

@@ -12,6 +12,7 @@ mod materials;
 mod monitoring;
 mod openjd;
 mod outputs;
+mod passes;
 mod recovery;
 mod resume;
 mod shards;

@@ -10,7 +10,7 @@ use super::driver::OUT_OF_MEMORY;
 use super::resident::Placed;
 use crate::device::Fault;
 use crate::device::backend::{Pending, Pulse};
-use crate::kernel::layout::TraceCounts;
+use crate::kernel::layout::{Frame, TraceCounts};
 use crate::kernel::wavefront::{LEAST_CAPACITY, workspace_bytes};
 
 /// A small job stays in a workspace of this many paths, and takes little of a card that others share.
@@ -47,13 +47,21 @@ impl Lane {
     }
 
     /// Returns a workspace's address and capacity: up to `best` paths, or fewer while memory is short.
-    pub fn reserve_workspace(&mut self, context: &Arc<Context>, paths: u64, best: u32) -> Result<(u64, u32), Fault> {
+    pub fn reserve_workspace(
+        &mut self,
+        context: &Arc<Context>,
+        frame: &Frame,
+        paths: u64,
+        best: u32,
+    ) -> Result<(u64, u32), Fault> {
         let mut capacity = if paths <= MODEST_CAPACITY.into() { MODEST_CAPACITY.min(best) } else { best };
-        let held = self.workspace.as_ref().map_or(0, |&(_, held)| held);
+        // One that was made for a frame with fewer passes is too small.
+        let fitting = self.workspace.as_ref().filter(|(memory, held)| memory.bytes >= workspace_bytes(frame, *held));
+        let held = fitting.map_or(0, |&(_, held)| held);
         if held < capacity {
             // A third leaves as much for the other lane, and for the next frame.
             let affordable = context.free_bytes()? / 3;
-            while capacity > LEAST_CAPACITY && workspace_bytes(capacity) > affordable {
+            while capacity > LEAST_CAPACITY && workspace_bytes(frame, capacity) > affordable {
                 capacity = (capacity / 2).max(LEAST_CAPACITY);
             }
         }
@@ -62,7 +70,7 @@ impl Lane {
         }
         self.workspace = None;
         loop {
-            match context.allocate(workspace_bytes(capacity)) {
+            match context.allocate(workspace_bytes(frame, capacity)) {
                 Err(fault) if fault.code == Some(OUT_OF_MEMORY) && capacity > LEAST_CAPACITY => {
                     capacity = (capacity / 2).max(LEAST_CAPACITY);
                 }

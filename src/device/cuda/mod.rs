@@ -36,7 +36,7 @@ use super::backend::{Backend, Pending, Pulse, kernel_drill, result_words};
 use super::{Drill, Fault, FaultClass, FaultKind, Gpu};
 use crate::film::Unit;
 use crate::kernel::training::guide_bytes;
-use crate::kernel::wavefront::{self, LEAST_CAPACITY, Stage, workspace_bytes};
+use crate::kernel::wavefront::{self, LEAST_CAPACITY, MOST_CAPACITY, Stage, workspace_bytes};
 use crate::kernel::{layout, source};
 use crate::pack::Pack;
 
@@ -88,7 +88,7 @@ impl Cuda {
             compiler,
             programs: HashMap::new(),
             guides: Guides::default(),
-            capacity: capacity.max(LEAST_CAPACITY),
+            capacity: capacity.clamp(LEAST_CAPACITY, MOST_CAPACITY),
             idle_lanes,
             half_done: None,
             clock: Arc::default(),
@@ -184,9 +184,9 @@ impl Cuda {
             let scene = layout::Scene { frame: pack.frame, buffers: placed.addresses(), guide: guide.address };
             let mut borrowed = cuda.borrow_lane();
             borrowed.pack = Some((placed, guide));
-            let sums = borrowed.lane().reserve_results(&cuda.context, result_words(units))?;
+            let sums = borrowed.lane().reserve_results(&cuda.context, result_words(pack, units))?;
             let paths = units.iter().map(|unit| unit.paths()).sum();
-            let reserved = borrowed.lane().reserve_workspace(&cuda.context, paths, cuda.capacity);
+            let reserved = borrowed.lane().reserve_workspace(&cuda.context, &pack.frame, paths, cuda.capacity);
             let (workspace, capacity) = reserved.map_err(|fault| cuda.blame_others(fault, pack))?;
             Ok((borrowed, wavefront::Launch { scene, units, drill: kernel_drill(drill), workspace, capacity, sums }))
         })
@@ -196,7 +196,7 @@ impl Cuda {
 /// The device memory without which a pack cannot be rendered.
 fn least_bytes(pack: &Pack) -> u64 {
     let scene: usize = pack.buffers.iter().map(|buffer| buffer.bytes().len()).sum();
-    (scene + guide_bytes(pack.frame.guiding) + LANES * workspace_bytes(LEAST_CAPACITY)) as u64
+    (scene + guide_bytes(pack.frame.guiding) + LANES * workspace_bytes(&pack.frame, LEAST_CAPACITY)) as u64
 }
 
 impl Backend for Cuda {
@@ -249,7 +249,7 @@ impl Backend for Cuda {
             unsafe { lane.stream.launch(&kernels[stage as usize], wave) }
         })?;
         let end = lane.stream.mark()?;
-        let downloaded = lane.download(result_words(units))?;
+        let downloaded = lane.download(result_words(pack, units))?;
         Ok(Box::new(Flight { borrowed, start, end, downloaded, clock: Arc::clone(&self.clock) }))
     }
 }

@@ -30,6 +30,8 @@ struct Share {
 #[derive(Clone, Debug)]
 pub struct Backlog {
     grid: Grid,
+    /// How large a pixel's result is, in the film's blocks.
+    pub pixel_blocks: usize,
     goal: SampleRange,
     accounts: Vec<Account>,
     /// What is left of the rounds up to `round_end`.
@@ -50,6 +52,7 @@ impl Backlog {
         let done: u64 = grid.tiles().map(resumed).sum();
         Self {
             grid,
+            pixel_blocks: 1,
             goal,
             accounts,
             queue: VecDeque::new(),

@@ -14,7 +14,7 @@ use crate::film::{TileId, Unit};
 use crate::worker::MAX_IN_FLIGHT;
 
 /// A launch's result stays under 128 MB and its list of units short.
-const LAUNCH_PIXELS: usize = 1 << 22;
+const LAUNCH_BLOCKS: usize = 1 << 22;
 const LAUNCH_TASKS: usize = 4096;
 /// A full launch has about this many pieces or more, so that one costly tile cannot make it long.
 const LAUNCH_PIECES: u64 = 8;
@@ -32,6 +32,7 @@ struct Load {
     trials: Vec<Trial>,
     paths: u64,
     pixels: usize,
+    pixel_blocks: usize,
     /// The chance that a new piece is audited, and how many copies of it this launch then holds.
     audit: f64,
     copies: usize,
@@ -40,7 +41,10 @@ struct Load {
 
 impl Load {
     fn has_room(&self, paths: u64) -> bool {
-        self.tasks.is_empty() || (self.paths < paths && self.pixels < LAUNCH_PIXELS && self.tasks.len() < LAUNCH_TASKS)
+        self.tasks.is_empty()
+            || (self.paths < paths
+                && self.pixels * self.pixel_blocks < LAUNCH_BLOCKS
+                && self.tasks.len() < LAUNCH_TASKS)
     }
 
     /// At least 0 and under 1.
@@ -148,7 +152,16 @@ impl Scheduler {
         let alone = !self.others(worker).any(|other| can_check(other, lane));
         let audit = if lane.distrusted { 1.0 } else { self.policy.audit };
         let copies = if alone { 2 } else { 1 };
-        Load { tasks: Vec::new(), trials: Vec::new(), paths: 0, pixels: 0, audit, copies, draws: self.draws }
+        Load {
+            tasks: Vec::new(),
+            trials: Vec::new(),
+            paths: 0,
+            pixels: 0,
+            pixel_blocks: 1,
+            audit,
+            copies,
+            draws: self.draws,
+        }
     }
 
     /// Loads work of the oldest frame that has some for this worker. Gives that frame, and the work's strikes.
@@ -160,6 +173,7 @@ impl Scheduler {
         let all_pending = keys.iter().map(|key| self.frames[key].backlog.pending()).sum();
         let mut ahead = 0;
         for key in keys {
+            load.pixel_blocks = self.frames[&key].backlog.pixel_blocks;
             if !slow && let Some(strikes) = self.load_batch(worker, key, budget, load) {
                 return Some((key, strikes));
             }

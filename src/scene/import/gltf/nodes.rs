@@ -121,6 +121,8 @@ pub fn add_lights(
         if let Some(json::NodeLight { light }) = document.nodes[node].extensions.punctual {
             element(lights, "lights", light).at(|| format!("nodes[{node}]"))?;
             graph.fixtures.push((node, light.0));
+            let name = &document.nodes[node].name;
+            graph.light_names.push(if name.is_empty() { format!("node {node}") } else { name.clone() });
         }
     }
     let is_photometric = match units {

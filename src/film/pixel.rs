@@ -1,0 +1,89 @@
+//! Reading one pixel's sums as the values that they stand for.
+
+use super::channel::{Block, Channel, Channels, DROPPED};
+use super::{FRACTION_BITS, ids};
+
+/// A channel that the film lacks reads as zeros, and so does a pixel without samples.
+#[derive(Clone, Copy)]
+pub struct Pixel<'a> {
+    pub(super) channels: &'a Channels,
+    /// Empty while its tile has no samples.
+    pub(super) blocks: &'a [Block],
+    pub(super) tile_samples: u32,
+}
+
+impl<'a> Pixel<'a> {
+    /// Those that are in its sums.
+    pub fn samples(self) -> u32 {
+        u64::from(self.tile_samples).saturating_sub(self.block(Channel::Image)[DROPPED]) as u32
+    }
+
+    pub fn mean(self, channel: Channel) -> [f32; 3] {
+        self.mean_of(self.block(channel))
+    }
+
+    /// The last group is the light that is in no other.
+    pub fn light_group(self, group: usize) -> [f32; 3] {
+        self.mean_of(self.channel(Channel::LightGroups).get(group).copied().unwrap_or_default())
+    }
+
+    /// The image less its direct light.
+    pub fn indirect(self) -> [f32; 3] {
+        let (image, direct) = (self.block(Channel::Image), self.block(Channel::Direct));
+        self.mean_of(std::array::from_fn(|word| image[word].saturating_sub(direct[word])))
+    }
+
+    /// The mean of a channel of normals, which is shorter than 1 where they differ.
+    pub fn direction(self, channel: Channel) -> [f32; 3] {
+        let ones = f64::from(self.samples()) * f64::from(1u32 << FRACTION_BITS);
+        let [x, y, z, _] = self.block(channel).map(|sum| ((sum as f64 - ones) / ones.max(1.0)) as f32);
+        [x, y, z]
+    }
+
+    /// A draw of the error of the image's mean, from how its two halves differ. Its square estimates that mean's
+    /// variance. It is 0 until both halves have a sample.
+    pub fn error(self) -> [f32; 3] {
+        let (image, half) = (self.block(Channel::Image), self.block(Channel::Half));
+        let (all, some) = (f64::from(self.samples()), half[3] as f64);
+        if some == 0.0 || some >= all {
+            return [0.0; 3];
+        }
+        let scale = (some * (all - some)).sqrt() / all / f64::from(1u32 << FRACTION_BITS);
+        std::array::from_fn(|word| {
+            let rest = image[word].saturating_sub(half[word]);
+            ((half[word] as f64 / some - rest as f64 / (all - some)) * scale) as f32
+        })
+    }
+
+    pub fn opaque_samples(self) -> u32 {
+        u64::from(self.samples()).saturating_sub(self.block(Channel::Clear)[0]) as u32
+    }
+
+    /// What share of the pixel so many samples are.
+    pub fn share(self, samples: u32) -> f32 {
+        (f64::from(samples) / f64::from(self.samples().max(1))) as f32
+    }
+
+    /// The values of `Centre` or `Motion`.
+    pub fn floats(self, channel: Channel) -> [f32; 4] {
+        self.block(channel).map(|bits| f32::from_bits(bits as u32))
+    }
+
+    /// The ids in a list, each with its count.
+    pub fn ids(self, channel: Channel) -> impl Iterator<Item = (u32, u32)> + 'a {
+        ids::counts(self.channel(channel).as_flattened())
+    }
+
+    fn channel(self, channel: Channel) -> &'a [Block] {
+        self.blocks.get(self.channels.place(channel)).unwrap_or_default()
+    }
+
+    fn block(self, channel: Channel) -> Block {
+        self.channel(channel).first().copied().unwrap_or_default()
+    }
+
+    fn mean_of(self, [r, g, b, _]: Block) -> [f32; 3] {
+        let weight = 1.0 / (u64::from(self.samples().max(1)) << FRACTION_BITS) as f64;
+        [r, g, b].map(|sum| (sum as f64 * weight) as f32)
+    }
+}

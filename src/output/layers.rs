@@ -1,0 +1,108 @@
+//! A film's passes, as the layers of an EXR. docs/passes.md says what each holds.
+
+use glam::Vec3;
+
+use super::cryptomatte;
+use super::exr::TO_ACES_CG;
+use crate::film::{Channel, Film, Pixel};
+use crate::job::{ColorSpace, Job, OTHER_LIGHT, Pass};
+use crate::scene::Names;
+
+/// As in Cycles.
+const DEPTH_OF_SKY: f32 = 1e10;
+
+const RGB: &[&str; 3] = &["R", "G", "B"];
+const XYZ: &[&str; 3] = &["X", "Y", "Z"];
+const UV: &[&str; 2] = &["u", "v"];
+
+pub struct Layer {
+    pub name: String,
+    pub channels: &'static [&'static str],
+    /// It is written in 32 bits, whatever the job's precision.
+    pub needs_floats: bool,
+    /// Pixel by pixel, in rows from the top.
+    pub values: Vec<f32>,
+}
+
+impl Layer {
+    pub fn new<const N: usize>(name: &str, channels: &'static [&str; N], pixels: Vec<[f32; N]>) -> Self {
+        Self { name: name.into(), channels, needs_floats: false, values: pixels.into_flattened() }
+    }
+
+    pub fn in_floats(self) -> Self {
+        Self { needs_floats: true, ..self }
+    }
+}
+
+/// All that an EXR holds beside its image. Colours are in the file's own colour space.
+#[derive(Default)]
+pub struct Layers {
+    pub layers: Vec<Layer>,
+    /// Names and texts, for the header.
+    pub attributes: Vec<(String, String)>,
+    /// Each ends a sentence that starts with the frame.
+    pub warnings: Vec<String>,
+}
+
+impl Layers {
+    pub fn of(job: &Job, names: &Names, film: &Film) -> Self {
+        let settings = &job.compositing;
+        let in_space = |colour: [f32; 3]| match job.files.exr_color_space {
+            ColorSpace::Rec709 => Vec3::from(colour),
+            ColorSpace::AcesCg => TO_ACES_CG * Vec3::from(colour),
+        };
+        let gain = libm::exp2f(job.exposure);
+        let light = |name: &str, radiance: &(dyn Fn(Pixel) -> [f32; 3] + Sync)| {
+            Layer::new(name, RGB, film.map(|pixel| (in_space(radiance(pixel)) * gain).into()))
+        };
+        let mut all = Self::default();
+        for &pass in &settings.passes {
+            let name = pass.word();
+            let albedo = |channel| Layer::new(name, RGB, film.map(|pixel| in_space(pixel.mean(channel)).into()));
+            let normal = |channel| Layer::new(name, XYZ, film.map(|pixel| pixel.direction(channel)));
+            let layer = match pass {
+                Pass::Albedo => albedo(Channel::Albedo),
+                Pass::Normal => normal(Channel::Normal),
+                Pass::DenoisingAlbedo => albedo(Channel::DenoisingAlbedo),
+                Pass::DenoisingNormal => normal(Channel::DenoisingNormal),
+                Pass::Direct => light(name, &|pixel| pixel.mean(Channel::Direct)),
+                Pass::Indirect => light(name, &|pixel| pixel.indirect()),
+                Pass::Depth => {
+                    let depth = |[.., depth]: [f32; 4]| [if depth == 0.0 { DEPTH_OF_SKY } else { depth }];
+                    Layer::new(name, &["Z"], film.map(|pixel| depth(pixel.floats(Channel::Centre)))).in_floats()
+                }
+                Pass::Position => Layer::new(name, XYZ, floats(film, Channel::Centre, 0)).in_floats(),
+                Pass::Motion => {
+                    all.layers.push(Layer::new("backward", UV, floats(film, Channel::Motion, 0)).in_floats());
+                    Layer::new("forward", UV, floats(film, Channel::Motion, 2)).in_floats()
+                }
+                Pass::SampleCount => Layer::new(name, &["Y"], film.map(|pixel| [pixel.samples() as f32])).in_floats(),
+                Pass::Variance => {
+                    let squared = |error: Vec3| (error * error).min(Vec3::MAX).into();
+                    Layer::new(name, RGB, film.map(|pixel| squared(in_space(pixel.error()) * gain))).in_floats()
+                }
+                Pass::CryptomatteObject => {
+                    cryptomatte::add(&mut all, job, film, "CryptoObject", Channel::ObjectIds, &names.objects);
+                    continue;
+                }
+                Pass::CryptomatteMaterial => {
+                    cryptomatte::add(&mut all, job, film, "CryptoMaterial", Channel::MaterialIds, &names.materials);
+                    continue;
+                }
+            };
+            all.layers.push(layer);
+        }
+        let groups = settings.light_groups.iter().map(|group| group.name.as_str()).chain([OTHER_LIGHT]);
+        for (group, name) in groups.take(film.channels().place(Channel::LightGroups).len()).enumerate() {
+            all.layers.push(light(&format!("light_{name}"), &|pixel| pixel.light_group(group)));
+        }
+        all
+    }
+}
+
+fn floats<const N: usize>(film: &Film, channel: Channel, first: usize) -> Vec<[f32; N]> {
+    film.map(|pixel| {
+        let all = pixel.floats(channel);
+        std::array::from_fn(|index| all[first + index])
+    })
+}
