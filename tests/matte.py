@@ -9,7 +9,7 @@ import sys
 
 import mmh3
 import numpy as np
-import OpenEXR
+import OpenEXR  # type: ignore[import-not-found]
 
 
 def id_of(name: str) -> int:

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 use super::names::{self, Place};
+use super::record::Entry;
 use super::*;
 use crate::film::testing::{by, film, job, picture, range, render, result};
-use crate::film::{Film, TileId, Unit};
-use crate::job::{Output, Resolution};
+use crate::film::{Channel, Channels, Film, TileId, Unit};
+use crate::job::{Compositing, LightGroup, Output, Pass, Resolution};
 use crate::storage::{self, Depth};
 
 const KEY: Key = Key { frame: 3, fingerprint: Fingerprint([7; 32]), look: 1, shard: None };
@@ -71,6 +72,24 @@ fn a_first_release_checkpoint_still_opens() {
     let sample = include_bytes!("../../tests/samples/v1.tiles");
     storage::write(&names::segment(&Place::of(&job, KEY).folder(), 1), &[sample]).unwrap();
     assert_eq!(differing_tiles(&resume(&job, KEY).film, &film(16, 8)), 0);
+}
+
+#[test]
+fn a_first_release_checkpoint_with_passes_still_opens() {
+    // One pixel of a matte wall called `bunny`, 2 away under a white sky, with 4 samples.
+    let sample = include_bytes!("../../tests/samples/v1-passes.tiles");
+    let sky = LightGroup { name: "sky".into(), lights: Vec::new(), materials: Vec::new(), environment: true };
+    let compositing =
+        Compositing { passes: Pass::ALL.into(), light_groups: vec![sky], transparent: true, ..<_>::default() };
+    let channels = Channels::of(&Job { compositing, ..job().1 });
+    let Some(Entry::Sound(record)) = record::decode_all(sample, &channels.word_names()).pop() else { panic!("unread") };
+    let mut film = Film::with_channels(record.origin.grid, channels);
+    film.restore(record.id, record.tile);
+    let pixel = film.pixels_of(record.id).next().unwrap();
+    let colours = [pixel.mean(Channel::Albedo), pixel.mean(Channel::Direct), pixel.light_group(0)];
+    assert_eq!((colours, pixel.direction(Channel::Normal)), ([[0.5, 0.25, 1.0]; 3], [0.0, 0.0, 1.0]));
+    assert_eq!((pixel.floats(Channel::Centre)[3], pixel.opaque_samples()), (2.0, 4));
+    assert_eq!(pixel.ids(Channel::ObjectIds).collect::<Vec<_>>(), [(0x1385_1a76, 4)]);
 }
 
 #[test]

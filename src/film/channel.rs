@@ -72,7 +72,7 @@ impl Channel {
             Self::Half => wants(&[Pass::Variance]),
             Self::Clear => usize::from(settings.has_alpha()),
             Self::Centre => wants(&[Pass::Depth, Pass::Position]),
-            Self::Motion => wants(&[Pass::Motion]),
+            Self::Motion => wants(&[Pass::Motion, Pass::Vector]),
             Self::ObjectIds => wants(&[Pass::CryptomatteObject]) * id_blocks,
             Self::MaterialIds => wants(&[Pass::CryptomatteMaterial]) * id_blocks,
         }

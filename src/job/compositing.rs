@@ -41,7 +41,7 @@ choice! {
     #[derive(PartialOrd, Ord)]
     Pass {
         Albedo = "albedo", Normal = "normal", Depth = "depth", Position = "position", Motion = "motion",
-        SampleCount = "sample_count", Variance = "variance", Direct = "direct", Indirect = "indirect",
+        Vector = "vector", SampleCount = "sample_count", Variance = "variance", Direct = "direct", Indirect = "indirect",
         DenoisingAlbedo = "denoising_albedo", DenoisingNormal = "denoising_normal",
         CryptomatteObject = "cryptomatte_object", CryptomatteMaterial = "cryptomatte_material",
     }
@@ -144,7 +144,8 @@ fn spoils(compression: ExrCompression, pass: Pass) -> bool {
     let is_dwa = matches!(compression, ExrCompression::Dwaa | ExrCompression::Dwab);
     match pass {
         Pass::CryptomatteObject | Pass::CryptomatteMaterial => is_dwa || compression == ExrCompression::Pxr24,
-        Pass::Normal | Pass::DenoisingNormal | Pass::Position | Pass::Variance | Pass::SampleCount => is_dwa,
+        Pass::Normal | Pass::DenoisingNormal | Pass::Position | Pass::Vector => is_dwa,
+        Pass::Variance | Pass::SampleCount => is_dwa,
         _ => false,
     }
 }

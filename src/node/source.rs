@@ -4,9 +4,11 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use indicatif::HumanBytes;
+
 use super::{Failure, Status};
 use crate::checkpoint::Key;
-use crate::film::Shard;
+use crate::film::{Block, Channels, Shard};
 use crate::job::{self, Job, Overrides};
 use crate::pack::{self, LOOK, Pack, Packer};
 use crate::scene::{self, Names, Notice, Scene};
@@ -45,7 +47,22 @@ impl Source {
 /// Reads a job, and its scene too if only that can tell which frames it has.
 pub fn load_job(path: &Path, overrides: &Overrides) -> Result<Job, Failure> {
     let job = job::load(path, overrides).map_err(|error| Failure::new(Status::BadInput, error))?;
+    check_film_size(&job)?;
     scene::settle_frames(job).map_err(|error| Failure::new(Status::BadInput, error))
+}
+
+fn check_film_size(job: &Job) -> Result<(), Failure> {
+    const MOST_BYTES: u64 = 64 << 30;
+    let bytes = job.region().pixels() * (Channels::of(job).blocks() * size_of::<Block>()) as u64;
+    if bytes <= MOST_BYTES {
+        return Ok(());
+    }
+    let (name, needs, most) = (&job.name, HumanBytes(bytes), HumanBytes(MOST_BYTES));
+    let cure = "ask for fewer `passes`, or render it in parts with `crop`";
+    Err(Failure::new(
+        Status::BadInput,
+        format!("{name}: a frame's sums would take {needs}, and may take {most}; {cure}"),
+    ))
 }
 
 /// A scene with nothing in it but sky.

@@ -76,6 +76,11 @@ impl Layers {
                     all.layers.push(Layer::new("backward", UV, floats(film, Channel::Motion, 0)).in_floats());
                     Layer::new("forward", UV, floats(film, Channel::Motion, 2)).in_floats()
                 }
+                Pass::Vector => {
+                    let as_cycles = |[x, y, z, w]: [f32; 4]| [x, y, 0.0 - z, 0.0 - w];
+                    let vectors = film.map(|pixel| as_cycles(pixel.floats(Channel::Motion)));
+                    Layer::new(name, &["X", "Y", "Z", "W"], vectors).in_floats()
+                }
                 Pass::SampleCount => Layer::new(name, &["Y"], film.map(|pixel| [pixel.samples() as f32])).in_floats(),
                 Pass::Variance => {
                     let squared = |error: Vec3| (error * error).min(Vec3::MAX).into();

@@ -78,7 +78,7 @@ fn passes_leave_the_image_as_it_was_and_each_set_of_light_sums_to_it() {
     let studio = Studio::new();
     let keys = format!("{FACING}{SKY}samples: 40\nexposure: 1\nexr: {{color_space: acescg}}\n");
     let (plain, layered) = (Exr::render(&studio, &keys), Exr::render(&studio, &format!("{keys}{LAYERS}")));
-    assert_eq!((plain.0.len(), layered.0.len()), (4, 67));
+    assert_eq!((plain.0.len(), layered.0.len()), (4, 71));
     assert!(plain.all("", "RGBA") == layered.all("", "RGBA"));
     for set in [&["direct", "indirect"][..], &["light_lamp", "light_glow", "light_other"]] {
         assert_close(&layered.sum(set), &plain.all("", "RGB"), 1e-5);
@@ -144,11 +144,12 @@ fn the_denoising_passes_look_through_a_mirror() {
 
 #[test]
 fn motion_vectors_follow_objects_cameras_and_deforming_meshes() {
-    let (keys, step) = (format!("{FACING}passes: [motion, depth]\n"), 0.8 / 24.0 * FOCAL);
+    let (keys, step) = (format!("{FACING}passes: [motion, vector]\n"), 0.8 / 24.0 * FOCAL);
     let both = |exr: &Exr, pixel| [exr.at("backward.", "uv", pixel), exr.at("forward.", "uv", pixel)].concat();
     for blur in ["false", "{shutter: 4}"] {
         let sliding = Exr::render(&Studio::new(), &format!("{keys}motion_blur: {blur}"));
         assert_close(&both(&sliding, ON_PANEL), &[-step / 3.5, 0.0, step / 3.5, 0.0], 1e-4);
+        assert_close(&sliding.at("vector.", "XYZW", ON_PANEL), &[-step / 3.5, 0.0, -step / 3.5, 0.0], 1e-4);
         assert_eq!([both(&sliding, ON_FLOOR), both(&sliding, ON_SKY)], [[0.0; 4]; 2]);
     }
 
@@ -307,6 +308,17 @@ fn every_pass_is_identical_across_tiles_shards_faults_and_kills() {
 }
 
 #[test]
+fn a_skipped_pixel_changes_no_other_in_any_pass() {
+    let studio = Studio::new();
+    let whole = Exr::render(&studio, &format!("{FACING}{EVERYTHING}tile_size: 8"));
+    studio.render("job.yaml --restart --inject poison=16:12 --skip-bad-samples").succeeds();
+    for (name, mut values) in Exr::read(&studio, "a.exr").0 {
+        let skipped = std::mem::replace(&mut values[ON_PANEL], whole.0[&name][ON_PANEL]);
+        assert!(values == whole.0[&name] && skipped == if name == "depth.Z" { 1e10 } else { 0.0 }, "{name}");
+    }
+}
+
+#[test]
 fn a_crop_has_the_passes_of_the_whole_frame() {
     let (studio, keys) = (Studio::new(), format!("{FACING}{EVERYTHING}"));
     let whole = Exr::render(&studio, &keys);
@@ -361,6 +373,7 @@ fn a_mistake_in_the_passes_is_refused_with_its_cure() {
         ("passes: depth\noutput: a.png", "add an .exr"),
         ("passes: all\nexr: {compression: pxr24}", "would spoil `cryptomatte_object`"),
         ("passes: position\nexr: {compression: dwaa}", "would spoil `position`"),
+        ("passes: all\nresolution: [16000, 16000]", "fewer `passes`"),
         ("cryptomatte_levels: 5", "must be even"),
         ("holdouts: Flor", "no object called `Flor`; choose from `Floor`"),
         ("light_groups: {name: a, lights: lamp}", "no light or object called `lamp`; choose from `Lamp`"),
@@ -415,7 +428,7 @@ fn openimageio_reads_every_layer_and_alpha() {
         |arguments: &str| Running::start(studio.program("oiiotool").args(arguments.split(' '))).finish().succeeds();
     oiiotool("a.exr --compression none -o copy.exr");
     assert!(Exr::read(&studio, "copy.exr").0 == exr.0);
-    oiiotool("--info -v a.exr").says("67 channel").says("MurmurHash3_32");
+    oiiotool("--info -v a.exr").says("71 channel").says("MurmurHash3_32");
     for bits in [8, 16] {
         studio.render(&format!("job.yaml --output a.png --set png.bits={bits}")).succeeds();
         oiiotool("a.png --ch A a.exr --ch A --fail 0.002 --diff");
