@@ -45,6 +45,8 @@ fn compiler() -> cc::Build {
     build.flags(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-rtti"]);
     // Buffers are read through whichever struct suits the reader.
     build.flags(["-fno-strict-aliasing", "-Wno-unknown-pragmas"]);
+    // Packing three floats into vectors and out again is slower than leaving them apart.
+    build.flag("-fno-tree-vectorize");
     build
 }
 

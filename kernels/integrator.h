@@ -171,7 +171,7 @@ INLINE void scatter(const Scene& scene, Path& path, const Surface& surface, cons
 
 // Takes a path whose ray has scattered `depth` times and ends at `hit`, and turns it into the next one.
 template <bool TRAINING = false>
-INLINE Bounce shade_path(const Scene& scene, Path& path, const Hit& hit, u32 depth) {
+FLATTENED Bounce shade_path(const Scene& scene, Path& path, const Hit& hit, u32 depth) {
     Bounce bounce = {};
     const Vec3 direction = path.ray.direction;
     if (hit.triangle == NONE) {

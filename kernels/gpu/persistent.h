@@ -6,7 +6,7 @@
 
 // How many stack entries live in shared memory. Deeper ones are rare, and go to local memory.
 #ifndef SHARED_ENTRIES
-#define SHARED_ENTRIES 6
+#define SHARED_ENTRIES 0
 #endif
 // Lanes wait for new rays until this many are idle.
 #ifndef REFILL_LANES
@@ -29,7 +29,8 @@ struct SharedStack {
     NodeGroup* deep;
 };
 
-INLINE void put(SharedStack& stack, u32 depth, NodeGroup group) {
+INLINE void put(SharedStack& stack, u32 depth, NodeGroup group, bool wanted) {
+    if (!wanted) return;
     if (depth < SHARED_ENTRIES) {
         stack.near[depth * BLOCK_THREADS] = group;
     } else {

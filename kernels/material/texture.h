@@ -59,7 +59,7 @@ INLINE Vec4 mix(Vec4 a, Vec4 b, float t) {
 }
 
 // Linear RGBA. Texels are decoded first and blended second.
-INLINE Vec4 look_up_texture(const Scene& scene, u32 index, const Paint& paint, Encoding encoding) {
+FLATTENED Vec4 look_up_texture(const Scene& scene, u32 index, const Paint& paint, Encoding encoding) {
     const Texture* texture = buffer<Texture>(scene, SLOT_TEXTURES) + index;
     const TexelGrid grid = load(&texture->grid);
     const u32 flags = may_use(FEATURE_TEXTURE_FLAGS) ? load(&texture->flags) : 0;

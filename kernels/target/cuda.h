@@ -3,6 +3,7 @@
 #include "layout/types.h"
 
 #define INLINE __device__ __forceinline__
+#define FLATTENED INLINE
 #define TABLE __device__ constexpr
 
 // The host defines SCENE_FEATURES for each scene.
@@ -42,6 +43,9 @@ INLINE T load(const T* source) {
     }
     return value;
 }
+
+// Other warps hide the wait.
+INLINE void prefetch(const void*, u32) {}
 
 // Both give what was there before.
 INLINE u32 add_atomically(u32& sum, u32 value) { return atomicAdd(&sum, value); }

@@ -8,6 +8,8 @@
 
 // Internal linkage keeps the builds for different instruction sets apart when they are linked together.
 #define INLINE static inline
+// One body with all that it calls, where the compiler would run out of budget and leave even `dot` as a call.
+#define FLATTENED static __attribute__((flatten, noinline, unused))
 #define TABLE static constexpr
 
 constexpr u32 COMPILED_FEATURES = 0xffffffff;
@@ -26,13 +28,19 @@ INLINE u32 reverse_bits(u32 bits) {
 
 // Only the four selectors that keep, swap or reverse the bytes are ever used.
 INLINE u32 permute_bytes(u32 word, u32 selector) {
-    if (selector & 1) word = __builtin_bswap32(word);
-    return (selector ^ selector >> 1) & 1 ? word << 16 | word >> 16 : word;
+    const u32 bytes = selector << 3 & 8, halves = selector << 3 & 16;
+    word = (word << bytes & 0xff00ff00) | (word >> bytes & 0x00ff00ff);
+    return word << halves | word >> (-halves & 31);
 }
 
 template <typename T>
 INLINE T load(const T* source) {
     return *source;
+}
+
+// Starts loading this many cache lines.
+INLINE void prefetch(const void* start, u32 lines) {
+    for (u32 line = 0; line < lines; ++line) __builtin_prefetch(static_cast<const char*>(start) + 64 * line);
 }
 
 template <typename T>

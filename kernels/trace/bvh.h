@@ -22,10 +22,11 @@ struct alignas(8) NodeGroup {
 constexpr u32 STACK_ENTRIES = 2 * MAX_TREE_DEPTH;
 
 struct PlainStack {
-    NodeGroup entries[STACK_ENTRIES];
+    NodeGroup entries[STACK_ENTRIES + 1];
 };
 
-INLINE void put(PlainStack& stack, u32 depth, NodeGroup group) { stack.entries[depth] = group; }
+// A store that is not wanted costs less than a branch that cannot be predicted.
+INLINE void put(PlainStack& stack, u32 depth, NodeGroup group, bool) { stack.entries[depth] = group; }
 INLINE NodeGroup get(const PlainStack& stack, u32 depth) { return stack.entries[depth]; }
 
 struct Walk {
@@ -81,7 +82,7 @@ INLINE void begin_walk(const Scene& scene, const Ray& ray, Walk& walk) {
     aim(walk, ray.origin, ray.direction);
     walk.alpha_seed = uses(scene, FEATURE_CUTOUTS) ? alpha_seed(ray) : 0;
     walk.nodes = {0, 0x80000000};
-    walk.depth = 0;
+    walk.depth = walk.instance_depth = 0;
     walk.leaves_left = 0;
     walk.instance = uses(scene, FEATURE_INSTANCES) ? NONE : 0;
     walk.set = RIGID_SET;
@@ -121,9 +122,13 @@ INLINE void visit_node(const Scene& scene, Walk& walk, Stack& stack) {
     const u32 slot = among_instances ? SLOT_INSTANCE_NODES : SLOT_NODES + set_of(scene, walk.set);
     const Node& node = view<Node>(scene, slot, index);
     walk.nodes.bits ^= 1u << bit;
-    if (walk.nodes.bits & INNER_BITS) put(stack, walk.depth++, walk.nodes);
+    const bool has_siblings = walk.nodes.bits & INNER_BITS;
+    put(stack, walk.depth, walk.nodes, has_siblings);
+    walk.depth += has_siblings;
     if (among_instances && node.contents == 0) return enter_instance(scene, node, walk);
 
+    prefetch(buffer<Node>(scene, slot) + node.first_child, 4);
+    prefetch(buffer<Triangle>(scene, SLOT_TRIANGLES + set_of(scene, walk.set)) + node.first_leaf, 3);
     const Vec3 inverse = walk.inverse * walk.inverse_reach;
     const Slabs slabs[3] = {
         slabs_along(node.origin.x, node.scale_x, walk.origin.x, inverse.x, walk.inverse.x < 0.0f),
@@ -184,7 +189,7 @@ INLINE bool find_node(const Scene& scene, Walk& walk, Stack& stack) {
 
 // A whole walk at once. With ANY_HIT, the result says only whether there is a hit.
 template <bool ANY_HIT>
-INLINE Hit trace_ray(const Scene& scene, const Ray& ray) {
+FLATTENED Hit trace_ray(const Scene& scene, const Ray& ray) {
     Walk walk;
     PlainStack stack;
     begin_walk(scene, ray, walk);

@@ -50,7 +50,11 @@ impl Backend for Cpu {
         format!("cpu-{}-{:.12}", std::env::consts::ARCH, hasher.finalize().to_hex().as_str())
     }
 
-    fn load(&mut self, _: &Arc<Pack>, _: Pulse) -> Result<(), Fault> {
+    fn load(&mut self, pack: &Arc<Pack>, pulse: Pulse) -> Result<(), Fault> {
+        for buffer in &pack.buffers {
+            buffer.ask_for_huge_pages();
+            pulse();
+        }
         Ok(())
     }
 
@@ -59,7 +63,7 @@ impl Backend for Cpu {
         pack: &Arc<Pack>,
         units: &[Unit],
         drill: Option<Drill>,
-        _: Pulse,
+        pulse: Pulse,
     ) -> Result<Box<dyn Pending>, Fault> {
         match drill {
             Some(Drill::OutOfMemory) => Vec::<u8>::new()
@@ -70,6 +74,7 @@ impl Backend for Cpu {
             }
             _ => {}
         }
+        self.load(pack, pulse)?;
         let (pool, guide, pack) = (Arc::clone(&self.pool), self.guide_of(pack), Arc::clone(pack));
         Ok(Box::new(Launch { pool, pack, guide, units: units.to_vec(), drill: kernel_drill(drill) }))
     }

@@ -6,9 +6,10 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use memmap2::Mmap;
 use rustix::fs::{MemfdFlags, SealFlags};
 use serde::{Deserialize, Serialize};
+
+use super::mapping::Mapping;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ContentHash(pub [u8; 32]);
@@ -17,7 +18,7 @@ pub struct ContentHash(pub [u8; 32]);
 #[derive(Clone, Debug)]
 pub struct Buffer {
     hash: ContentHash,
-    memory: Option<Arc<(File, Mmap)>>,
+    memory: Option<Arc<(File, Mapping)>>,
 }
 
 impl Buffer {
@@ -51,7 +52,7 @@ impl Buffer {
     pub fn received(descriptor: OwnedFd, hash: ContentHash) -> io::Result<Self> {
         let file = File::from(descriptor);
         // SAFETY: the file is sealed, so nobody can change or shrink it under the mapping.
-        let mapping = unsafe { memmap2::MmapOptions::new().map_copy_read_only(&file) }?;
+        let mapping = unsafe { Mapping::new(&file) }?;
         Ok(Self { hash, memory: Some(Arc::new((file, mapping))) })
     }
 
@@ -60,7 +61,12 @@ impl Buffer {
     }
 
     pub fn bytes(&self) -> &[u8] {
-        self.memory.as_ref().map_or(&[], |memory| &memory.1)
+        self.memory.as_ref().map_or(&[], |memory| memory.1.bytes())
+    }
+
+    /// For a reader that will jump about in it.
+    pub fn ask_for_huge_pages(&self) {
+        self.memory.iter().for_each(|memory| memory.1.ask_for_huge_pages());
     }
 
     pub fn descriptor(&self) -> Option<BorrowedFd<'_>> {

@@ -11,6 +11,7 @@ mod guiding;
 mod instances;
 mod light_tree;
 mod lights;
+mod mapping;
 mod materials;
 mod packer;
 mod passes;
