@@ -112,7 +112,7 @@ impl Film {
 
     fn as_blocks<'a>(&self, rect: Rect, words: &'a [u64]) -> Result<&'a [Block], MergeError> {
         let fits = rect.width > 0 && words.len() == self.words_in(rect);
-        fits.then(|| words.as_chunks().0).ok_or(MergeError::WrongShape)
+        fits.then_some(words.as_chunks().0).ok_or(MergeError::WrongShape)
     }
 
     fn add(&mut self, unit: Unit, pixels: &[Block], by: &Contributor, skipped: &[Skipped]) -> Result<(), MergeError> {

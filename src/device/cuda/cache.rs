@@ -36,7 +36,8 @@ impl Cache {
     pub fn put(&self, key: Hash, cubin: &[u8]) {
         let checksum = blake3::keyed_hash(key.as_bytes(), cubin);
         let accepts = |folder: &PathBuf| storage::write(&folder.join(name(key)), &[checksum.as_bytes(), cubin]).is_ok();
-        let used = self.folders.iter().cloned().find(accepts).or_else(|| spare_folder(true).filter(accepts));
+        let used =
+            self.folders.iter().find(|folder| accepts(folder)).cloned().or_else(|| spare_folder(true).filter(accepts));
         if let Some(folder) = used {
             storage::sweep(&folder);
             let names = storage::list(&folder).unwrap_or_default();
