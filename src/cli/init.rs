@@ -31,8 +31,9 @@ impl Init {
         let to = self.to.unwrap_or_else(|| self.scene.with_extension("yaml").file_name().unwrap_or_default().into());
         let way = way_from(storage::folder_of(&to), &job.source);
         let way = way.to_str().ok_or_else(|| refuse(&way, "this path is not UTF-8; rename it"))?;
-        let hints = [];
-        let text = job::template(&job, way, &hints);
+        let cameras = Some(scene.cameras.join(", ")).filter(|names| !names.is_empty());
+        let hint = format!("This scene has {}.", cameras.as_deref().unwrap_or("no camera"));
+        let text = job::template(&job, way, &[("camera", hint)]);
         if to == Path::new("-") {
             console::text(&text);
         } else if !job::is_manifest(&to) {

@@ -9,9 +9,8 @@ use clap::{ArgMatches, Args, value_parser};
 use super::args::{OverrideArgs, RunArgs};
 use super::{Ended, check, console, wording};
 use crate::farm::{Tasks, openjd, slurm};
-use crate::job::{Job, parse_duration};
+use crate::job::parse_duration;
 use crate::node::{Failure, Status};
-use crate::scene::Scene;
 use crate::storage;
 
 /// Unless that would make more tasks than a queue takes in one go.
@@ -149,14 +148,10 @@ impl Common {
             tilefarm,
             job_words,
             run_words: run_words(typed),
-            inputs: inputs(&job, &scene),
+            inputs: [scene.files, vec![job.source.clone()]].concat(),
             job,
         })
     }
-}
-
-fn inputs(job: &Job, _: &Scene) -> Vec<PathBuf> {
-    job.shot.files.iter().map(|file| file.path.clone()).chain([job.source.clone()]).collect()
 }
 
 fn text(path: &Path) -> Result<String, Failure> {

@@ -32,8 +32,16 @@ pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
     let text = if is_manifest(path) { read_text(&source).map_err(refuse)? } else { String::new() };
     let text = text.trim_start_matches('\u{feff}');
     let at = |place: Option<yaml::Place>| place.map_or(name.clone(), |(line, col)| format!("{name}:{line}:{col}"));
+    // It may be harmless, as in a name, so it is pointed out only beside another problem.
+    let suspect = yaml::odd_space(text).map_or(String::new(), |(place, space)| {
+        format!(
+            "\n{}: U+{:04X} looks like a space, but to YAML it is not one; retype it",
+            at(Some(place)),
+            space as u32
+        )
+    });
     let root = if is_manifest(path) {
-        yaml::parse(text, None).map_err(|error| Error(format!("{}: {}", at(error.place), error.message)))?
+        yaml::parse(text, None).map_err(|error| Error(format!("{}: {}{suspect}", at(error.place), error.message)))?
     } else {
         bare_scene(&source).ok_or_else(|| refuse("the file's name is not UTF-8; rename it".into()))?
     };
@@ -46,7 +54,7 @@ pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
         Origin::Manifest(_) => format!("{name}: {message}"),
         Origin::Flag(flag) => format!("{name}: {}: {message}", flag.typed()),
     });
-    Err(Error(lines.collect::<Vec<_>>().join("\n")))
+    Err(Error(lines.collect::<Vec<_>>().join("\n") + &suspect))
 }
 
 /// Any other file is taken for a scene.

@@ -185,6 +185,10 @@ fn a_bad_manifest_is_refused_with_its_place_and_cure() {
     for (text, cure) in [
         (&b""[..], "this one is empty"),
         (b"samples: 4", "`scene` is missing"),
+        (b"```yaml\nscene: a.gltf\n```", "remove the ``` lines"),
+        (b"{\n// note\n\"scene\": \"a.gltf\"}", "not `//`"),
+        (b"scene: a.gltf\nsamples:\xc2\xa04", "shot.yaml:2:9: U+00A0 looks like a space"),
+        (b"scene: a.gltf\ncheckpoint:\n\xc2\xa0keep: true", "shot.yaml:3:1: U+00A0 looks like a space"),
         (b"scene:a.gltf", "`key: value`"),
         (b"scene: a.gltf\n---\nscene: a.gltf", "second document"),
         (b"\xff\xfes\0c\0", "save it as UTF-8"),

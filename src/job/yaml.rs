@@ -41,6 +41,15 @@ pub fn locate(text: &str, node: usize) -> Option<Place> {
     place(&read(text, node, None).err()?)
 }
 
+/// The first no-break space or the like outside a comment, as text from a web page or a chat has.
+pub fn odd_space(text: &str) -> Option<(Place, char)> {
+    let is_odd = |c: char| !c.is_ascii() && c.is_whitespace() || c == '\u{200b}';
+    text.lines().zip(1..).find_map(|(line, number)| {
+        let (space, column) = line.chars().take_while(|&c| c != '#').zip(1..).find(|&(c, _)| is_odd(c))?;
+        Some(((number, column), space))
+    })
+}
+
 fn read(text: &str, fail_at: usize, origin: Option<&Origin>) -> Result<Node, serde_yaml::Error> {
     let reader = Reader { nodes: Cell::new(0), text_bytes: Cell::new(0), fail_at, origin };
     let mut documents = serde_yaml::Deserializer::from_str(text);
@@ -66,6 +75,10 @@ fn explain(text: &str, error: &serde_yaml::Error) -> SyntaxError {
         let line = text.lines().nth(line - 1).unwrap_or_default();
         if line.trim_start_matches(' ').starts_with('\t') {
             message += "; YAML is indented with spaces, and this line has a tab";
+        } else if line.starts_with("```") {
+            message += "; remove the ``` lines, which are Markdown's";
+        } else if text.lines().any(|line| line.trim_start().starts_with("//")) {
+            message += "; a comment starts with `#`, not `//`";
         } else if message.contains("escape") || message.contains("hexdecimal") {
             message += "; a backslash means something in double quotes, so write paths with `/`";
         } else if message.contains("mapping values are not allowed") {

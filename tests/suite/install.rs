@@ -15,7 +15,10 @@ fn init_writes_a_manifest_that_renders_the_whole_animation_and_overwrites_nothin
     assert_eq!(studio.run("init scene.gltf").succeeds().stdout, "scene.yaml\n");
     studio.run("check scene.yaml").succeeds().says("frames 1-48 at 1920x1080, 256 samples");
     let written = String::from_utf8(studio.read("scene.yaml")).unwrap();
-    assert!(written.contains("\nscene: scene.gltf\n") && written.contains("\n#camera: Main\n"), "{written}");
+    assert!(
+        written.contains("\nscene: scene.gltf\n") && written.contains("This scene has Main.\n#camera: "),
+        "{written}"
+    );
     assert_eq!(studio.run("init scene.gltf --to -").succeeds().stdout, written);
 
     studio.write("scene.yaml", written.replace("#camera:", "camera:"));

@@ -36,7 +36,10 @@ fn a_bundle_names_every_frame_once_and_every_file_that_the_job_needs() {
     assert_eq!(steps[2]["hostRequirements"]["amounts"], json!([{"name": "amount.worker.gpu", "min": 2}]));
     let assets = &yaml(&studio, "bundle/asset_references.yaml")["assetReferences"];
     assert_eq!(assets["outputs"]["directories"], json!([studio.path("output")]));
-    assert_eq!(assets["inputs"]["filenames"], json!(["scene.gltf", "shot.yaml"].map(|file| studio.path(file))));
+    assert_eq!(
+        assets["inputs"]["filenames"],
+        json!(["floor.png", "scene.gltf", "shot.yaml"].map(|file| studio.path(file)))
+    );
 }
 
 #[test]

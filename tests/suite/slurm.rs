@@ -75,10 +75,13 @@ impl Cluster {
         self.run("nobody", command).succeeds().stdout
     }
 
-    /// Meanwhile lets requeued tasks go, which Slurm would hold for two minutes.
+    /// Meanwhile lets requeued tasks go, which Slurm would hold for two minutes. A node refuses a task that comes back
+    /// within the second in which it was ended.
     fn wait_until(&self, what: &str, condition: impl Fn() -> bool) {
+        const RELEASE: &str = "held=$(squeue -h -r -t PD -o '%i %r' | sed -n 's/ BeginTime//p'); sleep 1.5
+            for task in $held; do scontrol update job=$task StartTime=now; done";
         wait_until(what, || {
-            self.run("root", "squeue -h -r -o '%i %r' | sed -n 's/ BeginTime//p' | xargs -I@ scontrol update job=@ StartTime=now; sleep 0.3");
+            self.run("root", RELEASE);
             condition()
         });
     }
