@@ -42,6 +42,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--sky", type=float, default=1.0, help="the brightness of the sky that lights both")
     parser.add_argument("--tolerance", type=float, default=5.0, help="in per cent")
     parser.add_argument("--blend", action="store_true", help="give Cycles the .blend beside each file, not an import")
+    parser.add_argument("--shutter", type=float, default=0.0, help="motion blur, in frames")
+    parser.add_argument("--lens", type=float, nargs=2, metavar=("F_STOP", "FOCUS"), help="depth of field")
     return parser.parse_args()
 
 
@@ -100,6 +102,23 @@ def choose_camera(aspect: float) -> object:
     return {"position": position, "look_at": target, "fov": FIELD_OF_VIEW}
 
 
+def set_optics(options: argparse.Namespace) -> dict[str, object]:
+    """Gives Blender's camera its shutter and its lens. Returns the same as a manifest's keys."""
+    scene = bpy.context.scene
+    scene.render.use_motion_blur = options.shutter > 0
+    scene.render.motion_blur_shutter = options.shutter
+    for thing in scene.objects:
+        thing.cycles.use_deform_motion = False
+    keys: dict[str, object] = {"motion_blur": {"shutter": options.shutter}}
+    if options.lens:
+        lens, (width, height) = scene.camera.data, options.size
+        lens.dof.use_dof = True
+        lens.dof.aperture_fstop, lens.dof.focus_distance = options.lens
+        sensor = lens.sensor_height * max(width / height, 1) if lens.sensor_fit == "VERTICAL" else lens.sensor_width
+        keys["depth_of_field"] = {"f_stop": options.lens[0], "focus": options.lens[1], "sensor": sensor}
+    return keys
+
+
 def light_with_sky(sky: Path, strength: float) -> None:
     bpy.context.scene.world = bpy.data.worlds.new("sky")
     bpy.context.scene.world.cycles.sampling_method = "MANUAL"
@@ -136,10 +155,12 @@ def render_in_cycles(path: Path, options: argparse.Namespace, *, coverage: bool)
     return load_image(path)
 
 
-def render_in_tilefarm(scene: Path, camera: object, sky: Path, path: Path, options: argparse.Namespace) -> Pixels:
+def render_in_tilefarm(
+    scene: Path, keys: dict[str, object], sky: Path, path: Path, options: argparse.Namespace
+) -> Pixels:
     manifest = {
         "scene": str(scene),
-        "camera": camera,
+        **keys,
         "environment": {"file": str(sky), "intensity": options.sky},
         "frames": options.frame,
         "resolution": options.size,
@@ -171,8 +192,8 @@ def compare(scene: Path, options: argparse.Namespace) -> tuple[float, float]:
     open_scene(scene, options)
     save_image(make_sky(), sky)
     light_with_sky(sky, options.sky)
-    camera = choose_camera(options.size[0] / options.size[1])
-    ours = render_in_tilefarm(scene, camera, sky, folder / f"{scene.stem}.tilefarm.exr", options)[..., :3]
+    keys = {"camera": choose_camera(options.size[0] / options.size[1]), **set_optics(options)}
+    ours = render_in_tilefarm(scene, keys, sky, folder / f"{scene.stem}.tilefarm.exr", options)[..., :3]
     reference = folder / f"{scene.stem}.cycles.exr"
     covered = render_in_cycles(reference, options, coverage=True)[..., 3] > 0
     theirs = render_in_cycles(reference, options, coverage=False)[..., :3]

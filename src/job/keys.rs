@@ -69,6 +69,7 @@ pub const MANIFEST: &[Key] = &[
     shot::CLIP,
     shot::VARIANT,
     shot::IGNORE_EXTENSIONS,
+    shot::MISSING_TEXTURES,
     shot::LIGHTS,
     shot::GROUND,
     shot::MATERIALS,

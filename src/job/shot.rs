@@ -18,6 +18,8 @@ pub struct Shot {
     pub materials: Vec<MaterialOverride>,
     /// The number of frames in which the files' meshes make one turn.
     pub turntable: Option<u32>,
+    /// Whether a texture whose file is missing is left out, rather than refused.
+    pub skips_missing_textures: bool,
 }
 
 /// A file is stood upright, scaled, rotated and moved, in that order.
@@ -121,6 +123,12 @@ pub const IGNORE_EXTENSIONS: Key = key(
     "KHR_materials_iridescence",
     "Unsupported glTF extensions to render without, even though a file requires them.",
 );
+pub const MISSING_TEXTURES: Key = key(
+    "missing_textures",
+    Shape::Choice(&["error", "skip"]),
+    "skip",
+    "Whether a texture whose file is missing stops the job, or is left out with a warning. Default: error.",
+);
 pub const LIGHTS: Key = key("lights", Shape::OneOrMore(&Shape::Map(LIGHT)), "[{type: sun}]", "Lights to add.");
 pub const GROUND: Key = key(
     "ground",
@@ -204,7 +212,14 @@ impl Shot {
     /// One file, as it is.
     pub fn of(path: &Path) -> Shot {
         let files = vec![SceneFile::of(path.to_owned())];
-        Shot { files, lights: Vec::new(), ground: None, materials: Vec::new(), turntable: None }
+        Shot {
+            files,
+            lights: Vec::new(),
+            ground: None,
+            materials: Vec::new(),
+            turntable: None,
+            skips_missing_textures: false,
+        }
     }
 
     pub(super) fn build(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
@@ -222,6 +237,7 @@ impl Shot {
             ground: root.get("ground").filter(|_| root.flag("ground") != Some(false)).map(ground),
             materials: list("materials").map(material).collect::<Result<_, _>>()?,
             turntable: root.get("turntable").map(|node| node.integer("frames").unwrap_or(96)),
+            skips_missing_textures: root.text(MISSING_TEXTURES.name) == Some("skip"),
         })
     }
 }

@@ -32,6 +32,7 @@ pub fn load(job: &Job) -> Result<Scene> {
         "{}: {materials} materials are over the limit of {MAX_MATERIALS}; share them",
         job.name
     );
+    import::images::settle_missing(&mut library, job.shot.skips_missing_textures)?;
     let images = import::images::decode_used(&mut library)?;
 
     library.hash.file(environment_hash);
@@ -49,6 +50,9 @@ pub fn load(job: &Job) -> Result<Scene> {
         scene.environment = Environment::neutral();
         let notice =
             "the scene has no light, so it gets a neutral studio; set `environment` or `lights` to change that";
+        scene.notices.push(Notice::Info(notice.into()));
+    } else if job.environment.is_none() && scene.is_bare_model(job) {
+        let notice = "only the scene's glowing materials light it; if it is too dark, set `environment` or `lights`";
         scene.notices.push(Notice::Info(notice.into()));
     }
 
@@ -292,6 +296,12 @@ impl Scene {
             let notice = "motion blur leaves skins and morph targets sharp: such a mesh blurs only as it moves whole";
             self.notices.push(Notice::Info(notice.into()));
         }
+    }
+
+    /// Whether neither its files nor its job have a camera or a lamp.
+    fn is_bare_model(&self, job: &Job) -> bool {
+        let is_staged = job.camera != job::Camera::Auto || !job.shot.lights.is_empty();
+        !is_staged && self.cameras.is_empty() && self.motion.props.iter().all(|prop| prop.graph.fixtures.is_empty())
     }
 
     fn has_light(&self) -> bool {

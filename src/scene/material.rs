@@ -170,7 +170,11 @@ impl Material {
     }
 
     pub(super) fn textures_mut(&mut self) -> impl Iterator<Item = &mut Texture> {
-        let slots = [
+        self.texture_slots().into_iter().flatten()
+    }
+
+    pub(super) fn texture_slots(&mut self) -> [&mut Option<Texture>; 16] {
+        [
             &mut self.base_color_texture,
             &mut self.metallic_texture,
             &mut self.roughness_texture,
@@ -187,8 +191,7 @@ impl Material {
             &mut self.sheen_color_texture,
             &mut self.sheen_roughness_texture,
             &mut self.anisotropy_texture,
-        ];
-        slots.into_iter().flatten()
+        ]
     }
 
     /// Brings every factor into its range, which files and overshooting splines can both leave.

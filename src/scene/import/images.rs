@@ -12,9 +12,9 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use rayon::prelude::*;
 
 use super::{Library, files};
-use crate::scene::error::{Context, Result, error};
+use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::limits::check_image;
-use crate::scene::{Image, Material, Texels};
+use crate::scene::{Image, Material, Notice, Texels};
 
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -45,6 +45,28 @@ pub enum Recipe {
     Bump(Source),
 }
 
+/// Refuses the textures whose files are missing or, with `skip`, takes them from their materials.
+pub fn settle_missing(library: &mut Library, skip: bool) -> Result<()> {
+    let mut warnings = Vec::new();
+    for slot in library.materials.iter_mut().flat_map(Material::texture_slots) {
+        let sources = slot.map_or(Vec::new(), |texture| library.images[texture.image as usize].sources());
+        for Source { place, content } in sources {
+            if let Content::File(path) = content
+                && path.try_exists().is_ok_and(|exists| !exists)
+            {
+                let missing = format!("{place}: {} is missing", path.display());
+                ensure!(skip, "{missing}; put it there, or set `missing_textures: skip` to render without it");
+                warnings.push(Notice::Warning(format!("{missing}, and is left out")));
+                // Frames that were rendered without it are not those of the whole scene.
+                library.hash.text("missing", &slot.map_or(0, |texture| texture.image).to_string());
+                *slot = None;
+            }
+        }
+    }
+    warnings.into_iter().for_each(|warning| library.notify(warning));
+    Ok(())
+}
+
 /// Decodes the images that the materials use, and renumbers the materials' textures to match.
 pub fn decode_used(library: &mut Library) -> Result<Vec<Image>> {
     let (mut used, mut numbers) = (Vec::new(), HashMap::new());
@@ -69,14 +91,19 @@ pub fn decode_used(library: &mut Library) -> Result<Vec<Image>> {
 }
 
 impl Recipe {
+    fn sources(&self) -> Vec<&Source> {
+        match self {
+            Recipe::Plain(source) | Recipe::Bump(source) | Recipe::Glossiness(source, _) => vec![source],
+            Recipe::Cutout { color, mask } => color.iter().chain([mask]).collect(),
+        }
+    }
+
     /// What makes two recipes the same, where many materials name one file.
     fn identity(&self) -> Option<(Discriminant<Recipe>, Vec<&Content>)> {
-        let sources = match self {
-            Recipe::Plain(source) | Recipe::Bump(source) => vec![source],
-            Recipe::Cutout { color, mask } => color.iter().chain([mask]).collect(),
-            Recipe::Glossiness(..) => return None,
-        };
-        let contents: Vec<&Content> = sources.into_iter().map(|source| &source.content).collect();
+        if matches!(self, Recipe::Glossiness(..)) {
+            return None;
+        }
+        let contents: Vec<&Content> = self.sources().into_iter().map(|source| &source.content).collect();
         contents.iter().all(|content| matches!(content, Content::File(_))).then_some((discriminant(self), contents))
     }
 

@@ -23,9 +23,14 @@ use crate::job::{LightUnits, SceneFile, Selection};
 
 pub fn read(file: &SceneFile, units: LightUnits, library: &mut Library) -> Result<Graph> {
     let SceneFile { path, selection, .. } = file;
+    let content = |library: &mut Library| {
+        let bytes = library.read(path)?;
+        ensure!(!bytes.is_empty(), "{}: the file is empty; copy or export it again", path.display());
+        Ok(bytes)
+    };
     let read_plain = match files::extension(path).as_str() {
         "gltf" | "glb" => {
-            return gltf::read(path, &library.read(path)?, selection, units, library).at(|| path.display());
+            return gltf::read(path, &content(library)?, selection, units, library).at(|| path.display());
         }
         "obj" => obj::read,
         "ply" => ply::read,
@@ -39,5 +44,5 @@ pub fn read(file: &SceneFile, units: LightUnits, library: &mut Library) -> Resul
     };
     let keys = "`gltf_scene`, `clip`, `variant` and `ignore_extensions`";
     ensure!(*selection == Selection::default(), "{}: {keys} are only for glTF files", path.display());
-    read_plain(path, &library.read(path)?, library).at(|| path.display())
+    read_plain(path, &content(library)?, library).at(|| path.display())
 }

@@ -219,3 +219,17 @@ fn a_scene_lists_every_file_that_it_read() {
     let files: Vec<String> = scene.files.iter().map(|path| folder.shorten(path.display())).collect();
     assert_eq!(files, ["a.obj", "maps/oak wood.png", "maps/ramp.png", "my things.mtl", "sky.hdr"]);
 }
+
+#[test]
+fn a_missing_texture_is_refused_unless_the_job_skips_it() {
+    let (folder, skipping) = (textured_folder(), "scene: a.obj\nmissing_textures: skip");
+    let whole = folder.load("scene: a.obj").unwrap();
+    assert_eq!(folder.load(skipping).unwrap().hash, whole.hash);
+    fs::remove_file(folder.0.path().join("maps/oak wood.png")).unwrap();
+    assert_refused(folder.load("scene: a.obj"), &["my things.mtl: line 7", "OAK wood.PNG is missing", "skip`"]);
+
+    let scene = folder.load(skipping).unwrap();
+    let oak = &scene.pose(0.0).materials[0];
+    assert!(oak.base_color_texture.is_none() && oak.normal_texture.is_some() && scene.hash != whole.hash);
+    assert!(matches!(warnings(&scene)[..], [only] if only.ends_with("OAK wood.PNG is missing, and is left out")));
+}

@@ -63,7 +63,7 @@ fn a_bad_image_is_named() {
     folder.write("cut.jpg", &jpeg[..jpeg.len() - 9]).write("cut.png", &png(&[[1; 4]])[..45]).write("text.png", "hello");
     folder.write("wide.png", png(&vec![[0; 4]; 32_769])).write("folder.png/inside", "");
     for (uri, cause) in [
-        ("gone.png", "cannot read gone.png"),
+        ("gone.png", "gone.png is missing"),
         ("folder.png", "not a regular file"),
         ("cut.jpg", "cut.jpg: the JPEG image is cut short"),
         ("cut.png", "cut.png: the image is damaged"),
@@ -77,4 +77,11 @@ fn a_bad_image_is_named() {
         );
     }
     folder.write("a.gltf", with_uri("whole.jpg").text()).write("whole.jpg", jpeg).load("scene: a.gltf").unwrap();
+}
+
+#[test]
+fn an_empty_file_is_called_empty_in_every_format() {
+    for name in ["a.gltf", "a.glb", "a.obj", "a.ply", "a.stl"] {
+        assert_refused(load_file(name, ""), &[&format!("{name}: the file is empty")]);
+    }
 }

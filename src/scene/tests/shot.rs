@@ -169,3 +169,11 @@ fn the_hash_of_a_job_never_changes_nor_with_its_paths_or_defaults() {
         assert_eq!(hash.to_hex().as_str(), "96fd2e81f9ee7b9f7d989a58fac766d097d64ada2e655392a2e3a130284d8c3a");
     }
 }
+
+#[test]
+fn a_bare_model_that_only_glows_gets_a_hint() {
+    let glowing = Gltf::triangle().set("/materials/0/emissiveFactor", json!([1, 1, 1]));
+    let notices = |keys: &str| glowing.load_with(keys).unwrap().notices;
+    assert!(matches!(&notices("")[..], [Notice::Info(text)] if text.contains("glowing materials")));
+    assert_eq!(notices("camera: {position: [0, 0, 4]}"), []);
+}
