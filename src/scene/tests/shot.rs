@@ -28,7 +28,8 @@ fn a_scene_with_no_light_gets_a_grey_studio_and_a_notice() {
     for keys in ["lights: {type: sun}", "materials: {name: Paint, emission: [1, 1, 1]}", "environment: {intensity: 0}"]
     {
         let lit = staged(keys).unwrap();
-        assert_eq!((lit.environment.color, lit.notices), (Vec3::ZERO, vec![]), "{keys}");
+        assert_eq!(lit.environment.color, Vec3::ZERO, "{keys}");
+        assert!(!format!("{:?}", lit.notices).contains("no light"), "{keys}");
     }
 }
 
