@@ -17,7 +17,7 @@ INLINE float sample_blackman_harris(float u) {
         const Vec2 twice = {fmaf(2.0f * once.x, once.x, -1.0f), 2.0f * once.x * once.y};
         const Vec2 thrice = mad(twice, 2.0f * once.x, once * -1.0f);
         const float integral = fmaf(fmaf(a1, once.y, fmaf(a2 / 2, twice.y, a3 / 3 * thrice.y)), 0.5f * INV_PI, a0 * x);
-        x -= (integral - target) / fmaf(a1, once.x, fmaf(a2, twice.x, fmaf(a3, thrice.x, a0)));
+        x -= (integral - target) * reciprocal(fmaf(a1, once.x, fmaf(a2, twice.x, fmaf(a3, thrice.x, a0))));
     }
     return x * BLACKMAN_HARRIS_WIDTH;
 }
@@ -33,7 +33,7 @@ INLINE Vec2 sample_filter(u32 filter, Vec2 u) {
 
 // An even point of the unit circle, or of the polygon inside it that has a corner at the top.
 INLINE Vec2 sample_aperture(u32 blades, Vec2 u) {
-    const float radius = sqrtf(u.x);
+    const float radius = square_root(u.x);
     if (blades == 0) return unit_circle(u.y) * radius;
     const float around = u.y * blades;
     const float blade = floorf(around);

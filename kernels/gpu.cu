@@ -14,7 +14,7 @@
 #define SHADOW_BLOCKS 8
 #endif
 #ifndef SHADE_BLOCKS
-#define SHADE_BLOCKS 5
+#define SHADE_BLOCKS 4
 #endif
 
 #if __CUDA_ARCH__ >= 700
@@ -167,7 +167,7 @@ KERNEL(gather, 1) {
 }
 
 // Training is a few percent of a frame's paths, and each must remember its bounces, so here the stages are fused.
-KERNEL(train, 4) {
+KERNEL(train, 8) {
     const GuideStep& step = wave.guide_step;
     if (!may_use(FEATURE_GUIDING)) return;
     for (u32 item = step.first_item + first_thread(); item < step.end_item; item += all_threads()) {

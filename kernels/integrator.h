@@ -49,7 +49,10 @@ INLINE Path start_path(const Scene& scene, u32 x, u32 y, Sampler sampler) {
 }
 
 // The weight of a sample drawn with density `own`, which another technique has density `other` for.
-INLINE float power_heuristic(float own, float other) { return 1.0f / fmaf(other / own, other / own, 1.0f); }
+INLINE float power_heuristic(float own, float other) {
+    const float ratio = other * reciprocal(own);
+    return reciprocal(fmaf(ratio, ratio, 1.0f));
+}
 
 INLINE Vec3 weigh_found_light(const Path& path, Vec3 radiance, float light_pdf) {
     return path.throughput * radiance * (path.pdf > 0.0f ? power_heuristic(path.pdf, light_pdf) : 1.0f);
@@ -86,17 +89,18 @@ INLINE Strategy choose_strategy(const Scene& scene, Path& path, const Surface& s
                                 Bounce& bounce) {
     const float reflected = largest(path.throughput) * (bsdf.chances.diffuse < 1.0f ? 1.0f : largest(bsdf.diffuse));
     Strategy strategy = {1.0f, 0.0f, 1.0f};
-    if (path.expected == 0.0f && depth >= ROULETTE_FROM) strategy.survival_chance = sqrtf(reflected * ROULETTE_SCALE);
+    if (path.expected == 0.0f && depth >= ROULETTE_FROM)
+        strategy.survival_chance = square_root(reflected * ROULETTE_SCALE);
     if (uses(scene, FEATURE_GUIDING) && bsdf.chances.diffuse > 0.25f && average(bsdf.diffuse) > 0.0f) {
-        bounce.albedo = average(bsdf.diffuse) / bsdf.chances.diffuse;
+        bounce.albedo = average(bsdf.diffuse) * reciprocal(bsdf.chances.diffuse);
         bounce.place = find_in_guide(scene, surface.position, bsdf.geometric_normal);
         if (is_trained(bounce.place)) {
-            const float worth =
-                average(path.throughput * bsdf.diffuse) / bsdf.chances.diffuse * bounce.place.entry.radiance;
+            const float worth = average(path.throughput * bsdf.diffuse) * reciprocal(bsdf.chances.diffuse) *
+                                bounce.place.entry.radiance;
             if (path.expected == 0.0f) path.expected = greater(worth, 1e-20f);
-            const float share = worth / path.expected * WORTH_SCALE;
+            const float share = worth * reciprocal(path.expected) * WORTH_SCALE;
 #ifdef WORTH_SQRT
-            strategy.survival_chance = greater(sqrtf(share), 0.1f);
+            strategy.survival_chance = greater(square_root(share), 0.1f);
 #else
             strategy.survival_chance = greater(share, 0.1f);
 #endif
@@ -127,7 +131,7 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Surface
     const float other_pdf =
         scatter_pdf(scene, strategy, bounce.place, scattered.pdf, light.wi) * strategy.survival_chance;
     const float weight = light.delta ? 1.0f : power_heuristic(pdf, other_pdf);
-    bounce.unshadowed = path.throughput * scattered.value * light.radiance * (weight / pdf);
+    bounce.unshadowed = path.throughput * scattered.value * light.radiance * (weight * reciprocal(pdf));
     bounce.has_shadow = is_lit(bounce.unshadowed);
     bounce.light = light.index;
     const Vec3 origin = departure(surface, light.wi);
@@ -140,10 +144,10 @@ INLINE void scatter(const Scene& scene, Path& path, const Surface& surface, cons
     const float guided = strategy.guide_chance;
     DirectionSample next;
     if (uses(scene, FEATURE_GUIDING) && u.x < guided) {
-        next = {sample_guide(scene, bounce.place, {u.x / guided, u.y}), true, false, {}, 1.0f};
+        next = {sample_guide(scene, bounce.place, {u.x * reciprocal(guided), u.y}), true, false, {}, 1.0f};
     } else {
         next = sample_direction(scene, bsdf, u.z,
-                                {uses(scene, FEATURE_GUIDING) ? (u.x - guided) / (1.0f - guided) : u.x, u.y});
+                                {uses(scene, FEATURE_GUIDING) ? (u.x - guided) * reciprocal(1.0f - guided) : u.x, u.y});
     }
     if (!next.valid) return;
     if (next.delta) {
@@ -154,7 +158,7 @@ INLINE void scatter(const Scene& scene, Path& path, const Surface& surface, cons
         const float pdf = scatter_pdf(scene, strategy, bounce.place, scattered.pdf, next.wi) * strategy.survival_chance;
         if (!(pdf > 1e-30f)) return;
         path.throughput = path.throughput * scattered.value / pdf;
-        path.pdf = pdf / strategy.light_chance;
+        path.pdf = pdf * reciprocal(strategy.light_chance);
         bounce.cosine = dot(next.wi, bsdf.normal);
         bounce.density = pdf;
     }

@@ -2,6 +2,9 @@
 //
 // Every target rounds + - * /, sqrtf, fmaf and floorf alike, and neither compiler may fuse or reorder them. So code
 // that keeps to these, and converts to integers only what is in range, gives the same bits on the CPU and any GPU.
+//
+// Hot code uses the targets' `reciprocal` and `square_root`, which round as `/` and sqrtf do but give up on the ends of
+// the range. On a GPU those ends cost a branch and a call at every use.
 #pragma once
 #ifdef __CUDACC__
 #include "target/cuda.h"
@@ -24,7 +27,7 @@ INLINE u32 greater(u32 a, u32 b) { return a > b ? a : b; }
 // NaN becomes `low`.
 INLINE float clamp(float value, float low, float high) { return lesser(greater(value, low), high); }
 INLINE float square(float value) { return value * value; }
-INLINE float safe_sqrt(float value) { return sqrtf(greater(value, 0.0f)); }
+INLINE float safe_sqrt(float value) { return square_root(greater(value, 0.0f)); }
 INLINE float mix(float a, float b, float t) { return fmaf(t, b - a, a); }
 INLINE bool is_finite(float value) { return (bits_of(value) & 0x7f800000) != 0x7f800000; }
 
@@ -40,12 +43,12 @@ INLINE Vec3 operator+(Vec3 a, Vec3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}
 INLINE Vec3 operator-(Vec3 a, Vec3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 INLINE Vec3 operator*(Vec3 a, Vec3 b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
 INLINE Vec3 operator*(Vec3 a, float b) { return {a.x * b, a.y * b, a.z * b}; }
-INLINE Vec3 operator/(Vec3 a, float b) { return a * (1.0f / b); }
+INLINE Vec3 operator/(Vec3 a, float b) { return a * reciprocal(b); }
 INLINE Vec3 mad(Vec3 a, float b, Vec3 c) { return {fmaf(a.x, b, c.x), fmaf(a.y, b, c.y), fmaf(a.z, b, c.z)}; }
 INLINE Vec3 mix(Vec3 a, Vec3 b, float t) { return mad(b - a, t, a); }
 INLINE Vec3 absolute(Vec3 a) { return {fabsf(a.x), fabsf(a.y), fabsf(a.z)}; }
 INLINE float dot(Vec3 a, Vec3 b) { return fmaf(a.x, b.x, fmaf(a.y, b.y, a.z * b.z)); }
-INLINE float length(Vec3 a) { return sqrtf(dot(a, a)); }
+INLINE float length(Vec3 a) { return square_root(dot(a, a)); }
 INLINE Vec3 normalize(Vec3 a) { return a / length(a); }
 INLINE float largest(Vec3 a) { return greater(a.x, greater(a.y, a.z)); }
 INLINE float average(Vec3 a) { return (a.x + a.y + a.z) * (1.0f / 3.0f); }
@@ -75,7 +78,7 @@ struct Basis {
 // Duff et al., "Building an Orthonormal Basis, Revisited", 2017.
 INLINE Basis basis_around(Vec3 z) {
     const float sign = copysignf(1.0f, z.z);
-    const float a = -1.0f / (sign + z.z);
+    const float a = -reciprocal(sign + z.z);
     const float b = z.x * z.y * a;
     return {{fmaf(sign * z.x, z.x * a, 1.0f), sign * b, -sign * z.x}, {b, fmaf(z.y, z.y * a, sign), -z.y}, z};
 }

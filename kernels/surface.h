@@ -76,7 +76,7 @@ INLINE Vec3 departure(const Surface& surface, Vec3 direction) {
 
 // Multiplies by the inverse transpose, up to a positive factor that keeps it within range.
 INLINE Vec3 transform_normal(const Instance& instance, Vec3 n) {
-    const float shrink = 1.0f / largest(absolute(instance.to_world.x) + absolute(instance.to_world.y));
+    const float shrink = reciprocal(largest(absolute(instance.to_world.x) + absolute(instance.to_world.y)));
     const Vec3 x = instance.to_world.x * shrink;
     const Vec3 y = instance.to_world.y * shrink;
     const Vec3 z = instance.to_world.z * shrink;
@@ -113,7 +113,7 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 moment) {
 
     Surface surface;
     SurfacePoint& point = surface.point;
-    point.geometric_normal = twice_area * (instance.handedness / size);
+    point.geometric_normal = twice_area / (instance.handedness * size);
     point.normal = point.geometric_normal;
     point.tangent = splat(0.0f);
     point.bitangent_sign = 1.0f;

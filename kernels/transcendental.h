@@ -21,7 +21,8 @@ INLINE float turns_of(float x, float y) {
     const float low = lesser(fabsf(x), fabsf(y));
     const float high = greater(fabsf(x), fabsf(y));
     const bool past_sixteenth = low > 0.41421356f * high;
-    const float t = (past_sixteenth ? low - high : low) / greater(past_sixteenth ? low + high : high, 1e-37f);
+    const float t =
+        (past_sixteenth ? low - high : low) * reciprocal(greater(past_sixteenth ? low + high : high, 1e-37f));
     const float t2 = t * t;
     const float tail = fmaf(t2, fmaf(t2, fmaf(t2, -1.0f / 15, 1.0f / 13), -1.0f / 11), 1.0f / 9);
     const float series = t * fmaf(t2, fmaf(t2, fmaf(t2, fmaf(t2, tail, -1.0f / 7), 1.0f / 5), -1.0f / 3), 1.0f);
@@ -45,7 +46,7 @@ INLINE float power_of_two(float x) {
 INLINE float binary_log(float x) {
     const i32 exponent = static_cast<i32>(bits_of(x) - bits_of(0.70710678f)) >> 23;
     const float mantissa = float_of(bits_of(x) - (static_cast<u32>(exponent) << 23));
-    const float s = (mantissa - 1.0f) / (mantissa + 1.0f);
+    const float s = (mantissa - 1.0f) * reciprocal(mantissa + 1.0f);
     const float s2 = s * s;
     const float series = s * fmaf(s2, fmaf(s2, fmaf(s2, fmaf(s2, 1.0f / 9, 1.0f / 7), 1.0f / 5), 1.0f / 3), 1.0f);
     return fmaf(series, 2.88539008f, static_cast<float>(exponent));

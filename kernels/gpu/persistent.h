@@ -4,44 +4,11 @@
 #include "gpu/workspace.h"
 #include "trace/bvh.h"
 
-// How many stack entries live in shared memory. Deeper ones are rare, and go to local memory.
-#ifndef SHARED_ENTRIES
-#define SHARED_ENTRIES 0
-#endif
 // Lanes wait for new rays until this many are idle.
-#ifndef REFILL_LANES
-#define REFILL_LANES 8
-#endif
-// Lanes wait to test a triangle until this many have one, or nobody has anything else to do.
-#ifndef TRIANGLE_LANES
-#define TRIANGLE_LANES 1
-#endif
-// The triangle step repeats while this many still have one.
-#ifndef REPEAT_LANES
-#define REPEAT_LANES 10
-#endif
-#ifndef CLAIM_RAYS
-#define CLAIM_RAYS 64
-#endif
-
-struct SharedStack {
-    NodeGroup* near;
-    NodeGroup* deep;
-};
-
-INLINE void put(SharedStack& stack, u32 depth, NodeGroup group, bool wanted) {
-    if (!wanted) return;
-    if (depth < SHARED_ENTRIES) {
-        stack.near[depth * BLOCK_THREADS] = group;
-    } else {
-        stack.deep[depth - SHARED_ENTRIES] = group;
-    }
-}
-
-INLINE NodeGroup get(const SharedStack& stack, u32 depth) {
-    if (depth < SHARED_ENTRIES) return stack.near[depth * BLOCK_THREADS];
-    return stack.deep[depth - SHARED_ENTRIES];
-}
+constexpr u32 REFILL_LANES = 8;
+// The triangle step repeats while this many lanes still have one. Fewer wait while the others visit a node.
+constexpr u32 REPEAT_LANES = 10;
+constexpr u32 CLAIM_RAYS = 64;
 
 // For profiling: notes a step of the warp, in which the lanes with `active` take part.
 INLINE void count_step(u64& lanes, u64& steps, bool active) {
@@ -67,9 +34,7 @@ INLINE void publish_counts(const Wave& wave, bool shadows, u32 rays, const Trace
 // Calls `report(index, hit)` for each of the `count` rays in `array`.
 template <bool ANY_HIT, typename Report>
 INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Report report) {
-    __shared__ NodeGroup near[SHARED_ENTRIES * BLOCK_THREADS + 1];
-    NodeGroup deep[STACK_ENTRIES - SHARED_ENTRIES];
-    SharedStack stack = {near + threadIdx.x, deep};
+    Stack stack;
     const Scene& scene = wave.scene;
     Walk walk;
     walk.leaves_left = 0;
@@ -105,17 +70,14 @@ INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Repo
         do {
             count_step(counts.nodes, counts.node_steps, busy && !walk.leaves_left);
             if (busy && !walk.leaves_left) visit_node(scene, walk, stack);
-            u32 waiting = __popc(__ballot_sync(WHOLE_WARP, walk.leaves_left));
-            if (TRIANGLE_LANES == 1 || waiting >= TRIANGLE_LANES || next >= count) {
-                do {
-                    count_step(counts.triangles, counts.triangle_steps, walk.leaves_left);
-                    if (walk.leaves_left && visit_triangle<ANY_HIT>(scene, walk) && ANY_HIT) {
-                        walk.hit.triangle = 0;
-                        walk.leaves_left = 0;
-                        busy = false;
-                    }
-                } while (__popc(__ballot_sync(WHOLE_WARP, walk.leaves_left)) >= REPEAT_LANES);
-            }
+            do {
+                count_step(counts.triangles, counts.triangle_steps, walk.leaves_left);
+                if (walk.leaves_left && visit_triangle<ANY_HIT>(scene, walk) && ANY_HIT) {
+                    walk.hit.triangle = 0;
+                    walk.leaves_left = 0;
+                    busy = false;
+                }
+            } while (__popc(__ballot_sync(WHOLE_WARP, walk.leaves_left)) >= REPEAT_LANES);
             if (busy && !walk.leaves_left) busy = find_node(scene, walk, stack);
         } while (__popc(__ballot_sync(WHOLE_WARP, busy)) >= least_busy);
     }

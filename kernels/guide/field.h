@@ -80,7 +80,7 @@ INLINE bool is_trained(const GuidePlace& place) { return place.entry.light_chanc
 // NONE below the lowest ring.
 INLINE u32 bin_of(const GuidePlace& place, Vec3 direction) {
     const Vec3 local = turn_axes(direction, place.axis);
-    const float ring = fmaf(local.z, place.axis_sign / RING_HEIGHT, -LOWEST_HEIGHT / RING_HEIGHT);
+    const float ring = fmaf(local.z, place.axis_sign * (1.0f / RING_HEIGHT), -LOWEST_HEIGHT / RING_HEIGHT);
     const float sector = fmaf(turns_of(local.x, local.y), GUIDE_SECTORS, GUIDE_SECTORS / 2);
     if (!(ring >= 0.0f)) return NONE;
     return static_cast<u32>(lesser(ring, GUIDE_RINGS - 1.0f)) * GUIDE_SECTORS +

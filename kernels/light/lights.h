@@ -33,7 +33,7 @@ INLINE LightSample sample_triangle_light(const Scene& scene, const Light& light,
     const Vec3 twice_area = cross(light.b - light.a, light.c - light.a);
     const Vec3 offset = position - point;
     const float distance2 = dot(offset, offset);
-    const Vec3 wi = offset / sqrtf(distance2);
+    const Vec3 wi = offset / square_root(distance2);
     const float facing = -dot(twice_area, wi);
     if (!(fabsf(facing) > 0.0f)) return {};
 
@@ -47,16 +47,16 @@ INLINE LightSample sample_triangle_light(const Scene& scene, const Light& light,
         radiance = radiance * opacity(scene, material, paint);
     const Vec3 normal = twice_area / copysignf(length(twice_area), facing);
     const Vec3 target = mad(normal, 4.0f * clearance_of(light.a, light.b, light.c, normal), position);
-    return {wi, radiance, 2.0f * distance2 / fabsf(facing), target, false, false};
+    return {wi, radiance, 2.0f * distance2 * reciprocal(fabsf(facing)), target, false, false};
 }
 
 INLINE LightSample sample_point_light(const Light& light, Vec3 point) {
     const Vec3 offset = light.a - point;
     const float distance2 = dot(offset, offset);
     if (!(distance2 > 0.0f)) return {};
-    const Vec3 wi = offset / sqrtf(distance2);
+    const Vec3 wi = offset / square_root(distance2);
     const float falloff = square(clamp(fmaf(-dot(wi, light.b), light.c.x, light.c.y), 0.0f, 1.0f));
-    return {wi, light.colour * (falloff / distance2), 1.0f, light.a, false, true};
+    return {wi, light.colour * (falloff * reciprocal(distance2)), 1.0f, light.a, false, true};
 }
 
 INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 point, u32 moment, float u_choice, Vec2 u) {
@@ -94,6 +94,6 @@ INLINE float light_pdf(const Scene& scene, Vec3 point, Vec3 direction, const Sur
     if (!uses(scene, FEATURE_TRIANGLE_LIGHTS) || surface.light == NONE) return 0.0f;
     const Vec3 offset = surface.position - point;
     const float seen_area = surface.area * fabsf(dot(surface.point.geometric_normal, direction));
-    return scene.frame.lighting.chance * chance_in_tree(scene, point, surface.light) * dot(offset, offset) /
-           greater(seen_area, 1e-30f);
+    return scene.frame.lighting.chance * chance_in_tree(scene, point, surface.light) * dot(offset, offset) *
+           reciprocal(greater(seen_area, 1e-30f));
 }

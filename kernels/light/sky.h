@@ -28,13 +28,13 @@ INLINE SkyValue sky_at(const Scene& scene, Vec2 place, float sine) {
     const Vec3 radiance = mix(mix(a.radiance, b.radiance, weight.x), mix(c.radiance, d.radiance, weight.x), weight.y);
     const bool leftwards = weight.x < 0.5f;
     const float density = weight.y < 0.5f ? (leftwards ? a.density : b.density) : (leftwards ? c.density : d.density);
-    return {radiance * sky.scale, density / (2.0f * PI * PI * greater(sine, 1e-6f))};
+    return {radiance * sky.scale, density * reciprocal(2.0f * PI * PI * greater(sine, 1e-6f))};
 }
 
 INLINE SkyValue sky_towards(const Scene& scene, Vec3 direction) {
     const Sky& sky = scene.frame.sky;
     if (!uses(scene, FEATURE_SKY_MAP)) return {sky.scale, 0.0f};
-    const float sine = sqrtf(fmaf(direction.x, direction.x, direction.z * direction.z));
+    const float sine = square_root(fmaf(direction.x, direction.x, direction.z * direction.z));
     const float across = turns_of(direction.x, direction.z) + 0.5f + sky.turn;
     const float down = 2.0f * turns_of(direction.y, sine);
     return sky_at(scene, {(across - floorf(across)) * sky.width, down * sky.height}, sine);
@@ -59,7 +59,7 @@ INLINE Bin sample_bins(const CdfEntry* table, u32 bins, float u) {
         }
     }
     const float before = load(&table[low].before);
-    return {low, clamp((u - before) / (load(&table[low + 1].before) - before), 0.0f, 0.999f)};
+    return {low, clamp((u - before) * reciprocal(load(&table[low + 1].before) - before), 0.0f, 0.999f)};
 }
 
 struct SkySample {
@@ -73,7 +73,7 @@ INLINE SkySample sample_sky(const Scene& scene, Vec2 u) {
     const Bin row = sample_bins(tables + sky.height * (sky.width + 1), sky.height, u.y);
     const Bin column = sample_bins(tables + row.index * (sky.width + 1), sky.width, u.x);
     const Vec2 place = {column.index + column.within, row.index + row.within};
-    const Vec2 polar = unit_circle(place.y / (2.0f * sky.height));
-    const Vec2 around = unit_circle(place.x / sky.width - 0.5f - sky.turn);
+    const Vec2 polar = unit_circle(place.y * reciprocal(2.0f * sky.height));
+    const Vec2 around = unit_circle(place.x * reciprocal(sky.width) - 0.5f - sky.turn);
     return {{around.x * polar.y, polar.x, around.y * polar.y}, sky_at(scene, place, polar.y)};
 }

@@ -10,8 +10,8 @@ INLINE float importance(const LightCluster& cluster, Vec3 point) {
     const Vec3 offset = point - cluster.centre;
     const float distance2 = dot(offset, offset);
     const float radius2 = square(cluster.radius);
-    if (distance2 <= radius2) return cluster.power / greater(radius2, 1e-20f);
-    const float inverse_distance = 1.0f / sqrtf(distance2);
+    if (distance2 <= radius2) return cluster.power * reciprocal(greater(radius2, 1e-20f));
+    const float inverse_distance = reciprocal(square_root(distance2));
     const float cos_point = dot(offset, cluster.axis) * inverse_distance;
     float cosine = 1.0f;
     if (cos_point < cluster.spread) {
@@ -36,7 +36,7 @@ INLINE Fork fork_at(const Scene& scene, u32 index, Vec3 point) {
     const LightCluster second = fetch<LightCluster>(scene, SLOT_LIGHT_TREE, index + 1);
     const float weight = importance(first, point);
     const float total = weight + importance(second, point);
-    return {total > 0.0f && is_finite(total) ? weight / total : 0.5f, first.next, second.next};
+    return {total > 0.0f && is_finite(total) ? weight * reciprocal(total) : 0.5f, first.next, second.next};
 }
 
 struct LightChoice {
@@ -56,7 +56,7 @@ INLINE LightChoice choose_from_tree(const Scene& scene, Vec3 point, float u, u32
         next = first ? fork.first : fork.second;
         chance *= share;
         if (next & LIGHT_LEAF) break;
-        u = lesser((first ? u : u - fork.first_chance) / share, BELOW_ONE);
+        u = lesser((first ? u : u - fork.first_chance) * reciprocal(share), BELOW_ONE);
         if (chance < renew_below) {
             u = unit_float(hash(spare, next));
             renew_below = chance * 0x1p-10f;

@@ -33,7 +33,7 @@ struct LobeAlbedo {
 
 INLINE LobeAlbedo lobe_albedo(const Scene& scene, float cosine, float roughness) {
     const Vec4 entry = look_up_plane(buffer<Tables>(scene, SLOT_TABLES)->lobes, LOBE_STEPS,
-                                     table_step(sqrtf(cosine), LOBE_STEPS), table_step(roughness, LOBE_STEPS));
+                                     table_step(square_root(cosine), LOBE_STEPS), table_step(roughness, LOBE_STEPS));
     return {entry.x, entry.y, entry.z, entry.w};
 }
 
@@ -53,7 +53,7 @@ INLINE DielectricAlbedo mirror_albedo(float cosine, float eta) {
 
 INLINE DielectricAlbedo rough_albedo(const Scene& scene, float cosine, float roughness, float eta_slice, bool inside) {
     constexpr u32 PLANE = DIELECTRIC_COSINES * DIELECTRIC_ROUGHNESSES;
-    const TableStep x = table_step(sqrtf(cosine), DIELECTRIC_COSINES);
+    const TableStep x = table_step(square_root(cosine), DIELECTRIC_COSINES);
     const TableStep y = table_step(roughness, DIELECTRIC_ROUGHNESSES);
     const float slice = floorf(eta_slice);
     const TableEntry* plane =
@@ -68,10 +68,11 @@ INLINE DielectricAlbedo rough_albedo(const Scene& scene, float cosine, float rou
 INLINE Vec2 brushed_albedo(const Scene& scene, const Ggx& ggx, Vec3 wo, float roughness, float strength,
                            float eta_slice) {
     constexpr u32 PLANE = BRUSHED_COSINES * BRUSHED_STEPS;
-    const float azimuth = fabsf(dot(wo, ggx.tangent)) / sqrtf(greater(1.0f - square(ggx.cos_o), 1e-12f));
-    const TableStep x = table_step(sqrtf(ggx.cos_o), BRUSHED_COSINES);
+    const float azimuth =
+        fabsf(dot(wo, ggx.tangent)) * reciprocal(square_root(greater(1.0f - square(ggx.cos_o), 1e-12f)));
+    const TableStep x = table_step(square_root(ggx.cos_o), BRUSHED_COSINES);
     const TableStep y = table_step(roughness, BRUSHED_STEPS);
-    const TableStep z = table_step(sqrtf(azimuth), BRUSHED_STEPS);
+    const TableStep z = table_step(square_root(azimuth), BRUSHED_STEPS);
     const TableStep w = table_step(strength, BRUSHED_STEPS);
     const auto at_strength = [&](u32 index) {
         const TableEntry* plane =

@@ -111,7 +111,7 @@ INLINE DirectionSample sample_coat(const Bsdf& bsdf, Vec2 circle, float u) {
     const Ggx& ggx = bsdf.coat.ggx;
     const Vec3 facet = sample_facet(ggx, bsdf.wo, circle, u);
     const Vec3 wi = reflected(bsdf.wo, facet, dot(bsdf.wo, facet));
-    const float weight = is_mirror(ggx) ? coat_reflectance(bsdf.coat, ggx.cos_o) / bsdf.chances.coat : 0.0f;
+    const float weight = is_mirror(ggx) ? coat_reflectance(bsdf.coat, ggx.cos_o) * reciprocal(bsdf.chances.coat) : 0.0f;
     return {wi, stays_on_side(bsdf, ggx.normal, wi, 1.0f), is_mirror(ggx), splat(weight), 1.0f};
 }
 
@@ -154,14 +154,14 @@ INLINE DirectionSample sample_direction(const Scene&, const Bsdf& bsdf, float u_
     }
     if (has_sheen(bsdf)) {
         if (u_lobe < chances.sheen) {
-            const Vec3 wi = on_hemisphere(bsdf.sheen_normal, circle, sqrtf(u.y * (2.0f - u.y)), 1.0f - u.y);
+            const Vec3 wi = on_hemisphere(bsdf.sheen_normal, circle, square_root(u.y * (2.0f - u.y)), 1.0f - u.y);
             return {wi, stays_on_side(bsdf, bsdf.sheen_normal, wi, 1.0f), false, {}, 1.0f};
         }
         u_lobe -= chances.sheen;
     }
     const bool through = has_translucency(bsdf) && u_lobe < chances.translucent;
     const float side = through ? -1.0f : 1.0f;
-    const Vec3 wi = on_hemisphere(bsdf.normal, circle, sqrtf(u.y), sqrtf(1.0f - u.y) * side);
+    const Vec3 wi = on_hemisphere(bsdf.normal, circle, square_root(u.y), square_root(1.0f - u.y) * side);
     return {wi, (through || chances.diffuse > 0.0f) && dot(wi, bsdf.geometric_normal) * side > 0.0f, false, {}, 1.0f};
 }
 

@@ -19,10 +19,11 @@ INLINE bool reflects_totally(float cosine, float eta) { return !(refracted_squar
 // For dielectrics: (F - F0) / (1 - F0) by Fresnel's own equations, so that it is exact for an untinted one.
 INLINE float dielectric_rise(float cosine, float eta) {
     if (reflects_totally(cosine, eta)) return 1.0f;
-    const float g = sqrtf(refracted_square(cosine, eta));
+    const float g = square_root(refracted_square(cosine, eta));
     const float s = square(cosine + g);
     const float p = square(fmaf(eta * eta, cosine, g));
-    return greater(1.0f - cosine * g * square(1.0f + eta) * fmaf(eta * eta, s, p) / (2.0f * eta * s * p), 0.0f);
+    return greater(1.0f - cosine * g * square(1.0f + eta) * fmaf(eta * eta, s, p) * reciprocal(2.0f * eta * s * p),
+                   0.0f);
 }
 
 // In both, `cosine` is dot(wo, normal).

@@ -27,7 +27,7 @@ INLINE bool is_brushed(const Ggx& ggx) { return may_use(FEATURE_ANISOTROPY) && g
 INLINE float stretched_length(const Ggx& ggx, Vec3 w, float cosine) {
     float squared = mix(square(cosine), 1.0f, square(ggx.alpha));
     if (is_brushed(ggx)) squared += (square(ggx.alpha_along) - square(ggx.alpha)) * square(dot(w, ggx.tangent));
-    return sqrtf(squared);
+    return square_root(squared);
 }
 
 // `tangent` matters only where `alpha_along` exceeds `alpha`.
@@ -43,7 +43,7 @@ INLINE Ggx make_ggx(Vec3 wo, Vec3 normal, float alpha, Vec3 tangent = {}, float 
     if (alpha < LEAST_ALPHA) return ggx;
     ggx.alpha = alpha;
     ggx.length_o = stretched_length(ggx, wo, ggx.cos_o);
-    ggx.normaliser = 0.5f * INV_PI / (ggx.cos_o + ggx.length_o);
+    ggx.normaliser = 0.5f * INV_PI * reciprocal(ggx.cos_o + ggx.length_o);
     return ggx;
 }
 
@@ -54,16 +54,18 @@ INLINE float reflection_density(const Ggx& ggx, Vec3 facet) {
     Vec3 across = mad(ggx.normal, -height, facet);
     float scale = square(ggx.alpha) * ggx.normaliser;
     if (is_brushed(ggx)) {
-        const float squeeze = ggx.alpha / ggx.alpha_along;
+        const float squeeze = ggx.alpha * reciprocal(ggx.alpha_along);
         across = mad(ggx.tangent, dot(across, ggx.tangent) * (squeeze - 1.0f), across);
         scale *= squeeze;
     }
-    return scale * square(dot(facet, facet) / greater(dot(across, across) + square(ggx.alpha * height), 1e-30f));
+    return scale *
+           square(dot(facet, facet) * reciprocal(greater(dot(across, across) + square(ggx.alpha * height), 1e-30f)));
 }
 
 // Of the facets that wo sees, the share that wi sees too. `cos_i` is positive on either side.
 INLINE float unshadowed(const Ggx& ggx, Vec3 wi, float cos_i) {
-    return cos_i * (ggx.cos_o + ggx.length_o) / fmaf(cos_i, ggx.length_o, ggx.cos_o * stretched_length(ggx, wi, cos_i));
+    return cos_i * (ggx.cos_o + ggx.length_o) *
+           reciprocal(fmaf(cos_i, ggx.length_o, ggx.cos_o * stretched_length(ggx, wi, cos_i)));
 }
 
 INLINE Basis basis_of(const Ggx& ggx) {

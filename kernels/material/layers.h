@@ -77,9 +77,11 @@ INLINE float add_dielectric(Bsdf& bsdf, const PaintedMaterial& at, Vec3 colour, 
         const float through =
             lobe.is_thin ? fmaf(lobe.clear_head_on, albedo.reflected_head_on, lobe.clear_rim * albedo.reflected_rim)
                          : fmaf(lobe.clear_head_on, albedo.refracted_head_on, lobe.clear_rim * albedo.refracted_rim);
-        const float restored = glass / (largest(once) + through);
+        const float restored = glass * reciprocal(largest(once) + through);
         // Light crosses a solid's surface twice, and should come out with the base colour.
-        lobe.tint = (lobe.is_thin ? colour : Vec3{sqrtf(colour.x), sqrtf(colour.y), sqrtf(colour.z)}) * restored;
+        lobe.tint =
+            (lobe.is_thin ? colour : Vec3{square_root(colour.x), square_root(colour.y), square_root(colour.z)}) *
+            restored;
         scale = scale + splat(restored);
         bsdf.chances.specular += average(lobe.tint) * through;
     }
@@ -102,7 +104,7 @@ INLINE float add_specular(Bsdf& bsdf, const PaintedMaterial& at, const SurfacePo
     }
     const bool refracts = has_glass(lobe) && !lobe.is_thin;
     const bool inside = refracts && back;
-    lobe.eta = inside ? 1.0f / finish.eta : finish.eta;
+    lobe.eta = inside ? reciprocal(finish.eta) : finish.eta;
 
     Brushing brushing{};
     if (has_feature(at, FEATURE_ANISOTROPY)) {
@@ -158,7 +160,7 @@ INLINE void add_diffuse(Bsdf& bsdf, const PaintedMaterial& at, Vec3 colour, floa
 INLINE void share_out_chances(Bsdf& bsdf) {
     LobeChances& chances = bsdf.chances;
     const float total = chances.diffuse + chances.translucent + chances.sheen + chances.coat + chances.specular;
-    const float scale = total > 1e-20f ? 1.0f / total : 0.0f;
+    const float scale = total > 1e-20f ? reciprocal(total) : 0.0f;
     chances = {chances.diffuse * scale, chances.translucent * scale, chances.sheen * scale, chances.coat * scale,
                chances.specular * scale};
     bsdf.transmits = has_translucency(bsdf) || (has_specular(bsdf) && has_rough_glass(bsdf.specular));

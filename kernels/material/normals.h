@@ -7,7 +7,7 @@
 INLINE Vec3 across_normal(Vec3 vector, Vec3 normal) {
     const Vec3 across = mad(normal, -dot(vector, normal), vector);
     const float squared = dot(across, across);
-    return squared > greater(1e-8f * dot(vector, vector), 1e-30f) ? across / sqrtf(squared) : Vec3{};
+    return squared > greater(1e-8f * dot(vector, vector), 1e-30f) ? across / square_root(squared) : Vec3{};
 }
 
 // From the point's tangent space to the world. Where the mesh has no tangents, only z is left.

@@ -17,7 +17,7 @@ struct Sheen {
 
 // The density of fibres whose normals make this squared sine with the surface's.
 INLINE float fibre_density(float sine_squared, float roughness) {
-    const float exponent = 1.0f / square(roughness);
+    const float exponent = reciprocal(square(roughness));
     return (2.0f + exponent) * 0.5f * INV_PI *
            power_of_two(0.5f * exponent * binary_log(greater(sine_squared, 1e-20f)));
 }
@@ -27,8 +27,8 @@ INLINE BsdfValue evaluate_sheen(const Scene& scene, const Sheen& sheen, Vec3 nor
     const float cos_i = dot(wi, normal);
     if (!(cos_i > 0.0f)) return {};
     const Vec3 facet = wo + wi;
-    const float sine_squared = 1.0f - square(dot(facet, normal)) / greater(dot(facet, facet), 1e-30f);
+    const float sine_squared = 1.0f - square(dot(facet, normal)) * reciprocal(greater(dot(facet, facet), 1e-30f));
     const float area_i = lobe_albedo(scene, cos_i, sheen.roughness).sheen_area;
-    const float shadowing = 0.25f * cos_i / fmaf(sheen.area_o - sheen.cos_o, cos_i, area_i * sheen.cos_o);
+    const float shadowing = 0.25f * cos_i * reciprocal(fmaf(sheen.area_o - sheen.cos_o, cos_i, area_i * sheen.cos_o));
     return {sheen.colour * (fibre_density(sine_squared, sheen.roughness) * shadowing), 0.5f * INV_PI};
 }

@@ -51,7 +51,7 @@ INLINE FacetSplit split_at_facet(const Specular& lobe, float cosine, bool with_g
         split.transmitted = lobe.tint * mix(lobe.clear_head_on, lobe.clear_rim, rise);
         const float reflected = average(split.reflected);
         const float transmitted = average(split.transmitted);
-        if (transmitted > 0.0f) split.reflection_chance = reflected / (reflected + transmitted);
+        if (transmitted > 0.0f) split.reflection_chance = reflected * reciprocal(reflected + transmitted);
     }
     return split;
 }
@@ -73,7 +73,7 @@ INLINE BsdfValue evaluate_transmission(const Specular& lobe, Vec3 wo, Vec3 wi) {
     if (lobe.is_thin) return evaluate_reflection(lobe, wo, mirror_image(wi, lobe.ggx.normal), true);
     const float cos_i = -dot(wi, lobe.ggx.normal);
     const Vec3 sum = mad(wi, lobe.eta, wo);
-    const float scale = copysignf(1.0f, dot(sum, lobe.ggx.normal)) / length(sum);
+    const float scale = copysignf(1.0f, dot(sum, lobe.ggx.normal)) * reciprocal(length(sum));
     const Vec3 facet = sum * scale;
     const float facing_o = dot(wo, facet);
     const float facing_i = -dot(wi, facet);

@@ -9,12 +9,28 @@
 // The host defines SCENE_FEATURES for each scene.
 constexpr u32 COMPILED_FEATURES = SCENE_FEATURES;
 constexpr bool FEATURES_ARE_EXACT = true;
+constexpr bool BRANCHES_ARE_DEAR = false;
 
 INLINE u32 bits_of(float value) { return __float_as_uint(value); }
 INLINE float float_of(u32 bits) { return __uint_as_float(bits); }
 INLINE u32 count_bits(u32 bits) { return __popc(bits); }
 INLINE u32 highest_bit(u32 bits) { return 31 - __clz(bits); }
 INLINE u32 reverse_bits(u32 bits) { return __brev(bits); }
+
+// One step of Newton's method makes the hardware's estimates exact. target/host.h says what the results are.
+INLINE float reciprocal(float x) {
+    float estimate;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(x));
+    const float error = fmaf(-x, estimate, 1.0f);
+    return fabsf(error) < 0.5f ? fmaf(estimate, error, estimate) : estimate;
+}
+
+INLINE float square_root(float x) {
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+    const float estimate = x * inverse;
+    return x < 0x1p-101f ? 0.0f : fmaf(fmaf(-estimate, estimate, x), 0.5f * inverse, estimate);
+}
 
 // Byte i of the result is the byte of `word` that nibble i of `selector` names.
 INLINE u32 permute_bytes(u32 word, u32 selector) { return __byte_perm(word, 0, selector); }

@@ -14,11 +14,23 @@
 
 constexpr u32 COMPILED_FEATURES = 0xffffffff;
 constexpr bool FEATURES_ARE_EXACT = false;
+// Whether a needless store costs less than a branch that cannot be predicted.
+constexpr bool BRANCHES_ARE_DEAR = true;
 
 INLINE u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
 INLINE float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
 INLINE u32 count_bits(u32 bits) { return __builtin_popcount(bits); }
 INLINE u32 highest_bit(u32 bits) { return 31 - __builtin_clz(bits); }
+
+// 1 / x, where a denormal argument or result counts as 0.
+INLINE float reciprocal(float x) {
+    const u32 size = bits_of(x) & 0x7fffffff;
+    if (__builtin_expect(size - bits_of(0x1p-126f) <= bits_of(0x1p126f) - bits_of(0x1p-126f), true)) return 1.0f / x;
+    return x != x ? x : copysignf(size < bits_of(1.0f) ? INFINITY : 0.0f, x);
+}
+
+// sqrtf, but 0 below 2^-101, and NaN for infinity.
+INLINE float square_root(float x) { return __builtin_expect(x < 0x1p-101f, false) ? 0.0f : sqrtf(x) + (x - x); }
 
 INLINE u32 reverse_bits(u32 bits) {
     bits = (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);

@@ -30,11 +30,9 @@ INLINE Slabs slabs_along(float node_origin, float scale, float ray_origin, float
 
 #if defined(__CUDACC__)
 
-#ifndef DOT_AXES
-#define DOT_AXES 2
-#endif
-
 // Byte permutes and dot products run on different units, so the axes are shared between them.
+constexpr u32 DOT_AXES = 2;
+
 INLINE float plane_at(u32 word, u32 byte, u32 axis) {
     if (axis >= DOT_AXES) return float_of(__byte_perm(word, bits_of(PLANE_BIAS), 0x7404 | byte << 4));
 #if __CUDA_ARCH__ >= 610
@@ -52,17 +50,12 @@ INLINE float plane_at(u32 word, u32 byte, u32 axis) {
 }
 
 // Numbers in [0, 1] order as their bits do, and Hopper compares three integers at once.
-#ifndef MAX2
 INLINE float greatest_of(const float (&t)[3]) {
     return float_of(__vimax3_u32(bits_of(t[0]), bits_of(t[1]), bits_of(t[2])));
 }
 INLINE float least_of(const float (&t)[3]) {
     return float_of(__vimin3_u32(bits_of(t[0]), bits_of(t[1]), bits_of(t[2])));
 }
-#else
-INLINE float greatest_of(const float (&t)[3]) { return fmaxf(fmaxf(t[0], t[1]), t[2]); }
-INLINE float least_of(const float (&t)[3]) { return fminf(fminf(t[0], t[1]), t[2]); }
-#endif
 
 // The highest bit of each hit child's nibble is set. The other bits mean nothing.
 INLINE u32 hit_children(const Node& node, const Slabs (&slabs)[3]) {

@@ -21,13 +21,8 @@ struct alignas(8) NodeGroup {
 
 constexpr u32 STACK_ENTRIES = 2 * MAX_TREE_DEPTH;
 
-struct PlainStack {
-    NodeGroup entries[STACK_ENTRIES + 1];
-};
-
-// A store that is not wanted costs less than a branch that cannot be predicted.
-INLINE void put(PlainStack& stack, u32 depth, NodeGroup group, bool) { stack.entries[depth] = group; }
-INLINE NodeGroup get(const PlainStack& stack, u32 depth) { return stack.entries[depth]; }
+// On a GPU it is in local memory. Shared memory would come out of the cache that holds the tree, and is slower.
+using Stack = NodeGroup[STACK_ENTRIES + 1];
 
 struct Walk {
     // The ray in the world. Its reach shrinks to each hit.
@@ -60,7 +55,7 @@ struct Walk {
 
 INLINE void aim(Walk& walk, Vec3 origin, Vec3 direction) {
     const float least = largest(absolute(direction)) * 0x1p-40f;
-    const auto invert = [least](float d) { return 1.0f / copysignf(greater(fabsf(d), least), d); };
+    const auto invert = [least](float d) { return reciprocal(copysignf(greater(fabsf(d), least), d)); };
     walk.origin = origin;
     walk.inverse = {invert(direction.x), invert(direction.y), invert(direction.z)};
     walk.sheared = shear_ray(origin, direction, walk.inverse);
@@ -72,7 +67,7 @@ INLINE void aim(Walk& walk, Vec3 origin, Vec3 direction) {
 // A little too far, so that a tie with the hit so far is still found.
 INLINE void set_reach(Walk& walk, float reach) {
     walk.ray.reach = reach;
-    walk.inverse_reach = 1.0f / fmaf(reach, 1.0f + 0x1p-18f, 1e-12f);
+    walk.inverse_reach = reciprocal(fmaf(reach, 1.0f + 0x1p-18f, 1e-12f));
 }
 
 INLINE void begin_walk(const Scene& scene, const Ray& ray, Walk& walk) {
@@ -113,7 +108,6 @@ INLINE void enter_instance(const Scene& scene, const Node& node, Walk& walk) {
 }
 
 // Visits the nearest of `walk.nodes`. There must be one, and no triangles left.
-template <typename Stack>
 INLINE void visit_node(const Scene& scene, Walk& walk, Stack& stack) {
     const u32 bit = highest_bit(walk.nodes.bits & INNER_BITS);
     const u32 earlier_siblings = ~(0xffffffff << ((bit ^ walk.octant) & 28));
@@ -123,7 +117,7 @@ INLINE void visit_node(const Scene& scene, Walk& walk, Stack& stack) {
     const Node& node = view<Node>(scene, slot, index);
     walk.nodes.bits ^= 1u << bit;
     const bool has_siblings = walk.nodes.bits & INNER_BITS;
-    put(stack, walk.depth, walk.nodes, has_siblings);
+    if (has_siblings || BRANCHES_ARE_DEAR) stack[walk.depth] = walk.nodes;
     walk.depth += has_siblings;
     if (among_instances && node.contents == 0) return enter_instance(scene, node, walk);
 
@@ -175,7 +169,6 @@ INLINE bool visit_triangle(const Scene& scene, Walk& walk) {
 }
 
 // Makes sure that `walk.nodes` has one to visit, unless the walk is over. No triangles may be left.
-template <typename Stack>
 INLINE bool find_node(const Scene& scene, Walk& walk, Stack& stack) {
     if (walk.nodes.bits & INNER_BITS) return true;
     if (walk.depth == 0) return false;
@@ -183,7 +176,7 @@ INLINE bool find_node(const Scene& scene, Walk& walk, Stack& stack) {
         walk.instance = NONE;
         aim(walk, walk.ray.origin, walk.ray.direction);
     }
-    walk.nodes = get(stack, --walk.depth);
+    walk.nodes = stack[--walk.depth];
     return true;
 }
 
@@ -191,7 +184,7 @@ INLINE bool find_node(const Scene& scene, Walk& walk, Stack& stack) {
 template <bool ANY_HIT>
 FLATTENED Hit trace_ray(const Scene& scene, const Ray& ray) {
     Walk walk;
-    PlainStack stack;
+    Stack stack;
     begin_walk(scene, ray, walk);
     do {
         visit_node(scene, walk, stack);
