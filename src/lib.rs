@@ -19,9 +19,6 @@
 //!
 //! Within the crate, data flows one way, down the list of modules: each imports only from those above it.
 
-// Until the command line reaches every module.
-#![allow(dead_code, unused_imports)]
-
 mod storage;
 
 mod job;

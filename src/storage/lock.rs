@@ -56,8 +56,14 @@ impl Lock {
                 Err(error) if attempt < 5 && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::AlreadyExists) => {
                     continue;
                 }
+                // Another user has only just made it.
+                Err(error) if error.kind() == ErrorKind::PermissionDenied && attempt < 5 && path.exists() => {
+                    std::thread::sleep(Duration::from_millis(10));
+                    continue;
+                }
                 opened => opened.context("create", path)?,
             };
+            super::share(path);
             let enforced = match file.try_lock() {
                 Ok(()) => true,
                 Err(TryLockError::Error(error)) if has_no_locks(&error) => false,

@@ -10,6 +10,7 @@ pub use atomic::{check_writable, make_folder, sweep, write};
 pub use error::{Context, Error, Result, ride_out};
 pub use lock::{Holder, Lock};
 
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::{fs, io, path::Path};
 
 /// How far a file is checked for damage.
@@ -37,6 +38,17 @@ pub fn remove(path: &Path) -> Result<()> {
     match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed.context("remove", path),
+    }
+}
+
+/// Lets whoever may write in the folder that holds `path` write `path` too, whatever the umask of the user who made it.
+/// Only its owner can, so for others it stays as it is.
+pub fn share(path: &Path) {
+    let (Ok(own), Ok(folder)) = (path.metadata(), folder_of(path).metadata()) else { return };
+    let writers = folder.mode() & 0o022;
+    let mode = own.mode() | writers | writers << 1 | if own.is_dir() { writers >> 1 } else { 0 };
+    if mode != own.mode() {
+        fs::set_permissions(path, fs::Permissions::from_mode(mode)).ok();
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::support::{ENDLESS, Run, Running, Studio, wait_until};
+use crate::support::{BINARY, ENDLESS, Run, Running, Studio, wait_until};
 
 fn start(studio: &Studio, flags: &str) -> Running {
     Running::start(&mut studio.command(&format!("queue run spool --devices cpu --progress json {flags}")))
@@ -190,6 +190,33 @@ fn a_job_whose_runner_died_is_resumed() {
     runner.kill();
     studio.run("queue list spool").says("its runner died");
     assert!(drain(&studio, "--time-limit 0.1").succeeds().total("frame_finished", "samples_resumed") > 0);
+    assert_eq!(states(&studio), ["done"]);
+}
+
+#[test]
+#[ignore = "needs root, to be several users"]
+fn users_of_one_group_share_a_spool_whatever_their_umask() {
+    let studio = Studio::new();
+    studio.job("endless.yaml", ENDLESS);
+    std::fs::copy(BINARY, studio.path("tilefarm")).unwrap();
+    let folders = "chmod 755 ..; install -d -g 4000 -m 2775 spool; install -d -o 4002 output";
+    Running::start(studio.program("sh").args(["-c", folders])).finish().succeeds();
+    let as_user = |user: u32, arguments: &str| {
+        let mut command = studio.program("setpriv");
+        command.args([&format!("--reuid={user}"), "--regid=4000", "--clear-groups", "--pdeathsig=keep", "sh", "-c"]);
+        Running::start(command.arg(format!("umask 022; exec ./tilefarm queue {arguments}")))
+    };
+    as_user(4001, "add spool endless.yaml").finish().succeeds();
+    let mut runner = as_user(4002, "run spool --devices cpu --progress json");
+    runner.wait_for("frame_started");
+    as_user(4001, "cancel spool 1").finish().succeeds();
+    runner.finish().succeeds();
+    as_user(4001, "retry spool 1").finish().succeeds();
+
+    let mut runner = as_user(4002, "run spool --devices cpu --progress json");
+    runner.wait_for("frame_started");
+    runner.kill();
+    as_user(4003, "run spool --devices cpu --samples 1 --output spool/own/a.exr").finish().succeeds();
     assert_eq!(states(&studio), ["done"]);
 }
 

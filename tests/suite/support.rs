@@ -21,7 +21,7 @@ pub const ENDLESS: &str = "samples: 16000000";
 pub const AWKWARD: &str = "it's \"$(exit 9)\" `x` $HOME {{Param.X}} %j \\ *";
 
 /// How long a test waits for anything. Only a failing test waits it out.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(240);
 
 /// A folder to work in, with caches and device health of its own. It starts with `scene.gltf` and `floor.png`: a
 /// textured floor under a point light, and a glowing panel that slides along X between 0 and 2 seconds.

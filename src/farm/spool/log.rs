@@ -13,7 +13,9 @@ pub struct Log(File);
 impl Log {
     pub fn open(path: &Path) -> storage::Result<Log> {
         let open = |()| File::options().create(true).append(true).open(path);
-        fs::create_dir_all(storage::folder_of(path)).and_then(open).map(Log).context("write", path)
+        let file = fs::create_dir_all(storage::folder_of(path)).and_then(open).context("write", path)?;
+        storage::share(path);
+        Ok(Log(file))
     }
 
     /// A line that cannot be written is no reason to stop rendering.

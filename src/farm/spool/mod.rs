@@ -71,6 +71,15 @@ impl Spool {
         Spool::open(folder)
     }
 
+    /// Makes the spool's own folders, for everybody who may write in the spool.
+    fn prepare(&self) -> Result<(), Failure> {
+        for folder in [self.tickets(), self.folder.join("logs")] {
+            storage::make_folder(&folder).context("make", &folder).map_err(unwritable)?;
+            storage::share(&folder);
+        }
+        Ok(())
+    }
+
     pub fn log(&self, id: &str) -> PathBuf {
         self.folder.join("logs").join(format!("{id}.log"))
     }
@@ -168,6 +177,7 @@ impl Spool {
     /// Gives each ticket's id, and whether it is new: the same job is not queued twice. If one of them would write
     /// another queued job's files, none is added.
     pub fn add(&self, tickets: &[Ticket]) -> Result<Vec<(String, bool)>, Failure> {
+        self.prepare()?;
         let _numbering = loop {
             match Lock::try_acquire(&self.tickets().join(".numbering")).map_err(unwritable)? {
                 Some(lock) => break lock,
@@ -192,6 +202,7 @@ impl Spool {
     /// Puts a job that has ended back in line, with its retries unused.
     pub fn retry(&self, id: &str) -> Result<(), Failure> {
         self.known(id)?;
+        self.prepare()?;
         let (_lock, mut ticket) = self.claim(id)?.ok_or_else(|| refusal(format!("job {id} is still running")))?;
         ticket.renew();
         self.save(id, &ticket)
@@ -202,6 +213,7 @@ impl Spool {
         if self.known(id)?.state == State::Done {
             return Err(refusal(format!("job {id} is done already")));
         }
+        self.prepare()?;
         storage::write(&self.file(id, "cancel"), &[""]).map_err(unwritable)?;
         self.claim(id).map(drop)
     }

@@ -71,6 +71,7 @@ enum Turn {
 impl Runner<'_> {
     /// Gives the gravest status among the jobs that ended here, or the reason that it stopped early.
     pub fn run(mut self) -> Result<Status, Failure> {
+        self.spool.prepare()?;
         let Some(_seat) = self.take_seat()? else { return Ok(Status::Done) };
         storage::sweep(&self.spool.tickets());
         let mut shift = Shift::default();
