@@ -14,9 +14,9 @@ mod shards;
 mod tests;
 mod write;
 
-pub use read::{Survey, Tally, survey, tallies};
+pub use read::{Tally, survey, tallies};
 pub use shards::{Merged, ShardError, merge_shards, remove_shards, so_far};
-pub use write::{Checkpoint, Claim, Resumed, Saved, tidy};
+pub use write::{Checkpoint, Claim, tidy};
 
 use crate::film::{Fingerprint, SampleRange, Shard};
 use crate::job::Job;

@@ -6,6 +6,7 @@ use tempfile::TempDir;
 
 use super::names::{self, Place};
 use super::record::Entry;
+use super::write::{Resumed, Saved};
 use super::*;
 use crate::film::testing::{by, film, job, picture, range, render, result};
 use crate::film::{Channel, Channels, Film, TileId, Unit};

@@ -30,8 +30,9 @@ impl Merge {
         let mut status = Status::Done;
         if self.dry_run {
             for job in jobs {
-                let shown =
-                    job.and_then(|job| Ok(show_plan(&job, &node::dry_merge(&job, &options)?, self.running.progress)));
+                let shown = job.and_then(|job| {
+                    node::dry_merge(&job, &options).map(|plans| show_plan(&job, &plans, self.running.progress))
+                });
                 status = status.max(shown.map_or_else(|failure| console::refuse(&failure), |()| Status::Done));
             }
             return Ok(status);

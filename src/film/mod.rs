@@ -22,6 +22,6 @@ pub use grid::{Grid, TileId};
 pub use pixel::Pixel;
 pub use samples::SampleSet;
 pub use shard::Shard;
-pub use sums::{Film, MergeError};
+pub use sums::Film;
 pub use tile::{Contributor, Skipped, Tile};
 pub use unit::{FRACTION_BITS, MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};

@@ -35,7 +35,7 @@ pub use compositing::{Compositing, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
 pub use files::{ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};
 pub use load::{is_manifest, load};
-pub use model::{Camera, CheckpointSettings, Environment, Filter, Job, LightUnits, Resolution};
+pub use model::{Camera, Environment, Filter, Job, LightUnits, Resolution};
 pub use optics::{DepthOfField, Focus, MotionBlur};
 pub use overrides::{Override, Overrides};
 pub use path_map::PathMap;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::keys::{Key, MANIFEST};
+use super::model::CheckpointSettings;
 use super::*;
 
 struct Folder(TempDir);

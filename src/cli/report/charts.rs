@@ -73,8 +73,8 @@ pub fn timeline(history: &History) -> Markup {
     let start = history.runs.iter().map(|run| run.started).fold(f64::INFINITY, f64::min);
     let end = history.runs.iter().map(|run| run.last_event).fold(start + 0.001, f64::max);
     let at = |time: f64| (time - start) / (end - start);
-    let mut lanes: BTreeMap<(&str, Option<&str>), (Vec<&Run>, Vec<&Incident>)> = BTreeMap::new();
-    history.runs.iter().for_each(|run| lanes.entry((&run.host, None)).or_default().0.push(run));
+    let mut lanes: BTreeMap<_, (Vec<&Run>, Vec<&Incident>)> = BTreeMap::new();
+    history.runs.iter().for_each(|run| lanes.entry((run.host.as_str(), None)).or_default().0.push(run));
     let mut drawn = BTreeSet::new();
     for incident in &history.incidents {
         let lane = (incident.host.as_str(), incident.device.as_deref());

@@ -12,7 +12,7 @@ use super::ticket::now;
 use super::{Entry, Spool, State, Ticket, unwritable};
 use crate::job::{Job, Overrides};
 use crate::node::{Event, EventKind, Failure, Node, Options, Outcome, Status, Stop};
-use crate::storage::{self, Holder, Lock};
+use crate::storage::{self, Lock};
 
 /// Between looks at the spool. inotify would miss what other machines write.
 const POLL: Duration = Duration::from_millis(500);
@@ -187,7 +187,7 @@ impl Runner<'_> {
         let log = Log::open(&self.spool.log(id)).map_err(unwritable)?;
         ticket.state = State::Running;
         self.spool.save(id, &ticket)?;
-        log.write(&format!("taken by {}", Lock::holder(&self.spool.file(id, "lock")).unwrap_or_else(Holder::default)));
+        log.write(&format!("taken by {}", Lock::holder(&self.spool.file(id, "lock")).unwrap_or_default()));
 
         let doom = ticket.kills_runners().map(|why| Failure::new(Status::BadInput, why));
         let job = doom.map_or_else(|| ticket.load(&self.overrides), Err);

@@ -68,10 +68,6 @@ impl Backlog {
         self.grid
     }
 
-    pub fn goal(&self) -> SampleRange {
-        self.goal
-    }
-
     /// Pixel samples that wait for a device.
     pub fn pending(&self) -> u64 {
         self.pending
