@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::node::{Event, Failure, Options, Outcome, Status, Stop};
-use crate::{job, node, worker};
+use crate::{job, node, output, worker};
 
 static CAN_START_WORKERS: AtomicBool = AtomicBool::new(false);
 
@@ -13,7 +13,7 @@ static CAN_START_WORKERS: AtomicBool = AtomicBool::new(false);
 /// A worker is your own program, started again with a hidden first argument. In such a process this call does the
 /// worker's job and never returns. In any other it returns at once.
 pub fn serve_if_worker() {
-    worker::serve_if_child();
+    worker::serve_if_child(output::DENOISER_COMMAND, output::serve_denoiser);
     CAN_START_WORKERS.store(true, Ordering::Relaxed);
 }
 

@@ -183,6 +183,7 @@ pub fn survey(job: &Job, key: Key) -> storage::Result<Survey> {
 /// How far a frame, or a shard of it, has come.
 pub struct Tally {
     pub shard: Option<Shard>,
+    /// With those that adaptive sampling has spared it.
     pub pixel_samples: u64,
     pub holder: Option<Holder>,
     pub damaged: bool,
@@ -197,7 +198,8 @@ pub fn tallies(job: &Job, key: Key, depth: Depth) -> storage::Result<Vec<Tally>>
         let key = Key { shard, ..key };
         let place = Place::of(job, key);
         let (contents, _) = best(&place, job, key, depth)?;
-        let (pixel_samples, damaged) = (contents.pixel_samples(), !contents.damaged.is_empty());
+        let pixel_samples = contents.film.map_or(0, |film| film.progress(job.samples));
+        let damaged = !contents.damaged.is_empty();
         Ok(Tally { shard, pixel_samples, holder: Lock::holder(&place.lock()), damaged })
     };
     shards.into_iter().map(tally).collect()

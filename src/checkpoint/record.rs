@@ -30,6 +30,8 @@ struct Label {
     origin: Origin,
     tile: TileId,
     samples: SampleSet,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    stops: Vec<u32>,
     contributors: Vec<Contributor>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     skipped: Vec<Skipped>,
@@ -62,6 +64,7 @@ pub fn encode(origin: Origin, names: &[String], id: TileId, tile: &Tile) -> Vec<
         origin,
         tile: id,
         samples: tile.samples.clone(),
+        stops: tile.stops.clone(),
         contributors: tile.contributors.clone(),
         skipped: tile.skipped.clone(),
         channels: names.iter().cloned().zip(widths.iter().copied()).collect(),
@@ -141,7 +144,8 @@ fn verify(bytes: &[u8]) -> Option<(u32, &[u8], &[u8])> {
 }
 
 fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize, names: &[String]) -> Option<Record> {
-    let Label { origin, tile: id, samples, contributors, skipped, channels } = serde_json::from_slice(label).ok()?;
+    let Label { origin, tile: id, samples, stops, contributors, skipped, channels } =
+        serde_json::from_slice(label).ok()?;
     let grid = origin.grid;
     if grid.tile_size == 0 || grid.pixels() > u64::from(u32::MAX) || id.0 >= grid.tile_count() {
         return None;
@@ -158,6 +162,6 @@ fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize, names: &[String]) -> 
             pixel[channel] = word.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
         }
     }
-    let tile = Tile { samples, contributors, skipped, pixels };
+    let tile = Tile { samples, stops, contributors, skipped, pixels };
     unread.iter().all(Option::is_none).then_some(Record { origin, id, tile, bytes })
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::args::OverrideArgs;
 use super::{Ended, console, wording};
 use crate::job::Job;
-use crate::node::{self, Failure, Status};
+use crate::node::{self, Failure, Options, Status, Stop};
 use crate::scene::{self, Notice, Scene};
 
 #[derive(clap::Args)]
@@ -21,13 +21,17 @@ impl Check {
     pub fn run(self) -> Ended {
         let mut status = Status::Done;
         for job in self.overrides.load_all(&self.jobs) {
-            match job.and_then(|job| Ok((examine(&job)?, job))) {
+            match job.and_then(|job| Ok((examine(&job)?, job))).and_then(with_denoiser) {
                 Ok((scene, job)) => describe(&job, &scene),
                 Err(failure) => status = status.max(console::refuse(&failure)),
             }
         }
         Ok(status)
     }
+}
+
+fn with_denoiser((scene, job): (Scene, Job)) -> Result<(Scene, Job), Failure> {
+    node::check_denoiser(&job, &Options::default(), &Stop::default()).map(|()| (scene, job))
 }
 
 /// Loads the job's scene with all that it refers to, and proves that its files can be written.

@@ -43,7 +43,7 @@ impl Preview {
             let result = images.write(true);
             images.warnings.iter().for_each(console::warning);
             result?;
-            let share = film.pixel_samples() as f64 / job.region().pixels() as f64 / f64::from(job.samples);
+            let share = film.progress(job.samples) as f64 / job.region().pixels() as f64 / f64::from(job.samples);
             let (percent, path) = (wording::percent(share), wording::path(&images.paths[0]));
             console::out(format_args!("{}: frame {} at {percent}%: {path}", job.name, key.frame));
             written += 1;

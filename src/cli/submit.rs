@@ -10,7 +10,7 @@ use super::args::{OverrideArgs, RunArgs};
 use super::{Ended, check, console, wording};
 use crate::farm::{Tasks, openjd, slurm};
 use crate::job::parse_duration;
-use crate::node::{Failure, Status};
+use crate::node::{self, Failure, Status};
 use crate::storage;
 
 /// Unless that would make more tasks than a queue takes in one go.
@@ -123,6 +123,9 @@ impl Common {
         }
         let job = self.overrides.load(&self.job)?;
         let scene = check::load_scene(&job)?;
+        if self.shards.is_some() {
+            node::check_shardable(&job)?;
+        }
         if let Some(shards) = self.shards.filter(|&shards| shards > job.samples) {
             return Err(refusal(format!("{}: {} samples cannot make {shards} shards", job.name, job.samples)));
         }

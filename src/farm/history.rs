@@ -8,6 +8,8 @@ use crate::node::{Event, EventKind, Status};
 
 #[derive(Debug, Default)]
 pub struct History {
+    /// The pixel samples of the frame that was finished last.
+    pub latest_frame_samples: Option<u64>,
     /// Oldest first.
     pub runs: Vec<Run>,
     pub frames: BTreeMap<u32, FrameHistory>,
@@ -193,9 +195,13 @@ impl Reader {
                 samples_rendered,
                 samples_resumed,
                 render_seconds,
+                complete,
                 devices: shares,
                 ..
             } => {
+                if *complete {
+                    history.latest_frame_samples = Some(samples_rendered + samples_resumed);
+                }
                 let open = reading.open_frames.remove(frame);
                 let (counted, estimate) = open.map_or((*samples_resumed, 0.0), |open| (open.samples, open.seconds));
                 let known = history.frames.entry(*frame).or_default();

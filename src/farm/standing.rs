@@ -59,7 +59,7 @@ pub struct Standing {
     /// In order.
     pub frames: Vec<FrameStanding>,
     pub history: History,
-    /// The pixel samples of a whole frame.
+    /// The pixel samples that a frame is expected to take.
     frame_samples: u64,
     /// The host and process of each run that holds a frame.
     holders: HashSet<(String, u32)>,
@@ -79,6 +79,8 @@ impl Standing {
         let frames: Vec<_> = keys.par_iter().map(frame).collect::<storage::Result<_>>()?;
         let holds = frames.iter().flat_map(|frame| &frame.holders);
         let holders = holds.map(|Hold { holder, .. }| (holder.host.clone(), holder.pid)).collect();
+        let adaptive = history.latest_frame_samples.filter(|_| job.noise_threshold.is_some());
+        let frame_samples = adaptive.unwrap_or(frame_samples).min(frame_samples);
         Ok(Self { frames, history, frame_samples, holders })
     }
 

@@ -8,7 +8,7 @@ pub const BLOCK_WORDS: usize = 4;
 /// A pixel is a run of these, and the image's comes first.
 pub type Block = [u64; BLOCK_WORDS];
 
-/// In the image's block, the samples of a pixel that are in no channel: those that were not finite or were skipped.
+/// In the image's block, the samples of a pixel that are in no channel: not finite, skipped, or after its stop.
 pub const DROPPED: usize = 3;
 
 /// Most are a block that begins with three sums in fixed point, where `u64::MAX` has saturated.
@@ -67,9 +67,9 @@ impl Channel {
             Self::LightGroups => settings.light_groups.len() + usize::from(!settings.light_groups.is_empty()),
             Self::Albedo => wants(&[Pass::Albedo]),
             Self::Normal => wants(&[Pass::Normal]),
-            Self::DenoisingAlbedo => wants(&[Pass::DenoisingAlbedo]),
-            Self::DenoisingNormal => wants(&[Pass::DenoisingNormal]),
-            Self::Half => wants(&[Pass::Variance]),
+            Self::DenoisingAlbedo => wants(&[Pass::DenoisingAlbedo]).max(job.denoise.into()),
+            Self::DenoisingNormal => wants(&[Pass::DenoisingNormal]).max(job.denoise.into()),
+            Self::Half => wants(&[Pass::Variance]).max(job.noise_threshold.is_some().into()),
             Self::Clear => usize::from(settings.has_alpha()),
             Self::Centre => wants(&[Pass::Depth, Pass::Position]),
             Self::Motion => wants(&[Pass::Motion, Pass::Vector]),

@@ -8,7 +8,7 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::channel::{BLOCK_WORDS, Block, Channels, DROPPED};
-use super::{Contributor, FRACTION_BITS, Grid, Pixel, Rect, SampleRange, Skipped, Tile, TileId, Unit};
+use super::{Contributor, FRACTION_BITS, Grid, Patches, Pixel, Rect, SampleRange, Skipped, Tile, TileId, Unit};
 
 /// A clone is a snapshot. It costs a pointer a tile, and a tile is copied only if it changes while the clone lives.
 #[derive(Clone, Debug)]
@@ -76,9 +76,9 @@ impl Film {
         self.add(unit, self.as_blocks(unit.rect, words)?, by, &[])
     }
 
-    /// Adds `whole`, a tile's unit that was rendered in pieces to get round samples that fault.
+    /// Adds `whole`, a tile's unit that was rendered in pieces, to get round stopped patches or samples that fault.
     ///
-    /// `parts` and `skipped` together cover it exactly. The skipped samples count as taken, and outputs list them.
+    /// `parts` and `skipped` cover the rest of it exactly. The skipped samples count as taken, and outputs list them.
     pub fn merge_parts(
         &mut self,
         whole: Unit,
@@ -87,8 +87,9 @@ impl Film {
         by: &Contributor,
     ) -> Result<(), MergeError> {
         let pieces = || parts.iter().map(|(unit, _)| unit).chain(skipped);
-        if !pieces().all(|piece| contains(whole, *piece)) || pieces().map(|it| it.paths()).sum::<u64>() != whole.paths()
-        {
+        let stopped = self.tile(self.grid.tile_of(whole.rect).ok_or(MergeError::WrongShape)?).stopped(whole.rect);
+        let paths = stopped.pixels_left(whole.rect) * u64::from(whole.samples.count());
+        if !pieces().all(|piece| contains(whole, *piece)) || pieces().map(|it| it.paths()).sum::<u64>() != paths {
             return Err(MergeError::WrongShape);
         }
         let blocks = self.channels.blocks();
@@ -98,11 +99,12 @@ impl Film {
                 self.channels.reduce(&mut pixels[whole.rect.index_of(rect.x, y) * blocks..], row);
             }
         }
+        for (x, y) in Patches::cutting(whole.rect).filter(|&patch| stopped.has(patch)).flat_map(Rect::places) {
+            pixels[whole.rect.index_of(x, y) * blocks][DROPPED] = whole.samples.count().into();
+        }
         let mut left_out = Vec::new();
         for &Unit { rect, samples } in skipped {
-            for (x, y) in
-                (rect.y..rect.y + rect.height).flat_map(|y| (rect.x..rect.x + rect.width).map(move |x| (x, y)))
-            {
+            for (x, y) in rect.places() {
                 pixels[whole.rect.index_of(x, y) * blocks][DROPPED] += u64::from(samples.count());
                 left_out.push(Skipped { x, y, samples: vec![[samples.start, samples.end]].into() });
             }
@@ -128,8 +130,20 @@ impl Film {
             skipped,
         );
         self.revisions[tile.index()] += 1;
-        self.pixel_samples += unit.paths();
+        let pixels = self.tile(tile).stopped(unit.rect).pixels_left(unit.rect);
+        self.pixel_samples += pixels * u64::from(unit.samples.count());
         Ok(())
+    }
+
+    /// From now on these patches of a tile take no samples. One that has stopped already stays as it is.
+    pub fn stop(&mut self, id: TileId, patches: Patches) {
+        let (tile, rect) = (self.tile(id), self.grid.rect(id));
+        let now = |patch| if patches.has(patch) { tile.samples.count() } else { 0 };
+        let stops: Vec<_> = tile.patches(rect).map(|(patch, stop)| stop.unwrap_or(now(patch))).collect();
+        if stops != tile.stops && patches != Patches::NONE {
+            Arc::make_mut(&mut self.tiles[id.index()]).stops = stops;
+            self.revisions[id.index()] += 1;
+        }
     }
 
     /// Adds all of another film of the same frame, such as a shard.
@@ -189,9 +203,8 @@ impl Film {
 
     /// Puts a stored tile in place of what is there.
     pub fn restore(&mut self, id: TileId, tile: Tile) {
-        let pixels = self.grid.rect(id).pixels() as u64;
-        self.pixel_samples -= pixels * u64::from(self.tile(id).samples.count());
-        self.pixel_samples += pixels * u64::from(tile.samples.count());
+        self.pixel_samples -= self.tile(id).pixel_samples(self.grid.rect(id));
+        self.pixel_samples += tile.pixel_samples(self.grid.rect(id));
         self.tiles[id.index()] = Arc::new(tile);
         self.revisions[id.index()] += 1;
     }
@@ -216,15 +229,27 @@ impl Film {
         self.pixel_samples
     }
 
-    /// The fewest samples that a pixel has, and the most.
-    pub fn sample_counts(&self) -> (u32, u32) {
-        let counts = self.tiles.iter().map(|tile| tile.samples.count());
-        counts.fold((u32::MAX, 0), |(fewest, most), count| (fewest.min(count), most.max(count)))
+    /// How far it has come towards `samples` a pixel: its pixel samples, and those that it will never need.
+    pub fn progress(&self, samples: u32) -> u64 {
+        let spared = self.grid.tiles().map(|id| self.tile(id).spared(self.grid.rect(id), samples));
+        self.pixel_samples + spared.sum::<u64>()
     }
 
-    /// Whether every tile has all of `wanted`.
+    /// The fewest samples of a pixel that has not stopped, and the most of any. If all have stopped, the most twice.
+    pub fn sample_counts(&self) -> (u32, u32) {
+        let most = self.tiles.iter().map(|tile| tile.samples.count()).max().unwrap_or(0);
+        let going = self.tiles.iter().filter(|tile| !tile.has_converged());
+        (going.map(|tile| tile.samples.count()).min().unwrap_or(most), most)
+    }
+
+    /// Whether every patch has stopped, so that more samples would change nothing.
+    pub fn has_converged(&self) -> bool {
+        self.tiles.iter().all(|tile| tile.has_converged())
+    }
+
+    /// Whether every tile has all that it needs of `wanted`.
     pub fn covers(&self, wanted: SampleRange) -> bool {
-        self.tiles.iter().all(|tile| tile.samples.covers(wanted))
+        self.tiles.iter().all(|tile| tile.has_converged() || tile.samples.covers(wanted))
     }
 
     /// Sorted by row and column, whatever the tile size.
@@ -235,15 +260,20 @@ impl Film {
     }
 
     pub fn losses(&self) -> Losses {
-        let of_tile = |tile: &Arc<Tile>| {
+        let of_tile = |(index, tile): (usize, &Arc<Tile>)| {
+            let spared = tile.spared(self.grid.rect(TileId(index as u32)), tile.samples.count());
             let image = || tile.pixels.iter().step_by(self.channels.blocks());
             let dropped = image().fold(0u64, |sum, pixel| sum.saturating_add(pixel[DROPPED]));
             let skipped: u64 = tile.skipped.iter().map(|pixel| u64::from(pixel.samples.count())).sum();
             let saturated = image().filter(|pixel| pixel[..DROPPED].contains(&u64::MAX)).count();
-            (dropped.saturating_sub(skipped), saturated as u64)
+            (dropped.saturating_sub(skipped + spared), saturated as u64)
         };
-        let (non_finite_samples, saturated_pixels) =
-            self.tiles.par_iter().map(of_tile).reduce(|| (0, 0), |a, b| (a.0.saturating_add(b.0), a.1 + b.1));
+        let (non_finite_samples, saturated_pixels) = self
+            .tiles
+            .par_iter()
+            .enumerate()
+            .map(of_tile)
+            .reduce(|| (0, 0), |a, b| (a.0.saturating_add(b.0), a.1 + b.1));
         Losses { non_finite_samples, saturated_pixels }
     }
 

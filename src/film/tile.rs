@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::channel::{Block, Channels};
-use super::{SampleRange, SampleSet};
+use super::{Patches, Rect, SampleRange, SampleSet};
 
 /// A device that added samples to a tile.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,8 +26,10 @@ pub struct Skipped {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tile {
-    /// Every pixel has taken exactly these samples.
+    /// Every pixel has taken exactly these samples, unless its patch has stopped.
     pub samples: SampleSet,
+    /// For each patch, row by row, the samples at which adaptive sampling stopped it, or 0. Empty until one stops.
+    pub stops: Vec<u32>,
     /// Sorted, each once.
     pub contributors: Vec<Contributor>,
     /// Sorted by row and column, each pixel once.
@@ -36,7 +38,37 @@ pub struct Tile {
     pub pixels: Vec<Block>,
 }
 
+/// `rect` is the tile's own.
 impl Tile {
+    /// Each patch, with the samples at which it stopped.
+    pub fn patches(&self, rect: Rect) -> impl Iterator<Item = (Rect, Option<u32>)> {
+        let stop = |index: usize| self.stops.get(index).copied().filter(|&stop| stop > 0);
+        Patches::cutting(rect).enumerate().map(move |(index, patch)| (patch, stop(index)))
+    }
+
+    pub fn stopped(&self, rect: Rect) -> Patches {
+        self.stopped_patches(rect).map(|(patch, _)| patch).collect()
+    }
+
+    /// Whether every patch has stopped.
+    pub fn has_converged(&self) -> bool {
+        !self.stops.is_empty() && !self.stops.contains(&0)
+    }
+
+    /// The pixel samples that stopped patches go without, if the others take `samples`.
+    pub(super) fn spared(&self, rect: Rect, samples: u32) -> u64 {
+        let of_patch = |(patch, stop): (Rect, u32)| patch.pixels() as u64 * u64::from(samples.saturating_sub(stop));
+        self.stopped_patches(rect).map(of_patch).sum()
+    }
+
+    pub(super) fn pixel_samples(&self, rect: Rect) -> u64 {
+        rect.pixels() as u64 * u64::from(self.samples.count()) - self.spared(rect, self.samples.count())
+    }
+
+    fn stopped_patches(&self, rect: Rect) -> impl Iterator<Item = (Rect, u32)> {
+        Patches::cutting(rect).zip(self.stops.iter().copied()).filter(|&(_, stop)| stop > 0)
+    }
+
     pub(super) fn add(
         &mut self,
         channels: Channels,

@@ -6,7 +6,9 @@ use glam::Vec3;
 
 use super::paths::Folders;
 use super::tree::{Node, Problem};
-use super::{Camera, DepthOfField, Environment, Filter, Job, LightUnits, MotionBlur, Resolution, Shot, clash, keys};
+use super::{
+    Camera, DepthOfField, Environment, Filter, Job, LightUnits, MotionBlur, Output, Resolution, Shot, clash, keys,
+};
 
 pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Problem> {
     let shot = Shot::build(root, folders)?;
@@ -26,6 +28,8 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         samples: root.integer("samples").unwrap_or(default.samples),
         max_bounces: root.integer("max_bounces").unwrap_or(default.max_bounces),
         guiding: root.flag("guiding").unwrap_or(default.guiding),
+        noise_threshold: root.number("noise_threshold").filter(|&threshold| threshold > 0.0),
+        denoise: root.flag("denoise").unwrap_or(default.denoise),
         seed: root.integer("seed").unwrap_or(default.seed),
         filter: root.choice("filter", keys::FILTERS, filters).unwrap_or(default.filter),
         exposure: root.number("exposure").unwrap_or(default.exposure),
@@ -38,6 +42,9 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
     }
     if let Some(node) = root.get("output") {
         outputs(node, folders, &mut job)?;
+    }
+    if let Some(node) = root.get("denoise").filter(|_| job.denoise) {
+        add_raw_outputs(node, &mut job)?;
     }
     job.files = super::files::read(root, &job)?;
     job.compositing = super::compositing::read(root, &job)?;
@@ -94,6 +101,18 @@ fn resolution(node: &Node) -> Result<Resolution, Problem> {
         return Err(node.problem(format!("{width}x{height} is more than the {most} pixels that a frame may have")));
     }
     Ok(resolution)
+}
+
+fn add_raw_outputs(node: &Node, job: &mut Job) -> Result<(), Problem> {
+    let twins: Vec<_> = job.outputs.iter().map(Output::raw_twin).collect();
+    job.outputs.iter_mut().for_each(|output| output.is_denoised = true);
+    job.outputs.extend(twins);
+    match clash::shared_paths(&[job]).first() {
+        Some((_, path)) => {
+            Err(node.problem(format!("`denoise` keeps a raw image in {}; rename that output", path.display())))
+        }
+        None => Ok(()),
+    }
 }
 
 fn outputs(node: &Node, folders: &Folders, job: &mut Job) -> Result<(), Problem> {

@@ -74,7 +74,7 @@ pub(super) const PRECISIONS: [&str; 2] = ["float", "half"];
 
 /// `job` has its outputs and its resolution already.
 pub(super) fn read(root: &Node, job: &Job) -> Result<FileSettings, Problem> {
-    let size = job.region().size;
+    let size = job.window().size;
     let is_too_large = size.width.max(size.height) > JPEG_SIDE;
     if is_too_large && job.outputs.iter().any(|output| output.format == OutputFormat::Jpeg) {
         let message = format!("a JPEG may be at most {JPEG_SIDE} pixels a side; write a PNG instead");

@@ -104,6 +104,19 @@ pub const MANIFEST: &[Key] = &[
     ),
     key("samples", Shape::Integer(1, MAX_SAMPLES), "1024", "Paths traced for each pixel. Default: 256."),
     key(
+        "noise_threshold",
+        Shape::Number(0.0, 1.0),
+        "0.05",
+        "Stops sampling where the noise is under this share of the brightness, so `samples` is the most that a pixel \
+         takes. Default: 0, which is off.",
+    ),
+    key(
+        "denoise",
+        Shape::Bool,
+        "true",
+        "Denoises every output with Open Image Denoise, and keeps the raw image as NAME.raw.EXTENSION. Default: false.",
+    ),
+    key(
         "max_bounces",
         Shape::Integer(0, MAX_BOUNCES),
         "16",

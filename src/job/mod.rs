@@ -41,7 +41,7 @@ pub use overrides::{Override, Overrides};
 pub use path_map::PathMap;
 pub use paths::real as real_path;
 pub use pattern::{Output, OutputFormat};
-pub use region::Region;
+pub use region::{PATCH_SIDE, Region};
 pub use schema::schema;
 pub use shot::{Ground, LightKind, MaterialOverride, SceneFile, Selection, Shot, ShotLight};
 pub use template::template;

@@ -26,6 +26,10 @@ pub struct Job {
     pub crop: Option<Region>,
     /// Samples for each pixel; at least 1.
     pub samples: u32,
+    /// The relative noise at which a patch of pixels stops short of `samples`. Above 0.
+    pub noise_threshold: Option<f32>,
+    /// Then `outputs` ends with a raw twin of each one that the manifest names.
+    pub denoise: bool,
     /// Scattering events: 0 shows emitters only, and 1 is direct light.
     pub max_bounces: u32,
     /// Whether each frame first learns where its light comes from.
@@ -129,6 +133,8 @@ impl Job {
             resolution: Resolution { width: 1920, height: 1080 },
             crop: None,
             samples: 256,
+            noise_threshold: None,
+            denoise: false,
             max_bounces: 8,
             guiding: true,
             seed: 0,

@@ -18,6 +18,7 @@ const EXTENSIONS: [(&str, OutputFormat); 4] =
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Output {
     pub format: OutputFormat,
+    pub is_denoised: bool,
     /// The text before each frame number, with that number's least width.
     numbered: Vec<(OsString, usize)>,
     tail: OsString,
@@ -40,7 +41,7 @@ impl Output {
             rest = after;
         }
         tail.push(rest);
-        Ok(Output { format, numbered, tail })
+        Ok(Output { format, is_denoised: false, numbered, tail })
     }
 
     /// `STEM.####.exr` and `STEM.####.png` in `folder`.
@@ -48,7 +49,12 @@ impl Output {
         let mut head = folder.join(stem).into_os_string();
         head.push(".");
         [(OutputFormat::Exr, ".exr"), (OutputFormat::Png, ".png")]
-            .map(|(format, tail)| Output { format, numbered: vec![(head.clone(), 4)], tail: tail.into() })
+            .map(|(format, tail)| Output {
+                format,
+                is_denoised: false,
+                numbered: vec![(head.clone(), 4)],
+                tail: tail.into(),
+            })
             .into()
     }
 
@@ -58,7 +64,12 @@ impl Output {
         let old = self.pattern().extension().map_or(0, OsStr::len);
         let mut tail = OsStr::from_bytes(&self.tail.as_bytes()[..self.tail.len() - old]).to_owned();
         tail.push(extension);
-        Output { format, numbered: self.numbered.clone(), tail }
+        Output { format, is_denoised: false, numbered: self.numbered.clone(), tail }
+    }
+
+    /// The same names with `.raw` before the extension.
+    pub(super) fn raw_twin(&self) -> Output {
+        self.with_extension(&format!("raw.{}", self.pattern().extension().unwrap_or_default().display()), self.format)
     }
 
     pub fn path(&self, frame: u32) -> PathBuf {

@@ -3,21 +3,23 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::schedule::{Digest, Handling, Launch, Task};
-use crate::film::{BLOCK_WORDS, Contributor, Film, TileId};
+use super::adaptive::Judge;
+use super::schedule::{Digest, Findings, Handling, Launch, Piece, Task, Verdict};
+use crate::film::{BLOCK_WORDS, Contributor, Film, Patches, TileId};
 
 pub struct Canvas(Mutex<Sheet>);
 
 struct Sheet {
     film: Film,
+    judge: Option<Judge>,
     /// How often each tile has been cleared.
     epochs: HashMap<TileId, u32>,
     changes: u64,
 }
 
 impl Canvas {
-    pub fn new(film: Film) -> Self {
-        Self(Mutex::new(Sheet { film, epochs: HashMap::new(), changes: 0 }))
+    pub fn new(film: Film, judge: Option<Judge>) -> Self {
+        Self(Mutex::new(Sheet { film, judge, epochs: HashMap::new(), changes: 0 }))
     }
 
     /// The film as it stands, and a number that rises whenever it changes.
@@ -35,9 +37,10 @@ impl Canvas {
         sheet.changes += 1;
     }
 
-    /// Adds a launch's results as its tasks direct, and gives the digests of the audited ones.
-    pub fn merge(&self, launch: &Launch, mut words: &[u64], by: &Contributor) -> Vec<Digest> {
-        let (mut digests, pixel_words) = (Vec::new(), self.sheet().film.channels().blocks() * BLOCK_WORDS);
+    /// Adds a launch's results as its tasks direct.
+    pub fn merge(&self, launch: &Launch, mut words: &[u64], by: &Contributor) -> Findings {
+        let (mut digests, mut verdicts) = (Vec::new(), Vec::new());
+        let pixel_words = self.sheet().film.channels().blocks() * BLOCK_WORDS;
         for task in &launch.tasks {
             let length = task.parts().iter().map(|part| part.rect.pixels() * pixel_words).sum();
             let copies: Vec<_> = (0..task.copies()).map(|_| take(&mut words, length)).collect();
@@ -46,18 +49,19 @@ impl Canvas {
                 digests.extend(copies.iter().map(|copy| digest(copy)));
             }
             if let Some(copy) = task.accepted(&digests[first..]) {
-                self.add(task, copies[copy], by);
+                verdicts.extend(self.add(task, copies[copy], by));
             }
         }
-        digests
+        Findings { digests, verdicts }
     }
 
-    fn add(&self, task: &Task, mut words: &[u64], by: &Contributor) {
-        let mut sheet = self.sheet();
-        if sheet.epochs.get(&task.piece.tile).copied().unwrap_or(0) != task.piece.epoch {
-            return;
+    /// A tile that ends a round is judged at once, so no checkpoint has the sums without their verdict.
+    fn add(&self, task: &Task, mut words: &[u64], by: &Contributor) -> Option<Verdict> {
+        let (mut sheet, Piece { tile, epoch, stopped, .. }) = (self.sheet(), task.piece);
+        if sheet.epochs.get(&tile).copied().unwrap_or(0) != epoch {
+            return None;
         }
-        let merged = if task.skipped.is_empty() {
+        let merged = if task.skipped.is_empty() && stopped == Patches::NONE {
             sheet.film.merge(task.piece.unit, words, by)
         } else {
             let parts: Vec<_> =
@@ -66,6 +70,8 @@ impl Canvas {
         };
         merged.expect("the scheduler has each sample of a tile merged once");
         sheet.changes += 1;
+        let judge = sheet.judge.filter(|_| Judge::is_due(&sheet.film, tile))?;
+        Some(judge.judge(&mut sheet.film, tile, epoch))
     }
 
     fn sheet(&self) -> MutexGuard<'_, Sheet> {

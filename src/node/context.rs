@@ -28,6 +28,8 @@ pub enum News {
 pub struct Context {
     pub job: Arc<Job>,
     pub options: Arc<Options>,
+    /// The caller's own.
+    pub stop: Stop,
     /// Raised when the run ends before its frames do, for whatever reason.
     pub winding_up: Stop,
     pub news: Sender<News>,

@@ -50,7 +50,7 @@ pub enum EventKind {
     /// The job's first event. `resolution` is that of the part that is rendered, and `samples` is for a pixel.
     #[non_exhaustive]
     JobStarted { frames: u64, resolution: [u32; 2], samples: u32, host: String, pid: u32 },
-    /// A frame is open for rendering. `samples` is all that it is to have, with those resumed.
+    /// A frame is open for rendering. `samples` is the most that it is to have, with those resumed.
     #[non_exhaustive]
     FrameStarted { frame: u32, samples: u64, samples_resumed: u64 },
     /// A frame needs no work.
@@ -166,6 +166,7 @@ pub struct Progress {
 pub struct FrameProgress {
     pub frame: u32,
     pub samples_done: u64,
+    /// It falls as adaptive sampling finds pixels that need no more.
     pub samples_total: u64,
     pub eta_seconds: Option<f64>,
 }

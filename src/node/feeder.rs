@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 
+use super::adaptive::Judge;
 use super::canvas::Canvas;
 use super::context::{Context, News};
 use super::plan::{self, Need};
@@ -12,8 +13,8 @@ use super::schedule::Backlog;
 use super::source::Source;
 use super::{EventKind, Failure, PixelSample, Status};
 use crate::checkpoint::{self, Checkpoint, Claim, Key};
-use crate::film::{Channels, Film, Grid, Rect, SampleRange};
-use crate::job::{Job, Region, Resolution};
+use crate::film::{Channels, Film, Grid, Patches, Rect, SampleRange};
+use crate::job::{Job, PATCH_SIDE, Region, Resolution};
 use crate::output;
 use crate::pack::Pack;
 use crate::scene::Names;
@@ -61,7 +62,8 @@ struct Feeder {
 
 /// The body of the thread. It ends early if `permits` is dropped.
 pub fn feed(context: Context, permits: Receiver<()>) {
-    let ended = Source::load(Arc::clone(&context.job)).and_then(|source| {
+    let allowed = context.options.shard.map_or(Ok(()), |_| plan::check_shardable(&context.job));
+    let ended = allowed.and_then(|()| Source::load(Arc::clone(&context.job))).and_then(|source| {
         Feeder { context: context.clone(), source, permits, permitted: false, folders_checked: false }.run()
     });
     context.tell(News::Fed(ended));
@@ -127,6 +129,9 @@ impl Feeder {
         }
         if !std::mem::replace(&mut self.folders_checked, true) {
             output::check_folders(job, frame)?;
+            if key.shard.is_none() {
+                plan::check_denoiser(job, options, &context.stop)?;
+            }
         }
         self.get_permit()?;
         let started = Instant::now();
@@ -138,7 +143,7 @@ impl Feeder {
         if let Need::Nothing(reason) = plan::need(job, options, key) {
             return Ok(Visit::Skipped(reason));
         }
-        let film = if options.restart {
+        let mut film = if options.restart {
             context.ride_out(|| checkpoint.restart(job, tile_size(job)))?
         } else {
             let resumed = context.ride_out(|| checkpoint.resume(job, tile_size(job)))?;
@@ -148,11 +153,15 @@ impl Feeder {
         let held = |tile| film.tile(tile).samples.clone();
         let mut backlog = Backlog::new(film.grid(), key.wanted(job), held, options.time_limit.is_some());
         backlog.pixel_blocks = film.channels().blocks();
+        let judge = Judge::of(job);
+        if let Some(judge) = judge {
+            backlog = backlog.adaptive(film.grid().tiles().map(|tile| judge.judge(&mut film, tile, 0)));
+        }
         if backlog.pending() == 0 && key.shard.is_some() {
             return Ok(Visit::Skipped(plan::SHARD_IS_SAVED.into()));
         }
         let pack = (backlog.pending() > 0).then(|| self.source.pack(frame)).transpose()?;
-        let (checkpoint, canvas) = (Some(checkpoint), Arc::new(Canvas::new(film)));
+        let (checkpoint, canvas) = (Some(checkpoint), Arc::new(Canvas::new(film, judge)));
         Ok(Visit::Prepared(Box::new(Prepared {
             key,
             checkpoint,
@@ -177,7 +186,7 @@ impl Feeder {
         let grid = Grid { width, height, tile_size: LARGEST_TILE };
         let backlog = Backlog::new(grid, SampleRange { start: 0, end: 0 }, |_| Default::default(), false);
         let (canvas, pack) = (
-            Arc::new(Canvas::new(Film::with_channels(grid, Channels::of(&self.context.job)))),
+            Arc::new(Canvas::new(Film::with_channels(grid, Channels::of(&self.context.job)), None)),
             Some(self.source.pack(key.frame)?),
         );
         Ok(Visit::Prepared(Box::new(Prepared {
@@ -207,5 +216,9 @@ fn abandoned() -> Failure {
 
 /// Small frames get small tiles, so that there are enough to share out.
 fn tile_size(job: &Job) -> u32 {
-    job.tile_size.map_or(if job.region().pixels() < 512 * 512 { 32 } else { 64 }, |size| size.min(LARGEST_TILE))
+    let size = job.tile_size.unwrap_or(if job.region().pixels() < 512 * 512 { 32 } else { 64 });
+    match job.noise_threshold {
+        Some(_) => size.next_multiple_of(PATCH_SIDE).min(Patches::LARGEST_TILE),
+        None => size.min(LARGEST_TILE),
+    }
 }

@@ -10,7 +10,8 @@ use super::context::{Context, News};
 use super::schedule::FrameKey;
 use super::{DeviceShare, EventKind, Failure, threads};
 use crate::checkpoint::{Checkpoint, Key};
-use crate::output::Images;
+use crate::film::Film;
+use crate::output::{Denoiser, Images};
 use crate::scene::Names;
 use crate::storage;
 
@@ -86,26 +87,18 @@ impl Keeper {
         let (job, (film, _)) = (&context.job, self.canvas.snapshot());
         // The checkpoint goes first: once the outputs are there, no later run would make up for it.
         let keep = job.checkpoint.keep || !complete || shard.is_some();
-        if keep {
+        // Denoising may take long, and may fail.
+        if keep || job.denoise {
             self.save(None)?;
         }
         let mut outputs = Vec::new();
         if shard.is_none() {
             let mut images = Images::encode(job, &self.names, frame, fingerprint, look, &film);
-            let mut saved = false;
-            let written = context.ride_out(|| {
-                // The sums may still fit, or have a disk of their own, and then even a kill in the outage costs nothing.
-                images.write(context.options.restart).inspect_err(|_| saved = self.checkpoint.save(&film, None).is_ok())
-            });
-            images.warnings.into_iter().for_each(|warning| context.warn(warning));
-            if let Err(error) = written {
-                let note = if saved { "; its samples are saved, so the next run only writes it" } else { "" };
-                context.emit(EventKind::FrameFailed { frame, message: format!("frame {frame}: {error}{note}") });
-                // While the sums can be saved, rendering the other frames is not in vain.
-                if !saved {
-                    return Err(error);
-                }
-                context.tell(News::Unwritten(error.into()));
+            let mut is_written = self.write(&mut images, &film)?;
+            if is_written && job.denoise {
+                is_written = self.denoise(&mut images, &film) && self.write(&mut images, &film)?;
+            }
+            if !is_written {
                 return Ok(());
             }
             outputs = images.paths;
@@ -125,5 +118,35 @@ impl Keeper {
             devices,
         });
         Ok(())
+    }
+
+    /// False if the images cannot be written, but the job can go on.
+    fn write(&mut self, images: &mut Images, film: &Film) -> storage::Result<bool> {
+        let (context, frame, mut saved) = (&self.context, self.key.frame, false);
+        let written = context.ride_out(|| {
+            // The sums may still fit, or have a disk of their own, and then even a kill in the outage costs nothing.
+            images.write(context.options.restart).inspect_err(|_| saved = self.checkpoint.save(film, None).is_ok())
+        });
+        images.warnings.drain(..).for_each(|warning| context.warn(warning));
+        let Err(error) = written else { return Ok(true) };
+        let note = if saved { "; its samples are saved, so the next run only writes it" } else { "" };
+        context.emit(EventKind::FrameFailed { frame, message: format!("frame {frame}: {error}{note}") });
+        // While the sums can be saved, rendering the other frames is not in vain.
+        if !saved {
+            return Err(error);
+        }
+        context.tell(News::Unwritten(error.into()));
+        Ok(false)
+    }
+
+    fn denoise(&self, images: &mut Images, film: &Film) -> bool {
+        let Context { job, options, stop, .. } = &self.context;
+        let denoiser = Denoiser { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() };
+        let Err(message) = images.denoise(job, film, &denoiser) else { return true };
+        self.context.tell(match stop.requested() {
+            true => News::Unwritten(super::run::interrupted()),
+            false => News::Event(EventKind::FrameFailed { frame: self.key.frame, message }),
+        });
+        false
     }
 }

@@ -22,6 +22,8 @@ pub struct Ledger {
     frames_total: u64,
     /// The pixel samples of one frame.
     frame_samples: u64,
+    /// Those of the frame that was finished last, which are fewer with adaptive sampling.
+    latest_samples: Option<u64>,
     time_limit: Option<Duration>,
     finished: u64,
     skipped: u64,
@@ -34,12 +36,26 @@ pub struct Ledger {
 impl Ledger {
     pub fn new(started: Duration, frames_total: u64, frame_samples: u64, time_limit: Option<Duration>) -> Self {
         let (finished, skipped, failed, usage, failure) = Default::default();
-        Self { started, frames_total, frame_samples, time_limit, finished, skipped, failed, usage, failure }
+        Self {
+            started,
+            frames_total,
+            frame_samples,
+            latest_samples: None,
+            time_limit,
+            finished,
+            skipped,
+            failed,
+            usage,
+            failure,
+        }
     }
 
     pub fn note(&mut self, event: &EventKind) {
         match *event {
-            EventKind::FrameFinished { .. } => self.finished += 1,
+            EventKind::FrameFinished { samples_rendered, samples_resumed, complete, .. } => {
+                self.finished += 1;
+                self.latest_samples = complete.then_some(samples_rendered + samples_resumed);
+            }
             EventKind::FrameSkipped { .. } => self.skipped += 1,
             EventKind::FrameFailed { .. } => self.failed += 1,
             EventKind::Fault { worker, .. } => self.usage(worker).faults += 1,
@@ -76,7 +92,7 @@ impl Ledger {
         let (mut frames, mut eta, mut partial) = (Vec::new(), 0.0, 0.0);
         for open in scheduler.frames(now) {
             let Some(frame) = number(open.key) else { continue };
-            eta += seconds(open.total - open.done, open.age);
+            eta += seconds(open.likely - open.done, open.age);
             let spent = open.age.zip(self.time_limit).map_or(0.0, |(age, limit)| age.div_duration_f64(limit).min(1.0));
             partial += spent.max(open.done as f64 / open.total.max(1) as f64);
             let eta_seconds = (rate > 0.0).then_some(eta);
@@ -85,6 +101,8 @@ impl Ledger {
         let frames_done = self.finished + self.skipped + self.failed;
         let behind = (frames_done + writing).min(self.frames_total);
         let unopened = self.frames_total.saturating_sub(behind + frames.len() as u64);
+        let usual = self.latest_samples.or_else(|| Some(scheduler.frames(now).next()?.likely));
+        let usual = usual.unwrap_or(u64::MAX).min(self.frame_samples);
         let device = |(worker, device): (WorkerId, &Device)| DeviceProgress {
             device: device.label.clone(),
             worker,
@@ -97,7 +115,7 @@ impl Ledger {
             frames_done,
             frames_total: self.frames_total,
             samples_per_second: rate,
-            eta_seconds: (rate > 0.0).then(|| eta + unopened as f64 * seconds(self.frame_samples, None)),
+            eta_seconds: (rate > 0.0).then(|| eta + unopened as f64 * seconds(usual, None)),
             frames,
             devices: crew.devices.iter().enumerate().map(device).collect(),
         }

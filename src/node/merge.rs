@@ -8,7 +8,7 @@ use super::source::Source;
 use super::{Event, EventKind, Failure, Log, Options, Status, Stop, health};
 use crate::checkpoint::{self, Checkpoint, Claim, Key, Merged, ShardError};
 use crate::job::Job;
-use crate::output::{self, Images};
+use crate::output::{self, Denoiser, Images};
 use crate::scene::Names;
 use crate::storage;
 
@@ -76,13 +76,17 @@ pub fn dry_merge(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure
     keys(job)?.into_iter().map(plan).collect()
 }
 
+fn stopped() -> Failure {
+    Failure::new(Status::Interrupted, "stopped; running it again merges the rest")
+}
+
 impl Merger<'_> {
     fn merge_all(&mut self, keys: &[Key], names: &Names) -> Result<(), Failure> {
         output::sweep_folders(self.job, keys.iter().map(|key| key.frame));
         let mut held = None;
         for &key in keys {
             if self.stop.requested() {
-                return Err(Failure::new(Status::Interrupted, "stopped; running it again merges the rest"));
+                return Err(stopped());
             }
             if let Need::Nothing(reason) = plan::need(self.job, self.options, key) {
                 self.emit(EventKind::FrameSkipped { frame: key.frame, reason });
@@ -104,7 +108,7 @@ impl Merger<'_> {
     }
 
     fn merge_frame(&mut self, key: Key, mut claimed: Checkpoint, names: &Names) -> Result<(), Failure> {
-        let (job, frame, restart) = (self.job, key.frame, self.options.restart);
+        let (job, frame) = (self.job, key.frame);
         let Merged { film, warnings } = match checkpoint::merge_shards(job, key) {
             Ok(merged) => merged,
             Err(ShardError::Storage(error)) => return Err(error.into()),
@@ -123,9 +127,18 @@ impl Merger<'_> {
             self.ride_out(|| claimed.restart(job, film.grid().tile_size).and_then(|_| claimed.save(&film, None)))?;
         }
         let mut images = Images::encode(job, names, frame, key.fingerprint, key.look, &film);
-        let written = self.ride_out(|| images.write(restart));
-        images.warnings.into_iter().for_each(|warning| self.warn(warning));
-        written?;
+        self.write(&mut images)?;
+        if job.denoise {
+            let (hang_timeout, stop) = (self.options.hang_timeout, self.stop);
+            match images.denoise(job, &film, &Denoiser { hang_timeout, is_unwanted: &|| stop.requested() }) {
+                Ok(()) => self.write(&mut images)?,
+                Err(_) if stop.requested() => return Err(stopped()),
+                Err(message) => {
+                    self.emit(EventKind::FrameFailed { frame, message });
+                    return Ok(());
+                }
+            }
+        }
         if !job.checkpoint.keep
             && let Err(error) = checkpoint::remove_shards(job, key).and_then(|()| claimed.remove())
         {
@@ -142,6 +155,13 @@ impl Merger<'_> {
             devices: Vec::new(),
         });
         Ok(())
+    }
+
+    fn write(&mut self, images: &mut Images) -> storage::Result<()> {
+        let restart = self.options.restart;
+        let written = self.ride_out(|| images.write(restart));
+        images.warnings.drain(..).for_each(|warning| self.warn(warning));
+        written
     }
 
     fn ride_out<T>(&mut self, attempt: impl FnMut() -> storage::Result<T>) -> storage::Result<T> {

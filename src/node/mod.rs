@@ -3,6 +3,7 @@
 //! Every decision is made in [`schedule`], which does no I/O. Round it are threads that only carry things out: the
 //! [`run`] loop, a [`station`] for each device, a [`feeder`] that prepares frames, and a [`keeper`] for each open one.
 
+mod adaptive;
 mod canvas;
 mod context;
 mod crew;
@@ -32,7 +33,7 @@ pub use log::Log;
 pub use merge::{dry_merge, keys, keys_and_names, merge};
 pub use options::{Options, PixelSample, Shard, Stop};
 pub use outcome::{Failure, Outcome, Status};
-pub use plan::{Action, FramePlan, check_writable, dry_run};
+pub use plan::{Action, FramePlan, check_denoiser, check_shardable, check_writable, dry_run};
 pub use source::load_job;
 
 use crate::device::DeviceList;
@@ -74,9 +75,9 @@ impl Node {
     pub fn run(&mut self, job: &Job, on_event: &mut dyn FnMut(&Event)) -> Outcome {
         let (sender, events) = crossbeam_channel::unbounded();
         let mut log = self.options.only_sample.is_none().then(|| Log::new(job));
-        let run = Run::begin(&mut self.crew, job, &self.options, &self.override_arguments, sender);
+        let run = Run::begin(&mut self.crew, job, &self.options, &self.override_arguments, &self.stop, sender);
         std::thread::scope(|scope| {
-            let scheduler = scope.spawn(|| run.finish(&self.stop));
+            let scheduler = scope.spawn(|| run.finish());
             for event in events {
                 match &mut log {
                     Some(log) => log.pass_on(&event, on_event),

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::source::Source;
-use super::{Failure, Options};
+use super::{Failure, Options, Status, Stop};
 use crate::checkpoint::{self, Key};
 use crate::job::Job;
-use crate::output::{self, Depth};
+use crate::output::{self, Denoiser, Depth};
 
 /// What a run would do to a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -64,6 +64,7 @@ pub(super) const SHARD_IS_SAVED: &str = "this shard is saved already";
 
 /// What a run would do to each frame. Loads the scene; opens no device and writes nothing.
 pub fn dry_run(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure> {
+    options.shard.map_or(Ok(()), |_| check_shardable(job))?;
     let source = Source::load(Arc::new(job.clone()))?;
     let plan = |frame| {
         let (action, reason) = action(job, options, source.key(frame, options.shard))?;
@@ -84,13 +85,31 @@ fn action(job: &Job, options: &Options, key: Key) -> Result<(Action, String), Fa
         (_, Some(film)) if film.covers(wanted) => (Action::Write, format!("{reason}; its checkpoint has every sample")),
         (_, Some(film)) => {
             let percent =
-                100.0 * film.pixel_samples() as f64 / (job.region().pixels() as f64 * f64::from(wanted.count()));
+                100.0 * film.progress(job.samples) as f64 / (job.region().pixels() as f64 * f64::from(wanted.count()));
             (Action::Resume, format!("{reason}; its checkpoint has {:.0}% of the samples", percent.min(99.0)))
         }
         _ if survey.outdated && !options.restart => {
             (Action::Render, format!("{reason}; its checkpoint is of another scene or other settings"))
         }
         _ => (Action::Render, [vec![reason], survey.warnings].concat().join("; ")),
+    })
+}
+
+pub fn check_shardable(job: &Job) -> Result<(), Failure> {
+    let why = "`noise_threshold` needs all of a pixel's samples in one run, so it cannot be used with shards; \
+        share the job out by --frames, or --set noise_threshold=0";
+    job.noise_threshold.map_or(Ok(()), |_| Err(Failure::new(Status::BadInput, format!("{}: {why}", job.name))))
+}
+
+/// Checks that this machine can denoise, if the job asks for that. Another node may, so it is no fault of the job's.
+pub fn check_denoiser(job: &Job, options: &Options, stop: &Stop) -> Result<(), Failure> {
+    if !job.denoise {
+        return Ok(());
+    }
+    let checked = Denoiser { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() }.check();
+    checked.map_err(|why| match stop.requested() {
+        true => Failure::new(Status::Interrupted, "stopped"),
+        false => Failure::new(Status::NoDevice, format!("{}: {why}", job.name)),
     })
 }
 

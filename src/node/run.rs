@@ -64,6 +64,7 @@ impl<'a> Run<'a> {
         job: &Job,
         options: &Arc<Options>,
         overrides: &'a [String],
+        stop: &Stop,
         events: Sender<Event>,
     ) -> Self {
         crew.begin_job();
@@ -71,6 +72,7 @@ impl<'a> Run<'a> {
         let context = Context {
             job: Arc::new(job.clone()),
             options: Arc::clone(options),
+            stop: stop.clone(),
             winding_up: Stop::default(),
             news: sender,
         };
@@ -103,10 +105,10 @@ impl<'a> Run<'a> {
         run
     }
 
-    pub fn finish(mut self, stop: &Stop) -> Outcome {
+    pub fn finish(mut self) -> Outcome {
         let (mut stopped, mut reported) = (None, Instant::now());
         while self.has_work() || (self.announcements.0 > 0 && self.announcements.1.elapsed() < HOOK_PATIENCE) {
-            if stop.requested() && stopped.is_none() {
+            if self.context.stop.requested() && stopped.is_none() {
                 stopped = Some(Instant::now());
                 // Frames that are being written may still be the last.
                 let unfinished = self.permits.is_some() || self.frames.values().any(|frame| !frame.closing);
@@ -352,6 +354,6 @@ impl<'a> Run<'a> {
     }
 }
 
-fn interrupted() -> Failure {
+pub fn interrupted() -> Failure {
     Failure::new(Status::Interrupted, "stopped; progress is saved, and running it again resumes it")
 }

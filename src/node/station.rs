@@ -80,9 +80,9 @@ pub fn spawn(id: WorkerId, device: Device, shared: Shared) -> Sender<Message> {
     let reports = shared.reports.clone();
     threads::spawn("merger", move || {
         for (Submitted { launch, subject }, sums, by) in results {
-            let digests = subject.map(|subject| subject.canvas.merge(&launch, &sums, &by)).unwrap_or_default();
+            let findings = subject.map(|subject| subject.canvas.merge(&launch, &sums, &by)).unwrap_or_default();
             drop(sums);
-            reports.send((id, Report::Merged { digests })).ok();
+            reports.send((id, Report::Merged(findings))).ok();
         }
     });
     let name = device.gpu.as_ref().map_or("cpu", |gpu| &gpu.uuid).into();

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::stamp::{self, Stamp};
 use crate::film::Fingerprint;
-use crate::job::{Job, OutputFormat};
+use crate::job::{Job, Output, OutputFormat};
 use crate::storage::Depth;
 
 /// A stamp lies within this much of a file's start.
@@ -87,20 +87,20 @@ pub fn inspect(job: &Job, frame: u32, fingerprint: Fingerprint, depth: Depth) ->
     let files = job.outputs.iter().map(|output| {
         let path = output.path(frame);
         let state = read_stamp(&path, output.format, depth)
-            .map_or_else(|state| state, |it| judge(&it, job, output.format, fingerprint));
+            .map_or_else(|state| state, |it| judge(&it, job, output, fingerprint));
         (path, state)
     });
     Inspection { files: files.collect() }
 }
 
-fn judge(stamp: &Stamp, job: &Job, format: OutputFormat, fingerprint: Fingerprint) -> FileState {
-    let wanted = stamp::settings(job, format);
+fn judge(stamp: &Stamp, job: &Job, output: &Output, fingerprint: Fingerprint) -> FileState {
+    let wanted = stamp::settings(job, output);
     let changed = wanted.keys().chain(stamp.settings.keys()).find(|&key| wanted.get(key) != stamp.settings.get(key));
     if stamp.fingerprint != fingerprint {
         FileState::Stale("the scene or a setting that affects its samples has changed".into())
     } else if let Some(key) = changed {
         FileState::Stale(format!("`{key}` has changed"))
-    } else if stamp.samples < job.samples {
+    } else if stamp.enough_for() < job.samples {
         FileState::Short { samples: stamp.samples, wanted: job.samples }
     } else {
         FileState::Finished { samples: stamp.samples }

@@ -101,6 +101,7 @@ impl Layers {
         for (group, name) in groups.take(film.channels().place(Channel::LightGroups).len()).enumerate() {
             all.layers.push(light(&format!("light_{name}"), &|pixel| pixel.light_group(group)));
         }
+        all.layers.iter_mut().for_each(|layer| layer.values = job.trim(std::mem::take(&mut layer.values)));
         all
     }
 }

@@ -4,6 +4,7 @@
 //! seals its content, so no list of finished frames is kept anywhere else.
 
 mod cryptomatte;
+mod denoise;
 mod exr;
 mod inspect;
 mod jpeg;
@@ -17,6 +18,7 @@ pub mod thumbnail;
 mod view;
 mod write;
 
+pub use denoise::{DENOISER_COMMAND, Denoiser, serve_denoiser};
 pub use inspect::{FileState, Inspection, inspect};
 pub use picture::Picture;
 pub use write::{Images, check_folders, sweep_folders};

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::film::{Channel, Film};
-use crate::job::{Job, Resolution};
+use crate::job::{Job, Region, Resolution};
 
 /// Linear Rec. 709, row by row from the top.
 pub struct Picture {
@@ -29,11 +29,9 @@ impl Picture {
         let rows = pixels.par_chunks_mut(grid.width as usize).enumerate();
         rows.for_each(|(y, row)| film.resolve_row(y as u32, scale, row));
         let alpha = film.channels().has(Channel::Clear).then(|| film.map(|pixel| pixel.share(pixel.opaque_samples())));
-        let whole = Self { alpha, ..Self::whole(grid.width, grid.height, pixels) };
-        match job.crop {
-            Some(crop) => Self { corner: [crop.x, crop.y], frame: job.resolution, ..whole },
-            None => whole,
-        }
+        let Region { x, y, size: Resolution { width, height } } = job.window();
+        let (pixels, alpha) = (job.trim(pixels), alpha.map(|alpha| job.trim(alpha)));
+        Self { width, height, pixels, alpha, corner: [x, y], frame: job.resolution }
     }
 
     /// Says so, with the likely cure, if the picture is black or blown out.

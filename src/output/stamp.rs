@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{exr, jpeg, png};
 use crate::film::{Film, Fingerprint, Skipped};
-use crate::job::{Compositing, FileSettings, Filter, Job, OutputFormat};
+use crate::job::{Compositing, FileSettings, Filter, Job, Output, OutputFormat};
 
 /// The seal comes first in the text, so its place is known: 16 hex digits of length, then 32 of hash.
 const OPENING: &str = r#"{"seal":""#;
@@ -23,11 +23,17 @@ pub struct Stamp {
     version: u32,
     pub fingerprint: Fingerprint,
     look: u32,
-    /// The fewest that a pixel has.
+    /// The fewest that a pixel has, of those that adaptive sampling has not stopped.
     pub samples: u32,
     /// Only if some pixels have more.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     most_samples: Option<u32>,
+    /// Only with adaptive sampling.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pixel_samples: Option<u64>,
+    /// Adaptive sampling has stopped every pixel.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    converged: bool,
     pub settings: Settings,
     #[serde(default)]
     made: Recipe,
@@ -45,11 +51,11 @@ pub struct Stamp {
 /// release makes no frame stale.
 pub type Settings = BTreeMap<String, String>;
 
-pub fn settings(job: &Job, format: OutputFormat) -> Settings {
+pub fn settings(job: &Job, output: &Output) -> Settings {
     let all = |exposure: f32, files: FileSettings, compositing: &Compositing| {
         // Adding 0 makes -0 read as 0.
         let (exposure, view) = (("exposure", (exposure + 0.0).to_string()), ("view", files.view.word().into()));
-        match format {
+        match output.format {
             OutputFormat::Exr => vec![
                 exposure,
                 ("exr.precision", if files.exr_half { "half" } else { "float" }.into()),
@@ -67,7 +73,11 @@ pub fn settings(job: &Job, format: OutputFormat) -> Settings {
         FileSettings::default(),
         &Compositing::default(),
     ));
-    beside_defaults.filter(|(set, default)| set != default).map(|((key, value), _)| (key.into(), value)).collect()
+    let changed = beside_defaults.filter(|(set, default)| set != default).map(|(set, _)| set);
+    // The fingerprint has the region, which may be wider than the crop.
+    let others =
+        [job.crop.map(|crop| ("crop", crop.to_string())), output.is_denoised.then(|| ("denoise", "true".into()))];
+    changed.chain(others.into_iter().flatten()).map(|(key, value)| (key.into(), value)).collect()
 }
 
 /// For people. All of it is in the fingerprint, so it cannot make equal frames differ.
@@ -78,6 +88,8 @@ struct Recipe {
     seed: u64,
     max_bounces: u32,
     filter: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    noise_threshold: Option<f32>,
 }
 
 impl Stamp {
@@ -105,12 +117,15 @@ impl Stamp {
             look,
             samples,
             most_samples: (most > samples).then_some(most),
+            pixel_samples: job.noise_threshold.map(|_| film.pixel_samples()),
+            converged: film.has_converged(),
             settings: Settings::new(),
             made: Recipe {
                 seconds: job.seconds(frame),
                 seed: job.seed,
                 max_bounces: job.max_bounces,
                 filter: filter.into(),
+                noise_threshold: job.noise_threshold,
             },
             mixed: !film.is_exact(),
             skipped_samples,
@@ -118,8 +133,13 @@ impl Stamp {
         }
     }
 
-    pub fn for_format(&self, job: &Job, format: OutputFormat) -> Self {
-        Self { settings: settings(job, format), ..self.clone() }
+    pub fn for_output(&self, job: &Job, output: &Output) -> Self {
+        Self { settings: settings(job, output), ..self.clone() }
+    }
+
+    /// The most `samples` of a job that this file finishes.
+    pub fn enough_for(&self) -> u32 {
+        if self.converged { u32::MAX } else { self.samples }
     }
 
     pub fn text(&self) -> String {

@@ -6,7 +6,7 @@ use glam::Vec3;
 use super::*;
 use crate::film::testing::{by, film, job, picture, range, render, result};
 use crate::film::{Film, Fingerprint, Grid, TileId, Unit};
-use crate::job::{ColorSpace, ExrCompression, FileSettings, Job, Output, View};
+use crate::job::{ColorSpace, ExrCompression, FileSettings, Job, Output, Resolution, View};
 use crate::scene::Names;
 use crate::storage;
 
@@ -19,6 +19,8 @@ fn with_jpeg() -> (tempfile::TempDir, Job) {
 }
 
 fn write(job: &Job, film: &Film) -> Images {
+    let Grid { width, height, .. } = film.grid();
+    let job = &Job { resolution: Resolution { width, height }, ..job.clone() };
     let mut images = Images::encode(job, &Names::default(), 1, FINGERPRINT, 1, film);
     images.write(false).unwrap();
     images

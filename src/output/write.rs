@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use super::inspect::{FileState, read_stamp};
 use super::layers::Layers;
 use super::stamp::{self, Stamp};
-use super::{Picture, exr, jpeg, png};
-use crate::film::{Film, Fingerprint};
-use crate::job::{FileSettings, Job, OutputFormat};
+use super::{Denoiser, Picture, exr, jpeg, png};
+use crate::film::{Channel, Film, Fingerprint};
+use crate::job::{FileSettings, Job, Output, OutputFormat};
 use crate::scene::Names;
 use crate::storage::{self, Context, Depth};
 
@@ -21,6 +21,7 @@ use crate::storage::{self, Context, Depth};
 pub struct Images {
     frame: u32,
     unwritten: Vec<Image>,
+    to_denoise: Option<Makings>,
     /// All of them, in the job's order.
     pub paths: Vec<PathBuf>,
     /// Whole sentences that name the frame or the file. `write` adds to them, even when it fails.
@@ -34,29 +35,61 @@ struct Image {
     parts: Vec<Vec<u8>>,
 }
 
+/// What a frame's outputs are made from.
+struct Makings {
+    picture: Picture,
+    layers: Layers,
+    stamp: Stamp,
+}
+
+impl Makings {
+    fn encode(&self, job: &Job, frame: u32, denoised: bool) -> Vec<Image> {
+        let image = |output: &Output| {
+            let (format, stamp) = (output.format, self.stamp.for_output(job, output));
+            let parts = sealed(format, &self.picture, &self.layers, job.files, &stamp);
+            Image { path: output.path(frame), format, stamp, parts }
+        };
+        job.outputs.par_iter().filter(|output| output.is_denoised == denoised).map(image).collect()
+    }
+}
+
 impl Images {
-    /// Encodes every output of a frame on rayon's threads. The film need not have all its samples.
+    /// Encodes a frame's raw outputs on rayon's threads. The film need not have all its samples.
     pub fn encode(job: &Job, names: &Names, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
         let picture = Picture::of(film, job);
         let has_exr = job.outputs.iter().any(|output| output.format == OutputFormat::Exr);
         let layers = if has_exr { Layers::of(job, names, film) } else { Layers::default() };
-        let stamp = Stamp::new(job, frame, fingerprint, look, film);
-        let images = job.outputs.par_iter().map(|output| {
-            let (format, stamp) = (output.format, stamp.for_format(job, output.format));
-            Image {
-                path: output.path(frame),
-                format,
-                parts: sealed(format, &picture, &layers, job.files, &stamp),
-                stamp,
-            }
-        });
-        let (unwritten, warnings): (Vec<_>, _) = rayon::join(|| images.collect(), || warnings(job, film, &picture));
+        let makings = Makings { picture, layers, stamp: Stamp::new(job, frame, fingerprint, look, film) };
+        let (unwritten, warnings) =
+            rayon::join(|| makings.encode(job, frame, false), || warnings(job, film, &makings.picture));
+        let warnings = warnings.iter().chain(&makings.layers.warnings).map(|what| format!("frame {frame} {what}"));
         Self {
             frame,
-            paths: unwritten.iter().map(|image| image.path.clone()).collect(),
+            paths: job.outputs.iter().map(|output| output.path(frame)).collect(),
             unwritten,
-            warnings: warnings.iter().chain(&layers.warnings).map(|what| format!("frame {frame} {what}")).collect(),
+            warnings: warnings.collect(),
+            to_denoise: job.denoise.then_some(makings),
         }
+    }
+
+    /// Encodes the denoised outputs, which leaves them to be written. An error is a sentence that names the frame.
+    pub fn denoise(&mut self, job: &Job, film: &Film, denoiser: &Denoiser) -> Result<(), String> {
+        let Some(mut makings) = self.to_denoise.take() else { return Ok(()) };
+        let (frame, picture) = (self.frame, &mut makings.picture);
+        let size = [picture.width, picture.height];
+        let planes = || {
+            let albedo = film.map(|pixel| pixel.mean(Channel::DenoisingAlbedo));
+            let normal = film.map(|pixel| pixel.direction(Channel::DenoisingNormal));
+            [std::mem::take(&mut picture.pixels), job.trim(albedo), job.trim(normal)]
+        };
+        picture.pixels = denoiser.denoise(size, planes).map_err(|why| {
+            format!(
+                "frame {frame} is not denoised by Open Image Denoise, as {why}. Its raw images are written and its \
+                 samples are saved, so the next run only denoises it"
+            )
+        })?;
+        self.unwritten.extend(makings.encode(job, frame, true));
+        Ok(())
     }
 
     /// Writes each image atomically. After an error it may be called again, and goes on where it failed.
@@ -67,7 +100,8 @@ impl Images {
         while let Some(image) = self.unwritten.first() {
             let Image { path, format, stamp, parts } = image;
             let is_better = |old: &Stamp| {
-                (old.fingerprint, &old.settings) == (stamp.fingerprint, &stamp.settings) && old.samples > stamp.samples
+                (old.fingerprint, &old.settings) == (stamp.fingerprint, &stamp.settings)
+                    && old.enough_for() > stamp.enough_for()
             };
             match read_stamp(path, *format, Depth::Quick) {
                 Ok(old) if !restart && is_better(&old) && read_stamp(path, *format, Depth::Thorough).is_ok() => {}

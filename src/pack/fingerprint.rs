@@ -15,6 +15,10 @@ pub fn fingerprint(scene: &Scene, job: &Job, frame: u32) -> Fingerprint {
     if !job.guiding {
         hasher.update(b"unguided");
     }
+    if let Some(threshold) = job.noise_threshold {
+        // Noise is judged as it is exposed.
+        hasher.update(b"noise threshold").update(&threshold.to_le_bytes()).update(&job.exposure.to_le_bytes());
+    }
     if job.crop.is_some() {
         hasher.update(format!("region {};", job.region()).as_bytes());
     }

@@ -18,8 +18,10 @@ const WORKER_COMMAND: &str = "__worker";
 /// If this process was started as one of tilefarm's own children, does that child's job and ends the process.
 ///
 /// `main` must call this before anything else, since children are the running binary under a hidden subcommand.
-pub fn serve_if_child() {
+/// The arguments are one more kind of child, from a module that this one cannot know.
+pub fn serve_if_child(other_command: &str, serve_other: fn() -> std::io::Result<()>) {
     let serve = match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
+        Some(command) if command == other_command => serve_other,
         Some(WORKER_COMMAND) => serve::serve,
         Some(device::SURVEY_COMMAND) => device::serve_survey,
         Some(device::HEALTH_COMMAND) => device::serve_health,

@@ -1,8 +1,10 @@
 //! Tests through the real binary. They are one crate, so that they link once.
 
+mod adaptive;
 mod camera;
 mod commands;
 mod cuda;
+mod denoise;
 mod disk_faults;
 mod files;
 mod install;

@@ -84,6 +84,13 @@ impl Studio {
         image.unwrap_or_else(|error| panic!("{name}: {error}")).layer_data.channel_data.pixels
     }
 
+    /// One channel of an EXR, row by row.
+    pub fn channel(&self, name: &str, channel: &str) -> Vec<f32> {
+        let channels = exr::prelude::read_first_flat_layer_from_file(self.path(name)).unwrap().layer_data.channel_data;
+        let found = channels.list.iter().find(|it| it.name.eq(channel));
+        found.unwrap_or_else(|| panic!("{name} has no {channel}")).sample_data.values_as_f32().collect()
+    }
+
     /// `program` in this folder, with cron's bare environment and this studio's caches.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);

@@ -59,13 +59,13 @@ impl Trial {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::film::{Rect, SampleRange, TileId, Unit};
+    use crate::film::{Patches, Rect, SampleRange, TileId, Unit};
 
     const NOBODY: Vec<WorkerId> = Vec::new();
 
     fn blamed_after_each(testimonies: &[(WorkerId, Digest)]) -> Vec<Vec<WorkerId>> {
         let unit = Unit { rect: Rect { x: 0, y: 0, width: 1, height: 1 }, samples: SampleRange { start: 0, end: 1 } };
-        let mut trial = Trial::new(Piece { tile: TileId(0), epoch: 0, unit });
+        let mut trial = Trial::new(Piece { tile: TileId(0), epoch: 0, unit, stopped: Patches::NONE });
         testimonies.iter().map(|&(worker, digest)| trial.hear(worker, &[digest])).collect()
     }
 

@@ -2,11 +2,14 @@
 //!
 //! Work goes in rounds that end at powers of two. Within a round the tiles take turns, in a scattered order, so that
 //! the picture stays even and each launch is a fair sample of the frame's cost.
+//!
+//! With adaptive sampling a tile's next round waits for the verdict on its last. No tile waits for another, so the
+//! devices have work across the end of a round.
 
 use std::collections::VecDeque;
 
-use super::work::{Piece, WorkerId};
-use crate::film::{Grid, MAX_UNIT_SAMPLES, SampleRange, SampleSet, TileId, Unit};
+use super::work::{FIRST_VERDICT, Piece, Verdict, WorkerId};
+use crate::film::{Grid, MAX_UNIT_SAMPLES, Patches, SampleRange, SampleSet, TileId, Unit};
 
 /// A unit's result is as large whatever its samples, so a shorter round would only move more bytes.
 const FIRST_ROUND: u32 = 64;
@@ -17,12 +20,24 @@ struct Account {
     /// What it had when the frame was opened.
     resumed: SampleSet,
     shares: Vec<Share>,
+    /// The samples from here on wait for a verdict.
+    allowed_end: u32,
+    stopped: Patches,
+    samples: Counts,
+}
+
+/// Pixel samples of the goal.
+#[derive(Clone, Copy, Debug, Default)]
+struct Counts {
+    done: u64,
+    most: u64,
+    likely: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Share {
     worker: WorkerId,
-    samples: u32,
+    paths: u64,
     /// Some of them were never audited.
     unchecked: bool,
 }
@@ -40,28 +55,43 @@ pub struct Backlog {
     first_round: u32,
     /// The samples that are still wanted: all, or after the time limit only the first.
     wanted_end: u32,
+    is_adaptive: bool,
     pending: u64,
-    done: u64,
+    /// Of all accounts.
+    samples: Counts,
 }
 
 impl Backlog {
     /// `held` gives what each tile has already. A frame that may be cut short begins with rounds of 1, 1, 2, 4...
     pub fn new(grid: Grid, goal: SampleRange, held: impl Fn(TileId) -> SampleSet, may_be_cut_short: bool) -> Self {
-        let accounts: Vec<_> = grid.tiles().map(|tile| Account { resumed: held(tile), ..Account::default() }).collect();
-        let resumed = |tile: TileId| paths(grid, tile, accounts[tile.index()].resumed.count_in(goal));
-        let done: u64 = grid.tiles().map(resumed).sum();
-        Self {
+        let mut backlog = Self {
             grid,
             pixel_blocks: 1,
             goal,
-            accounts,
+            accounts: vec![Account::default(); grid.tile_count() as usize],
             queue: VecDeque::new(),
             round_end: goal.start,
             first_round: if may_be_cut_short { 1 } else { FIRST_ROUND },
             wanted_end: goal.end,
-            pending: grid.pixels() * u64::from(goal.count()) - done,
-            done,
+            is_adaptive: false,
+            pending: 0,
+            samples: Counts::default(),
+        };
+        grid.tiles().for_each(|tile| backlog.open_account(tile, held(tile)));
+        backlog.recount();
+        backlog
+    }
+
+    /// Makes a new backlog adaptive. `verdicts` has one for every tile, as it stands.
+    pub fn adaptive(mut self, verdicts: impl IntoIterator<Item = Verdict>) -> Self {
+        self.is_adaptive = true;
+        for verdict in verdicts {
+            self.note(verdict);
+            let done = verdict.most - self.lacking(verdict.tile, self.goal);
+            self.update(verdict.tile, |samples| samples.done = done);
         }
+        self.recount();
+        self
     }
 
     pub fn grid(&self) -> Grid {
@@ -73,13 +103,23 @@ impl Backlog {
         self.pending
     }
 
-    /// Pixel samples of the goal that are in the film.
-    pub fn done(&self) -> u64 {
-        self.done
+    /// The same, with those that verdicts will probably add.
+    pub fn likely_pending(&self) -> u64 {
+        if self.is_adaptive { self.likely() - self.done() } else { self.pending }
     }
 
+    /// Pixel samples of the goal that are in the film.
+    pub fn done(&self) -> u64 {
+        self.samples.done
+    }
+
+    /// What the frame ends with, if no more patches stop.
     pub fn total(&self) -> u64 {
-        self.grid.pixels() * u64::from(self.goal.count())
+        self.samples.most
+    }
+
+    pub fn likely(&self) -> u64 {
+        self.samples.likely
     }
 
     pub fn is_current(&self, piece: &Piece) -> bool {
@@ -92,10 +132,10 @@ impl Backlog {
             self.open_round();
         }
         let mut piece = self.queue.pop_front()?;
-        let fits = (paths / piece.unit.rect.pixels() as u64).clamp(1, MAX_UNIT_SAMPLES.into()) as u32;
+        let fits = (paths / piece.pixels()).clamp(1, MAX_UNIT_SAMPLES.into()) as u32;
         let count = piece.unit.samples.count();
         self.queue.extend(piece.cut(count.div_ceil(count.div_ceil(fits))));
-        self.pending -= piece.unit.paths();
+        self.pending -= piece.paths();
         Some(piece)
     }
 
@@ -103,7 +143,7 @@ impl Backlog {
     pub fn give_back(&mut self, mut piece: Piece) {
         piece.unit.samples.end = piece.unit.samples.end.min(self.wanted_end);
         if self.is_current(&piece) && piece.unit.samples.start < piece.unit.samples.end {
-            self.pending += piece.unit.paths();
+            self.pending += piece.paths();
             self.queue.push_front(piece);
         }
     }
@@ -113,11 +153,27 @@ impl Backlog {
         if !self.is_current(piece) {
             return;
         }
-        self.done += piece.unit.paths();
-        let (shares, samples) = (&mut self.accounts[piece.tile.index()].shares, piece.unit.samples.count());
+        let paths = piece.paths();
+        self.update(piece.tile, |samples| samples.done += paths);
+        let shares = &mut self.accounts[piece.tile.index()].shares;
         match shares.iter_mut().find(|share| share.worker == worker) {
-            Some(share) => (share.samples, share.unchecked) = (share.samples + samples, share.unchecked || unchecked),
-            None => shares.push(Share { worker, samples, unchecked }),
+            Some(share) => (share.paths, share.unchecked) = (share.paths + paths, share.unchecked || unchecked),
+            None => shares.push(Share { worker, paths, unchecked }),
+        }
+    }
+
+    /// Lets a tile's noisy patches go on to their next round.
+    pub fn follow(&mut self, verdict: Verdict) {
+        let Verdict { tile, epoch, samples: start, .. } = verdict;
+        if self.accounts[tile.index()].epoch != epoch {
+            return;
+        }
+        self.note(verdict);
+        let round = self.allowed(tile, start, self.wanted_end);
+        self.pending += self.lacking(tile, round);
+        for piece in self.pieces(tile, self.allowed(tile, start, round.end.min(self.round_end))) {
+            // One that has fallen behind goes first, or it would end the frame with a string of tiny launches.
+            if round.end < self.round_end { self.queue.push_front(piece) } else { self.queue.push_back(piece) }
         }
     }
 
@@ -129,11 +185,11 @@ impl Backlog {
             return tiles;
         }
         for &tile in &tiles {
-            let account = &mut self.accounts[tile.index()];
-            let rendered: u32 = account.shares.iter().map(|share| share.samples).sum();
-            self.done -= paths(self.grid, tile, rendered + account.resumed.count_in(self.goal));
-            *account = Account { epoch: account.epoch + 1, ..Account::default() };
-            self.queue.push_front(self.piece(tile, SampleRange { start: self.goal.start, end: self.round_end }));
+            self.accounts[tile.index()].epoch += 1;
+            self.open_account(tile, SampleSet::default());
+            for piece in self.pieces(tile, self.allowed(tile, self.goal.start, self.round_end)) {
+                self.queue.push_front(piece);
+            }
         }
         self.recount();
         tiles
@@ -151,41 +207,68 @@ impl Backlog {
     /// The pixel samples that each worker has added.
     pub fn shares(&self) -> Vec<(WorkerId, u64)> {
         let mut totals = std::collections::BTreeMap::new();
-        for (tile, account) in self.grid.tiles().zip(&self.accounts) {
-            for share in &account.shares {
-                *totals.entry(share.worker).or_default() += paths(self.grid, tile, share.samples);
-            }
+        for share in self.accounts.iter().flat_map(|account| &account.shares) {
+            *totals.entry(share.worker).or_default() += share.paths;
         }
         totals.into_iter().collect()
     }
 
+    fn open_account(&mut self, tile: TileId, resumed: SampleSet) {
+        let paths = |samples: u32| self.grid.rect(tile).pixels() as u64 * u64::from(samples);
+        let (done, most) = (paths(resumed.count_in(self.goal)), paths(self.goal.count()));
+        self.update(tile, |samples| *samples = Counts { done, most, likely: most });
+        let account = &mut self.accounts[tile.index()];
+        let allowed_end = if self.is_adaptive { FIRST_VERDICT } else { u32::MAX };
+        *account = Account { resumed, shares: Vec::new(), allowed_end, stopped: Patches::NONE, ..*account };
+    }
+
+    fn note(&mut self, Verdict { tile, samples, stopped, most, likely, .. }: Verdict) {
+        self.update(tile, |samples| (samples.most, samples.likely) = (most, likely));
+        let account = &mut self.accounts[tile.index()];
+        (account.allowed_end, account.stopped) = ((samples + 1).next_power_of_two().max(FIRST_VERDICT), stopped);
+    }
+
+    /// Changes a tile's counts, and the frame's with them.
+    fn update(&mut self, tile: TileId, change: impl FnOnce(&mut Counts)) {
+        let (new, all) = (&mut self.accounts[tile.index()].samples, &mut self.samples);
+        let old = *new;
+        change(new);
+        all.done = all.done - old.done + new.done;
+        all.most = all.most - old.most + new.most;
+        all.likely = all.likely - old.likely + new.likely;
+    }
+
     /// Drops what is void or unwanted from the queue, and adds up what is left.
     fn recount(&mut self) {
-        let later = SampleRange { start: self.round_end.min(self.wanted_end), end: self.wanted_end };
-        let lacking = |tile: TileId| later.count() - self.accounts[tile.index()].resumed.count_in(later);
-        self.pending = self.grid.tiles().map(|tile| paths(self.grid, tile, lacking(tile))).sum();
+        let later = |tile| self.lacking(tile, self.allowed(tile, self.round_end, self.wanted_end));
+        self.pending = self.grid.tiles().map(later).sum();
         std::mem::take(&mut self.queue).into_iter().rev().for_each(|piece| self.give_back(piece));
     }
 
     fn open_round(&mut self) {
         let start = self.round_end;
         let end = (start + 1).max(self.first_round).checked_next_power_of_two().unwrap_or(u32::MAX);
-        let round = SampleRange { start, end: end.min(self.wanted_end) };
-        self.round_end = round.end;
+        self.round_end = end.min(self.wanted_end);
         for tile in scattered(self.grid.tile_count()) {
-            for samples in self.accounts[tile.index()].resumed.missing(round) {
-                self.queue.push_back(self.piece(tile, samples));
-            }
+            self.queue.extend(self.pieces(tile, self.allowed(tile, start, self.round_end)));
         }
     }
 
-    fn piece(&self, tile: TileId, samples: SampleRange) -> Piece {
-        Piece { tile, epoch: self.accounts[tile.index()].epoch, unit: Unit { rect: self.grid.rect(tile), samples } }
+    /// The samples from `start` to `end` that wait for no verdict.
+    fn allowed(&self, tile: TileId, start: u32, end: u32) -> SampleRange {
+        SampleRange { start, end: end.min(self.accounts[tile.index()].allowed_end).max(start) }
     }
-}
 
-fn paths(grid: Grid, tile: TileId, samples: u32) -> u64 {
-    grid.rect(tile).pixels() as u64 * u64::from(samples)
+    /// The work that a tile had still to do of `range` when the frame was opened, less its stopped patches.
+    fn pieces(&self, tile: TileId, range: SampleRange) -> Vec<Piece> {
+        let (&Account { epoch, stopped, ref resumed, .. }, rect) = (&self.accounts[tile.index()], self.grid.rect(tile));
+        let piece = |samples| Piece { tile, epoch, unit: Unit { rect, samples }, stopped };
+        resumed.missing(range).map(piece).filter(|piece| piece.pixels() > 0).collect()
+    }
+
+    fn lacking(&self, tile: TileId, range: SampleRange) -> u64 {
+        self.pieces(tile, range).iter().map(Piece::paths).sum()
+    }
 }
 
 /// Every tile once, in bit-reversed order: any run of them is spread over the frame.

@@ -67,9 +67,10 @@ impl Load {
     }
 
     fn push(&mut self, piece: Piece, handling: Handling, skipped: &[Unit]) {
-        let skipped = skipped.iter().filter_map(|&hole| overlap(piece.unit, hole)).collect();
+        let holes = skipped.iter().filter(|hole| !piece.stopped.has(hole.rect));
+        let skipped = holes.filter_map(|&hole| overlap(piece.unit, hole)).collect();
         let task = Task { piece, skipped, handling };
-        self.paths += piece.unit.paths();
+        self.paths += piece.paths();
         self.pixels += piece.unit.rect.pixels() * task.copies();
         self.tasks.push(task);
     }
@@ -170,7 +171,7 @@ impl Scheduler {
         let budget = (lane.pace.budget() as f64 / (1.0 + load.audit * (load.copies - 1) as f64)) as u64;
         let slow = self.others(worker).any(|other| other.is_available() && lane.pace.is_slow_beside(&other.pace));
         let keys: Vec<_> = self.frames.keys().copied().filter(|&key| !self.is_held(key)).collect();
-        let all_pending = keys.iter().map(|key| self.frames[key].backlog.pending()).sum();
+        let all_pending = keys.iter().map(|key| self.frames[key].backlog.likely_pending()).sum();
         let mut ahead = 0;
         for key in keys {
             load.pixel_blocks = self.frames[&key].backlog.pixel_blocks;
@@ -241,7 +242,7 @@ impl Scheduler {
         while load.has_room(limit)
             && let Some(mut piece) = batch.pieces.pop()
         {
-            let fits = (limit.saturating_sub(load.paths) / piece.unit.rect.pixels() as u64).clamp(1, u32::MAX.into());
+            let fits = (limit.saturating_sub(load.paths) / piece.pixels()).clamp(1, u32::MAX.into());
             batch.pieces.extend(piece.cut(fits as u32));
             load.add(piece, skipped);
         }

@@ -23,11 +23,13 @@ use std::time::Duration;
 
 pub use backlog::Backlog;
 pub use ladder::Step;
-pub use work::{Command, Digest, FrameKey, Handling, Launch, Piece, Report, Task, WorkerId};
+pub use work::{
+    Command, Digest, FIRST_VERDICT, Findings, FrameKey, Handling, Launch, Piece, Report, Task, Verdict, WorkerId,
+};
 
 use super::{PixelSample, Recovery};
 use crate::device::{Fault, FaultKind};
-use crate::film::{Rect, SampleRange, TileId, Unit};
+use crate::film::{Patches, Rect, SampleRange, TileId, Unit};
 use audit::Trial;
 use inquiry::Inquiry;
 use ladder::History;
@@ -123,7 +125,10 @@ struct Frame {
 pub struct FrameState {
     pub key: FrameKey,
     pub done: u64,
+    /// It falls as adaptive sampling stops patches.
     pub total: u64,
+    /// What it will probably end with.
+    pub likely: u64,
     /// How long it has been rendering.
     pub age: Option<Duration>,
 }
@@ -201,7 +206,8 @@ impl Scheduler {
         let Some(frame) = self.frames.get_mut(&key) else { return };
         let samples = SampleRange { start: sample, end: sample + 1 };
         let unit = Unit { rect: Rect { x, y, width: 1, height: 1 }, samples };
-        frame.lone_sample = Some(Piece { tile: frame.backlog.grid().tile_at(x, y), epoch: 0, unit });
+        frame.lone_sample =
+            Some(Piece { tile: frame.backlog.grid().tile_at(x, y), epoch: 0, unit, stopped: Patches::NONE });
     }
 
     /// Says whether the open frames are the job's last.
@@ -213,7 +219,7 @@ impl Scheduler {
         match report {
             Report::Ready { class } => self.on_ready(worker, class),
             Report::Ended { seconds } => self.on_ended(now, worker, seconds),
-            Report::Merged { digests } => self.on_merged(now, worker, &digests),
+            Report::Merged(findings) => self.on_merged(now, worker, findings),
             Report::Failed(fault) => self.on_failed(now, worker, fault),
             Report::Halted => self.on_halted(worker),
         }
@@ -282,6 +288,7 @@ impl Scheduler {
             key,
             done: backlog.done(),
             total: backlog.total(),
+            likely: backlog.likely(),
             age: started.map(|started| now - started),
         })
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::lane::{Flight, Phase};
-use super::work::{Digest, FrameKey, Handling, WorkerId};
+use super::work::{Findings, FrameKey, Handling, WorkerId};
 use super::{Order, Scheduler};
 use crate::device::Fault;
 use crate::film::{SampleRange, Unit};
@@ -51,11 +51,12 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn on_merged(&mut self, now: Duration, worker: WorkerId, mut digests: &[Digest]) {
+    pub(super) fn on_merged(&mut self, now: Duration, worker: WorkerId, findings: Findings) {
         let lane = &mut self.lanes[worker];
         let Some(Flight { launch, trials, .. }) = lane.merging.pop_front() else { return };
         let Some((key, frame)) = launch.frame.and_then(|key| Some((key, self.frames.get_mut(&key)?))) else { return };
         frame.launches -= 1;
+        let mut digests = &findings.digests[..];
         let (mut trials, mut wrong, mut unchecked) = (trials.into_iter(), Vec::new(), false);
         for task in &launch.tasks {
             match task.handling {
@@ -77,6 +78,7 @@ impl Scheduler {
             }
             frame.riddles = 0;
         }
+        findings.verdicts.into_iter().for_each(|verdict| frame.backlog.follow(verdict));
         // The launch was made before the worker was caught.
         if unchecked && lane.distrusted {
             self.redo_unchecked(worker);

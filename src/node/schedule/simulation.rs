@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Backlog, Command, Digest, FrameKey, Handling, Launch, Order, Policy, Report, Scheduler, WorkerId};
+use super::{Backlog, Command, Digest, FIRST_VERDICT, Findings, FrameKey, Handling, Launch, Order, Policy};
+use super::{Report, Scheduler, Verdict, WorkerId};
 use crate::device::{Fault, FaultKind, split_mix};
-use crate::film::{Grid, SampleRange, SampleSet};
+use crate::film::{Grid, Patches, Rect, SampleRange, SampleSet, TileId};
 use crate::node::{PixelSample, window};
 
 /// Measured on an H100, where there is a measurement: see docs/scaling.md.
@@ -34,6 +35,8 @@ pub struct Setup<'a> {
     pub frames: u64,
     pub grid: Grid,
     pub samples: u32,
+    /// For adaptive sampling: the samples at which each patch is clean enough.
+    pub clean_at: Option<fn(Rect) -> u32>,
     pub seed: u64,
     pub fate: Fate<'a>,
 }
@@ -97,6 +100,7 @@ struct Tile {
     samples: SampleSet,
     epoch: u32,
     wrong: bool,
+    stopped: Patches,
 }
 
 struct World<'a> {
@@ -124,11 +128,35 @@ impl<'a> Setup<'a> {
             launch_samples: None,
         };
         let (rates, grid) = (vec![H100_RATE; devices], Grid { width, height, tile_size: 64 });
-        Self { rates, pool_limit: None, policy, frames, grid, samples, seed: 1, fate: Box::new(|_, _, _, _| None) }
+        Self {
+            rates,
+            pool_limit: None,
+            policy,
+            frames,
+            grid,
+            samples,
+            clean_at: None,
+            seed: 1,
+            fate: Box::new(|_, _, _, _| None),
+        }
     }
 
     pub fn with_fate(self, fate: impl FnMut(Duration, WorkerId, Option<&Launch>, f64) -> Option<Fault> + 'a) -> Self {
         Self { fate: Box::new(fate), ..self }
+    }
+
+    /// The samples that a patch is to end with.
+    fn goal_of(&self, patch: Rect) -> u32 {
+        self.clean_at.map_or(self.samples, |clean_at| clean_at(patch).min(self.samples))
+    }
+
+    /// It foresees nothing.
+    fn verdict(&self, tile: TileId, epoch: u32, samples: u32) -> Option<Verdict> {
+        let (clean_at, patches) = (self.clean_at?, || Patches::cutting(self.grid.rect(tile)));
+        let stopped: Patches = patches().filter(|&patch| clean_at(patch) <= samples).collect();
+        let end = |patch| if stopped.has(patch) { clean_at(patch) } else { self.samples };
+        let most = patches().map(|patch| patch.pixels() as u64 * u64::from(end(patch))).sum();
+        Some(Verdict { tile, epoch, samples, stopped, most, likely: most })
     }
 
     pub fn run(self) -> Story {
@@ -203,8 +231,8 @@ impl World<'_> {
             },
             Happening::LaunchEnds { seconds, .. } => self.end_launch(worker, seconds),
             Happening::Merge { launch, corrupt } => {
-                let digests = self.merge(worker, &launch, corrupt);
-                self.report(worker, Report::Merged { digests });
+                let findings = self.merge(worker, &launch, corrupt);
+                self.report(worker, Report::Merged(findings));
             }
             Happening::Report(report) => {
                 let started = Instant::now();
@@ -214,8 +242,9 @@ impl World<'_> {
             Happening::Prepared => {
                 let (key, Setup { grid, samples, policy, .. }) = (FrameKey(self.opened), &self.setup);
                 let (goal, started) = (SampleRange { start: 0, end: *samples }, Instant::now());
-                self.scheduler
-                    .open(key, Backlog::new(*grid, goal, |_| SampleSet::default(), policy.time_limit.is_some()));
+                let backlog = Backlog::new(*grid, goal, |_| SampleSet::default(), policy.time_limit.is_some());
+                let verdicts: Option<Vec<_>> = grid.tiles().map(|tile| self.setup.verdict(tile, 0, 0)).collect();
+                self.scheduler.open(key, verdicts.into_iter().fold(backlog, Backlog::adaptive));
                 self.story.scheduling += started.elapsed();
                 self.films.insert(key, (vec![Tile::default(); grid.tile_count() as usize], 0));
                 (self.opened, self.unwritten, self.preparing) = (self.opened + 1, self.unwritten + 1, false);
@@ -256,10 +285,10 @@ impl World<'_> {
     }
 
     /// A right result's digest is 0. A corrupt launch has one wrong result.
-    fn merge(&mut self, worker: WorkerId, launch: &Launch, corrupt: bool) -> Vec<Digest> {
+    fn merge(&mut self, worker: WorkerId, launch: &Launch, corrupt: bool) -> Findings {
         let results: u64 = launch.tasks.iter().map(|task| task.copies() as u64).sum();
         self.counter += 1;
-        let (flaw, mut place, mut all) = (split_mix(self.counter), 0..results, Vec::new());
+        let (flaw, mut place, mut findings) = (split_mix(self.counter), 0..results, Findings::default());
         for task in &launch.tasks {
             let digest = |at| if corrupt && at == flaw % results { Digest::from(flaw) + 1 } else { 0 };
             let digests: Vec<_> = place.by_ref().take(task.copies()).map(digest).collect();
@@ -272,15 +301,24 @@ impl World<'_> {
                 assert!(!tile.samples.overlaps(unit.samples), "{unit:?} is merged twice");
                 assert_eq!(
                     task.parts().iter().chain(&task.skipped).map(|part| part.paths()).sum::<u64>(),
-                    unit.paths()
+                    task.piece.paths()
                 );
+                assert_eq!(task.piece.stopped, tile.stopped, "the piece was cut before its tile's verdict");
                 tile.samples.insert(unit.samples);
                 tile.wrong |= digests[copy] != 0;
                 *last = worker;
+                if let [SampleRange { start: 0, end }] = *tile.samples.ranges()
+                    && end >= FIRST_VERDICT
+                    && end.is_power_of_two()
+                    && let Some(verdict) = self.setup.verdict(task.piece.tile, tile.epoch, end)
+                {
+                    tile.stopped = verdict.stopped;
+                    findings.verdicts.push(verdict);
+                }
             }
-            all.extend(digests.into_iter().filter(|_| matches!(task.handling, Handling::Audit { .. })));
+            findings.digests.extend(digests.into_iter().filter(|_| matches!(task.handling, Handling::Audit { .. })));
         }
-        all
+        findings
     }
 
     fn command(&mut self, worker: WorkerId, command: Command) {
@@ -318,13 +356,21 @@ impl World<'_> {
             }),
             Order::Rendered(key, tally) => {
                 let (film, last) = self.films.remove(&key).unwrap();
-                let (goal, grid) = (SampleRange { start: 0, end: self.setup.samples }, self.setup.grid);
-                assert_eq!(film.iter().all(|tile| tile.samples.ranges() == [goal]), tally.complete);
+                let (setup, mut held, mut is_complete) = (&self.setup, 0, true);
+                for (id, tile) in setup.grid.tiles().zip(&film) {
+                    let rect = setup.grid.rect(id);
+                    let patches: Vec<_> =
+                        if setup.clean_at.is_some() { Patches::cutting(rect).collect() } else { vec![rect] };
+                    for patch in patches {
+                        let goal = SampleRange { start: 0, end: setup.goal_of(patch) };
+                        let samples = if tile.stopped.has(patch) { goal.end } else { tile.samples.count() };
+                        held += patch.pixels() as u64 * u64::from(samples);
+                        is_complete &= samples == goal.end && tile.samples.covers(goal);
+                    }
+                }
+                assert_eq!(is_complete, tally.complete);
                 assert!(tally.complete || self.setup.policy.time_limit.is_some());
-                let held = grid
-                    .tiles()
-                    .map(|tile| grid.rect(tile).pixels() as u64 * u64::from(film[tile.index()].samples.count()));
-                assert_eq!(held.sum::<u64>(), tally.shares.iter().map(|(_, samples)| samples).sum::<u64>());
+                assert_eq!(held, tally.shares.iter().map(|(_, samples)| samples).sum::<u64>());
                 for count in film.iter().map(|tile| tile.samples.count()) {
                     let (fewest, most) = self.story.sample_counts.unwrap_or((count, count));
                     self.story.sample_counts = Some((fewest.min(count), most.max(count)));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::simulation::{H100_RATE, Setup, Story};
 use super::work::overlap;
 use super::{FrameKey, Launch};
-use crate::device::{Fault, FaultKind};
+use crate::device::{Fault, FaultKind, split_mix};
 use crate::film::{Rect, SampleRange, Unit};
 use crate::node::PixelSample;
 
@@ -16,6 +16,16 @@ const CULPRIT: PixelSample = PixelSample { x: 217, y: 131, sample: 77 };
 /// Devices so slow that a small frame takes many launches.
 fn small<'a>(devices: usize, frames: u64) -> Setup<'a> {
     Setup { rates: vec![10e6; devices], ..Setup::new(devices, frames, SMALL, 100) }
+}
+
+/// Patches that are clean at 64 to 512 samples, at random.
+fn speckled(patch: Rect) -> u32 {
+    64 << (split_mix(u64::from(patch.y) << 32 | u64::from(patch.x)) % 4)
+}
+
+/// Areas of 40 by 40 pixels that are clean at 64 to 4,096 samples, half as many at each step.
+fn blotchy(patch: Rect) -> u32 {
+    64 << split_mix(u64::from(patch.y / 40) << 32 | u64::from(patch.x / 40)).trailing_zeros().min(6)
 }
 
 /// A fault of any kind that can befall a start or a launch, with this chance.
@@ -63,7 +73,7 @@ fn eight_devices_count_every_sample_once_through_ten_thousand_faults() {
 #[test]
 fn every_run_ends_whatever_the_options_and_faults() {
     for seed in 0..300u64 {
-        let pick = |salt: u64, count: u64| (crate::device::split_mix(seed * 16 + salt) % count) as usize;
+        let pick = |salt: u64, count: u64| (split_mix(seed * 16 + salt) % count) as usize;
         let chances: Vec<f64> = (0..8).map(|card| [0.0, 0.0, 0.05, 0.3, 0.7, 1.0][pick(8 + card, 6)]).collect();
         let poisoned = pick(0, 6) as u64;
         let mut setup = small(1 + pick(1, 8), 3).with_fate(|_, worker, launch, draw| {
@@ -74,6 +84,9 @@ fn every_run_ends_whatever_the_options_and_faults() {
         setup.policy.audit = [0.0, 0.1, 1.0][pick(3, 3)];
         setup.policy.skip_bad_samples = pick(4, 2) == 0;
         setup.policy.time_limit = (pick(5, 4) == 0).then_some(Duration::from_millis(300));
+        if pick(6, 3) == 0 {
+            setup = Setup { samples: 300, clean_at: Some(speckled), ..setup };
+        }
         let sound_card = chances[..setup.rates.len()].contains(&0.0);
         let story = setup.run();
         assert!(!(sound_card && story.stranded), "seed {seed} gave up on a sound card");
@@ -203,6 +216,27 @@ fn a_time_limit_leaves_an_even_image_with_no_empty_pixel() {
     assert_eq!(counts(Duration::ZERO).0, 1);
     let (fewest, most) = counts(Duration::from_secs(2));
     assert!(fewest >= 512 && most <= 2 * fewest, "from {fewest} to {most} samples");
+}
+
+#[test]
+fn adaptive_sampling_gives_each_patch_its_own_samples_through_faults_and_lost_audits() {
+    for seed in 0..12 {
+        let mut setup = small(4, 4).with_fate(|_, _, launch, draw| any_fault(launch, draw, 0.15));
+        setup = Setup { seed, samples: 400, clean_at: Some(if seed < 6 { speckled } else { blotchy }), ..setup };
+        setup.policy.audit = [0.3, 1.0][seed as usize % 2];
+        let story = setup.run();
+        assert!(story.ends.len() == 4 && !story.faults.is_empty(), "seed {seed}: {:?}", story.failed);
+    }
+}
+
+#[test]
+fn scaling_with_adaptive_sampling_keeps_the_devices_busy() {
+    for (devices, frames) in [(1, 1), (8, 16)] {
+        let story = Setup { clean_at: Some(blotchy), ..Setup::new(devices, frames, [1920, 1080], 4096) }.run();
+        let sampling = story.shares.values().sum::<u64>() as f64 / H100_RATE / (story.seconds() * devices as f64);
+        println!("{frames} adaptive frames on {devices}: {:.1}% of the time on samples that count", 100.0 * sampling);
+        assert!(sampling > 0.93);
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What the scheduler hands to a device, and what comes back.
 
 use crate::device::Fault;
-use crate::film::{Rect, SampleRange, TileId, Unit};
+use crate::film::{Patches, Rect, SampleRange, TileId, Unit};
 
 /// A worker's index.
 pub type WorkerId = usize;
@@ -20,9 +20,19 @@ pub struct Piece {
     /// How often the tile had been cleared when the piece was cut. A piece from before a clearing is void.
     pub epoch: u32,
     pub unit: Unit,
+    /// The patches that adaptive sampling has stopped, and that are left out.
+    pub stopped: Patches,
 }
 
 impl Piece {
+    pub fn pixels(&self) -> u64 {
+        self.stopped.pixels_left(self.unit.rect)
+    }
+
+    pub fn paths(&self) -> u64 {
+        self.pixels() * u64::from(self.unit.samples.count())
+    }
+
     /// Keeps the first `count` samples, and gives the rest if there are any.
     pub fn cut(&mut self, count: u32) -> Option<Piece> {
         let SampleRange { start, end } = self.unit.samples;
@@ -31,6 +41,31 @@ impl Piece {
             Piece { unit: Unit { samples: SampleRange { start: start + count, end }, ..self.unit }, ..*self }
         })
     }
+}
+
+/// Adaptive sampling first judges a tile at this many samples, and then at each power of two.
+pub const FIRST_VERDICT: u32 = 64;
+
+/// What adaptive sampling makes of a tile. Without one, the tile's next round cannot begin.
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    pub tile: TileId,
+    pub epoch: u32,
+    /// The first sample that the tile lacks.
+    pub samples: u32,
+    pub stopped: Patches,
+    /// The pixel samples that it ends with if no other patch stops, and that it will probably end with.
+    pub most: u64,
+    pub likely: u64,
+}
+
+/// What a launch's merge has found.
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// Those of every audited copy, in order.
+    pub digests: Vec<Digest>,
+    /// For the tiles whose rounds it ended.
+    pub verdicts: Vec<Verdict>,
 }
 
 /// What becomes of a piece's result.
@@ -60,10 +95,12 @@ impl Task {
         if let Handling::Audit { copies, .. } = self.handling { copies } else { 1 }
     }
 
-    /// The units of one copy: the piece, less what is skipped.
+    /// The units of one copy: the piece, less what is stopped or skipped.
     pub fn parts(&self) -> Vec<Unit> {
         let without = |parts: Vec<Unit>, &hole| parts.into_iter().flat_map(|part| subtract(part, hole)).collect();
-        self.skipped.iter().fold(vec![self.piece.unit], without)
+        let Piece { unit, stopped, .. } = self.piece;
+        let wanted = stopped.rects_left(unit.rect).into_iter().map(|rect| Unit { rect, ..unit });
+        self.skipped.iter().fold(wanted.collect(), without)
     }
 
     /// Which copy is to be merged, if any, given the digests of an audit's copies.
@@ -92,7 +129,7 @@ impl Launch {
     }
 
     pub fn paths(&self) -> u64 {
-        self.tasks.iter().map(|task| task.piece.unit.paths() * task.copies() as u64).sum()
+        self.tasks.iter().map(|task| task.piece.paths() * task.copies() as u64).sum()
     }
 }
 
@@ -103,8 +140,8 @@ pub enum Report {
     Ready { class: String },
     /// Its oldest launch has ended, so it has room for another.
     Ended { seconds: f64 },
-    /// Its oldest ended launch is in the film. `digests` are those of every audited copy, in order.
-    Merged { digests: Vec<Digest> },
+    /// Its oldest ended launch is in the film.
+    Merged(Findings),
     /// It failed to start, or lost every launch that had not ended. It waits to be told what to do.
     Failed(Fault),
     /// It has ended its worker as told, and lost every launch that had not ended.

@@ -1,0 +1,96 @@
+//! Denoising: what the library is given, and that nothing it does can cost a render.
+
+use std::process::Command;
+
+use rustix::process::Signal;
+
+use crate::support::{Running, Studio, wait_until};
+
+const JOB: &str = "denoise: true\noutput: [out/a.exr, out/a.png]";
+const RAW: [&str; 2] = ["a.raw.exr", "a.raw.png"];
+
+/// With `job.yaml`, and tests/stand_in/oidn.cpp built where a fetched library would be.
+fn studio() -> Studio {
+    let studio = Studio::new();
+    studio.job("job.yaml", JOB);
+    let library = studio.write("data/tilefarm/oidn/libOpenImageDenoise.so.2", "");
+    let mut compiler = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
+    compiler.args(["-shared", "-fPIC", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stand_in/oidn.cpp"), "-o"]);
+    assert!(compiler.arg(library).status().unwrap().success());
+    studio
+}
+
+fn start(studio: &Studio, mut command: Command, mishap: &str) -> Running {
+    Running::start(command.env("XDG_DATA_HOME", studio.path("data")).env("MISHAP", mishap))
+}
+
+#[test]
+fn the_denoiser_gets_the_colour_albedo_and_normal_and_the_raw_image_is_kept() {
+    let studio = studio();
+    let passes = "--set 'passes=[denoising_albedo, denoising_normal]'";
+    studio.render(&format!("job.yaml --set denoise=false --output plain.exr {passes}")).succeeds();
+    let run = start(&studio, studio.render_command("job.yaml"), "").finish().succeeds();
+    assert_eq!(run.events("frame_finished")[0]["outputs"].as_array().unwrap().len(), 4);
+    assert!(studio.exr("out/a.raw.exr") == studio.exr("plain.exr"));
+    let (albedo, normal) =
+        (studio.channel("plain.exr", "denoising_albedo.R"), studio.channel("plain.exr", "denoising_normal.Y"));
+    let blue: Vec<_> = studio.channel("plain.exr", "B").iter().map(|blue| blue / 2.0).collect();
+    assert!(["R", "G", "B"].map(|name| studio.channel("out/a.exr", name)) == [albedo, normal, blue]);
+    assert_eq!(std::fs::read_dir(studio.path("out/.checkpoints")).into_iter().flatten().count(), 0);
+
+    // A shard needs no denoiser, and a merge does the denoising.
+    let direct = studio.files("out");
+    std::fs::remove_dir_all(studio.path("out")).unwrap();
+    ["1/2", "2/2"].iter().for_each(|shard| _ = studio.render(&format!("job.yaml --shard {shard}")).succeeds());
+    start(&studio, studio.command("merge job.yaml"), "crash").finish().exits(1).says("is not denoised");
+    start(&studio, studio.command("merge job.yaml"), "").finish().succeeds();
+    assert!(studio.files("out") == direct);
+}
+
+#[test]
+fn a_denoiser_that_fails_crashes_hangs_or_is_stopped_costs_no_samples() {
+    let studio = studio();
+    for (mishap, words) in
+        [("fail", "out of memory"), ("crash", "it crashed"), ("hang", "no sign of life"), ("stop", "")]
+    {
+        if mishap == "stop" {
+            let running = start(&studio, studio.render_command("job.yaml"), "hang");
+            wait_until("the raw images are written", || studio.files("out").len() == 2);
+            running.signal(Signal::TERM);
+            running.finish().exits(75);
+        } else {
+            start(&studio, studio.render_command("job.yaml --hang-timeout 2s"), mishap).finish().exits(1).says(words);
+        }
+        assert!(studio.files("out").into_keys().eq(RAW));
+        let run = start(&studio, studio.render_command("job.yaml"), "").finish().succeeds();
+        assert_eq!((run.total("frame_finished", "samples_rendered"), studio.files("out").len()), (0, 4));
+        std::fs::remove_dir_all(studio.path("out")).unwrap();
+    }
+}
+
+#[test]
+fn a_missing_denoiser_is_reported_before_any_rendering() {
+    let studio = Studio::new();
+    studio.job("job.yaml", JOB);
+    for mut command in [studio.command("check job.yaml"), studio.render_command("job.yaml")] {
+        let run = Running::start(command.env("TILEFARM_OIDN", studio.path(""))).finish();
+        assert!(!run.exits(69).says("tilefarm fetch oidn").stdout.contains("frame_started"));
+    }
+    studio.run("check job.yaml --output a.exr --output a.raw.exr").exits(2).says("keeps a raw image");
+}
+
+#[test]
+#[ignore = "needs Open Image Denoise: run scripts/get-oidn"]
+fn open_image_denoise_halves_the_error() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "resolution: [64, 48]\nenvironment: {color: [1, 1, 1]}\nfilter: box\nsamples: 2");
+    studio.render("job.yaml --samples 256 --seed 1 --output reference.exr").succeeds();
+    let mut command = studio.render_command("job.yaml --set denoise=true --output a.exr");
+    command.envs(
+        std::env::vars_os().filter(|(name, _)| ["HOME", "XDG_DATA_HOME", "TILEFARM_OIDN"].iter().any(|it| name == it)),
+    );
+    Running::start(&mut command).finish().succeeds();
+    let reference = studio.channel("reference.exr", "G");
+    let error = |name| studio.channel(name, "G").iter().zip(&reference).map(|(a, b)| (a - b).powi(2)).sum::<f32>();
+    assert!(2.0 * error("a.exr") < error("a.raw.exr"), "{} from {}", error("a.exr"), error("a.raw.exr"));
+}
