@@ -11,11 +11,12 @@ use super::Buffer;
 use super::bvh::Bounds;
 use super::geometry::{Piece, mirrors};
 use super::light_tree::{self, Emitter};
+use super::memo::Memo;
 use crate::kernel::layout::{self, Light, Lighting, NONE};
 use crate::scene::{self, Track, Tracks};
 
 /// What a run of lights was made from, as an index into a pose's lights or instances.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum LightSource {
     Punctual(usize),
     Instance(usize),
@@ -42,6 +43,10 @@ pub struct PackedLights {
     pub sources: Arc<[(u32, LightSource)]>,
     pub features: u32,
 }
+
+/// Spares the tree while other things move.
+pub type LightsMemo = Memo<LightsIdentity, PackedLights>;
+type LightsIdentity = (blake3::Hash, Vec<(u32, LightSource)>, u32);
 
 /// An emitting mesh, in the world.
 pub struct Lamp<'a> {
@@ -153,6 +158,16 @@ impl LightList {
     /// For `SLOT_LIGHT_TRACKS`.
     pub fn tracks(&self) -> Vec<u32> {
         self.tracks.iter().copied().chain(std::iter::repeat(NONE)).take(self.lights.len()).collect()
+    }
+
+    /// All that `pack` depends on. A copy of the lights would double their memory.
+    pub fn identity(&self) -> LightsIdentity {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(bytemuck::cast_slice(&self.lights));
+        for Emitter { bounds, facing, power, .. } in &self.emitters {
+            hasher.update(bytemuck::cast_slice(&[bounds.lower, bounds.upper, facing.extend(*power).to_array()]));
+        }
+        (hasher.finalize(), self.sources.clone(), self.features)
     }
 
     pub fn pack(mut self, has_sky_map: bool) -> io::Result<PackedLights> {

@@ -13,6 +13,7 @@ mod light_tree;
 mod lights;
 mod mapping;
 mod materials;
+mod memo;
 mod packer;
 mod passes;
 mod shifts;

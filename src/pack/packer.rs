@@ -8,7 +8,9 @@ use bytemuck::Zeroable;
 use super::arrangement::Arrangement;
 use super::fingerprint::{filter_code, sampler_seed};
 use super::geometry::GeometrySet;
+use super::lights::LightsMemo;
 use super::materials::{MaterialTraits, Materials};
+use super::memo::Memo;
 use super::sky::{self, PackedSky};
 use super::textures::Textures;
 use super::world::{Finish, Stage, World};
@@ -17,23 +19,10 @@ use crate::job::Job;
 use crate::kernel::layout::{self, Frame};
 use crate::scene::{Instance, Light, Scene, Tracks};
 
-/// The last value that was made, with all that it was made from. So reuse never changes a result.
-struct Memo<K, V>(Option<(K, V)>);
-
-impl<K: PartialEq, V: Clone> Memo<K, V> {
-    fn get(&mut self, key: K, make: impl FnOnce() -> io::Result<V>) -> io::Result<V> {
-        let value = match self.0.take().filter(|(known, _)| *known == key) {
-            Some((_, value)) => value,
-            None => make()?,
-        };
-        self.0 = Some((key, value.clone()));
-        Ok(value)
-    }
-}
-
 struct Memos {
     images: Memo<(), Arc<(Textures, PackedSky)>>,
     rigid: Memo<(Arrangement, Vec<Finish>), GeometrySet>,
+    lights: LightsMemo,
     world: Memo<WorldKey, World>,
 }
 
@@ -48,7 +37,7 @@ pub struct Packer {
 impl Packer {
     /// Does no work until the first frame is packed.
     pub fn new(scene: Arc<Scene>, job: &Job) -> Self {
-        let memos = Memos { images: Memo(None), rigid: Memo(None), world: Memo(None) };
+        let memos = Memos { images: Memo::new(), rigid: Memo::new(), lights: Memo::new(), world: Memo::new() };
         Self { scene, job: job.clone(), memos: Mutex::new(memos) }
     }
 
@@ -72,7 +61,7 @@ impl Packer {
                 let stage =
                     Stage { scene, pose: &pose, tracks, arrangement: &arrangement, finishes: &finishes, traits };
                 let rigid = memos.rigid.get((arrangement.clone(), finishes.clone()), || stage.rigid_set())?;
-                stage.world(rigid, has_sky_map)
+                stage.world(rigid, has_sky_map, &mut memos.lights)
             })?;
 
         let mut buffers = std::array::from_fn(|_| Buffer::empty());

@@ -56,3 +56,19 @@ fn only_what_changed_is_built_and_uploaded_again() {
         assert_eq!((alone.frame, changed_slots(&alone, &after)), (after.frame, vec![]), "{name}");
     }
 }
+
+#[test]
+fn the_lights_are_packed_again_only_when_one_changes() {
+    let lamp = json!({"emissiveFactor": [1, 1, 1]});
+    let mut gltf = Gltf::triangle().set("/materials/1", lamp).set("/nodes/1/mesh", 1);
+    gltf = gltf.set("/meshes/1/primitives/0", json!({"attributes": {"POSITION": 0}, "material": 1}));
+    let is_reused = |gltf: Gltf| {
+        let packer = packer_of(&gltf);
+        let [before, after] = [0, 1].map(|frame| packer.pack(frame).unwrap().buffers[SLOT_LIGHTS as usize].clone());
+        assert!(!before.bytes().is_empty());
+        before.bytes().as_ptr() == after.bytes().as_ptr()
+    };
+    assert!(is_reused(gltf.clone().animate("/nodes/0/translation", [0.0; 3], [1.0; 3])));
+    assert!(!is_reused(gltf.clone().animate("/nodes/1/translation", [0.0; 3], [1.0; 3])));
+    assert!(!is_reused(gltf.animate("/materials/1/emissiveFactor", [1.0; 3], [0.5; 3])));
+}

@@ -9,7 +9,7 @@ use super::Buffer;
 use super::arrangement::Arrangement;
 use super::geometry::{GeometrySet, Piece};
 use super::instances::{self, Placement};
-use super::lights::{Lamp, LightList, PackedLights};
+use super::lights::{Lamp, LightList, LightsMemo, PackedLights};
 use super::materials::MaterialTraits;
 use super::passes::Place;
 use crate::kernel::layout::{self, DEFORMED_SET, NONE, RIGID_SET};
@@ -88,7 +88,7 @@ impl<'a> Stage<'a> {
         GeometrySet::build(&std::iter::once(merged).chain(shared).collect::<Vec<_>>())
     }
 
-    pub fn world(&self, rigid: GeometrySet, has_sky_map: bool) -> io::Result<World> {
+    pub fn world(&self, rigid: GeometrySet, has_sky_map: bool, memo: &mut LightsMemo) -> io::Result<World> {
         let instances = &self.pose.instances;
         let bent: Vec<usize> = (0..instances.len()).filter(|&index| instances[index].deformed.is_some()).collect();
         let deformed = GeometrySet::build(&bent.iter().map(|&index| vec![self.in_world(index)]).collect::<Vec<_>>())?;
@@ -139,7 +139,7 @@ impl<'a> Stage<'a> {
             false => instances::pack(&placements)?,
         };
         let tracks = self.pack_tracks(&placements, &lights)?;
-        let lights = lights.pack(has_sky_map)?;
+        let lights = memo.get(lights.identity(), || lights.pack(has_sky_map))?;
         let has_cutouts =
             (0..self.pose.instances.len()).any(|index| self.finish(index).word & layout::TRIANGLE_CUTOUT != 0);
         let features = rigid.features

@@ -12,9 +12,11 @@ use super::mesh::is_in_reach;
 pub struct Rig {
     /// Offsets to the mesh's attributes. Those that a target leaves alone are empty.
     pub morphs: Vec<Mesh>,
-    /// Sets of four joints and their weights, each with an entry for every vertex.
-    pub influences: Vec<Vec<[(u16, f32); 4]>>,
+    pub influences: Vec<Influences>,
 }
+
+/// Four joints and their weights, for every vertex.
+pub type Influences = Vec<[(u16, f32); 4]>;
 
 impl Rig {
     /// The rig of [`Mesh::gather`].

@@ -74,7 +74,7 @@ fn the_ground_faces_up_just_under_the_lowest_vertex() {
     let scene =
         Folder::new().write("a.stl", TEXT_STL).load("scene: {file: a.stl, rotation: [0, 0, 225]}\nground: true");
     let [a, b, c] = triangles(&scene.unwrap(), 0.0)[1].map(Vec3::from);
-    assert!((-0.7075..-0.7071).contains(&a.y), "{}", a.y);
+    assert!((0.0..4e-4).contains(&(-a.y - 0.5_f32.sqrt())), "{}", a.y);
     assert_near((b - a).cross(c - a).normalize(), [0.0, 1.0, 0.0]);
 }
 

@@ -173,7 +173,7 @@ impl Accessor<'_> {
     }
 
     /// Colours and weights are fractions, whether or not the writer remembered to say so.
-    pub fn as_fractions(self) -> Self {
+    pub fn into_fractions(self) -> Self {
         Accessor { normalized: true, ..self }
     }
 

@@ -9,7 +9,7 @@ use super::json::{Attributes, Primitive, Whole, element};
 use super::material::Needs;
 use super::{File, draco};
 use crate::scene::Mesh;
-use crate::scene::deform::Rig;
+use crate::scene::deform::{Influences, Rig};
 use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::import::surface::Surface;
 
@@ -115,7 +115,7 @@ impl Vertices<'_> {
     fn read<T>(&self, name: &str, widths: RangeInclusive<usize>, make: impl Fn(&[f32]) -> T) -> Result<Vec<T>> {
         let Some(mut accessor) = self.find(name, widths)? else { return Ok(Vec::new()) };
         if name.starts_with("COLOR") || name.starts_with("WEIGHTS") {
-            accessor = accessor.as_fractions();
+            accessor = accessor.into_fractions();
         }
         Ok(accessor.with_count(self.count).at(|| name)?.map(self.used.clone(), make))
     }
@@ -138,7 +138,7 @@ impl Vertices<'_> {
         })
     }
 
-    fn influences(&self) -> Result<Vec<Vec<[(u16, f32); 4]>>> {
+    fn influences(&self) -> Result<Vec<Influences>> {
         let sets = (0..).take_while(|set| self.attributes.contains_key(&format!("JOINTS_{set}")));
         sets.map(|set| {
             let joints = self.read(&format!("JOINTS_{set}"), 4..=4, Vec4::from_slice)?;
