@@ -276,7 +276,7 @@ fn every_pass_is_identical_across_tiles_shards_faults_and_kills() {
     };
     check("at first");
 
-    let faults = "illegal-address=first:1@0,context-lost=first:2@1,corrupt=first:1@2";
+    let faults = "illegal-address=first:1,context-lost=first:2,corrupt=first:1";
     let options = format!("--tile-size 7 --devices cpu,cpu,cpu --launch-samples 4000 --audit 1 --inject {faults}");
     assert!(studio.render(&format!("job.yaml {options}")).succeeds().events("fault").len() >= 3);
     check("after faults");
@@ -305,6 +305,19 @@ fn every_pass_is_identical_across_tiles_shards_faults_and_kills() {
     let resumed = studio.files("output");
     studio.render(&format!("job.yaml --samples {most} --restart")).succeeds();
     assert!(studio.files("output") == resumed);
+}
+
+#[test]
+fn every_pass_is_identical_after_faults_where_pixels_stop_early() {
+    let studio = Studio::new();
+    let exr = Exr::render(&studio, &format!("{FACING}{EVERYTHING}samples: 256\nnoise_threshold: 0.02"));
+    let (counts, expected) = (&exr.0["sample_count.Y"], studio.read("a.exr"));
+    assert!(counts[ON_SKY] < 256.0 && counts.contains(&256.0));
+    assert_eq!((exr.0["A"][ON_SKY], exr.0["normal.Z"][ON_SKY]), (0.0, 0.0));
+    assert_close(&exr.sum(&["light_lamp", "light_sky", "light_other"]), &exr.all("", "RGB"), 1e-5);
+    let options = "--tile-size 16 --devices cpu,cpu --launch-samples 4000 --audit 1";
+    let run = studio.render(&format!("job.yaml --restart {options} --inject trap=first:1,corrupt=first:1"));
+    assert!(run.succeeds().events("fault").len() >= 2 && studio.read("a.exr") == expected);
 }
 
 #[test]
