@@ -214,11 +214,6 @@ impl Film {
         self.restore(tile, Tile::default());
     }
 
-    /// The tiles to which a device added samples.
-    pub fn tiles_by(&self, device: &str) -> Vec<TileId> {
-        self.grid.tiles().filter(|&tile| self.tile(tile).contributors.iter().any(|by| *by.device == *device)).collect()
-    }
-
     /// Whether one class of device made every sample.
     pub fn is_exact(&self) -> bool {
         self.tiles.iter().flat_map(|tile| &tile.contributors).map(|by| &by.class).collect::<BTreeSet<_>>().len() <= 1
@@ -372,7 +367,6 @@ mod tests {
         film.merge(unit, &result(unit), &by("other")).unwrap();
         assert_eq!(picture(&film), picture(&snapshot));
         assert_eq!(film.pixel_samples(), snapshot.pixel_samples());
-        assert_eq!(film.tiles_by("other"), [TileId(2)]);
         assert!(snapshot.is_exact() && !film.is_exact());
     }
 

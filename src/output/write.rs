@@ -88,6 +88,9 @@ impl Images {
                  samples are saved, so the next run only denoises it"
             )
         })?;
+        // Light that is smeared into a clear pixel would be added to whatever lies behind it.
+        let pixels = picture.pixels.iter_mut().zip(picture.alpha.iter().flatten());
+        pixels.filter(|(_, alpha)| **alpha == 0.0).for_each(|(pixel, _)| *pixel = [0.0; 3]);
         self.unwritten.extend(makings.encode(job, frame, true));
         Ok(())
     }

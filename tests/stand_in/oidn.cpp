@@ -1,5 +1,5 @@
 // Stands in for Open Image Denoise. Its red is the albedo's, its green the normal's y, and its blue half the colour's.
-// MISHAP in the environment makes it `crash`, `hang` or `fail`.
+// MISHAP in the environment makes it `crash`, `hang`, `fail`, or `smear` red over every pixel.
 #include <unistd.h>
 
 #include <cstdlib>
@@ -35,7 +35,7 @@ void oidnExecuteFilter(void*) {
     if (mishap == "hang") sleep(600);
     if (mishap == "fail") error = "out of memory";
     for (size_t at = 0; at < 3 * pixels; at += 3) {
-        images["output"][at] = images["albedo"][at];
+        images["output"][at] = mishap == "smear" ? 1 : images["albedo"][at];
         images["output"][at + 1] = images["normal"][at + 1];
         images["output"][at + 2] = images["color"][at + 2] / 2;
     }

@@ -48,6 +48,16 @@ fn the_denoiser_gets_the_colour_albedo_and_normal_and_the_raw_image_is_kept() {
 }
 
 #[test]
+fn clear_pixels_stay_black() {
+    let studio = studio();
+    let command = studio.render_command("job.yaml --set transparent=true --set 'environment={color: [1, 1, 1]}'");
+    start(&studio, command, "smear").finish().succeeds();
+    let (clear, others): (Vec<_>, Vec<_>) = studio.exr("out/a.exr").concat().into_iter().partition(|it| it[3] == 0.0);
+    assert!(!clear.is_empty() && clear.iter().all(|pixel| *pixel == [0.0; 4]));
+    assert!(!others.is_empty() && others.iter().all(|pixel| pixel[0] == 1.0));
+}
+
+#[test]
 fn a_denoiser_that_fails_crashes_hangs_or_is_stopped_costs_no_samples() {
     let studio = studio();
     for (mishap, words) in
