@@ -200,6 +200,14 @@ impl RunArgs {
         })
     }
 
+    /// A queue takes a run that ends well for frames that are done.
+    pub fn resolve_for_a_queue(&self) -> Result<Options, Failure> {
+        if self.only_sample.is_some() {
+            return Err(Failure::new(Status::BadInput, "--only-sample writes no frame; use it with `render`"));
+        }
+        self.resolve()
+    }
+
     /// Holds loading and packing to `--threads`. It must come before any of either.
     pub fn limit_threads(&self) {
         if let Some(threads) = self.threads {

@@ -146,7 +146,7 @@ impl Run {
         let runner = Runner {
             spool: &Spool::open(&self.spool)?,
             policy: Policy { watch, until, retries, retry_delay, on_finish },
-            options: self.running.resolve()?,
+            options: self.running.resolve_for_a_queue()?,
             overrides: self.overrides.resolve(),
             stop,
             on_event: &mut |event| display.show(event),

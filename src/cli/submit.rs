@@ -9,7 +9,6 @@ use clap::{ArgMatches, Args, value_parser};
 use super::args::{OverrideArgs, RunArgs};
 use super::{Ended, check, console, wording};
 use crate::farm::{Tasks, openjd, slurm};
-use crate::job::parse_duration;
 use crate::node::{self, Failure, Status};
 use crate::storage;
 
@@ -64,8 +63,8 @@ pub struct Common {
 #[derive(Args)]
 pub struct SlurmArgs {
     /// A task's time limit, such as 4h or 04:00:00. A task that reaches it saves, and is requeued
-    #[arg(long, value_name = "TIME", value_parser = slurm_time)]
-    time: Option<String>,
+    #[arg(long, value_name = "TIME", value_parser = slurm::minutes)]
+    time: Option<u64>,
     /// The partition
     #[arg(long, value_name = "NAME", value_parser = one_line)]
     partition: Option<String>,
@@ -78,14 +77,6 @@ pub struct SlurmArgs {
     /// The most tasks in one array [default: the cluster's MaxArraySize]
     #[arg(long, value_name = "N")]
     max_array_size: Option<NonZeroUsize>,
-}
-
-/// Slurm's own forms pass as they are.
-fn slurm_time(text: &str) -> Result<String, String> {
-    if !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || ":-".contains(c)) {
-        return Ok(text.into());
-    }
-    parse_duration(text).map(|time| time.as_secs().div_ceil(60).to_string())
 }
 
 fn one_line(text: &str) -> Result<String, &'static str> {
@@ -109,7 +100,7 @@ impl Submit {
 
 impl Common {
     fn tasks(&self, typed: &ArgMatches) -> Result<Tasks, Failure> {
-        let options = self.running.resolve()?;
+        let options = self.running.resolve_for_a_queue()?;
         if options.restart {
             return Err(refusal(
                 "with --restart a task would start afresh each time it is requeued; remove the outputs instead",
@@ -187,7 +178,7 @@ fn to_slurm(tasks: &Tasks, args: SlurmArgs, dry_run: bool) -> Result<(), Failure
             "this cluster allows no array jobs (MaxArraySize is 0); run `tilefarm render` under sbatch",
         ));
     }
-    let named = [("time", args.time), ("partition", args.partition)].into_iter();
+    let named = [("time", args.time.map(|minutes| minutes.to_string())), ("partition", args.partition)].into_iter();
     let options = named.filter_map(|(name, value)| Some(format!("--{name}={}", value?))).chain(args.sbatch).collect();
     let array_limit = array_limit.unwrap_or(slurm::DEFAULT_ARRAY_LIMIT);
     let scripts = slurm::scripts(tasks, &slurm::Settings { options, max_requeues: args.max_requeues, array_limit });

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::Tasks;
+use crate::job::parse_duration;
 use crate::node::{Failure, Status};
 use crate::storage;
 
@@ -17,7 +18,7 @@ pub const DEFAULT_ARRAY_LIMIT: usize = 1001;
 const MOST_TASKS_IN_A_SCRIPT: usize = 10_000;
 
 /// Slurm looks at the clock every half minute, and saving takes seconds.
-const WARNING_SECONDS: u32 = 60;
+const WARNING_SECONDS: u64 = 60;
 
 pub struct Settings {
     /// More options for `sbatch`, a word each, with no control characters.
@@ -92,6 +93,26 @@ fn directive(word: &str) -> String {
     format!("\"{}\"", word.replace('\\', r"\\").replace('"', "\\\""))
 }
 
+/// A time limit as Slurm counts it, from one of its own forms or such as `4h`. Zero means no limit.
+pub fn minutes(text: &str) -> Result<u64, String> {
+    let (days, clock) = text.split_once('-').map_or((None, text), |(days, clock)| (Some(days), clock));
+    let fields: Option<Vec<_>> =
+        days.into_iter().chain(clock.split(':')).map(|field| field.parse::<u32>().ok().map(u64::from)).collect();
+    let seconds = match (days, fields.as_deref()) {
+        (None, Some([minutes])) => minutes * 60,
+        (None, Some([minutes, seconds])) => minutes * 60 + seconds,
+        (None, Some([hours, minutes, seconds])) => hours * 3600 + minutes * 60 + seconds,
+        (Some(_), Some(fields)) if fields.len() <= 4 => {
+            fields.iter().zip([86_400, 3600, 60, 1]).map(|(count, unit)| count * unit).sum()
+        }
+        _ => parse_duration(text)?.as_secs_f64().ceil() as u64,
+    };
+    if (1..=WARNING_SECONDS).contains(&seconds) {
+        return Err("a task stops a minute before its limit, so give it at least two".into());
+    }
+    Ok(seconds.div_ceil(60))
+}
+
 /// The cluster's `MaxArraySize`, if there is a cluster to ask.
 pub fn array_limit() -> Option<usize> {
     let config = Command::new("scontrol").args(["show", "config"]).stdin(Stdio::null()).output().ok()?;
@@ -133,5 +154,19 @@ fn job_id(sbatch: &mut Command) -> Result<String, String> {
     match id {
         Some(id) if output.status.success() => Ok(id.into()),
         _ => Err(format!("sbatch refused the job:\n{}", String::from_utf8_lossy(&output.stderr).trim())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::minutes;
+
+    #[test]
+    fn a_time_limit_reads_as_sbatch_reads_it() {
+        let forms = ["90", "90:00", "1:30:00", "1h30m", "89:01", "1-2", "1-2:03", "1-2:03:04", "0"];
+        assert_eq!(forms.map(|text| minutes(text).unwrap()), [90, 90, 90, 90, 90, 1560, 1563, 1564, 0]);
+        for text in ["1", "30s", "0:45", "", "-", "1:2:3:4", "soon"] {
+            assert!(minutes(text).is_err(), "{text}");
+        }
     }
 }

@@ -63,6 +63,7 @@ fn a_bad_or_clashing_job_is_not_added() {
     studio.job("typo.yaml", "sampels: 1");
     studio.run("queue add spool typo.yaml a.yaml").exits(2).says("did you mean `samples`?");
     studio.run("queue add spool b.yaml").exits(2).says("a.yaml would write");
+    drain(&studio, "--only-sample 0:0:0").exits(2).says("writes no frame");
     assert_eq!(states(&studio), ["waiting"]);
     studio.run("queue cancel spool 7").exits(2).says("no job `7`");
     studio.run("queue list sploo").exits(2).says("cannot open the spool sploo");
