@@ -6,17 +6,7 @@
 #include "passes/light.h"
 #include "passes/survey.h"
 
-// How many blocks of each kernel must fit on a multiprocessor, which caps their registers.
-#ifndef TRACE_BLOCKS
-#define TRACE_BLOCKS 8
-#endif
-#ifndef SHADOW_BLOCKS
-#define SHADOW_BLOCKS 8
-#endif
-#ifndef SHADE_BLOCKS
-#define SHADE_BLOCKS 4
-#endif
-
+// `blocks` of a kernel must fit on a multiprocessor, which caps its registers: 8 leaves it 64, and 4 leaves it 128.
 #if __CUDA_ARCH__ >= 700
 #define KERNEL(name, blocks) \
     extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks) name(const __grid_constant__ Wave wave)
@@ -57,7 +47,7 @@ KERNEL(start, 1) {
     }
 }
 
-KERNEL(trace, TRACE_BLOCKS) {
+KERNEL(trace, 8) {
     trace_queue<false>(wave, path_queue(wave.bounce), queued_paths(wave), counters_of(wave, wave.bounce).traced,
                        [&](u32 index, const Hit& hit) { write_item(wave, HITS, index, hit); });
 }
@@ -94,7 +84,7 @@ INLINE void shade_warp(const Wave& wave, u32 index, bool present) {
     }
 }
 
-KERNEL(shade, SHADE_BLOCKS) {
+KERNEL(shade, 4) {
     constexpr u32 CLAIM_PATHS = 128;
     const u32 count = queued_paths(wave);
     u32& taken = counters_of(wave, wave.bounce).shaded;
@@ -106,7 +96,7 @@ KERNEL(shade, SHADE_BLOCKS) {
     }
 }
 
-KERNEL(shadow, SHADOW_BLOCKS) {
+KERNEL(shadow, 8) {
     trace_queue<true>(
         wave, SHADOWS, queued_shadows(wave), counters_of(wave, wave.bounce).shadowed, [&](u32 index, const Hit& hit) {
             if (hit.triangle != NONE) return;

@@ -60,19 +60,10 @@ INLINE Vec3 weigh_found_light(const Path& path, Vec3 radiance, float light_pdf) 
 
 // True for NaN too, which must reach the film to be counted.
 INLINE bool is_lit(Vec3 light) { return !(light.x + light.y + light.z <= 0.0f); }
-
-#ifndef ROULETTE_FROM
-#define ROULETTE_FROM 2
-#endif
-#ifndef ROULETTE_SCALE
-#define ROULETTE_SCALE 1.0f
-#endif
-#ifndef GUIDE_SHARE
-#define GUIDE_SHARE 0.7f
-#endif
-#ifndef WORTH_SCALE
-#define WORTH_SCALE 4.0f
-#endif
+// The first bounce at which an unguided path may be ended.
+constexpr u32 ROULETTE_FROM = 2;
+// A guided path is safe until what it is expected to bring falls to one part in this many of the pixel.
+constexpr float PATIENCE = 2.5f;
 
 // How a path's effort is spent at one surface.
 struct Strategy {
@@ -89,8 +80,7 @@ INLINE Strategy choose_strategy(const Scene& scene, Path& path, const Surface& s
                                 Bounce& bounce) {
     const float reflected = largest(path.throughput) * (bsdf.chances.diffuse < 1.0f ? 1.0f : largest(bsdf.diffuse));
     Strategy strategy = {1.0f, 0.0f, 1.0f};
-    if (path.expected == 0.0f && depth >= ROULETTE_FROM)
-        strategy.survival_chance = square_root(reflected * ROULETTE_SCALE);
+    if (path.expected == 0.0f && depth >= ROULETTE_FROM) strategy.survival_chance = square_root(reflected);
     if (uses(scene, FEATURE_GUIDING) && bsdf.chances.diffuse > 0.25f && average(bsdf.diffuse) > 0.0f) {
         bounce.albedo = average(bsdf.diffuse) * reciprocal(bsdf.chances.diffuse);
         bounce.place = find_in_guide(scene, surface.position, bsdf.geometric_normal);
@@ -98,17 +88,10 @@ INLINE Strategy choose_strategy(const Scene& scene, Path& path, const Surface& s
             const float worth = average(path.throughput * bsdf.diffuse) * reciprocal(bsdf.chances.diffuse) *
                                 bounce.place.entry.radiance;
             if (path.expected == 0.0f) path.expected = greater(worth, 1e-20f);
-            const float share = worth * reciprocal(path.expected) * WORTH_SCALE;
-#ifdef WORTH_SQRT
-            strategy.survival_chance = greater(square_root(share), 0.1f);
-#else
+            const float share = worth * reciprocal(path.expected) * PATIENCE;
             strategy.survival_chance = greater(share, 0.1f);
-#endif
-            strategy.guide_chance = GUIDE_SHARE * bsdf.chances.diffuse;
-#ifdef FIRST_LIGHT
-            if (depth > 0)
-#endif
-                if (!TRAINING) strategy.light_chance = bounce.place.entry.light_chance * (1.0f / 256);
+            strategy.guide_chance = bounce.place.entry.guide_chance * (1.0f / CHANCE_STEPS) * bsdf.chances.diffuse;
+            if (!TRAINING) strategy.light_chance = bounce.place.entry.light_chance * (1.0f / CHANCE_STEPS);
         }
     }
     // No path may go on for ever between mirrors.

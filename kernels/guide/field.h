@@ -9,15 +9,7 @@
 #include "trace/triangle.h"
 #include "transcendental.h"
 
-#ifndef GUIDE_LEVELS
-#define GUIDE_LEVELS 3
-#endif
-#ifndef CELL_SCALE
-#define CELL_SCALE 1.0f
-#endif
-#ifndef LEVEL_RATIO
-#define LEVEL_RATIO 2.0f
-#endif
+constexpr u32 GUIDE_LEVELS = 3;
 // The bins reach this far below the axis's horizon, for the surfaces that lean away from it.
 constexpr float LOWEST_HEIGHT = -0.2f;
 constexpr float RING_HEIGHT = (1.0f - LOWEST_HEIGHT) / GUIDE_RINGS;
@@ -61,10 +53,10 @@ INLINE GuidePlace find_in_guide(const Scene& scene, Vec3 position, Vec3 normal) 
     const Vec3 offset = position - scene.frame.camera.position;
     const u32 doublings = bits_of(clamp(largest(absolute(offset)) * guiding.inverse_distance, 1.0f, 1e30f)) >> 23;
     const u32 kind = doublings * 8 + place.axis * 2 + (place.axis_sign < 0.0f);
-    float scale = guiding.cells_per_unit * CELL_SCALE * float_of((254 - doublings) << 23);
+    float scale = guiding.cells_per_unit * float_of((254 - doublings) << 23);
     place.entry = {};
 #pragma unroll
-    for (u32 level = 0; level < GUIDE_LEVELS; ++level, scale *= 1.0f / LEVEL_RATIO) {
+    for (u32 level = 0; level < GUIDE_LEVELS; ++level, scale *= 0.5f) {
         // Adding this rounds to a whole number, which is then the lowest bits.
         const Vec3 cell = mad(offset, scale, splat(0x1.8p23f));
         const u32 key = bits_of(cell.x) * 0x2c1b3c6d + bits_of(cell.y) * 0x297a2d39 + bits_of(cell.z) * 0x85ebca6b;

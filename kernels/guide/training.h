@@ -8,18 +8,13 @@
 #include "trace/bvh.h"
 
 constexpr u32 TRAINED_BOUNCES = 8;
-#ifndef VISITS_PER_CELL
-#define VISITS_PER_CELL 1500
-#endif
-#ifndef BLUR
-#define BLUR 0.1f
-#endif
-#ifndef LIGHT_SCALE
-#define LIGHT_SCALE 2.0f
-#endif
-#ifndef TRUST
-#define TRUST 1.0f
-#endif
+// With fewer, a histogram's own noise costs more than a finer grid gains.
+constexpr u32 VISITS_PER_CELL = 2000;
+// The weight of each neighbour in a bin.
+constexpr float BLUR = 0.1f;
+// The guide's share of a cell's directions grows from 0, where it promises to lower their mean square this many times.
+constexpr float LEAST_GAIN = 1.3f;
+constexpr float MOST_GUIDED = 0.55f;
 
 // What a path's bounce leaves for the walk back along it. Light is relative to the throughput before the bounce.
 struct Lesson {
@@ -60,7 +55,9 @@ INLINE void learn(const Scene& scene, const Lesson& lesson, float arriving, floa
     add_atomically(moments.count, 1ull);
     if (lesson.direct > 0.0f) add_atomically(moments.direct, to_tally(square(lesson.direct * scale / lesson.albedo)));
     if (lesson.bin != NONE && smoothed > 0.0f) {
-        add_atomically(moments.bins[lesson.bin], to_tally(square(smoothed * scale * lesson.cosine) / lesson.density));
+        const float moment = square(smoothed * scale) * lesson.cosine * reciprocal(lesson.density);
+        add_atomically(moments.bins[lesson.bin], to_tally(moment * lesson.cosine));
+        add_atomically(moments.unguided, to_tally(moment * PI));
     }
 }
 
@@ -96,10 +93,9 @@ INLINE void trace_lesson(const Scene& scene, const GuideStep& step, u32 number) 
         const Lesson& lesson = lessons[count];
         if (lesson.albedo > 0.0f) learn(scene, lesson, arriving, smoothed, scale);
         arriving = fmaf(lesson.onward, arriving, lesson.direct) + lesson.found;
-        const float measured = fmaf(lesson.onward, smoothed, lesson.direct);
         const bool has_mean = lesson.albedo > 0.0f && lesson.place.entry.cell != 0;
-        smoothed =
-            lesson.found + (has_mean ? mix(measured, lesson.albedo * lesson.place.entry.radiance, TRUST) : measured);
+        smoothed = lesson.found + (has_mean ? lesson.albedo * lesson.place.entry.radiance
+                                            : fmaf(lesson.onward, smoothed, lesson.direct));
     }
     if (is_first_pass && arriving > 0.0f)
         add_atomically(guide_memory(scene).header->brightness, to_fixed_point(clamp(arriving, 0.0f, 0x1p20f)));
@@ -127,15 +123,21 @@ INLINE void tabulate_cell(const Scene& scene, u32 index) {
     if (!(total > 0.0f) || moments.count < VISITS_PER_CELL / 16) return;
 
     float so_far = 0.0f;
+    float guided = 0.0f;
     u32 ticket = 0;
     for (u32 bin = 0; bin < GUIDE_BINS; ++bin) {
-        so_far += bin_weight(moments, bin);
+        const float weight = bin_weight(moments, bin);
+        so_far += weight;
+        if (weight > 0.0f) guided += from_tally(moments.bins[bin]) * (total * BIN_SOLID_ANGLE / weight);
         const u32 end = static_cast<u32>(fmaf(so_far / total, GUIDE_TICKETS, 0.5f));
         cell.tickets_in_bin[bin] = end - ticket;
         for (; ticket < end; ++ticket) cell.bin_of_ticket[ticket] = bin;
     }
     const float direct = sqrtf(from_tally(moments.direct) / moments.count) * 32.0f * typical_radiance(scene);
-    entry.light_chance = static_cast<u32>(clamp(256.0f * LIGHT_SCALE * direct / entry.radiance, 16.0f, 256.0f));
+    entry.light_chance = static_cast<u32>(clamp(2.0f * direct / entry.radiance, 1.0f / 16, 1.0f) * CHANCE_STEPS);
+    // Under even light the BSDF's own directions are as good, and better stratified.
+    const float gain = from_tally(moments.unguided) / guided;
+    entry.guide_chance = static_cast<u32>(clamp(gain - LEAST_GAIN, 0.0f, MOST_GUIDED) * CHANCE_STEPS);
 }
 
 // The slot's count over what would earn it a cell, if it goes on at this rate; 0 if it wants none.
@@ -178,7 +180,7 @@ INLINE void prepare_cell(const Scene& scene, u32 index) {
     if (index < memory.header->cells_before || index >= memory.header->cells) return;
     GuideMoments& moments = memory.moments[index];
     for (u64& bin : moments.bins) bin = 0;
-    moments.direct = moments.count = 0;
+    moments.direct = moments.unguided = moments.count = 0;
 }
 
 // Any step but GUIDE_TRACE.

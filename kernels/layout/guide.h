@@ -10,6 +10,7 @@ constexpr u32 GUIDE_SECTORS = 32;
 constexpr u32 GUIDE_BINS = GUIDE_RINGS * GUIDE_SECTORS;
 constexpr u32 GUIDE_TICKETS = 512;
 constexpr u32 SLOTS_PER_CELL = 64;
+constexpr u32 CHANCE_STEPS = 128;
 
 // The first pass has one in this many of the paths.
 constexpr u32 FIRST_PASS_DIVISOR = 8;
@@ -39,8 +40,10 @@ struct alignas(16) GuideHeader {
 struct alignas(8) GuideEntry {
     // Counted from 1, or 0 for none.
     u16 cell;
-    // The chance of sampling a light, in 256ths, or 0 until the cell is trained.
-    u16 light_chance;
+    // The chance of sampling a light, in CHANCE_STEPS, or 0 until the cell is trained.
+    u8 light_chance;
+    // Likewise that of drawing the next direction from the cell.
+    u8 guide_chance;
     // The mean radiance that a white surface here would reflect.
     float radiance;
 };
@@ -61,9 +64,10 @@ struct alignas(16) GuideCell {
 struct alignas(16) GuideMoments {
     u64 bins[GUIDE_BINS];
     u64 direct;
+    // What the bins together would come to with directions drawn by their cosine.
+    u64 unguided;
     u64 count;
     u64 slot;
-    u64 unused;
 };
 
 // The steps of training. Each does some items, in any order or all at once.

@@ -30,12 +30,8 @@ struct Bsdf {
     // `normal`, bent until wo is above it.
     Vec3 sheen_normal;
     LobeChances chances;
-    // The chance of sampling a diffuse or very rough reflection.
-    float diffuse_share;
     // Some lobe is not a delta.
     bool has_smooth;
-    // Some such lobe reaches the far side.
-    bool transmits;
     // Passing through enters or leaves a volume.
     bool is_solid;
 };

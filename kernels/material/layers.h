@@ -5,8 +5,6 @@
 #include "material/bsdf.h"
 #include "material/parameters.h"
 
-// A reflection at least this rough counts towards `Bsdf::diffuse_share`.
-constexpr float BROAD_ALPHA = 0.25f;
 // Under this index a solid scatters too little to resolve, however rough it is.
 constexpr float LEAST_ROUGH_ETA = 1.01f;
 
@@ -163,14 +161,8 @@ INLINE void share_out_chances(Bsdf& bsdf) {
     const float scale = total > 1e-20f ? reciprocal(total) : 0.0f;
     chances = {chances.diffuse * scale, chances.translucent * scale, chances.sheen * scale, chances.coat * scale,
                chances.specular * scale};
-    bsdf.transmits = has_translucency(bsdf) || (has_specular(bsdf) && has_rough_glass(bsdf.specular));
     bsdf.has_smooth = chances.diffuse > 0.0f || has_rough_specular(bsdf) || has_rough_coat(bsdf) || has_sheen(bsdf) ||
                       has_translucency(bsdf);
-    float share = chances.diffuse;
-    if (has_sheen(bsdf)) share += chances.sheen;
-    if (has_coat(bsdf) && bsdf.coat.ggx.alpha >= BROAD_ALPHA) share += chances.coat;
-    if (bsdf.specular.ggx.alpha >= BROAD_ALPHA && !has_glass(bsdf.specular)) share += chances.specular;
-    bsdf.diffuse_share = lesser(share, 1.0f);
 }
 
 INLINE Bsdf make_bsdf(const Scene& scene, const SurfacePoint& point, Vec3 wo) {
@@ -192,7 +184,7 @@ INLINE Bsdf make_bsdf(const Scene& scene, const SurfacePoint& point, Vec3 wo) {
     if (!has_feature(at, FEATURE_SPECULAR | FEATURE_TRANSLUCENCY | FEATURE_COAT | FEATURE_SHEEN)) {
         bsdf.diffuse = colour;
         bsdf.has_smooth = largest(colour) > 0.0f;
-        bsdf.chances.diffuse = bsdf.diffuse_share = bsdf.has_smooth ? 1.0f : 0.0f;
+        bsdf.chances.diffuse = bsdf.has_smooth ? 1.0f : 0.0f;
         return bsdf;
     }
 

@@ -4,12 +4,11 @@
 use glam::Vec3;
 
 use super::Pack;
-use super::bvh::tuning;
 use crate::kernel::layout::{FIRST_PASS_DIVISOR, Guiding};
 
 const PATHS_PER_PIXEL: u64 = 2;
 const FEWEST_PATHS: u64 = 1 << 12;
-const MOST_PATHS: u64 = 1 << 24;
+const MOST_PATHS: u64 = 1 << 23;
 /// The subject's distance is the median over a grid of this many rays each way.
 const PROBES: u32 = 16;
 
@@ -34,13 +33,12 @@ pub fn plan(pack: &Pack) -> Option<Guiding> {
     let distance = *depths.get(depths.len() / 2)?;
 
     let pixels = u64::from(frame.width) * u64::from(frame.height);
-    let paths = (pixels * tuning("PATHS", 4.0) as u64 / 2)
-        .clamp(FEWEST_PATHS, MOST_PATHS)
-        .next_multiple_of(FIRST_PASS_DIVISOR.into()) as u32;
+    let paths =
+        (pixels * PATHS_PER_PIXEL).clamp(FEWEST_PATHS, MOST_PATHS).next_multiple_of(FIRST_PASS_DIVISOR.into()) as u32;
     let view = Vec3::from(frame.camera.down).length() * (pixels as f32).sqrt();
     let view = if frame.camera.orthographic == 0 { view * distance } else { view };
     // Surfaces have two dimensions, so this keeps the visits to a cell the same at any resolution.
-    let cells_across = (paths as f32).sqrt() * tuning("CELLS", 0.02);
+    let cells_across = (paths as f32).sqrt() * 0.009;
     Some(Guiding {
         slots: (paths / 4).next_power_of_two().max(1 << 14),
         training_paths: paths,

@@ -144,13 +144,14 @@ TEST(no_direction_or_normal_gives_nan_a_negative_value_or_a_leak) {
                     const BsdfSample drawn = swatch.draw(bsdf, u_lobe, {extreme(), extreme()});
                     CHECK(is_sound(drawn.weight, drawn.pdf) && largest(drawn.weight) < 100);
                     CHECK_NEAR(length(drawn.wi), 1, 1e-3);
-                    CHECK(bsdf.diffuse_share >= 0 && bsdf.diffuse_share <= 1);
+                    CHECK(bsdf.chances.diffuse >= 0 && bsdf.chances.diffuse <= 1);
                     if (is_opaque && largest(drawn.weight) > 0) CHECK(dot(drawn.wi, bsdf.geometric_normal) > 0);
                     for (const Vec3 wi : {random.direction(), wo, -wo, Vec3{-wo.x, -wo.y, wo.z}}) {
                         const BsdfValue lobes = swatch.towards(bsdf, wi);
                         CHECK(is_sound(lobes.value, lobes.pdf));
                         const bool is_behind = dot(wi, bsdf.geometric_normal) < 0;
-                        if (!bsdf.has_smooth || (is_behind && !bsdf.transmits)) CHECK(largest(lobes.value) == 0);
+                        const bool transmits = has_translucency(bsdf) || has_rough_glass(bsdf.specular);
+                        if (!bsdf.has_smooth || (is_behind && !transmits)) CHECK(largest(lobes.value) == 0);
                     }
                 }
             }

@@ -29,7 +29,7 @@ TEST(paint_is_exactly_lambertian_on_both_sides) {
         const Bsdf bsdf = paint.seen_from(at_cosine(0.05f * side));
         CHECK_NEAR(paint.towards(bsdf, at_cosine(0.6f * side)).value, ORANGE * (0.6f / PI), 1e-7);
         CHECK_NEAR(paint.draw(bsdf, 0.5f, {0.3f, 0.8f}).weight, ORANGE, 2e-7);
-        CHECK(bsdf.normal.z == side && bsdf.has_smooth && !bsdf.transmits && bsdf.diffuse_share == 1);
+        CHECK(bsdf.normal.z == side && bsdf.has_smooth && bsdf.chances.diffuse > 0.999f);
     }
 }
 
@@ -51,7 +51,7 @@ TEST(a_mirror_is_a_delta_with_schlicks_colour) {
     const Vec3 wo = at_cosine(0.25f);
     const Bsdf bsdf = mirror.seen_from(wo);
     const BsdfSample drawn = mirror.draw(bsdf, 0.5f, {0.3f, 0.8f});
-    CHECK(!bsdf.has_smooth && drawn.pdf == 0 && drawn.eta == 1 && bsdf.diffuse_share == 0);
+    CHECK(!bsdf.has_smooth && drawn.pdf == 0 && drawn.eta == 1 && bsdf.chances.diffuse == 0);
     CHECK_NEAR(drawn.wi, (Vec3{-wo.x, -wo.y, wo.z}), 1e-6);
     CHECK_NEAR(drawn.weight, mix(ORANGE, splat(1), powf(0.75f, 5)), 1e-6);
 }
@@ -132,7 +132,6 @@ TEST(sheen_has_the_projected_area_of_its_fibres) {
 
 TEST(translucency_splits_diffuse_light_between_the_sides) {
     const Swatch paper = Swatch(splat(0.8f)).translucent(0.25f, ORANGE);
-    CHECK(paper.seen_from(at_cosine(0.5f)).transmits);
     CHECK_NEAR(paper.value(at_cosine(0.5f), at_cosine(0.6f)), splat(0.8f * 0.75f * 0.6f / PI), 1e-7);
     CHECK_NEAR(paper.value(at_cosine(0.5f), at_cosine(-0.6f)), ORANGE * (0.25f * 0.6f / PI), 1e-7);
 }

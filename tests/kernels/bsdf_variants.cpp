@@ -16,9 +16,9 @@ static std::vector<u32> results(const Swatch& swatch, u32 features) {
         const BsdfValue lobes = swatch.towards(bsdf, random.direction());
         const float u_lobe = random.number();
         const BsdfSample drawn = swatch.draw(bsdf, u_lobe, random.pair());
-        const Vec3 flags{float(bsdf.has_smooth), float(bsdf.transmits), float(bsdf.is_solid)};
+        const Vec3 flags{float(bsdf.has_smooth), 0, float(bsdf.is_solid)};
         for (const Vec3 v :
-             {lobes.value, drawn.wi, drawn.weight, flags, Vec3{lobes.pdf, drawn.pdf, bsdf.diffuse_share}}) {
+             {lobes.value, drawn.wi, drawn.weight, flags, Vec3{lobes.pdf, drawn.pdf, bsdf.chances.diffuse}}) {
             bits.insert(bits.end(), {bits_of(v.x), bits_of(v.y), bits_of(v.z)});
         }
     }

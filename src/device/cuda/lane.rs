@@ -15,7 +15,8 @@ use crate::kernel::wavefront::{LEAST_CAPACITY, workspace_bytes};
 
 /// A small job stays in a workspace of this many paths, and takes little of a card that others share.
 const MODEST_CAPACITY: u32 = 1 << 18;
-const LEAST_RESULT_BYTES: usize = 1 << 20;
+/// Pinning is slow and freeing waits for the card, so results are given one of these sizes if they fit it.
+const RESULT_BYTES: [usize; 2] = [1 << 20, 1 << 25];
 
 pub struct Lane {
     pub stream: Stream,
@@ -39,7 +40,7 @@ impl Lane {
         let results = match self.results.take().filter(|(memory, _)| memory.bytes >= bytes) {
             Some(results) => results,
             None => {
-                let bytes = bytes.next_power_of_two().max(LEAST_RESULT_BYTES);
+                let bytes = RESULT_BYTES.into_iter().find(|&size| size >= bytes).unwrap_or(bytes.next_power_of_two());
                 (context.allocate(bytes)?, context.pin(bytes)?)
             }
         };

@@ -16,13 +16,6 @@ use crate::kernel::layout::{MAX_TREE_DEPTH, Node};
 /// Where the surface area heuristic gives up, so that no input can overflow the builder's stack.
 const CAREFUL_DEPTH: u32 = 64;
 
-pub fn tuning(name: &'static str, default: f32) -> f32 {
-    static VALUES: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("TUNE_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    VALUES.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Leaves {
     Triangles,

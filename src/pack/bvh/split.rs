@@ -119,7 +119,7 @@ pub fn between(references: &[Reference]) -> Option<Split> {
     let centres = |piece: &[Reference]| Bounds::around(piece.iter().map(|reference| reference.bounds.centre()));
     match references.len() {
         ..=16 => binned::<8>(references, centres(references)),
-        ..=PIECE => binned::<BINS>(references, centres(references)),
+        17..=PIECE => binned::<BINS>(references, centres(references)),
         _ => binned::<BINS>(
             references,
             references.par_chunks(PIECE).map(centres).reduce(|| Bounds::EMPTY, Bounds::union),

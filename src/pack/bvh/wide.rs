@@ -10,6 +10,8 @@ use super::{Bounds, Leaves, Tree};
 use crate::kernel::layout::{MAX_LEAF_TRIANGLES, Node};
 
 const WIDTH: usize = 8;
+/// Relative to a node's. A triangle takes a quarter of the instructions, with half as many of a warp's lanes.
+const TRIANGLE_COST: f32 = 0.6;
 /// How far outside its child a plane lies at least, in steps. It covers the rounding of `PLANE_BIAS` in the kernel.
 const MARGIN: f64 = 1.0 / 64.0;
 
@@ -47,10 +49,9 @@ impl Collapser<'_> {
     fn plan(&mut self, index: usize) -> Costs {
         let node = self.binary[index];
         let area = node.bounds().area();
-        let triangle_cost = super::tuning("TRIANGLE_COST", 0.5);
         if node.is_leaf() {
             self.plans[index].is_leaf = true;
-            return Costs { as_children: [area * triangle_cost; WIDTH], primitives: 1 };
+            return Costs { as_children: [area * TRIANGLE_COST; WIDTH], primitives: 1 };
         }
         let [first, second] = node.children.map(|child| self.plan(child as usize));
         let best_sharing = |children: usize| {
@@ -63,7 +64,7 @@ impl Collapser<'_> {
         let primitives = first.primitives + second.primitives;
         let plan = &mut self.plans[index];
         let (inside, widest_share) = best_sharing(WIDTH);
-        let (as_node, as_leaf) = (area + inside, area * triangle_cost * primitives as f32);
+        let (as_node, as_leaf) = (area + inside, area * TRIANGLE_COST * primitives as f32);
         plan.is_leaf = self.leaves == Leaves::Triangles && primitives <= MAX_LEAF_TRIANGLES && as_leaf <= as_node;
         plan.first_share[WIDTH - 1] = widest_share as u8;
         let mut as_children = [if plan.is_leaf { as_leaf } else { as_node }; WIDTH];
@@ -165,13 +166,13 @@ fn quantise(children: [Option<Bounds>; WIDTH]) -> Node {
     let least_step = (bounds.size().max_element() * 1e-7).max(1e-20);
     let mut node = Node::zeroed();
     let mut steps = [0; 3];
-    for axis in 0..3 {
+    for (axis, step_bits) in steps.iter_mut().enumerate() {
         let rough_step = (bounds.size()[axis] / 255.0).max(least_step);
         node.origin[axis] = (bounds.lower[axis] - rough_step / 16.0).next_down();
         let origin = f64::from(node.origin[axis]);
         let step = (((f64::from(bounds.upper[axis]) - origin) / 254.9) as f32).max(least_step);
-        steps[axis] = (step.to_bits() + 0xffff) & 0xffff_0000;
-        let in_steps = |plane: f32| (f64::from(plane) - origin) / f64::from(f32::from_bits(steps[axis]));
+        *step_bits = (step.to_bits() + 0xffff) & 0xffff_0000;
+        let in_steps = |plane: f32| (f64::from(plane) - origin) / f64::from(f32::from_bits(*step_bits));
         let planes: &mut [u8] = bytemuck::cast_slice_mut(&mut node.planes[4 * axis..][..4]);
         for (slot, child) in children.iter().enumerate() {
             let Some(child) = child else { continue };
