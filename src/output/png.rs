@@ -47,7 +47,7 @@ fn unstamped(picture: &Picture, settings: FileSettings) -> Vec<u8> {
 fn unpremultiplied(picture: &Picture, alpha: &[f32]) -> Picture {
     let divide =
         |(pixel, &alpha): (&[f32; 3], &f32)| pixel.map(|it| if alpha > 0.0 { (it / alpha).min(f32::MAX) } else { 0.0 });
-    Picture::whole(picture.width, picture.height, picture.pixels.iter().zip(alpha).map(divide).collect())
+    Picture { pixels: picture.pixels.iter().zip(alpha).map(divide).collect(), alpha: None, ..*picture }
 }
 
 fn with_alpha(codes: &[u8], alpha: &[f32], bits: u8) -> Vec<u8> {

@@ -100,6 +100,17 @@ fn a_crop_has_the_pixels_of_the_whole_frame_and_costs_only_its_own() {
 }
 
 #[test]
+fn a_transparent_crop_is_dithered_as_the_whole_frame_is() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "transparent: true\noutput: out/a.png");
+    let png = |flags: &str| -> Vec<Vec<_>> {
+        studio.render(&format!("job.yaml {flags}")).succeeds();
+        image::open(studio.path("out/a.png")).unwrap().into_rgba8().rows().map(|row| row.copied().collect()).collect()
+    };
+    assert!(cropped(&png("")) == png(CROP));
+}
+
+#[test]
 fn a_fault_in_a_crop_is_named_by_its_place_in_the_frame() {
     let studio = Studio::new();
     studio.job("job.yaml", "samples: 1\ncrop: {x: 20, y: 10, width: 2, height: 2}");
