@@ -80,16 +80,20 @@ fn camera(node: &Node) -> Result<Camera, Problem> {
 fn environment(node: &Node, folders: &Folders) -> Result<Environment, Problem> {
     let intensity = node.number("intensity").unwrap_or(1.0);
     let rotation = node.number("rotation").unwrap_or(0.0);
-    let file = match (node.as_text().map(|_| node).or(node.get("file")), node.get("color")) {
-        (Some(file), Some(color)) if file.is_override() == color.is_override() => {
-            return Err(color.problem("an environment has a `file` or a `color`, not both; remove one"));
+    let short = node.as_text().map(|text| (if text == keys::NEUTRAL { keys::NEUTRAL } else { "file" }, node));
+    let given = ["file", "color", keys::NEUTRAL].map(|key| Some((key, node.switched_on(key)?)));
+    let mut sources: Vec<_> = given.into_iter().flatten().chain(short).collect();
+    // The command line's choice replaces the manifest's.
+    if sources.iter().any(|(_, source)| source.is_override()) {
+        sources.retain(|(_, source)| source.is_override());
+    }
+    Ok(match sources[..] {
+        [(first, _), (second, at), ..] => {
+            return Err(at.problem(format!("an environment has `{first}` or `{second}`, not both; remove one")));
         }
-        (Some(_), Some(color)) if color.is_override() => None,
-        (file, _) => file,
-    };
-    Ok(match file {
-        Some(file) => Environment::Map { file: folders.file(file)?, intensity, rotation },
-        None => Environment::Color(node.vector("color").unwrap_or([1.0; 3]).map(|channel| channel * intensity)),
+        [("file", file)] => Environment::Map { file: folders.file(file)?, intensity, rotation },
+        [(keys::NEUTRAL, _)] => Environment::Neutral { intensity, rotation },
+        _ => Environment::Color(node.vector("color").unwrap_or([1.0; 3]).map(|channel| channel * intensity)),
     })
 }
 

@@ -56,10 +56,11 @@ fn check_node(node: &mut Node, shape: &Shape, key: &Key, name: &str, problems: &
     }
     match (fitting, &mut node.value) {
         (Shape::Map(keys), Value::Map(entries)) => check_entries(entries, keys, &format!("{name}."), problems),
-        (Shape::OneOrMore(shape), Value::List(items)) if !items.is_empty() => {
+        (Shape::AnyNumber(_), Value::List(items)) if items.is_empty() => {}
+        (Shape::OneOrMore(shape) | Shape::AnyNumber(shape), Value::List(items)) if !items.is_empty() => {
             items.iter_mut().for_each(|item| check_node(item, shape, key, name, problems));
         }
-        (Shape::OneOrMore(shape), _) => check_node(node, shape, key, name, problems),
+        (Shape::OneOrMore(shape) | Shape::AnyNumber(shape), _) => check_node(node, shape, key, name, problems),
         (_, value) => match convert(value, fitting) {
             Ok(converted) => *value = converted,
             Err(Some(cause)) => problems.push(node.problem(format!("`{name}`: {cause}"))),
@@ -75,8 +76,8 @@ fn check_node(node: &mut Node, shape: &Shape, key: &Key, name: &str, problems: &
 /// Whether `shape` is the one of several that `value` was meant to have.
 fn fits(value: &Value, shape: &Shape) -> bool {
     match (shape, value) {
-        (Shape::Map(_), Value::Map(_)) | (Shape::OneOrMore(_), Value::List(_)) => true,
-        (Shape::OneOrMore(item), _) => fits(value, item),
+        (Shape::Map(_), Value::Map(_)) | (Shape::OneOrMore(_) | Shape::AnyNumber(_), Value::List(_)) => true,
+        (Shape::OneOrMore(item) | Shape::AnyNumber(item), _) => fits(value, item),
         (Shape::Either(shapes), _) => shapes.iter().any(|shape| fits(value, shape)),
         _ => convert(value, shape) != Err(None),
     }
@@ -103,7 +104,7 @@ fn convert(value: &Value, shape: &Shape) -> Result<Value, Option<String>> {
         }
         Shape::Frames => frames(value).transpose()?.map(Value::Frames),
         Shape::Resolution => list(value, 2, &Shape::Integer(1, keys::MAX_SIDE)),
-        Shape::OneOrMore(_) | Shape::Map(_) | Shape::Either(_) => None,
+        Shape::OneOrMore(_) | Shape::AnyNumber(_) | Shape::Map(_) | Shape::Either(_) => None,
     };
     converted.ok_or(None)
 }
@@ -111,7 +112,7 @@ fn convert(value: &Value, shape: &Shape) -> Result<Value, Option<String>> {
 fn advise(value: &Value, shape: &Shape) -> Option<String> {
     match (shape, value) {
         (Shape::Either(shapes), _) => shapes.iter().find_map(|shape| advise(value, shape)),
-        (Shape::OneOrMore(item), _) => advise(value, item),
+        (Shape::OneOrMore(item) | Shape::AnyNumber(item), _) => advise(value, item),
         (Shape::Choice(words), Value::Text(text)) => {
             suggest::closest(text, words.iter().copied()).map(|word| format!("did you mean `{word}`?"))
         }
@@ -131,7 +132,7 @@ fn text(value: &Value) -> Option<String> {
     }
 }
 
-fn flag(value: &Value) -> Option<bool> {
+pub fn flag(value: &Value) -> Option<bool> {
     if let Value::Bool(flag) = value {
         return Some(*flag);
     }

@@ -47,17 +47,17 @@ choice! {
     }
 }
 
-const NAMES: Shape = Shape::OneOrMore(&Shape::Name);
+const NAMES: Shape = Shape::AnyNumber(&Shape::Name);
 
 pub const PASSES: Key = key(
     "passes",
-    Shape::Either(&[Shape::Choice(&["all", "none"]), Shape::OneOrMore(&Shape::Choice(&Pass::WORDS))]),
+    Shape::Either(&[Shape::Choice(&["all", "none"]), Shape::AnyNumber(&Shape::Choice(&Pass::WORDS))]),
     "[depth, cryptomatte_object]",
     "Layers to write beside the image in an EXR. Default: none.",
 );
 pub const LIGHT_GROUPS: Key = key(
     "light_groups",
-    Shape::OneOrMore(&Shape::Map(GROUP)),
+    Shape::AnyNumber(&Shape::Map(GROUP)),
     "[{name: sky, environment: true}]",
     "Sets of lights that each get a layer of the EXR.",
 );

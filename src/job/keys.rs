@@ -40,6 +40,8 @@ pub enum Shape {
     Resolution,
     /// A list that is not empty, or one item without the brackets.
     OneOrMore(&'static Shape),
+    /// The same, or an empty list.
+    AnyNumber(&'static Shape),
     Map(&'static [Key]),
     /// The first of these that fits.
     Either(&'static [Shape]),
@@ -55,6 +57,7 @@ pub const COLOR: Shape = Shape::Vector(3, 0.0, 1e12);
 pub const INTENSITY: Shape = Shape::Number(0.0, 1e12);
 const DEGREES: Shape = Shape::Number(-1e6, 1e6);
 
+pub const NEUTRAL: &str = "neutral";
 pub const FILTERS: [&str; 3] = ["blackman-harris", "box", "gaussian"];
 pub const LIGHT_UNITS: [&str; 3] = ["auto", "photometric", "unitless"];
 
@@ -84,9 +87,10 @@ pub const MANIFEST: &[Key] = &[
     super::optics::MOTION_BLUR,
     key(
         "environment",
-        Shape::Either(&[Shape::Path, Shape::Map(ENVIRONMENT)]),
+        Shape::Either(&[Shape::Choice(&[NEUTRAL]), Shape::Path, Shape::Map(ENVIRONMENT)]),
         "{file: sky.hdr}",
-        "Light from all around. Default: none, but a scene with no light gets a neutral one.",
+        "Light from all around: a map, a colour, or `neutral` for a grey studio. Default: none, but a scene with no \
+         light gets the neutral one.",
     ),
     key(
         "frames",
@@ -178,7 +182,8 @@ const CAMERA: &[Key] = &[
 const ENVIRONMENT: &[Key] = &[
     key("file", Shape::Path, "sky.hdr", "An equirectangular map, as HDR or EXR."),
     key("color", COLOR, "[0.5, 0.6, 0.8]", "One radiance from every direction, in place of a file. Default: white."),
-    key("intensity", INTENSITY, "2", "Multiplies the file or the colour. Default: 1."),
+    key(NEUTRAL, Shape::Bool, "true", "A grey studio, in place of a file or a colour. Default: false."),
+    key("intensity", INTENSITY, "2", "Multiplies its light. Default: 1."),
     key("rotation", DEGREES, "90", "Turns the map about +Y, in degrees, by the right-hand rule. Default: 0."),
 ];
 
@@ -210,7 +215,7 @@ impl Shape {
     pub fn keys(&self) -> &'static [Key] {
         match self {
             Shape::Map(keys) => keys,
-            Shape::OneOrMore(item) => item.keys(),
+            Shape::OneOrMore(item) | Shape::AnyNumber(item) => item.keys(),
             Shape::Either(shapes) => shapes.iter().map(Shape::keys).find(|keys| !keys.is_empty()).unwrap_or_default(),
             _ => &[],
         }
@@ -229,7 +234,7 @@ impl Shape {
             Shape::Duration => "a length of time".into(),
             Shape::Frames => "a frame, or ranges of frames".into(),
             Shape::Resolution => format!("a width and a height from 1 to {MAX_SIDE}"),
-            Shape::OneOrMore(item) => format!("{}, or a list of them", item.describe()),
+            Shape::OneOrMore(item) | Shape::AnyNumber(item) => format!("{}, or a list of them", item.describe()),
             Shape::Map(keys) => format!("a map of {}", keys.iter().map(|key| key.name).collect::<Vec<_>>().join(", ")),
             Shape::Either(shapes) => shapes.iter().map(Shape::describe).collect::<Vec<_>>().join(", or "),
         }

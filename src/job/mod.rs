@@ -29,9 +29,7 @@ mod yaml;
 
 pub use check::parse_duration;
 pub use clash::clashes;
-#[cfg(test)]
-pub use compositing::LightGroup;
-pub use compositing::{Compositing, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
+pub use compositing::{Compositing, LightGroup, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
 pub use files::{ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};
 pub use load::{is_manifest, load};

@@ -69,6 +69,8 @@ pub enum Environment {
     Map { file: PathBuf, intensity: f32, rotation: f32 },
     /// The same radiance from every direction, with the manifest's `intensity` multiplied in.
     Color([f32; 3]),
+    /// The one that a scene with no light gets.
+    Neutral { intensity: f32, rotation: f32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]

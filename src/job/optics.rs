@@ -67,13 +67,9 @@ const SHUTTER: &[Key] = &[
     key("steps", Shape::Integer(1, 64), "16", "The straight pieces that a curved path is made of. Default: 8."),
 ];
 
-fn switched_on<'a>(root: &'a Node, key: &Key) -> Option<&'a Node> {
-    root.get(key.name).filter(|_| root.flag(key.name) != Some(false))
-}
-
 impl DepthOfField {
     pub(super) fn build(root: &Node) -> Option<DepthOfField> {
-        let node = switched_on(root, &DEPTH_OF_FIELD)?;
+        let node = root.switched_on(DEPTH_OF_FIELD.name)?;
         let named = node.text("focus").map(|name| Focus::Named(name.into()));
         Some(DepthOfField {
             f_stop: node.number("f_stop").unwrap_or(2.8),
@@ -86,7 +82,7 @@ impl DepthOfField {
 
 impl MotionBlur {
     pub(super) fn build(root: &Node) -> Option<MotionBlur> {
-        let node = switched_on(root, &MOTION_BLUR)?;
+        let node = root.switched_on(MOTION_BLUR.name)?;
         let shutter = node.number("shutter").unwrap_or(0.5);
         let opens = shutter * node.choice("position", POSITIONS, [-0.5, 0.0, -1.0]).unwrap_or(-0.5);
         (shutter > 0.0).then(|| MotionBlur { shutter, opens, steps: node.integer("steps").unwrap_or(8) })

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::tree::{Entry, Node, Origin, Problem, Value, quote};
-use super::{PathMap, yaml};
+use super::{PathMap, check, keys, yaml};
 
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
@@ -92,13 +92,19 @@ impl Override {
 
 /// The value under `name`, which is added to a map that lacks it.
 fn child<'a>(node: &'a mut Node, parent: &str, name: &str, origin: &Origin) -> Result<&'a mut Node, String> {
-    if node.value == Value::Null {
+    // Setting a part of `ground: true` or the like switches it on.
+    if node.value == Value::Null || check::flag(&node.value).is_some() {
         *node = Node { value: Value::Map(Vec::new()), origin: origin.clone() };
     }
-    // `environment: sky.hdr` is short for `environment: {file: sky.hdr}`.
-    if parent == "environment" && node.as_text().is_some() {
-        let file = Entry { key: "file".into(), key_origin: node.origin.clone(), node: node.clone() };
-        node.value = Value::Map(vec![file]);
+    // `environment: sky.hdr` is short for `environment: {file: sky.hdr}`, and `neutral` for `{neutral: true}`.
+    if let Some(text) = node.as_text().filter(|_| parent.eq_ignore_ascii_case("environment")) {
+        let (key, value) = match text.eq_ignore_ascii_case(keys::NEUTRAL) {
+            true => (keys::NEUTRAL, Value::Bool(true)),
+            false => ("file", node.value.clone()),
+        };
+        let origin = node.origin.clone();
+        node.value =
+            Value::Map(vec![Entry { key: key.into(), key_origin: origin.clone(), node: Node { value, origin } }]);
     }
     match &mut node.value {
         Value::Map(entries) => {

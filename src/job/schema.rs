@@ -43,6 +43,7 @@ fn of(shape: &Shape) -> Value {
         }
         Shape::Resolution => json!({"anyOf": [list(2, Shape::Integer(1, keys::MAX_SIDE)), text("^[0-9]+x[0-9]+$")]}),
         Shape::OneOrMore(item) => one_or_more(of(item)),
+        Shape::AnyNumber(item) => json!({"anyOf": [of(item), {"type": "array", "items": of(item)}]}),
         Shape::Map(keys) => map(keys),
         Shape::Either(shapes) => json!({"anyOf": shapes.iter().map(of).collect::<Vec<_>>()}),
     }

@@ -18,7 +18,7 @@ pub struct Shot {
     pub materials: Vec<MaterialOverride>,
     /// The number of frames in which the files' meshes make one turn.
     pub turntable: Option<u32>,
-    /// Whether a texture whose file is missing is left out, rather than refused.
+    /// Whether a texture or an MTL file that is missing is left out, rather than refused.
     pub skips_missing_textures: bool,
 }
 
@@ -46,6 +46,8 @@ pub struct Selection {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ShotLight {
+    /// What light groups, holdouts and mattes call it.
+    pub name: String,
     pub kind: LightKind,
     /// With the manifest's `intensity` multiplied in.
     pub color: [f32; 3],
@@ -112,14 +114,14 @@ pub const GLTF_SCENE: Key =
     key("gltf_scene", Shape::Name, "Night", "One of a glTF file's scenes, by name or number. Default: the file's own.");
 pub const CLIP: Key = key(
     "clip",
-    Shape::OneOrMore(&Shape::Name),
+    Shape::AnyNumber(&Shape::Name),
     "Walk",
     "The glTF animations to play, by name or number. Default: each one that does not clash with an earlier one.",
 );
 pub const VARIANT: Key = key("variant", Shape::Name, "Navy", "A glTF material variant, by name or number.");
 pub const IGNORE_EXTENSIONS: Key = key(
     "ignore_extensions",
-    Shape::OneOrMore(&Shape::Name),
+    Shape::AnyNumber(&Shape::Name),
     "KHR_materials_iridescence",
     "Unsupported glTF extensions to render without, even though a file requires them.",
 );
@@ -127,9 +129,9 @@ pub const MISSING_TEXTURES: Key = key(
     "missing_textures",
     Shape::Choice(&["error", "skip"]),
     "skip",
-    "Whether a texture whose file is missing stops the job, or is left out with a warning. Default: error.",
+    "Whether a missing texture or MTL file stops the job, or is left out with a warning. Default: error.",
 );
-pub const LIGHTS: Key = key("lights", Shape::OneOrMore(&Shape::Map(LIGHT)), "[{type: sun}]", "Lights to add.");
+pub const LIGHTS: Key = key("lights", Shape::AnyNumber(&Shape::Map(LIGHT)), "[{type: sun}]", "Lights to add.");
 pub const GROUND: Key = key(
     "ground",
     Shape::Either(&[Shape::Bool, Shape::Map(GROUND_KEYS)]),
@@ -138,16 +140,18 @@ pub const GROUND: Key = key(
 );
 pub const MATERIALS: Key = key(
     "materials",
-    Shape::OneOrMore(&Shape::Map(MATERIAL)),
+    Shape::AnyNumber(&Shape::Map(MATERIAL)),
     "[{name: Paint, color: [0.8, 0.1, 0.1]}]",
     "Changes to materials, by name.",
 );
 pub const TURNTABLE: Key = key(
     "turntable",
-    Shape::Map(&[key("frames", Shape::Integer(1, 1_000_000), "48", "The frames in one turn. Default: 96.")]),
+    Shape::Either(&[Shape::Bool, Shape::Map(TURN)]),
     "{frames: 48}",
-    "Spins the scene's meshes about the vertical, while cameras, lights and the ground stay.",
+    "Spins the scene's meshes about the vertical, while cameras, lights and the ground stay. Default: false.",
 );
+
+const TURN: &[Key] = &[key("frames", Shape::Integer(1, 1_000_000), "48", "The frames in one turn. Default: 96.")];
 
 const FILE: &[Key] = &[
     key("file", Shape::Path, "chair.obj", "A glTF, GLB, OBJ, PLY or STL file. Required."),
@@ -168,6 +172,7 @@ const FILE: &[Key] = &[
 
 const LIGHT: &[Key] = &[
     key("type", Shape::Choice(&LIGHT_KINDS), "spot", "The kind of light. Required."),
+    key("name", Shape::Name, "Key", "What light groups and mattes call it. Default: lights.0, lights.1 and so on."),
     key("color", COLOR, "[1, 0.9, 0.8]", "Multiplies the intensity. Default: white."),
     key(
         "intensity",
@@ -204,7 +209,7 @@ const MATERIAL: &[Key] = &[
     key("roughness", FRACTION, "0.2", "From 0, polished, to 1."),
     key("specular", FRACTION, "0", "The weight of a dielectric's reflection."),
     key("ior", Shape::Number(1.0, 1000.0), "1.33", "The index of refraction."),
-    key("transmission", FRACTION, "1", "At 1, a dielectric is solid glass."),
+    key("transmission", FRACTION, "1", "At 1, it is solid glass."),
     key("clearcoat", FRACTION, "1", "The weight of a polished coat."),
 ];
 
@@ -233,10 +238,10 @@ impl Shot {
         }
         Ok(Shot {
             files: list("scene").map(|node| file(node, root, folders)).collect::<Result<_, _>>()?,
-            lights: list("lights").map(light).collect::<Result<_, _>>()?,
-            ground: root.get("ground").filter(|_| root.flag("ground") != Some(false)).map(ground),
+            lights: list("lights").enumerate().map(light).collect::<Result<_, _>>()?,
+            ground: root.switched_on(GROUND.name).map(ground),
             materials: list("materials").map(material).collect::<Result<_, _>>()?,
-            turntable: root.get("turntable").map(|node| node.integer("frames").unwrap_or(96)),
+            turntable: root.switched_on(TURNTABLE.name).map(|node| node.integer("frames").unwrap_or(96)),
             skips_missing_textures: root.text(MISSING_TEXTURES.name) == Some("skip"),
         })
     }
@@ -273,7 +278,7 @@ fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Proble
     })
 }
 
-fn light(node: &Node) -> Result<ShotLight, Problem> {
+fn light((index, node): (usize, &Node)) -> Result<ShotLight, Problem> {
     let name = node.text("type").ok_or_else(|| node.problem("a light needs a `type`: sun, point, spot or area"))?;
     let (kind, foreign): (_, &[&str]) = match name {
         "sun" => (LightKind::Sun, &["angle", "blend", "size"]),
@@ -304,7 +309,8 @@ fn light(node: &Node) -> Result<ShotLight, Problem> {
     let aimless = || node.problem("this light faces nowhere; give it a `look_at` away from it, or a `direction`");
     let direction = direction.try_normalize().ok_or_else(aimless)?.into();
     let color = node.vector("color").unwrap_or([1.0; 3]).map(|part| part * node.number("intensity").unwrap_or(1.0));
-    Ok(ShotLight { kind, color, position, direction })
+    let name = node.text("name").map_or_else(|| format!("lights.{index}"), Into::into);
+    Ok(ShotLight { name, kind, color, position, direction })
 }
 
 fn ground(node: &Node) -> Ground {

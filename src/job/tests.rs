@@ -235,6 +235,30 @@ fn overrides_replace_the_manifest_s_values() {
 }
 
 #[test]
+fn an_override_reaches_into_a_key_s_short_form() {
+    let folder = Folder::new();
+    for (short, key, value, whole) in [
+        ("ground: true", "ground.height", "2", "ground: {height: 2}"),
+        ("motion_blur: off", "motion_blur.shutter", "1", "motion_blur: {shutter: 1}"),
+        ("turntable: true", "turntable.frames", "9", "turntable: {frames: 9}"),
+        ("environment: Neutral", "environment.rotation", "9", "environment: {neutral: true, rotation: 9}"),
+        ("environment: neutral", "environment.color", "[1, 2, 3]", "environment: {color: [1, 2, 3]}"),
+        ("environment: sky.hdr", "environment.neutral", "true", "environment: neutral"),
+    ] {
+        assert_eq!(folder.read(format!("scene: a.gltf\n{short}"), &[(key, value)]), Ok(folder.job(whole)), "{short}");
+    }
+}
+
+#[test]
+fn empty_lists_and_switches_that_are_off_ask_for_nothing() {
+    let folder = Folder::new();
+    let nothing = "passes: []\nlight_groups: []\nholdouts: []\nlights: []\nmaterials: []\nignore_extensions: []\n\
+                   turntable: false";
+    assert_eq!(folder.job(nothing), folder.job(""));
+    assert_eq!(folder.job("turntable: true"), folder.job("turntable: {frames: 96}"));
+}
+
+#[test]
 fn a_path_in_an_override_starts_from_the_current_folder() {
     let job = Folder::new().read("scene: a.gltf", &[("output", "##.exr")]).unwrap();
     let here = std::env::current_dir().unwrap();

@@ -61,6 +61,11 @@ impl Node {
         entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
     }
 
+    /// A key's value, unless that is `false`.
+    pub fn switched_on(&self, key: &str) -> Option<&Node> {
+        self.get(key).filter(|node| node.value != Value::Bool(false))
+    }
+
     /// A list's items, or else the value alone.
     pub fn items(&self) -> &[Node] {
         match &self.value {

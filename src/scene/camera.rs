@@ -50,11 +50,13 @@ impl Camera {
     }
 
     /// A view of all of `bounds` from the front, a little above and to the right, in an image of this aspect ratio.
-    pub(super) fn framing(bounds: Bounds, aspect: f32) -> Camera {
+    /// Over a ground it is higher, so that no sliver of sky shows.
+    pub(super) fn framing(bounds: Bounds, aspect: f32, has_ground: bool) -> Camera {
         const TAN_HALF_FOV: f32 = 0.25;
         const MARGIN: f32 = 1.08;
         let projection = Projection::Perspective { tan_half_fov: TAN_HALF_FOV };
-        let camera = Camera::aimed(bounds.center(), -Vec3::new(0.3, 0.25, 1.0), Vec3::Y, projection);
+        let rise = if has_ground { 0.33 } else { 0.25 };
+        let camera = Camera::aimed(bounds.center(), -Vec3::new(0.3, rise, 1.0), Vec3::Y, projection);
         let distance_to_fit = |corner: Vec3| {
             let offset = corner - camera.position;
             let half_height = offset.dot(camera.up).abs().max(offset.dot(camera.right).abs() / aspect);

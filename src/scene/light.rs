@@ -80,10 +80,12 @@ impl Environment {
     pub(super) fn uniform(color: Vec3) -> Environment {
         Environment { color, map: None, rotation: 0.0 }
     }
+}
 
+impl EnvironmentMap {
     /// A grey studio, lighter above than below, with one soft key over the default camera's left shoulder. An even
     /// light would hide shape, and make glass and mirrors invisible.
-    pub(super) fn neutral() -> Environment {
+    pub(super) fn neutral() -> EnvironmentMap {
         const WIDTH: u32 = 256;
         const HEIGHT: u32 = WIDTH / 2;
         let key = Vec3::new(-0.5, 0.7, 0.6).normalize();
@@ -94,7 +96,6 @@ impl Environment {
             let softbox = ((toward_key - 0.92) / 0.04).clamp(0.0, 1.0);
             Vec3::splat(0.45 + 0.3 * y + 4.0 * softbox)
         };
-        let map = EnvironmentMap { width: WIDTH, height: HEIGHT, texels: (0..WIDTH * HEIGHT).map(texel).collect() };
-        Environment { color: Vec3::ONE, map: Some(map), rotation: 0.0 }
+        EnvironmentMap { width: WIDTH, height: HEIGHT, texels: (0..WIDTH * HEIGHT).map(texel).collect() }
     }
 }

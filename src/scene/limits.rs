@@ -4,6 +4,8 @@ use super::error::{Result, ensure};
 
 /// Not counting the copies that instances make.
 pub const MAX_TRIANGLES: usize = 250_000_000;
+/// Vertices times morph targets, in a file. A sparse target takes no room there, but all of it does in memory.
+pub const MAX_MORPHED_VERTICES: usize = 500_000_000;
 pub const MAX_INSTANCES: usize = 10_000_000;
 /// A path on the GPU has 19 bits for the material that it is inside.
 pub const MAX_MATERIALS: usize = 500_000;
@@ -19,6 +21,14 @@ pub const MAX_FACTOR: f32 = 1e15;
 
 pub fn check_triangles(count: usize) -> Result<()> {
     ensure!(count <= MAX_TRIANGLES, "{count} triangles are over the limit of {MAX_TRIANGLES}; use instances");
+    Ok(())
+}
+
+pub fn check_morphed_vertices(count: usize) -> Result<()> {
+    ensure!(
+        count <= MAX_MORPHED_VERTICES,
+        "vertices times morph targets come to {count}, over the limit of {MAX_MORPHED_VERTICES}; remove unused targets"
+    );
     Ok(())
 }
 

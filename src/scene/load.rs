@@ -14,7 +14,11 @@ use super::lens::{self, Optics};
 use super::limits::{MAX_COORDINATE, MAX_MATERIALS, check_instances};
 use super::mesh::is_in_reach;
 use super::pose::{Motion, Prop};
-use super::{Camera, Environment, Image, Instance, Material, Notice, Pose, Projection, Roles, Scene, roles, stage};
+use super::repaint::repaint;
+use super::{
+    Camera, Environment, EnvironmentMap, Image, Instance, Material, Notice, Pose, Projection, Roles, Scene, roles,
+    stage,
+};
 use crate::job::{self, Frames, Job, LightUnits, MAX_FRAMES, MotionBlur};
 
 /// Reads and checks everything that the job's frames are made from.
@@ -23,7 +27,7 @@ pub fn load(job: &Job) -> Result<Scene> {
     let (mut library, mut props) = imported?;
     let (environment, environment_hash) = environment?;
     let in_manifest = || &job.name;
-    stage::override_materials(&job.shot.materials, &mut props, &mut library).at(in_manifest)?;
+    repaint(&job.shot.materials, &mut props, &mut library).at(in_manifest)?;
     let viewpoint = choose_viewpoint(&job.camera, &props).at(in_manifest)?;
     props.push(stage::lights(&job.shot.lights, &mut library));
     let materials = library.materials.len();
@@ -32,7 +36,7 @@ pub fn load(job: &Job) -> Result<Scene> {
         "{}: {materials} materials are over the limit of {MAX_MATERIALS}; share them",
         job.name
     );
-    import::images::settle_missing(&mut library, job.shot.skips_missing_textures)?;
+    import::images::settle_missing(&mut library)?;
     let images = import::images::decode_used(&mut library)?;
 
     library.hash.file(environment_hash);
@@ -47,12 +51,12 @@ pub fn load(job: &Job) -> Result<Scene> {
     }
     scene.settle();
     if job.environment.is_none() && !scene.has_light() {
-        scene.environment = Environment::neutral();
+        scene.environment = adjusted(EnvironmentMap::neutral(), 1.0, 0.0);
         let notice =
             "the scene has no light, so it gets a neutral studio; set `environment` or `lights` to change that";
         scene.notices.push(Notice::Info(notice.into()));
     } else if job.environment.is_none() && scene.is_bare_model(job) {
-        let notice = "only the scene's glowing materials light it; if it is too dark, set `environment` or `lights`";
+        let notice = "only the scene's glowing materials light it; if it is too dark, set `environment: neutral`";
         scene.notices.push(Notice::Info(notice.into()));
     }
 
@@ -100,7 +104,7 @@ pub fn settle_frames(job: Job) -> Result<Job> {
 }
 
 fn import_files(job: &Job) -> Result<(Library, Vec<Prop>)> {
-    let (mut library, mut props) = (Library::default(), Vec::<Prop>::new());
+    let (mut library, mut props) = (Library::new(job.shot.skips_missing_textures), Vec::<Prop>::new());
     let mut first_use: HashMap<_, usize> = HashMap::new();
     for (index, file) in job.shot.files.iter().enumerate() {
         let graph = match *first_use.entry((&file.path, &file.selection)).or_insert(index) {
@@ -127,15 +131,23 @@ fn read_environment(job: &Job) -> Result<(Environment, blake3::Hash)> {
             hash.numbers("color", color);
             Environment::uniform(Vec3::from(*color))
         }
+        Some(job::Environment::Neutral { intensity, rotation }) => {
+            hash.numbers("neutral", &[*intensity, *rotation]);
+            adjusted(EnvironmentMap::neutral(), *intensity, *rotation)
+        }
         Some(job::Environment::Map { file, intensity, rotation }) => {
             let (map, content) = import::environment::read(file)?;
             hash.file(content);
             hash.numbers_unless("intensity", [*intensity], [1.0]);
             hash.numbers_unless("rotation", [*rotation], [0.0]);
-            Environment { color: Vec3::splat(*intensity), map: Some(map), rotation: (rotation % 360.0).to_radians() }
+            adjusted(map, *intensity, *rotation)
         }
     };
     Ok((environment, hash.finish()))
+}
+
+fn adjusted(map: EnvironmentMap, intensity: f32, degrees: f32) -> Environment {
+    Environment { color: Vec3::splat(intensity), map: Some(map), rotation: (degrees % 360.0).to_radians() }
 }
 
 /// The keys that are not hashed where they are used.
@@ -189,7 +201,8 @@ fn choose_viewpoint(camera: &job::Camera, props: &[Prop]) -> Result<Option<(usiz
 
 fn fixed_camera(job: &Job, subject: Bounds) -> Result<Camera> {
     let job::Camera::LookAt { position, look_at, up, fov } = job.camera else {
-        return Ok(Camera::framing(subject, job.resolution.width as f32 / job.resolution.height as f32));
+        let aspect = job.resolution.width as f32 / job.resolution.height as f32;
+        return Ok(Camera::framing(subject, aspect, job.shot.ground.is_some()));
     };
     let position = Vec3::from(position);
     ensure!(is_in_reach(position), "the camera's `position` is beyond the limit of {MAX_COORDINATE:e}");
@@ -305,6 +318,13 @@ impl Scene {
     }
 
     fn has_light(&self) -> bool {
+        let (Motion { rest, props, .. }, emits) = (&self.motion, self.emitters());
+        props.iter().any(|prop| !prop.graph.fixtures.is_empty())
+            || rest.instances.iter().any(|instance| emits[instance.material as usize])
+    }
+
+    /// For each material, whether it emits at any time.
+    pub(super) fn emitters(&self) -> Vec<bool> {
         let Motion { rest, props, .. } = &self.motion;
         let mut emits: Vec<bool> = rest.materials.iter().map(Material::emits).collect();
         for track in props.iter().flat_map(|prop| &prop.graph.tracks) {
@@ -316,7 +336,6 @@ impl Scene {
                 }
             }
         }
-        props.iter().any(|prop| !prop.graph.fixtures.is_empty())
-            || rest.instances.iter().any(|instance| emits[instance.material as usize])
+        emits
     }
 }

@@ -19,6 +19,7 @@ mod load;
 mod material;
 mod mesh;
 mod pose;
+mod repaint;
 mod roles;
 mod stage;
 mod sweep;

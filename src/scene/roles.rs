@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Scene;
-use super::error::{Context, Result, no_such};
+use super::error::{Context, Result, ensure, no_such};
 use super::hash::ContentHash;
 use super::stage::matches;
-use crate::job::{Compositing, Pass};
+use crate::job::{Compositing, LightGroup, Pass};
 
 /// Each list is empty if the job has no use for it.
 #[derive(Debug, Default)]
@@ -49,6 +49,7 @@ pub(super) fn assign(scene: &mut Scene, settings: &Compositing) -> Result<()> {
         check_names("material", &group.materials, materials.iter()).at(place)?;
     }
     if !groups.is_empty() {
+        check_shining(scene, groups, &lights, &materials)?;
         let by_light = |name: &String| groups.iter().take_while(|it| !is_among(name, &it.lights)).count() as u8;
         let by_material = |name: &String| groups.iter().take_while(|it| !is_among(name, &it.materials)).count() as u8;
         roles.object_groups = scene.objects.iter().map(by_light).collect();
@@ -71,6 +72,29 @@ pub(super) fn assign(scene: &mut Scene, settings: &Compositing) -> Result<()> {
         scene.hash = hash.finish();
     }
     scene.roles = roles;
+    Ok(())
+}
+
+/// A lamp's shade is easily named for its bulb, and its layer would be black.
+fn check_shining(scene: &Scene, groups: &[LightGroup], lights: &[String], materials: &[String]) -> Result<()> {
+    let rest = &scene.motion.rest;
+    let shines: Vec<bool> =
+        scene.emitters().iter().zip(&rest.materials).map(|(emits, it)| *emits || it.unlit).collect();
+    let instances = rest.instances.iter().filter(|instance| shines[instance.material as usize]);
+    let objects: Vec<_> = instances.map(|instance| &scene.objects[instance.object as usize]).chain(lights).collect();
+    let materials: Vec<_> =
+        materials.iter().zip(&shines).filter(|(_, shines)| **shines).map(|(name, _)| name).collect();
+    for group in groups {
+        for (patterns, known) in [(&group.lights, &objects), (&group.materials, &materials)] {
+            for pattern in patterns {
+                ensure!(
+                    known.iter().any(|name| matches(pattern, name)),
+                    "the light group `{}`: `{pattern}` gives no light; name a lamp, or something that glows",
+                    group.name
+                );
+            }
+        }
+    }
     Ok(())
 }
 

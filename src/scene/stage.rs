@@ -1,13 +1,12 @@
-//! What a manifest adds to its files: their places, lights, a ground, a turntable and changes to materials.
+//! What a manifest adds to its files: their places, lights, a ground and a turntable.
 
 use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
 
 use glam::{Affine3A, EulerRot, Quat, Vec2, Vec3};
 
-use super::animation::Target;
 use super::bounds::Bounds;
-use super::error::{Result, ensure, no_such};
+use super::error::{Result, ensure};
 use super::graph::Graph;
 use super::hash::ContentHash;
 use super::import::Library;
@@ -16,14 +15,15 @@ use super::light::{Lamp, LampKind};
 use super::limits::MAX_COORDINATE;
 use super::mesh::is_in_reach;
 use super::pose::{Prop, Turntable};
-use super::{AlphaMode, Camera, Instance, Material, Mesh, Projection, Scene};
-use crate::job::{Ground, Job, LightKind, MaterialOverride, SceneFile, ShotLight};
+use super::{Camera, Instance, Material, Mesh, Projection, Scene};
+use crate::job::{Ground, Job, LightKind, SceneFile, ShotLight};
 
 /// From a file's space to the world. It also hashes all that the manifest says of the file.
 pub fn placement(file: &SceneFile, hash: &mut ContentHash) -> Affine3A {
     let SceneFile { selection, is_z_up, scale, rotation, position, .. } = file;
     selection.scene.iter().for_each(|name| hash.text("gltf_scene", name));
     selection.clips.iter().flatten().for_each(|name| hash.text("clip", name));
+    hash.numbers_unless("no_clip", [f32::from(selection.clips.as_ref().is_some_and(Vec::is_empty))], [0.0]);
     selection.variant.iter().for_each(|name| hash.text("variant", name));
     hash.numbers_unless("z_up", [f32::from(*is_z_up)], [0.0]);
     hash.numbers_unless("scale", *scale, [1.0; 3]);
@@ -39,7 +39,7 @@ pub fn placement(file: &SceneFile, hash: &mut ContentHash) -> Affine3A {
 
 pub fn lights(lights: &[ShotLight], library: &mut Library) -> Prop {
     let mut graph = Graph::default();
-    for (index, light) in lights.iter().enumerate() {
+    for light in lights {
         let (kind, shape) = match light.kind {
             LightKind::Sun => ("sun", [0.0; 2]),
             LightKind::Point => ("point", [0.0; 2]),
@@ -47,12 +47,13 @@ pub fn lights(lights: &[ShotLight], library: &mut Library) -> Prop {
             LightKind::Area { size } => ("area", size),
         };
         library.hash.numbers(kind, &[&light.color[..], &light.position, &light.direction, &shape].concat());
-        add_light(light, &format!("lights.{index}"), &mut graph, library);
+        add_light(light, &mut graph, library);
     }
     Prop { graph: Arc::new(graph), transform: Affine3A::IDENTITY, is_subject: false }
 }
 
-fn add_light(light: &ShotLight, name: &str, graph: &mut Graph, library: &mut Library) {
+fn add_light(light: &ShotLight, graph: &mut Graph, library: &mut Library) {
+    let name = &light.name;
     // An area light's width stays level. One that faces straight up or down has it along X.
     let forward = Vec3::from(light.direction);
     let up = if forward.with_y(0.0).length() < 1e-6 { Vec3::NEG_Z } else { Vec3::Y };
@@ -85,69 +86,11 @@ fn rectangle(center: Vec3, across: Vec3, along: Vec3) -> Mesh {
     Mesh { positions, triangles: vec![[0, 1, 2], [0, 2, 3]], ..Mesh::default() }
 }
 
-/// A material that is changed stops being animated.
-pub fn override_materials(changes: &[MaterialOverride], props: &mut [Prop], library: &mut Library) -> Result<()> {
-    let mut is_changed = vec![false; library.materials.len()];
-    for change in changes {
-        let named = |material: &Material| matches(&change.name, &material.name);
-        if !library.materials.iter().any(named) {
-            return Err(no_such("material", &change.name, library.materials.iter().map(|each| each.name.as_str())));
-        }
-        library.hash.text("material", &change.name);
-        for (index, material) in library.materials.iter_mut().enumerate().filter(|(_, material)| named(material)) {
-            apply(change, material, &mut library.hash);
-            is_changed[index] = true;
-        }
-    }
-    let is_overridden = |target| matches!(target, Target::Material(material, _) if is_changed[material]);
-    for prop in props.iter_mut().filter(|prop| prop.graph.tracks.iter().any(|track| is_overridden(track.target))) {
-        Arc::make_mut(&mut prop.graph).tracks.retain(|track| !is_overridden(track.target));
-    }
-    Ok(())
-}
-
 pub fn matches(pattern: &str, name: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
     let between = name.strip_prefix(head).and_then(|name| name.strip_suffix(tail));
     between.and_then(|name| middle.split('*').try_fold(name, |name, part| Some(name.split_once(part)?.1))).is_some()
-}
-
-fn apply(change: &MaterialOverride, m: &mut Material, hash: &mut ContentHash) {
-    let colors = [
-        ("color", change.color, &mut m.base_color, &mut m.base_color_texture),
-        ("emission", change.emission, &mut m.emissive, &mut m.emissive_texture),
-    ];
-    for (key, value, factor, texture) in colors {
-        if let Some(value) = value {
-            hash.numbers(key, &value);
-            (*factor, *texture) = (value.into(), None);
-        }
-    }
-    let numbers = [
-        ("alpha", change.alpha, &mut m.alpha, &mut None),
-        ("ior", change.ior, &mut m.ior, &mut None),
-        ("metallic", change.metallic, &mut m.metallic, &mut m.metallic_texture),
-        ("roughness", change.roughness, &mut m.roughness, &mut m.roughness_texture),
-        ("specular", change.specular, &mut m.specular, &mut m.specular_texture),
-        ("transmission", change.transmission, &mut m.transmission, &mut m.transmission_texture),
-        ("clearcoat", change.clearcoat, &mut m.clearcoat, &mut m.clearcoat_texture),
-    ];
-    for (key, value, factor, texture) in numbers {
-        if let Some(value) = value {
-            hash.numbers(key, &[value]);
-            (*factor, *texture) = (value, None);
-        }
-    }
-    if change.emission.is_some() {
-        (m.emissive_strength, m.unlit) = (1.0, false);
-    }
-    if let Some(alpha) = change.alpha {
-        m.alpha_mode = if alpha < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
-    }
-    if change.transmission.is_some() {
-        m.thickness = m.thickness.max(1.0);
-    }
 }
 
 /// The subject's instances at times spread over its whole animation, whichever frames are rendered.

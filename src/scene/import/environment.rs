@@ -5,10 +5,10 @@ use std::path::Path;
 
 use exr::meta::MetaData;
 use exr::prelude::{ReadChannels, ReadLayers};
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use image::DynamicImage;
 
-use super::{files, images};
+use super::{files, images, primaries};
 use crate::scene::EnvironmentMap;
 use crate::scene::error::{Context, Result};
 use crate::scene::image::srgb_to_linear;
@@ -17,18 +17,24 @@ use crate::scene::limits::{MAX_FACTOR, check_image};
 /// The map, and the hash of its file.
 pub fn read(path: &Path) -> Result<(EnvironmentMap, blake3::Hash)> {
     let (bytes, hash) = files::read(path)?;
-    let is_exr = bytes.starts_with(&exr::meta::magic_number::BYTES);
-    let map = if is_exr { from_exr(&bytes) } else { images::decode(&bytes, &files::extension(path)).map(from_image) };
-    let mut map = map.at(|| path.display())?;
+    let map = match bytes.starts_with(&exr::meta::magic_number::BYTES) {
+        true => from_exr(&bytes),
+        false => images::decode(&bytes, &files::extension(path)).map(|image| (from_image(image), None)),
+    };
+    let (mut map, to_rec709) = map.at(|| path.display())?;
     // Lossy compression leaves negative texels beside the sun, and half floats overflow to infinity inside it.
     let brightest = map.texels.iter().flat_map(Vec3::to_array).filter(|value| value.is_finite()).fold(0.0, f32::max);
     for texel in &mut map.texels {
         *texel = texel.map(|value| if value > 0.0 { value.min(brightest).min(MAX_FACTOR) } else { 0.0 });
+        if let Some(matrix) = to_rec709 {
+            *texel = (matrix * *texel).clamp(Vec3::ZERO, Vec3::splat(MAX_FACTOR));
+        }
     }
     Ok((map, hash))
 }
 
-fn from_exr(bytes: &[u8]) -> Result<EnvironmentMap> {
+/// The map as it is stored, and the way to Rec. 709 if it has other primaries.
+fn from_exr(bytes: &[u8]) -> Result<(EnvironmentMap, Option<Mat3>)> {
     let unreadable = || "cannot read R, G and B channels from the OpenEXR image";
     for header in MetaData::read_from_buffered(bytes, false).at(unreadable)?.headers {
         check_image(header.layer_size.width(), header.layer_size.height())?;
@@ -43,7 +49,11 @@ fn from_exr(bytes: &[u8]) -> Result<EnvironmentMap> {
     };
     let reader = exr::prelude::read().no_deep_data().largest_resolution_level().rgb_channels(blank, set);
     let image = reader.first_valid_layer().all_attributes().from_buffered(Cursor::new(bytes)).at(unreadable)?;
-    Ok(image.layer_data.channel_data.pixels)
+    let to_rec709 = image
+        .attributes
+        .chromaticities
+        .map(|it| primaries::to_rec709([it.red, it.green, it.blue, it.white].map(|point| [point.x(), point.y()])));
+    Ok((image.layer_data.channel_data.pixels, to_rec709.transpose()?.flatten()))
 }
 
 fn from_image(image: DynamicImage) -> EnvironmentMap {

@@ -12,6 +12,8 @@ pub fn read(path: &Path) -> Result<(Vec<u8>, blake3::Hash)> {
     // A pipe or a device might never end.
     ensure!(fs::metadata(path).at(failure)?.is_file(), "{}: it is not a regular file", failure());
     let bytes = fs::read(path).at(failure)?;
+    let is_pointer = bytes.starts_with(b"version https://git-lfs.");
+    ensure!(!is_pointer, "{} is only a Git LFS pointer; run `git lfs pull`", path.display());
     let hash = blake3::hash(&bytes);
     Ok((bytes, hash))
 }
@@ -27,9 +29,9 @@ pub fn locate(from: &Path, written: &str) -> PathBuf {
         return exact;
     }
     let parts: Vec<Component> = path.components().collect();
-    let is_absolute = path.is_absolute() || written.as_bytes().get(1) == Some(&b':');
-    // An absolute path is from the machine that the file was made on, but its tail often came along.
-    let tails = if is_absolute { parts.len() } else { 1 };
+    let leaves_folder = path.is_absolute() || written.as_bytes().get(1) == Some(&b':') || path.starts_with("..");
+    // Such a path is of the machine that the file was made on, but its tail often came along.
+    let tails = if leaves_folder { parts.len() } else { 1 };
     (0..tails).find_map(|skipped| ignoring_case(folder, &parts[skipped..])).unwrap_or(exact)
 }
 

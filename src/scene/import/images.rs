@@ -43,11 +43,13 @@ pub enum Recipe {
     },
     /// A normal map as it is, or one made from a grey map of heights. MTL files use one keyword for both.
     Bump(Source),
+    /// White, with the alpha of another.
+    Alpha(Box<Recipe>),
 }
 
-/// Refuses the textures whose files are missing or, with `skip`, takes them from their materials.
-pub fn settle_missing(library: &mut Library, skip: bool) -> Result<()> {
-    let mut warnings = Vec::new();
+/// Refuses the textures whose files are missing or, if the job skips those, takes them from their materials.
+pub fn settle_missing(library: &mut Library) -> Result<()> {
+    let (mut warnings, skip) = (Vec::new(), library.skips_missing);
     for slot in library.materials.iter_mut().flat_map(Material::texture_slots) {
         let sources = slot.map_or(Vec::new(), |texture| library.images[texture.image as usize].sources());
         for Source { place, content } in sources {
@@ -95,16 +97,20 @@ impl Recipe {
         match self {
             Recipe::Plain(source) | Recipe::Bump(source) | Recipe::Glossiness(source, _) => vec![source],
             Recipe::Cutout { color, mask } => color.iter().chain([mask]).collect(),
+            Recipe::Alpha(recipe) => recipe.sources(),
         }
     }
 
     /// What makes two recipes the same, where many materials name one file.
-    fn identity(&self) -> Option<(Discriminant<Recipe>, Vec<&Content>)> {
-        if matches!(self, Recipe::Glossiness(..)) {
-            return None;
-        }
+    fn identity(&self) -> Option<(Vec<Discriminant<Recipe>>, Vec<&Content>)> {
+        let mut steps = match self {
+            Recipe::Glossiness(..) => return None,
+            Recipe::Alpha(recipe) => recipe.identity()?.0,
+            _ => Vec::new(),
+        };
+        steps.push(discriminant(self));
         let contents: Vec<&Content> = self.sources().into_iter().map(|source| &source.content).collect();
-        contents.iter().all(|content| matches!(content, Content::File(_))).then_some((discriminant(self), contents))
+        contents.iter().all(|content| matches!(content, Content::File(_))).then_some((steps, contents))
     }
 
     fn decode(&self, read: &mut Vec<(PathBuf, blake3::Hash)>) -> Result<Image> {
@@ -122,6 +128,14 @@ impl Recipe {
                 let image = source.decode(read)?;
                 let is_grey = every(&image, |[r, g, b, _]| r.max(g).max(b) - r.min(g).min(b) < 0.1);
                 if is_grey { normals_from_heights(&image) } else { image }
+            }
+            Recipe::Alpha(recipe) => {
+                let mut image = recipe.decode(read)?;
+                match &mut image.texels {
+                    Texels::Rgba8(texels) => texels.iter_mut().for_each(|texel| texel[..3].fill(u8::MAX)),
+                    Texels::Rgba16(texels) => texels.iter_mut().for_each(|texel| texel[..3].fill(u16::MAX)),
+                }
+                image
             }
         })
     }
@@ -150,6 +164,12 @@ impl Source {
 
 /// Goes by the content, since names often lie. Only TGA needs the extension.
 pub fn decode(bytes: &[u8], extension: &str) -> Result<DynamicImage> {
+    /// A JPEG spends at least a bit on each block of 8 by 8.
+    const MOST_JPEG_PIXELS_PER_BYTE: usize = 8 * 64;
+    // A Radiance file opens with the name of its writer, and the decoder knows only one.
+    if let Some(rest) = bytes.strip_prefix(b"#?RGBE") {
+        return decode(&[b"#?RADIANCE", rest].concat(), extension);
+    }
     let format = image::guess_format(bytes).ok().or((extension == "tga").then_some(ImageFormat::Tga));
     let format = format
         .filter(ImageFormat::reading_enabled)
@@ -163,6 +183,11 @@ pub fn decode(bytes: &[u8], extension: &str) -> Result<DynamicImage> {
     let decoder = reader.into_decoder().at(damaged)?;
     let (width, height) = decoder.dimensions();
     check_image(width as usize, height as usize)?;
+    ensure!(
+        format != ImageFormat::Jpeg || width as usize * height as usize <= bytes.len() * MOST_JPEG_PIXELS_PER_BYTE,
+        "the image is damaged: {} bytes of JPEG cannot hold {width} x {height} pixels",
+        bytes.len()
+    );
     DynamicImage::from_decoder(decoder).at(damaged)
 }
 

@@ -27,10 +27,16 @@ pub struct Library {
     pub files: BTreeSet<PathBuf>,
     /// In all of `meshes`.
     pub triangles: usize,
+    /// Whether a texture or an MTL file that is missing is left out, rather than refused.
+    pub skips_missing: bool,
     said: HashSet<Notice>,
 }
 
 impl Library {
+    pub fn new(skips_missing: bool) -> Library {
+        Library { skips_missing, ..Library::default() }
+    }
+
     pub fn read(&mut self, path: &Path) -> Result<Vec<u8>> {
         let (bytes, hash) = files::read(path)?;
         self.note_file(path, hash);

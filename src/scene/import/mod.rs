@@ -10,6 +10,7 @@ mod mtl;
 mod obj;
 mod ply;
 mod polygon;
+mod primaries;
 mod stl;
 pub mod surface;
 mod tangents;

@@ -59,7 +59,7 @@ pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Res
     let mut paths = Vec::new();
     for statement in statements {
         // Spaces part several names by the specification, but more often lie within one.
-        let whole = files::locate(obj, statement.trim_matches('"'));
+        let whole = locate(&[obj], statement);
         let parts: Vec<PathBuf> = text::words(statement).map(|name| files::locate(obj, name)).collect();
         let is_list = !whole.exists() && parts.first().is_some_and(|first| first.is_file());
         paths.extend((if is_list { parts } else { vec![whole] }).into_iter().filter(|path| !path.is_dir()));
@@ -67,15 +67,32 @@ pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Res
     let mut materials = HashMap::new();
     let mut seen = std::collections::HashSet::new();
     for path in paths.iter().filter(|path| seen.insert(*path)) {
-        let bytes = library.read(path).at(|| "mtllib (remove that line to render without materials)")?;
-        for definition in parse(path, &bytes, library).at(|| path.display())? {
+        if path.try_exists().is_ok_and(|exists| !exists) {
+            let missing = format!("mtllib: {} is missing", path.display());
+            let cure = "put it there, or set `missing_textures: skip` to render without its materials";
+            ensure!(library.skips_missing, "{missing}; {cure}");
+            library.warn(obj, format_args!("{missing}, and is left out"));
+            continue;
+        }
+        let bytes = library.read(path).at(|| "mtllib")?;
+        for definition in parse([path, obj], &bytes, library).at(|| path.display())? {
             materials.entry(definition.name.clone()).or_insert_with(|| definition.material(library));
         }
     }
     Ok(materials)
 }
 
-fn parse(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Vec<Definition>> {
+/// The file that the rest of a line names, beside the first of `beside` that has it. A comment may follow the name, but a
+/// name may hold a `#` too.
+fn locate(beside: &[&Path], rest: &str) -> PathBuf {
+    let names = [rest.split_once(" #").map_or(rest, |(name, _)| name.trim_end()), rest];
+    let place = |from, name: &str| files::locate(from, name.trim_matches('"'));
+    let mut places = beside.iter().flat_map(|from| names.iter().rev().map(|name| place(from, name)));
+    places.find(|path| path.exists()).unwrap_or_else(|| place(beside[0], names[0]))
+}
+
+/// Writers disagree on whether a map's path starts from the MTL file or from the OBJ file.
+fn parse([path, obj]: [&Path; 2], bytes: &[u8], library: &mut Library) -> Result<Vec<Definition>> {
     let mut definitions: Vec<Definition> = Vec::new();
     for (number, line) in text::statements(&text::decode(bytes)?) {
         let (keyword, rest) = text::split_word(&line);
@@ -87,7 +104,7 @@ fn parse(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Vec<Definit
             definition.factors.insert(key, factor(rest).at(|| on_line(number))?);
         } else if let Some((key, definition)) = among(&MAPS).zip(definitions.last_mut()) {
             let place = format!("{}: {}", path.display(), on_line(number));
-            definition.maps.extend(map(path, rest, place).at(|| on_line(number))?.map(|map| (key, map)));
+            definition.maps.extend(map(&[path, obj], rest, place).at(|| on_line(number))?.map(|map| (key, map)));
         } else if among(&IGNORED).is_none() {
             library.warn(path, format_args!("{} statements are not supported, and are ignored", quoted(keyword)));
         }
@@ -103,7 +120,7 @@ fn factor(rest: &str) -> Result<Vec3> {
 }
 
 /// Options, and then a path that may hold spaces. `None` if there is no path, as some writers leave it.
-fn map(mtl: &Path, mut rest: &str, place: String) -> Result<Option<Map>> {
+fn map(beside: &[&Path], mut rest: &str, place: String) -> Result<Option<Map>> {
     let mut map = Map { path: PathBuf::new(), place, transform: UvTransform::IDENTITY, clamp: false, bump_scale: 1.0 };
     while rest.starts_with('-') && rest.contains(char::is_whitespace) {
         let (option, first);
@@ -133,8 +150,7 @@ fn map(mtl: &Path, mut rest: &str, place: String) -> Result<Option<Map>> {
     }
     // The options count V upward, and the mesh downward.
     map.transform.offset.y = 1.0 - map.transform.scale.y - map.transform.offset.y;
-    let name = rest.trim_matches('"');
-    Ok((!name.is_empty()).then(|| Map { path: files::locate(mtl, name), ..map }))
+    Ok((!rest.trim_matches('"').is_empty()).then(|| Map { path: locate(beside, rest), ..map }))
 }
 
 impl Map {
@@ -160,7 +176,7 @@ impl Definition {
     fn material(&self, library: &mut Library) -> Material {
         let plain = Material::plain(&self.name);
         let model = self.number("illum").unwrap_or(2.0) as u32;
-        let (is_mirror, is_glass) = (matches!(model, 3 | 5 | 8), matches!(model, 4 | 6 | 7 | 9));
+        let is_mirror = matches!(model, 3 | 5 | 8);
         let alpha = self.number("d").or(self.number("tr").map(|transparency| 1.0 - transparency)).unwrap_or(1.0);
         let from_exponent = |exponent: f32| 1.0 - (exponent / 1000.0).clamp(0.0, 1.0).sqrt();
         let mut material = Material {
@@ -183,7 +199,7 @@ impl Definition {
             ..plain
         };
         // Tf is the share transmitted in a PBR file. In others it is a filter, and is often white on opaque things.
-        if let Some(share) = self.number("tf").filter(|_| is_glass && self.factors.contains_key("pr")) {
+        if let Some(share) = self.number("tf").filter(|&share| share > 0.0 && self.factors.contains_key("pr")) {
             (material.transmission, material.thickness) = (share, 1.0);
         }
         if alpha < 1.0 || self.maps.contains_key("map_d") {

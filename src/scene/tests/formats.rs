@@ -30,7 +30,7 @@ fn a_bad_obj_is_refused_with_its_line() {
         ("v 1 2", "line 4: it has 2 numbers"),
         ("f 1 2 3\nf 1 2", "line 5: a face needs three corners"),
         ("l 1 2", "it has no faces"),
-        ("mtllib gone.mtl\nusemtl a\nf 1 2 3", "cannot read gone.mtl"),
+        ("mtllib gone.mtl\nusemtl a\nf 1 2 3", "a.obj: mtllib: gone.mtl is missing; put it there, or set"),
         (&format!("f{}", " 1".repeat(20_001)), "the limit is 20000"),
     ] {
         assert_refused(load_file("a.obj", format!("{CORNERS}{rest}")), &[cause]);
@@ -158,6 +158,8 @@ fn a_ply_whose_header_lies_is_refused() {
         ("3 0 1 2", "3 0 1 2\n3 0 1 2", "it holds more than its header declares"),
         ("3 0 1 2", "3 0 1 3", "face 0 refers to vertex 3, but there are only 3"),
         ("3 0 1 2", "3 0 1 -2", "face 0 of 1: -2 is not the number of a vertex"),
+        ("end_header", "element tristrips 1\nproperty list int int vertex_indices\nend_header", "several tables"),
+        ("end_header", "element vertex 0\nend_header", "several tables"),
         ("float z", "quad z", "line 6: `quad` is not a PLY type"),
     ] {
         assert_refused(load_file("a.ply", TEXT_PLY.replace(from, to)), &[cause]);
@@ -206,6 +208,7 @@ fn an_environment_map_is_linear_from_the_top_and_holds_only_light() {
         environment.map.unwrap().texels.iter().map(|texel| texel.x).collect::<Vec<_>>()
     };
     assert_eq!(reds("a.hdr", sky("hdr", [64.0, 0.5])), [64.0, 0.5]);
+    assert_eq!(reds("a.hdr", [b"#?RGBE", &sky("hdr", [64.0, 0.5])[10..]].concat()), [64.0, 0.5]);
     assert_eq!(reds("a.exr", sky("exr", [64.0, 0.5])), [64.0, 0.5]);
     assert_eq!(reds("a.exr", sky("exr", [-1.0, f32::NAN])), [0.0, 0.0]);
     assert_eq!(reds("a.exr", sky("exr", [f32::INFINITY, 9.0])), [9.0, 9.0]);
@@ -232,4 +235,63 @@ fn a_missing_texture_is_refused_unless_the_job_skips_it() {
     let oak = &scene.pose(0.0).materials[0];
     assert!(oak.base_color_texture.is_none() && oak.normal_texture.is_some() && scene.hash != whole.hash);
     assert!(matches!(warnings(&scene)[..], [only] if only.ends_with("OAK wood.PNG is missing, and is left out")));
+}
+
+#[test]
+fn a_missing_mtl_file_can_be_skipped_too() {
+    let (folder, skipping) = (textured_folder(), "scene: a.obj\nmissing_textures: skip");
+    let whole = folder.load(skipping).unwrap();
+    fs::remove_file(folder.0.path().join("my things.mtl")).unwrap();
+    let scene = folder.load(skipping).unwrap();
+    assert_eq!(folder.shorten(warnings(&scene)[0]), "a.obj: mtllib: My Things.mtl is missing, and is left out");
+    assert!(scene.images.is_empty() && scene.hash != whole.hash);
+}
+
+#[test]
+fn a_map_is_found_wherever_writers_mean_it() {
+    for (written, place) in [
+        ("a.png # the wood", "mtl/a.png"),
+        ("take #2.png", "mtl/take #2.png"),
+        ("maps/a.png", "maps/a.png"),
+        ("..\\..\\Their project\\maps\\a.png", "mtl/maps/a.png"),
+    ] {
+        let folder = Folder::new();
+        folder.write("a.obj", format!("mtllib mtl/a.mtl # ours\n{CORNERS}usemtl a\nf 1 2 3"));
+        folder.write("mtl/a.mtl", format!("newmtl a\nmap_Kd {written}")).write(place, png(&[[7; 4]]));
+        assert_eq!(folder.load("scene: a.obj").map(|scene| scene.images.len()), Ok(1), "{written}");
+    }
+}
+
+#[test]
+fn tf_makes_glass_in_a_pbr_file_only() {
+    let transmission = |statements: &str| {
+        let folder = Folder::new();
+        folder.write("a.obj", format!("mtllib a.mtl\n{CORNERS}usemtl a\nf 1 2 3"));
+        let scene = folder.write("a.mtl", format!("newmtl a\n{statements}")).load("scene: a.obj").unwrap();
+        scene.pose(0.0).materials[0].transmission
+    };
+    // The first is as Blender writes glass, and the second as Maya writes paint.
+    assert_eq!(["illum 2\nPr 0\nTf 1 1 1", "illum 4\nTf 1 1 1"].map(transmission), [1.0, 0.0]);
+}
+
+#[test]
+fn an_exr_sky_is_converted_from_its_own_primaries() {
+    use exr::prelude::{Image, SpecificChannels, WritableImage};
+    let texel = |points: [(f32, f32); 4], stored: [f32; 3]| {
+        let mut image = Image::from_channels((1, 1), SpecificChannels::rgb(|_| <(f32, f32, f32)>::from(stored)));
+        let [red, green, blue, white] = points.map(Into::into);
+        image.attributes.chromaticities = Some(exr::meta::attribute::Chromaticities { red, green, blue, white });
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        image.write().non_parallel().to_buffered(&mut bytes).unwrap();
+        let folder = Folder::new();
+        let scene =
+            folder.write("a.stl", TEXT_STL).write("a.exr", bytes.get_ref()).load("scene: a.stl\nenvironment: a.exr");
+        scene.map(|scene| scene.environment.map.unwrap().texels[0])
+    };
+    let aces_cg = [(0.713, 0.293), (0.165, 0.830), (0.128, 0.044), (0.32168, 0.33767)];
+    assert_near(texel(aces_cg, [0.6131, 0.070_194, 0.020_616]).unwrap(), [1.0, 0.0, 0.0]);
+    assert_near(texel(aces_cg, [2.0; 3]).unwrap(), [2.0; 3]);
+    let rec_709 = [(0.64, 0.33), (0.3, 0.6), (0.15, 0.06), (0.312_71, 0.329_02)];
+    assert_eq!(texel(rec_709, [1.0, 2.0, 3.0]), Ok(Vec3::new(1.0, 2.0, 3.0)));
+    assert_refused(texel([(0.0, 0.0); 4], [1.0; 3]), &["a.exr: its `chromaticities` are not"]);
 }

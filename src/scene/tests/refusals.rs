@@ -41,6 +41,14 @@ fn too_many_instances_are_refused_before_any_is_made() {
 }
 
 #[test]
+fn too_many_morph_targets_are_refused_before_any_is_read() {
+    let gltf = Gltf::triangle()
+        .set("/accessors/0", json!({"componentType": 5126, "type": "VEC3", "count": 3e6}))
+        .set(&format!("{PRIMITIVE}/targets"), vec![json!({"POSITION": 0}); 1000]);
+    assert_refused(gltf.load_with(""), &["primitives[0]: vertices times morph targets come to 3000000000"]);
+}
+
+#[test]
 fn a_file_that_is_cut_short_anywhere_is_refused() {
     let gltf = Gltf::triangle();
     let folder = Folder::new();
@@ -62,7 +70,13 @@ fn a_bad_image_is_named() {
     let folder = Folder::new();
     folder.write("cut.jpg", &jpeg[..jpeg.len() - 9]).write("cut.png", &png(&[[1; 4]])[..45]).write("text.png", "hello");
     folder.write("wide.png", png(&vec![[0; 4]; 32_769])).write("folder.png/inside", "");
+    let mut liar = jpeg.clone();
+    let frame = liar.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
+    liar[frame + 5..][..4].fill(0x20);
+    folder.write("liar.jpg", liar).write("lfs.png", "version https://git-lfs.github.com/spec/v1\nsize 9\n");
     for (uri, cause) in [
+        ("liar.jpg", "cannot hold 8224 x 8224 pixels"),
+        ("lfs.png", "lfs.png is only a Git LFS pointer; run `git lfs pull`"),
         ("gone.png", "gone.png is missing"),
         ("folder.png", "not a regular file"),
         ("cut.jpg", "cut.jpg: the JPEG image is cut short"),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::formats::{TEXT_STL, sky, textured_folder};
 use super::*;
-use crate::scene::{Light, Projection};
+use crate::scene::{Light, Projection, Texels};
 
 fn staged(keys: &str) -> Result<Scene, String> {
     Gltf::triangle().load_with(keys)
@@ -99,6 +99,75 @@ fn an_override_replaces_the_factor_its_texture_and_its_animation() {
 }
 
 #[test]
+fn an_override_leaves_other_factors_animated() {
+    let scene = Gltf::triangle()
+        .animate("/materials/0/emissiveFactor", [0.0; 3], [1.0; 3])
+        .animate("/materials/0/pbrMetallicRoughness/baseColorFactor", [0.0; 4], [1.0; 4])
+        .load_with("materials: {name: Paint, color: [0, 0, 1]}")
+        .unwrap();
+    let material = &scene.pose(1.0).materials[0];
+    assert_eq!((material.base_color, material.emissive), (Vec3::Z, Vec3::splat(0.5)));
+}
+
+#[test]
+fn a_new_colour_replaces_that_of_vertices_and_keeps_cutouts() {
+    let scene = Gltf::triangle()
+        .attribute("COLOR_0", &[[1.0_f32, 0.0, 0.0, 0.5]; 3])
+        .texture("/materials/0/pbrMetallicRoughness/baseColorTexture", &png(&[[1, 2, 3, 0], [4, 5, 6, 255]]))
+        .set("/materials/0/alphaMode", "MASK")
+        .load_with("materials: {name: Paint, color: [0, 0, 1]}")
+        .unwrap();
+    assert_eq!(scene.meshes[0].colors[0].to_array(), [1.0, 1.0, 1.0, 0.5]);
+    assert_eq!(scene.images[0].texels, Texels::Rgba8(vec![[255, 255, 255, 0], [255; 4]]));
+}
+
+#[test]
+fn an_override_is_not_hidden_by_a_metal_or_an_unlit_material() {
+    let unlit = Gltf::triangle().set("/materials/0/extensions/KHR_materials_unlit", json!({}));
+    let changed = |keys: &str| {
+        let pose = unlit.load_with(&format!("materials: {{name: Paint, {keys}}}")).unwrap().pose(0.0);
+        (pose.materials[0].unlit, pose.materials[0].metallic)
+    };
+    assert_eq!(changed("color: [1, 0, 0]"), (true, 1.0));
+    assert_eq!(changed("roughness: 0.5"), (false, 1.0));
+    assert_eq!(changed("transmission: 1"), (false, 0.0));
+    assert_eq!(changed("transmission: 1, metallic: 0.5"), (false, 0.5));
+}
+
+#[test]
+fn the_ground_fills_the_automatic_camera_s_frame() {
+    for (resolution, aspect) in [("200x100", 2.0), ("90x160", 0.5625)] {
+        let scene = staged(&format!("ground: true\nresolution: {resolution}")).unwrap();
+        let (camera, corner) = (scene.pose(0.0).camera, Vec3::from(triangles(&scene, 0.0)[1][0]));
+        let Projection::Perspective { tan_half_fov } = camera.projection else { panic!("not perspective") };
+        for side in [-aspect, 0.0, aspect] {
+            let ray = camera.forward + (camera.up + camera.right * side) * tan_half_fov;
+            let hit = camera.position + ray * (corner.y - camera.position.y) / ray.y;
+            assert!(ray.y < 0.0 && hit.abs().max_element() < corner.x.abs(), "{hit} at {resolution}");
+        }
+    }
+}
+
+#[test]
+fn a_light_group_takes_named_lights_and_only_what_shines() {
+    let grouped = |members: &str| {
+        staged(&format!("lights: [{{type: sun}}, {{type: sun, name: Rim}}]\nlight_groups: {{name: a, {members}}}"))
+    };
+    assert_eq!(grouped("lights: Rim").unwrap().roles.light_groups, [1, 0]);
+    assert_eq!(grouped("lights: lights.0").unwrap().roles.light_groups, [0, 1]);
+    assert_refused(grouped("lights: [Rim, Thing]"), &["the light group `a`: `Thing` gives no light"]);
+    assert_refused(grouped("materials: Paint"), &["`Paint` gives no light"]);
+}
+
+#[test]
+fn an_empty_list_of_clips_leaves_the_scene_at_rest() {
+    let gltf = Gltf::triangle().animate("/nodes/0/translation", [0.0; 3], [4.0, 0.0, 0.0]);
+    let still = gltf.load_with("clip: []").unwrap();
+    assert_eq!(triangles(&still, 1.0), [TRIANGLE]);
+    assert_ne!(still.hash, gltf.scene().hash);
+}
+
+#[test]
 fn keys_that_cannot_apply_are_refused() {
     for (keys, cause) in [
         ("materials: {name: paint}", "job.yaml: there is no material called `paint`; choose from `Paint`"),
@@ -136,6 +205,8 @@ fn the_hash_changes_with_every_file_and_key_that_shapes_the_scene() {
         "camera: {position: [1, 1, 1]}",
         "camera: {position: [1, 1, 1], fov: 9}",
         "environment: {intensity: 0}",
+        "environment: neutral",
+        "environment: {neutral: true, rotation: 2}",
         "environment: sky.hdr",
         "environment: {file: sky.hdr, rotation: 2}",
         "environment: {file: sky.hdr, intensity: 2}",
@@ -175,6 +246,7 @@ fn the_hash_of_a_job_never_changes_nor_with_its_paths_or_defaults() {
 fn a_bare_model_that_only_glows_gets_a_hint() {
     let glowing = Gltf::triangle().set("/materials/0/emissiveFactor", json!([1, 1, 1]));
     let notices = |keys: &str| glowing.load_with(keys).unwrap().notices;
-    assert!(matches!(&notices("")[..], [Notice::Info(text)] if text.contains("glowing materials")));
+    assert!(matches!(&notices("")[..], [Notice::Info(text)] if text.contains("`environment: neutral`")));
     assert_eq!(notices("camera: {position: [0, 0, 4]}"), []);
+    assert_eq!(glowing.load_with("environment: neutral").unwrap().environment, staged("").unwrap().environment);
 }

@@ -12,7 +12,7 @@ use crate::scene::animation::rotation;
 use crate::scene::error::{Context, Result, ensure};
 use crate::scene::graph::{Graph, Part, Skin};
 use crate::scene::import::Library;
-use crate::scene::limits::{check_instances, check_triangles};
+use crate::scene::limits::{check_instances, check_morphed_vertices, check_triangles};
 
 /// A primitive that has been read.
 pub struct Drawable {
@@ -33,7 +33,7 @@ pub fn read_meshes(
     library: &mut Library,
 ) -> Result<Drawables> {
     let used: BTreeSet<usize> = shown.iter().filter_map(|&node| Some(file.document.nodes[node].mesh?.0)).collect();
-    let (mut wanted, mut triangles) = (Vec::new(), library.triangles);
+    let (mut wanted, mut triangles, mut morphed) = (Vec::new(), library.triangles, 0);
     for mesh in used {
         for (index, primitive) in file.document.meshes[mesh].primitives.iter().enumerate() {
             if primitive.is_points_or_lines() {
@@ -43,6 +43,8 @@ pub fn read_meshes(
             let place = format!("meshes[{mesh}].primitives[{index}]");
             triangles += file.declared_triangles(primitive).at(|| &place)?;
             check_triangles(triangles).at(|| &place)?;
+            morphed += file.declared_vertices(primitive).at(|| &place)? * primitive.targets.len();
+            check_morphed_vertices(morphed).at(|| &place)?;
             let mappings = &primitive.extensions.variants.mappings;
             let mapping = variant.and_then(|variant| mappings.iter().find(|each| each.variants.contains(&variant)));
             let material = mapping.map(|mapping| mapping.material).or(primitive.material);

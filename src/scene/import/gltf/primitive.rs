@@ -36,6 +36,13 @@ impl File<'_> {
         Ok(if primitive.topology() == TRIANGLES { corners / 3 } else { corners.saturating_sub(2) })
     }
 
+    /// At most so many, since the accessor may be shared with other primitives.
+    pub fn declared_vertices(&self, primitive: &Primitive) -> Result<usize> {
+        let Some(&positions) = primitive.attributes.get("POSITION") else { return Ok(0) };
+        let count = element(&self.document.accessors, "accessors", positions)?.count.0;
+        Ok(count.min(3 * self.declared_triangles(primitive)?))
+    }
+
     /// Reads only the attributes that the material needs.
     pub fn surface(&self, primitive: &Primitive, needs: &Needs) -> Result<Surface> {
         let packed = match &primitive.extensions.draco {

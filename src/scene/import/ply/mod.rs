@@ -31,6 +31,11 @@ pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
     let (header, mut body) = format::open(bytes)?;
     let is_surface = |element: &Element| matches!(element.name.as_str(), "face" | "tristrips") && element.count > 0;
     ensure!(header.elements.iter().any(is_surface), "it has no faces; a point cloud must be meshed first");
+    let tables = |is_kind: fn(&Element) -> bool| header.elements.iter().filter(|element| is_kind(element)).count();
+    ensure!(
+        tables(is_surface).max(tables(|element| element.name == "vertex")) == 1,
+        "it has several tables of vertices or of faces, which is not supported; export it as one mesh"
+    );
     ensure!(header.textures.len() <= 1, "it has several textures, which is not supported; export it as OBJ or glTF");
     let is_textured = !header.textures.is_empty();
     let (mut mesh, mut faces) = (Mesh::default(), Faces::default());
