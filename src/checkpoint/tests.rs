@@ -228,10 +228,10 @@ fn finishing_removes_the_jobs_own_checkpoints_and_no_others() {
 fn tidying_removes_a_dead_runs_checkpoint_but_not_a_kept_one() {
     let (_root, job) = job();
     finish(&job, KEY, 8);
-    tidy(&job, KEY);
+    tidy(&job, KEY, false);
     assert_eq!(segments(&job, KEY).len(), 1);
     fs::write(Place::of(&job, KEY).lock(), "").unwrap();
-    tidy(&job, KEY);
+    tidy(&job, KEY, false);
     assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
 }
 

@@ -203,11 +203,15 @@ pub(super) fn remove_unless_held(place: &Place) -> storage::Result<()> {
 /// For a frame that is found finished: clears up after a run that died between writing it and letting go of it.
 ///
 /// A checkpoint that was kept on purpose has no lock file, and stays. What cannot be removed is left for a later run.
-pub fn tidy(job: &Job, key: Key) {
+/// With `was_merged`, the shards go too.
+pub fn tidy(job: &Job, key: Key, was_merged: bool) {
     if Place::of(job, key).lock().exists()
         && let Ok(Claim::Ours(checkpoint)) = Checkpoint::claim(job, key)
         && !job.checkpoint.keep
     {
+        if was_merged {
+            super::remove_shards(job, key).ok();
+        }
         checkpoint.remove().ok();
     }
 }

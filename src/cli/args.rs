@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::display::{Display, Mode};
 use super::metrics::MetricsFile;
-use crate::device::DeviceList;
+use crate::device::{DeviceList, Drills};
 use crate::job::{self, Job, Overrides, PathMap, parse_duration};
 use crate::node::{self, Failure, Node, Options, PixelSample, Shard, Status, Stop};
 
@@ -178,7 +178,10 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 impl RunArgs {
     pub fn resolve(&self) -> Result<Options, Failure> {
         let default = Options::default();
+        let refuse = |why: String| Failure::new(Status::BadInput, why);
         let drills = (!self.inject.is_empty()).then(|| self.inject.join(",").parse()).transpose();
+        let inject: Drills = drills.map_err(|why| refuse(format!("--inject: {why}")))?.unwrap_or_default();
+        inject.check(self.devices.entries()).map_err(refuse)?;
         Ok(Options {
             devices: self.devices.to_string(),
             threads: self.threads.map(NonZeroUsize::get),
@@ -194,9 +197,7 @@ impl RunArgs {
             on_quarantine: self.on_quarantine.clone(),
             skip_bad_samples: self.skip_bad_samples,
             only_sample: self.only_sample,
-            inject: drills
-                .map_err(|why: String| Failure::new(Status::BadInput, format!("--inject: {why}")))?
-                .unwrap_or_default(),
+            inject,
         })
     }
 

@@ -35,7 +35,7 @@ fn with_denoiser((scene, job): (Scene, Job)) -> Result<(Scene, Job), Failure> {
 }
 
 /// Loads the job's scene with all that it refers to, and proves that its files can be written.
-pub fn examine(job: &Job) -> Result<Scene, Failure> {
+fn examine(job: &Job) -> Result<Scene, Failure> {
     let scene = load_scene(job)?;
     node::check_writable(job)?;
     Ok(scene)

@@ -14,7 +14,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 #[derive(clap::Args)]
 pub struct Devices {
     /// Put a quarantined card back in service: cuda:0, cuda:GPU-<uuid> or, with no value, every card
-    #[arg(long, value_name = "LIST", num_args = 0..=1, default_missing_value = "auto")]
+    #[arg(long, value_name = "LIST", num_args = 0..=1, default_missing_value = "auto", conflicts_with = "test")]
     clear: Option<DeviceList>,
     /// Print a JSON array, with an object for each device
     #[arg(long)]

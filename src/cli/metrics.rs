@@ -8,7 +8,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 use super::console;
 use crate::farm::Metrics;
-use crate::node::Event;
+use crate::node::{Event, Failure, Status};
 use crate::storage;
 
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -21,7 +21,13 @@ pub struct MetricsFile {
 
 impl MetricsFile {
     /// Writes the file at once, so that a wrong path is found before any rendering.
-    pub fn create(path: PathBuf) -> storage::Result<Self> {
+    pub fn create(path: PathBuf) -> Result<Self, Failure> {
+        // The file is replaced, which must befall neither a device such as /dev/null nor a link to the real file.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            let message = format!("--metrics: {} is not a plain file; name one, such as tilefarm.prom", path.display());
+            return Err(Failure::new(Status::BadInput, message));
+        }
+        let path = path.canonicalize().unwrap_or(path);
         storage::write(&path, &[Metrics::default().to_string()])?;
         storage::sweep(storage::folder_of(&path));
         let (events, received) = crossbeam_channel::unbounded();

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::args::{OverrideArgs, RunArgs};
 use super::wording::{self, Line};
-use super::{Ended, check, console, signals};
+use super::{Ended, check, console, render, signals};
 use crate::farm::TimeOfDay;
 use crate::farm::spool::{Entry, Policy, Runner, Spool, State, Ticket};
 use crate::job::parse_duration;
@@ -79,6 +79,9 @@ pub struct Run {
     /// A shell command to run when a job is done or has failed for good, with the facts in its environment
     #[arg(long, value_name = "COMMAND")]
     on_finish: Option<String>,
+    /// Say what would be done to each frame of the jobs that wait, and why
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     overrides: OverrideArgs,
     #[command(flatten)]
@@ -139,15 +142,21 @@ impl Add {
 impl Run {
     fn run(self) -> Ended {
         self.running.limit_threads();
+        let (spool, options, overrides) =
+            (Spool::open(&self.spool)?, self.running.resolve_for_a_queue()?, self.overrides.resolve());
+        if self.dry_run {
+            let jobs = spool.line()?.into_iter().map(|entry| entry.ticket.load(&overrides));
+            return Ok(render::dry_run(jobs, &options, self.running.progress));
+        }
         let stop = signals::stop_on_signals()?;
         let Run { watch, retries, retry_delay, on_finish, .. } = self;
         let until = self.until.map(|time| time.next(SystemTime::now()));
         let display = self.running.start_display(None)?;
         let runner = Runner {
-            spool: &Spool::open(&self.spool)?,
+            spool: &spool,
             policy: Policy { watch, until, retries, retry_delay, on_finish },
-            options: self.running.resolve_for_a_queue()?,
-            overrides: self.overrides.resolve(),
+            options,
+            overrides,
             stop,
             on_event: &mut |event| display.show(event),
             describe,

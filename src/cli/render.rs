@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::args::{OverrideArgs, RunArgs};
 use super::display::Mode;
-use super::{Ended, check, console, signals};
+use super::{Ended, console, signals};
 use crate::job::{Frames, Job};
-use crate::node::{self, Action, Failure, FramePlan, Status, Stop};
+use crate::node::{self, Action, Failure, FramePlan, Options, Status, Stop};
 
 #[derive(clap::Args)]
 pub struct Render {
@@ -26,12 +26,13 @@ impl Render {
     pub fn run(self) -> Ended {
         self.running.limit_threads();
         if self.dry_run {
-            return self.dry_run();
+            let options = self.running.resolve()?;
+            return Ok(dry_run(self.overrides.load_all(&self.jobs), &options, self.running.progress));
         }
         let stop = signals::stop_on_signals()?;
-        self.running.resolve()?;
+        let options = self.running.resolve()?;
         let mut loaded = self.overrides.load_all(&self.jobs);
-        check_ahead(&mut loaded, &stop);
+        check_ahead(&mut loaded, &options, &stop);
 
         let display = self.running.start_display(Some(loaded.len()))?;
         let mut status = Status::Done;
@@ -54,24 +55,18 @@ impl Render {
         }
         Ok(status)
     }
+}
 
-    fn dry_run(&self) -> Ended {
-        let options = self.running.resolve()?;
-        let statuses = self.overrides.load_all(&self.jobs).into_iter().map(|job| {
-            let job = job?;
-            show_plan(&job, &node::dry_run(&job, &options)?, self.running.progress);
-            Ok(Status::Done)
-        });
-        Ok(statuses
-            .map(|ended: Ended| ended.unwrap_or_else(|failure| console::refuse(&failure)))
-            .fold(Status::Done, Ord::max))
-    }
+pub fn dry_run(jobs: impl IntoIterator<Item = Result<Job, Failure>>, options: &Options, mode: Mode) -> Status {
+    let show = |job: Job| node::dry_run(&job, options).map(|plans| show_plan(&job, &plans, mode));
+    let failures = jobs.into_iter().filter_map(|job| job.and_then(show).err());
+    failures.map(|failure| console::refuse(&failure)).fold(Status::Done, Ord::max)
 }
 
 /// Finds a later job's missing texture now, while somebody is still watching. The node checks the first job itself.
-fn check_ahead(jobs: &mut [Result<Job, Failure>], stop: &Stop) {
+fn check_ahead(jobs: &mut [Result<Job, Failure>], options: &Options, stop: &Stop) {
     for slot in jobs.iter_mut().filter(|slot| slot.is_ok()).skip(1).take_while(|_| !stop.requested()) {
-        if let Ok(Err(failure)) = slot.as_ref().map(check::examine) {
+        if let Ok(Err(failure)) = slot.as_ref().map(|job| node::check_ahead(job, options)) {
             *slot = Err(failure);
         }
     }

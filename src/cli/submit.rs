@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, value_parser};
+use clap::{ArgMatches, Args, ValueHint, value_parser};
 
 use super::args::{OverrideArgs, RunArgs};
 use super::{Ended, check, console, wording};
@@ -109,6 +109,9 @@ impl Common {
         if options.shard.is_some() {
             return Err(refusal("--shard is for one run; did you mean --shards N?"));
         }
+        if self.shards.is_some() && options.time_limit.is_some() {
+            return Err(refusal("a shard that --time-limit cuts short cannot be merged; lower --samples instead"));
+        }
         if self.overrides.path_mapping.is_some() {
             return Err(refusal("--path-mapping is for the machine that renders; a bundle gets it from its runner"));
         }
@@ -125,9 +128,9 @@ impl Common {
         let chunk = self.chunk.map_or(usual.max(frames.count().div_ceil(USUAL_MOST_TASKS)), NonZeroUsize::get);
 
         let overrides = self.overrides.resolve();
-        let mut job_words = [vec![text(&job.source)?], overrides.words()].concat();
-        if job_words.len() > 1 {
-            job_words.push(format!("--relative-to={}", text(&overrides.values[0].folder)?));
+        let mut words = [vec![text(&job.source)?], overrides.words()].concat();
+        if words.len() > 1 {
+            words.push(format!("--relative-to={}", text(&overrides.values[0].folder)?));
         }
         let tilefarm = match &self.tilefarm {
             Some(name) if !name.contains('/') => name.clone(),
@@ -140,8 +143,7 @@ impl Common {
             shards: self.shards,
             gpus: self.gpus.unwrap_or(needs_gpu.into()),
             tilefarm,
-            job_words,
-            run_words: run_words(typed),
+            words: [words, run_words(typed)].concat(),
             inputs: [scene.files, vec![job.source.clone()]].concat(),
             job,
         })
@@ -165,7 +167,14 @@ fn run_words(typed: &ArgMatches) -> Vec<String> {
     let words = given.flat_map(|flag| {
         let name = flag.get_long().unwrap_or_default();
         typed.get_raw(flag.get_id().as_str()).into_iter().flatten().map(move |value| {
-            if flag.get_action().takes_values() { format!("--{name}={}", value.display()) } else { format!("--{name}") }
+            if flag.get_value_hint() == ValueHint::FilePath {
+                // A task starts in another folder.
+                format!("--{name}={}", std::path::absolute(value).unwrap_or(value.into()).display())
+            } else if flag.get_action().takes_values() {
+                format!("--{name}={}", value.display())
+            } else {
+                format!("--{name}")
+            }
         })
     });
     words.collect()

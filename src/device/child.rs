@@ -81,22 +81,14 @@ impl Child {
 
     /// Why the socket ended. With `runs_kernels`, a signal is read as a fault of the kernels' host build.
     pub fn post_mortem(&mut self, runs_kernels: bool) -> Fault {
-        let sticky = |kind, meaning| Fault::new(kind, FaultClass::Sticky, meaning);
-        let fault = match self.kill(Duration::from_secs(1)) {
+        let ended = self.kill(Duration::from_secs(1));
+        let words = self.last_words().unwrap_or_default();
+        let fault = match ended {
             None => Fault::crash("the process closed its socket"),
             Some(Err(error)) => Fault::crash(format!("cannot start a process: {error}")),
-            Some(Ok(status)) => match status.signal() {
-                Some(libc::SIGSEGV | libc::SIGBUS) if runs_kernels => {
-                    sticky(FaultKind::IllegalAddress, "illegal address")
-                }
-                Some(libc::SIGILL | libc::SIGTRAP) if runs_kernels => sticky(FaultKind::Trap, "trap"),
-                _ => Fault::crash(format!("the process ended with {status}")),
-            },
+            Some(Ok(status)) => cause_of_death(status, &words, runs_kernels),
         };
-        match self.last_words() {
-            Ok(words) if !words.is_empty() => fault.with_detail(words),
-            _ => fault,
-        }
+        if words.is_empty() { fault } else { fault.with_detail(words) }
     }
 
     fn last_words(&mut self) -> io::Result<String> {
@@ -112,6 +104,23 @@ impl Drop for Child {
     fn drop(&mut self) {
         self.kill(Duration::ZERO);
     }
+}
+
+fn cause_of_death(status: ExitStatus, last_words: &str, runs_kernels: bool) -> Fault {
+    // What Rust and C++ say before they abort.
+    let had_no_memory = ["memory allocation of", "bad_alloc"].iter().any(|words| last_words.contains(words));
+    let (kind, class, meaning) = match status.signal() {
+        Some(libc::SIGSEGV | libc::SIGBUS) if runs_kernels => {
+            (FaultKind::IllegalAddress, FaultClass::Sticky, "illegal address")
+        }
+        Some(libc::SIGILL | libc::SIGTRAP) if runs_kernels => (FaultKind::Trap, FaultClass::Sticky, "trap"),
+        Some(libc::SIGABRT) if had_no_memory => (FaultKind::OutOfMemory, FaultClass::Starved, "out of host memory"),
+        Some(libc::SIGKILL) => {
+            (FaultKind::Crash, FaultClass::Starved, "the process was killed, perhaps for want of host memory")
+        }
+        _ => return Fault::crash(format!("the process ended with {status}")),
+    };
+    Fault::new(kind, class, meaning)
 }
 
 fn keep(mut command: Command, socket: Arc<UnixStream>, errands: Receiver<Errand>) -> io::Result<ExitStatus> {
@@ -161,4 +170,18 @@ pub fn attach() -> io::Result<UnixStream> {
 pub fn leave(code: i32) -> ! {
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(code) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_want_of_memory_is_told_from_other_deaths() {
+        let class = |signal, words| cause_of_death(ExitStatus::from_raw(signal), words, true).class;
+        assert_eq!(class(libc::SIGKILL, ""), FaultClass::Starved);
+        assert_eq!(class(libc::SIGABRT, "memory allocation of 210763920 bytes failed"), FaultClass::Starved);
+        assert_eq!(class(libc::SIGABRT, "double free or corruption"), FaultClass::Sticky);
+        assert_eq!(class(libc::SIGSEGV, ""), FaultClass::Sticky);
+    }
 }

@@ -77,13 +77,13 @@ impl Drills {
         }
     }
 
-    /// The `poison=X:Y` rules, as `--inject` takes them, for a command that repeats their fault.
-    pub fn poisons(&self) -> Vec<String> {
-        let text = |rule: &Rule| match rule.trigger {
-            Trigger::Pixel(x, y) => Some(format!("poison={x}:{y}")),
+    /// The pixels of the `poison=X:Y` rules.
+    pub fn poisons(&self) -> Vec<(u32, u32)> {
+        let pixel = |rule: &Rule| match rule.trigger {
+            Trigger::Pixel(x, y) => Some((x, y)),
             _ => None,
         };
-        self.rules.iter().filter_map(text).collect()
+        self.rules.iter().filter_map(pixel).collect()
     }
 
     /// Draws for the start of a worker on a device with this [`entry`](super::Device::entry).

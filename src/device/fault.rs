@@ -45,6 +45,8 @@ pub enum FaultClass {
     Context,
     /// The process is lost.
     Sticky,
+    /// The process is lost too, but for want of the host's memory or to a kill, so no one pixel can be to blame.
+    Starved,
     /// Another program has the device or its memory. Drop the worker, and start another later.
     Busy,
     /// This pack can never fit on this device. The worker is still good for others.

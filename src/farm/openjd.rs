@@ -24,19 +24,18 @@ fn template(tasks: &Tasks) -> Value {
     let program = "The tilefarm binary on the workers: a path, or a name to look up in PATH.";
     let mut parameters =
         vec![json!({"name": "Tilefarm", "type": "STRING", "default": tasks.tilefarm, "description": program})];
-    let job_words: Vec<_> = tasks.job_words.iter().map(|word| literal(word, &mut parameters)).collect();
-    let run_words: Vec<_> = tasks.run_words.iter().map(|word| literal(word, &mut parameters)).collect();
+    let words: Vec<_> = tasks.words.iter().map(|word| literal(word, &mut parameters)).collect();
 
     let mut steps = Vec::new();
     for (index, chunks) in tasks.chunks.chunks(MOST_VALUES).enumerate() {
         let name = |verb: &str| if index == 0 { verb.to_owned() } else { format!("{verb}{}", index + 1) };
-        let mut render = step(&name("Render"), "render", &[&job_words[..], &run_words].concat(), chunks, tasks.shards);
+        let mut render = step(&name("Render"), "render", &words, chunks, tasks.shards);
         if tasks.gpus > 0 {
             render["hostRequirements"]["amounts"] = json!([{"name": "amount.worker.gpu", "min": tasks.gpus}]);
         }
         steps.push(render);
         if tasks.shards.is_some() {
-            let mut merge = step(&name("Merge"), "merge", &job_words, chunks, None);
+            let mut merge = step(&name("Merge"), "merge", &words, chunks, None);
             merge["dependencies"] = json!([{"dependsOn": name("Render")}]);
             steps.push(merge);
         }

@@ -69,9 +69,8 @@ fn text(tasks: &Tasks, settings: &Settings, name: &str, rows: &[String], merges:
     options.extend(settings.options.iter().cloned());
     let directives: String = options.iter().map(|option| format!("#SBATCH {}\n", directive(option))).collect();
 
-    let (verb, run_words) = if merges { ("merge", &[][..]) } else { ("render", &tasks.run_words[..]) };
-    let words =
-        [tasks.tilefarm.as_str(), verb].into_iter().chain(tasks.job_words.iter().chain(run_words).map(String::as_str));
+    let verb = if merges { "merge" } else { "render" };
+    let words = [tasks.tilefarm.as_str(), verb].into_iter().chain(tasks.words.iter().map(String::as_str));
     let command = words.map(quote).collect::<Vec<_>>().join(" ");
     let rows: String = rows.iter().map(|row| format!("    {}\n", quote(row))).collect();
     let requeues = settings.max_requeues;

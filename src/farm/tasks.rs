@@ -13,10 +13,8 @@ pub struct Tasks {
     pub gpus: u32,
     /// The binary, as the nodes know it.
     pub tilefarm: String,
-    /// What `render` and `merge` both take: the job's path and its overrides, but no frames.
-    pub job_words: Vec<String>,
-    /// What only `render` takes.
-    pub run_words: Vec<String>,
+    /// For `render` and `merge` alike: the job's path and the flags, but no frames.
+    pub words: Vec<String>,
     /// Every file that the job reads.
     pub inputs: Vec<PathBuf>,
 }

@@ -54,6 +54,10 @@ impl Overrides {
         self.values.push(Override { key: key.trim().into(), value, flag: flag.map(Into::into), folder });
     }
 
+    pub fn sets(&self, key: &str) -> bool {
+        self.values.iter().any(|one| one.key.eq_ignore_ascii_case(key))
+    }
+
     /// The same values for another command line, a word each, but for the frames.
     pub fn words(&self) -> Vec<String> {
         let others = self.values.iter().filter(|one| !one.key.eq_ignore_ascii_case("frames"));

@@ -73,6 +73,11 @@ impl Feeder {
     fn run(&mut self) -> Result<(), Failure> {
         let job = Arc::clone(&self.context.job);
         self.source.notices().into_iter().for_each(|notice| self.context.warn(notice));
+        for (x, y) in self.context.options.inject.poisons() {
+            if let Some(bounds) = outside(&job, x, y) {
+                self.context.warn(format!("poison={x}:{y} lies outside {bounds}, so it stages no fault"));
+            }
+        }
         if self.context.options.only_sample.is_none() {
             output::sweep_folders(&job, job.frames.iter());
         }
@@ -124,7 +129,7 @@ impl Feeder {
             return self.prepare_lone_sample(key, sample);
         }
         if let Need::Nothing(reason) = plan::need(job, options, key) {
-            checkpoint::tidy(job, key);
+            checkpoint::tidy(job, key, false);
             return Ok(Visit::Skipped(reason));
         }
         if !std::mem::replace(&mut self.folders_checked, true) {
@@ -175,10 +180,8 @@ impl Feeder {
 
     fn prepare_lone_sample(&mut self, key: Key, sample: PixelSample) -> Result<Visit, Failure> {
         let job = &self.context.job;
-        let Region { x, y, size: Resolution { width, height } } = job.region();
-        if !(Rect { x, y, width, height }).contains(sample.x, sample.y) {
-            let frame = || format!("the frame, which is {width}x{height}");
-            let bounds = job.crop.map_or_else(frame, |crop| format!("the crop, which is {crop}"));
+        let Resolution { width, height } = job.region().size;
+        if let Some(bounds) = outside(job, sample.x, sample.y) {
             let message = format!("--only-sample {sample} lies outside {bounds}");
             return Err(Failure::new(Status::BadInput, message));
         }
@@ -208,6 +211,14 @@ impl Feeder {
         self.context.tell(News::Request(request));
         self.permits.recv().map_err(|_| abandoned())
     }
+}
+
+/// The part that is rendered, in words, if this pixel is not in it.
+fn outside(job: &Job, column: u32, row: u32) -> Option<String> {
+    let Region { x, y, size: Resolution { width, height } } = job.region();
+    let frame = || format!("the frame, which is {width}x{height}");
+    let bounds = || job.crop.map_or_else(frame, |crop| format!("the crop, which is {crop}"));
+    (!(Rect { x, y, width, height }).contains(column, row)).then(bounds)
 }
 
 fn abandoned() -> Failure {

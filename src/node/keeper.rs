@@ -144,7 +144,7 @@ impl Keeper {
         let denoiser = Denoiser { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() };
         let Err(message) = images.denoise(job, film, &denoiser) else { return true };
         self.context.tell(match stop.requested() {
-            true => News::Unwritten(super::run::interrupted()),
+            true => News::Unwritten(super::run::interrupted(options)),
             false => News::Event(EventKind::FrameFailed { frame: self.key.frame, message }),
         });
         false

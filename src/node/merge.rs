@@ -89,6 +89,7 @@ impl Merger<'_> {
                 return Err(stopped());
             }
             if let Need::Nothing(reason) = plan::need(self.job, self.options, key) {
+                checkpoint::tidy(self.job, key, true);
                 self.emit(EventKind::FrameSkipped { frame: key.frame, reason });
                 continue;
             }

@@ -33,7 +33,7 @@ pub use log::Log;
 pub use merge::{dry_merge, keys, keys_and_names, merge};
 pub use options::{Options, PixelSample, Shard, Stop};
 pub use outcome::{Failure, Outcome, Status};
-pub use plan::{Action, FramePlan, check_denoiser, check_shardable, check_writable, dry_run};
+pub use plan::{Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, dry_run};
 pub use source::load_job;
 
 use crate::device::DeviceList;

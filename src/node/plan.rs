@@ -1,5 +1,6 @@
 //! What each frame of a job needs, and why.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::source::Source;
@@ -113,7 +114,30 @@ pub fn check_denoiser(job: &Job, options: &Options, stop: &Stop) -> Result<(), F
     })
 }
 
-/// Checks that the job's outputs and checkpoints can be written, and leaves nothing behind. A run does so too.
+/// Checks that the job's outputs and checkpoints can be written, and leaves nothing behind.
 pub fn check_writable(job: &Job) -> Result<(), Failure> {
-    Ok(output::check_folders(job, job.frames.first())?)
+    // The first frame speaks for the others, unless something stands where only their files go.
+    let differs = |frame: u32| {
+        job.outputs.iter().any(|output| {
+            let (path, shared) = (output.path(frame), output.folder());
+            let mut own_folders = path.ancestors().skip(1).take_while(|folder| *folder != shared);
+            path.is_dir() || own_folders.any(Path::exists)
+        })
+    };
+    let mut frames = job.frames.iter().filter(|&frame| frame == job.frames.first() || differs(frame));
+    Ok(frames.try_for_each(|frame| output::check_folders(job, frame))?)
+}
+
+/// What a run of the job would be refused for before its first frame, found without a node.
+pub fn check_ahead(job: &Job, options: &Options) -> Result<(), Failure> {
+    options.shard.map_or(Ok(()), |_| check_shardable(job))?;
+    let source = Source::load(Arc::new(job.clone()))?;
+    // A job that is finished writes nothing, so it may lie in an archive.
+    let needs_work = |&frame: &u32| matches!(need(job, options, source.key(frame, options.shard)), Need::Work(_));
+    match output::check_folders(job, job.frames.first()) {
+        Err(_) if options.only_sample.is_none() => {
+            Ok(job.frames.iter().find(needs_work).map_or(Ok(()), |frame| output::check_folders(job, frame))?)
+        }
+        _ => Ok(()),
+    }
 }

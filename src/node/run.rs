@@ -112,10 +112,13 @@ impl<'a> Run<'a> {
                 stopped = Some(Instant::now());
                 // Frames that are being written may still be the last.
                 let unfinished = self.permits.is_some() || self.frames.values().any(|frame| !frame.closing);
-                self.wind_up(unfinished.then(interrupted), Some(Instant::now() + SAVE_WITHIN));
+                self.wind_up(
+                    unfinished.then(|| interrupted(&self.context.options)),
+                    Some(Instant::now() + SAVE_WITHIN),
+                );
             }
             if stopped.is_some_and(|since| since.elapsed() > LEAVE_WITHIN) {
-                self.has_work().then(|| self.ledger.note_failure(interrupted()));
+                self.has_work().then(|| self.ledger.note_failure(interrupted(&self.context.options)));
                 break;
             }
             self.advance();
@@ -354,6 +357,12 @@ impl<'a> Run<'a> {
     }
 }
 
-pub fn interrupted() -> Failure {
-    Failure::new(Status::Interrupted, "stopped; progress is saved, and running it again resumes it")
+pub fn interrupted(options: &Options) -> Failure {
+    let message = match options.restart {
+        true => {
+            "stopped; --restart would start afresh again, and a run without it keeps any old frame that is still whole"
+        }
+        false => "stopped; progress is saved, and running it again resumes it",
+    };
+    Failure::new(Status::Interrupted, message)
 }

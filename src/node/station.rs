@@ -151,7 +151,7 @@ impl Station {
             Command::Halt => {
                 self.forget_launches();
                 self.worker.take().map(|worker| worker.kill(KILL_PATIENCE));
-                self.claim.take_if(|_| self.failed != Some(FaultClass::Sticky));
+                self.claim.take_if(|_| !matches!(self.failed, Some(FaultClass::Sticky | FaultClass::Starved)));
                 self.report(Report::Halted);
             }
         }

@@ -63,7 +63,7 @@ pub fn repeat_command(job: &Job, options: &Options, overrides: &[String], frame:
     words.extend_from_slice(overrides);
     words.extend(["--frames".into(), frame.to_string(), "--only-sample".into(), sample.to_string()]);
     words.extend(["--devices".into(), options.devices.clone()]);
-    let poisons = options.inject.poisons();
+    let poisons: Vec<_> = options.inject.poisons().iter().map(|(x, y)| format!("poison={x}:{y}")).collect();
     if !poisons.is_empty() {
         words.extend(["--inject".into(), poisons.join(",")]);
     }

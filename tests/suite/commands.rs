@@ -104,12 +104,36 @@ fn the_gravest_failure_gives_the_exit_code() {
 }
 
 #[test]
+fn a_finished_job_needs_no_folder_to_write_in_wherever_it_comes_in_the_list() {
+    let studio = Studio::new();
+    studio.job("a.yaml", "");
+    studio.job("b.yaml", "");
+    studio.render("a.yaml b.yaml").succeeds();
+    studio.render("a.yaml b.yaml --checkpoint-dir floor.png/saved").succeeds();
+    std::fs::remove_file(studio.path("output/b.0001.png")).unwrap();
+    let run = studio.render("a.yaml b.yaml --checkpoint-dir floor.png/saved").exits(74);
+    assert_eq!(run.all_events()[0]["status"], "cannot_write");
+}
+
+#[test]
+fn a_drill_that_can_stage_nothing_says_so() {
+    let studio = Studio::new();
+    studio.job("shot.yaml", "");
+    studio.render("shot.yaml --inject poison=32:0").succeeds().says("lies outside the frame, which is 32x24");
+    studio.render("shot.yaml --inject trap=1@1 --dry-run").exits(2).says("entries of --devices");
+}
+
+#[test]
 fn check_finds_what_render_would_and_leaves_nothing_behind() {
     let studio = Studio::new();
     studio.job("shot.yaml", "frames: 1-3");
     studio.run("check shot.yaml").succeeds().says("shot.yaml: ok: frames 1-3 at 32x24, 4 samples");
     studio.run("check shot.yaml --set camera=Mian").exits(2).says("Main");
     studio.run("check shot.yaml --output floor.png/a.#.exr").exits(74).says("floor.png");
+    studio.write("takes/2", "");
+    studio.run("check shot.yaml --output takes/#/a.exr").exits(74).says("takes/2");
+    studio.write("takes/a.3.exr/notes", "");
+    studio.run("check shot.yaml --output takes/a.#.exr").exits(74).says("a.3.exr");
     std::fs::remove_file(studio.path("floor.png")).unwrap();
     studio.run("check shot.yaml").exits(2).says("floor.png");
     assert!(!studio.path("output").exists());

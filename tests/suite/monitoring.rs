@@ -141,6 +141,18 @@ fn a_metrics_file_that_cannot_be_written_is_refused_before_rendering() {
 }
 
 #[test]
+fn a_metrics_file_replaces_neither_a_pipe_nor_a_link() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "");
+    assert!(studio.program("mkfifo").arg("pipe").status().unwrap().success());
+    studio.render("job.yaml --metrics pipe").exits(2).says("not a plain file");
+    assert!(!studio.path("pipe").is_file());
+    std::os::unix::fs::symlink(studio.write("textfiles/real.prom", ""), studio.path("link.prom")).unwrap();
+    studio.render("job.yaml --metrics link.prom").succeeds();
+    assert!(studio.path("link.prom").is_symlink() && studio.read("textfiles/real.prom").starts_with(b"# HELP"));
+}
+
+#[test]
 fn a_report_is_one_file_in_which_names_stay_text() {
     let (studio, job) = bad_night(HOSTILE);
     studio.run(&format!("report {job} --to page.html")).succeeds();

@@ -57,3 +57,17 @@ fn a_kept_merge_can_be_topped_up_by_a_plain_render() {
     assert_eq!(run.total("frame_finished", "samples_rendered"), 32 * 24 * 2);
     assert!(studio.files("output") == studio.files("alone"));
 }
+
+#[test]
+fn the_shards_of_a_merge_that_died_after_writing_are_cleared_away() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "");
+    studio.render("job.yaml --shard 1/1").succeeds();
+    studio.run("merge job.yaml --keep-checkpoint").succeeds();
+    let frame = studio.path("output/.checkpoints/frame-0001");
+    studio.run("merge job.yaml").succeeds();
+    let whole = std::fs::read_dir(&frame).unwrap().map(|entry| entry.unwrap().path()).min().unwrap();
+    studio.write(whole.with_added_extension("lock"), "");
+    studio.run("merge job.yaml").succeeds();
+    assert!(!frame.exists());
+}

@@ -25,6 +25,19 @@ fn past_the_array_limit_every_frame_is_still_in_exactly_one_task() {
 }
 
 #[test]
+fn shards_and_their_merge_get_the_same_flags() {
+    let studio = Studio::new();
+    studio.job("shot.yaml", "");
+    let submit = |flags: &str| studio.run(&format!("submit slurm shot.yaml --dry-run --shards 2 {flags}"));
+    let scripts = submit("--keep-finished --metrics a.prom").succeeds().stdout;
+    let flags = format!("'--metrics={}' '--keep-finished')", studio.path("a.prom").display());
+    let commands: Vec<_> = scripts.lines().filter(|line| line.starts_with("command=")).collect();
+    assert!(commands.len() == 2 && commands.iter().all(|command| command.ends_with(&flags)), "{commands:?}");
+    submit("--time-limit 5m").exits(2).says("cannot be merged");
+    submit("--inject trap=1@1").exits(2).says("entries of --devices");
+}
+
+#[test]
 fn awkward_paths_stay_text_in_a_script() {
     let studio = Studio::new();
     let job = format!("{AWKWARD}/{AWKWARD}.yaml");

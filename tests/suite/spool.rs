@@ -70,6 +70,66 @@ fn a_bad_or_clashing_job_is_not_added() {
 }
 
 #[test]
+fn a_dropped_manifest_does_not_overwrite_a_job_that_is_in_line_with_it() {
+    let studio = Studio::new();
+    studio.job("spool/first.yaml", "output: same.exr");
+    studio.job("spool/second.yaml", "output: same.exr\nseed: 2");
+    studio.job("spool/third.yaml", "");
+    let run = drain(&studio, "").exits(2).says("same.exr too");
+    assert_eq!(run.events("frame_finished").len(), 2);
+    let mut states = states(&studio);
+    assert_eq!(states.pop().unwrap(), "done");
+    states.sort();
+    assert_eq!(states, ["done", "failed"]);
+}
+
+#[test]
+fn a_runners_own_slip_fails_no_job() {
+    let studio = Studio::new();
+    studio.job("a.yaml", "");
+    studio.job("b.yaml", "");
+    studio.run("queue add spool a.yaml b.yaml").succeeds();
+    for (slip, cure) in [
+        ("--inject trap=1@4", "entries of --devices"),
+        ("--output one.exr", "an `output` of its own"),
+        ("--samples 1k", "a whole number"),
+        ("--set camera=Mian", "Main"),
+    ] {
+        drain(&studio, &format!("{slip} --on-finish 'touch told'")).exits(2).says(cure);
+        assert_eq!(states(&studio), ["waiting"; 2], "{slip}");
+        assert!(!studio.run("queue list spool").stdout.contains("died"), "{slip}");
+    }
+    assert!(!studio.path("told").exists());
+    studio.write("a.yaml", "samples: 1");
+    drain(&studio, "--samples 2").exits(2);
+    assert_eq!(states(&studio), ["failed", "done"]);
+}
+
+#[test]
+fn a_dry_run_plans_the_jobs_that_wait_in_their_order() {
+    let studio = Studio::new();
+    studio.job("a.yaml", "frames: 1");
+    studio.job("urgent.yaml", "frames: 2");
+    studio.run("queue add spool a.yaml").succeeds();
+    studio.run("queue add spool urgent.yaml --priority 1").succeeds();
+    let plans = drain(&studio, "--dry-run").succeeds().events("frame_planned");
+    assert_eq!(plans.iter().map(|plan| &plan["frame"]).collect::<Vec<_>>(), [2, 1]);
+    assert_eq!(states(&studio), ["waiting"; 2]);
+    assert!(!studio.path("output").exists());
+}
+
+#[test]
+fn a_watching_runner_exits_for_its_own_reason_whatever_its_jobs_came_to() {
+    let studio = Studio::new();
+    studio.job("broken.yaml", "");
+    studio.job("good.yaml", "");
+    studio.run("queue add spool broken.yaml good.yaml").succeeds();
+    studio.write("broken.yaml", "samples: 1");
+    drain(&studio, "--watch --devices cuda:GPU-0000 --device-wait 0").exits(69);
+    assert_eq!(states(&studio), ["failed", "waiting"]);
+}
+
+#[test]
 fn a_dropped_manifest_is_taken_once_it_is_whole_and_again_if_it_changes() {
     let studio = Studio::new();
     let mut copy = std::fs::File::options().append(true).open(studio.job("spool/shot.yaml", "")).unwrap();

@@ -26,7 +26,7 @@ pub fn is_drop(name: &str) -> bool {
 }
 
 /// Tells one version of a file from another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     bytes: u64,
     modified: (i64, i64),

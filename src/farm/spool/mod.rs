@@ -8,6 +8,7 @@
 //! logs/ID.log
 //! ```
 
+mod clash;
 mod hook;
 mod inbox;
 mod log;
@@ -26,7 +27,6 @@ use self::inbox::Stamp;
 pub use self::overview::{Examined, Overview};
 pub use self::runner::{Policy, Runner};
 pub use self::ticket::{State, Ticket};
-use crate::job::{self, Job, Overrides};
 use crate::node::{Failure, Status};
 use crate::storage::{self, Context, Holder, Lock};
 
@@ -102,6 +102,14 @@ impl Spool {
         let ids: Vec<_> = added.chain(dropped.iter().map(String::as_str).filter(|name| inbox::is_drop(name))).collect();
         let mut entries: Vec<_> = ids.par_iter().filter_map(|id| self.entry(id, cancelled.contains(id))).collect();
         entries.sort_by(|one, other| one.age().cmp(&other.age()));
+        Ok(entries)
+    }
+
+    /// The jobs that wait, in the order in which runners take them.
+    pub fn line(&self) -> Result<Vec<Entry>, Failure> {
+        let mut entries = self.list()?;
+        entries.retain(|entry| entry.ticket.state == State::Waiting);
+        entries.sort_by_key(|entry| entry.ticket.rank());
         Ok(entries)
     }
 
@@ -186,7 +194,7 @@ impl Spool {
         };
         let entries = self.list()?;
         let pending: Vec<_> = entries.iter().filter(|entry| entry.ticket.state.is_pending()).collect();
-        refuse_clashes(tickets, &pending)?;
+        clash::refuse_new(tickets, &pending)?;
         let mut last: u64 = entries.iter().filter_map(|entry| entry.id.parse().ok()).max().unwrap_or(0);
         let waiting = pending.iter().filter(|entry| entry.ticket.state == State::Waiting);
         let add = |ticket: &Ticket| match waiting.clone().find(|entry| entry.ticket.is_same_work(ticket)) {
@@ -237,17 +245,4 @@ impl Entry {
 
 fn is_number(id: &str) -> bool {
     id.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// One manifest may be queued twice, as with more samples the second time.
-fn refuse_clashes(new: &[Ticket], pending: &[&Entry]) -> Result<(), Failure> {
-    let manifests: BTreeSet<_> = new.iter().map(|ticket| &ticket.job).collect();
-    let others = pending.iter().map(|entry| &entry.ticket).filter(|other| !manifests.contains(&other.job));
-    let load = |ticket: &&Ticket| ticket.load(&Overrides::default()).ok();
-    let new_jobs: Vec<Job> = new.iter().collect::<Vec<_>>().par_iter().filter_map(load).collect();
-    let other_jobs: Vec<Job> = others.collect::<Vec<_>>().par_iter().filter_map(load).collect();
-    match job::clashes(&new_jobs.iter().chain(&other_jobs).collect::<Vec<_>>()).pop_first() {
-        Some((index, message)) if index < new_jobs.len() => Err(refusal(message)),
-        _ => Ok(()),
-    }
 }

@@ -5,13 +5,14 @@ use std::ffi::OsString;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 
+use super::clash::{self, Cleared};
 use super::hook::{self, Ran};
-use super::inbox::{Arrival, Inbox};
+use super::inbox::{Arrival, Inbox, Stamp};
 use super::log::Log;
 use super::ticket::now;
 use super::{Entry, Spool, State, Ticket, unwritable};
 use crate::job::{Job, Overrides};
-use crate::node::{Event, EventKind, Failure, Node, Options, Outcome, Status, Stop};
+use crate::node::{self, Event, EventKind, Failure, Node, Options, Outcome, Status, Stop};
 use crate::storage::{self, Lock};
 
 /// Between looks at the spool. inotify would miss what other machines write.
@@ -54,6 +55,9 @@ struct Shift {
     /// With the flag that stops it, which cannot be lowered again.
     node: Option<(Node, Stop)>,
     inbox: Inbox,
+    cleared: Cleared,
+    /// Jobs that are sound, but not with this runner's overrides.
+    unsuited: HashSet<(String, Option<Stamp>)>,
     /// Jobs that this run has said it cannot take.
     left_alone: HashSet<String>,
     statuses: Vec<Status>,
@@ -69,8 +73,9 @@ enum Turn {
 }
 
 impl Runner<'_> {
-    /// Gives the gravest status among the jobs that ended here, or the reason that it stopped early.
+    /// Gives the gravest of the reason that it stopped early and, unless it watches, the failures of its jobs.
     pub fn run(mut self) -> Result<Status, Failure> {
+        clash::refuse_shared_output(self.spool, &self.overrides)?;
         self.spool.prepare()?;
         let Some(_seat) = self.take_seat()? else { return Ok(Status::Done) };
         storage::sweep(&self.spool.tickets());
@@ -96,6 +101,8 @@ impl Runner<'_> {
                 shift.node = None;
             }
         }
+        // Last week's bad manifest must not tell systemd that a restart is no use.
+        shift.statuses.retain(|status| !self.policy.watch || matches!(status, Status::Interrupted | Status::NoDevice));
         Ok(shift.statuses.into_iter().fold(Status::Done, Ord::max))
     }
 
@@ -149,7 +156,10 @@ impl Runner<'_> {
         {
             shift.statuses.push(Status::FrameFailed);
         }
-        if ticket.state != State::Waiting || (!self.policy.watch && shift.left_alone.contains(id)) {
+        if ticket.state != State::Waiting
+            || shift.unsuited.contains(&(id.clone(), ticket.stamp))
+            || (!self.policy.watch && shift.left_alone.contains(id))
+        {
             return Ok(Turn::Passed);
         }
         let is_early = |ticket: &Ticket| ticket.not_before.is_some_and(|time| now() < time);
@@ -185,11 +195,15 @@ impl Runner<'_> {
     /// Runs a job whose lock is held, and records how it ended.
     fn see_through(&mut self, id: &str, mut ticket: Ticket, shift: &mut Shift) -> Result<(), Failure> {
         let log = Log::open(&self.spool.log(id)).map_err(unwritable)?;
+        let doom = match ticket.kills_runners() {
+            Some(why) => Some(Failure::new(Status::BadInput, why)),
+            None => shift.cleared.objection(self.spool, &ticket)?,
+        };
+        let is_doomed = doom.is_some();
         ticket.state = State::Running;
         self.spool.save(id, &ticket)?;
         log.write(&format!("taken by {}", Lock::holder(&self.spool.file(id, "lock")).unwrap_or_default()));
 
-        let doom = ticket.kills_runners().map(|why| Failure::new(Status::BadInput, why));
         let job = doom.map_or_else(|| ticket.load(&self.overrides), Err);
         let outcome = match &job {
             Ok(job) => self.render(id, job, &mut ticket, &log, shift)?,
@@ -201,7 +215,14 @@ impl Runner<'_> {
         };
         let mut status = outcome.status;
         let mut settled = ticket.clone();
-        settled.settle(status, outcome.message.clone(), self.policy.retries, self.policy.retry_delay, now());
+        if status == Status::BadInput && !is_doomed && self.has_spoilt(&ticket) {
+            let why = outcome.message.as_deref().unwrap_or_default();
+            (settled.state, settled.message) =
+                (State::Waiting, Some(format!("a runner's flags do not suit it: {why}")));
+            shift.unsuited.insert((id.into(), ticket.stamp));
+        } else {
+            settled.settle(status, outcome.message.clone(), self.policy.retries, self.policy.retry_delay, now());
+        }
         let is_cancelled = self.spool.is_cancelled(id);
         if is_cancelled {
             settled.cancel();
@@ -219,7 +240,7 @@ impl Runner<'_> {
                 shift.left_alone.insert(id.into());
                 shift.statuses.extend((!self.policy.watch).then_some(status));
             }
-            (State::Failed, _) | (State::Waiting, Status::NoDevice) => shift.statuses.push(status),
+            (State::Failed, _) | (State::Waiting, Status::NoDevice | Status::BadInput) => shift.statuses.push(status),
             _ => {}
         }
         self.spool.save(id, &settled)?;
@@ -228,6 +249,12 @@ impl Runner<'_> {
             storage::remove(&self.spool.file(id, "cancel")).map_err(unwritable)?;
         }
         Ok(())
+    }
+
+    /// Whether a job that was refused is sound without this runner's overrides. One slip in a crontab must not fail
+    /// every job in the spool.
+    fn has_spoilt(&self, ticket: &Ticket) -> bool {
+        !self.overrides.values.is_empty() && ticket.load(&Overrides::default()).and_then(|job| node::keys(&job)).is_ok()
     }
 
     fn render(

@@ -82,7 +82,7 @@ impl History {
                 let unfit = self.charge(fault.kind) && !last_device;
                 if unfit || self.wrong >= limit { Step::Quarantine } else { Step::NewProcess(Duration::ZERO) }
             }
-            FaultClass::Context | FaultClass::Sticky => {
+            FaultClass::Context | FaultClass::Sticky | FaultClass::Starved => {
                 self.streak += 1;
                 match self.streak {
                     streak if streak >= limit => Step::Quarantine,

@@ -78,7 +78,14 @@ impl Scheduler {
         !self.others(worker).any(|other| other.in_service() || other.is_standby())
     }
 
-    fn take_step(&mut self, now: Duration, worker: WorkerId, frame: Option<FrameKey>, fault: Fault, step: Step) {
+    pub(super) fn take_step(
+        &mut self,
+        now: Duration,
+        worker: WorkerId,
+        frame: Option<FrameKey>,
+        fault: Fault,
+        step: Step,
+    ) {
         let lane = &mut self.lanes[worker];
         let by = match step {
             Step::Retry => Recovery::Retry,

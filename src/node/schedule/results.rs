@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use super::inquiry::Inquiry;
+use super::ladder::Step;
 use super::lane::{Flight, Phase};
 use super::work::{Findings, FrameKey, Handling, WorkerId};
 use super::{Order, Scheduler};
-use crate::device::Fault;
+use crate::device::{Fault, FaultClass};
 use crate::film::{SampleRange, Unit};
 use crate::node::PixelSample;
 
@@ -38,7 +40,7 @@ impl Scheduler {
         let Some(key) = frame else {
             lane.history.passed_control();
             if lane.inquiry.as_mut().is_some_and(|inquiry| inquiry.control_passed(3 + self.doubt)) {
-                self.convict(worker);
+                self.convict(now, worker);
             }
             return;
         };
@@ -124,7 +126,15 @@ impl Scheduler {
         self.doubt = MOST_DOUBT.min(self.doubt + 2);
     }
 
-    fn convict(&mut self, worker: WorkerId) {
+    fn convict(&mut self, now: Duration, worker: WorkerId) {
+        // The control is another frame, or an empty sky, and may well fit where this one does not.
+        if let Some(Inquiry { frame, fault: Some(fault), .. }) = &self.lanes[worker].inquiry
+            && fault.class == FaultClass::Starved
+        {
+            let (frame, fault) = (*frame, fault.clone());
+            self.unsettled.clear();
+            return self.take_step(now, worker, Some(frame), fault, Step::Retire);
+        }
         let Some(culprit) = self.lanes[worker].inquiry.as_ref().map(|inquiry| inquiry.suspect()[0].unit) else {
             return;
         };

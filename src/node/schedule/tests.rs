@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::simulation::{H100_RATE, Setup, Story};
 use super::work::overlap;
 use super::{FrameKey, Launch};
-use crate::device::{Fault, FaultKind, split_mix};
+use crate::device::{Fault, FaultClass, FaultKind, split_mix};
 use crate::film::{Rect, SampleRange, Unit};
 use crate::node::PixelSample;
 
@@ -120,6 +120,18 @@ fn a_frame_can_be_finished_without_a_bad_sample_or_a_bad_pixel() {
         assert_all_well(&story, 2);
         assert_eq!(story.skipped.len(), convictions);
         assert!(story.skipped.iter().all(|it| (it.x, it.y) == (CULPRIT.x, CULPRIT.y) && samples.contains(&it.sample)));
+    }
+}
+
+#[test]
+fn a_frame_too_large_for_the_hosts_memory_is_handed_back_and_no_pixel_or_card_is_blamed() {
+    for (devices, skip_bad_samples) in [(1, false), (1, true), (3, false)] {
+        let starved = || Fault::new(FaultKind::OutOfMemory, FaultClass::Starved, "out of host memory");
+        let mut setup = small(devices, 2).with_fate(|_, _, launch, _| launch?.frame.map(|_| starved()));
+        setup.policy.skip_bad_samples = skip_bad_samples;
+        let story = setup.run();
+        assert!(story.stranded && story.failed.is_empty() && story.skipped.is_empty(), "{:?}", story.failed);
+        assert!(story.quarantined.is_empty());
     }
 }
 
