@@ -10,7 +10,7 @@ use crate::checkpoint::{self, Checkpoint, Claim, Key, Merged, ShardError};
 use crate::job::Job;
 use crate::output::{self, Denoiser, Images};
 use crate::scene::Names;
-use crate::storage;
+use crate::storage::{self, Holder};
 
 struct Merger<'a> {
     job: &'a Job,
@@ -83,29 +83,42 @@ fn stopped() -> Failure {
 impl Merger<'_> {
     fn merge_all(&mut self, keys: &[Key], names: &Names) -> Result<(), Failure> {
         output::sweep_folders(self.job, keys.iter().map(|key| key.frame));
-        let mut held = None;
-        for &key in keys {
-            if self.stop.requested() {
-                return Err(stopped());
+        let mut held = self.visit_all(keys.iter().copied(), names)?;
+        // Another merge has mostly let go of its frames by now.
+        while let Some((key, holder)) = held.first() {
+            let still_held = self.visit_all(held.iter().map(|(key, _)| *key), names)?;
+            if still_held.len() == held.len() {
+                let message = format!("{holder} holds frame {}; run this again later", key.frame);
+                return Err(Failure::new(Status::Interrupted, message));
             }
-            if let Need::Nothing(reason) = plan::need(self.job, self.options, key) {
-                checkpoint::tidy(self.job, key, true);
-                self.emit(EventKind::FrameSkipped { frame: key.frame, reason });
-                continue;
-            }
-            let job = self.job;
-            match self.ride_out(|| Checkpoint::claim(job, key))? {
-                Claim::Ours(claimed) => self.merge_frame(key, claimed, names)?,
-                Claim::Held(holder) => held = Some(format!("{holder} holds frame {}; run this again later", key.frame)),
-            }
+            held = still_held;
         }
-        match (held, self.failed) {
-            (Some(message), _) => Err(Failure::new(Status::Interrupted, message)),
-            (None, 0) => Ok(()),
-            (None, failed) => {
+        match self.failed {
+            0 => Ok(()),
+            failed => {
                 Err(Failure::new(Status::FrameFailed, format!("{failed} of {} frames cannot be merged", keys.len())))
             }
         }
+    }
+
+    /// Gives the frames that other runs hold.
+    fn visit_all(&mut self, keys: impl Iterator<Item = Key>, names: &Names) -> Result<Vec<(Key, Holder)>, Failure> {
+        let (job, mut held) = (self.job, Vec::new());
+        for key in keys {
+            if self.stop.requested() {
+                return Err(stopped());
+            }
+            if let Need::Nothing(reason) = plan::need(job, self.options, key) {
+                checkpoint::tidy(job, key, true);
+                self.emit(EventKind::FrameSkipped { frame: key.frame, reason });
+                continue;
+            }
+            match self.ride_out(|| Checkpoint::claim(job, key))? {
+                Claim::Ours(claimed) => self.merge_frame(key, claimed, names)?,
+                Claim::Held(holder) => held.push((key, holder)),
+            }
+        }
+        Ok(held)
     }
 
     fn merge_frame(&mut self, key: Key, mut claimed: Checkpoint, names: &Names) -> Result<(), Failure> {

@@ -1,7 +1,7 @@
 //! One frame on many nodes: `--shard` and `merge`.
 
 use crate::disk_faults::files_under;
-use crate::support::Studio;
+use crate::support::{Running, Studio};
 
 #[test]
 fn merged_shards_are_the_files_of_a_single_run() {
@@ -70,4 +70,20 @@ fn the_shards_of_a_merge_that_died_after_writing_are_cleared_away() {
     studio.write(whole.with_added_extension("lock"), "");
     studio.run("merge job.yaml").succeeds();
     assert!(!frame.exists());
+}
+
+#[test]
+fn a_merge_comes_back_to_a_frame_that_was_held() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "frames: 1-2");
+    studio.render("job.yaml --shard 1/1").succeeds();
+    let mut holder = studio.start_render("job.yaml --frames 1 --threads 1 --samples 16000000");
+    holder.wait_for("frame_started");
+    // The merge waits at frame 2, which cannot be written, until the holder of frame 1 has gone.
+    studio.write("output/job.0002.exr/obstacle", "");
+    let mut merge = Running::start(&mut studio.command("merge job.yaml --progress json --storage-wait 4m"));
+    merge.wait_for("warning");
+    holder.kill();
+    std::fs::remove_dir_all(studio.path("output/job.0002.exr")).unwrap();
+    assert_eq!(merge.finish().succeeds().total("frame_finished", "frame"), 1 + 2);
 }

@@ -146,6 +146,18 @@ fn a_dropped_manifest_is_taken_once_it_is_whole_and_again_if_it_changes() {
 }
 
 #[test]
+fn a_dropped_manifest_waits_for_the_scene_that_is_copied_with_it() {
+    let studio = Studio::new();
+    studio.job("spool/shot.yaml", "scene: shot.obj");
+    let mut copy = std::fs::File::create(studio.path("spool/shot.obj")).unwrap();
+    copy.write_all(b"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\nf 1 2 3\n").unwrap();
+    assert!(begun(&drain(&studio, "").succeeds().says("still being written")).is_empty());
+    copy.write_all(b"f 2 4 3\n").unwrap();
+    drop(copy);
+    assert_eq!(begun(&drain(&studio, "").succeeds()), ["shot.yaml"]);
+}
+
+#[test]
 fn a_failing_job_is_retried_a_bounded_number_of_times_and_announced_once() {
     let studio = Studio::new();
     studio.job("$(touch oops) 'blocked'.yaml", "output: wall/a.exr");

@@ -48,7 +48,7 @@ pub enum Arrival {
     Whole,
     /// It will count as whole within seconds, unless it changes.
     Settling,
-    /// It is empty, or some program here is writing it.
+    /// It is empty, or some program here is writing it or its scene.
     Unfinished,
 }
 
@@ -57,23 +57,35 @@ pub enum Arrival {
 pub struct Inbox(HashMap<PathBuf, (Stamp, Instant)>);
 
 impl Inbox {
-    pub fn arrival(&mut self, path: &Path, stamp: Stamp, loads: impl FnOnce() -> bool) -> Arrival {
+    /// `scenes` gives the scene files that the manifest names, if it loads. They may be on their way with it.
+    pub fn arrival(&mut self, path: &Path, stamp: Stamp, scenes: impl FnOnce() -> Option<Vec<PathBuf>>) -> Arrival {
+        let quiet = self.quiet(path, stamp);
+        if quiet < QUIET {
+            return Arrival::Settling;
+        }
+        let scenes = scenes();
+        let looks_whole = scenes.is_some() && fs::read(path).is_ok_and(|bytes| bytes.ends_with(b"\n"));
+        let scenes = scenes.unwrap_or_default();
+        let files: Vec<_> = scenes.iter().map(PathBuf::as_path).chain([path]).collect();
+        if scenes.iter().any(|scene| Stamp::of(scene).is_some_and(|stamp| self.quiet(scene, stamp) < QUIET)) {
+            Arrival::Settling
+        } else if stamp.bytes == 0 || is_any_being_written(&files) {
+            Arrival::Unfinished
+        } else if quiet < QUIET_IF_DOUBTFUL && !looks_whole {
+            Arrival::Settling
+        } else {
+            files.into_iter().for_each(|file| _ = self.0.remove(file));
+            Arrival::Whole
+        }
+    }
+
+    /// How long the file has been as it is.
+    fn quiet(&mut self, path: &Path, stamp: Stamp) -> Duration {
         let seen = self.0.entry(path.into()).or_insert((stamp, Instant::now()));
         if seen.0 != stamp {
             *seen = (stamp, Instant::now());
         }
-        let quiet = seen.1.elapsed().max(time_unchanged(path).unwrap_or_default());
-        let looks_whole = || loads() && fs::read(path).is_ok_and(|bytes| bytes.ends_with(b"\n"));
-        if quiet < QUIET {
-            Arrival::Settling
-        } else if stamp.bytes == 0 || is_being_written(path) {
-            Arrival::Unfinished
-        } else if quiet < QUIET_IF_DOUBTFUL && !looks_whole() {
-            Arrival::Settling
-        } else {
-            self.0.remove(path);
-            Arrival::Whole
-        }
+        seen.1.elapsed().max(time_unchanged(path).unwrap_or_default())
     }
 }
 
@@ -83,14 +95,14 @@ fn time_unchanged(path: &Path) -> Option<Duration> {
     (UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?)).elapsed().ok()
 }
 
-/// Whether a process that we may look into has the file open for writing.
-fn is_being_written(path: &Path) -> bool {
-    let Ok(real) = path.canonicalize() else { return false };
+/// Whether a process that we may look into has one of the files open for writing.
+fn is_any_being_written(files: &[&Path]) -> bool {
+    let real: Vec<_> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
     let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut descriptors = entries("/proc".into()).flat_map(|process| entries(process.join("fd")));
     // The mode of the link itself says how the file was opened.
     descriptors.any(|link| {
-        fs::read_link(&link).is_ok_and(|target| target == real)
+        fs::read_link(&link).is_ok_and(|target| real.contains(&target))
             && fs::symlink_metadata(&link).is_ok_and(|link| link.mode() & 0o200 != 0)
     })
 }

@@ -11,7 +11,7 @@ use super::inbox::{Arrival, Inbox, Stamp};
 use super::log::Log;
 use super::ticket::now;
 use super::{Entry, Spool, State, Ticket, unwritable};
-use crate::job::{Job, Overrides};
+use crate::job::{self, Job, Overrides};
 use crate::node::{self, Event, EventKind, Failure, Node, Options, Outcome, Status, Stop};
 use crate::storage::{self, Lock};
 
@@ -166,11 +166,18 @@ impl Runner<'_> {
         if is_early(ticket) {
             return Ok(Turn::NotYet);
         }
-        let loads = || ticket.load(&self.overrides).is_ok();
-        match ticket.stamp.map(|stamp| shift.inbox.arrival(&ticket.job, stamp, loads)) {
+        let scenes = || {
+            let job = job::load(&ticket.job, &ticket.overrides(&self.overrides)).ok()?;
+            Some(job.shot.files.into_iter().map(|file| file.path).collect())
+        };
+        match ticket.stamp.map(|stamp| shift.inbox.arrival(&ticket.job, stamp, scenes)) {
             Some(Arrival::Settling) => return Ok(Turn::NotYet),
             Some(Arrival::Unfinished) => {
-                self.leave_alone(id, "it is empty or still being written, and is left for later", shift);
+                self.leave_alone(
+                    id,
+                    "it is left for later: it is empty, or it or its scene is still being written",
+                    shift,
+                );
                 return Ok(Turn::Passed);
             }
             Some(Arrival::Whole) | None => {}
