@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -90,11 +91,11 @@ def start(bench: Bench, _: argparse.Namespace) -> Facts:
 
 def overhead(bench: Bench, arguments: argparse.Namespace) -> Facts:
     """One long frame on the bare kernel, and through the node with each of its costs added in turn."""
-    first = bench.render("--frames", "1", "--samples", "1000000", "--time-limit", "500ms")
-    width, height = first.named("job_started")[0]["resolution"]
-    rate = first.named("frame_finished")[0]["samples_rendered"] / first.render_seconds
-    samples = str(max(1, round(arguments.seconds * rate / (width * height))))
-    bare = bench.bare("--samples", samples, "--set", "frames=1")["seconds"]
+    count, bare = 1, 0.0
+    while bare < arguments.seconds * 0.8:
+        count = math.ceil(count * min(arguments.seconds / bare, 128)) if bare else count
+        bare = bench.bare("--samples", str(count), "--set", "frames=1")["seconds"]
+    samples = str(count)
 
     def frame(audit: str, interval: str) -> Run:
         return bench.render("--frames", "1", "--samples", samples, "--audit", audit, "--checkpoint-every", interval)
@@ -137,7 +138,7 @@ def main() -> None:
     parser.add_argument("job")
     parser.add_argument("--device", default="cuda:0", help="one device, as --devices names it (default: cuda:0)")
     parser.add_argument("--only", choices=PARTS, action="append", help="run this part; may be repeated")
-    parser.add_argument("--seconds", type=float, default=3, help="how long the long frame takes (default: 3)")
+    parser.add_argument("--seconds", type=float, default=10, help="how long the long frame takes (default: 10)")
     parser.add_argument("--frames", type=int, default=200, help="how many short frames (default: 200)")
     parser.add_argument("--samples", type=int, default=16, help="samples of a short frame (default: 16)")
     parser.add_argument("--folder", help="where to write, which takes up to 3 GB (default: the temporary folder)")

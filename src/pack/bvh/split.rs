@@ -149,19 +149,31 @@ pub fn through(references: &[Reference], bounds: Bounds, triangles: &[[Vec3; 3]]
 
 /// Boxes around what lies of a triangle within `bounds`, on each side of a plane.
 fn cut(triangle: &[Vec3; 3], bounds: Bounds, axis: usize, plane: f32) -> [Bounds; 2] {
-    let mut sides = [Bounds::EMPTY; 2];
-    for (from, to) in [(triangle[0], triangle[1]), (triangle[1], triangle[2]), (triangle[2], triangle[0])] {
-        let side = usize::from(from[axis] > plane);
-        sides[side] = sides[side].union(Bounds::point(from));
-        if (from[axis] > plane) != (to[axis] > plane) {
-            let crossing = from + (to - from) * ((plane - from[axis]) / (to[axis] - from[axis]));
-            let rounding = (from.abs() + to.abs()) * (2.0 * f32::EPSILON);
-            let mut crossing = Bounds::point(crossing - rounding).union(Bounds::point(crossing + rounding));
-            (crossing.lower[axis], crossing.upper[axis]) = (plane, plane);
-            sides = sides.map(|side| side.union(crossing));
-        }
-    }
-    sides.map(|side| side.intersection(bounds)).map(|side| if side.is_empty() { Bounds::EMPTY } else { side })
+    // With the axis known, every box stays in a register.
+    [cut_along::<0>, cut_along::<1>, cut_along::<2>][axis](triangle, bounds, plane)
+}
+
+fn cut_along<const AXIS: usize>(triangle: &[Vec3; 3], bounds: Bounds, plane: f32) -> [Bounds; 2] {
+    let [a, b, c] = [triangle[0][AXIS] > plane, triangle[1][AXIS] > plane, triangle[2][AXIS] > plane];
+    // The corner that has a side to itself, if any has.
+    let lone = usize::from(a != b) * usize::from(a == c) + 2 * usize::from(a == b);
+    let (apex, next, last) = (triangle[lone], triangle[(lone + 1) % 3], triangle[(lone + 2) % 3]);
+    let crossing = |to: Vec3| {
+        let point = apex + (to - apex) * ((plane - apex[AXIS]) / (to[AXIS] - apex[AXIS]));
+        let rounding = (apex.abs() + to.abs()) * (2.0 * f32::EPSILON);
+        let mut crossing = Bounds::point(point - rounding).union(Bounds::point(point + rounding));
+        (crossing.lower[AXIS], crossing.upper[AXIS]) = (plane, plane);
+        crossing
+    };
+    let (tip, base) = (Bounds::point(apex), Bounds::point(next).union(Bounds::point(last)));
+    let (tip, base) = if a == b && b == c {
+        (tip.union(base), Bounds::EMPTY)
+    } else {
+        let seam = crossing(next).union(crossing(last));
+        (tip.union(seam), base.union(seam))
+    };
+    let clip = |side: Bounds| Some(side.intersection(bounds)).filter(|side| !side.is_empty()).unwrap_or(Bounds::EMPTY);
+    if apex[AXIS] > plane { [clip(base), clip(tip)] } else { [clip(tip), clip(base)] }
 }
 
 impl Split {

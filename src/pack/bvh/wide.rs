@@ -4,12 +4,15 @@
 
 use bytemuck::Zeroable;
 use glam::Vec3;
+use rayon::prelude::*;
 
 use super::binary::BinaryNode;
 use super::{Bounds, Leaves, Tree};
 use crate::kernel::layout::{MAX_LEAF_TRIANGLES, Node};
 
 const WIDTH: usize = 8;
+/// Subtrees of about this many binary nodes or more are collapsed in parallel.
+const PARALLEL_FROM: usize = 1 << 13;
 /// Relative to a node's. A triangle takes a quarter of the instructions, with half as many of a warp's lanes.
 const TRIANGLE_COST: f32 = 0.6;
 /// How far outside its child a plane lies at least, in steps. It covers the rounding of `PLANE_BIAS` in the kernel.
@@ -31,12 +34,47 @@ struct Costs {
 }
 
 pub fn collapse(binary: &[BinaryNode], leaves: Leaves) -> Tree {
-    let root = binary.len() - 1;
-    let mut collapser = Collapser { binary, plans: vec![Plan::default(); binary.len()], leaves };
-    collapser.plan(root);
-    let mut tree = Tree { nodes: vec![Node::zeroed()], order: Vec::new(), bounds: binary[root].bounds(), depth: 0 };
-    collapser.emit(root, 0, 1, &mut tree);
-    tree
+    let mut plans = vec![Plan::default(); binary.len()];
+    plan(binary, &mut plans, leaves);
+    Collapser { binary, plans, leaves }.subtree(binary.len() - 1, 1)
+}
+
+/// Plans the subtree whose root is the last of `binary`. Its nodes lie together, and `plans` is for them.
+fn plan(binary: &[BinaryNode], plans: &mut [Plan], leaves: Leaves) -> Costs {
+    let (node, start) = (binary[binary.len() - 1], binary.len() - plans.len());
+    let (own, below) = plans.split_last_mut().expect("a subtree has a root");
+    let area = node.bounds().area();
+    if node.is_leaf() {
+        own.is_leaf = true;
+        return Costs { as_children: [area * TRIANGLE_COST; WIDTH], primitives: 1 };
+    }
+    let [first_end, second_end] = node.children.map(|child| child as usize + 1);
+    let is_large = below.len() >= PARALLEL_FROM;
+    let (first, second) = below.split_at_mut(first_end - start);
+    let mut first = || plan(&binary[..first_end], first, leaves);
+    let mut second = || plan(&binary[..second_end], second, leaves);
+    let (first, second) = if is_large { rayon::join(first, second) } else { (first(), second()) };
+    let best_sharing = |children: usize| {
+        let cost = |share: usize| first.as_children[share - 1] + second.as_children[children - share - 1];
+        // Ties go to the evenest share, which keeps a tree over coincident triangles shallow.
+        (1..children)
+            .map(|share| (cost(share), share))
+            .fold((cost(children / 2), children / 2), |best, next| if next.0 < best.0 { next } else { best })
+    };
+    let primitives = first.primitives + second.primitives;
+    let (inside, widest_share) = best_sharing(WIDTH);
+    let (as_node, as_leaf) = (area + inside, area * TRIANGLE_COST * primitives as f32);
+    own.is_leaf = leaves == Leaves::Triangles && primitives <= MAX_LEAF_TRIANGLES && as_leaf <= as_node;
+    own.first_share[WIDTH - 1] = widest_share as u8;
+    let mut as_children = [if own.is_leaf { as_leaf } else { as_node }; WIDTH];
+    for i in 1..WIDTH - 1 {
+        let (cost, share) = best_sharing(i + 1);
+        as_children[i] = as_children[i - 1];
+        if cost <= as_children[i] {
+            (as_children[i], own.first_share[i]) = (cost, share as u8);
+        }
+    }
+    Costs { as_children, primitives }
 }
 
 struct Collapser<'a> {
@@ -46,36 +84,12 @@ struct Collapser<'a> {
 }
 
 impl Collapser<'_> {
-    fn plan(&mut self, index: usize) -> Costs {
-        let node = self.binary[index];
-        let area = node.bounds().area();
-        if node.is_leaf() {
-            self.plans[index].is_leaf = true;
-            return Costs { as_children: [area * TRIANGLE_COST; WIDTH], primitives: 1 };
-        }
-        let [first, second] = node.children.map(|child| self.plan(child as usize));
-        let best_sharing = |children: usize| {
-            let cost = |share: usize| first.as_children[share - 1] + second.as_children[children - share - 1];
-            // Ties go to the evenest share, which keeps a tree over coincident triangles shallow.
-            (1..children)
-                .map(|share| (cost(share), share))
-                .fold((cost(children / 2), children / 2), |best, next| if next.0 < best.0 { next } else { best })
-        };
-        let primitives = first.primitives + second.primitives;
-        let plan = &mut self.plans[index];
-        let (inside, widest_share) = best_sharing(WIDTH);
-        let (as_node, as_leaf) = (area + inside, area * TRIANGLE_COST * primitives as f32);
-        plan.is_leaf = self.leaves == Leaves::Triangles && primitives <= MAX_LEAF_TRIANGLES && as_leaf <= as_node;
-        plan.first_share[WIDTH - 1] = widest_share as u8;
-        let mut as_children = [if plan.is_leaf { as_leaf } else { as_node }; WIDTH];
-        for i in 1..WIDTH - 1 {
-            let (cost, share) = best_sharing(i + 1);
-            as_children[i] = as_children[i - 1];
-            if cost <= as_children[i] {
-                (as_children[i], plan.first_share[i]) = (cost, share as u8);
-            }
-        }
-        Costs { as_children, primitives }
+    /// What is below a binary node, as a tree of its own.
+    fn subtree(&self, index: usize, depth: u32) -> Tree {
+        let mut tree =
+            Tree { nodes: vec![Node::zeroed()], order: Vec::new(), bounds: self.binary[index].bounds(), depth };
+        self.emit(index, 0, depth, &mut tree);
+        tree
     }
 
     fn gather_children(&self, index: usize, room: usize, children: &mut Vec<usize>) {
@@ -125,7 +139,14 @@ impl Collapser<'_> {
         }
         tree.nodes[place] = node;
         tree.nodes.resize(tree.nodes.len() + inner.len(), Node::zeroed());
-        for (place, child) in (node.first_child as usize..).zip(inner) {
+        let places = node.first_child as usize..;
+        // The nodes between a parent and its first child are those of its second.
+        let second_side = if inner.is_empty() { 0 } else { index - self.binary[index].children[0] as usize };
+        if self.leaves == Leaves::Triangles && second_side >= PARALLEL_FROM {
+            let subtrees: Vec<_> = inner.par_iter().map(|&child| self.subtree(child, depth + 1)).collect();
+            return places.zip(subtrees).for_each(|(place, subtree)| graft(tree, place, subtree));
+        }
+        for (place, child) in places.zip(inner) {
             if self.binary[child].is_leaf() {
                 tree.nodes[place].first_leaf = self.binary[child].children[0];
             } else {
@@ -133,6 +154,18 @@ impl Collapser<'_> {
             }
         }
     }
+}
+
+/// Puts a subtree's root at `place`, and appends the rest.
+fn graft(tree: &mut Tree, place: usize, mut subtree: Tree) {
+    for node in &mut subtree.nodes {
+        node.first_child += tree.nodes.len() as u32 - 1;
+        node.first_leaf += tree.order.len() as u32;
+    }
+    tree.nodes[place] = subtree.nodes[0];
+    tree.nodes.extend(&subtree.nodes[1..]);
+    tree.order.extend(subtree.order);
+    tree.depth = tree.depth.max(subtree.depth);
 }
 
 /// Gives each box a slot. Slot `s` is visited last by rays that head for the corner whose upper sides are the bits of
