@@ -77,7 +77,8 @@ def hall(draws: np.random.Generator) -> list[Part]:
 
 
 def write_scene(folder: Path, parts: list[Part]) -> None:
-    data, views, accessors, meshes = bytearray(), [], [], []
+    views: list[Json] = []
+    data, accessors, meshes = bytearray(), [], []
     for number, part in enumerate(parts):
         corner = np.arange(part.sheets.size // 3, dtype="<u4").reshape(part.sheets.shape[:3])
         a, b, c, d = corner[:, :-1, :-1], corner[:, 1:, :-1], corner[:, 1:, 1:], corner[:, :-1, 1:]
