@@ -22,4 +22,5 @@ mod slurm;
 mod spool;
 mod stand_in;
 mod support;
+mod upgrade;
 mod workers;

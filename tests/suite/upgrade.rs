@@ -1,0 +1,40 @@
+//! A project as the first release left it. In tests/samples/v1-project, plain.yaml and frame 1 of staged.yaml are
+//! finished, frame 2 has a checkpoint of 100 samples, and frame 3 is in two shards. Never make it again.
+
+use std::path::Path;
+
+use crate::disk_faults::files_under;
+use crate::support::Studio;
+
+const PIXELS: u64 = 8 * 6;
+
+fn old_project() -> Studio {
+    let (studio, sample) = (Studio::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/v1-project"));
+    for file in files_under(&sample) {
+        studio.write(file.strip_prefix(&sample).unwrap(), std::fs::read(&file).unwrap());
+    }
+    studio
+}
+
+#[test]
+fn an_upgrade_keeps_finished_frames_checkpoints_and_shards() {
+    let studio = old_project();
+    let merged = studio.run("merge staged.yaml --frames 3 --progress json").succeeds();
+    assert_eq!(merged.total("frame_finished", "samples_resumed"), PIXELS * 256);
+    let rendered = studio.render("plain.yaml staged.yaml").succeeds();
+    assert_eq!(rendered.events("frame_skipped").len(), 3);
+    assert_eq!(rendered.total("frame_finished", "samples_resumed"), PIXELS * 100);
+    assert_eq!(rendered.total("frame_finished", "samples_rendered"), PIXELS * 156);
+}
+
+/// If this fails for a good reason, the look number must rise, or old and new samples would be mixed.
+#[test]
+fn an_upgrade_converges_to_the_same_picture() {
+    let studio = old_project();
+    studio.render("staged.yaml --frames 1 --samples 1024 -o new.exr").succeeds();
+    for channel in ["R", "G", "B"] {
+        let (old, new) = (studio.channel("frames/staged.1.exr", channel), studio.channel("new.exr", channel));
+        let difference: f32 = old.iter().zip(&new).map(|(old, new)| (old - new).abs()).sum();
+        assert!(difference < 0.03 * old.iter().sum::<f32>(), "{channel} differs by {difference}");
+    }
+}
