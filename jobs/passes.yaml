@@ -5,7 +5,7 @@ environment: {color: [0.04, 0.06, 0.14]}
 lights:
   - {type: area, position: [-3.3, 2.3, 0.9], look_at: [0, 0.4, 0.6], size: [1.8, 1.2], color: [1, 0.36, 0.08], intensity: 26}
   - {type: area, position: [3.9, 2.3, -0.4], look_at: [0, 0.4, 0.4], size: [1.8, 1.2], color: [0.04, 0.5, 1], intensity: 26}
-  - {type: spot, position: [0, 3.4, 1.5], angle: 70, color: [1, 0.93, 0.85], intensity: 12}
+  - {type: spot, position: [0, 3.4, 1.5], angle: 70, radius: 0.25, color: [1, 0.93, 0.85], intensity: 12}
 frames: 7
 resolution: [640, 360]
 samples: 96

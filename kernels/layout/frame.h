@@ -18,6 +18,8 @@ constexpr u32 FEATURE_PASSES = 1 << 8;
 constexpr u32 FEATURE_LIGHT_PASSES = 1 << 9;
 constexpr u32 FEATURE_TRANSPARENCY = 1 << 10;
 constexpr u32 FEATURE_CLAMP = 1 << 11;
+// Some sun, point or spot has a size.
+constexpr u32 FEATURE_SIZED_LIGHTS = 1 << 27;
 constexpr u32 FEATURE_LENS = 1 << 28;
 constexpr u32 FEATURE_CAMERA_MOTION = 1 << 29;
 // Of instances or of lights.

@@ -16,7 +16,8 @@ struct alignas(16) Light {
     Vec3 b;
     // With the flags of `Triangle::material`.
     u32 material;
-    // A triangle's third corner. For a point light, x * cosine + y is the spot's falloff.
+    // A triangle's third corner. For a point light, x * cosine + y is the spot's falloff and z is the radius. For a
+    // sun, z is 1 less the cosine of its angular radius.
     Vec3 c;
     // The turns from the light tree's root to this light, first in the lowest bit.
     u32 trail;

@@ -1,25 +1,11 @@
 // Next-event estimation: a direction towards some light, and the density that multiple importance sampling needs.
 #pragma once
 #include "light/moving.h"
+#include "light/punctual.h"
 #include "light/sky.h"
 #include "light/tree.h"
 #include "material/material.h"
 #include "surface.h"
-
-struct LightSample {
-    Vec3 wi;
-    // Irradiance, for a light of no size.
-    Vec3 radiance;
-    // Over solid angle, the choice of light included. 0 if there is no sample.
-    float pdf;
-    // Where a shadow ray ends, unless the light is infinitely far.
-    Vec3 target;
-    bool infinite;
-    // No scattered ray can hit it.
-    bool delta;
-    // Its place among the lights, or NONE for the sky.
-    u32 index = NONE;
-};
 
 // Heitz, "A Low-Distortion Map Between Triangle and Square", 2019.
 INLINE Vec2 sample_triangle(Vec2 u) {
@@ -50,21 +36,10 @@ INLINE LightSample sample_triangle_light(const Scene& scene, const Light& light,
     return {wi, radiance, 2.0f * distance2 * reciprocal(fabsf(facing)), target, false, false};
 }
 
-INLINE LightSample sample_point_light(const Light& light, Vec3 point) {
-    const Vec3 offset = light.a - point;
-    const float distance2 = dot(offset, offset);
-    if (!(distance2 > 0.0f)) return {};
-    const Vec3 wi = offset / square_root(distance2);
-    const float falloff = square(clamp(fmaf(-dot(wi, light.b), light.c.x, light.c.y), 0.0f, 1.0f));
-    return {wi, light.colour * (falloff * reciprocal(distance2)), 1.0f, light.a, false, true};
-}
-
 INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 point, u32 moment, float u_choice, Vec2 u) {
     const Lighting& lighting = scene.frame.lighting;
-    if (uses(scene, FEATURE_PUNCTUAL_LIGHTS) && choice < lighting.suns) {
-        const Light sun = light_at(scene, choice, moment);
-        return {-sun.b, sun.colour, 1.0f, {}, true, true, choice};
-    }
+    if (uses(scene, FEATURE_PUNCTUAL_LIGHTS) && choice < lighting.suns)
+        return sample_sun(scene, light_at(scene, choice, moment), choice, u);
     if (uses(scene, FEATURE_SKY_MAP) && choice == lighting.suns) {
         const SkySample sky = sample_sky(scene, u);
         return {sky.direction, sky.value.radiance, sky.value.pdf, {}, true, false};
@@ -74,7 +49,8 @@ INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 poin
     const Light light = light_at(scene, chosen.light, moment);
     const bool is_point =
         !uses(scene, FEATURE_TRIANGLE_LIGHTS) || (uses(scene, FEATURE_PUNCTUAL_LIGHTS) && light.kind == LIGHT_POINT);
-    LightSample sample = is_point ? sample_point_light(light, point) : sample_triangle_light(scene, light, point, u);
+    LightSample sample =
+        is_point ? sample_point_light(scene, light, point, u) : sample_triangle_light(scene, light, point, u);
     sample.pdf *= chosen.chance;
     sample.index = chosen.light;
     return sample;

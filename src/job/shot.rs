@@ -54,6 +54,8 @@ pub struct ShotLight {
     pub position: [f32; 3],
     /// Where the light travels; not zero.
     pub direction: [f32; 3],
+    /// Of a point or a spot, or in radians of a sun. At 0 its shadows are sharp.
+    pub radius: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -185,6 +187,13 @@ const LIGHT: &[Key] = &[
     key("direction", PLACE, "[1, -2, -1]", "The way that the light travels, in place of look_at."),
     key("angle", Shape::Number(0.1, 180.0), "30", "The degrees across a spot's cone. Default: 45."),
     key("blend", FRACTION, "0.5", "The share of a spot's cone over which it fades. Default: 0.15."),
+    key("radius", Shape::Number(0.0, 1e8), "0.1", "A point's or a spot's radius, which softens shadows. Default: 0."),
+    key(
+        "angular_diameter",
+        Shape::Number(0.0, 180.0),
+        "0.53",
+        "The degrees across a sun's disc, which softens shadows. Default: 0.",
+    ),
     key(
         "size",
         Shape::Either(&[LENGTH, Shape::Vector(2, 1e-6, 1e8)]),
@@ -281,19 +290,25 @@ fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Proble
 fn light((index, node): (usize, &Node)) -> Result<ShotLight, Problem> {
     let name = node.text("type").ok_or_else(|| node.problem("a light needs a `type`: sun, point, spot or area"))?;
     let (kind, foreign): (_, &[&str]) = match name {
-        "sun" => (LightKind::Sun, &["angle", "blend", "size"]),
-        "point" => (LightKind::Point, &["angle", "blend", "size", "look_at", "direction"]),
+        "sun" => (LightKind::Sun, &["angle", "blend", "size", "radius"]),
+        "point" => (LightKind::Point, &["angle", "blend", "size", "angular_diameter", "look_at", "direction"]),
         "spot" => {
             let (angle, blend) = (node.number("angle").unwrap_or(45.0), node.number("blend").unwrap_or(0.15));
-            (LightKind::Spot { angle, blend }, &["size"])
+            (LightKind::Spot { angle, blend }, &["size", "angular_diameter"])
         }
         _ => {
             let size = node.vector("size").unwrap_or([node.number("size").unwrap_or(1.0); 2]);
-            (LightKind::Area { size }, &["angle", "blend"])
+            (LightKind::Area { size }, &["angle", "blend", "radius", "angular_diameter"])
         }
     };
     if let Some((value, key)) = foreign.iter().find_map(|key| Some((node.get(key)?, key))) {
-        return Err(value.problem(format!("a light of type `{name}` has no `{key}`; remove it")));
+        let cure = match (kind, *key) {
+            (_, "blend" | "look_at" | "direction") | (LightKind::Point | LightKind::Area { .. }, "angle") => "",
+            (LightKind::Sun, _) => ", or soften its shadows with `angular_diameter`",
+            (LightKind::Area { .. }, _) => ", or soften its shadows with `size`",
+            _ => ", or soften its shadows with `radius`",
+        };
+        return Err(value.problem(format!("a light of type `{name}` has no `{key}`; remove it{cure}")));
     }
     // A sun that is told nothing shines over the default camera's shoulder.
     let position = node.vector("position").or((kind == LightKind::Sun).then_some([-1.0, 2.0, 1.5]));
@@ -310,7 +325,9 @@ fn light((index, node): (usize, &Node)) -> Result<ShotLight, Problem> {
     let direction = direction.try_normalize().ok_or_else(aimless)?.into();
     let color = node.vector("color").unwrap_or([1.0; 3]).map(|part| part * node.number("intensity").unwrap_or(1.0));
     let name = node.text("name").map_or_else(|| format!("lights.{index}"), Into::into);
-    Ok(ShotLight { name, kind, color, position, direction })
+    let angular_radius = node.number("angular_diameter").map(|degrees: f32| degrees.to_radians() / 2.0);
+    let radius = node.number("radius").or(angular_radius).unwrap_or(0.0);
+    Ok(ShotLight { name, kind, color, position, direction, radius })
 }
 
 fn ground(node: &Node) -> Ground {

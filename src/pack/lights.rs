@@ -65,11 +65,12 @@ impl LightList {
     pub fn new(punctual: &[scene::Light], tracks: &Tracks) -> Self {
         let mut list = Self::default();
         for (index, light) in punctual.iter().enumerate() {
-            if let scene::Light::Sun { direction, irradiance } = *light
+            if let scene::Light::Sun { direction, angular_radius, irradiance } = *light
                 && irradiance.max_element() > 0.0
             {
                 let (b, colour) = (direction.to_array(), irradiance.to_array());
-                list.lights.push(Light { kind: layout::LIGHT_SUN, b, colour, ..Light::zeroed() });
+                let c = [0.0, 0.0, 2.0 * libm::sinf(angular_radius / 2.0).powi(2)];
+                list.lights.push(Light { kind: layout::LIGHT_SUN, b, c, colour, ..Light::zeroed() });
                 if let Some(track) = tracks.of_light(index) {
                     list.set_moving(list.lights.len() - 1, track, &[]);
                 }
@@ -81,12 +82,12 @@ impl LightList {
             let place = list.lights.len();
             match *light {
                 scene::Light::Sun { .. } => {}
-                scene::Light::Point { position, intensity } => {
-                    list.add_point(position, intensity, Vec3::ZERO, [0.0, 1.0])
+                scene::Light::Point { position, radius, intensity } => {
+                    list.add_point(position, radius, intensity, Vec3::ZERO, [0.0, 1.0])
                 }
-                scene::Light::Spot { position, direction, intensity, cos_inner, cos_outer } => {
+                scene::Light::Spot { position, radius, direction, intensity, cos_inner, cos_outer } => {
                     let slope = 1.0 / (cos_inner - cos_outer);
-                    list.add_point(position, intensity, direction, [slope, -cos_outer * slope]);
+                    list.add_point(position, radius, intensity, direction, [slope, -cos_outer * slope]);
                 }
             }
             if let Some(track) = tracks.of_light(index).filter(|_| place < list.lights.len()) {
@@ -96,6 +97,9 @@ impl LightList {
         }
         list.punctual = list.len();
         list.features = if punctual.is_empty() { 0 } else { layout::FEATURE_PUNCTUAL_LIGHTS };
+        if list.lights.iter().any(|light| light.c[2] > 0.0) {
+            list.features |= layout::FEATURE_SIZED_LIGHTS;
+        }
         list
     }
 
@@ -103,15 +107,23 @@ impl LightList {
         self.lights.len() as u32
     }
 
-    fn add_point(&mut self, position: Vec3, intensity: Vec3, direction: Vec3, [slope, offset]: [f32; 2]) {
+    fn add_point(&mut self, position: Vec3, radius: f32, intensity: Vec3, direction: Vec3, [slope, offset]: [f32; 2]) {
         if intensity.max_element() <= 0.0 {
             return;
         }
         let facing = if offset > 0.0 { Vec3::ZERO } else { direction };
         let power = intensity.element_sum() / 3.0;
-        self.emitters.push(Emitter { light: self.len(), bounds: Bounds::point(position), facing, power });
+        let bounds = Bounds::around([position - radius, position + radius]);
+        self.emitters.push(Emitter { light: self.len(), bounds, facing, power });
         let [a, b, colour] = [position, direction, intensity].map(Vec3::into);
-        self.lights.push(Light { kind: layout::LIGHT_POINT, a, b, c: [slope, offset, 0.0], colour, ..Light::zeroed() });
+        self.lights.push(Light {
+            kind: layout::LIGHT_POINT,
+            a,
+            b,
+            c: [slope, offset, radius],
+            colour,
+            ..Light::zeroed()
+        });
     }
 
     pub fn add_lamp(&mut self, lamp: &Lamp) {

@@ -10,12 +10,12 @@ use super::mesh::is_in_reach;
 /// In the renderer's units and in world space. Directions are unit vectors along which the light travels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Light {
-    /// At a distance `d` it gives an irradiance of `intensity / d²`.
-    Point { position: Vec3, intensity: Vec3 },
+    /// At a distance `d` it gives an irradiance of `intensity / d²`, from a sphere of `radius`.
+    Point { position: Vec3, radius: f32, intensity: Vec3 },
     /// A point light times `clamp((cos - cos_outer) / (cos_inner - cos_outer), 0, 1)²`, where `cos_inner > cos_outer`.
-    Spot { position: Vec3, direction: Vec3, intensity: Vec3, cos_inner: f32, cos_outer: f32 },
-    /// Parallel light. `irradiance` is on a surface that faces it.
-    Sun { direction: Vec3, irradiance: Vec3 },
+    Spot { position: Vec3, radius: f32, direction: Vec3, intensity: Vec3, cos_inner: f32, cos_outer: f32 },
+    /// Light from a disc in the sky, `angular_radius` radians to its rim. `irradiance` is on a surface that faces it.
+    Sun { direction: Vec3, angular_radius: f32, irradiance: Vec3 },
 }
 
 /// The radiance of rays that leave the scene: `color`, times the map if there is one.
@@ -47,6 +47,8 @@ pub(super) struct Lamp {
     pub unit: f32,
     /// Radians from a spot's axis to where its light starts to fade, and to where it ends.
     pub cone: [f32; 2],
+    /// A sun's is in radians.
+    pub radius: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,12 +67,14 @@ impl Lamp {
             _ => (Vec3::ZERO, Vec3::ZERO),
         };
         let direction = Vec3::from(-node.z_axis).normalize_or(Vec3::NEG_Z);
+        let radius = self.radius;
         match self.kind {
-            LampKind::Point => Light::Point { position, intensity },
-            LampKind::Sun => Light::Sun { direction, irradiance: intensity },
+            LampKind::Point => Light::Point { position, radius, intensity },
+            LampKind::Sun => Light::Sun { direction, angular_radius: radius, irradiance: intensity },
             LampKind::Spot => {
                 let [cos_inner, cos_outer] = self.cone.map(|angle| libm::cosf(angle.clamp(0.0, FRAC_PI_2)));
-                Light::Spot { position, direction, intensity, cos_inner: cos_inner.max(cos_outer + 1e-6), cos_outer }
+                let cos_inner = cos_inner.max(cos_outer + 1e-6);
+                Light::Spot { position, radius, direction, intensity, cos_inner, cos_outer }
             }
         }
     }

@@ -47,6 +47,7 @@ pub fn lights(lights: &[ShotLight], library: &mut Library) -> Prop {
             LightKind::Area { size } => ("area", size),
         };
         library.hash.numbers(kind, &[&light.color[..], &light.position, &light.direction, &shape].concat());
+        library.hash.numbers_unless("radius", [light.radius], [0.0]);
         add_light(light, &mut graph, library);
     }
     Prop { graph: Arc::new(graph), transform: Affine3A::IDENTITY, is_subject: false }
@@ -76,7 +77,14 @@ fn add_light(light: &ShotLight, graph: &mut Graph, library: &mut Library) {
     let fixture = (graph.add_root(frame), graph.state.lamps.len());
     graph.fixtures.push(fixture);
     graph.light_names.push(name.to_owned());
-    graph.state.lamps.push(Lamp { kind, color: light.color.into(), intensity: 1.0, unit: 1.0, cone });
+    graph.state.lamps.push(Lamp {
+        kind,
+        color: light.color.into(),
+        intensity: 1.0,
+        unit: 1.0,
+        cone,
+        radius: light.radius,
+    });
 }
 
 /// Its front is toward `across × along`.

@@ -71,6 +71,28 @@ fn punctual_lights_follow_the_inverse_square_and_cosine_laws() {
     }
 }
 
+#[test]
+fn a_light_with_a_size_gives_the_same_irradiance_and_a_penumbra() {
+    let studio = Studio::new();
+    let lit_by = |lights: &str, irradiance: f32| {
+        let keys = [AT_ORIGIN, "max_bounces: 1", &format!("lights: [{lights}]")];
+        expect(&studio, &keys, ALBEDO / PI * irradiance, 0.004);
+    };
+    let point = "{type: point, position: [0, 4, 0], intensity: 16, radius: 2}";
+    let spot = "{type: spot, position: [0, 4, 0], intensity: 16, radius: 2, angle: 10}";
+    let sun = "{type: sun, direction: [0, -1, 0], angular_diameter: 60}";
+    write_scene(&studio, &[matte(ALBEDO, 0.0)], &[floor()], false);
+    lit_by(&[point, spot, sun, "{type: point, position: [3, 4, 0], intensity: 50}"].join(", "), 4.6);
+    lit_by("{type: point, position: [0, 1, 0], intensity: 4, radius: 2}", 1.0);
+
+    // Each fills a cone of 30 degrees, and a square that hides its centre takes its own form factor out of that.
+    let blind = json!({"mesh": 1, "translation": [0, 1, 0], "scale": [0.2, 1, 0.2]});
+    write_scene(&studio, &[matte(ALBEDO, 0.0), matte(0.0, 0.0)], &[floor(), blind], false);
+    for light in [point, spot, sun] {
+        lit_by(light, 1.0 - form_factor(0.2, 1.0) / 0.25);
+    }
+}
+
 /// The share of a point's view that a square takes, which is centred above it.
 fn form_factor(half_side: f32, height: f32) -> f32 {
     let slope = half_side / half_side.hypot(height);

@@ -125,7 +125,7 @@ fn pointers_animate_cameras_lights_and_materials() {
         (pose.camera.position, pose.camera.projection),
         (Vec3::ONE, Projection::Orthographic { half_height: 2.0 })
     );
-    assert_eq!(pose.lights, [Light::Point { position: Vec3::ONE, intensity: Vec3::splat(4.0) }]);
+    assert_eq!(pose.lights, [Light::Point { position: Vec3::ONE, radius: 0.0, intensity: Vec3::splat(4.0) }]);
     let material = &pose.materials[0];
     assert_eq!((material.base_color.to_array(), material.alpha), ([0.5, 0.0, 1.0], 0.25));
     assert_eq!(material.emissive_texture.unwrap().transform.offset.to_array(), [1.0, 2.0]);

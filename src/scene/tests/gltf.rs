@@ -175,7 +175,9 @@ fn lights_from_blender_are_photometric_unless_the_job_says_otherwise() {
         [(&gltf, "auto", 683.0), (&blender, "auto", 1.0), (&gltf, "photometric", 1.0), (&blender, "unitless", 683.0)];
     for (gltf, units, expected) in cases {
         let scene = gltf.load_with(&format!("light_units: {units}")).unwrap();
-        let [Light::Sun { direction: Vec3::NEG_Z, irradiance }] = scene.pose(0.0).lights[..] else { panic!("no sun") };
+        let [Light::Sun { direction: Vec3::NEG_Z, irradiance, .. }] = scene.pose(0.0).lights[..] else {
+            panic!("no sun")
+        };
         assert_near(irradiance, [expected; 3]);
         assert_eq!((scene.notices.len(), scene.environment.color), (usize::from(units == "auto"), Vec3::ZERO));
     }

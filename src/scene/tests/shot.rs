@@ -57,7 +57,7 @@ fn lights_are_placed_and_aimed() {
     let area = "{type: area, position: [5, 0, 0], size: [4, 2], intensity: 7}";
     let scene = staged(&format!("lights: [{spot}, {area}]")).unwrap();
     let pose = scene.pose(0.0);
-    let [Light::Spot { position, direction, intensity, cos_inner, cos_outer }] = pose.lights[..] else { panic!() };
+    let [Light::Spot { position, direction, intensity, cos_inner, cos_outer, .. }] = pose.lights[..] else { panic!() };
     assert_eq!([position, direction, intensity], [Vec3::Y * 2.0, Vec3::NEG_Y, Vec3::X * 3.0]);
     assert_near([cos_inner, cos_outer, 0.0], [1.0, 0.5, 0.0]);
     for corners in &triangles(&scene, 0.0)[1..] {
@@ -172,6 +172,7 @@ fn keys_that_cannot_apply_are_refused() {
     for (keys, cause) in [
         ("materials: {name: paint}", "job.yaml: there is no material called `paint`; choose from `Paint`"),
         ("lights: {type: point}", "job.yaml:2:9: this light needs a `position`"),
+        ("lights: {type: sun, angle: 2}", "soften its shadows with `angular_diameter`"),
         ("lights: {type: sun, size: 2}", "a light of type `sun` has no `size`"),
         ("lights: {type: spot, position: [0, 0, 0]}", "faces nowhere"),
         ("clip: Walk", "there is no clip called `Walk`, nor any other"),
@@ -218,6 +219,7 @@ fn the_hash_changes_with_every_file_and_key_that_shapes_the_scene() {
         "ground: {size: 2}",
         "turntable: {}",
         "turntable: {}\nfps: 25",
+        "lights: {type: sun, angular_diameter: 1}",
         "materials: {name: Leaf, metallic: 0}",
         "materials: {name: Leaf, specular: 0}",
         "materials: {name: Old oak, specular: 0}",

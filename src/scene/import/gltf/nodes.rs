@@ -144,6 +144,7 @@ pub fn add_lights(
             LightKind::Spot => LampKind::Spot,
         },
         color: light.color.map_or(Vec3::ONE, |reals| floats(reals).into()),
+        radius: 0.0,
         intensity: light.intensity.map_or(1.0, |real| real.0),
         unit: if is_photometric { 1.0 / LUMENS_PER_WATT } else { 1.0 },
         cone: [

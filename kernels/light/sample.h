@@ -1,0 +1,18 @@
+// A direction that was drawn towards a light.
+#pragma once
+#include "maths.h"
+
+struct LightSample {
+    Vec3 wi;
+    // For a sun, a point or a spot, it is already divided by the density of the direction.
+    Vec3 radiance;
+    // Over solid angle, the choice of light included. 0 if there is no sample.
+    float pdf;
+    // Where a shadow ray ends, unless the light is infinitely far.
+    Vec3 target;
+    bool infinite;
+    // No scattered ray can hit it.
+    bool delta;
+    // Its place among the lights, or NONE for the sky.
+    u32 index = NONE;
+};
