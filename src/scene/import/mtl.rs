@@ -39,7 +39,7 @@ const IGNORED: [&str; 4] = ["map_ka", "refl", "map_refl", "map_aat"];
 
 /// One material's statements, by their keywords in lower case.
 #[derive(Default)]
-struct Definition {
+pub struct Definition {
     name: String,
     factors: HashMap<&'static str, Vec3>,
     maps: HashMap<&'static str, Map>,
@@ -55,7 +55,7 @@ struct Map {
 }
 
 /// The materials of the files that an OBJ's `mtllib` statements name. The first to define a name wins.
-pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Result<HashMap<String, Material>> {
+pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Result<HashMap<String, Definition>> {
     let mut paths = Vec::new();
     for statement in statements {
         // Spaces part several names by the specification, but more often lie within one.
@@ -76,7 +76,7 @@ pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Res
         }
         let bytes = library.read(path).at(|| "mtllib")?;
         for definition in parse([path, obj], &bytes, library).at(|| path.display())? {
-            materials.entry(definition.name.clone()).or_insert_with(|| definition.material(library));
+            materials.entry(definition.name.clone()).or_insert(definition);
         }
     }
     Ok(materials)
@@ -173,7 +173,12 @@ impl Definition {
         self.color(key).map(|color| if color == Vec3::splat(color.x) { color.x } else { color.element_sum() / 3.0 })
     }
 
-    fn material(&self, library: &mut Library) -> Material {
+    pub fn has_maps(&self) -> bool {
+        !self.maps.is_empty()
+    }
+
+    /// Without texture coordinates its maps could not show, so they are not asked for.
+    pub fn material(&self, has_uvs: bool, library: &mut Library) -> Material {
         let plain = Material::plain(&self.name);
         let model = self.number("illum").unwrap_or(2.0) as u32;
         let is_mirror = matches!(model, 3 | 5 | 8);
@@ -202,10 +207,12 @@ impl Definition {
         if let Some(share) = self.number("tf").filter(|&share| share > 0.0 && self.factors.contains_key("pr")) {
             (material.transmission, material.thickness) = (share, 1.0);
         }
-        if alpha < 1.0 || self.maps.contains_key("map_d") {
+        if alpha < 1.0 || (has_uvs && self.maps.contains_key("map_d")) {
             material.alpha_mode = AlphaMode::Blend;
         }
-        self.add_textures(&mut material, library);
+        if has_uvs {
+            self.add_textures(&mut material, library);
+        }
         material
     }
 

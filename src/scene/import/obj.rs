@@ -1,6 +1,6 @@
 //! Wavefront OBJ: polygons in named objects, with materials from MTL files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::path::Path;
 
@@ -14,7 +14,7 @@ use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::graph::Graph;
 use crate::scene::image::srgb_to_linear;
 use crate::scene::limits::check_triangles;
-use crate::scene::{Material, Mesh};
+use crate::scene::{Material, Mesh, Notice};
 
 /// Statements that mean nothing to a path tracer.
 const IGNORED: [&str; 11] =
@@ -43,6 +43,12 @@ struct Batch {
     object: String,
     material: Option<String>,
     triangles: Vec<[Corner; 3]>,
+}
+
+impl Batch {
+    fn has_uvs(&self) -> bool {
+        self.triangles.as_flattened().iter().any(|corner| corner.uv != ABSENT)
+    }
 }
 
 #[derive(Default)]
@@ -183,8 +189,12 @@ impl Obj {
         if self.batches.iter().any(|batch| batch.material.is_some()) {
             defined = mtl::read_all(path, &self.libraries, library)?;
         }
+        let mapped: HashSet<_> =
+            self.batches.iter().filter(|batch| batch.has_uvs()).map(|batch| batch.material.as_deref()).collect();
         let mut numbers = HashMap::new();
-        let number = |name| *numbers.entry(name).or_insert_with(|| self.material(name, &defined, path, library));
+        let number = |name| {
+            *numbers.entry(name).or_insert_with(|| self.material(name, mapped.contains(&name), &defined, path, library))
+        };
         let materials: Vec<u32> = self.batches.iter().map(|batch| batch.material.as_deref()).map(number).collect();
         let clean = |(batch, &material): (&Batch, &u32)| {
             let mut material = library.materials[material as usize].clone();
@@ -209,7 +219,8 @@ impl Obj {
     fn material(
         &self,
         name: Option<&str>,
-        defined: &HashMap<String, Material>,
+        has_uvs: bool,
+        defined: &HashMap<String, mtl::Definition>,
         path: &Path,
         library: &mut Library,
     ) -> u32 {
@@ -221,15 +232,20 @@ impl Obj {
         if let Some(name) = name.filter(|_| found.is_none() && !self.libraries.is_empty()) {
             library.warn(path, format_args!("no MTL file defines the material {}, so it is plain", quoted(name)));
         }
+        if !has_uvs && found.is_some_and(mtl::Definition::has_maps) {
+            let notice = "materials whose faces have no texture coordinates (`vt`) are drawn without their maps";
+            library.notify(Notice::Info(format!("{}: {notice}", path.display())));
+        }
         let plain = || Material::for_vertex_colors(name.unwrap_or("default"), !self.colors.is_empty());
-        library.add_material(found.cloned().unwrap_or_else(plain))
+        let material = found.map_or_else(plain, |definition| definition.material(has_uvs, library));
+        library.add_material(material)
     }
 
     /// One vertex for each different corner.
     fn mesh(&self, batch: &Batch, needs_uvs: bool) -> Mesh {
         let all = batch.triangles.as_flattened();
         let has_normals = all.iter().any(|corner| !matches!(corner.normal, Normal::Flat(_)));
-        let has_uvs = needs_uvs && all.iter().any(|corner| corner.uv != ABSENT);
+        let has_uvs = needs_uvs && batch.has_uvs();
         let essential = |corner: Corner| Corner {
             uv: if has_uvs { corner.uv } else { ABSENT },
             normal: if has_normals { corner.normal } else { Normal::Flat(0) },

@@ -238,6 +238,21 @@ fn a_missing_texture_is_refused_unless_the_job_skips_it() {
 }
 
 #[test]
+fn a_map_that_no_face_can_show_is_not_needed() {
+    let folder = Folder::new();
+    folder
+        .write("a.mtl", ["a", "b", "unused"].map(|name| format!("newmtl {name}\nKd 0.25\nmap_Kd gone.png\n")).concat());
+    let obj = format!("mtllib a.mtl\n{CORNERS}vt 0 0\nusemtl a\nf 1 2 3\nusemtl b\nf 3 2 1\n");
+    let scene = folder.write("a.obj", &obj).load("scene: a.obj\nenvironment: neutral").unwrap();
+    assert_eq!(scene.pose(0.0).materials[0].base_color, Vec3::splat(0.25));
+    assert!(matches!(&scene.notices[..], [crate::scene::Notice::Info(only)] if only.ends_with("without their maps")));
+    assert_refused(
+        folder.write("a.obj", obj + "f 1/1 2/1 3/1").load("scene: a.obj"),
+        &["line 6", "gone.png is missing"],
+    );
+}
+
+#[test]
 fn a_missing_mtl_file_can_be_skipped_too() {
     let (folder, skipping) = (textured_folder(), "scene: a.obj\nmissing_textures: skip");
     let whole = folder.load(skipping).unwrap();
@@ -256,7 +271,7 @@ fn a_map_is_found_wherever_writers_mean_it() {
         ("..\\..\\Their project\\maps\\a.png", "mtl/maps/a.png"),
     ] {
         let folder = Folder::new();
-        folder.write("a.obj", format!("mtllib mtl/a.mtl # ours\n{CORNERS}usemtl a\nf 1 2 3"));
+        folder.write("a.obj", format!("mtllib mtl/a.mtl # ours\n{CORNERS}vt 0 0\nusemtl a\nf 1/1 2/1 3/1"));
         folder.write("mtl/a.mtl", format!("newmtl a\nmap_Kd {written}")).write(place, png(&[[7; 4]]));
         assert_eq!(folder.load("scene: a.obj").map(|scene| scene.images.len()), Ok(1), "{written}");
     }
