@@ -24,7 +24,7 @@ pub struct Preview {
 impl Preview {
     pub fn run(self) -> Ended {
         let job = self.overrides.load(&self.job)?;
-        let (keys, names) = node::keys_and_names(&job)?;
+        let (keys, slate) = node::keys_and_slate(&job)?;
         let target = self.target(&job)?;
         let is_finished = |key: &&Key| output::inspect(&job, key.frame, key.fingerprint, Depth::Quick).is_finished();
         let unfinished: Vec<_> = keys.iter().filter(|key| !is_finished(key)).collect();
@@ -39,7 +39,7 @@ impl Preview {
         let mut written = 0;
         for &key in unfinished {
             let Some(film) = checkpoint::so_far(&job, key)? else { continue };
-            let mut images = Images::encode(&target, &names, key.frame, key.fingerprint, key.look, &film);
+            let mut images = Images::encode(&target, &slate, key.frame, key.fingerprint, key.look, &film);
             let result = images.write(true);
             images.warnings.iter().for_each(console::warning);
             result?;

@@ -17,7 +17,7 @@ use crate::film::{Channels, Film, Grid, Patches, Rect, SampleRange};
 use crate::job::{Job, PATCH_SIDE, Region, Resolution};
 use crate::output;
 use crate::pack::Pack;
-use crate::scene::Names;
+use crate::scene::Slate;
 use crate::storage::Holder;
 
 /// A launch holds at least one sample of one tile, and must stay short even on one core.
@@ -29,7 +29,7 @@ pub struct Prepared {
     /// `None` if only one sample is to be tried.
     pub checkpoint: Option<Checkpoint>,
     pub canvas: Arc<Canvas>,
-    pub names: Arc<Names>,
+    pub slate: Arc<Slate>,
     pub backlog: Backlog,
     /// `None` if it has every sample already.
     pub pack: Option<Pack>,
@@ -171,7 +171,7 @@ impl Feeder {
             key,
             checkpoint,
             canvas,
-            names: self.source.names(),
+            slate: self.source.slate(),
             backlog,
             pack,
             took: started.elapsed(),
@@ -196,7 +196,7 @@ impl Feeder {
             key,
             checkpoint: None,
             canvas,
-            names: self.source.names(),
+            slate: self.source.slate(),
             backlog,
             pack,
             took: Duration::ZERO,

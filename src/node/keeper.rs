@@ -12,7 +12,7 @@ use super::{DeviceShare, EventKind, Failure, threads};
 use crate::checkpoint::{Checkpoint, Key};
 use crate::film::Film;
 use crate::output::{Denoiser, Images};
-use crate::scene::Names;
+use crate::scene::Slate;
 use crate::storage;
 
 /// Between two checkpoints, however short the interval that was asked for.
@@ -32,7 +32,7 @@ struct Keeper {
     key: Key,
     checkpoint: Checkpoint,
     canvas: Arc<Canvas>,
-    names: Arc<Names>,
+    slate: Arc<Slate>,
     /// The canvas's count of changes when it was last saved.
     saved: u64,
 }
@@ -43,11 +43,11 @@ pub fn spawn(
     key: Key,
     checkpoint: Checkpoint,
     canvas: Arc<Canvas>,
-    names: Arc<Names>,
+    slate: Arc<Slate>,
 ) -> Sender<Duty> {
     let (sender, duties) = crossbeam_channel::unbounded();
     threads::spawn("keeper", move || {
-        let ended = Keeper { context: context.clone(), key, checkpoint, canvas, names, saved: 0 }.serve(&duties);
+        let ended = Keeper { context: context.clone(), key, checkpoint, canvas, slate, saved: 0 }.serve(&duties);
         context.tell(News::Kept(frame, ended.map_err(Failure::from)));
     });
     sender
@@ -93,7 +93,7 @@ impl Keeper {
         }
         let mut outputs = Vec::new();
         if shard.is_none() {
-            let mut images = Images::encode(job, &self.names, frame, fingerprint, look, &film);
+            let mut images = Images::encode(job, &self.slate, frame, fingerprint, look, &film);
             let mut is_written = self.write(&mut images, &film)?;
             if is_written && job.denoise {
                 is_written = self.denoise(&mut images, &film) && self.write(&mut images, &film)?;

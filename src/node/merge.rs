@@ -9,7 +9,7 @@ use super::{Event, EventKind, Failure, Log, Options, Status, Stop, health};
 use crate::checkpoint::{self, Checkpoint, Claim, Key, Merged, ShardError};
 use crate::job::Job;
 use crate::output::{self, Denoiser, Images};
-use crate::scene::Names;
+use crate::scene::Slate;
 use crate::storage::{self, Holder};
 
 struct Merger<'a> {
@@ -25,20 +25,20 @@ struct Merger<'a> {
 
 /// Each frame's checkpoint key. It loads the scene, since its content is in every fingerprint.
 pub fn keys(job: &Job) -> Result<Vec<Key>, Failure> {
-    keys_and_names(job).map(|(keys, _)| keys)
+    keys_and_slate(job).map(|(keys, _)| keys)
 }
 
 /// With what writing those frames needs of the scene.
-pub fn keys_and_names(job: &Job) -> Result<(Vec<Key>, Arc<Names>), Failure> {
+pub fn keys_and_slate(job: &Job) -> Result<(Vec<Key>, Arc<Slate>), Failure> {
     let source = Source::load(Arc::new(job.clone()))?;
-    Ok((job.frames.iter().map(|frame| source.key(frame, None)).collect(), source.names()))
+    Ok((job.frames.iter().map(|frame| source.key(frame, None)).collect(), source.slate()))
 }
 
 /// Writes each frame that has a full set of shards, with the events of a run.
 pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut(&Event)) -> Status {
     let started = Instant::now();
     let mut merger = Merger { job, options, stop, log: Log::new(job), on_event, finished: 0, skipped: 0, failed: 0 };
-    let keys = keys_and_names(job);
+    let keys = keys_and_slate(job);
     merger.emit(EventKind::JobStarted {
         frames: keys.as_ref().map_or(job.frames.count(), |(keys, _)| keys.len()) as u64,
         resolution: [job.region().size.width, job.region().size.height],
@@ -46,7 +46,7 @@ pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut
         host: health::host(),
         pid: std::process::id(),
     });
-    let failure = keys.and_then(|(keys, names)| merger.merge_all(&keys, &names)).err();
+    let failure = keys.and_then(|(keys, slate)| merger.merge_all(&keys, &slate)).err();
     let status = failure.as_ref().map_or(Status::Done, |failure| failure.status);
     merger.emit(EventKind::JobFinished {
         status,
@@ -81,12 +81,12 @@ fn stopped() -> Failure {
 }
 
 impl Merger<'_> {
-    fn merge_all(&mut self, keys: &[Key], names: &Names) -> Result<(), Failure> {
+    fn merge_all(&mut self, keys: &[Key], slate: &Slate) -> Result<(), Failure> {
         output::sweep_folders(self.job, keys.iter().map(|key| key.frame));
-        let mut held = self.visit_all(keys.iter().copied(), names)?;
+        let mut held = self.visit_all(keys.iter().copied(), slate)?;
         // Another merge has mostly let go of its frames by now.
         while let Some((key, holder)) = held.first() {
-            let still_held = self.visit_all(held.iter().map(|(key, _)| *key), names)?;
+            let still_held = self.visit_all(held.iter().map(|(key, _)| *key), slate)?;
             if still_held.len() == held.len() {
                 let message = format!("{holder} holds frame {}; run this again later", key.frame);
                 return Err(Failure::new(Status::Interrupted, message));
@@ -102,7 +102,7 @@ impl Merger<'_> {
     }
 
     /// Gives the frames that other runs hold.
-    fn visit_all(&mut self, keys: impl Iterator<Item = Key>, names: &Names) -> Result<Vec<(Key, Holder)>, Failure> {
+    fn visit_all(&mut self, keys: impl Iterator<Item = Key>, slate: &Slate) -> Result<Vec<(Key, Holder)>, Failure> {
         let (job, mut held) = (self.job, Vec::new());
         for key in keys {
             if self.stop.requested() {
@@ -114,14 +114,14 @@ impl Merger<'_> {
                 continue;
             }
             match self.ride_out(|| Checkpoint::claim(job, key))? {
-                Claim::Ours(claimed) => self.merge_frame(key, claimed, names)?,
+                Claim::Ours(claimed) => self.merge_frame(key, claimed, slate)?,
                 Claim::Held(holder) => held.push((key, holder)),
             }
         }
         Ok(held)
     }
 
-    fn merge_frame(&mut self, key: Key, mut claimed: Checkpoint, names: &Names) -> Result<(), Failure> {
+    fn merge_frame(&mut self, key: Key, mut claimed: Checkpoint, slate: &Slate) -> Result<(), Failure> {
         let (job, frame) = (self.job, key.frame);
         let Merged { film, warnings } = match checkpoint::merge_shards(job, key) {
             Ok(merged) => merged,
@@ -140,7 +140,7 @@ impl Merger<'_> {
             // As one checkpoint, the sums serve a plain render with more samples or another exposure.
             self.ride_out(|| claimed.restart(job, film.grid().tile_size).and_then(|_| claimed.save(&film, None)))?;
         }
-        let mut images = Images::encode(job, names, frame, key.fingerprint, key.look, &film);
+        let mut images = Images::encode(job, slate, frame, key.fingerprint, key.look, &film);
         self.write(&mut images)?;
         if job.denoise {
             let (hang_timeout, stop) = (self.options.hang_timeout, self.stop);

@@ -30,7 +30,7 @@ use std::sync::Arc;
 pub use event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
 pub use health::{Quarantine, clear_quarantine, quarantine_of};
 pub use log::Log;
-pub use merge::{dry_merge, keys, keys_and_names, merge};
+pub use merge::{dry_merge, keys, keys_and_slate, merge};
 pub use options::{Options, PixelSample, Shard, Stop};
 pub use outcome::{Failure, Outcome, Status};
 pub use plan::{Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, dry_run};

@@ -221,7 +221,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn open(&mut self, Prepared { key, checkpoint, canvas, names, backlog, pack, took }: Prepared) {
+    fn open(&mut self, Prepared { key, checkpoint, canvas, slate, backlog, pack, took }: Prepared) {
         let id = self.crew.next_key();
         self.preparation = took;
         self.emit(EventKind::FrameStarted {
@@ -234,7 +234,7 @@ impl<'a> Run<'a> {
         if let Some(PixelSample { x, y, sample }) = self.context.options.only_sample {
             self.crew.scheduler.try_sample(id, PixelSample { x: x - region.x, y: y - region.y, sample });
         }
-        let keeper = checkpoint.map(|it| keeper::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas), names));
+        let keeper = checkpoint.map(|it| keeper::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas), slate));
         let subject = pack.map(|pack| Subject { pack: Arc::new(pack), canvas, region });
         self.frames.insert(id, OpenFrame { number: key.frame, subject, keeper, closing: false });
     }

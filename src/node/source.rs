@@ -11,7 +11,7 @@ use crate::checkpoint::Key;
 use crate::film::{Block, Channels, Shard};
 use crate::job::{self, Job, Overrides};
 use crate::pack::{self, LOOK, Pack, Packer};
-use crate::scene::{self, Names, Notice, Scene};
+use crate::scene::{self, Notice, Scene, Slate};
 
 pub struct Source {
     job: Arc<Job>,
@@ -30,8 +30,8 @@ impl Source {
         self.scene.notices.iter().map(|(Notice::Info(text) | Notice::Warning(text))| text.clone()).collect()
     }
 
-    pub fn names(&self) -> Arc<Names> {
-        Arc::clone(&self.scene.roles.names)
+    pub fn slate(&self) -> Arc<Slate> {
+        Arc::new(Slate::of(&self.scene))
     }
 
     pub fn key(&self, frame: u32, shard: Option<Shard>) -> Key {

@@ -53,7 +53,7 @@ pub fn encode(picture: &Picture, layers: &Layers, settings: FileSettings, stamp:
         [&(picture.corner[1] + top as u32).to_le_bytes(), &(data.len() as u32).to_le_bytes(), &data[..]].concat()
     };
     let mut parts: Vec<_> = (0..height).into_par_iter().step_by(lines).map(block).collect();
-    let mut head = header(picture, &planes, &layers.attributes, settings, stamp);
+    let mut head = header(picture, &planes, layers, settings, stamp);
     let mut offset = head.len() + parts.len() * size_of::<u64>();
     for block in &parts {
         head.extend((offset as u64).to_le_bytes());
@@ -88,13 +88,7 @@ fn planes<'a>(image: &'a [f32], alpha: Option<&'a [f32]>, layers: &'a Layers, is
     planes
 }
 
-fn header(
-    picture: &Picture,
-    planes: &[Plane],
-    texts: &[(String, String)],
-    settings: FileSettings,
-    stamp: &str,
-) -> Vec<u8> {
+fn header(picture: &Picture, planes: &[Plane], layers: &Layers, settings: FileSettings, stamp: &str) -> Vec<u8> {
     const HALF: u32 = 1;
     const FLOAT: u32 = 2;
     let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
@@ -129,7 +123,10 @@ fn header(
     for &(name_and_type, value) in attributes {
         header.extend([name_and_type, &words(&[value.len() as u32]), value].concat());
     }
-    for (name, text) in texts {
+    for (name, matrix) in &layers.matrices {
+        header.extend([name.as_bytes(), b"\0m44f\0", &words(&[size_of_val(matrix) as u32]), &floats(matrix)].concat());
+    }
+    for (name, text) in &layers.attributes {
         header.extend([name.as_bytes(), b"\0string\0", &words(&[text.len() as u32]), text.as_bytes()].concat());
     }
     header.push(0);

@@ -2,11 +2,11 @@
 
 use glam::Vec3;
 
-use super::cryptomatte;
 use super::exr::TO_ACES_CG;
+use super::{cryptomatte, matrices};
 use crate::film::{Channel, Film, Pixel};
 use crate::job::{ColorSpace, Job, OTHER_LIGHT, Pass};
-use crate::scene::Names;
+use crate::scene::Slate;
 
 /// As in Cycles.
 const DEPTH_OF_SKY: f32 = 1e10;
@@ -40,13 +40,14 @@ pub struct Layers {
     pub layers: Vec<Layer>,
     /// Names and texts, for the header.
     pub attributes: Vec<(String, String)>,
+    pub matrices: Vec<(&'static str, [f32; 16])>,
     /// Each ends a sentence that starts with the frame.
     pub warnings: Vec<String>,
 }
 
 impl Layers {
-    pub fn of(job: &Job, names: &Names, film: &Film) -> Self {
-        let settings = &job.compositing;
+    pub fn of(job: &Job, slate: &Slate, frame: u32, film: &Film) -> Self {
+        let (settings, names) = (&job.compositing, &slate.names);
         let in_space = |colour: [f32; 3]| match job.files.exr_color_space {
             ColorSpace::Rec709 => Vec3::from(colour),
             ColorSpace::AcesCg => TO_ACES_CG * Vec3::from(colour),
@@ -55,7 +56,8 @@ impl Layers {
         let light = |name: &str, radiance: &(dyn Fn(Pixel) -> [f32; 3] + Sync)| {
             Layer::new(name, RGB, film.map(|pixel| (in_space(radiance(pixel)) * gain).into()))
         };
-        let mut all = Self::default();
+        let matrices = matrices::of(&slate.camera(job.seconds(frame)), job.resolution).into();
+        let mut all = Self { matrices, ..Self::default() };
         for &pass in &settings.passes {
             let name = pass.word();
             let albedo = |channel| Layer::new(name, RGB, film.map(|pixel| in_space(pixel.mean(channel)).into()));

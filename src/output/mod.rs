@@ -9,6 +9,7 @@ mod exr;
 mod inspect;
 mod jpeg;
 mod layers;
+mod matrices;
 mod picture;
 mod png;
 mod stamp;

@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::denoise::Padding;
 use super::inspect::{FileState, read_stamp};
 use super::layers::Layers;
 use super::stamp::{self, Stamp};
 use super::{Denoiser, Picture, exr, jpeg, png};
 use crate::film::{Channel, Film, Fingerprint};
 use crate::job::{FileSettings, Job, Output, OutputFormat};
-use crate::scene::Names;
+use crate::scene::Slate;
 use crate::storage::{self, Context, Depth};
 
 /// A frame's outputs, encoded in memory. Making them takes the CPU and writing them the disk, and only that can fail.
@@ -55,10 +56,10 @@ impl Makings {
 
 impl Images {
     /// Encodes a frame's raw outputs on rayon's threads. The film need not have all its samples.
-    pub fn encode(job: &Job, names: &Names, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
+    pub fn encode(job: &Job, slate: &Slate, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
         let picture = Picture::of(film, job);
         let has_exr = job.outputs.iter().any(|output| output.format == OutputFormat::Exr);
-        let layers = if has_exr { Layers::of(job, names, film) } else { Layers::default() };
+        let layers = if has_exr { Layers::of(job, slate, frame, film) } else { Layers::default() };
         let makings = Makings { picture, layers, stamp: Stamp::new(job, frame, fingerprint, look, film) };
         let (unwritten, warnings) =
             rayon::join(|| makings.encode(job, frame, false), || warnings(job, film, &makings.picture));
@@ -76,18 +77,19 @@ impl Images {
     pub fn denoise(&mut self, job: &Job, film: &Film, denoiser: &Denoiser) -> Result<(), String> {
         let Some(mut makings) = self.to_denoise.take() else { return Ok(()) };
         let (frame, picture) = (self.frame, &mut makings.picture);
-        let size = [picture.width, picture.height];
+        let padding = Padding([picture.width, picture.height]);
         let planes = || {
             let albedo = film.map(|pixel| pixel.mean(Channel::DenoisingAlbedo));
             let normal = film.map(|pixel| pixel.direction(Channel::DenoisingNormal));
-            [std::mem::take(&mut picture.pixels), job.trim(albedo), job.trim(normal)]
+            [std::mem::take(&mut picture.pixels), job.trim(albedo), job.trim(normal)].map(|plane| padding.add(plane))
         };
-        picture.pixels = denoiser.denoise(size, planes).map_err(|why| {
-            format!(
-                "frame {frame} is not denoised by Open Image Denoise, as {why}. Its raw images are written and its \
+        picture.pixels =
+            denoiser.denoise(padding.size(), planes).map(|plane| padding.remove(plane)).map_err(|why| {
+                format!(
+                    "frame {frame} is not denoised by Open Image Denoise, as {why}. Its raw images are written and its \
                  samples are saved, so the next run only denoises it"
-            )
-        })?;
+                )
+            })?;
         // Light that is smeared into a clear pixel would be added to whatever lies behind it.
         let pixels = picture.pixels.iter_mut().zip(picture.alpha.iter().flatten());
         pixels.filter(|(_, alpha)| **alpha == 0.0).for_each(|(pixel, _)| *pixel = [0.0; 3]);

@@ -21,6 +21,7 @@ mod mesh;
 mod pose;
 mod repaint;
 mod roles;
+mod slate;
 mod stage;
 mod sweep;
 #[cfg(test)]
@@ -38,6 +39,7 @@ pub use material::{AlphaMode, Material, Texture, UvTransform, Wrap};
 pub use mesh::Mesh;
 pub use pose::{Instance, Pose};
 pub use roles::{Names, Roles};
+pub use slate::Slate;
 pub use sweep::{Track, Tracks};
 
 /// Everything that a job's frames are made from. What changes with time is in a [`Pose`].

@@ -89,17 +89,33 @@ fn a_missing_denoiser_is_reported_before_any_rendering() {
     studio.run("check job.yaml --output a.exr --output a.raw.exr").exits(2).says("keeps a raw image");
 }
 
+fn denoise_with_the_real_library(studio: &Studio) {
+    let mut command = studio.render_command("job.yaml --set denoise=true --output a.exr");
+    command.envs(
+        std::env::vars_os().filter(|(name, _)| ["HOME", "XDG_DATA_HOME", "TILEFARM_OIDN"].iter().any(|it| name == it)),
+    );
+    Running::start(&mut command).finish().succeeds();
+}
+
+#[test]
+#[ignore = "needs Open Image Denoise: run scripts/get-oidn"]
+fn open_image_denoise_keeps_the_brightness_of_a_narrow_crop() {
+    let studio = Studio::new();
+    for size in ["width: 1, height: 1", "width: 2, height: 8", "width: 12, height: 3"] {
+        studio.job("job.yaml", &format!("samples: 16\ncrop: {{x: 14, y: 15, {size}}}"));
+        denoise_with_the_real_library(&studio);
+        let [denoised, raw] = ["a.exr", "a.raw.exr"].map(|name| studio.channel(name, "R").iter().sum::<f32>());
+        assert!((denoised / raw - 1.0).abs() < 0.03, "{denoised} from {raw} with {size}");
+    }
+}
+
 #[test]
 #[ignore = "needs Open Image Denoise: run scripts/get-oidn"]
 fn open_image_denoise_halves_the_error() {
     let studio = Studio::new();
     studio.job("job.yaml", "resolution: [64, 48]\nenvironment: {color: [1, 1, 1]}\nfilter: box\nsamples: 2");
     studio.render("job.yaml --samples 256 --seed 1 --output reference.exr").succeeds();
-    let mut command = studio.render_command("job.yaml --set denoise=true --output a.exr");
-    command.envs(
-        std::env::vars_os().filter(|(name, _)| ["HOME", "XDG_DATA_HOME", "TILEFARM_OIDN"].iter().any(|it| name == it)),
-    );
-    Running::start(&mut command).finish().succeeds();
+    denoise_with_the_real_library(&studio);
     let reference = studio.channel("reference.exr", "G");
     let error = |name| studio.channel(name, "G").iter().zip(&reference).map(|(a, b)| (a - b).powi(2)).sum::<f32>();
     assert!(2.0 * error("a.exr") < error("a.raw.exr"), "{} from {}", error("a.exr"), error("a.raw.exr"));

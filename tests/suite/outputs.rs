@@ -118,3 +118,31 @@ fn a_fault_in_a_crop_is_named_by_its_place_in_the_frame() {
     studio.render("job.yaml --only-sample 21:11:0").succeeds();
     studio.render("job.yaml --only-sample 1:1:0").exits(2).says("outside the crop");
 }
+
+#[test]
+fn the_camera_matrices_take_what_a_pixel_sees_to_that_pixel_and_its_depth() {
+    let (studio, mut scene) = (Studio::new(), crate::support::scene());
+    scene["animations"][0]["channels"][0]["target"]["node"] = 3.into();
+    studio.write("moving.gltf", scene.to_string());
+    scene["cameras"][0] = serde_json::json!({"orthographic": {"ymag": 0.5}});
+    studio.write("orthographic.gltf", scene.to_string());
+    let fixed = "camera: {position: [1, 2, 3], look_at: [0, 0, 0]}";
+    for keys in [fixed, "scene: moving.gltf", "scene: orthographic.gltf"] {
+        let crop = "crop: {x: 19, y: 17, width: 1, height: 1}";
+        studio.job(
+            "job.yaml",
+            &format!("{keys}\n{crop}\nground: true\nframes: 9\npasses: [position, depth]\noutput: a.exr"),
+        );
+        studio.render("job.yaml").succeeds();
+        let [x, y, z, depth] =
+            ["position.X", "position.Y", "position.Z", "depth.Z"].map(|it| studio.channel("a.exr", it)[0]);
+        let file = exr::meta::MetaData::read_from_file(studio.path("a.exr"), true).unwrap();
+        let header = &file.headers[0].own_attributes;
+        let seen =
+            |matrix: Option<[f32; 16]>| glam::Mat4::from_cols_array(&matrix.unwrap()).project_point3([x, y, z].into());
+        let pixel = seen(header.world_to_normalized_device).truncate() * glam::vec2(32.0, 24.0);
+        assert!(pixel.distance([19.5, 17.5].into()) < 1e-3, "{pixel} with {keys}");
+        let place = seen(header.world_to_camera);
+        assert!((place.z - depth).abs() < 1e-4 && place.x > 0.0 && place.y < 0.0, "{place}, {depth} with {keys}");
+    }
+}

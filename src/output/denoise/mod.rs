@@ -4,6 +4,7 @@
 //! [`ALIVE`], then [`DONE`] and the colour, or [`FAILED`] and why.
 
 mod oidn;
+mod padding;
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -14,6 +15,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::device::child::{self, Child};
 use oidn::Oidn;
+pub(super) use padding::Padding;
 
 pub const DENOISER_COMMAND: &str = "__denoise";
 
