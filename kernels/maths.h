@@ -83,5 +83,4 @@ INLINE Basis basis_around(Vec3 z) {
     return {{fmaf(sign * z.x, z.x * a, 1.0f), sign * b, -sign * z.x}, {b, fmaf(z.y, z.y * a, sign), -z.y}, z};
 }
 
-INLINE Vec3 to_local(const Basis& basis, Vec3 v) { return {dot(basis.x, v), dot(basis.y, v), dot(basis.z, v)}; }
 INLINE Vec3 to_world(const Basis& basis, Vec3 v) { return mad(basis.x, v.x, mad(basis.y, v.y, basis.z * v.z)); }

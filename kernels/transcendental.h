@@ -51,5 +51,3 @@ INLINE float binary_log(float x) {
     const float series = s * fmaf(s2, fmaf(s2, fmaf(s2, fmaf(s2, 1.0f / 9, 1.0f / 7), 1.0f / 5), 1.0f / 3), 1.0f);
     return fmaf(series, 2.88539008f, static_cast<float>(exponent));
 }
-
-INLINE float exponential(float x) { return power_of_two(x * 1.44269504f); }
