@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from gltf import Json, surface
+
 Vector = Sequence[float]
 
 FPS = 24
@@ -94,12 +95,6 @@ def hoop(radius: float, thickness: float) -> Shape:
 def trefoil(angle: float) -> Vector:
     radius = 1 + 0.45 * math.cos(3 * angle)
     return [radius * math.sin(2 * angle), radius * math.cos(2 * angle), 0.5 * math.sin(3 * angle)]
-
-
-def surface(name: str, color: Vector, roughness: float, metallic: float = 0, **extensions: Json) -> Json:
-    factors = {"baseColorFactor": [*color, 1], "metallicFactor": metallic, "roughnessFactor": roughness}
-    named = {f"KHR_materials_{extension}": values for extension, values in extensions.items()}
-    return {"name": name, "pbrMetallicRoughness": factors} | ({"extensions": named} if named else {})
 
 
 def glass(name: str, tint: Vector, distance: float) -> Json:

@@ -7,20 +7,12 @@ import json
 import math
 import struct
 from pathlib import Path
-from typing import Any
+
+from gltf import Json, surface
 
 COLUMNS = 6
 SPACING = 2.4
 RINGS = 48
-
-Json = dict[str, Any]
-Point = tuple[float, float, float]
-
-
-def material(name: str, colour: Point, roughness: float, metallic: float = 0, **extensions: Json) -> Json:
-    base = {"baseColorFactor": [*colour, 1], "roughnessFactor": roughness, "metallicFactor": metallic}
-    named = {f"KHR_materials_{key}": values for key, values in extensions.items()}
-    return {"name": name, "pbrMetallicRoughness": base, "extensions": named}
 
 
 WHITE, RED, GOLD = (1.0, 1.0, 1.0), (0.7, 0.06, 0.04), (1.0, 0.77, 0.34)
@@ -30,22 +22,22 @@ SOLID = {"thicknessFactor": 2}
 MURKY = SOLID | {"attenuationColor": [0.15, 0.6, 0.3], "attenuationDistance": 1.5}
 WAXY = {"diffuseTransmissionFactor": 0.7, "diffuseTransmissionColorFactor": [1, 0.6, 0.3]}
 BALLS = [
-    material("paint", RED, 1, specular=MATTE),
-    material("plastic", RED, 0.25),
-    material("mirror", GOLD, 0, 1),
-    material("rough metal", GOLD, 0.6, 1),
-    material("brushed metal", (0.9, 0.9, 0.9), 0.2, 1, anisotropy={"anisotropyStrength": 0.7}),
-    material("coated metal", (0.05, 0.2, 0.7), 0.5, 1, clearcoat={"clearcoatFactor": 1}),
-    material("glass", WHITE, 0, transmission=CLEAR, volume=SOLID),
-    material("rough glass", WHITE, 0.35, transmission=CLEAR, volume=SOLID),
-    material("absorbing glass", WHITE, 0, transmission=CLEAR, volume=MURKY),
-    material("thin wall", (0.8, 0.9, 1), 0, transmission=CLEAR),
-    material("paper", (0.9, 0.9, 0.8), 0.7, diffuse_transmission=WAXY),
-    material("velvet", (0.05, 0.01, 0.1), 1, sheen={"sheenColorFactor": [0.8, 0.5, 1], "sheenRoughnessFactor": 0.5}),
+    surface("paint", RED, 1, specular=MATTE),
+    surface("plastic", RED, 0.25),
+    surface("mirror", GOLD, 0, 1),
+    surface("rough metal", GOLD, 0.6, 1),
+    surface("brushed metal", (0.9, 0.9, 0.9), 0.2, 1, anisotropy={"anisotropyStrength": 0.7}),
+    surface("coated metal", (0.05, 0.2, 0.7), 0.5, 1, clearcoat={"clearcoatFactor": 1}),
+    surface("glass", WHITE, 0, transmission=CLEAR, volume=SOLID),
+    surface("rough glass", WHITE, 0.35, transmission=CLEAR, volume=SOLID),
+    surface("absorbing glass", WHITE, 0, transmission=CLEAR, volume=MURKY),
+    surface("thin wall", (0.8, 0.9, 1), 0, transmission=CLEAR),
+    surface("paper", (0.9, 0.9, 0.8), 0.7, diffuse_transmission=WAXY),
+    surface("velvet", (0.05, 0.01, 0.1), 1, sheen={"sheenColorFactor": [0.8, 0.5, 1], "sheenRoughnessFactor": 0.5}),
 ]
 TILES = [
-    material("light tile", (0.6, 0.6, 0.6), 1, specular=MATTE),
-    material("dark tile", (0.2, 0.2, 0.2), 1, specular=MATTE),
+    surface("light tile", (0.6, 0.6, 0.6), 1, specular=MATTE),
+    surface("dark tile", (0.2, 0.2, 0.2), 1, specular=MATTE),
 ]
 
 
@@ -110,7 +102,7 @@ def chart() -> Json:
         "nodes": nodes,
         "scenes": [{"nodes": list(range(len(nodes)))}],
         "cameras": [{"name": "Main", "type": "perspective", "perspective": {"yfov": 0.15, "znear": 0.1}}],
-        "extensionsUsed": sorted({name for each in materials for name in each["extensions"]}),
+        "extensionsUsed": sorted({name for each in materials for name in each.get("extensions", {})}),
     }
 
 

@@ -4,8 +4,7 @@
 //! precedence, which is fixed for a frame. An id that is in the final list was in every partial one that saw it, so its
 //! count is exact.
 
-use crate::kernel::layout::ID_COUNT_BITS;
-
+pub const ID_COUNT_BITS: u32 = 25;
 const COUNT_MASK: u64 = (1 << ID_COUNT_BITS) - 1;
 pub const HIGHEST_PRECEDENCE: u8 = 127;
 

@@ -4,7 +4,7 @@
 //! together.
 
 use super::files::{ColorSpace, ExrCompression, PRECISIONS, View};
-use super::{compositing, shot};
+use super::{compositing, lights, optics, shot};
 
 pub struct Key {
     pub name: &'static str,
@@ -53,6 +53,9 @@ const MAX_SAMPLES: u64 = 1 << 24;
 const MAX_BOUNCES: u64 = 1024;
 
 const POINT: Shape = Shape::Vector(3, -1e12, 1e12);
+pub const PLACE: Shape = Shape::Vector(3, -1e8, 1e8);
+pub const LENGTH: Shape = Shape::Number(1e-6, 1e8);
+pub const FRACTION: Shape = Shape::Number(0.0, 1.0);
 pub const COLOR: Shape = Shape::Vector(3, 0.0, 1e12);
 pub const INTENSITY: Shape = Shape::Number(0.0, 1e12);
 const DEGREES: Shape = Shape::Number(-1e6, 1e6);
@@ -73,7 +76,7 @@ pub const MANIFEST: &[Key] = &[
     shot::VARIANT,
     shot::IGNORE_EXTENSIONS,
     shot::MISSING_TEXTURES,
-    shot::LIGHTS,
+    lights::LIGHTS,
     shot::GROUND,
     shot::MATERIALS,
     shot::TURNTABLE,
@@ -83,8 +86,8 @@ pub const MANIFEST: &[Key] = &[
         "Main",
         "A camera's name, or a camera of your own. Default: the scene's first, else one that frames the scene.",
     ),
-    super::optics::DEPTH_OF_FIELD,
-    super::optics::MOTION_BLUR,
+    optics::DEPTH_OF_FIELD,
+    optics::MOTION_BLUR,
     key(
         "environment",
         Shape::Either(&[Shape::Choice(&[NEUTRAL]), Shape::Path, Shape::Map(ENVIRONMENT)]),

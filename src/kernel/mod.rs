@@ -16,6 +16,7 @@ pub const SUM_WORDS: usize = layout::SUM_WORDS as usize;
 pub const SLOT_COUNT: usize = layout::SLOT_COUNT as usize;
 
 const _: () = assert!(layout::SUM_FRACTION_BITS == crate::film::FRACTION_BITS && SUM_WORDS == crate::film::BLOCK_WORDS);
+const _: () = assert!(layout::ID_COUNT_BITS == crate::film::ids::ID_COUNT_BITS);
 
 /// The length of one pixel's result.
 pub fn pixel_words(frame: &layout::Frame) -> usize {

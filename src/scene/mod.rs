@@ -4,6 +4,7 @@
 //! right-handed, Y up, metres, linear Rec. 709.
 
 mod animation;
+mod assembly;
 mod bounds;
 mod camera;
 mod deform;
@@ -26,6 +27,7 @@ mod stage;
 mod sweep;
 #[cfg(test)]
 pub mod tests;
+mod wildcard;
 
 use std::path::PathBuf;
 

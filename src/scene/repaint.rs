@@ -11,7 +11,7 @@ use super::hash::ContentHash;
 use super::import::Library;
 use super::import::images::Recipe;
 use super::pose::Prop;
-use super::stage::matches;
+use super::wildcard::matches;
 use super::{AlphaMode, Material, Texture};
 use crate::job::MaterialOverride;
 

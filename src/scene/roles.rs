@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Scene;
 use super::error::{Context, Result, ensure, no_such};
 use super::hash::ContentHash;
-use super::stage::matches;
+use super::wildcard::matches;
 use crate::job::{Compositing, LightGroup, Pass};
 
 /// Each list is empty if the job has no use for it.

@@ -94,13 +94,6 @@ fn rectangle(center: Vec3, across: Vec3, along: Vec3) -> Mesh {
     Mesh { positions, triangles: vec![[0, 1, 2], [0, 2, 3]], ..Mesh::default() }
 }
 
-pub fn matches(pattern: &str, name: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(head).and_then(|name| name.strip_suffix(tail));
-    between.and_then(|name| middle.split('*').try_fold(name, |name, part| Some(name.split_once(part)?.1))).is_some()
-}
-
 /// The subject's instances at times spread over its whole animation, whichever frames are rendered.
 fn for_each_placing(scene: &Scene, mut visit: impl FnMut(&Instance)) {
     const STEPS: u32 = 16;
@@ -173,19 +166,4 @@ pub fn add_ground(scene: &mut Scene, ground: &Ground, subject: Bounds) -> Result
         ..Material::plain("ground")
     });
     scene.add(Prop { graph: Arc::new(graph), transform: Affine3A::IDENTITY, is_subject: false })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::matches;
-
-    #[test]
-    fn a_star_stands_for_any_run_of_characters() {
-        for (pattern, name) in [("*", ""), ("a*", "ab"), ("*b", "ab"), ("a*c*e", "abcde"), ("a**", "a"), ("a", "a")] {
-            assert!(matches(pattern, name), "{pattern} {name}");
-        }
-        for (pattern, name) in [("a", "ab"), ("a*a", "a"), ("a*c*e", "abde"), ("*b", "ba"), ("*c*b*", "bc")] {
-            assert!(!matches(pattern, name), "{pattern} {name}");
-        }
-    }
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use rustix::process::Signal;
 
-use crate::support::{Running, Studio, wait_until};
+use crate::support::{Running, Studio, build_library, wait_until};
 
 const JOB: &str = "denoise: true\noutput: [out/a.exr, out/a.png]";
 const RAW: [&str; 2] = ["a.raw.exr", "a.raw.png"];
@@ -14,9 +14,7 @@ fn studio() -> Studio {
     let studio = Studio::new();
     studio.job("job.yaml", JOB);
     let library = studio.write("data/tilefarm/oidn/libOpenImageDenoise.so.2", "");
-    let mut compiler = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
-    compiler.args(["-shared", "-fPIC", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stand_in/oidn.cpp"), "-o"]);
-    assert!(compiler.arg(library).status().unwrap().success());
+    build_library(&library, ["tests/stand_in/oidn.cpp"]);
     studio
 }
 

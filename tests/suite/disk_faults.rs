@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use crate::support::{BINARY, Run, Running, Studio};
+use crate::support::{BINARY, Run, Running, Studio, build_library, files_under};
 
 /// tests/stand_in/disk.cpp, built.
 static DISK: LazyLock<PathBuf> = LazyLock::new(|| {
     let built = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap().into_temp_path();
-    let mut compiler = Command::new(env!("KERNEL_COMPILER").split('\t').next().unwrap());
-    compiler.args(["-std=c++17", "-shared", "-fPIC", "tests/stand_in/disk.cpp", "-o"]).arg(&built);
-    assert!(compiler.current_dir(env!("CARGO_MANIFEST_DIR")).status().unwrap().success());
+    build_library(&built, ["tests/stand_in/disk.cpp"]);
     let library = built.with_file_name("libdisk.so");
     built.persist(&library).unwrap();
     library
@@ -33,13 +30,6 @@ fn reference(studio: &Studio, arguments: &str) -> BTreeMap<String, Vec<u8>> {
     let files = studio.files("output");
     fs::remove_dir_all(studio.path("output")).unwrap();
     files
-}
-
-/// Every file under `folder` but the logs.
-pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let paths = paths.filter(|path| !path.ends_with(".logs"));
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 /// Fails each write, sync and rename of a run in turn. The run tops up a kept checkpoint, and so replaces segments

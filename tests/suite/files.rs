@@ -4,8 +4,7 @@ use std::fs;
 
 use rustix::process::Signal;
 
-use crate::disk_faults::files_under;
-use crate::support::{Studio, wait_until};
+use crate::support::{Studio, files_under, wait_until};
 
 #[test]
 fn a_damaged_checkpoint_costs_only_the_damaged_tiles() {

@@ -9,6 +9,7 @@ mod disk_faults;
 mod files;
 mod install;
 mod kernels;
+mod layers;
 mod light_transport;
 mod materials;
 mod monitoring;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustix::process::{Pid, Signal};
+use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::support::{Run, Running, Studio, wait_until};
@@ -19,13 +19,6 @@ fn rehearsed(keys: &str) -> (Studio, BTreeMap<String, Vec<u8>>) {
 
 fn field(run: &Run, event: &str, name: &str) -> Vec<Value> {
     run.events(event).iter().map(|event| event[name].clone()).collect()
-}
-
-fn workers_of(running: &Running) -> Vec<Pid> {
-    let threads = std::fs::read_dir(format!("/proc/{}/task", running.pid().as_raw_nonzero())).unwrap().flatten();
-    let children: String =
-        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
-    children.split_whitespace().filter_map(|pid| Pid::from_raw(pid.parse().ok()?)).collect()
 }
 
 fn wait_for_samples(running: &mut Running) -> u64 {
@@ -146,7 +139,7 @@ fn a_worker_that_is_killed_or_frozen_is_replaced_but_not_one_suspended_with_its_
     for (signal, kind) in [(Signal::KILL, "crash"), (Signal::STOP, "hang")] {
         let before = wait_for_samples(&mut running);
         wait_until("it renders", || wait_for_samples(&mut running) > before);
-        rustix::process::kill_process(workers_of(&running)[0], signal).unwrap();
+        rustix::process::kill_process(running.children()[0], signal).unwrap();
         assert_eq!(running.wait_for("fault")["kind"], kind);
         running.wait_for("recovered");
     }
@@ -160,8 +153,8 @@ fn workers_stay_warm_from_job_to_job() {
     studio.job("b.yaml", "samples: 1000000");
     let mut running = studio.start_render("a.yaml b.yaml --threads 1");
     running.wait_for("frame_finished");
-    let workers = workers_of(&running);
+    let workers = running.children();
     running.wait_for("job_started");
     wait_for_samples(&mut running);
-    assert_eq!((workers.len(), workers_of(&running)), (1, workers));
+    assert_eq!((workers.len(), running.children()), (1, workers));
 }

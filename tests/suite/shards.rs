@@ -1,7 +1,6 @@
 //! One frame on many nodes: `--shard` and `merge`.
 
-use crate::disk_faults::files_under;
-use crate::support::{Running, Studio};
+use crate::support::{Running, Studio, files_under};
 
 #[test]
 fn merged_shards_are_the_files_of_a_single_run() {

@@ -205,12 +205,6 @@ fn a_damaged_ticket_costs_only_its_own_job() {
     assert_eq!(states(&studio), ["damaged", "done"]);
 }
 
-fn workers(runner: &Running) -> Vec<String> {
-    let threads = std::fs::read_dir(format!("/proc/{}/task", runner.pid().as_raw_nonzero())).unwrap().flatten();
-    let children = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
-    children.collect::<String>().split_whitespace().map(String::from).collect()
-}
-
 #[test]
 fn a_watching_runner_keeps_its_worker_warm_and_gives_up_a_cancelled_job() {
     let studio = Studio::new();
@@ -220,11 +214,11 @@ fn a_watching_runner_keeps_its_worker_warm_and_gives_up_a_cancelled_job() {
     studio.run("queue add spool a.yaml").succeeds();
     let mut runner = start(&studio, "--watch");
     runner.wait_for("job_finished");
-    let warm = workers(&runner);
+    let warm = runner.children();
     studio.run("queue add spool b.yaml endless.yaml c.yaml").succeeds();
     runner.wait_for("job_finished");
     runner.wait_for("frame_started");
-    assert_eq!((warm.len(), &warm), (1, &workers(&runner)));
+    assert_eq!((warm.len(), &warm), (1, &runner.children()));
     assert_eq!(list(&studio)[2]["holder"]["pid"], runner.pid().as_raw_nonzero().get());
 
     studio.run("queue retry spool 3").exits(2).says("still running");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use crate::support::{Run, Running, Studio};
+use crate::support::{Run, Running, Studio, build_library};
 
 /// Builds the one library that plays all three parts, and returns the folder that has it under each name.
 fn libraries() -> &'static Path {
@@ -22,10 +22,7 @@ fn libraries() -> &'static Path {
             .join(format!("stand-in-{:.12}", hasher.finalize().to_hex().as_str()));
         if !folder.exists() {
             let draft = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-            let mut compiler = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
-            compiler.args(["-std=c++17", "-O1", "-shared", "-fPIC", "-pthread", "-I"]).arg(root.join("kernels"));
-            compiler.args(&sources[1..]).arg(kernels).arg("-o").arg(draft.path().join("libcuda.so"));
-            assert!(compiler.status().unwrap().success());
+            build_library(&draft.path().join("libcuda.so"), sources[1..].iter().chain([&kernels]));
             for name in ["libnvrtc.so.12", "libnvrtc.so.13", "libnvidia-ml.so.1"] {
                 fs::hard_link(draft.path().join("libcuda.so"), draft.path().join(name)).unwrap();
             }

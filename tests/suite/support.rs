@@ -167,6 +167,13 @@ impl Running {
         Pid::from_child(&self.child)
     }
 
+    pub fn children(&self) -> Vec<Pid> {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap().flatten();
+        let lists: String =
+            threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+        lists.split_whitespace().filter_map(|pid| Pid::from_raw(pid.parse().ok()?)).collect()
+    }
+
     /// Signals this process alone.
     pub fn signal(&self, signal: Signal) {
         rustix::process::kill_process(self.pid(), signal).unwrap();
@@ -281,6 +288,20 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// Every file under `folder` but the logs.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let paths = paths.filter(|path| !path.ends_with(".logs"));
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+/// Builds a shared library from C++ sources and archives, which are named from the project's root.
+pub fn build_library(library: &Path, inputs: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) {
+    let mut compiler = Command::new(env!("KERNEL_COMPILER").split('\t').next().unwrap());
+    compiler.args(["-std=c++17", "-O1", "-shared", "-fPIC", "-pthread", "-Ikernels", "-o"]).arg(library).args(inputs);
+    assert!(compiler.current_dir(env!("CARGO_MANIFEST_DIR")).status().unwrap().success());
 }
 
 /// The glTF that a [`Studio`] starts with. Its camera is called `Main`.

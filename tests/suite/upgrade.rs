@@ -3,8 +3,7 @@
 
 use std::path::Path;
 
-use crate::disk_faults::files_under;
-use crate::support::Studio;
+use crate::support::{Studio, files_under};
 
 const PIXELS: u64 = 8 * 6;
 
