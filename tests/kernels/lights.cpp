@@ -120,7 +120,7 @@ TEST(guided_directions_follow_their_density_around_every_axis) {
     tabulate_cell(scene, 0);
     for (u32 side = 0; side < 6; ++side) {
         CASE("side %u", side);
-        const GuidePlace place = {{}, {1, 256, 1}, side / 2, side % 2 ? -1.0f : 1.0f};
+        const GuidePlace place = {{}, {1, CHANCE_STEPS, CHANCE_STEPS, 1}, side / 2, side % 2 ? -1.0f : 1.0f};
         const auto draw = [&](Random& random) { return sample_guide(scene, place, random.pair()); };
         const auto density = [&](Vec3 w) { return guide_pdf(scene, place, bin_of(place, w)); };
         CHECK(chi_square_on_sphere(draw, density, 40000) < CHI_SQUARE_LIMIT);
