@@ -29,13 +29,20 @@ fn main() -> io::Result<()> {
     let options = tool.args().join("\t".as_ref());
     println!("cargo::rustc-env=KERNEL_COMPILER={}\t{}", tool.path().display(), options.display());
 
-    compiler().file("kernels/cpu.cpp").define("ENTRY(name)", "tilefarm_portable_##name").compile("kernels_portable");
+    compile_for_cpu("portable", &[]);
     if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
-        let mut avx2 = compiler();
-        avx2.flags(["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]);
-        avx2.file("kernels/cpu.cpp").define("ENTRY(name)", "tilefarm_avx2_##name").compile("kernels_avx2");
+        let avx2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"];
+        compile_for_cpu("avx2", &avx2);
+        // For its extra registers and masks. Its widest vectors slow some processors down.
+        let avx512 = ["-mavx512vl", "-mavx512dq", "-mavx512bw", "-mprefer-vector-width=256"];
+        compile_for_cpu("avx512", &[&avx2[..], &avx512].concat());
     }
     Ok(())
+}
+
+fn compile_for_cpu(name: &str, flags: &[&str]) {
+    let entry = format!("tilefarm_{name}_##name");
+    compiler().flags(flags).file("kernels/cpu.cpp").define("ENTRY(name)", &*entry).compile(&format!("kernels_{name}"));
 }
 
 /// Optimised in every profile, since tests render, and never allowed to fuse a multiply with an add.

@@ -29,15 +29,19 @@ macro_rules! build {
     }};
 }
 
-const PORTABLE: &Build = build!("tilefarm_portable_");
-
-/// The fastest build that this processor runs. All give the same bits.
-fn best_build() -> &'static Build {
+/// The builds that this processor runs, fastest first. All give the same bits.
+fn builds() -> impl Iterator<Item = &'static Build> {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("bmi2") {
-        return build!("tilefarm_avx2_");
-    }
-    PORTABLE
+    let vectored: [(bool, &Build); 2] = {
+        use std::is_x86_feature_detected as has;
+        let avx2 = has!("avx2") && has!("fma") && has!("bmi2");
+        let avx512 = avx2 && has!("avx512vl") && has!("avx512dq") && has!("avx512bw");
+        [(avx512, build!("tilefarm_avx512_")), (avx2, build!("tilefarm_avx2_"))]
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    let vectored: [(bool, &Build); 0] = [];
+    let portable: &Build = build!("tilefarm_portable_");
+    vectored.into_iter().filter_map(|(runs, build)| runs.then_some(build)).chain([portable])
 }
 
 /// A packed frame in this process's memory. Get one from `Pack::on_host`.
@@ -58,12 +62,13 @@ impl<'pack> HostScene<'pack> {
     /// The kernels check no index, so `frame` and `buffers` must be one pack's, as the packer made them.
     pub unsafe fn new(frame: Frame, buffers: [&'pack [u8]; SLOT_COUNT]) -> Self {
         let buffers = buffers.map(|bytes| if bytes.is_empty() { 0 } else { bytes.as_ptr() as u64 });
-        Self { scene: layout::Scene { frame, buffers, guide: 0 }, build: best_build(), buffers: PhantomData }
+        let build = builds().next().expect("the portable build runs anywhere");
+        Self { scene: layout::Scene { frame, buffers, guide: 0 }, build, buffers: PhantomData }
     }
 
     #[cfg(test)]
-    pub fn portable(self) -> Self {
-        Self { build: PORTABLE, ..self }
+    pub fn in_each_build(self) -> impl Iterator<Item = Self> {
+        builds().map(move |build| Self { build, ..self })
     }
 
     /// How far a ray goes before it hits.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::schedule::QUARANTINE;
 use crate::device::Device;
 use crate::storage;
+use crate::storage::places::{self, variable};
 
 const STATE_DIR: &str = "TILEFARM_STATE_DIR";
 
@@ -94,12 +95,7 @@ fn file_name(uuid: &str) -> String {
 }
 
 fn state_dir() -> Option<PathBuf> {
-    let user_state = || variable("XDG_STATE_HOME").or_else(|| Some(std::env::home_dir()?.join(".local/state")));
-    variable(STATE_DIR).or_else(|| Some(user_state()?.join("tilefarm")))
-}
-
-fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    variable(STATE_DIR).or_else(places::state)
 }
 
 fn unix_seconds() -> u64 {

@@ -7,6 +7,9 @@ use super::Pack;
 use crate::kernel::layout::{FIRST_PASS_DIVISOR, Guiding};
 
 const PATHS_PER_PIXEL: u64 = 2;
+/// A guide needs paths whatever the resolution, so a small frame takes more for each pixel, up to this many in all.
+const SMALL_FRAME_PATHS_PER_PIXEL: u64 = 8;
+const SMALL_FRAME_PATHS: u64 = 1 << 19;
 const FEWEST_PATHS: u64 = 1 << 12;
 const MOST_PATHS: u64 = 1 << 23;
 /// The subject's distance is the median over a grid of this many rays each way.
@@ -33,8 +36,8 @@ pub fn plan(pack: &Pack) -> Option<Guiding> {
     let distance = *depths.get(depths.len() / 2)?;
 
     let pixels = u64::from(frame.width) * u64::from(frame.height);
-    let paths =
-        (pixels * PATHS_PER_PIXEL).clamp(FEWEST_PATHS, MOST_PATHS).next_multiple_of(FIRST_PASS_DIVISOR.into()) as u32;
+    let wanted = (pixels * PATHS_PER_PIXEL).max((pixels * SMALL_FRAME_PATHS_PER_PIXEL).min(SMALL_FRAME_PATHS));
+    let paths = wanted.clamp(FEWEST_PATHS, MOST_PATHS).next_multiple_of(FIRST_PASS_DIVISOR.into()) as u32;
     let view = Vec3::from(frame.camera.down).length() * (pixels as f32).sqrt();
     let view = if frame.camera.orthographic == 0 { view * distance } else { view };
     // Surfaces have two dimensions, so this keeps the visits to a cell the same at any resolution.

@@ -1,10 +1,11 @@
-//! What is packed again from one frame to the next.
+//! What is packed again from one frame to the next, and that a pack renders alike in every build.
 
 use std::sync::Arc;
 
 use serde_json::json;
 
 use super::{Pack, Packer};
+use crate::film::{Rect, SampleRange, Unit};
 use crate::kernel::layout::*;
 use crate::scene::tests::{Folder, Gltf, PRIMITIVE, TRIANGLE};
 
@@ -71,4 +72,21 @@ fn the_lights_are_packed_again_only_when_one_changes() {
     assert!(is_reused(gltf.clone().animate("/nodes/0/translation", [0.0; 3], [1.0; 3])));
     assert!(!is_reused(gltf.clone().animate("/nodes/1/translation", [0.0; 3], [1.0; 3])));
     assert!(!is_reused(gltf.animate("/materials/1/emissiveFactor", [1.0; 3], [0.5; 3])));
+}
+
+#[test]
+fn every_instruction_set_gives_the_same_sums() {
+    let scene = concat!(env!("CARGO_MANIFEST_DIR"), "/jobs/still.glb");
+    let keys = "resolution: [16, 12]\nenvironment: neutral\nlights: [{type: area, position: [1, 4, 2]}]";
+    let job = Folder::new().job(&format!("scene: {scene:?}\n{keys}")).unwrap();
+    let pack = Packer::new(Arc::new(crate::scene::load(&job).unwrap()), &job).pack(1).unwrap();
+    let unit = Unit { rect: Rect { x: 0, y: 0, width: 16, height: 12 }, samples: SampleRange { start: 0, end: 8 } };
+    let render = |scene: crate::kernel::host::HostScene| {
+        let mut sums = vec![0; unit.rect.pixels() * SUM_WORDS as usize];
+        scene.render(&scene.train(&|| ()), unit, 0, bytemuck::Zeroable::zeroed(), &mut sums);
+        sums
+    };
+    let expected = render(pack.on_host());
+    assert!(expected.iter().any(|&sum| sum > 0));
+    assert!(pack.on_host().in_each_build().all(|scene| render(scene) == expected));
 }

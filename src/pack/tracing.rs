@@ -87,7 +87,7 @@ fn check_rays(mesh: &Mesh, places: &[Affine3A], rays: &[(Vec3, Vec3)]) -> usize 
         places.iter().flat_map(|place| mesh.triangles.iter().map(move |t| corners(place, t))).collect();
     let hits = |&&(origin, direction): &&(Vec3, Vec3)| {
         let found = pack.on_host().distance(origin.into(), direction.into());
-        assert_eq!(found, pack.on_host().portable().distance(origin.into(), direction.into()));
+        assert!(pack.on_host().in_each_build().all(|scene| scene.distance(origin.into(), direction.into()) == found));
         assert_eq!(found.is_some(), pack.on_host().is_blocked(origin.into(), direction.into()));
         let [least, most] =
             [1e-3, -1e-3].map(|margin| brute_force(&triangles, origin.as_dvec3(), direction.as_dvec3(), margin));

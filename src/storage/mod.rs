@@ -5,6 +5,7 @@
 mod atomic;
 mod error;
 mod lock;
+pub mod places;
 
 pub use atomic::{check_writable, make_folder, sweep, write};
 pub use error::{Context, Error, Result, ride_out};

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use blake3::{Hash, OUT_LEN};
 
-use super::nvrtc::variable;
 use crate::storage;
+use crate::storage::places::{self, variable};
 
 /// Entries beyond this many go, oldest first. A build makes one for each set of features that scenes use.
 const MAX_ENTRIES: usize = 256;
@@ -20,8 +20,7 @@ pub struct Cache {
 
 impl Cache {
     pub fn usual() -> Self {
-        let user_cache = || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        let root = variable("TILEFARM_CACHE_DIR").or_else(|| Some(user_cache()?.join("tilefarm")));
+        let root = variable("TILEFARM_CACHE_DIR").or_else(places::cache);
         Self { folders: root.map(|root| root.join("kernels")).into_iter().collect() }
     }
 

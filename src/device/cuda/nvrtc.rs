@@ -8,6 +8,7 @@ use std::ptr::null_mut;
 use libloading::Library;
 
 use crate::device::{Fault, Gpu};
+use crate::storage::places::{self, variable};
 
 /// The CUDA versions whose NVRTC will do, best first, each with the oldest compute capability that it compiles for.
 const VERSIONS: [(u32, (u32, u32)); 2] = [(13, (7, 5)), (12, (5, 0))];
@@ -88,10 +89,6 @@ impl Nvrtc {
     }
 }
 
-pub(super) fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
 fn children(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
@@ -108,9 +105,8 @@ fn usual_places() -> Vec<PathBuf> {
         |name| env::split_paths(&env::var_os(name).unwrap_or_default()).filter(|path| path.is_absolute()).collect();
     let (libraries, programs): (Vec<_>, Vec<_>) = (list("LD_LIBRARY_PATH"), list("PATH"));
     let local = env::home_dir().map(|home| home.join(".local"));
-    let data = variable("XDG_DATA_HOME").or(local.as_ref().map(|local| local.join("share")));
 
-    let mut places: Vec<_> = data.iter().map(|data| data.join("tilefarm/nvrtc")).collect();
+    let mut places: Vec<_> = places::data().iter().map(|data| data.join("nvrtc")).collect();
     places.extend(["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(variable));
     places.extend(libraries);
     places.extend(["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from));

@@ -1,13 +1,12 @@
 //! Finding Intel Open Image Denoise, and calling its C API. Only the denoiser's own process does either.
 
-use std::env;
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::path::PathBuf;
 use std::ptr::null;
 
 use libloading::Library;
 
 use super::{Plane, Size};
+use crate::storage::places::{self, variable};
 
 const LIBRARY: &str = "libOpenImageDenoise.so.2";
 const DEVICE_TYPE_CPU: c_int = 1;
@@ -25,9 +24,7 @@ pub struct Oidn(Library);
 impl Oidn {
     /// From `TILEFARM_OIDN` if that is set, else from where it is fetched to, else from the loader's folders.
     pub fn load() -> Result<Self, String> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let data = variable("XDG_DATA_HOME").or_else(|| Some(env::home_dir()?.join(".local/share")));
-        let fetched = data.map(|data| data.join("tilefarm/oidn").join(LIBRARY)).filter(|path| path.exists());
+        let fetched = places::data().map(|data| data.join("oidn").join(LIBRARY)).filter(|path| path.exists());
         let chosen = variable("TILEFARM_OIDN").map(|place| if place.is_dir() { place.join(LIBRARY) } else { place });
         let path = chosen.or(fetched).unwrap_or_else(|| LIBRARY.into());
         // SAFETY: loading the library runs only its own initialisers.
