@@ -46,8 +46,7 @@ struct GuidePlace {
 INLINE GuidePlace find_in_guide(const Scene& scene, Vec3 position, Vec3 normal) {
     const Guiding& guiding = scene.frame.guiding;
     GuidePlace place;
-    const Vec3 size = absolute(normal);
-    place.axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+    place.axis = longest_axis(normal);
     place.axis_sign = copysignf(1.0f, turn_axes(normal, place.axis).z);
 
     const Vec3 offset = position - scene.frame.camera.position;

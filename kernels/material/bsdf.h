@@ -46,15 +46,6 @@ struct DirectionSample {
     float eta;
 };
 
-struct BsdfSample {
-    Vec3 wi;
-    // Value over density, or zero if there is no sample.
-    Vec3 weight;
-    // As `evaluate` gives it, or 0 for a delta lobe.
-    float pdf;
-    float eta;
-};
-
 INLINE bool has_translucency(const Bsdf& bsdf) { return may_use(FEATURE_TRANSLUCENCY) && bsdf.chances.translucent > 0; }
 INLINE bool has_sheen(const Bsdf& bsdf) { return may_use(FEATURE_SHEEN) && bsdf.chances.sheen > 0; }
 INLINE bool has_coat(const Bsdf& bsdf) { return may_use(FEATURE_COAT) && bsdf.chances.coat > 0; }
@@ -159,13 +150,4 @@ INLINE DirectionSample sample_direction(const Scene&, const Bsdf& bsdf, float u_
     const float side = through ? -1.0f : 1.0f;
     const Vec3 wi = on_hemisphere(bsdf.normal, circle, square_root(u.y), square_root(1.0f - u.y) * side);
     return {wi, (through || chances.diffuse > 0.0f) && dot(wi, bsdf.geometric_normal) * side > 0.0f, false, {}, 1.0f};
-}
-
-INLINE BsdfSample sample(const Scene& scene, const Bsdf& bsdf, float u_lobe, Vec2 u) {
-    const DirectionSample direction = sample_direction(scene, bsdf, u_lobe, u);
-    if (!direction.valid) return {direction.wi, {}, 0.0f, 1.0f};
-    if (direction.delta) return {direction.wi, direction.delta_weight, 0.0f, direction.eta};
-    const BsdfValue lobes = evaluate(scene, bsdf, direction.wi);
-    if (!(lobes.pdf > 1e-30f)) return {direction.wi, {}, 0.0f, 1.0f};
-    return {direction.wi, lobes.value / lobes.pdf, lobes.pdf, direction.eta};
 }

@@ -10,14 +10,18 @@ struct ShearedRay {
     u32 z_axis;
 };
 
+INLINE u32 longest_axis(Vec3 v) {
+    const Vec3 size = absolute(v);
+    return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+}
+
 INLINE Vec3 turn_axes(Vec3 v, u32 z_axis) {
     return z_axis == 0 ? Vec3{v.y, v.z, v.x} : z_axis == 1 ? Vec3{v.z, v.x, v.y} : v;
 }
 
 // `inverse` holds the reciprocals of `direction`.
 INLINE ShearedRay shear_ray(Vec3 origin, Vec3 direction, Vec3 inverse) {
-    const Vec3 size = absolute(direction);
-    const u32 z_axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+    const u32 z_axis = longest_axis(direction);
     const Vec3 turned = turn_axes(direction, z_axis);
     const float inverse_z = turn_axes(inverse, z_axis).z;
     return {turn_axes(origin, z_axis), {-turned.x * inverse_z, -turned.y * inverse_z, inverse_z}, z_axis};

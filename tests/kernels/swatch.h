@@ -3,6 +3,25 @@
 #include "harness.h"
 #include "material/material.h"
 
+struct BsdfSample {
+    Vec3 wi;
+    // Value over density, or zero if there is no sample.
+    Vec3 weight;
+    // As `evaluate` gives it, or 0 for a delta lobe.
+    float pdf;
+    float eta;
+};
+
+// What `scatter` in integrator.h makes of a direction, with no guide and no roulette.
+INLINE BsdfSample sample(const Scene& scene, const Bsdf& bsdf, float u_lobe, Vec2 u) {
+    const DirectionSample direction = sample_direction(scene, bsdf, u_lobe, u);
+    if (!direction.valid) return {direction.wi, {}, 0.0f, 1.0f};
+    if (direction.delta) return {direction.wi, direction.delta_weight, 0.0f, direction.eta};
+    const BsdfValue lobes = evaluate(scene, bsdf, direction.wi);
+    if (!(lobes.pdf > 1e-30f)) return {direction.wi, {}, 0.0f, 1.0f};
+    return {direction.wi, lobes.value / lobes.pdf, lobes.pdf, direction.eta};
+}
+
 // Tests run in the repository's root.
 inline const Tables& shipped_tables() {
     static Tables tables;
