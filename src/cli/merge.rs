@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use super::args::{OverrideArgs, RunArgs};
-use super::render::show_plan;
-use super::{Ended, console, signals};
+use super::{Ended, render, signals};
 use crate::node::{self, Status};
 
 /// It takes all of `render`'s options, so that one command line serves the shards and their merge.
@@ -27,16 +26,10 @@ impl Merge {
         self.running.limit_threads();
         let options = self.running.resolve()?;
         let jobs = self.overrides.load_all(&self.jobs);
-        let mut status = Status::Done;
         if self.dry_run {
-            for job in jobs {
-                let shown = job.and_then(|job| {
-                    node::dry_merge(&job, &options).map(|plans| show_plan(&job, &plans, self.running.progress))
-                });
-                status = status.max(shown.map_or_else(|failure| console::refuse(&failure), |()| Status::Done));
-            }
-            return Ok(status);
+            return Ok(render::dry_run(jobs, node::dry_merge, &options, self.running.progress));
         }
+        let mut status = Status::Done;
         let stop = signals::stop_on_signals()?;
         let display = self.running.start_display(Some(jobs.len()))?;
         for (path, job) in self.jobs.iter().zip(jobs) {

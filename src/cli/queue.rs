@@ -11,7 +11,7 @@ use super::{Ended, check, console, render, signals};
 use crate::farm::TimeOfDay;
 use crate::farm::spool::{Entry, Policy, Runner, Spool, State, Ticket};
 use crate::job::parse_duration;
-use crate::node::{Event, Failure, Status};
+use crate::node::{self, Event, Failure, Status};
 use crate::storage::Holder;
 
 #[derive(clap::Subcommand)]
@@ -146,7 +146,7 @@ impl Run {
             (Spool::open(&self.spool)?, self.running.resolve_for_a_queue()?, self.overrides.resolve());
         if self.dry_run {
             let jobs = spool.line()?.into_iter().map(|entry| entry.ticket.load(&overrides));
-            return Ok(render::dry_run(jobs, &options, self.running.progress));
+            return Ok(render::dry_run(jobs, node::dry_run, &options, self.running.progress));
         }
         let stop = signals::stop_on_signals()?;
         let Run { watch, retries, retry_delay, on_finish, .. } = self;

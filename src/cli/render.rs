@@ -27,7 +27,7 @@ impl Render {
         self.running.limit_threads();
         if self.dry_run {
             let options = self.running.resolve()?;
-            return Ok(dry_run(self.overrides.load_all(&self.jobs), &options, self.running.progress));
+            return Ok(dry_run(self.overrides.load_all(&self.jobs), node::dry_run, &options, self.running.progress));
         }
         let stop = signals::stop_on_signals()?;
         let options = self.running.resolve()?;
@@ -57,8 +57,13 @@ impl Render {
     }
 }
 
-pub fn dry_run(jobs: impl IntoIterator<Item = Result<Job, Failure>>, options: &Options, mode: Mode) -> Status {
-    let show = |job: Job| node::dry_run(&job, options).map(|plans| show_plan(&job, &plans, mode));
+pub fn dry_run(
+    jobs: impl IntoIterator<Item = Result<Job, Failure>>,
+    plan: fn(&Job, &Options) -> Result<Vec<FramePlan>, Failure>,
+    options: &Options,
+    mode: Mode,
+) -> Status {
+    let show = |job: Job| plan(&job, options).map(|plans| show_plan(&job, &plans, mode));
     let failures = jobs.into_iter().filter_map(|job| job.and_then(show).err());
     failures.map(|failure| console::refuse(&failure)).fold(Status::Done, Ord::max)
 }
@@ -72,7 +77,7 @@ fn check_ahead(jobs: &mut [Result<Job, Failure>], options: &Options, stop: &Stop
     }
 }
 
-pub fn show_plan(job: &Job, plans: &[FramePlan], mode: Mode) {
+fn show_plan(job: &Job, plans: &[FramePlan], mode: Mode) {
     #[derive(serde::Serialize)]
     struct Line<'a> {
         job: &'a str,

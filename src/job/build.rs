@@ -13,7 +13,6 @@ use super::{
 pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Problem> {
     let shot = Shot::build(root, folders)?;
     let default = Job::with_defaults(source, &shot.files[0].path);
-    let filters = [Filter::BlackmanHarris, Filter::Box, Filter::Gaussian];
     let light_units = [LightUnits::Auto, LightUnits::Photometric, LightUnits::Unitless];
     let mut job = Job {
         shot,
@@ -31,7 +30,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         noise_threshold: root.number("noise_threshold").filter(|&threshold| threshold > 0.0),
         denoise: root.flag("denoise").unwrap_or(default.denoise),
         seed: root.integer("seed").unwrap_or(default.seed),
-        filter: root.choice("filter", keys::FILTERS, filters).unwrap_or(default.filter),
+        filter: root.choice("filter", Filter::WORDS, Filter::ALL).unwrap_or(default.filter),
         exposure: root.number("exposure").unwrap_or(default.exposure),
         light_units: root.choice("light_units", keys::LIGHT_UNITS, light_units).unwrap_or(default.light_units),
         tile_size: root.integer("tile_size"),

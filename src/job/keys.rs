@@ -4,6 +4,7 @@
 //! together.
 
 use super::files::{ColorSpace, ExrCompression, PRECISIONS, View};
+use super::model::Filter;
 use super::{compositing, lights, optics, shot};
 
 pub struct Key {
@@ -61,7 +62,6 @@ pub const INTENSITY: Shape = Shape::Number(0.0, 1e12);
 const DEGREES: Shape = Shape::Number(-1e6, 1e6);
 
 pub const NEUTRAL: &str = "neutral";
-pub const FILTERS: [&str; 3] = ["blackman-harris", "box", "gaussian"];
 pub const LIGHT_UNITS: [&str; 3] = ["auto", "photometric", "unitless"];
 
 pub const fn key(name: &'static str, shape: Shape, example: &'static str, about: &'static str) -> Key {
@@ -136,7 +136,7 @@ pub const MANIFEST: &[Key] = &[
         "Learn where the light comes from before rendering each frame. Default: true.",
     ),
     key("seed", Shape::Integer(0, u64::MAX), "7", "Picks the pattern of the noise. Default: 0."),
-    key("filter", Shape::Choice(&FILTERS), "box", "The pixel filter. Default: blackman-harris."),
+    key("filter", Shape::Choice(&Filter::WORDS), "box", "The pixel filter. Default: blackman-harris."),
     key("exposure", Shape::Number(-64.0, 64.0), "1.5", "In stops: each one doubles the brightness. Default: 0."),
     key(
         "light_units",

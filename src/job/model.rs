@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::files::choice;
 use super::{Compositing, DepthOfField, FileSettings, Frames, MotionBlur, Output, Region, Shot};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,11 +86,8 @@ impl Resolution {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Filter {
-    BlackmanHarris,
-    Box,
-    Gaussian,
+choice! {
+    Filter { BlackmanHarris = "blackman-harris", Box = "box", Gaussian = "gaussian" }
 }
 
 /// What the numbers on a scene's punctual lights mean.

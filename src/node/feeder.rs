@@ -62,8 +62,7 @@ struct Feeder {
 
 /// The body of the thread. It ends early if `permits` is dropped.
 pub fn feed(context: Context, permits: Receiver<()>) {
-    let allowed = context.options.shard.map_or(Ok(()), |_| plan::check_shardable(&context.job));
-    let ended = allowed.and_then(|()| Source::load(Arc::clone(&context.job))).and_then(|source| {
+    let ended = plan::source_for(Arc::clone(&context.job), &context.options).and_then(|source| {
         Feeder { context: context.clone(), source, permits, permitted: false, folders_checked: false }.run()
     });
     context.tell(News::Fed(ended));

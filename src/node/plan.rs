@@ -65,8 +65,7 @@ pub(super) const SHARD_IS_SAVED: &str = "this shard is saved already";
 
 /// What a run would do to each frame. Loads the scene; opens no device and writes nothing.
 pub fn dry_run(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure> {
-    options.shard.map_or(Ok(()), |_| check_shardable(job))?;
-    let source = Source::load(Arc::new(job.clone()))?;
+    let source = source_for(Arc::new(job.clone()), options)?;
     let plan = |frame| {
         let (action, reason) = action(job, options, source.key(frame, options.shard))?;
         Ok(FramePlan { frame, action, reason })
@@ -94,6 +93,14 @@ fn action(job: &Job, options: &Options, key: Key) -> Result<(Action, String), Fa
         }
         _ => (Action::Render, [vec![reason], survey.warnings].concat().join("; ")),
     })
+}
+
+/// Loads the job's scene, unless these options cannot render it.
+pub fn source_for(job: Arc<Job>, options: &Options) -> Result<Source, Failure> {
+    if options.shard.is_some() {
+        check_shardable(&job)?;
+    }
+    Source::load(job)
 }
 
 pub fn check_shardable(job: &Job) -> Result<(), Failure> {
@@ -130,8 +137,7 @@ pub fn check_writable(job: &Job) -> Result<(), Failure> {
 
 /// What a run of the job would be refused for before its first frame, found without a node.
 pub fn check_ahead(job: &Job, options: &Options) -> Result<(), Failure> {
-    options.shard.map_or(Ok(()), |_| check_shardable(job))?;
-    let source = Source::load(Arc::new(job.clone()))?;
+    let source = source_for(Arc::new(job.clone()), options)?;
     // A job that is finished writes nothing, so it may lie in an archive.
     let needs_work = |&frame: &u32| matches!(need(job, options, source.key(frame, options.shard)), Need::Work(_));
     match output::check_folders(job, job.frames.first()) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{exr, jpeg, png};
 use crate::film::{Film, Fingerprint, Skipped};
-use crate::job::{Compositing, FileSettings, Filter, Job, Output, OutputFormat};
+use crate::job::{Compositing, FileSettings, Job, Output, OutputFormat};
 
 /// The seal comes first in the text, so its place is known: 16 hex digits of length, then 32 of hash.
 const OPENING: &str = r#"{"seal":""#;
@@ -95,11 +95,6 @@ struct Recipe {
 impl Stamp {
     /// It has no settings yet, since they depend on the file's format.
     pub fn new(job: &Job, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
-        let filter = match job.filter {
-            Filter::BlackmanHarris => "blackman-harris",
-            Filter::Box => "box",
-            Filter::Gaussian => "gaussian",
-        };
         let (samples, most) = film.sample_counts();
         let mut skipped = film.skipped();
         let skipped_samples = skipped.iter().map(|pixel| u64::from(pixel.samples.count())).reduce(|a, b| a + b);
@@ -124,7 +119,7 @@ impl Stamp {
                 seconds: job.seconds(frame),
                 seed: job.seed,
                 max_bounces: job.max_bounces,
-                filter: filter.into(),
+                filter: job.filter.word().into(),
                 noise_threshold: job.noise_threshold,
             },
             mixed: !film.is_exact(),
