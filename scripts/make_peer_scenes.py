@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gltf import Json, surface
 from numpy.typing import NDArray
 
-Json = dict[str, Any]
 Array = NDArray[Any]
 
 JOB = "scene: scene.gltf\nresolution: [1920, 1080]\nsamples: 256\nmax_bounces: 8\nfilter: box\n"
@@ -29,13 +29,8 @@ class Part:
     material: Json
 
 
-def surface(color: list[float], roughness: float, metallic: float = 0, **extensions: Json) -> Json:
-    factors = {"baseColorFactor": [*color, 1], "metallicFactor": metallic, "roughnessFactor": roughness}
-    return {"pbrMetallicRoughness": factors, "extensions": {f"KHR_materials_{k}": v for k, v in extensions.items()}}
-
-
 def matte(color: list[float]) -> Json:
-    return surface(color, 1, specular={"specularFactor": 0})
+    return surface("matte", color, 1, specular={"specularFactor": 0})
 
 
 def balls(centres: Array, radii: Array, rings: int) -> Array:
@@ -52,9 +47,9 @@ def field(draws: np.random.Generator) -> list[Part]:
         Part(ground(*np.meshgrid(np.linspace(-30, 30, 500), np.linspace(-50, 10, 500)))[None], matte([0.3, 0.4, 0.2]))
     ]
     for material in (
-        surface([0.7, 0.1, 0.1], 0.3),
-        surface([1, 0.75, 0.35], 0.25, metallic=1),
-        surface([1, 1, 1], 0, transmission={"transmissionFactor": 1}, volume={"thicknessFactor": 1}),
+        surface("plastic", [0.7, 0.1, 0.1], 0.3),
+        surface("gold", [1, 0.75, 0.35], 0.25, metallic=1),
+        surface("glass", [1, 1, 1], 0, transmission={"transmissionFactor": 1}, volume={"thicknessFactor": 1}),
         matte([0.8, 0.8, 0.8]),
     ):
         radii = draws.uniform(0.2, 0.7, (90, 1))
@@ -66,11 +61,11 @@ def field(draws: np.random.Generator) -> list[Part]:
 def hall(draws: np.random.Generator) -> list[Part]:
     places = np.array([[x, 2, z] for x in (-6, -2, 2, 6) for z in range(-18, 6, 4)])
     lamps = draws.uniform([-7, 0.5, -18], [7, 4, 2], (200, 3))
-    glow = surface([0, 0, 0], 1, specular={"specularFactor": 0}, emissive_strength={"emissiveStrength": 60})
+    glow = surface("lamp", [0, 0, 0], 1, specular={"specularFactor": 0}, emissive_strength={"emissiveStrength": 60})
     return [
         Part(balls(np.array([[0, 2, -5]]), np.array([[12, 6, 20]]), 64)[:, ::-1], matte([0.7, 0.65, 0.6])),
-        Part(np.array([[[[x, 0, z] for x in (-12, 12)] for z in (-25, 15)]]), surface([0.2, 0.2, 0.25], 0.3)),
-        Part(balls(places, np.array([[0.4, 8, 0.4]]), 32), surface([0.7, 0.3, 0.2], 0.5)),
+        Part(np.array([[[[x, 0, z] for x in (-12, 12)] for z in (-25, 15)]]), surface("floor", [0.2, 0.2, 0.25], 0.3)),
+        Part(balls(places, np.array([[0.4, 8, 0.4]]), 32), surface("column", [0.7, 0.3, 0.2], 0.5)),
         Part(balls(lamps[:100], np.array([[0.05]]), 3), glow | {"emissiveFactor": [1, 0.6, 0.3]}),
         Part(balls(lamps[100:], np.array([[0.05]]), 3), glow | {"emissiveFactor": [0.3, 0.6, 1]}),
     ]
