@@ -1,45 +1,32 @@
 //! The coordinator: it plans a job, hands its work to the devices, recovers from their faults and reports events.
 //!
-//! Every decision is made in [`schedule`], which does no I/O. Round it are threads that only carry things out: the
-//! [`run`] loop, a [`station`] for each device, a [`feeder`] that prepares frames, and a [`keeper`] for each open one.
+//! Every decision is made in [`schedule`], which does no I/O. The other folders carry them out: [`run`] has the loop
+//! of one job and its threads, [`workers`] the devices, [`frames`] the films and files, and [`events`] the reports.
 
-mod adaptive;
-mod canvas;
-mod context;
-mod crew;
-mod event;
-mod feeder;
-mod health;
-mod keeper;
-mod ledger;
-mod log;
-mod merge;
+mod events;
+mod frames;
 mod options;
 mod outcome;
-mod plan;
 mod run;
 mod schedule;
-mod source;
-mod station;
 mod threads;
-mod window;
-mod wording;
+mod workers;
 
 use std::sync::Arc;
 
-pub use event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
-pub use health::{Quarantine, clear_quarantine, quarantine_of};
-pub use log::Log;
-pub use merge::{dry_merge, keys, keys_and_slate, merge};
+pub use events::event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
+pub use events::log::Log;
+pub use frames::merge::{dry_merge, keys, keys_and_slate, merge};
+pub use frames::plan::{Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, dry_run};
+pub use frames::source::load_job;
 pub use options::{Options, PixelSample, Shard, Stop};
 pub use outcome::{Failure, Outcome, Status};
-pub use plan::{Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, dry_run};
-pub use source::load_job;
+pub use workers::health::{Quarantine, clear_quarantine, quarantine_of};
 
 use crate::device::DeviceList;
 use crate::job::Job;
-use crew::Crew;
-use run::Run;
+use run::run_loop::Run;
+use workers::pool::Crew;
 
 /// This machine's devices, with a worker on each. It runs job after job, and the workers stay warm between them.
 /// Dropping it ends them.

@@ -3,15 +3,12 @@
 //! Their bytes depend only on the sums and the job's settings. Each carries a stamp that says how it was made and
 //! seals its content, so no list of finished frames is kept anywhere else.
 
-mod cryptomatte;
+mod color;
 mod denoise;
-mod exr;
+mod formats;
 mod inspect;
-mod jpeg;
-mod layers;
-mod matrices;
+mod passes;
 mod picture;
-mod png;
 mod stamp;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{exr, jpeg, png};
+use super::formats::{exr, jpeg, png};
 use crate::film::{Film, Fingerprint, Skipped};
 use crate::job::{Compositing, FileSettings, Job, Output, OutputFormat};
 

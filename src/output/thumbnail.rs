@@ -6,8 +6,9 @@ use ::exr::math::Vec2;
 use glam::{Mat3, Vec3};
 use image::{DynamicImage, RgbImage};
 
-use super::exr::TO_ACES_CG;
-use super::{Picture, jpeg, view};
+use super::color::TO_ACES_CG;
+use super::formats::jpeg;
+use super::{Picture, view};
 use crate::job::{ColorSpace, Job, OutputFormat};
 
 const QUALITY: u8 = 85;

@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::denoise::Padding;
+use super::formats::{exr, jpeg, png};
 use super::inspect::{FileState, read_stamp};
-use super::layers::Layers;
+use super::passes::Layers;
 use super::stamp::{self, Stamp};
-use super::{Denoiser, Picture, exr, jpeg, png};
+use super::{Denoiser, Picture};
 use crate::film::{Channel, Film, Fingerprint};
 use crate::job::{FileSettings, Job, Output, OutputFormat};
 use crate::scene::Slate;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::audit::Trial;
-use super::lane::{Flight, Lane, Phase};
 use super::work::{Command, FrameKey, Handling, Launch, Piece, Task, WorkerId, overlap};
+use super::worker_state::{Flight, Lane, Phase};
 use super::{Frame, Order, Scheduler};
 use crate::device::split_mix;
 use crate::film::{TileId, Unit};

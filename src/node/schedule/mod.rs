@@ -5,18 +5,16 @@
 
 mod audit;
 mod backlog;
+mod bisection;
 mod dispatch;
-mod inquiry;
 mod ladder;
-mod lane;
 mod pace;
 mod recover;
 mod results;
 #[cfg(test)]
-mod simulation;
-#[cfg(test)]
 mod tests;
 mod work;
+mod worker_state;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -31,10 +29,10 @@ use super::{PixelSample, Recovery};
 use crate::device::{Fault, FaultKind};
 use crate::film::{Patches, Rect, SampleRange, TileId, Unit};
 use audit::Trial;
-use inquiry::Inquiry;
+use bisection::Inquiry;
 use ladder::History;
-use lane::{Lane, Out, Phase};
 use pace::Pace;
+use worker_state::{Lane, Out, Phase};
 
 /// How long a card stays out of service the first time.
 pub const QUARANTINE: Duration = Duration::from_secs(3600);

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::inquiry::Inquiry;
+use super::bisection::Inquiry;
 use super::ladder::{Situation, Step};
-use super::lane::{Flight, Lane, Out, Phase};
 use super::work::{Command, FrameKey, Handling, WorkerId};
+use super::worker_state::{Flight, Lane, Out, Phase};
 use super::{Batch, Order, QUARANTINE, Scheduler};
 use crate::device::Fault;
 use crate::node::Recovery;

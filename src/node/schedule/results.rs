@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::inquiry::Inquiry;
+use super::bisection::Inquiry;
 use super::ladder::Step;
-use super::lane::{Flight, Phase};
 use super::work::{Findings, FrameKey, Handling, WorkerId};
+use super::worker_state::{Flight, Phase};
 use super::{Order, Scheduler};
 use crate::device::{Fault, FaultClass};
 use crate::film::{SampleRange, Unit};

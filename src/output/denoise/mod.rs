@@ -5,6 +5,7 @@
 
 mod oidn;
 mod padding;
+mod plane;
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -16,6 +17,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use crate::device::child::{self, Child};
 use oidn::Oidn;
 pub(super) use padding::Padding;
+use plane::{Plane, Size};
 
 pub const DENOISER_COMMAND: &str = "__denoise";
 
@@ -26,9 +28,6 @@ const FAILED: u8 = 2;
 /// Silence is counted in these, so that time spent suspended is not taken for a hang.
 const SLICE: Duration = Duration::from_millis(50);
 const STOPPED: &str = "it was stopped";
-
-type Size = [u32; 2];
-type Plane = Vec<[f32; 3]>;
 
 pub struct Denoiser<'a> {
     /// How long it may give no sign of life.

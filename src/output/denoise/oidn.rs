@@ -5,7 +5,7 @@ use std::ptr::null;
 
 use libloading::Library;
 
-use super::{Plane, Size};
+use super::plane::{Plane, Size};
 use crate::storage::places::{self, variable};
 
 const LIBRARY: &str = "libOpenImageDenoise.so.2";

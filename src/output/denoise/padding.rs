@@ -1,6 +1,6 @@
 //! The library takes what lies outside a picture for black, which darkens a narrow one throughout.
 
-use super::{Plane, Size};
+use super::plane::{Plane, Size};
 
 const LEAST_SIDE: u32 = 32;
 

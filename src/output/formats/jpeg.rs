@@ -5,8 +5,8 @@ use std::ops::Range;
 use image::ExtendedColorType;
 use image::codecs::jpeg::JpegEncoder;
 
-use super::{Picture, view};
 use crate::job::FileSettings;
+use crate::output::{Picture, view};
 
 /// The start of the image, and the JFIF segment.
 const HEADER_BYTES: usize = 20;

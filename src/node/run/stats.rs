@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::crew::Crew;
-use super::schedule::{FrameKey, WorkerId};
-use super::{DeviceProgress, DeviceUse, EventKind, Failure, FrameProgress, Outcome, Progress, Status};
 use crate::device::Device;
+use crate::node::schedule::{FrameKey, WorkerId};
+use crate::node::workers::pool::Crew;
+use crate::node::{DeviceProgress, DeviceUse, EventKind, Failure, FrameProgress, Outcome, Progress, Status};
 
 #[derive(Clone, Default)]
 struct Usage {

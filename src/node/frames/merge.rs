@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use super::plan::{self, Action, FramePlan, Need};
 use super::source::Source;
-use super::{Event, EventKind, Failure, Log, Options, Status, Stop, health};
 use crate::checkpoint::{self, Checkpoint, Claim, Key, Merged, ShardError};
 use crate::job::Job;
+use crate::node::workers::health;
+use crate::node::{Event, EventKind, Failure, Log, Options, Status, Stop};
 use crate::output::{self, Denoiser, Images};
 use crate::scene::Slate;
 use crate::storage::{self, Holder};
@@ -180,7 +181,7 @@ impl Merger<'_> {
 
     fn ride_out<T>(&mut self, attempt: impl FnMut() -> storage::Result<T>) -> storage::Result<T> {
         let stop = self.stop;
-        super::context::ride_out(self.options, stop, |message| self.warn(message), attempt)
+        crate::node::run::context::ride_out(self.options, stop, |message| self.warn(message), attempt)
     }
 
     fn warn(&mut self, message: String) {

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
-use super::canvas::Canvas;
 use super::context::{Context, News};
-use super::schedule::FrameKey;
-use super::{DeviceShare, EventKind, Failure, threads};
 use crate::checkpoint::{Checkpoint, Key};
 use crate::film::Film;
+use crate::node::frames::shared_film::Canvas;
+use crate::node::schedule::FrameKey;
+use crate::node::{DeviceShare, EventKind, Failure, threads};
 use crate::output::{Denoiser, Images};
 use crate::scene::Slate;
 use crate::storage;
@@ -144,7 +144,7 @@ impl Keeper {
         let denoiser = Denoiser { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() };
         let Err(message) = images.denoise(job, film, &denoiser) else { return true };
         self.context.tell(match stop.requested() {
-            true => News::Unwritten(super::run::interrupted(options)),
+            true => News::Unwritten(super::context::interrupted(options)),
             false => News::Event(EventKind::FrameFailed { frame: self.key.frame, message }),
         });
         false

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
-use super::canvas::Canvas;
-use super::schedule::{Command, Launch, Report, WorkerId};
-use super::{Options, health, threads};
+use super::health;
 use crate::device::{Device, Drills, Fault, FaultClass, FaultKind};
 use crate::film::{Contributor, Rect, SampleRange, Unit};
 use crate::job::Region;
+use crate::node::frames::shared_film::Canvas;
+use crate::node::schedule::{Command, Launch, Report, WorkerId};
+use crate::node::{Options, threads};
 use crate::pack::Pack;
 use crate::storage::Lock;
 use crate::worker::{Reply, Sums, Worker};
@@ -218,7 +219,7 @@ impl Station {
         if let Some(known) = &self.known_good {
             return Ok(known.clone());
         }
-        let pack = super::source::empty_pack().map_err(|failure| Fault::unusable(failure.message))?;
+        let pack = crate::node::frames::source::empty_pack().map_err(|failure| Fault::unusable(failure.message))?;
         let unit = Unit { rect: Rect { x: 0, y: 0, width: 16, height: 16 }, samples: SampleRange { start: 0, end: 1 } };
         Ok(self.known_good.insert((Arc::new(pack), unit)).clone())
     }

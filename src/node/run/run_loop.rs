@@ -8,20 +8,20 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, select};
 
-use super::context::{Context, News};
-use super::crew::Crew;
-use super::feeder::{self, Prepared, Request};
-use super::keeper::{self, Duty};
-use super::ledger::Ledger;
-use super::schedule::{Command, FrameKey, Order, Report, Tally, WorkerId};
-use super::station::Subject;
-use super::{
-    DeviceShare, Event, EventKind, Failure, Options, Outcome, PixelSample, Status, Stop, health, threads, window,
-    wording,
-};
+use super::context::{Context, News, Prepared, Request, interrupted};
+use super::feeder;
+use super::stats::Ledger;
+use super::window;
+use super::writer::{self, Duty};
 use crate::device::Fault;
 use crate::film::Channels;
 use crate::job::Job;
+use crate::node::events::wording;
+use crate::node::schedule::{Command, FrameKey, Order, Report, Tally, WorkerId};
+use crate::node::workers::driver::Subject;
+use crate::node::workers::health;
+use crate::node::workers::pool::Crew;
+use crate::node::{DeviceShare, Event, EventKind, Failure, Options, Outcome, PixelSample, Status, Stop, threads};
 
 /// The stop flag and time limits are looked at this often.
 const TICK: Duration = Duration::from_millis(20);
@@ -234,7 +234,7 @@ impl<'a> Run<'a> {
         if let Some(PixelSample { x, y, sample }) = self.context.options.only_sample {
             self.crew.scheduler.try_sample(id, PixelSample { x: x - region.x, y: y - region.y, sample });
         }
-        let keeper = checkpoint.map(|it| keeper::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas), slate));
+        let keeper = checkpoint.map(|it| writer::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas), slate));
         let subject = pack.map(|pack| Subject { pack: Arc::new(pack), canvas, region });
         self.frames.insert(id, OpenFrame { number: key.frame, subject, keeper, closing: false });
     }
@@ -355,14 +355,4 @@ impl<'a> Run<'a> {
         self.ledger.note(&event);
         self.events.send(Event::now(&self.context.job.name, event)).ok();
     }
-}
-
-pub fn interrupted(options: &Options) -> Failure {
-    let message = match options.restart {
-        true => {
-            "stopped; --restart would start afresh again, and a run without it keeps any old frame that is still whole"
-        }
-        false => "stopped; progress is saved, and running it again resumes it",
-    };
-    Failure::new(Status::Interrupted, message)
 }

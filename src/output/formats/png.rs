@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Picture, view};
 use crate::job::FileSettings;
+use crate::output::{Picture, view};
 
 /// The signature and the IHDR chunk.
 const HEADER_BYTES: usize = 33;

@@ -7,11 +7,14 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Backlog, Command, Digest, FIRST_VERDICT, Findings, FrameKey, Handling, Launch, Order, Policy};
-use super::{Report, Scheduler, Verdict, WorkerId};
 use crate::device::{Fault, FaultKind, split_mix};
 use crate::film::{Grid, Patches, Rect, SampleRange, SampleSet, TileId};
-use crate::node::{PixelSample, window};
+use crate::node::PixelSample;
+use crate::node::run::window;
+use crate::node::schedule::{
+    Backlog, Command, Digest, FIRST_VERDICT, Findings, FrameKey, Handling, Launch, Order, Policy,
+};
+use crate::node::schedule::{Report, Scheduler, Verdict, WorkerId};
 
 /// Measured on an H100, where there is a measurement: see docs/scaling.md.
 pub const H100_RATE: f64 = 300e6;

@@ -1,13 +1,15 @@
 //! The scheduler's promises, shown in simulation. Every run also checks that each sample is counted exactly once.
 
+mod simulation;
+
 use std::time::Duration;
 
-use super::simulation::{H100_RATE, Setup, Story};
 use super::work::overlap;
 use super::{FrameKey, Launch};
 use crate::device::{Fault, FaultClass, FaultKind, split_mix};
 use crate::film::{Rect, SampleRange, Unit};
 use crate::node::PixelSample;
+use simulation::{H100_RATE, Setup, Story};
 
 const HD: [u32; 2] = [1280, 720];
 const SMALL: [u32; 2] = [300, 200];

@@ -5,9 +5,9 @@
 
 use glam::Vec3;
 
-use super::schedule::{FIRST_VERDICT, Verdict};
 use crate::film::{Channel, Film, Patches, SampleRange, TileId};
 use crate::job::{Job, PATCH_SIDE};
+use crate::node::schedule::{FIRST_VERDICT, Verdict};
 
 /// Added to a pixel's exposed radiance, so that noise too dark to see does not count.
 const DARK: f32 = 0.01;

@@ -1,14 +1,40 @@
 //! What the threads that serve one job share, and what they tell its run.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crossbeam_channel::Sender;
 
-use super::feeder::{Prepared, Request};
-use super::schedule::FrameKey;
-use super::{EventKind, Failure, Options, Stop};
+use crate::checkpoint::{Checkpoint, Key};
 use crate::job::Job;
+use crate::node::frames::shared_film::Canvas;
+use crate::node::schedule::{Backlog, FrameKey};
+use crate::node::{EventKind, Failure, Options, Status, Stop};
+use crate::pack::Pack;
+use crate::scene::Slate;
 use crate::storage;
+
+/// A frame that this run holds.
+pub struct Prepared {
+    pub key: Key,
+    /// `None` if only one sample is to be tried.
+    pub checkpoint: Option<Checkpoint>,
+    pub canvas: Arc<Canvas>,
+    pub slate: Arc<Slate>,
+    pub backlog: Backlog,
+    /// `None` if it has every sample already.
+    pub pack: Option<Pack>,
+    pub took: Duration,
+}
+
+/// What the feeder waits to be allowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    /// To prepare a frame.
+    Prepare,
+    /// To look again at the frames that other runs held, once this run has nothing else to do.
+    Revisit,
+}
 
 pub enum News {
     Event(EventKind),
@@ -70,4 +96,14 @@ pub fn ride_out<T>(
         going_on
     };
     storage::ride_out(patience, keep_trying, attempt)
+}
+
+pub fn interrupted(options: &Options) -> Failure {
+    let message = match options.restart {
+        true => {
+            "stopped; --restart would start afresh again, and a run without it keeps any old frame that is still whole"
+        }
+        false => "stopped; progress is saved, and running it again resumes it",
+    };
+    Failure::new(Status::Interrupted, message)
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::adaptive::Judge;
-use super::schedule::{Digest, Findings, Handling, Launch, Piece, Task, Verdict};
 use crate::film::{BLOCK_WORDS, Contributor, Film, Patches, TileId};
+use crate::node::schedule::{Digest, Findings, Handling, Launch, Piece, Task, Verdict};
 
 pub struct Canvas(Mutex<Sheet>);
 

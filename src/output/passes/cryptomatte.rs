@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::layers::{Layer, Layers};
+use super::layer::{Layer, Layers};
 use crate::film::{BLOCK_WORDS, Channel, Film, Pixel, ids};
 use crate::job::{Job, MAX_CRYPTOMATTE_LEVELS};
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::schedule::{Step, WorkerId};
-use super::{EventKind, Options, PixelSample, Recovery};
 use crate::device::{Device, Fault};
 use crate::job::Job;
+use crate::node::schedule::{Step, WorkerId};
+use crate::node::{EventKind, Options, PixelSample, Recovery};
 
 pub fn fault(device: &Device, worker: WorkerId, frame: Option<u32>, fault: &Fault, step: Step) -> EventKind {
     let cure = match step {

@@ -8,24 +8,18 @@ use std::ops::Range;
 use exr::meta::attribute::{ChannelDescription, IntegerBounds, LineOrder, SampleType};
 use exr::meta::{BlockDescription, header::Header};
 use exr::prelude::Compression;
-use glam::{Mat3, Vec3};
+use glam::Vec3;
 use half::f16;
 use libdeflater::{CompressionLvl, Compressor};
 use rayon::prelude::*;
 
-use super::Picture;
-use super::layers::Layers;
 use crate::job::{ColorSpace, ExrCompression, FileSettings};
+use crate::output::Picture;
+use crate::output::color::TO_ACES_CG;
+use crate::output::passes::Layers;
 
 const MAGIC_AND_VERSION: &[u8] = &[0x76, 0x2f, 0x31, 0x01, 2, 0, 0, 0];
 const STAMP_NAME_AND_TYPE: &[u8] = b"tilefarm\0string\0";
-
-/// From Rec. 709, with Bradford's adaptation from its white to that of ACES.
-pub const TO_ACES_CG: Mat3 = Mat3::from_cols(
-    Vec3::new(0.613_097_4, 0.070_193_72, 0.020_615_593),
-    Vec3::new(0.339_523_14, 0.916_353_9, 0.109_569_77),
-    Vec3::new(0.047_379_45, 0.013_452_398, 0.869_814_63),
-);
 
 /// One channel of the file.
 struct Plane<'a> {

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::source::Source;
-use super::{Failure, Options, Status, Stop};
 use crate::checkpoint::{self, Key};
 use crate::job::Job;
+use crate::node::{Failure, Options, Status, Stop};
 use crate::output::{self, Denoiser, Depth};
 
 /// What a run would do to a frame.
@@ -35,12 +35,12 @@ pub struct FramePlan {
 }
 
 /// What a frame's outputs say, with the reason.
-pub(super) enum Need {
+pub enum Need {
     Nothing(String),
     Work(String),
 }
 
-pub(super) fn need(job: &Job, options: &Options, key: Key) -> Need {
+pub fn need(job: &Job, options: &Options, key: Key) -> Need {
     if key.wanted(job).count() == 0 {
         return Need::Nothing(format!("none of the {} samples falls to this shard", job.samples));
     }
@@ -61,7 +61,7 @@ pub(super) fn need(job: &Job, options: &Options, key: Key) -> Need {
     }
 }
 
-pub(super) const SHARD_IS_SAVED: &str = "this shard is saved already";
+pub const SHARD_IS_SAVED: &str = "this shard is saved already";
 
 /// What a run would do to each frame. Loads the scene; opens no device and writes nothing.
 pub fn dry_run(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure> {

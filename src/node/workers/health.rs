@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::schedule::QUARANTINE;
 use crate::device::Device;
+use crate::node::schedule::QUARANTINE;
 use crate::storage;
 use crate::storage::places::{self, variable};
 
@@ -49,7 +49,7 @@ pub fn clear_quarantine(uuid: &str) -> storage::Result<()> {
 }
 
 /// Keeps later runs off a card. A drill counts only where the state has been given a folder of its own.
-pub(super) fn remember(uuid: &str, reason: &str, drill: bool) -> storage::Result<()> {
+pub fn remember(uuid: &str, reason: &str, drill: bool) -> storage::Result<()> {
     let Some(path) = record_path(uuid).filter(|_| !drill || variable(STATE_DIR).is_some()) else { return Ok(()) };
     let since = unix_seconds();
     let record = Quarantine { version: 1, since, until: since + QUARANTINE.as_secs(), reason: reason.into() };
@@ -57,7 +57,7 @@ pub(super) fn remember(uuid: &str, reason: &str, drill: bool) -> storage::Result
 }
 
 /// Runs the site's command and waits for it. The facts are in its environment, so none can be taken for shell code.
-pub(super) fn run_hook(command: &str, device: &Device, job: &str, reason: &str) -> Result<(), String> {
+pub fn run_hook(command: &str, device: &Device, job: &str, reason: &str) -> Result<(), String> {
     let status = Command::new("/bin/sh")
         .args(["-c", command])
         .env("TILEFARM_DEVICE", &device.label)
@@ -77,11 +77,11 @@ pub(super) fn run_hook(command: &str, device: &Device, job: &str, reason: &str) 
 }
 
 /// The lock that a run holds on a card while it uses it.
-pub(super) fn claim_path(uuid: &str) -> Option<PathBuf> {
+pub fn claim_path(uuid: &str) -> Option<PathBuf> {
     Some(state_dir()?.join("claims").join(format!("{}.lock", file_name(uuid))))
 }
 
-pub(super) fn host() -> String {
+pub fn host() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::{Event, EventKind, Status};
 use crate::job::Job;
+use crate::node::{Event, EventKind, Status};
 use crate::storage::{self, Context};
 
 /// One run's log. It keeps one file open.

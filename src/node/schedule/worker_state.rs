@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::audit::Trial;
-use super::inquiry::Inquiry;
+use super::bisection::Inquiry;
 use super::ladder::History;
 use super::pace::Pace;
 use super::work::Launch;

@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::outcome::{Failure, Status};
+use crate::node::outcome::{Failure, Status};
 
 /// Something that happened in a job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::schedule::{Command, FrameKey, Policy, Report, Scheduler, WorkerId};
-use super::station::{self, FAREWELL, Message, Shared, Subject};
-use super::{Options, health, threads};
+use super::driver::{self, FAREWELL, Message, Shared, Subject};
+use super::health;
 use crate::device::{Device, DeviceList, NoDevice, Selection};
+use crate::node::schedule::{Command, FrameKey, Policy, Report, Scheduler, WorkerId};
+use crate::node::{Options, threads};
 
 /// A driver that is merely slow to start may take this long to list its cards, whatever `--hang-timeout` says.
 const LEAST_SURVEY_PATIENCE: Duration = Duration::from_secs(10);
@@ -94,7 +95,7 @@ impl Crew {
             notices
                 .extend(quarantine.iter().map(|it| format!("{device} is {it}; `tilefarm devices --clear` lifts that")));
             self.scheduler.add_worker(device.pooled, quarantine.map(|it| self.now() + it.remaining()));
-            self.stations.extend(self.shared.clone().map(|shared| station::spawn(id, device.clone(), shared)));
+            self.stations.extend(self.shared.clone().map(|shared| driver::spawn(id, device.clone(), shared)));
         }
         self.devices = devices;
         notices

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use indicatif::HumanBytes;
 
-use super::{Failure, Status};
 use crate::checkpoint::Key;
 use crate::film::{Block, Channels, Shard};
 use crate::job::{self, Job, Overrides};
+use crate::node::{Failure, Status};
 use crate::pack::{self, LOOK, Pack, Packer};
 use crate::scene::{self, Notice, Scene, Slate};
 

@@ -5,45 +5,21 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 
-use super::adaptive::Judge;
-use super::canvas::Canvas;
-use super::context::{Context, News};
-use super::plan::{self, Need};
-use super::schedule::Backlog;
-use super::source::Source;
-use super::{EventKind, Failure, PixelSample, Status};
+use super::context::{Context, News, Prepared, Request};
 use crate::checkpoint::{self, Checkpoint, Claim, Key};
 use crate::film::{Channels, Film, Grid, Patches, Rect, SampleRange};
 use crate::job::{Job, PATCH_SIDE, Region, Resolution};
+use crate::node::frames::adaptive::Judge;
+use crate::node::frames::plan::{self, Need};
+use crate::node::frames::shared_film::Canvas;
+use crate::node::frames::source::Source;
+use crate::node::schedule::Backlog;
+use crate::node::{EventKind, Failure, PixelSample, Status};
 use crate::output;
-use crate::pack::Pack;
-use crate::scene::Slate;
 use crate::storage::Holder;
 
 /// A launch holds at least one sample of one tile, and must stay short even on one core.
 const LARGEST_TILE: u32 = 256;
-
-/// A frame that this run holds.
-pub struct Prepared {
-    pub key: Key,
-    /// `None` if only one sample is to be tried.
-    pub checkpoint: Option<Checkpoint>,
-    pub canvas: Arc<Canvas>,
-    pub slate: Arc<Slate>,
-    pub backlog: Backlog,
-    /// `None` if it has every sample already.
-    pub pack: Option<Pack>,
-    pub took: Duration,
-}
-
-/// What the feeder waits to be allowed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Request {
-    /// To prepare a frame.
-    Prepare,
-    /// To look again at the frames that other runs held, once this run has nothing else to do.
-    Revisit,
-}
 
 enum Visit {
     Skipped(String),

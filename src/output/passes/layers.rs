@@ -2,10 +2,11 @@
 
 use glam::Vec3;
 
-use super::exr::TO_ACES_CG;
+use super::layer::{Layer, Layers};
 use super::{cryptomatte, matrices};
 use crate::film::{Channel, Film, Pixel};
 use crate::job::{ColorSpace, Job, OTHER_LIGHT, Pass};
+use crate::output::color::TO_ACES_CG;
 use crate::scene::Slate;
 
 /// As in Cycles.
@@ -14,36 +15,6 @@ const DEPTH_OF_SKY: f32 = 1e10;
 const RGB: &[&str; 3] = &["R", "G", "B"];
 const XYZ: &[&str; 3] = &["X", "Y", "Z"];
 const UV: &[&str; 2] = &["u", "v"];
-
-pub struct Layer {
-    pub name: String,
-    pub channels: &'static [&'static str],
-    /// It is written in 32 bits, whatever the job's precision.
-    pub needs_floats: bool,
-    /// Pixel by pixel, in rows from the top.
-    pub values: Vec<f32>,
-}
-
-impl Layer {
-    pub fn new<const N: usize>(name: &str, channels: &'static [&str; N], pixels: Vec<[f32; N]>) -> Self {
-        Self { name: name.into(), channels, needs_floats: false, values: pixels.into_flattened() }
-    }
-
-    pub fn in_floats(self) -> Self {
-        Self { needs_floats: true, ..self }
-    }
-}
-
-/// All that an EXR holds beside its image. Colours are in the file's own colour space.
-#[derive(Default)]
-pub struct Layers {
-    pub layers: Vec<Layer>,
-    /// Names and texts, for the header.
-    pub attributes: Vec<(String, String)>,
-    pub matrices: Vec<(&'static str, [f32; 16])>,
-    /// Each ends a sentence that starts with the frame.
-    pub warnings: Vec<String>,
-}
 
 impl Layers {
     pub fn of(job: &Job, slate: &Slate, frame: u32, film: &Film) -> Self {

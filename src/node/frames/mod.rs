@@ -1,0 +1,7 @@
+//! A job's frames: what each needs, its film while it is open, and finishing it. Nothing here needs a device.
+
+pub mod adaptive;
+pub mod merge;
+pub mod plan;
+pub mod shared_film;
+pub mod source;
