@@ -67,7 +67,7 @@ impl Cluster {
         fs::copy(BINARY, studio.path("tilefarm")).unwrap();
         let mut command = studio.program("unshare");
         command.args(["--net", "--pid", "--fork", "--kill-child", "--mount-proc", "bash"]);
-        command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/slurm_cluster.sh")).arg(folder.path());
+        command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/farm/slurm_cluster.sh")).arg(folder.path());
         let mut daemons = Running::start(command.env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin"));
         assert!(daemons.next_line().is_some(), "{}", daemons.finish().stderr);
         let cluster = Cluster { daemons, folder, studio };

@@ -1,0 +1,8 @@
+//! Faults of devices, disks and processes, and resuming after them.
+
+mod cuda;
+mod disk_faults;
+mod files;
+mod recovery;
+mod resume;
+mod workers;

@@ -1,0 +1,5 @@
+//! What users and their programs rely on: commands, installing, and what earlier releases stored.
+
+mod commands;
+mod install;
+mod upgrade;

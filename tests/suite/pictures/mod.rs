@@ -1,0 +1,10 @@
+//! What is rendered: light, materials, cameras, passes and the files that hold them.
+
+mod adaptive;
+mod camera;
+mod denoise;
+mod kernels;
+mod light_transport;
+mod materials;
+mod outputs;
+mod passes;
