@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::display::{Display, Mode};
-use super::metrics::MetricsFile;
+use crate::cli::terminal::display::{Display, Mode};
+use crate::cli::terminal::metrics::MetricsFile;
 use crate::device::{DeviceList, Drills};
 use crate::job::{self, Job, Overrides, PathMap, parse_duration};
 use crate::node::{self, Failure, Node, Options, PixelSample, Shard, Status, Stop};
@@ -201,7 +201,7 @@ impl RunArgs {
         })
     }
 
-    /// A queue takes a run that ends well for frames that are done.
+    /// Refuses what would exit 0 without writing frames, which a queue would take for a finished job.
     pub fn resolve_for_a_queue(&self) -> Result<Options, Failure> {
         if self.only_sample.is_some() {
             return Err(Failure::new(Status::BadInput, "--only-sample writes no frame; use it with `render`"));

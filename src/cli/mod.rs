@@ -1,40 +1,24 @@
 //! The command line: arguments, progress displays, signals and exit codes.
 
 mod args;
-mod bars;
-mod burn_in;
-mod check;
-mod console;
-mod devices;
-mod display;
-mod init;
-mod merge;
-mod metrics;
-mod preview;
-mod queue;
-mod render;
-mod report;
-mod setup;
+mod exit;
+mod jobs;
+mod machine;
+mod monitoring;
+mod queues;
 mod signals;
-mod spool_status;
-mod status;
-mod submit;
-mod wording;
+mod terminal;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::node::{Failure, Status};
-
-const EXIT_CODES: &str = "\
-Exit codes:
-   0  every frame asked for is on disk
-   2  bad arguments, manifest or scene; do not retry
-  74  cannot write; retry once there is room
-  75  stopped by a signal, or another run holds the remaining frames; run it again
-  69  no usable device on this node; try another
-   1  some frame cannot be rendered; the others are done";
+use self::exit::EXIT_CODES;
+use self::jobs::{check, init, merge, render};
+use self::machine::{burn_in, devices, setup};
+use self::monitoring::{preview, report, status};
+use self::queues::{queue, submit};
+use self::terminal::console;
 
 /// A headless GPU path tracer that resumes after any fault to the same pixels.
 #[derive(Parser)]
@@ -70,10 +54,10 @@ enum Command {
     /// Put shards together into frames
     #[command(after_help = EXIT_CODES)]
     Merge(merge::Merge),
+    #[command(alias = "__bench")]
+    Bench(crate::bench::Bare),
     #[command(flatten)]
     Setup(setup::Setup),
-    #[command(name = "__bench", hide = true)]
-    Bench(crate::bench::Bare),
 }
 
 pub fn main() -> ExitCode {
@@ -83,7 +67,7 @@ pub fn main() -> ExitCode {
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Init(command) => command.run(),
-        Command::Setup(command) => command.run(),
+        Command::Setup(command) => command.run(&Arguments::command()),
         Command::Queue(command) => command.run(),
         Command::Submit(command) => command.run(&typed),
         Command::Devices(command) => command.run(),
@@ -96,6 +80,3 @@ pub fn main() -> ExitCode {
     let status = ended.unwrap_or_else(|failure| console::refuse(&failure));
     ExitCode::from(status.exit_code())
 }
-
-/// How a command ends. A failure has not been shown yet.
-type Ended = Result<Status, Failure>;

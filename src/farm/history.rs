@@ -33,7 +33,7 @@ pub struct Run {
     pub message: Option<String>,
     /// Pixel samples, up to its last checkpoint or finished frame.
     pub samples: u64,
-    /// From opening its first frame to then.
+    /// From opening its first frame to that checkpoint or frame.
     pub seconds: f64,
 }
 
@@ -99,11 +99,11 @@ impl DeviceHistory {
 
 impl History {
     pub fn of(logs: &[Vec<Event>]) -> Self {
-        // Runs overlap, and the latest word on a frame is the one that counts.
+        // Runs overlap, and a frame's latest event is the one that counts.
         let mut events: Vec<_> =
             logs.iter().enumerate().flat_map(|(run, log)| log.iter().map(move |event| (run, event))).collect();
         events.sort_by(|(_, a), (_, b)| a.time.total_cmp(&b.time));
-        let mut reader = Reader { runs: vec![Reading::default(); logs.len()], ..Reader::default() };
+        let mut reader = Reader { runs: vec![RunReader::default(); logs.len()], ..Reader::default() };
         events.into_iter().for_each(|(run, event)| reader.read(run, event));
         let Reader { mut history, runs, devices, .. } = reader;
         history.runs = runs.into_iter().map(|reading| reading.run).filter(|run| run.started > 0.0).collect();
@@ -122,23 +122,23 @@ impl History {
 #[derive(Default)]
 struct Reader {
     history: History,
-    runs: Vec<Reading>,
+    runs: Vec<RunReader>,
     devices: BTreeMap<(String, String), DeviceHistory>,
 }
 
-/// A run, and what its next events refer to.
+/// A run whose log is being read, with the state that its later events need.
 #[derive(Clone, Default)]
-struct Reading {
+struct RunReader {
     run: Run,
     /// The pixel samples of a whole frame.
     frame_samples: u64,
     first_frame_started: Option<f64>,
     open_frames: BTreeMap<u32, OpenFrame>,
-    /// Each worker's latest fault, among the incidents.
+    /// For each worker, the index in `incidents` of its latest fault.
     faults: BTreeMap<usize, usize>,
 }
 
-/// As of its start or its last checkpoint.
+/// A frame in progress, as it was at its start or its last checkpoint.
 #[derive(Clone, Copy)]
 struct OpenFrame {
     time: f64,
@@ -147,7 +147,7 @@ struct OpenFrame {
     seconds: f64,
 }
 
-impl Reading {
+impl RunReader {
     fn advance(&mut self, time: f64, samples: u64) {
         self.run.samples += samples;
         self.run.seconds = time - self.first_frame_started.unwrap_or(time);

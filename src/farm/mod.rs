@@ -6,11 +6,11 @@ mod metrics;
 pub mod openjd;
 pub mod slurm;
 pub mod spool;
-mod standing;
+mod status;
 mod tasks;
 
 pub use clock::TimeOfDay;
 pub use history::{DeviceHistory, History, Incident, Run};
 pub use metrics::Metrics;
-pub use standing::{FrameStanding, Standing, State};
+pub use status::{FrameStatus, JobStatus, State};
 pub use tasks::Tasks;

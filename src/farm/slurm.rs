@@ -32,7 +32,7 @@ pub struct Script {
     pub name: String,
     pub text: String,
     pub tasks: usize,
-    /// It must wait for all that do not.
+    /// Its tasks merge shards, so it waits for every script that renders.
     pub merges: bool,
 }
 

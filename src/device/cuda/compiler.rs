@@ -89,7 +89,7 @@ mod tests {
     use crate::kernel::wavefront::Stage;
 
     #[test]
-    #[ignore = "needs NVRTC; run scripts/get-nvrtc 13"]
+    #[ignore = "needs NVRTC; run scripts/setup/get_nvrtc.sh 13"]
     fn nvrtc_compiles_every_kernel_with_no_features_and_with_all() {
         let stages = Stage::ALL.map(Stage::kernel_name);
         let variants: [(_, _, _, &[&str]); 4] = [

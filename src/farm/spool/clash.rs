@@ -7,8 +7,9 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::inbox::Stamp;
-use super::{Entry, Spool, Ticket, refusal};
+use super::inbox::FileVersion;
+use super::store::{Entry, Spool, refusal};
+use super::ticket::Ticket;
 use crate::job::{self, Job, Overrides};
 use crate::node::Failure;
 
@@ -32,13 +33,14 @@ pub fn refuse_shared_output(spool: &Spool, overrides: &Overrides) -> Result<(), 
     clashes(&tickets, overrides).pop_first().map_or(Ok(()), |(_, message)| Err(refusal(format!("--output: {message}"))))
 }
 
-/// The dropped manifests that clash with nothing. They have not been through `queue add`, so a runner checks them.
+/// The dropped manifests that are known to clash with nothing. They skip `queue add`, so a runner checks them.
 #[derive(Default)]
-pub struct Cleared(HashSet<(PathBuf, Stamp)>);
+pub struct ClashFree(HashSet<(PathBuf, FileVersion)>);
 
-impl Cleared {
-    /// Why a job must not run, if it would write the files of another that is pending. One look clears all that it can.
-    pub fn objection(&mut self, spool: &Spool, ticket: &Ticket) -> Result<Option<Failure>, Failure> {
+impl ClashFree {
+    /// Why a job must not run, if it would write the files of another that is pending.
+    /// It remembers every pending job that has no clash, so that the next call need not load them again.
+    pub fn check(&mut self, spool: &Spool, ticket: &Ticket) -> Result<Option<Failure>, Failure> {
         let version = |ticket: &Ticket| Some((ticket.job.clone(), ticket.stamp?));
         if version(ticket).is_none_or(|version| self.0.contains(&version)) {
             return Ok(None);
@@ -58,7 +60,7 @@ fn one_for_each_manifest<'a>(tickets: impl Iterator<Item = &'a Ticket>) -> Vec<&
     tickets.filter(|ticket| seen.insert(&ticket.job)).collect()
 }
 
-/// By each ticket's place. A job that does not load clashes with none.
+/// Why each ticket clashes, by its index. A job that does not load clashes with none.
 fn clashes(tickets: &[&Ticket], overrides: &Overrides) -> BTreeMap<usize, String> {
     let load = |(place, ticket): (usize, &&Ticket)| Some((place, ticket.load(overrides).ok()?));
     let (places, jobs): (Vec<usize>, Vec<Job>) = tickets.par_iter().enumerate().filter_map(load).unzip();

@@ -11,9 +11,9 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::log::Log;
 
 /// Time to encode a film. A command that hangs must not cost the rest of the night.
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
+const TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
-pub enum Ran {
+pub enum HookResult {
     Succeeded,
     Failed(String),
     /// The runner is stopping, so it was ended.
@@ -21,19 +21,19 @@ pub enum Ran {
 }
 
 /// The facts reach the command through its environment only, where they stay text.
-pub fn run(command: &str, facts: Vec<(&str, OsString)>, log: &Log, must_stop: impl Fn() -> bool) -> Ran {
-    let attempt = || -> io::Result<Ran> {
+pub fn run(command: &str, facts: Vec<(&str, OsString)>, log: &Log, must_stop: impl Fn() -> bool) -> HookResult {
+    let attempt = || -> io::Result<HookResult> {
         let mut shell = Command::new("/bin/sh");
         shell.arg("-c").arg(command).envs(facts).process_group(0);
         let mut child = shell.stdin(Stdio::null()).stdout(log.stream()?).stderr(log.stream()?).spawn()?;
         let start = Instant::now();
         let ran = loop {
             match child.try_wait()? {
-                Some(status) if status.success() => return Ok(Ran::Succeeded),
-                Some(status) => return Ok(Ran::Failed(format!("it ended with {status}"))),
-                None if must_stop() => break Ran::CutShort,
-                None if start.elapsed() > PATIENCE => {
-                    break Ran::Failed(format!("it was killed after {}", humantime::format_duration(PATIENCE)));
+                Some(status) if status.success() => return Ok(HookResult::Succeeded),
+                Some(status) => return Ok(HookResult::Failed(format!("it ended with {status}"))),
+                None if must_stop() => break HookResult::CutShort,
+                None if start.elapsed() > TIMEOUT => {
+                    break HookResult::Failed(format!("it was killed after {}", humantime::format_duration(TIMEOUT)));
                 }
                 None => std::thread::sleep(Duration::from_millis(10)),
             }
@@ -41,5 +41,5 @@ pub fn run(command: &str, facts: Vec<(&str, OsString)>, log: &Log, must_stop: im
         kill_process_group(Pid::from_child(&child), Signal::KILL)?;
         child.wait().map(|_| ran)
     };
-    attempt().unwrap_or_else(|error| Ran::Failed(error.to_string()))
+    attempt().unwrap_or_else(|error| HookResult::Failed(error.to_string()))
 }

@@ -11,10 +11,10 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-const QUIET: Duration = Duration::from_secs(2);
+const SETTLE_TIME: Duration = Duration::from_secs(2);
 
 /// For a file that looks cut short: it does not load, or its last line has no end.
-const QUIET_IF_DOUBTFUL: Duration = Duration::from_secs(10);
+const SETTLE_TIME_IF_TRUNCATED: Duration = Duration::from_secs(10);
 
 /// Leaves room for the extensions of the job's own files.
 const LONGEST_NAME: usize = 248;
@@ -27,15 +27,15 @@ pub fn is_drop(name: &str) -> bool {
 
 /// Tells one version of a file from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Stamp {
+pub struct FileVersion {
     bytes: u64,
     modified: (i64, i64),
 }
 
-impl Stamp {
-    pub fn of(path: &Path) -> Option<Stamp> {
+impl FileVersion {
+    pub fn of(path: &Path) -> Option<FileVersion> {
         let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-        Some(Stamp { bytes: file.len(), modified: (file.mtime(), file.mtime_nsec()) })
+        Some(FileVersion { bytes: file.len(), modified: (file.mtime(), file.mtime_nsec()) })
     }
 
     pub fn seconds(self) -> u64 {
@@ -54,24 +54,30 @@ pub enum Arrival {
 
 /// When each file was first seen as it is now. The clock of a file server may be ahead of ours.
 #[derive(Default)]
-pub struct Inbox(HashMap<PathBuf, (Stamp, Instant)>);
+pub struct Inbox(HashMap<PathBuf, (FileVersion, Instant)>);
 
 impl Inbox {
     /// `scenes` gives the scene files that the manifest names, if it loads. They may be on their way with it.
-    pub fn arrival(&mut self, path: &Path, stamp: Stamp, scenes: impl FnOnce() -> Option<Vec<PathBuf>>) -> Arrival {
+    pub fn arrival(
+        &mut self,
+        path: &Path,
+        stamp: FileVersion,
+        scenes: impl FnOnce() -> Option<Vec<PathBuf>>,
+    ) -> Arrival {
         let quiet = self.quiet(path, stamp);
-        if quiet < QUIET {
+        if quiet < SETTLE_TIME {
             return Arrival::Settling;
         }
         let scenes = scenes();
         let looks_whole = scenes.is_some() && fs::read(path).is_ok_and(|bytes| bytes.ends_with(b"\n"));
         let scenes = scenes.unwrap_or_default();
         let files: Vec<_> = scenes.iter().map(PathBuf::as_path).chain([path]).collect();
-        if scenes.iter().any(|scene| Stamp::of(scene).is_some_and(|stamp| self.quiet(scene, stamp) < QUIET)) {
+        if scenes.iter().any(|scene| FileVersion::of(scene).is_some_and(|stamp| self.quiet(scene, stamp) < SETTLE_TIME))
+        {
             Arrival::Settling
         } else if stamp.bytes == 0 || is_any_being_written(&files) {
             Arrival::Unfinished
-        } else if quiet < QUIET_IF_DOUBTFUL && !looks_whole {
+        } else if quiet < SETTLE_TIME_IF_TRUNCATED && !looks_whole {
             Arrival::Settling
         } else {
             files.into_iter().for_each(|file| _ = self.0.remove(file));
@@ -80,7 +86,7 @@ impl Inbox {
     }
 
     /// How long the file has been as it is.
-    fn quiet(&mut self, path: &Path, stamp: Stamp) -> Duration {
+    fn quiet(&mut self, path: &Path, stamp: FileVersion) -> Duration {
         let seen = self.0.entry(path.into()).or_insert((stamp, Instant::now()));
         if seen.0 != stamp {
             *seen = (stamp, Instant::now());

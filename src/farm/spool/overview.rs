@@ -5,28 +5,29 @@ use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::{Entry, Spool, State};
-use crate::farm::{DeviceHistory, History, Standing};
+use super::store::{Entry, Spool};
+use super::ticket::State;
+use crate::farm::{DeviceHistory, History, JobStatus};
 use crate::job::{Job, Overrides};
 use crate::node::{self, Failure, Log};
 use crate::storage::Depth;
 
-/// Counting a job's frames takes loading its scene.
+/// Only the latest are examined, since counting a job's frames means loading its scene.
 const FAILED_JOBS_COUNTED: usize = 20;
 const DONE_JOBS_READ: usize = 100;
 
 pub struct Overview {
     /// Oldest first.
-    pub jobs: Vec<Examined>,
+    pub jobs: Vec<JobOverview>,
     /// Over the jobs that were looked into, sorted by host and device.
     pub devices: Vec<DeviceHistory>,
     pub eta_seconds: Option<f64>,
 }
 
-pub struct Examined {
+pub struct JobOverview {
     pub entry: Entry,
     /// If its frames were to be counted. The error is why they could not be.
-    pub standing: Option<Result<Standing, Failure>>,
+    pub status: Option<Result<JobStatus, Failure>>,
 }
 
 impl Spool {
@@ -43,11 +44,11 @@ impl Spool {
         let chosen: Vec<_> = (0..entries.len()).filter(|&place| is_counted(place) || done.contains(&place)).collect();
         let loaded: Vec<_> = chosen.par_iter().map(|&place| (place, entries[place].ticket.load(overrides))).collect();
 
-        let mut standings = BTreeMap::new();
+        let mut statuses = BTreeMap::new();
         let (mut devices, mut durations, mut logs_read) = (Vec::new(), Vec::new(), HashSet::new());
         // One scene at a time, since each may be large.
         for (place, job) in loaded {
-            let standing = is_counted(place).then(|| standing(job.as_ref().map_err(Failure::clone)?, depth));
+            let status = is_counted(place).then(|| count_frames(job.as_ref().map_err(Failure::clone)?, depth));
             // A manifest that was queued twice has one log.
             if let Some(job) = job.ok().filter(|job| logs_read.insert(job.outputs[0].pattern())) {
                 let history = History::of(&Log::read(&job).unwrap_or_default());
@@ -55,9 +56,9 @@ impl Spool {
                 durations.extend(seconds.filter(|_| done.contains(&place)));
                 devices.extend(history.devices);
             }
-            standings.extend(standing.map(|standing| (place, standing)));
+            statuses.extend(status.map(|status| (place, status)));
         }
-        let examined = |(place, entry)| Examined { entry, standing: standings.remove(&place) };
+        let examined = |(place, entry)| JobOverview { entry, status: statuses.remove(&place) };
         let jobs: Vec<_> = entries.into_iter().enumerate().map(examined).collect();
 
         let in_state = |state| jobs.iter().filter(move |job| job.entry.ticket.state == state);
@@ -67,17 +68,17 @@ impl Spool {
     }
 }
 
-impl Examined {
-    pub fn counted(&self) -> Option<&Standing> {
-        self.standing.as_ref()?.as_ref().ok()
+impl JobOverview {
+    pub fn counted(&self) -> Option<&JobStatus> {
+        self.status.as_ref()?.as_ref().ok()
     }
 }
 
-fn standing(job: &Job, depth: Depth) -> Result<Standing, Failure> {
-    Ok(Standing::of(job, &node::keys(job)?, depth)?)
+fn count_frames(job: &Job, depth: Depth) -> Result<JobStatus, Failure> {
+    Ok(JobStatus::of(job, &node::keys(job)?, depth)?)
 }
 
-/// The places of the jobs that came to this state last.
+/// The indices of the `count` jobs that reached this state last.
 fn latest(entries: &[Entry], state: State, count: usize) -> HashSet<usize> {
     let mut places: Vec<_> = (0..entries.len()).filter(|&place| entries[place].ticket.state == state).collect();
     places.sort_by_key(|&place| Reverse((entries[place].ticket.ended, place)));

@@ -5,27 +5,27 @@ use std::ffi::OsString;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::clash::{self, Cleared};
-use super::hook::{self, Ran};
-use super::inbox::{Arrival, Inbox, Stamp};
+use super::clash::{self, ClashFree};
+use super::hook::{self, HookResult};
+use super::inbox::{Arrival, FileVersion, Inbox};
 use super::log::Log;
-use super::ticket::now;
-use super::{Entry, Spool, State, Ticket, unwritable};
+use super::store::{Entry, Spool, unwritable};
+use super::ticket::{State, Ticket, now};
 use crate::job::{self, Job, Overrides};
 use crate::node::{self, Event, EventKind, Failure, Node, Options, Outcome, Status, Stop};
 use crate::storage::{self, Lock};
 
-/// Between looks at the spool. inotify would miss what other machines write.
+/// How often the spool is listed. inotify would miss what other machines write.
 const POLL: Duration = Duration::from_millis(500);
 
-/// Between looks at the reasons to stop.
-const GLANCE: Duration = Duration::from_millis(50);
+/// How often signals, `--until` and cancellations are checked.
+const STOP_POLL: Duration = Duration::from_millis(50);
 
 /// After so long without work, the workers end and the GPUs' memory is free for others.
 const KEEP_WARM: Duration = Duration::from_secs(120);
 
-/// Listing a large spool may take at most one part in so many of a runner's time.
-const LISTING_SHARE: u32 = 20;
+/// The next listing waits this many times as long as the last one took, so that a large spool costs 5% at most.
+const LISTING_BACKOFF: u32 = 20;
 
 pub struct Policy {
     /// Stay when the spool is empty.
@@ -51,35 +51,35 @@ pub struct Runner<'a> {
 
 /// What a runner carries from job to job.
 #[derive(Default)]
-struct Shift {
+struct Session {
     /// With the flag that stops it, which cannot be lowered again.
     node: Option<(Node, Stop)>,
     inbox: Inbox,
-    cleared: Cleared,
+    clash_free: ClashFree,
     /// Jobs that are sound, but not with this runner's overrides.
-    unsuited: HashSet<(String, Option<Stamp>)>,
+    unsuited: HashSet<(String, Option<FileVersion>)>,
     /// Jobs that this run has said it cannot take.
     left_alone: HashSet<String>,
     statuses: Vec<Status>,
 }
 
-/// What came of a look at one job.
+/// What came of trying to take one job.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
-    Passed,
+enum Attempt {
+    Skipped,
     /// It will be ready soon.
     NotYet,
     Ran,
 }
 
 impl Runner<'_> {
-    /// Gives the gravest of the reason that it stopped early and, unless it watches, the failures of its jobs.
+    /// Gives the worst status among the reason for an early stop and, without `--watch`, the jobs that failed.
     pub fn run(mut self) -> Result<Status, Failure> {
         clash::refuse_shared_output(self.spool, &self.overrides)?;
         self.spool.prepare()?;
-        let Some(_seat) = self.take_seat()? else { return Ok(Status::Done) };
+        let Some(_devices) = self.lock_devices()? else { return Ok(Status::Done) };
         storage::sweep(&self.spool.tickets());
-        let mut shift = Shift::default();
+        let mut session = Session::default();
         let mut last_work = Instant::now();
         loop {
             let start = Instant::now();
@@ -87,28 +87,30 @@ impl Runner<'_> {
             let listing_time = start.elapsed();
             if self.must_stop() {
                 let has_work = entries.iter().any(|entry| entry.ticket.state == State::Waiting);
-                shift.statuses.extend(has_work.then_some(Status::Interrupted));
+                session.statuses.extend(has_work.then_some(Status::Interrupted));
                 break;
             }
             entries.sort_by_key(|entry| entry.ticket.rank());
-            match self.work_through(&entries, &mut shift, start + listing_time * LISTING_SHARE)? {
-                _ if shift.statuses.contains(&Status::NoDevice) => break,
-                Turn::Ran => last_work = Instant::now(),
-                Turn::Passed if !self.policy.watch && !self.must_stop() => break,
-                Turn::Passed | Turn::NotYet => self.pause(POLL.max(listing_time * LISTING_SHARE)),
+            match self.run_in_order(&entries, &mut session, start + listing_time * LISTING_BACKOFF)? {
+                _ if session.statuses.contains(&Status::NoDevice) => break,
+                Attempt::Ran => last_work = Instant::now(),
+                Attempt::Skipped if !self.policy.watch && !self.must_stop() => break,
+                Attempt::Skipped | Attempt::NotYet => self.pause(POLL.max(listing_time * LISTING_BACKOFF)),
             }
             if last_work.elapsed() > KEEP_WARM {
-                shift.node = None;
+                session.node = None;
             }
         }
         // Last week's bad manifest must not tell systemd that a restart is no use.
-        shift.statuses.retain(|status| !self.policy.watch || matches!(status, Status::Interrupted | Status::NoDevice));
-        Ok(shift.statuses.into_iter().fold(Status::Done, Ord::max))
+        session
+            .statuses
+            .retain(|status| !self.policy.watch || matches!(status, Status::Interrupted | Status::NoDevice));
+        Ok(session.statuses.into_iter().fold(Status::Done, Ord::max))
     }
 
     /// Keeps cron from piling runner upon runner on the same cards. `None` if one is there already, and this one is
-    /// not needed. The CPU can be shared, and `auto:N` finds cards that are free, so neither needs a seat.
-    fn take_seat(&mut self) -> Result<Option<Option<Lock>>, Failure> {
+    /// not needed. The CPU can be shared, and `auto:N` finds cards that are free, so neither needs the lock.
+    fn lock_devices(&mut self) -> Result<Option<Option<Lock>>, Failure> {
         let devices = &self.options.devices;
         if devices.split(',').all(|device| device == "cpu" || device.starts_with("auto:")) {
             return Ok(Some(None));
@@ -118,7 +120,7 @@ impl Runner<'_> {
             self.spool.tickets().join(format!(".seat-{:.16}", blake3::hash(format!("{cards:?}").as_bytes()).to_hex()));
         loop {
             match Lock::try_acquire(&path).map_err(unwritable)? {
-                Some(seat) => return Ok(Some(Some(seat))),
+                Some(lock) => return Ok(Some(Some(lock))),
                 None if self.policy.watch && !self.must_stop() => self.pause(POLL),
                 None => return Ok(None),
             }
@@ -132,67 +134,68 @@ impl Runner<'_> {
     fn pause(&self, time: Duration) {
         let start = Instant::now();
         while start.elapsed() < time && !self.must_stop() {
-            std::thread::sleep(GLANCE);
+            std::thread::sleep(STOP_POLL);
         }
     }
 
     /// Runs jobs in order, until the list is so old that a more urgent one may have come.
-    fn work_through(&mut self, entries: &[Entry], shift: &mut Shift, stale: Instant) -> Result<Turn, Failure> {
-        let mut most = Turn::Passed;
+    fn run_in_order(&mut self, entries: &[Entry], session: &mut Session, stale: Instant) -> Result<Attempt, Failure> {
+        let mut best = Attempt::Skipped;
         for entry in entries {
             if self.must_stop()
-                || shift.statuses.contains(&Status::NoDevice)
-                || (most == Turn::Ran && Instant::now() > stale)
+                || session.statuses.contains(&Status::NoDevice)
+                || (best == Attempt::Ran && Instant::now() > stale)
             {
                 break;
             }
-            most = most.max(self.consider(entry, shift)?);
+            best = best.max(self.consider(entry, session)?);
         }
-        Ok(most)
+        Ok(best)
     }
 
-    fn consider(&mut self, Entry { id, ticket, .. }: &Entry, shift: &mut Shift) -> Result<Turn, Failure> {
-        if ticket.state == State::Damaged && self.leave_alone(id, ticket.message.as_deref().unwrap_or_default(), shift)
+    fn consider(&mut self, Entry { id, ticket, .. }: &Entry, session: &mut Session) -> Result<Attempt, Failure> {
+        if ticket.state == State::Damaged
+            && self.leave_alone(id, ticket.message.as_deref().unwrap_or_default(), session)
         {
-            shift.statuses.push(Status::FrameFailed);
+            session.statuses.push(Status::FrameFailed);
         }
         if ticket.state != State::Waiting
-            || shift.unsuited.contains(&(id.clone(), ticket.stamp))
-            || (!self.policy.watch && shift.left_alone.contains(id))
+            || session.unsuited.contains(&(id.clone(), ticket.stamp))
+            || (!self.policy.watch && session.left_alone.contains(id))
         {
-            return Ok(Turn::Passed);
+            return Ok(Attempt::Skipped);
         }
         let is_early = |ticket: &Ticket| ticket.not_before.is_some_and(|time| now() < time);
         if is_early(ticket) {
-            return Ok(Turn::NotYet);
+            return Ok(Attempt::NotYet);
         }
         let scenes = || {
             let job = job::load(&ticket.job, &ticket.overrides(&self.overrides)).ok()?;
             Some(job.shot.files.into_iter().map(|file| file.path).collect())
         };
-        match ticket.stamp.map(|stamp| shift.inbox.arrival(&ticket.job, stamp, scenes)) {
-            Some(Arrival::Settling) => return Ok(Turn::NotYet),
+        match ticket.stamp.map(|stamp| session.inbox.arrival(&ticket.job, stamp, scenes)) {
+            Some(Arrival::Settling) => return Ok(Attempt::NotYet),
             Some(Arrival::Unfinished) => {
                 self.leave_alone(
                     id,
                     "it is left for later: it is empty, or it or its scene is still being written",
-                    shift,
+                    session,
                 );
-                return Ok(Turn::Passed);
+                return Ok(Attempt::Skipped);
             }
             Some(Arrival::Whole) | None => {}
         }
         match self.spool.claim(id)? {
-            Some((_, current)) if current.state != State::Waiting => Ok(Turn::Passed),
-            Some((_, current)) if current.stamp != ticket.stamp || is_early(&current) => Ok(Turn::NotYet),
-            Some((_lock, current)) => self.see_through(id, current, shift).map(|()| Turn::Ran),
-            None => Ok(Turn::Passed),
+            Some((_, current)) if current.state != State::Waiting => Ok(Attempt::Skipped),
+            Some((_, current)) if current.stamp != ticket.stamp || is_early(&current) => Ok(Attempt::NotYet),
+            Some((_lock, current)) => self.run_job(id, current, session).map(|()| Attempt::Ran),
+            None => Ok(Attempt::Skipped),
         }
     }
 
-    /// Says why, and gives true, the first time.
-    fn leave_alone(&mut self, id: &str, why: &str, shift: &mut Shift) -> bool {
-        let is_news = shift.left_alone.insert(id.into());
+    /// Warns once that a job cannot be taken. Returns whether this was the first time.
+    fn leave_alone(&mut self, id: &str, why: &str, session: &mut Session) -> bool {
+        let is_news = session.left_alone.insert(id.into());
         if is_news {
             (self.on_event)(&Event::now(id, EventKind::Warning { message: why.into() }));
         }
@@ -200,20 +203,20 @@ impl Runner<'_> {
     }
 
     /// Runs a job whose lock is held, and records how it ended.
-    fn see_through(&mut self, id: &str, mut ticket: Ticket, shift: &mut Shift) -> Result<(), Failure> {
+    fn run_job(&mut self, id: &str, mut ticket: Ticket, session: &mut Session) -> Result<(), Failure> {
         let log = Log::open(&self.spool.log(id)).map_err(unwritable)?;
-        let doom = match ticket.kills_runners() {
+        let refusal = match ticket.kills_runners() {
             Some(why) => Some(Failure::new(Status::BadInput, why)),
-            None => shift.cleared.objection(self.spool, &ticket)?,
+            None => session.clash_free.check(self.spool, &ticket)?,
         };
-        let is_doomed = doom.is_some();
+        let is_refused = refusal.is_some();
         ticket.state = State::Running;
         self.spool.save(id, &ticket)?;
         log.write(&format!("taken by {}", Lock::holder(&self.spool.file(id, "lock")).unwrap_or_default()));
 
-        let job = doom.map_or_else(|| ticket.load(&self.overrides), Err);
+        let job = refusal.map_or_else(|| ticket.load(&self.overrides), Err);
         let outcome = match &job {
-            Ok(job) => self.render(id, job, &mut ticket, &log, shift)?,
+            Ok(job) => self.render(id, job, &mut ticket, &log, session)?,
             Err(failure) => {
                 self.report(&Event::refusal(&ticket.job.display().to_string(), failure), &log);
                 let (status, message) = (failure.status, Some(failure.message.clone()));
@@ -222,11 +225,11 @@ impl Runner<'_> {
         };
         let mut status = outcome.status;
         let mut settled = ticket.clone();
-        if status == Status::BadInput && !is_doomed && self.has_spoilt(&ticket) {
+        if status == Status::BadInput && !is_refused && self.fails_only_with_our_overrides(&ticket) {
             let why = outcome.message.as_deref().unwrap_or_default();
             (settled.state, settled.message) =
                 (State::Waiting, Some(format!("a runner's flags do not suit it: {why}")));
-            shift.unsuited.insert((id.into(), ticket.stamp));
+            session.unsuited.insert((id.into(), ticket.stamp));
         } else {
             settled.settle(status, outcome.message.clone(), self.policy.retries, self.policy.retry_delay, now());
         }
@@ -234,9 +237,9 @@ impl Runner<'_> {
         if is_cancelled {
             settled.cancel();
         }
-        // Before the ticket says so, so that a runner's death cannot lose the announcement.
+        // The hook runs before the ticket is saved, so that if the runner dies here, the next one runs it.
         if matches!(settled.state, State::Done | State::Failed)
-            && !self.announce(id, &settled, job.ok(), &outcome, &log)
+            && !self.run_hook(id, &settled, job.ok(), &outcome, &log)
         {
             (settled, status) = (Ticket { state: State::Waiting, ..ticket }, Status::Interrupted);
         }
@@ -244,10 +247,10 @@ impl Runner<'_> {
             (State::Waiting, Status::Interrupted) if !self.must_stop() => {
                 // Another run holds its last frames.
                 settled.not_before = Some(now() + self.policy.retry_delay.as_secs().max(1));
-                shift.left_alone.insert(id.into());
-                shift.statuses.extend((!self.policy.watch).then_some(status));
+                session.left_alone.insert(id.into());
+                session.statuses.extend((!self.policy.watch).then_some(status));
             }
-            (State::Failed, _) | (State::Waiting, Status::NoDevice | Status::BadInput) => shift.statuses.push(status),
+            (State::Failed, _) | (State::Waiting, Status::NoDevice | Status::BadInput) => session.statuses.push(status),
             _ => {}
         }
         self.spool.save(id, &settled)?;
@@ -260,7 +263,7 @@ impl Runner<'_> {
 
     /// Whether a job that was refused is sound without this runner's overrides. One slip in a crontab must not fail
     /// every job in the spool.
-    fn has_spoilt(&self, ticket: &Ticket) -> bool {
+    fn fails_only_with_our_overrides(&self, ticket: &Ticket) -> bool {
         !self.overrides.values.is_empty() && ticket.load(&Overrides::default()).and_then(|job| node::keys(&job)).is_ok()
     }
 
@@ -270,9 +273,9 @@ impl Runner<'_> {
         job: &Job,
         ticket: &mut Ticket,
         log: &Log,
-        shift: &mut Shift,
+        session: &mut Session,
     ) -> Result<Outcome, Failure> {
-        let (mut node, halt) = match shift.node.take() {
+        let (mut node, halt) = match session.node.take() {
             Some(warm) => warm,
             None => {
                 let halt = Stop::default();
@@ -285,7 +288,7 @@ impl Runner<'_> {
         let outcome = std::thread::scope(|scope| {
             let (spool, policy, stop, halt) = (&**spool, &*policy, &*stop, &halt);
             scope.spawn(move || {
-                while ended.recv_timeout(GLANCE) == Err(RecvTimeoutError::Timeout) {
+                while ended.recv_timeout(STOP_POLL) == Err(RecvTimeoutError::Timeout) {
                     if must_stop(stop, policy) || spool.is_cancelled(id) {
                         halt.request();
                     }
@@ -303,7 +306,7 @@ impl Runner<'_> {
                 on_event(event);
             })
         });
-        shift.node = (!halt.requested()).then_some((node, halt));
+        session.node = (!halt.requested()).then_some((node, halt));
         Ok(outcome)
     }
 
@@ -313,7 +316,7 @@ impl Runner<'_> {
     }
 
     /// Runs `--on-finish`. False if the runner had to stop first.
-    fn announce(&mut self, id: &str, ticket: &Ticket, job: Option<Job>, outcome: &Outcome, log: &Log) -> bool {
+    fn run_hook(&mut self, id: &str, ticket: &Ticket, job: Option<Job>, outcome: &Outcome, log: &Log) -> bool {
         let Some(command) = &self.policy.on_finish else { return true };
         let number = |number: u64| OsString::from(number.to_string());
         let first_output = job.as_ref().map(|job| &job.outputs[0]);
@@ -330,9 +333,9 @@ impl Runner<'_> {
             ("TILEFARM_LOG", self.spool.log(id).into()),
         ];
         match hook::run(command, facts, log, || self.must_stop()) {
-            Ran::Succeeded => {}
-            Ran::CutShort => return false,
-            Ran::Failed(why) => {
+            HookResult::Succeeded => {}
+            HookResult::CutShort => return false,
+            HookResult::Failed(why) => {
                 let message = format!("the --on-finish command failed: {why}; see {}", self.spool.log(id).display());
                 self.report(&Event::now(&ticket.job.display().to_string(), EventKind::Warning { message }), log);
             }

@@ -6,16 +6,16 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::inbox::Stamp;
+use super::inbox::FileVersion;
 use crate::job::{Job, Override, Overrides};
 use crate::node::{self, Failure, Status};
 
 const VERSION: u32 = 1;
 
-/// A job that has been given up so many times in a row, with nothing saved, lets the others go first.
+/// After this many runners in a row have died or had no device, with nothing saved, a job goes to the back of the line.
 const SETBACKS_BEFORE_YIELDING: u32 = 3;
 
-/// A job under which so many runners in a row have died, with nothing saved, is probably what kills them.
+/// After this many runners in a row have died with nothing saved, the job is the likely cause, and it fails.
 const DEATHS_BEFORE_FAILING: u32 = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,7 +65,7 @@ pub struct Ticket {
     pub retries: Option<u32>,
     pub added: u64,
     /// The version of a dropped manifest that this ticket is about.
-    pub(super) stamp: Option<Stamp>,
+    pub(super) stamp: Option<FileVersion>,
     pub state: State,
     /// Why it failed, or waits again.
     pub message: Option<String>,
@@ -87,7 +87,7 @@ impl Ticket {
         Ticket { version: VERSION, job, overrides, priority, retries, added: now(), ..Ticket::default() }
     }
 
-    pub(super) fn dropped(job: PathBuf, stamp: Stamp) -> Ticket {
+    pub(super) fn dropped(job: PathBuf, stamp: FileVersion) -> Ticket {
         Ticket { version: VERSION, job, added: stamp.seconds(), stamp: Some(stamp), ..Ticket::default() }
     }
 
@@ -118,12 +118,12 @@ impl Ticket {
         (&self.job, &self.overrides, self.priority) == (&other.job, &other.overrides, other.priority)
     }
 
-    /// Runners take the least first.
+    /// The sort key of the line: the lowest runs first.
     pub(super) fn rank(&self) -> impl Ord + use<> {
         (self.deaths + self.refusals >= SETBACKS_BEFORE_YIELDING, Reverse(self.priority))
     }
 
-    /// For a ticket whose lock nobody holds.
+    /// Puts a job back in line if its runner died. Call it only when nobody holds the job's lock.
     pub(super) fn recover(&mut self) {
         if self.state == State::Running {
             self.deaths += 1;
@@ -137,7 +137,7 @@ impl Ticket {
         (deaths >= DEATHS_BEFORE_FAILING).then(|| format!("{deaths} runners died before it saved anything; {cure}"))
     }
 
-    /// Whether that changed the ticket.
+    /// Forgets earlier setbacks, since the job has saved something. Returns whether there were any.
     pub(super) fn note_progress(&mut self) -> bool {
         std::mem::take(&mut self.deaths) + std::mem::take(&mut self.refusals) > 0
     }
@@ -153,7 +153,7 @@ impl Ticket {
         *self = Ticket { added, stamp, ..Ticket::new(job, overrides, priority, retries) };
     }
 
-    /// Takes in how a run ended. The delay doubles with each failure.
+    /// Records how a run ended. The delay doubles with each failure.
     pub(super) fn settle(&mut self, status: Status, message: Option<String>, retries: u32, delay: Duration, now: u64) {
         (self.message, self.not_before) = (message, None);
         self.state = match status {

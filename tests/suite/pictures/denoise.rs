@@ -96,7 +96,7 @@ fn denoise_with_the_real_library(studio: &Studio) {
 }
 
 #[test]
-#[ignore = "needs Open Image Denoise: run scripts/get-oidn"]
+#[ignore = "needs Open Image Denoise: run scripts/setup/get_oidn.sh"]
 fn open_image_denoise_keeps_the_brightness_of_a_narrow_crop() {
     let studio = Studio::new();
     for size in ["width: 1, height: 1", "width: 2, height: 8", "width: 12, height: 3"] {
@@ -108,7 +108,7 @@ fn open_image_denoise_keeps_the_brightness_of_a_narrow_crop() {
 }
 
 #[test]
-#[ignore = "needs Open Image Denoise: run scripts/get-oidn"]
+#[ignore = "needs Open Image Denoise: run scripts/setup/get_oidn.sh"]
 fn open_image_denoise_halves_the_error() {
     let studio = Studio::new();
     studio.job("job.yaml", "resolution: [64, 48]\nenvironment: {color: [1, 1, 1]}\nfilter: box\nsamples: 2");

@@ -1,0 +1,65 @@
+//! `init`: writes a commented manifest for a scene.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::check;
+use crate::cli::exit::CommandResult;
+use crate::cli::terminal::{console, wording};
+use crate::job::{self, Overrides};
+use crate::node::{self, Failure, Status};
+use crate::storage;
+
+#[derive(clap::Args)]
+pub struct Init {
+    /// A scene file
+    scene: PathBuf,
+    /// Where the manifest goes, or - for standard output [default: NAME.yaml in the current folder]
+    #[arg(long, value_name = "FILE")]
+    to: Option<PathBuf>,
+}
+
+impl Init {
+    pub fn run(self) -> CommandResult {
+        let refuse = |path: &Path, why: &str| Failure::new(Status::BadInput, format!("{}: {why}", path.display()));
+        if job::is_manifest(&self.scene) {
+            return Err(refuse(&self.scene, "init takes a scene file, such as kitchen.glb"));
+        }
+        let mut whole_animation = Overrides::default();
+        whole_animation.set("frames", "all");
+        let job = node::load_job(&self.scene, &whole_animation)?;
+        let scene = check::load_scene(&job)?;
+        check::show_notices(&job, &scene);
+
+        let to = self.to.unwrap_or_else(|| self.scene.with_extension("yaml").file_name().unwrap_or_default().into());
+        let relative = relative_path(storage::folder_of(&to), &job.source);
+        let relative = relative.to_str().ok_or_else(|| refuse(&relative, "this path is not UTF-8; rename it"))?;
+        let cameras = Some(scene.cameras.join(", ")).filter(|names| !names.is_empty());
+        let hint = format!("This scene has {}.", cameras.as_deref().unwrap_or("no camera"));
+        let text = job::template(&job, relative, &[("camera", hint)]);
+        if to == Path::new("-") {
+            console::text(&text);
+        } else if !job::is_manifest(&to) {
+            return Err(refuse(&to, "a manifest's name ends in .yaml"));
+        } else if to.symlink_metadata().is_ok() {
+            return Err(refuse(&to, "it exists already; remove it, or name another with --to"));
+        } else {
+            storage::write(&to, &[text]).map_err(|error| Failure::new(Status::CannotWrite, error))?;
+            console::out(wording::path(&to));
+        }
+        Ok(Status::Done)
+    }
+}
+
+/// The path of `file` for a manifest in `folder`: relative, so that the two can move together, if they share a folder.
+fn relative_path(folder: &Path, file: &Path) -> PathBuf {
+    let from = job::real_path(&std::path::absolute(folder).unwrap_or_default());
+    let to = job::real_path(storage::folder_of(file)).join(file.file_name().unwrap_or_default());
+    let shared = from.components().zip(to.components()).take_while(|(one, other)| one == other).count();
+    if shared <= 1 {
+        return file.into();
+    }
+    let relative: PathBuf =
+        from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect();
+    // A manifest reads `~/` as the home folder.
+    if relative.starts_with("~") { Path::new(".").join(relative) } else { relative }
+}

@@ -1,0 +1,119 @@
+//! `render`: finds what is wrong with any job first, then renders the others in turn.
+
+use std::path::PathBuf;
+
+use crate::cli::args::{OverrideArgs, RunArgs};
+use crate::cli::exit::CommandResult;
+use crate::cli::signals;
+use crate::cli::terminal::console;
+use crate::cli::terminal::display::Mode;
+use crate::job::{Frames, Job};
+use crate::node::{self, Action, Failure, FramePlan, Options, Status, Stop};
+
+#[derive(clap::Args)]
+pub struct Render {
+    /// Manifests, or bare scene files
+    #[arg(required = true, value_name = "JOB")]
+    jobs: Vec<PathBuf>,
+    /// Say what would be done to each frame, and why
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    overrides: OverrideArgs,
+    #[command(flatten)]
+    running: RunArgs,
+}
+
+impl Render {
+    pub fn run(self) -> CommandResult {
+        self.running.limit_threads();
+        if self.dry_run {
+            let options = self.running.resolve()?;
+            return Ok(dry_run(self.overrides.load_all(&self.jobs), node::dry_run, &options, self.running.progress));
+        }
+        let stop = signals::stop_on_signals()?;
+        let options = self.running.resolve()?;
+        let mut loaded = self.overrides.load_all(&self.jobs);
+        check_ahead(&mut loaded, &options, &stop);
+
+        let display = self.running.start_display(Some(loaded.len()))?;
+        let mut status = Status::Done;
+        let mut jobs = Vec::new();
+        for (path, job) in self.jobs.iter().zip(loaded) {
+            match job {
+                Ok(job) => jobs.push(job),
+                Err(failure) => status = status.max(display.refuse(&path.display().to_string(), failure)),
+            }
+        }
+        if !jobs.is_empty() {
+            let mut node = self.running.start_node(&self.overrides, &stop)?;
+            for job in &jobs {
+                status = status.max(if stop.requested() {
+                    display.refuse(&job.name, Failure::new(Status::Interrupted, "stopped before it began"))
+                } else {
+                    node.run(job, &mut |event| display.show(event)).status
+                });
+            }
+        }
+        Ok(status)
+    }
+}
+
+pub fn dry_run(
+    jobs: impl IntoIterator<Item = Result<Job, Failure>>,
+    plan: fn(&Job, &Options) -> Result<Vec<FramePlan>, Failure>,
+    options: &Options,
+    mode: Mode,
+) -> Status {
+    let show = |job: Job| plan(&job, options).map(|plans| show_plan(&job, &plans, mode));
+    let failures = jobs.into_iter().filter_map(|job| job.and_then(show).err());
+    failures.map(|failure| console::refuse(&failure)).fold(Status::Done, Ord::max)
+}
+
+/// Finds a later job's missing texture now, while somebody is still watching. The node checks the first job itself.
+fn check_ahead(jobs: &mut [Result<Job, Failure>], options: &Options, stop: &Stop) {
+    for slot in jobs.iter_mut().filter(|slot| slot.is_ok()).skip(1).take_while(|_| !stop.requested()) {
+        if let Ok(Err(failure)) = slot.as_ref().map(|job| node::check_ahead(job, options)) {
+            *slot = Err(failure);
+        }
+    }
+}
+
+fn show_plan(job: &Job, plans: &[FramePlan], mode: Mode) {
+    #[derive(serde::Serialize)]
+    struct Line<'a> {
+        job: &'a str,
+        time: f64,
+        event: &'a str,
+        #[serde(flatten)]
+        plan: &'a FramePlan,
+    }
+    if mode == Mode::Json {
+        let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+        return plans
+            .iter()
+            .for_each(|plan| console::json(&Line { job: &job.name, time, event: "frame_planned", plan }));
+    }
+    let is_alike = |one: &FramePlan, next: &FramePlan| {
+        one.action == next.action && reason_with_pattern(job, one) == reason_with_pattern(job, next)
+    };
+    for alike in plans.chunk_by(is_alike) {
+        let reason = if let [only] = alike { only.reason.clone() } else { reason_with_pattern(job, &alike[0]) };
+        let verb = match alike[0].action {
+            Action::Skip => "skip",
+            Action::Render => "render",
+            Action::Resume => "resume",
+            Action::Write => "write",
+        };
+        let frames = Frames::of(alike.iter().map(|plan| plan.frame))
+            .map(|frames| crate::cli::terminal::wording::frames(&frames));
+        console::out(format_args!("{}: {}: {verb} ({reason})", job.name, frames.unwrap_or_default()));
+    }
+}
+
+/// The reason with `shot.####.exr` for `shot.0007.exr`, so that frames can share a line.
+fn reason_with_pattern(job: &Job, plan: &FramePlan) -> String {
+    let name = |path: PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let names = job.outputs.iter().map(|output| (name(output.path(plan.frame)), name(output.pattern())));
+    names.fold(plan.reason.clone(), |reason, (own, pattern)| reason.replace(&own, &pattern))
+}

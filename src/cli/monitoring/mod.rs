@@ -1,0 +1,7 @@
+//! The commands that show how far jobs have come. They change no job's files.
+
+pub mod preview;
+pub mod report;
+mod spool_status;
+pub mod status;
+mod summary;

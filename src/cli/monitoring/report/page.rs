@@ -1,0 +1,225 @@
+//! The report's markup. The template escapes every value, and no user's text goes into the style or the script.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::charts;
+use super::thumbnails::Thumbnail;
+use crate::cli::monitoring::summary::{group_frames, run_outcome};
+use crate::cli::terminal::wording;
+use crate::farm::{History, JobStatus, State};
+use crate::job::Job;
+
+/// Nothing may be fetched: the page works in a mail client, and tells nobody that it was opened.
+const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+const MOST_ROWS: usize = 200;
+
+pub fn page(job: &Job, status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
+    let history = &status.history;
+    let (width, height) = (job.resolution.width, job.resolution.height);
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (job.name) " · tilefarm" }
+                link rel="icon" href="data:,";
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body style={ "--aspect: " (width) " / " (height) } {
+                header {
+                    h1 { (job.name) }
+                    p.dim {
+                        (wording::count(status.frames.len() as u64, "frame")) " at " (width) " × " (height) ", "
+                        (wording::count(job.samples.into(), "sample")) " · as of " (wording::date(wording::now()))
+                    }
+                }
+                (summary(status))
+                (flip_book(job, thumbnails))
+                (troubles(status))
+                (contact_sheet(status, thumbnails))
+                @if history.runs.is_empty() {
+                    p.dim { "There is no event log beside the frames, so times, devices and faults are not known." }
+                } @else {
+                    section #times { h2 { "Time per frame" } (charts::times(status)) }
+                    (devices(history))
+                    (faults(history))
+                    (runs(status))
+                }
+                footer.dim { "tilefarm " (env!("CARGO_PKG_VERSION")) }
+                script { (PreEscaped(include_str!("page.js"))) }
+            }
+        }
+    }
+}
+
+fn summary(status: &JobStatus) -> Markup {
+    let history = &status.history;
+    let done = status.frames_in(State::Done).count();
+    let seconds: f64 = status.frames.iter().map(|frame| history.seconds(frame.frame)).sum();
+    let faults: u64 = history.devices.iter().map(|device| device.fault_count()).sum();
+    let figure = |value: String, label: &str| html! { div { strong { (value) } span.dim { (label) } } };
+    html! {
+        section #summary {
+            .figures {
+                (figure(format!("{done} of {}", status.frames.len()), "frames done"))
+                @if done < status.frames.len() {
+                    (figure(format!("{}%", wording::percent(status.fraction())), "of the samples"))
+                }
+                @if let Some(eta) = status.eta_seconds() { (figure(wording::time(eta.ceil()), "to go")) }
+                @if !history.runs.is_empty() {
+                    (figure(wording::time(seconds), "of rendering"))
+                    (figure(faults.to_string(), if faults == 1 { "fault" } else { "faults" }))
+                }
+            }
+            (charts::states(status))
+            ul.legend {
+                @for state in State::ALL {
+                    @let count = status.frames_in(state).count();
+                    @if count > 0 { li.(state.name()) { (count) " " (state.name()) } }
+                }
+            }
+        }
+    }
+}
+
+/// The script fills it from the contact sheet, so that each picture is in the file once.
+fn flip_book(job: &Job, thumbnails: &[Thumbnail]) -> Markup {
+    let count = thumbnails.iter().filter(|entry| entry.picture.is_some()).count();
+    html! {
+        @if count > 0 {
+            section #flip-book hidden data-fps=(job.fps) {
+                img alt="The chosen frame";
+                .controls hidden[count == 1] {
+                    button type="button" { "Play" }
+                    input type="range" min="0" max=(count - 1) value="0" aria-label="Frame";
+                    output {}
+                }
+            }
+        }
+    }
+}
+
+fn troubles(status: &JobStatus) -> Markup {
+    let groups: Vec<_> = group_frames(status).into_iter().filter(|group| group.reason.is_some()).collect();
+    let warnings = &status.history.warnings;
+    html! {
+        @if !groups.is_empty() {
+            section #troubles {
+                h2 { "Frames that need attention" }
+                (table(&["Frames", "State", "Why"], groups.iter().map(|group| html! {
+                    td { (group.frames) }
+                    td { span.tag.(group.state.name()) { (group.state.name()) } }
+                    td { (group.reason.unwrap_or_default()) }
+                })))
+            }
+        }
+        @if !warnings.is_empty() {
+            details #warnings {
+                summary { (wording::count(warnings.len() as u64, "warning")) }
+                (table(&[], warnings.iter().map(|warning| html! { td { (warning) } })))
+            }
+        }
+    }
+}
+
+fn contact_sheet(status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
+    html! {
+        section #sheet {
+            h2 { "Frames" }
+            @if thumbnails.len() < status.frames.len() {
+                p.dim { (thumbnails.len()) " of " (status.frames.len()) ", evenly spaced." }
+            }
+            .sheet {
+                @for Thumbnail { status: frame, picture } in thumbnails {
+                    @let seconds = status.history.seconds(frame.frame);
+                    figure data-frame=(frame.frame) title=[&frame.reason] {
+                        @match picture {
+                            Some(picture) => button type="button" { img src=(picture) alt={ "Frame " (frame.frame) }; },
+                            None => .blank {},
+                        }
+                        figcaption {
+                            span { (frame.frame) }
+                            @match frame.state {
+                                State::Done => span.dim { @if seconds > 0.0 { (wording::time(seconds)) } },
+                                State::Partial => span.tag.partial { (wording::percent(frame.fraction)) "%" },
+                                state => span.tag.(state.name()) { (state.name()) },
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn devices(history: &History) -> Markup {
+    let all = history.devices.iter().map(|device| device.samples).sum::<u64>().max(1) as f64;
+    html! {
+        section #devices {
+            h2 { "Devices" }
+            (table(&["Host", "Device", "Share of the samples", "", "Faults"], history.devices.iter().map(|device| {
+                let percent = 100.0 * device.samples as f64 / all;
+                html! {
+                    td { (device.host) }
+                    td { (device.device) " " span.dim { (device.name) } }
+                    td.wide { .meter { div style=(format!("width: {percent:.2}%")) {} } }
+                    td.number { (format!("{percent:.1}%")) }
+                    td { (wording::faults(device)) }
+                }
+            })))
+        }
+    }
+}
+
+fn faults(history: &History) -> Markup {
+    html! {
+        section #faults {
+            h2 { "Runs and faults" }
+            (charts::timeline(history))
+            @if history.incidents.is_empty() {
+                p.dim { "No faults." }
+            } @else {
+                details open[history.incidents.len() <= 12] {
+                    summary { "Faults, newest first" }
+                    (table(&["Time", "Host", "What happened", "Back in"], history.incidents.iter().rev().map(|it| html! {
+                        td.number { (wording::date(it.time)) }
+                        td { (it.host) }
+                        td { (it.message) }
+                        td.number { @if let Some(seconds) = it.recovery { (wording::time(seconds)) } }
+                    })))
+                }
+            }
+        }
+    }
+}
+
+fn runs(status: &JobStatus) -> Markup {
+    let runs = &status.history.runs;
+    html! {
+        details #runs open[runs.len() <= 12] {
+            summary { "Runs, newest first" }
+            (table(&["Started", "Host", "Lasted", "Speed", "How it ended"], runs.iter().rev().map(|run| html! {
+                td.number { (wording::date(run.started)) }
+                td { (run.host) }
+                td.number { (wording::time(run.last_event - run.started)) }
+                td.number { @if let Some(rate) = run.rate() { (wording::rate(rate)) } }
+                td { (run_outcome(status, run)) }
+            })))
+        }
+    }
+}
+
+fn table(heading: &[&str], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
+    let left_out = rows.len().saturating_sub(MOST_ROWS);
+    html! {
+        .scroll {
+            table {
+                thead { tr { @for name in heading { th { (name) } } } }
+                tbody { @for row in rows.take(MOST_ROWS) { tr { (row) } } }
+            }
+        }
+        @if left_out > 0 { p.dim { "And " (left_out) " more." } }
+    }
+}

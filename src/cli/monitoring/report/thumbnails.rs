@@ -1,0 +1,42 @@
+//! The pictures of the report's contact sheet.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rayon::prelude::*;
+
+use crate::checkpoint::{self, Key};
+use crate::farm::{FrameStatus, JobStatus, State};
+use crate::job::Job;
+use crate::output::{Picture, thumbnail};
+
+/// A longer job shows evenly spaced frames, which keeps the page to about 10 MB.
+const MOST_PICTURES: usize = 240;
+
+/// A frame on the contact sheet.
+pub struct Thumbnail<'a> {
+    pub status: &'a FrameStatus,
+    /// A data URL.
+    pub picture: Option<String>,
+}
+
+pub fn thumbnails<'a>(job: &Job, keys: &[Key], status: &'a JobStatus) -> Vec<Thumbnail<'a>> {
+    let side = match keys.len() {
+        0..=12 => 1280,
+        13..=72 => 960,
+        _ => 560,
+    };
+    let shown = keys.par_iter().zip(&status.frames).step_by(keys.len().div_ceil(MOST_PICTURES));
+    let entry = |(&key, status): (&Key, &'a FrameStatus)| {
+        let so_far = || thumbnail::of_picture(job, &Picture::of(&checkpoint::so_far(job, key).ok()??, job), side);
+        let written = || thumbnail::of_outputs(job, key.frame, side);
+        let jpeg = match status.state {
+            State::Done | State::Stale => written(),
+            State::Partial => so_far().or_else(written),
+            State::Missing | State::Damaged | State::Failed => so_far(),
+        };
+        Thumbnail {
+            status,
+            picture: jpeg.map(|jpeg| format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg))),
+        }
+    };
+    shown.map(entry).collect()
+}

@@ -1,0 +1,116 @@
+//! `status` of a spool, as a table or as JSON.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::summary::{section, show_devices};
+use crate::cli::terminal::{console, wording};
+use crate::farm::spool::{JobOverview, Overview, State};
+use crate::farm::{DeviceHistory, JobStatus};
+use crate::storage::Holder;
+
+#[derive(Serialize)]
+pub struct Json<'a> {
+    spool: String,
+    time: f64,
+    total: usize,
+    /// The number of jobs in each state.
+    #[serde(flatten)]
+    counts: BTreeMap<&'static str, usize>,
+    eta_seconds: Option<f64>,
+    devices: &'a [DeviceHistory],
+    jobs: Vec<JsonJob<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonJob<'a> {
+    id: &'a str,
+    job: String,
+    state: State,
+    message: Option<&'a str>,
+    holder: Option<&'a Holder>,
+    #[serde(flatten)]
+    counted: Option<JsonFrames>,
+}
+
+#[derive(Serialize)]
+struct JsonFrames {
+    frames: BTreeMap<&'static str, usize>,
+    fraction: f64,
+    eta_seconds: Option<f64>,
+}
+
+impl<'a> Json<'a> {
+    pub fn of(spool: &Path, overview: &'a Overview) -> Self {
+        let job = |job: &'a JobOverview| JsonJob {
+            id: &job.entry.id,
+            job: job.entry.ticket.job.display().to_string(),
+            state: job.entry.ticket.state,
+            message: message(job),
+            holder: job.entry.holder.as_ref(),
+            counted: job.counted().map(|status| JsonFrames {
+                frames: status.counts().into(),
+                fraction: status.fraction(),
+                eta_seconds: status.eta_seconds(),
+            }),
+        };
+        Self {
+            spool: spool.display().to_string(),
+            time: wording::now(),
+            total: overview.jobs.len(),
+            counts: counts(overview).into(),
+            eta_seconds: overview.eta_seconds,
+            devices: &overview.devices,
+            jobs: overview.jobs.iter().map(job).collect(),
+        }
+    }
+}
+
+fn counts(overview: &Overview) -> [(&'static str, usize); State::ALL.len()] {
+    State::ALL.map(|state| (state.name(), overview.jobs.iter().filter(|job| job.entry.ticket.state == state).count()))
+}
+
+/// Why the job failed or waits, or else why its frames could not be counted.
+fn message(job: &JobOverview) -> Option<&str> {
+    let uncounted = || Some(job.status.as_ref()?.as_ref().err()?.message.as_str());
+    job.entry.ticket.message.as_deref().or_else(uncounted)
+}
+
+/// Such as `3 done, 1 partial`.
+fn tally(counts: &[(&str, usize)]) -> String {
+    let some = counts.iter().filter(|(_, count)| *count > 0);
+    some.map(|(state, count)| format!("{count} {state}")).collect::<Vec<_>>().join(", ")
+}
+
+pub fn show(spool: &Path, overview: &Overview) {
+    let any = |state| overview.jobs.iter().any(|job| job.entry.ticket.state == state);
+    let outlook = match (any(State::Running), any(State::Waiting)) {
+        (true, _) => format!(", {}", wording::eta(overview.eta_seconds)),
+        (false, true) => ", and no runner is at work".into(),
+        (false, false) => String::new(),
+    };
+    let jobs = if overview.jobs.is_empty() { "no jobs".into() } else { tally(&counts(overview)) };
+    console::out(format_args!("{}: {jobs}{outlook}", spool.display()));
+
+    let is_whole = |status: &JobStatus| status.frames.iter().all(|frame| frame.state == crate::farm::State::Done);
+    let is_notable = |job: &&JobOverview| match job.entry.ticket.state {
+        State::Running | State::Failed | State::Damaged => true,
+        State::Done => job.status.is_some() && !job.counted().is_some_and(is_whole),
+        State::Waiting | State::Cancelled => false,
+    };
+    let mut notable: Vec<_> = overview.jobs.iter().filter(is_notable).collect();
+    notable.sort_by_key(|job| (job.entry.holder.is_none(), std::cmp::Reverse(job.entry.ticket.ended)));
+    let row = |job: &JobOverview| {
+        let (entry, status) = (&job.entry, job.counted());
+        let note = match &entry.holder {
+            Some(holder) => format!("{holder}, {}", wording::eta(status.and_then(JobStatus::eta_seconds))),
+            None => message(job).unwrap_or_default().into(),
+        };
+        let frames = status.map(|status| tally(&status.counts())).unwrap_or_default();
+        [entry.id.clone(), entry.ticket.state.name().into(), wording::path(&entry.ticket.job), frames, note]
+    };
+    section(["ID", "STATE", "JOB", "FRAMES", "NOTE"], notable.into_iter().map(row));
+    show_devices(&overview.devices);
+}

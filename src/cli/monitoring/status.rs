@@ -1,0 +1,138 @@
+//! `status`: where a job or a spool stands, as a table or as JSON.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::spool_status;
+use super::summary::{group_frames, run_outcome, section, show_devices};
+use crate::cli::args::OverrideArgs;
+use crate::cli::exit::CommandResult;
+use crate::cli::terminal::{console, wording};
+use crate::farm::spool::Spool;
+use crate::farm::{DeviceHistory, FrameStatus, JobStatus, Run, State};
+use crate::job::{Frames, Job};
+use crate::node::{self, Status};
+use crate::storage::Depth;
+
+const WIDEST_LIST: usize = 72;
+
+#[derive(clap::Args)]
+pub struct StatusCommand {
+    /// A manifest, a bare scene file, or a spool's folder
+    #[arg(value_name = "JOB|SPOOL")]
+    target: PathBuf,
+    /// One JSON object, with every frame or job
+    #[arg(long)]
+    json: bool,
+    /// Check every byte of large outputs and checkpoints, and count the frames of every job in a spool
+    #[arg(long)]
+    verify: bool,
+    #[command(flatten)]
+    overrides: OverrideArgs,
+}
+
+impl StatusCommand {
+    pub fn run(self) -> CommandResult {
+        let depth = if self.verify { Depth::Thorough } else { Depth::Quick };
+        if self.target.is_dir() {
+            let overview = Spool::open(&self.target)?.overview(&self.overrides.resolve(), depth)?;
+            if self.json {
+                console::json(&spool_status::Json::of(&self.target, &overview))
+            } else {
+                spool_status::show(&self.target, &overview)
+            }
+            return Ok(Status::Done);
+        }
+        let job = self.overrides.load(&self.target)?;
+        let status = JobStatus::of(&job, &node::keys(&job)?, depth)?;
+        if self.json {
+            console::json(&Json::of(&job, &status))
+        } else {
+            show(&job, &status)
+        }
+        Ok(Status::Done)
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    job: &'a str,
+    time: f64,
+    total: usize,
+    /// The number of frames in each state.
+    #[serde(flatten)]
+    counts: BTreeMap<&'static str, usize>,
+    fraction: f64,
+    eta_seconds: Option<f64>,
+    frames: &'a [FrameStatus],
+    devices: &'a [DeviceHistory],
+    runs: Vec<JsonRun<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonRun<'a> {
+    #[serde(flatten)]
+    run: &'a Run,
+    alive: bool,
+}
+
+impl<'a> Json<'a> {
+    fn of(job: &'a Job, status: &'a JobStatus) -> Self {
+        Self {
+            job: &job.name,
+            time: wording::now(),
+            total: status.frames.len(),
+            counts: status.counts().into(),
+            fraction: status.fraction(),
+            eta_seconds: status.eta_seconds(),
+            frames: &status.frames,
+            devices: &status.history.devices,
+            runs: status.history.runs.iter().map(|run| JsonRun { run, alive: status.is_alive(run) }).collect(),
+        }
+    }
+}
+
+fn show(job: &Job, status: &JobStatus) {
+    let history = &status.history;
+    let (done, total) = (status.frames_in(State::Done).count(), status.frames.len() as u64);
+    let held: Vec<_> = status.frames.iter().flat_map(|frame| frame.holders.iter().map(move |it| (frame, it))).collect();
+    let outlook = match held.is_empty() {
+        false => format!(", {}", wording::eta(status.eta_seconds())),
+        true if (done as u64) < total => ", not running".into(),
+        true => String::new(),
+    };
+    let percent = wording::percent(status.fraction());
+    console::out(format_args!("{}: {done} of {} done, {percent}%{outlook}", job.name, wording::count(total, "frame")));
+    let states = State::ALL.into_iter().filter_map(|state| {
+        let frames = Frames::of(status.frames_in(state).map(|frame| frame.frame))?;
+        Some([state.name().into(), frames.count().to_string(), shortened(&frames)])
+    });
+    section(["STATE", "COUNT", "FRAMES"], states);
+    let holds = held.iter().map(|(frame, hold)| {
+        let shard = hold.shard.as_ref().map(|shard| format!(" shard {shard}")).unwrap_or_default();
+        let saved = format!("{}%", wording::percent(frame.fraction));
+        [format!("{}{shard}", frame.frame), saved, hold.holder.to_string(), hold.holder.since.clone()]
+    });
+    section(["FRAME", "SAVED", "HELD BY", "SINCE"], holds);
+    let troubles = group_frames(status).into_iter();
+    section(
+        ["FRAMES", "STATE", "WHY"],
+        troubles.filter_map(|it| Some([shortened(&it.frames), it.state.name().into(), it.reason?.into()])),
+    );
+    show_devices(&history.devices);
+    if let Some(run) = history.runs.last() {
+        let (started, outcome) = (wording::date(run.started), run_outcome(status, run));
+        console::out("");
+        console::out(format_args!("The latest run started {started} on {}: {outcome}", run.host));
+    }
+}
+
+fn shortened(frames: &Frames) -> String {
+    let list = frames.to_string();
+    match list.get(..WIDEST_LIST).and_then(|start| start.rsplit_once(',')) {
+        Some((start, _)) => format!("{start},..."),
+        None => list,
+    }
+}

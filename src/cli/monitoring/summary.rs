@@ -1,0 +1,62 @@
+//! Tables and groupings that a job's status, a spool's status and the report share.
+
+use std::collections::BTreeMap;
+
+use crate::cli::terminal::{console, wording};
+use crate::farm::{DeviceHistory, JobStatus, Run, State};
+use crate::job::Frames;
+
+/// The table is for a glance. The JSON has everything.
+const MOST_ROWS: usize = 20;
+
+pub fn show_devices(devices: &[DeviceHistory]) {
+    let all = devices.iter().map(|device| device.samples).sum::<u64>().max(1) as f64;
+    let mut devices: Vec<_> = devices.iter().collect();
+    devices.sort_by_key(|device| std::cmp::Reverse(device.fault_count()));
+    let devices = devices.into_iter().map(|device| {
+        let share = format!("{:.0}%", 100.0 * device.samples as f64 / all);
+        [device.host.clone(), device.device.clone(), share, wording::faults(device)]
+    });
+    section(["HOST", "DEVICE", "SHARE", "FAULTS"], devices);
+}
+
+/// A table after a blank line, or nothing if it has no rows.
+pub fn section<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) {
+    let mut rows: Vec<_> = rows.collect();
+    let left_out = rows.split_off(rows.len().min(MOST_ROWS)).len();
+    if !rows.is_empty() {
+        console::out("");
+        console::table(heading, rows);
+    }
+    if left_out > 0 {
+        console::out(format_args!("and {left_out} more; --json has them all"));
+    }
+}
+
+/// Frames in one state for one reason.
+pub struct Group<'a> {
+    pub frames: Frames,
+    pub state: State,
+    pub reason: Option<&'a str>,
+}
+
+/// The worst first.
+pub fn group_frames(job: &JobStatus) -> Vec<Group<'_>> {
+    let mut groups: BTreeMap<_, Vec<u32>> = BTreeMap::new();
+    for frame in &job.frames {
+        groups.entry((std::cmp::Reverse(frame.state), frame.reason.as_deref())).or_default().push(frame.frame);
+    }
+    let groups = groups.into_iter();
+    groups
+        .filter_map(|((state, reason), frames)| Some(Group { frames: Frames::of(frames)?, state: state.0, reason }))
+        .collect()
+}
+
+pub fn run_outcome(job: &JobStatus, run: &Run) -> String {
+    match (run.status, &run.message) {
+        (Some(status), Some(message)) => format!("exit {}, {message}", status.exit_code()),
+        (Some(status), None) => format!("exit {}", status.exit_code()),
+        (None, _) if job.is_alive(run) => "running".into(),
+        (None, _) => format!("no word since {}, and it holds no frame", wording::date(run.last_event)),
+    }
+}

@@ -1,0 +1,4 @@
+//! The commands that put jobs in a spool or in another system's queue.
+
+pub mod queue;
+pub mod submit;

@@ -1,0 +1,225 @@
+//! `queue`: the commands of a spool.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use serde::Serialize;
+
+use crate::cli::args::{OverrideArgs, RunArgs};
+use crate::cli::exit::CommandResult;
+use crate::cli::jobs::{check, render};
+use crate::cli::signals;
+use crate::cli::terminal::console;
+use crate::cli::terminal::wording::{self, Line};
+use crate::farm::TimeOfDay;
+use crate::farm::spool::{Entry, Policy, Runner, Spool, State, Ticket};
+use crate::job::parse_duration;
+use crate::node::{self, Event, Failure, Status};
+use crate::storage::Holder;
+
+#[derive(clap::Subcommand)]
+pub enum Queue {
+    /// Check jobs and put them in a spool. Copying a manifest into its folder queues it too
+    Add(Box<Add>),
+    /// Render a spool's jobs until none is left
+    Run(Box<Run>),
+    /// Show a spool's jobs
+    List {
+        spool: PathBuf,
+        /// Print a JSON array, with an object for each job
+        #[arg(long)]
+        json: bool,
+    },
+    /// Put jobs that have ended back in line
+    Retry {
+        spool: PathBuf,
+        #[arg(required_unless_present = "failed", value_name = "ID")]
+        ids: Vec<String>,
+        /// Every job that has failed
+        #[arg(long)]
+        failed: bool,
+    },
+    /// Take jobs out of line. One that is running saves and stops
+    Cancel {
+        spool: PathBuf,
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Add {
+    /// A folder, which is made if need be
+    spool: PathBuf,
+    /// Manifests, or bare scene files. They are read again when they run
+    #[arg(required = true, value_name = "JOB")]
+    jobs: Vec<PathBuf>,
+    /// Higher goes first
+    #[arg(long, value_name = "N", default_value = "0", allow_negative_numbers = true)]
+    priority: i32,
+    /// How often a job that fails is tried again [default: as `queue run` says]
+    #[arg(long, value_name = "N")]
+    retries: Option<u32>,
+    #[command(flatten)]
+    overrides: OverrideArgs,
+}
+
+#[derive(clap::Args)]
+pub struct Run {
+    spool: PathBuf,
+    /// Stay, and take jobs as they come
+    #[arg(long)]
+    watch: bool,
+    /// Save and stop when the clock next shows this time, such as 07:00
+    #[arg(long, value_name = "HH:MM")]
+    until: Option<TimeOfDay>,
+    /// How often a job that fails is tried again
+    #[arg(long, value_name = "N", default_value = "2")]
+    retries: u32,
+    /// The wait before a job's first retry. It doubles with each
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "30s")]
+    retry_delay: Duration,
+    /// A shell command to run when a job is done or has failed for good, with the facts in its environment
+    #[arg(long, value_name = "COMMAND")]
+    on_finish: Option<String>,
+    /// Say what would be done to each frame of the jobs that wait, and why
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    overrides: OverrideArgs,
+    #[command(flatten)]
+    running: RunArgs,
+}
+
+impl Queue {
+    pub fn run(self) -> CommandResult {
+        match self {
+            Queue::Add(add) => add.run(),
+            Queue::Run(run) => run.run(),
+            Queue::List { spool, json } => list(&Spool::open(&spool)?, json),
+            Queue::Retry { spool, mut ids, failed } => {
+                let spool = Spool::open(&spool)?;
+                if failed {
+                    let entries = spool.list()?.into_iter();
+                    ids.extend(entries.filter(|entry| entry.ticket.state == State::Failed).map(|entry| entry.id));
+                }
+                Ok(each(&ids, "waiting", |id| spool.retry(id)))
+            }
+            Queue::Cancel { spool, ids } => {
+                let spool = Spool::open(&spool)?;
+                Ok(each(&ids, "cancelled", |id| spool.cancel(id)))
+            }
+        }
+    }
+}
+
+fn each(ids: &[String], state: &str, change: impl Fn(&str) -> Result<(), Failure>) -> Status {
+    let refusals = ids.iter().filter_map(|id| change(id).map(|()| console::out(format_args!("{id}: {state}"))).err());
+    refusals.map(|failure| console::refuse(&failure)).fold(Status::Done, Ord::max)
+}
+
+impl Add {
+    /// Prints each job's id, alone on its line.
+    fn run(self) -> CommandResult {
+        let (mut status, mut tickets) = (Status::Done, Vec::new());
+        let overrides = self.overrides.resolve().values;
+        for job in self.overrides.load_all(&self.jobs) {
+            // Its folders are not tried: the machines that render may write where this one cannot.
+            match job.and_then(|job| check::load_scene(&job).map(|_| job)) {
+                Ok(job) => tickets.push(Ticket::new(job.source, overrides.clone(), self.priority, self.retries)),
+                Err(failure) => status = status.max(console::refuse(&failure)),
+            }
+        }
+        if !tickets.is_empty() {
+            for ((id, is_new), ticket) in Spool::create(&self.spool)?.add(&tickets)?.into_iter().zip(&tickets) {
+                if !is_new {
+                    console::note(format_args!("note: {} is waiting already", wording::path(&ticket.job)));
+                }
+                console::out(id);
+            }
+        }
+        Ok(status)
+    }
+}
+
+impl Run {
+    fn run(self) -> CommandResult {
+        self.running.limit_threads();
+        let (spool, options, overrides) =
+            (Spool::open(&self.spool)?, self.running.resolve_for_a_queue()?, self.overrides.resolve());
+        if self.dry_run {
+            let jobs = spool.line()?.into_iter().map(|entry| entry.ticket.load(&overrides));
+            return Ok(render::dry_run(jobs, node::dry_run, &options, self.running.progress));
+        }
+        let stop = signals::stop_on_signals()?;
+        let Run { watch, retries, retry_delay, on_finish, .. } = self;
+        let until = self.until.map(|time| time.next(SystemTime::now()));
+        let display = self.running.start_display(None)?;
+        let runner = Runner {
+            spool: &spool,
+            policy: Policy { watch, until, retries, retry_delay, on_finish },
+            options,
+            overrides,
+            stop,
+            on_event: &mut |event| display.show(event),
+            describe,
+        };
+        runner.run()
+    }
+}
+
+fn describe(event: &Event) -> Option<String> {
+    Some(match wording::event(event)? {
+        Line::Info(text) => text,
+        Line::Warning(text) => format!("warning: {text}"),
+        Line::Error(text) => format!("error: {text}"),
+    })
+}
+
+/// Times are in seconds since the Unix epoch.
+#[derive(Serialize)]
+struct Listed<'a> {
+    id: &'a str,
+    state: State,
+    job: std::borrow::Cow<'a, str>,
+    priority: i32,
+    added: u64,
+    ended: Option<u64>,
+    not_before: Option<u64>,
+    failures: u32,
+    message: Option<&'a str>,
+    holder: Option<&'a Holder>,
+    log: String,
+}
+
+fn list(spool: &Spool, json: bool) -> CommandResult {
+    let entries = spool.list()?;
+    if json {
+        let listed = entries.iter().map(|Entry { id, ticket, holder }| Listed {
+            id,
+            state: ticket.state,
+            job: ticket.job.to_string_lossy(),
+            priority: ticket.priority,
+            added: ticket.added,
+            ended: ticket.ended,
+            not_before: ticket.not_before,
+            failures: ticket.failures,
+            message: ticket.message.as_deref(),
+            holder: holder.as_ref(),
+            log: spool.log(id).to_string_lossy().into(),
+        });
+        console::json(&listed.collect::<Vec<_>>());
+    } else {
+        console::table(["ID", "STATE", "PRIORITY", "JOB", "NOTE"], entries.into_iter().map(row));
+    }
+    Ok(Status::Done)
+}
+
+fn row(Entry { id, ticket, holder }: Entry) -> [String; 5] {
+    let note = match (holder, ticket.message) {
+        (Some(holder), _) => holder.to_string(),
+        (None, Some(message)) if ticket.not_before.is_some() => format!("will be tried again: {message}"),
+        (None, message) => message.unwrap_or_default(),
+    };
+    [id, ticket.state.name().into(), ticket.priority.to_string(), wording::path(&ticket.job), note]
+}

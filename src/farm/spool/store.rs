@@ -1,0 +1,205 @@
+//! A spool's files: reading, saving and claiming its tickets.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::inbox::{self, FileVersion};
+use super::ticket::{State, Ticket};
+use crate::node::{Failure, Status};
+use crate::storage::{self, Context, Holder, Lock};
+
+pub struct Spool {
+    pub(super) folder: PathBuf,
+}
+
+/// A job, as it stands now.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// A number for a job that was added, and the file's name for one that was dropped in.
+    pub id: String,
+    /// Its state is `Running` only while there is a holder.
+    pub ticket: Ticket,
+    pub holder: Option<Holder>,
+}
+
+pub(super) fn unwritable(error: storage::Error) -> Failure {
+    Failure::new(Status::CannotWrite, error)
+}
+
+pub(super) fn refusal(message: String) -> Failure {
+    Failure::new(Status::BadInput, message)
+}
+
+impl Spool {
+    pub fn open(folder: &Path) -> Result<Spool, Failure> {
+        match fs::read_dir(folder).and_then(|_| std::path::absolute(folder)) {
+            Ok(folder) => Ok(Spool { folder }),
+            Err(error) => Err(refusal(format!(
+                "cannot open the spool {}: {error}; a spool is a folder, which `mkdir` or `queue add` makes",
+                folder.display()
+            ))),
+        }
+    }
+
+    pub fn create(folder: &Path) -> Result<Spool, Failure> {
+        // `queue add shot.yaml`, with the spool forgotten, is a wrong argument and no fault of the disk's.
+        if !folder.is_file() {
+            storage::make_folder(folder).context("make", folder).map_err(unwritable)?;
+        }
+        Spool::open(folder)
+    }
+
+    /// Makes the spool's own folders, for everybody who may write in the spool.
+    pub(super) fn prepare(&self) -> Result<(), Failure> {
+        for folder in [self.tickets(), self.folder.join("logs")] {
+            storage::make_folder(&folder).context("make", &folder).map_err(unwritable)?;
+            storage::share(&folder);
+        }
+        Ok(())
+    }
+
+    pub fn log(&self, id: &str) -> PathBuf {
+        self.folder.join("logs").join(format!("{id}.log"))
+    }
+
+    pub(super) fn tickets(&self) -> PathBuf {
+        self.folder.join("tickets")
+    }
+
+    pub(super) fn file(&self, id: &str, extension: &str) -> PathBuf {
+        self.tickets().join(format!("{id}.{extension}"))
+    }
+
+    /// Every job, oldest first. It writes nothing.
+    pub fn list(&self) -> Result<Vec<Entry>, Failure> {
+        let tickets = storage::list(&self.tickets()).map_err(unwritable)?;
+        let dropped = storage::list(&self.folder).map_err(unwritable)?;
+        let with = |extension| tickets.iter().filter_map(move |name| name.strip_suffix(extension));
+        let cancelled: BTreeSet<_> = with(".cancel").collect();
+        let added = with(".json").filter(|id| is_number(id));
+        let ids: Vec<_> = added.chain(dropped.iter().map(String::as_str).filter(|name| inbox::is_drop(name))).collect();
+        let mut entries: Vec<_> = ids.par_iter().filter_map(|id| self.entry(id, cancelled.contains(id))).collect();
+        entries.sort_by(|one, other| one.age().cmp(&other.age()));
+        Ok(entries)
+    }
+
+    /// The jobs that wait, in the order in which runners take them.
+    pub fn line(&self) -> Result<Vec<Entry>, Failure> {
+        let mut entries = self.list()?;
+        entries.retain(|entry| entry.ticket.state == State::Waiting);
+        entries.sort_by_key(|entry| entry.ticket.rank());
+        Ok(entries)
+    }
+
+    fn entry(&self, id: &str, is_cancelled: bool) -> Option<Entry> {
+        let mut ticket = self.ticket(id)?;
+        let holder = (ticket.state == State::Running).then(|| Lock::holder(&self.file(id, "lock"))).flatten();
+        if ticket.state == State::Running && holder.is_none() {
+            // The runner may have finished since the first look.
+            ticket = self.ticket(id)?;
+            ticket.recover();
+        }
+        if is_cancelled {
+            ticket.cancel();
+        }
+        Some(Entry { id: id.into(), ticket, holder })
+    }
+
+    /// What is on file. A manifest that is new or has changed gets a fresh ticket, which is not yet saved.
+    fn ticket(&self, id: &str) -> Option<Ticket> {
+        let path = self.file(id, "json");
+        let stored = match fs::read(&path) {
+            Ok(bytes) => Some(Ticket::parse(&bytes)),
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => Some(Err(error.to_string())),
+        };
+        let stored = stored.map(|read| read.unwrap_or_else(|why| Ticket::damaged(&path, &why)));
+        if is_number(id) {
+            return stored;
+        }
+        let manifest = self.folder.join(id);
+        let stamp = FileVersion::of(&manifest).filter(|_| inbox::is_drop(id))?;
+        // Each machine may mount the spool somewhere else. A link leads to the folder that its paths start from.
+        let job = if manifest.is_symlink() { manifest.canonicalize().ok()? } else { manifest };
+        let is_current = |ticket: &Ticket| ticket.stamp == Some(stamp) || ticket.state == State::Damaged;
+        Some(match stored {
+            Some(ticket) if is_current(&ticket) => Ticket { job, ..ticket },
+            Some(Ticket { state: State::Running, .. }) => {
+                Ticket { state: State::Running, ..Ticket::dropped(job, stamp) }
+            }
+            _ => Ticket::dropped(job, stamp),
+        })
+    }
+
+    pub(super) fn save(&self, id: &str, ticket: &Ticket) -> Result<(), Failure> {
+        let text = serde_json::to_string_pretty(ticket)
+            .map_err(|error| refusal(format!("{}: cannot be spooled: {error}", ticket.job.display())))?;
+        storage::write(&self.file(id, "json"), &[text.as_str(), "\n"]).map_err(unwritable)
+    }
+
+    /// The job's lock and its ticket, unless a runner has it or it is gone.
+    pub(super) fn claim(&self, id: &str) -> Result<Option<(Lock, Ticket)>, Failure> {
+        let Some(lock) = Lock::try_acquire(&self.file(id, "lock")).map_err(unwritable)? else { return Ok(None) };
+        let Some(mut ticket) = self.ticket(id) else { return Ok(None) };
+        let on_file = ticket.state;
+        ticket.recover();
+        let is_cancelled = self.is_cancelled(id);
+        if is_cancelled {
+            ticket.cancel();
+        }
+        if ticket.state != on_file {
+            self.save(id, &ticket)?;
+        }
+        if is_cancelled {
+            storage::remove(&self.file(id, "cancel")).map_err(unwritable)?;
+        }
+        Ok(Some((lock, ticket)))
+    }
+
+    pub(super) fn is_cancelled(&self, id: &str) -> bool {
+        self.file(id, "cancel").exists()
+    }
+
+    /// Puts a job that has ended back in line, with its retries unused.
+    pub fn retry(&self, id: &str) -> Result<(), Failure> {
+        self.known(id)?;
+        self.prepare()?;
+        let (_lock, mut ticket) = self.claim(id)?.ok_or_else(|| refusal(format!("job {id} is still running")))?;
+        ticket.renew();
+        self.save(id, &ticket)
+    }
+
+    /// A job that is running saves and stops within a few seconds.
+    pub fn cancel(&self, id: &str) -> Result<(), Failure> {
+        if self.known(id)?.state == State::Done {
+            return Err(refusal(format!("job {id} is done already")));
+        }
+        self.prepare()?;
+        storage::write(&self.file(id, "cancel"), &[""]).map_err(unwritable)?;
+        self.claim(id).map(drop)
+    }
+
+    fn known(&self, id: &str) -> Result<Ticket, Failure> {
+        let spool = self.folder.display();
+        let ticket = Some(id).filter(|id| !id.contains('/')).and_then(|id| self.ticket(id));
+        match ticket {
+            None => Err(refusal(format!("{spool} has no job `{id}`; `queue list` shows the ids"))),
+            Some(Ticket { state: State::Damaged, message, .. }) => Err(refusal(message.unwrap_or_default())),
+            Some(ticket) => Ok(ticket),
+        }
+    }
+}
+
+impl Entry {
+    fn age(&self) -> (u64, usize, &str) {
+        (self.ticket.added, if is_number(&self.id) { self.id.len() } else { usize::MAX }, &self.id)
+    }
+}
+
+fn is_number(id: &str) -> bool {
+    id.bytes().all(|byte| byte.is_ascii_digit())
+}
