@@ -1,0 +1,1 @@
+verify/check_arithmetic.cu

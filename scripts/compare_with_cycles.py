@@ -1,0 +1,1 @@
+verify/compare_with_cycles.py

@@ -1,0 +1,1 @@
+verify/drill.py

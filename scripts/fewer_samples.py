@@ -1,0 +1,1 @@
+measure/fewer_samples.py

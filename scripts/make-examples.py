@@ -1,0 +1,1 @@
+generate/make_examples.py

@@ -1,0 +1,1 @@
+generate/make_peer_scenes.py

@@ -1,0 +1,1 @@
+generate/material_tables.cpp

@@ -1,0 +1,1 @@
+measure/overhead.py

@@ -1,0 +1,1 @@
+measure/scale.py
