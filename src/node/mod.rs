@@ -26,12 +26,12 @@ pub use workers::health::{Quarantine, clear_quarantine, quarantine_of};
 use crate::device::DeviceList;
 use crate::job::Job;
 use run::run_loop::Run;
-use workers::pool::Crew;
+use workers::pool::WorkerPool;
 
 /// This machine's devices, with a worker on each. It runs job after job, and the workers stay warm between them.
 /// Dropping it ends them.
 pub struct Node {
-    crew: Crew,
+    pool: WorkerPool,
     options: Arc<Options>,
     stop: Stop,
     override_arguments: Vec<String>,
@@ -48,7 +48,7 @@ impl Node {
             return Err(bad(format!("the share of units to audit is from 0 to 1, not {}", options.audit)));
         }
         let options = Arc::new(options);
-        Ok(Node { crew: Crew::gather(list, Arc::clone(&options)), options, stop, override_arguments: Vec::new() })
+        Ok(Node { pool: WorkerPool::start(list, Arc::clone(&options)), options, stop, override_arguments: Vec::new() })
     }
 
     /// The flags that override manifest keys in the jobs to come (`--samples`, `--set` and so on, but not `--frames`),
@@ -62,7 +62,7 @@ impl Node {
     pub fn run(&mut self, job: &Job, on_event: &mut dyn FnMut(&Event)) -> Outcome {
         let (sender, events) = crossbeam_channel::unbounded();
         let mut log = self.options.only_sample.is_none().then(|| Log::new(job));
-        let run = Run::begin(&mut self.crew, job, &self.options, &self.override_arguments, &self.stop, sender);
+        let run = Run::begin(&mut self.pool, job, &self.options, &self.override_arguments, &self.stop, sender);
         std::thread::scope(|scope| {
             let scheduler = scope.spawn(|| run.finish());
             for event in events {

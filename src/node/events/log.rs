@@ -38,7 +38,7 @@ impl Log {
     ///
     /// A run that finds nothing to do leaves no file, so cron can try a job every minute.
     fn record(&mut self, event: &Event) -> Option<String> {
-        let is_news = match &event.kind {
+        let is_activity = match &event.kind {
             EventKind::Progress(_) | EventKind::FrameSkipped { .. } => return None,
             EventKind::JobStarted { .. } | EventKind::Warning { .. } => false,
             EventKind::JobFinished { status, .. } => *status == Status::NoDevice,
@@ -50,7 +50,7 @@ impl Log {
         if self.first_line.is_empty() {
             self.first_line.clone_from(&self.unwritten);
         }
-        if !is_news && self.file.is_none() {
+        if !is_activity && self.file.is_none() {
             return None;
         }
         let error = self.flush(event.time).context("write the event log in", &self.folder).err()?;

@@ -51,7 +51,7 @@ pub fn culprit(frame: u32, PixelSample { x, y, sample }: PixelSample, fault: &Fa
     format!("frame {frame}: pixel {x}:{y}, sample {sample}, fails every time with {fault}, and no device is to blame")
 }
 
-pub fn riddle(frame: u32, fault: &Fault) -> String {
+pub fn inconclusive(frame: u32, fault: &Fault) -> String {
     format!(
         "frame {frame}: a tile fails again and again with {fault}, though no one pixel does; try a smaller --tile-size"
     )

@@ -16,14 +16,14 @@ const DARK: f32 = 0.01;
 const FULL_THRESHOLD: u32 = 1024;
 
 #[derive(Clone, Copy)]
-pub struct Judge {
+pub struct ConvergenceTest {
     threshold: f64,
     /// `DARK`, before exposure.
     dark: f32,
     most_samples: u32,
 }
 
-impl Judge {
+impl ConvergenceTest {
     pub fn of(job: &Job) -> Option<Self> {
         let dark = DARK / libm::exp2f(job.exposure);
         job.noise_threshold.map(|threshold| Self { threshold: threshold.into(), dark, most_samples: job.samples })

@@ -3,44 +3,44 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::adaptive::Judge;
+use super::adaptive::ConvergenceTest;
 use crate::film::{BLOCK_WORDS, Contributor, Film, Patches, TileId};
 use crate::node::schedule::{Digest, Findings, Handling, Launch, Piece, Task, Verdict};
 
-pub struct Canvas(Mutex<Sheet>);
+pub struct SharedFilm(Mutex<FilmState>);
 
-struct Sheet {
+struct FilmState {
     film: Film,
-    judge: Option<Judge>,
+    convergence: Option<ConvergenceTest>,
     /// How often each tile has been cleared.
     epochs: HashMap<TileId, u32>,
     changes: u64,
 }
 
-impl Canvas {
-    pub fn new(film: Film, judge: Option<Judge>) -> Self {
-        Self(Mutex::new(Sheet { film, judge, epochs: HashMap::new(), changes: 0 }))
+impl SharedFilm {
+    pub fn new(film: Film, convergence: Option<ConvergenceTest>) -> Self {
+        Self(Mutex::new(FilmState { film, convergence, epochs: HashMap::new(), changes: 0 }))
     }
 
     /// The film as it stands, and a number that rises whenever it changes.
     pub fn snapshot(&self) -> (Film, u64) {
-        let sheet = self.sheet();
-        (sheet.film.clone(), sheet.changes)
+        let state = self.state();
+        (state.film.clone(), state.changes)
     }
 
     pub fn clear(&self, tiles: &[TileId]) {
-        let mut sheet = self.sheet();
+        let mut state = self.state();
         for &tile in tiles {
-            sheet.film.clear(tile);
-            *sheet.epochs.entry(tile).or_default() += 1;
+            state.film.clear(tile);
+            *state.epochs.entry(tile).or_default() += 1;
         }
-        sheet.changes += 1;
+        state.changes += 1;
     }
 
     /// Adds a launch's results as its tasks direct.
     pub fn merge(&self, launch: &Launch, mut words: &[u64], by: &Contributor) -> Findings {
         let (mut digests, mut verdicts) = (Vec::new(), Vec::new());
-        let pixel_words = self.sheet().film.channels().blocks() * BLOCK_WORDS;
+        let pixel_words = self.state().film.channels().blocks() * BLOCK_WORDS;
         for task in &launch.tasks {
             let length = task.parts().iter().map(|part| part.rect.pixels() * pixel_words).sum();
             let copies: Vec<_> = (0..task.copies()).map(|_| take(&mut words, length)).collect();
@@ -57,24 +57,24 @@ impl Canvas {
 
     /// A tile that ends a round is judged at once, so no checkpoint has the sums without their verdict.
     fn add(&self, task: &Task, mut words: &[u64], by: &Contributor) -> Option<Verdict> {
-        let (mut sheet, Piece { tile, epoch, stopped, .. }) = (self.sheet(), task.piece);
-        if sheet.epochs.get(&tile).copied().unwrap_or(0) != epoch {
+        let (mut state, Piece { tile, epoch, stopped, .. }) = (self.state(), task.piece);
+        if state.epochs.get(&tile).copied().unwrap_or(0) != epoch {
             return None;
         }
         let merged = if task.skipped.is_empty() && stopped == Patches::NONE {
-            sheet.film.merge(task.piece.unit, words, by)
+            state.film.merge(task.piece.unit, words, by)
         } else {
             let parts: Vec<_> =
-                task.parts().into_iter().map(|it| (it, take(&mut words, sheet.film.words_in(it.rect)))).collect();
-            sheet.film.merge_parts(task.piece.unit, &parts, &task.skipped, by)
+                task.parts().into_iter().map(|it| (it, take(&mut words, state.film.words_in(it.rect)))).collect();
+            state.film.merge_parts(task.piece.unit, &parts, &task.skipped, by)
         };
         merged.expect("the scheduler has each sample of a tile merged once");
-        sheet.changes += 1;
-        let judge = sheet.judge.filter(|_| Judge::is_due(&sheet.film, tile))?;
-        Some(judge.judge(&mut sheet.film, tile, epoch))
+        state.changes += 1;
+        let convergence = state.convergence.filter(|_| ConvergenceTest::is_due(&state.film, tile))?;
+        Some(convergence.judge(&mut state.film, tile, epoch))
     }
 
-    fn sheet(&self) -> MutexGuard<'_, Sheet> {
+    fn state(&self) -> MutexGuard<'_, FilmState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -7,7 +7,7 @@ use crossbeam_channel::Sender;
 
 use crate::checkpoint::{Checkpoint, Key};
 use crate::job::Job;
-use crate::node::frames::shared_film::Canvas;
+use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::{Backlog, FrameKey};
 use crate::node::{EventKind, Failure, Options, Status, Stop};
 use crate::pack::Pack;
@@ -15,11 +15,11 @@ use crate::scene::Slate;
 use crate::storage;
 
 /// A frame that this run holds.
-pub struct Prepared {
+pub struct PreparedFrame {
     pub key: Key,
     /// `None` if only one sample is to be tried.
     pub checkpoint: Option<Checkpoint>,
-    pub canvas: Arc<Canvas>,
+    pub film: Arc<SharedFilm>,
     pub slate: Arc<Slate>,
     pub backlog: Backlog,
     /// `None` if it has every sample already.
@@ -27,7 +27,7 @@ pub struct Prepared {
     pub took: Duration,
 }
 
-/// What the feeder waits to be allowed.
+/// What the feeder asks the run loop's permission for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Request {
     /// To prepare a frame.
@@ -36,14 +36,14 @@ pub enum Request {
     Revisit,
 }
 
-pub enum News {
+pub enum RunMessage {
     Event(EventKind),
     Request(Request),
-    Prepared(Box<Prepared>),
+    Prepared(Box<PreparedFrame>),
     /// The feeder has ended.
-    Fed(Result<(), Failure>),
-    /// A frame's keeper has ended, and let go of the frame.
-    Kept(FrameKey, Result<(), Failure>),
+    FeederEnded(Result<(), Failure>),
+    /// A frame's writer has ended, and let go of the frame.
+    WriterEnded(FrameKey, Result<(), Failure>),
     /// A frame's outputs cannot be written, but its checkpoint is saved, so the job goes on.
     Unwritten(Failure),
     /// A quarantine has been recorded, and the site's command has ended.
@@ -51,24 +51,24 @@ pub enum News {
 }
 
 #[derive(Clone)]
-pub struct Context {
+pub struct RunContext {
     pub job: Arc<Job>,
     pub options: Arc<Options>,
-    /// The caller's own.
+    /// Raised when the caller wants the run to save and end.
     pub stop: Stop,
     /// Raised when the run ends before its frames do, for whatever reason.
     pub winding_up: Stop,
-    pub news: Sender<News>,
+    pub messages: Sender<RunMessage>,
 }
 
-impl Context {
+impl RunContext {
     /// False if the run has ended.
-    pub fn tell(&self, news: News) -> bool {
-        self.news.send(news).is_ok()
+    pub fn tell(&self, message: RunMessage) -> bool {
+        self.messages.send(message).is_ok()
     }
 
     pub fn emit(&self, event: EventKind) {
-        self.tell(News::Event(event));
+        self.tell(RunMessage::Event(event));
     }
 
     pub fn warn(&self, message: String) {

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
 
-use super::context::{Context, News, Prepared, Request};
+use super::context::{PreparedFrame, Request, RunContext, RunMessage};
 use crate::checkpoint::{self, Checkpoint, Claim, Key};
 use crate::film::{Channels, Film, Grid, Patches, Rect, SampleRange};
 use crate::job::{Job, PATCH_SIDE, Region, Resolution};
-use crate::node::frames::adaptive::Judge;
+use crate::node::frames::adaptive::ConvergenceTest;
 use crate::node::frames::plan::{self, Need};
-use crate::node::frames::shared_film::Canvas;
+use crate::node::frames::shared_film::SharedFilm;
 use crate::node::frames::source::Source;
 use crate::node::schedule::Backlog;
 use crate::node::{EventKind, Failure, PixelSample, Status};
@@ -24,24 +24,24 @@ const LARGEST_TILE: u32 = 256;
 enum Visit {
     Skipped(String),
     Held(Holder),
-    Prepared(Box<Prepared>),
+    Prepared(Box<PreparedFrame>),
 }
 
 struct Feeder {
-    context: Context,
+    context: RunContext,
     source: Source,
     permits: Receiver<()>,
-    /// It has leave to prepare a frame, and has not used it.
+    /// The run loop has allowed it to prepare a frame, and it has not yet prepared one.
     permitted: bool,
     folders_checked: bool,
 }
 
 /// The body of the thread. It ends early if `permits` is dropped.
-pub fn feed(context: Context, permits: Receiver<()>) {
+pub fn feed(context: RunContext, permits: Receiver<()>) {
     let ended = plan::source_for(Arc::clone(&context.job), &context.options).and_then(|source| {
         Feeder { context: context.clone(), source, permits, permitted: false, folders_checked: false }.run()
     });
-    context.tell(News::Fed(ended));
+    context.tell(RunMessage::FeederEnded(ended));
 }
 
 impl Feeder {
@@ -74,22 +74,22 @@ impl Feeder {
     fn visit_all(&mut self, frames: impl Iterator<Item = u32>) -> Result<Vec<(u32, Holder)>, Failure> {
         let mut held = Vec::new();
         for frame in frames {
-            let news = match self.visit(frame) {
+            let message = match self.visit(frame) {
                 Ok(Visit::Held(holder)) => {
                     held.push((frame, holder));
                     continue;
                 }
-                Ok(Visit::Skipped(reason)) => News::Event(EventKind::FrameSkipped { frame, reason }),
+                Ok(Visit::Skipped(reason)) => RunMessage::Event(EventKind::FrameSkipped { frame, reason }),
                 Ok(Visit::Prepared(prepared)) => {
                     self.permitted = false;
-                    News::Prepared(prepared)
+                    RunMessage::Prepared(prepared)
                 }
                 Err(Failure { status: Status::FrameFailed, message }) => {
-                    News::Event(EventKind::FrameFailed { frame, message: format!("frame {frame}: {message}") })
+                    RunMessage::Event(EventKind::FrameFailed { frame, message: format!("frame {frame}: {message}") })
                 }
                 Err(failure) => return Err(failure),
             };
-            if !self.context.tell(news) {
+            if !self.context.tell(message) {
                 return Err(abandoned());
             }
         }
@@ -133,19 +133,19 @@ impl Feeder {
         let held = |tile| film.tile(tile).samples.clone();
         let mut backlog = Backlog::new(film.grid(), key.wanted(job), held, options.time_limit.is_some());
         backlog.pixel_blocks = film.channels().blocks();
-        let judge = Judge::of(job);
-        if let Some(judge) = judge {
-            backlog = backlog.adaptive(film.grid().tiles().map(|tile| judge.judge(&mut film, tile, 0)));
+        let convergence = ConvergenceTest::of(job);
+        if let Some(convergence) = convergence {
+            backlog = backlog.adaptive(film.grid().tiles().map(|tile| convergence.judge(&mut film, tile, 0)));
         }
         if backlog.pending() == 0 && key.shard.is_some() {
             return Ok(Visit::Skipped(plan::SHARD_IS_SAVED.into()));
         }
         let pack = (backlog.pending() > 0).then(|| self.source.pack(frame)).transpose()?;
-        let (checkpoint, canvas) = (Some(checkpoint), Arc::new(Canvas::new(film, judge)));
-        Ok(Visit::Prepared(Box::new(Prepared {
+        let (checkpoint, film) = (Some(checkpoint), Arc::new(SharedFilm::new(film, convergence)));
+        Ok(Visit::Prepared(Box::new(PreparedFrame {
             key,
             checkpoint,
-            canvas,
+            film,
             slate: self.source.slate(),
             backlog,
             pack,
@@ -163,14 +163,14 @@ impl Feeder {
         self.get_permit()?;
         let grid = Grid { width, height, tile_size: LARGEST_TILE };
         let backlog = Backlog::new(grid, SampleRange { start: 0, end: 0 }, |_| Default::default(), false);
-        let (canvas, pack) = (
-            Arc::new(Canvas::new(Film::with_channels(grid, Channels::of(&self.context.job)), None)),
+        let (film, pack) = (
+            Arc::new(SharedFilm::new(Film::with_channels(grid, Channels::of(&self.context.job)), None)),
             Some(self.source.pack(key.frame)?),
         );
-        Ok(Visit::Prepared(Box::new(Prepared {
+        Ok(Visit::Prepared(Box::new(PreparedFrame {
             key,
             checkpoint: None,
-            canvas,
+            film,
             slate: self.source.slate(),
             backlog,
             pack,
@@ -183,7 +183,7 @@ impl Feeder {
     }
 
     fn ask(&self, request: Request) -> Result<(), Failure> {
-        self.context.tell(News::Request(request));
+        self.context.tell(RunMessage::Request(request));
         self.permits.recv().map_err(|_| abandoned())
     }
 }

@@ -1,4 +1,4 @@
-//! One job's run: the loop that passes news to the scheduler, and carries out its orders.
+//! One job's run: the loop that passes messages to the scheduler, and carries out its orders.
 //!
 //! It touches no file and waits for no process, so nothing can keep it from refilling a device or from stopping.
 
@@ -8,19 +8,19 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, select};
 
-use super::context::{Context, News, Prepared, Request, interrupted};
+use super::context::{PreparedFrame, Request, RunContext, RunMessage, interrupted};
 use super::feeder;
-use super::stats::Ledger;
+use super::stats::RunStats;
 use super::window;
-use super::writer::{self, Duty};
+use super::writer::{self, WriterCommand};
 use crate::device::Fault;
 use crate::film::Channels;
 use crate::job::Job;
 use crate::node::events::wording;
-use crate::node::schedule::{Command, FrameKey, Order, Report, Tally, WorkerId};
-use crate::node::workers::driver::Subject;
+use crate::node::schedule::{Command, FrameKey, FrameSummary, Order, Report, WorkerId};
+use crate::node::workers::driver::RenderTarget;
 use crate::node::workers::health;
-use crate::node::workers::pool::Crew;
+use crate::node::workers::pool::WorkerPool;
 use crate::node::{DeviceShare, Event, EventKind, Failure, Options, Outcome, PixelSample, Status, Stop, threads};
 
 /// The stop flag and time limits are looked at this often.
@@ -35,19 +35,19 @@ const HOOK_PATIENCE: Duration = Duration::from_secs(30);
 struct OpenFrame {
     number: u32,
     /// `None` once it needs no more rendering, which frees its pack.
-    subject: Option<Subject>,
-    keeper: Option<Sender<Duty>>,
+    target: Option<RenderTarget>,
+    writer: Option<Sender<WriterCommand>>,
     /// It needs no more rendering.
     closing: bool,
 }
 
 pub struct Run<'a> {
-    crew: &'a mut Crew,
+    pool: &'a mut WorkerPool,
     overrides: &'a [String],
     events: Sender<Event>,
-    context: Context,
-    news: Receiver<News>,
-    ledger: Ledger,
+    context: RunContext,
+    messages: Receiver<RunMessage>,
+    stats: RunStats,
     frames: BTreeMap<FrameKey, OpenFrame>,
     /// `None` once the feeder has ended, or is no longer wanted.
     permits: Option<Sender<()>>,
@@ -60,34 +60,35 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn begin(
-        crew: &'a mut Crew,
+        pool: &'a mut WorkerPool,
         job: &Job,
         options: &Arc<Options>,
         overrides: &'a [String],
         stop: &Stop,
         events: Sender<Event>,
     ) -> Self {
-        crew.begin_job();
-        let ((sender, news), (permits, permitted)) = (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
-        let context = Context {
+        pool.begin_job();
+        let ((sender, messages), (permits, permitted)) =
+            (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
+        let context = RunContext {
             job: Arc::new(job.clone()),
             options: Arc::clone(options),
             stop: stop.clone(),
             winding_up: Stop::default(),
-            news: sender,
+            messages: sender,
         };
         let samples = options.shard.map_or(job.samples, |shard| shard.samples(job.samples).count());
         let frames = job.frames.count() as u64;
-        let ledger = Ledger::new(crew.now(), frames, job.region().pixels() * u64::from(samples), options.time_limit);
+        let stats = RunStats::new(pool.now(), frames, job.region().pixels() * u64::from(samples), options.time_limit);
         let for_feeder = context.clone();
         threads::spawn("feeder", move || feeder::feed(for_feeder, permitted));
         let mut run = Self {
-            crew,
+            pool,
             overrides,
             events,
             context,
-            news,
-            ledger,
+            messages,
+            stats,
             frames: BTreeMap::new(),
             permits: Some(permits),
             request: None,
@@ -118,7 +119,7 @@ impl<'a> Run<'a> {
                 );
             }
             if stopped.is_some_and(|since| since.elapsed() > LEAVE_WITHIN) {
-                self.has_work().then(|| self.ledger.note_failure(interrupted(&self.context.options)));
+                self.has_work().then(|| self.stats.note_failure(interrupted(&self.context.options)));
                 break;
             }
             self.advance();
@@ -129,8 +130,8 @@ impl<'a> Run<'a> {
             self.listen();
         }
         self.report_progress();
-        self.crew.scheduler.reset_job();
-        let (event, outcome) = self.ledger.close(self.crew);
+        self.pool.scheduler.reset_job();
+        let (event, outcome) = self.stats.close(self.pool);
         self.events.send(Event::now(&self.context.job.name, event)).ok();
         outcome
     }
@@ -139,18 +140,18 @@ impl<'a> Run<'a> {
         self.permits.is_some() || !self.frames.is_empty()
     }
 
-    /// Waits for one piece of news, or a tick.
+    /// Waits for one message, or a tick.
     fn listen(&mut self) {
         if !self.has_work() && self.announcements.0 == 0 {
             return;
         }
-        let now = self.crew.now();
-        let timeout = self.crew.scheduler.next_wake(now).map_or(TICK, |wake| TICK.min(wake - now));
+        let now = self.pool.now();
+        let timeout = self.pool.scheduler.next_wake(now).map_or(TICK, |wake| TICK.min(wake - now));
         select! {
-            recv(self.crew.reports) -> report => report.into_iter().for_each(|(worker, report)| self.on_report(worker, report)),
-            recv(self.news) -> news => news.into_iter().for_each(|news| self.on_news(news)),
-            recv(self.crew.found) -> found => {
-                let notices = found.map(|found| self.crew.enlist(found)).unwrap_or_default();
+            recv(self.pool.reports) -> report => report.into_iter().for_each(|(worker, report)| self.on_report(worker, report)),
+            recv(self.messages) -> message => message.into_iter().for_each(|it| self.on_message(it)),
+            recv(self.pool.found) -> found => {
+                let notices = found.map(|found| self.pool.add_devices(found)).unwrap_or_default();
                 notices.into_iter().for_each(|message| self.emit(EventKind::Warning { message }));
             }
             default(timeout) => {}
@@ -161,25 +162,25 @@ impl<'a> Run<'a> {
         if self.context.winding_up.requested() {
             return;
         }
-        self.crew.scheduler.set_ending(self.permits.is_none() || self.request == Some(Request::Revisit));
-        for order in self.crew.scheduler.plan(self.crew.now()) {
+        self.pool.scheduler.set_ending(self.permits.is_none() || self.request == Some(Request::Revisit));
+        for order in self.pool.scheduler.plan(self.pool.now()) {
             self.carry_out(order);
         }
-        if let Some(why) = self.crew.stranded() {
+        if let Some(why) = self.pool.stranded() {
             return self.wind_up(Some(Failure::new(Status::NoDevice, why)), None);
         }
         let granted = match self.request {
             None => false,
             Some(Request::Revisit) => self.frames.is_empty(),
             Some(Request::Prepare) => {
-                let (pixels, workers) = (self.context.job.region().pixels(), self.crew.devices.len());
+                let (pixels, workers) = (self.context.job.region().pixels(), self.pool.devices.len());
                 self.frames.len()
                     < window::most_open_frames(
                         pixels * Channels::of(&self.context.job).blocks() as u64,
                         workers,
                         window::descriptor_limit(),
                     )
-                    && self.crew.scheduler.wants_frame(self.crew.now(), window::lead(self.preparation))
+                    && self.pool.scheduler.wants_frame(self.pool.now(), window::lead(self.preparation))
             }
         };
         if granted {
@@ -190,61 +191,61 @@ impl<'a> Run<'a> {
 
     /// Opens no more frames, and has those that are open saved.
     fn wind_up(&mut self, failure: Option<Failure>, deadline: Option<Instant>) {
-        failure.into_iter().for_each(|failure| self.ledger.note_failure(failure));
+        failure.into_iter().for_each(|failure| self.stats.note_failure(failure));
         self.context.winding_up.request();
         self.permits = None;
         let open: Vec<_> = self.frames.iter().filter(|(_, frame)| !frame.closing).map(|(&key, _)| key).collect();
-        open.into_iter().for_each(|key| self.close(key, Duty::Leave(deadline)));
+        open.into_iter().for_each(|key| self.close(key, WriterCommand::Leave(deadline)));
     }
 
     fn on_report(&mut self, worker: WorkerId, report: Report) {
         if let Report::Ended { seconds } = report {
-            self.ledger.note_busy(worker, seconds);
+            self.stats.note_busy(worker, seconds);
         }
-        self.crew.scheduler.report(self.crew.now(), worker, report);
+        self.pool.scheduler.report(self.pool.now(), worker, report);
     }
 
-    fn on_news(&mut self, news: News) {
-        match news {
-            News::Event(event) => self.emit(event),
-            News::Kept(key, ended) => {
+    fn on_message(&mut self, message: RunMessage) {
+        match message {
+            RunMessage::Event(event) => self.emit(event),
+            RunMessage::WriterEnded(key, ended) => {
                 self.frames.remove(&key);
                 ended.err().into_iter().for_each(|failure| self.wind_up(Some(failure), None));
             }
-            News::Unwritten(failure) => self.ledger.note_failure(failure),
-            News::Announced => self.announcements.0 -= 1,
+            RunMessage::Unwritten(failure) => self.stats.note_failure(failure),
+            RunMessage::Announced => self.announcements.0 -= 1,
             _ if self.permits.is_none() => {}
-            News::Request(request) => self.request = Some(request),
-            News::Prepared(prepared) => self.open(*prepared),
-            News::Fed(Ok(())) => self.permits = None,
-            News::Fed(Err(failure)) => self.wind_up(Some(failure), None),
+            RunMessage::Request(request) => self.request = Some(request),
+            RunMessage::Prepared(prepared) => self.open(*prepared),
+            RunMessage::FeederEnded(Ok(())) => self.permits = None,
+            RunMessage::FeederEnded(Err(failure)) => self.wind_up(Some(failure), None),
         }
     }
 
-    fn open(&mut self, Prepared { key, checkpoint, canvas, slate, backlog, pack, took }: Prepared) {
-        let id = self.crew.next_key();
+    fn open(&mut self, PreparedFrame { key, checkpoint, film, slate, backlog, pack, took }: PreparedFrame) {
+        let id = self.pool.next_key();
         self.preparation = took;
         self.emit(EventKind::FrameStarted {
             frame: key.frame,
             samples: backlog.total(),
             samples_resumed: backlog.done(),
         });
-        self.crew.scheduler.open(id, backlog);
+        self.pool.scheduler.open(id, backlog);
         let region = self.context.job.region();
         if let Some(PixelSample { x, y, sample }) = self.context.options.only_sample {
-            self.crew.scheduler.try_sample(id, PixelSample { x: x - region.x, y: y - region.y, sample });
+            self.pool.scheduler.try_sample(id, PixelSample { x: x - region.x, y: y - region.y, sample });
         }
-        let keeper = checkpoint.map(|it| writer::spawn(self.context.clone(), id, key, it, Arc::clone(&canvas), slate));
-        let subject = pack.map(|pack| Subject { pack: Arc::new(pack), canvas, region });
-        self.frames.insert(id, OpenFrame { number: key.frame, subject, keeper, closing: false });
+        let writer = checkpoint.map(|it| writer::spawn(self.context.clone(), id, key, it, Arc::clone(&film), slate));
+        let target = pack.map(|pack| RenderTarget { pack: Arc::new(pack), film, region });
+        self.frames.insert(id, OpenFrame { number: key.frame, target, writer, closing: false });
     }
 
-    /// Gives a frame's keeper its last duty.
-    fn close(&mut self, key: FrameKey, duty: Duty) {
+    /// Gives a frame's writer its last command.
+    fn close(&mut self, key: FrameKey, command: WriterCommand) {
         let Some(frame) = self.frames.get_mut(&key) else { return };
-        (frame.subject, frame.closing) = (None, true);
-        match &frame.keeper {
-            Some(keeper) => _ = keeper.send(duty),
+        (frame.target, frame.closing) = (None, true);
+        match &frame.writer {
+            Some(writer) => _ = writer.send(command),
             None => _ = self.frames.remove(&key),
         }
     }
@@ -254,23 +255,23 @@ impl<'a> Run<'a> {
             Order::Device(worker, command) => {
                 let frame = match &command {
                     Command::Launch(launch) => {
-                        self.ledger.note_launch(self.crew.now(), worker, launch.paths());
+                        self.stats.note_launch(self.pool.now(), worker, launch.paths());
                         launch.frame
                     }
                     Command::Load(key) => Some(*key),
                     _ => None,
                 };
-                self.crew.send(worker, command, frame.and_then(|key| self.frames[&key].subject.clone()));
+                self.pool.send(worker, command, frame.and_then(|key| self.frames[&key].target.clone()));
             }
             Order::Clear(key, tiles) => {
                 let frame = &self.frames[&key];
-                frame.subject.iter().for_each(|subject| subject.canvas.clear(&tiles));
-                frame.keeper.iter().for_each(|keeper| _ = keeper.send(Duty::Save));
+                frame.target.iter().for_each(|target| target.film.clear(&tiles));
+                frame.writer.iter().for_each(|writer| _ = writer.send(WriterCommand::Save));
             }
             Order::Rendered(key, tally) => self.on_rendered(key, tally),
             Order::Failed { frame: key, sample, fault } => {
                 let frame = self.frames[&key].number;
-                let message = sample.map(|it| self.in_frame(it)).map_or(wording::riddle(frame, &fault), |sample| {
+                let message = sample.map(|it| self.in_frame(it)).map_or(wording::inconclusive(frame, &fault), |sample| {
                     let command = wording::repeat_command(
                         &self.context.job,
                         &self.context.options,
@@ -284,7 +285,7 @@ impl<'a> Run<'a> {
                     )
                 });
                 self.emit(EventKind::FrameFailed { frame, message });
-                self.close(key, Duty::Leave(None));
+                self.close(key, WriterCommand::Leave(None));
             }
             Order::Skipped { frame, sample, whole_pixel, fault } => {
                 let what = if whole_pixel { "that pixel's remaining samples are" } else { "it is" };
@@ -294,10 +295,10 @@ impl<'a> Run<'a> {
             }
             Order::Faulted { worker, frame, fault, step } => {
                 let frame = frame.and_then(|key| self.frames.get(&key)).map(|frame| frame.number);
-                self.emit(wording::fault(&self.crew.devices[worker], worker, frame, &fault, step));
+                self.emit(wording::fault(&self.pool.devices[worker], worker, frame, &fault, step));
             }
             Order::Recovered { worker, by, after } => {
-                self.emit(wording::recovered(&self.crew.devices[worker], worker, by, after))
+                self.emit(wording::recovered(&self.pool.devices[worker], worker, by, after))
             }
             Order::Quarantined { worker, fault } => self.announce_quarantine(worker, &fault),
         }
@@ -309,26 +310,26 @@ impl<'a> Run<'a> {
         PixelSample { x: x + region.x, y: y + region.y, sample }
     }
 
-    fn on_rendered(&mut self, key: FrameKey, Tally { complete, shares, took }: Tally) {
+    fn on_rendered(&mut self, key: FrameKey, FrameSummary { complete, shares, took }: FrameSummary) {
         if let Some(sample) = self.context.options.only_sample {
             let reason = format!("sample {sample} rendered without a fault, and nothing was written");
             self.emit(EventKind::Warning { message: format!("frame {}: {reason}", self.frames[&key].number) });
             self.emit(EventKind::FrameSkipped { frame: self.frames[&key].number, reason });
         }
         let share = |(worker, samples): (WorkerId, u64)| DeviceShare {
-            device: self.crew.devices[worker].label.clone(),
+            device: self.pool.devices[worker].label.clone(),
             worker,
             samples,
         };
         let devices = shares.into_iter().map(share).collect();
-        self.close(key, Duty::Finish { complete, devices, render_time: took });
+        self.close(key, WriterCommand::Finish { complete, devices, render_time: took });
     }
 
     fn announce_quarantine(&mut self, worker: WorkerId, fault: &Fault) {
-        let (device, context, reason) = (self.crew.devices[worker].clone(), self.context.clone(), fault.to_string());
+        let (device, context, reason) = (self.pool.devices[worker].clone(), self.context.clone(), fault.to_string());
         self.emit(wording::quarantined(&device, worker, fault));
         self.announcements = (self.announcements.0 + 1, Instant::now());
-        threads::spawn("herald", move || {
+        threads::spawn("quarantine", move || {
             let Options { inject, on_quarantine, .. } = &*context.options;
             if let Some(Err(error)) =
                 device.gpu.as_ref().map(|gpu| health::remember(&gpu.uuid, &reason, !inject.is_empty()))
@@ -340,19 +341,19 @@ impl<'a> Run<'a> {
             {
                 context.warn(why);
             }
-            context.tell(News::Announced);
+            context.tell(RunMessage::Announced);
         });
     }
 
     fn report_progress(&mut self) {
         let winding_up = self.context.winding_up.requested();
         let writing = self.frames.values().filter(|frame| frame.closing && !winding_up).count() as u64;
-        let progress = self.ledger.progress(self.crew, |key| Some(self.frames.get(&key)?.number), writing);
+        let progress = self.stats.progress(self.pool, |key| Some(self.frames.get(&key)?.number), writing);
         self.emit(EventKind::Progress(progress));
     }
 
     fn emit(&mut self, event: EventKind) {
-        self.ledger.note(&event);
+        self.stats.note(&event);
         self.events.send(Event::now(&self.context.job.name, event)).ok();
     }
 }

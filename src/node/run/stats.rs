@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::device::Device;
 use crate::node::schedule::{FrameKey, WorkerId};
-use crate::node::workers::pool::Crew;
+use crate::node::workers::pool::WorkerPool;
 use crate::node::{DeviceProgress, DeviceUse, EventKind, Failure, FrameProgress, Outcome, Progress, Status};
 
 #[derive(Clone, Default)]
@@ -16,8 +16,8 @@ struct Usage {
     faults: u64,
 }
 
-pub struct Ledger {
-    /// On the crew's clock.
+pub struct RunStats {
+    /// On the pool's clock.
     started: Duration,
     frames_total: u64,
     /// The pixel samples of one frame.
@@ -29,11 +29,11 @@ pub struct Ledger {
     skipped: u64,
     failed: u64,
     usage: Vec<Usage>,
-    /// The gravest.
+    /// The failure with the highest status so far.
     failure: Option<Failure>,
 }
 
-impl Ledger {
+impl RunStats {
     pub fn new(started: Duration, frames_total: u64, frame_samples: u64, time_limit: Option<Duration>) -> Self {
         let (finished, skipped, failed, usage, failure) = Default::default();
         Self {
@@ -82,8 +82,8 @@ impl Ledger {
     }
 
     /// `number` gives an open frame's number, and `writing` is how many are rendered but not yet written.
-    pub fn progress(&self, crew: &Crew, number: impl Fn(FrameKey) -> Option<u32>, writing: u64) -> Progress {
-        let (scheduler, now) = (&crew.scheduler, crew.now());
+    pub fn progress(&self, pool: &WorkerPool, number: impl Fn(FrameKey) -> Option<u32>, writing: u64) -> Progress {
+        let (scheduler, now) = (&pool.scheduler, pool.now());
         let rate = scheduler.rate();
         let seconds = |samples: u64, age: Option<Duration>| {
             let allowed = self.time_limit.map(|limit| limit.saturating_sub(age.unwrap_or_default()).as_secs_f64());
@@ -117,17 +117,17 @@ impl Ledger {
             samples_per_second: rate,
             eta_seconds: (rate > 0.0).then(|| eta + unopened as f64 * seconds(usual, None)),
             frames,
-            devices: crew.devices.iter().enumerate().map(device).collect(),
+            devices: pool.devices.iter().enumerate().map(device).collect(),
         }
     }
 
     /// The job's last event, and its outcome.
-    pub fn close(mut self, crew: &Crew) -> (EventKind, Outcome) {
+    pub fn close(mut self, pool: &WorkerPool) -> (EventKind, Outcome) {
         if self.failed > 0 {
             let message = format!("{} of {} frames cannot be rendered", self.failed, self.frames_total);
             self.note_failure(Failure::new(Status::FrameFailed, message));
         }
-        self.usage.resize(crew.devices.len(), Usage::default());
+        self.usage.resize(pool.devices.len(), Usage::default());
         let device = |(worker, (device, usage)): (WorkerId, (&Device, &Usage))| DeviceUse {
             device: device.label.clone(),
             worker,
@@ -138,11 +138,11 @@ impl Ledger {
             first_launch_seconds: usage.first_launch.map(|time| time.as_secs_f64()),
             faults: usage.faults,
         };
-        let devices = crew.devices.iter().zip(&self.usage).enumerate().map(device).collect();
+        let devices = pool.devices.iter().zip(&self.usage).enumerate().map(device).collect();
         let (status, message) = self.failure.map_or((Status::Done, None), |it| (it.status, Some(it.message)));
         let (frames_finished, frames_skipped, frames_failed) = (self.finished, self.skipped, self.failed);
         let outcome = Outcome { status, message: message.clone(), frames_finished, frames_skipped, frames_failed };
-        let seconds = (crew.now() - self.started).as_secs_f64();
+        let seconds = (pool.now() - self.started).as_secs_f64();
         (
             EventKind::JobFinished {
                 status,

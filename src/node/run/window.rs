@@ -11,7 +11,7 @@ use crate::worker::MAX_IN_FLIGHT;
 /// Frames that are prepared or being written, beside those in launches.
 const SPARE_FRAMES: u64 = 12;
 const FILM_BYTES: u64 = 2 << 30;
-/// A frame may have a pack that shares no buffer, a lock, and files that are being written.
+/// File descriptors of one frame: a buffer in each slot of its pack, its lock, and the files being written.
 const FRAME_DESCRIPTORS: u64 = SLOT_COUNT as u64 + 4;
 const OTHER_DESCRIPTORS: u64 = 64;
 

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
-use super::context::{Context, News};
+use super::context::{RunContext, RunMessage};
 use crate::checkpoint::{Checkpoint, Key};
 use crate::film::Film;
-use crate::node::frames::shared_film::Canvas;
+use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::FrameKey;
 use crate::node::{DeviceShare, EventKind, Failure, threads};
 use crate::output::{Denoiser, Images};
@@ -18,7 +18,7 @@ use crate::storage;
 /// Between two checkpoints, however short the interval that was asked for.
 const LEAST_PAUSE: Duration = Duration::from_millis(10);
 
-pub enum Duty {
+pub enum WriterCommand {
     /// Save now, so that work which has been withdrawn does not stay on disk.
     Save,
     /// It is rendered. `complete` is false if the time limit ended it.
@@ -27,52 +27,52 @@ pub enum Duty {
     Leave(Option<Instant>),
 }
 
-struct Keeper {
-    context: Context,
+struct FrameWriter {
+    context: RunContext,
     key: Key,
     checkpoint: Checkpoint,
-    canvas: Arc<Canvas>,
+    film: Arc<SharedFilm>,
     slate: Arc<Slate>,
-    /// The canvas's count of changes when it was last saved.
+    /// The film's count of changes when it was last saved.
     saved: u64,
 }
 
 pub fn spawn(
-    context: Context,
+    context: RunContext,
     frame: FrameKey,
     key: Key,
     checkpoint: Checkpoint,
-    canvas: Arc<Canvas>,
+    film: Arc<SharedFilm>,
     slate: Arc<Slate>,
-) -> Sender<Duty> {
-    let (sender, duties) = crossbeam_channel::unbounded();
-    threads::spawn("keeper", move || {
-        let ended = Keeper { context: context.clone(), key, checkpoint, canvas, slate, saved: 0 }.serve(&duties);
-        context.tell(News::Kept(frame, ended.map_err(Failure::from)));
+) -> Sender<WriterCommand> {
+    let (sender, commands) = crossbeam_channel::unbounded();
+    threads::spawn("writer", move || {
+        let ended = FrameWriter { context: context.clone(), key, checkpoint, film, slate, saved: 0 }.serve(&commands);
+        context.tell(RunMessage::WriterEnded(frame, ended.map_err(Failure::from)));
     });
     sender
 }
 
-impl Keeper {
-    fn serve(mut self, duties: &Receiver<Duty>) -> storage::Result<()> {
+impl FrameWriter {
+    fn serve(mut self, commands: &Receiver<WriterCommand>) -> storage::Result<()> {
         loop {
-            match duties.recv_timeout(self.context.job.checkpoint.every.max(LEAST_PAUSE)) {
-                Ok(Duty::Save) | Err(RecvTimeoutError::Timeout) => self.save_changes(None)?,
-                Ok(Duty::Finish { complete, devices, render_time }) => {
+            match commands.recv_timeout(self.context.job.checkpoint.every.max(LEAST_PAUSE)) {
+                Ok(WriterCommand::Save) | Err(RecvTimeoutError::Timeout) => self.save_changes(None)?,
+                Ok(WriterCommand::Finish { complete, devices, render_time }) => {
                     return self.finish(complete, devices, render_time);
                 }
-                Ok(Duty::Leave(deadline)) => return self.save_changes(deadline),
+                Ok(WriterCommand::Leave(deadline)) => return self.save_changes(deadline),
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
         }
     }
 
     fn save_changes(&mut self, deadline: Option<Instant>) -> storage::Result<()> {
-        if self.canvas.snapshot().1 == self.saved { Ok(()) } else { self.save(deadline) }
+        if self.film.snapshot().1 == self.saved { Ok(()) } else { self.save(deadline) }
     }
 
     fn save(&mut self, deadline: Option<Instant>) -> storage::Result<()> {
-        let (started, (film, changes)) = (Instant::now(), self.canvas.snapshot());
+        let (started, (film, changes)) = (Instant::now(), self.film.snapshot());
         let saved = self.context.ride_out(|| self.checkpoint.save(&film, deadline))?;
         self.saved = changes;
         if saved.complete && saved.tiles > 0 {
@@ -84,7 +84,7 @@ impl Keeper {
 
     fn finish(mut self, complete: bool, devices: Vec<DeviceShare>, render_time: Duration) -> storage::Result<()> {
         let (context, Key { frame, fingerprint, look, shard }) = (self.context.clone(), self.key);
-        let (job, (film, _)) = (&context.job, self.canvas.snapshot());
+        let (job, (film, _)) = (&context.job, self.film.snapshot());
         // The checkpoint goes first: once the outputs are there, no later run would make up for it.
         let keep = job.checkpoint.keep || !complete || shard.is_some();
         // Denoising may take long, and may fail.
@@ -135,17 +135,17 @@ impl Keeper {
         if !saved {
             return Err(error);
         }
-        context.tell(News::Unwritten(error.into()));
+        context.tell(RunMessage::Unwritten(error.into()));
         Ok(false)
     }
 
     fn denoise(&self, images: &mut Images, film: &Film) -> bool {
-        let Context { job, options, stop, .. } = &self.context;
+        let RunContext { job, options, stop, .. } = &self.context;
         let denoiser = Denoiser { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() };
         let Err(message) = images.denoise(job, film, &denoiser) else { return true };
         self.context.tell(match stop.requested() {
-            true => News::Unwritten(super::context::interrupted(options)),
-            false => News::Event(EventKind::FrameFailed { frame: self.key.frame, message }),
+            true => RunMessage::Unwritten(super::context::interrupted(options)),
+            false => RunMessage::Event(EventKind::FrameFailed { frame: self.key.frame, message }),
         });
         false
     }

@@ -3,7 +3,7 @@
 use super::work::{Digest, Handling, Piece, WorkerId};
 
 #[derive(Clone, Copy, Debug)]
-struct Testimony {
+struct AuditResult {
     worker: WorkerId,
     digest: Digest,
     blamed: bool,
@@ -11,46 +11,46 @@ struct Testimony {
 
 /// A piece that is rendered until two results agree.
 #[derive(Clone, Debug)]
-pub struct Trial {
+pub struct Audit {
     pub piece: Piece,
     /// Launches of it that were lost to faults.
     pub interruptions: u32,
-    testimonies: Vec<Testimony>,
+    results: Vec<AuditResult>,
 }
 
-impl Trial {
+impl Audit {
     pub fn new(piece: Piece) -> Self {
-        Self { piece, interruptions: 0, testimonies: Vec::new() }
+        Self { piece, interruptions: 0, results: Vec::new() }
     }
 
     /// The first worker that rendered it. Only one of the same class can be compared.
-    pub fn first_witness(&self) -> Option<WorkerId> {
-        self.testimonies.first().map(|testimony| testimony.worker)
+    pub fn first_renderer(&self) -> Option<WorkerId> {
+        self.results.first().map(|result| result.worker)
     }
 
     pub fn renderings_by(&self, worker: WorkerId) -> usize {
-        self.testimonies.iter().filter(|testimony| testimony.worker == worker).count()
+        self.results.iter().filter(|result| result.worker == worker).count()
     }
 
     pub fn handling(&self, copies: usize) -> Handling {
-        Handling::Audit { copies, known: self.testimonies.iter().map(|testimony| testimony.digest).collect() }
+        Handling::Audit { copies, known: self.results.iter().map(|result| result.digest).collect() }
     }
 
     /// Takes a worker's results, and gives the workers that they prove wrong, once for each wrong result.
-    pub fn hear(&mut self, worker: WorkerId, digests: &[Digest]) -> Vec<WorkerId> {
-        self.testimonies.extend(digests.iter().map(|&digest| Testimony { worker, digest, blamed: false }));
-        let heard = |digest| self.testimonies.iter().filter(|testimony| testimony.digest == digest).count();
-        let truth = digests.iter().copied().find(|&digest| heard(digest) > 1);
+    pub fn record(&mut self, worker: WorkerId, digests: &[Digest]) -> Vec<WorkerId> {
+        self.results.extend(digests.iter().map(|&digest| AuditResult { worker, digest, blamed: false }));
+        let matching = |digest| self.results.iter().filter(|result| result.digest == digest).count();
+        let truth = digests.iter().copied().find(|&digest| matching(digest) > 1);
         // A worker that has given three different results is wrong, whatever the truth turns out to be.
         let erratic = self.renderings_by(worker) >= 3;
-        let is_wrong = |testimony: &Testimony| match truth {
-            Some(truth) => testimony.digest != truth,
-            None => erratic && testimony.worker == worker,
+        let is_wrong = |result: &AuditResult| match truth {
+            Some(truth) => result.digest != truth,
+            None => erratic && result.worker == worker,
         };
-        let unblamed = self.testimonies.iter_mut().filter(|testimony| !testimony.blamed && is_wrong(testimony));
-        let blame = |testimony: &mut Testimony| {
-            testimony.blamed = true;
-            testimony.worker
+        let unblamed = self.results.iter_mut().filter(|result| !result.blamed && is_wrong(result));
+        let blame = |result: &mut AuditResult| {
+            result.blamed = true;
+            result.worker
         };
         unblamed.take(if truth.is_some() { usize::MAX } else { 1 }).map(blame).collect()
     }
@@ -63,10 +63,10 @@ mod tests {
 
     const NOBODY: Vec<WorkerId> = Vec::new();
 
-    fn blamed_after_each(testimonies: &[(WorkerId, Digest)]) -> Vec<Vec<WorkerId>> {
+    fn blamed_after_each(results: &[(WorkerId, Digest)]) -> Vec<Vec<WorkerId>> {
         let unit = Unit { rect: Rect { x: 0, y: 0, width: 1, height: 1 }, samples: SampleRange { start: 0, end: 1 } };
-        let mut trial = Trial::new(Piece { tile: TileId(0), epoch: 0, unit, stopped: Patches::NONE });
-        testimonies.iter().map(|&(worker, digest)| trial.hear(worker, &[digest])).collect()
+        let mut audit = Audit::new(Piece { tile: TileId(0), epoch: 0, unit, stopped: Patches::NONE });
+        results.iter().map(|&(worker, digest)| audit.record(worker, &[digest])).collect()
     }
 
     #[test]

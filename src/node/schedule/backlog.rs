@@ -1,4 +1,4 @@
-//! A frame's work that no device has yet, and the account of what is done.
+//! A frame's work that no device has yet, and the count of what is done.
 //!
 //! Work goes in rounds that end at powers of two. Within a round the tiles take turns, in a scattered order, so that
 //! the picture stays even and each launch is a fair sample of the frame's cost.
@@ -15,18 +15,18 @@ use crate::film::{Grid, MAX_UNIT_SAMPLES, Patches, SampleRange, SampleSet, TileI
 const FIRST_ROUND: u32 = 64;
 
 #[derive(Clone, Debug, Default)]
-struct Account {
+struct TileState {
     epoch: u32,
-    /// What it had when the frame was opened.
+    /// The samples that it had when the frame was opened.
     resumed: SampleSet,
     shares: Vec<Share>,
-    /// The samples from here on wait for a verdict.
+    /// Samples from this index on wait for adaptive sampling's verdict on the earlier ones.
     allowed_end: u32,
     stopped: Patches,
     samples: Counts,
 }
 
-/// Pixel samples of the goal.
+/// Pixel samples: those merged, the most that are needed, and the estimate of adaptive sampling.
 #[derive(Clone, Copy, Debug, Default)]
 struct Counts {
     done: u64,
@@ -38,7 +38,7 @@ struct Counts {
 struct Share {
     worker: WorkerId,
     paths: u64,
-    /// Some of them were never audited.
+    /// Some of these paths were merged without an audit.
     unchecked: bool,
 }
 
@@ -48,7 +48,7 @@ pub struct Backlog {
     /// How large a pixel's result is, in the film's blocks.
     pub pixel_blocks: usize,
     goal: SampleRange,
-    accounts: Vec<Account>,
+    tiles: Vec<TileState>,
     /// What is left of the rounds up to `round_end`.
     queue: VecDeque<Piece>,
     round_end: u32,
@@ -57,7 +57,7 @@ pub struct Backlog {
     wanted_end: u32,
     is_adaptive: bool,
     pending: u64,
-    /// Of all accounts.
+    /// Of all tiles.
     samples: Counts,
 }
 
@@ -68,7 +68,7 @@ impl Backlog {
             grid,
             pixel_blocks: 1,
             goal,
-            accounts: vec![Account::default(); grid.tile_count() as usize],
+            tiles: vec![TileState::default(); grid.tile_count() as usize],
             queue: VecDeque::new(),
             round_end: goal.start,
             first_round: if may_be_cut_short { 1 } else { FIRST_ROUND },
@@ -77,7 +77,7 @@ impl Backlog {
             pending: 0,
             samples: Counts::default(),
         };
-        grid.tiles().for_each(|tile| backlog.open_account(tile, held(tile)));
+        grid.tiles().for_each(|tile| backlog.reset_tile(tile, held(tile)));
         backlog.recount();
         backlog
     }
@@ -123,7 +123,7 @@ impl Backlog {
     }
 
     pub fn is_current(&self, piece: &Piece) -> bool {
-        self.accounts[piece.tile.index()].epoch == piece.epoch
+        self.tiles[piece.tile.index()].epoch == piece.epoch
     }
 
     /// The next piece, of about `paths` pixel samples but at least one sample of a tile.
@@ -155,7 +155,7 @@ impl Backlog {
         }
         let paths = piece.paths();
         self.update(piece.tile, |samples| samples.done += paths);
-        let shares = &mut self.accounts[piece.tile.index()].shares;
+        let shares = &mut self.tiles[piece.tile.index()].shares;
         match shares.iter_mut().find(|share| share.worker == worker) {
             Some(share) => (share.paths, share.unchecked) = (share.paths + paths, share.unchecked || unchecked),
             None => shares.push(Share { worker, paths, unchecked }),
@@ -165,7 +165,7 @@ impl Backlog {
     /// Lets a tile's noisy patches go on to their next round.
     pub fn follow(&mut self, verdict: Verdict) {
         let Verdict { tile, epoch, samples: start, .. } = verdict;
-        if self.accounts[tile.index()].epoch != epoch {
+        if self.tiles[tile.index()].epoch != epoch {
             return;
         }
         self.note(verdict);
@@ -179,14 +179,15 @@ impl Backlog {
 
     /// Starts afresh every tile with unaudited work by `worker`, since a sum cannot be taken apart, and names them.
     pub fn redo_unchecked(&mut self, worker: WorkerId) -> Vec<TileId> {
-        let tainted = |account: &Account| account.shares.iter().any(|share| share.worker == worker && share.unchecked);
-        let tiles: Vec<_> = self.grid.tiles().filter(|tile| tainted(&self.accounts[tile.index()])).collect();
+        let tainted =
+            |tile_state: &TileState| tile_state.shares.iter().any(|share| share.worker == worker && share.unchecked);
+        let tiles: Vec<_> = self.grid.tiles().filter(|tile| tainted(&self.tiles[tile.index()])).collect();
         if tiles.is_empty() {
             return tiles;
         }
         for &tile in &tiles {
-            self.accounts[tile.index()].epoch += 1;
-            self.open_account(tile, SampleSet::default());
+            self.tiles[tile.index()].epoch += 1;
+            self.reset_tile(tile, SampleSet::default());
             for piece in self.pieces(tile, self.allowed(tile, self.goal.start, self.round_end)) {
                 self.queue.push_front(piece);
             }
@@ -207,30 +208,30 @@ impl Backlog {
     /// The pixel samples that each worker has added.
     pub fn shares(&self) -> Vec<(WorkerId, u64)> {
         let mut totals = std::collections::BTreeMap::new();
-        for share in self.accounts.iter().flat_map(|account| &account.shares) {
+        for share in self.tiles.iter().flat_map(|tile_state| &tile_state.shares) {
             *totals.entry(share.worker).or_default() += share.paths;
         }
         totals.into_iter().collect()
     }
 
-    fn open_account(&mut self, tile: TileId, resumed: SampleSet) {
+    fn reset_tile(&mut self, tile: TileId, resumed: SampleSet) {
         let paths = |samples: u32| self.grid.rect(tile).pixels() as u64 * u64::from(samples);
         let (done, most) = (paths(resumed.count_in(self.goal)), paths(self.goal.count()));
         self.update(tile, |samples| *samples = Counts { done, most, likely: most });
-        let account = &mut self.accounts[tile.index()];
+        let tile_state = &mut self.tiles[tile.index()];
         let allowed_end = if self.is_adaptive { FIRST_VERDICT } else { u32::MAX };
-        *account = Account { resumed, shares: Vec::new(), allowed_end, stopped: Patches::NONE, ..*account };
+        *tile_state = TileState { resumed, shares: Vec::new(), allowed_end, stopped: Patches::NONE, ..*tile_state };
     }
 
     fn note(&mut self, Verdict { tile, samples, stopped, most, likely, .. }: Verdict) {
         self.update(tile, |samples| (samples.most, samples.likely) = (most, likely));
-        let account = &mut self.accounts[tile.index()];
-        (account.allowed_end, account.stopped) = ((samples + 1).next_power_of_two().max(FIRST_VERDICT), stopped);
+        let tile_state = &mut self.tiles[tile.index()];
+        (tile_state.allowed_end, tile_state.stopped) = ((samples + 1).next_power_of_two().max(FIRST_VERDICT), stopped);
     }
 
     /// Changes a tile's counts, and the frame's with them.
     fn update(&mut self, tile: TileId, change: impl FnOnce(&mut Counts)) {
-        let (new, all) = (&mut self.accounts[tile.index()].samples, &mut self.samples);
+        let (new, all) = (&mut self.tiles[tile.index()].samples, &mut self.samples);
         let old = *new;
         change(new);
         all.done = all.done - old.done + new.done;
@@ -256,12 +257,12 @@ impl Backlog {
 
     /// The samples from `start` to `end` that wait for no verdict.
     fn allowed(&self, tile: TileId, start: u32, end: u32) -> SampleRange {
-        SampleRange { start, end: end.min(self.accounts[tile.index()].allowed_end).max(start) }
+        SampleRange { start, end: end.min(self.tiles[tile.index()].allowed_end).max(start) }
     }
 
     /// The work that a tile had still to do of `range` when the frame was opened, less its stopped patches.
     fn pieces(&self, tile: TileId, range: SampleRange) -> Vec<Piece> {
-        let (&Account { epoch, stopped, ref resumed, .. }, rect) = (&self.accounts[tile.index()], self.grid.rect(tile));
+        let (&TileState { epoch, stopped, ref resumed, .. }, rect) = (&self.tiles[tile.index()], self.grid.rect(tile));
         let piece = |samples| Piece { tile, epoch, unit: Unit { rect, samples }, stopped };
         resumed.missing(range).map(piece).filter(|piece| piece.pixels() > 0).collect()
     }

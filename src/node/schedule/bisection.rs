@@ -1,20 +1,20 @@
 //! Narrowing down a fault that follows the work, to one sample of one pixel.
 //!
-//! The suspect work is halved again and again. Only one half is pursued, so random faults cannot make an inquiry
-//! spread, and it ends as soon as both halves pass. A single sample is convicted once it has failed several times, and
+//! The suspect work is halved again and again. Only one half is pursued, so random faults cannot make a bisection
+//! spread, and it ends as soon as both halves pass. A single sample is blamed once it has failed several times, and
 //! the same device has rendered a known-good unit after each.
 
 use super::work::{FrameKey, Piece, halve};
 use crate::device::Fault;
 
 #[derive(Clone, Debug)]
-pub struct Inquiry {
+pub struct Bisection {
     pub frame: FrameKey,
     /// The latest fault of the suspect work.
     pub fault: Option<Fault>,
     /// What runs next.
     suspect: Vec<Piece>,
-    /// The other half, which runs if `suspect` passes.
+    /// The other half of the last split, which runs if `suspect` passes.
     spare: Vec<Piece>,
     /// One sample of a tile, once the probes are smaller than that. They cannot be merged.
     whole: Option<Piece>,
@@ -22,15 +22,15 @@ pub struct Inquiry {
     awaits_control: bool,
 }
 
-impl Inquiry {
-    /// Into work that has just failed. Nothing of it is released yet.
+impl Bisection {
+    /// Starts on work that has just failed, and holds all of it.
     pub fn open(frame: FrameKey, suspect: Vec<Piece>, fault: &Fault) -> Self {
-        let mut inquiry = Self::of(frame, suspect, None);
-        inquiry.probe_failed(fault);
-        inquiry
+        let mut bisection = Self::of(frame, suspect, None);
+        bisection.probe_failed(fault);
+        bisection
     }
 
-    /// Into one sample, which is no part of any backlog.
+    /// Starts on one sample, which is no part of any backlog.
     pub fn of_sample(frame: FrameKey, sample: Piece) -> Self {
         let mut nothing = sample;
         nothing.unit.samples.end = nothing.unit.samples.start;
@@ -78,18 +78,18 @@ impl Inquiry {
         released
     }
 
-    /// True if the work is acquitted.
+    /// True if both halves have passed, so the fault does not follow the work.
     pub fn probe_passed(&mut self) -> bool {
         self.suspect = std::mem::take(&mut self.spare);
         self.suspect.is_empty()
     }
 
-    /// The device failed on something else, so its word on the suspect is worth nothing.
+    /// The device failed on something else, so its failures on the suspect work prove nothing.
     pub fn control_failed(&mut self) {
         (self.confirmations, self.awaits_control) = (0, false);
     }
 
-    /// True if the suspect is convicted, which takes `needed` confirmations.
+    /// True once the suspect sample has failed `needed` times, with a known-good unit passing after each.
     pub fn control_passed(&mut self, needed: u32) -> bool {
         self.confirmations += u32::from(std::mem::take(&mut self.awaits_control));
         self.confirmations >= needed

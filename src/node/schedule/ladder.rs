@@ -123,7 +123,7 @@ impl History {
     }
 
     /// The history of a card that is tried again after a quarantine: it must first pass a control.
-    pub fn on_parole() -> Self {
+    pub fn after_quarantine() -> Self {
         Self { streak: QUARANTINE_STREAK - 1, demerits: DEMERIT_LIMIT / 2.0, ..Self::default() }
     }
 

@@ -28,11 +28,11 @@ pub use work::{
 use super::{PixelSample, Recovery};
 use crate::device::{Fault, FaultKind};
 use crate::film::{Patches, Rect, SampleRange, TileId, Unit};
-use audit::Trial;
-use bisection::Inquiry;
+use audit::Audit;
+use bisection::Bisection;
 use ladder::History;
 use pace::Pace;
-use worker_state::{Lane, Out, Phase};
+use worker_state::{OutOfService, Phase, WorkerState};
 
 /// How long a card stays out of service the first time.
 pub const QUARANTINE: Duration = Duration::from_secs(3600);
@@ -53,7 +53,7 @@ pub enum Order {
     /// Drop all that these tiles hold, and refuse their pieces of earlier epochs.
     Clear(FrameKey, Vec<TileId>),
     /// The frame needs no more work, and the scheduler has forgotten it.
-    Rendered(FrameKey, Tally),
+    Rendered(FrameKey, FrameSummary),
     /// The frame cannot be rendered, and the scheduler has forgotten it. `sample` is the culprit, if there is one.
     Failed {
         frame: FrameKey,
@@ -85,7 +85,7 @@ pub enum Order {
 }
 
 #[derive(Clone, Debug)]
-pub struct Tally {
+pub struct FrameSummary {
     /// False if the time limit ended it.
     pub complete: bool,
     /// The pixel samples that each worker added.
@@ -96,25 +96,25 @@ pub struct Tally {
 
 /// Work that was in a launch that failed.
 #[derive(Debug)]
-struct Batch {
+struct RetryBatch {
     pieces: Vec<Piece>,
-    strikes: u32,
+    failures: u32,
     failed_on: WorkerId,
 }
 
 #[derive(Debug)]
 struct Frame {
     backlog: Backlog,
-    batches: VecDeque<Batch>,
-    /// Audits that need another rendering.
-    trials: VecDeque<Trial>,
+    retries: VecDeque<RetryBatch>,
+    /// Audits that need another rendering before two agree.
+    audits: VecDeque<Audit>,
     /// Launches that are running or being merged.
     launches: usize,
     started: Option<Duration>,
     /// Samples that are left out.
     skipped: Vec<Unit>,
-    /// Inquiries since the last merge in which one sample of a tile failed, but no part of it.
-    riddles: u32,
+    /// Bisections since the last merge in which one sample of a tile failed, but no part of it.
+    inconclusive: u32,
     /// The one sample that is to be tried, until a worker takes it.
     lone_sample: Option<Piece>,
 }
@@ -135,15 +135,16 @@ pub struct FrameState {
 #[derive(Debug)]
 pub struct Scheduler {
     policy: Policy,
-    lanes: Vec<Lane>,
+    workers: Vec<WorkerState>,
     pool_limit: usize,
     frames: BTreeMap<FrameKey, Frame>,
     /// No frame will follow those that are open, so the devices should finish together.
     ending: bool,
     /// Faults that may yet turn out to be the work's. They are held against their cards once no work is suspect.
     unsettled: Vec<(WorkerId, FaultKind)>,
-    /// Rises when suspect work proves innocent. Where faults are common, it takes more to suspect and to convict.
-    doubt: u32,
+    /// How many more failures than usual it takes to start a bisection, and to blame a sample. It rises whenever a fault
+    /// turns out to be random, so that chance blames no sample.
+    tolerance: u32,
     /// Since when no device has been in service.
     starved_since: Option<Duration>,
     draws: u64,
@@ -155,12 +156,12 @@ impl Scheduler {
     pub fn new(policy: Policy, seed: u64) -> Self {
         Self {
             policy,
-            lanes: Vec::new(),
+            workers: Vec::new(),
             pool_limit: usize::MAX,
             frames: BTreeMap::new(),
             ending: false,
             unsettled: Vec::new(),
-            doubt: 0,
+            tolerance: 0,
             starved_since: None,
             draws: seed,
             orders: Vec::new(),
@@ -169,11 +170,11 @@ impl Scheduler {
 
     /// Adds the next worker. `pooled` ones count towards `limit_pool`.
     pub fn add_worker(&mut self, pooled: bool, quarantined_until: Option<Duration>) {
-        let mut lane = Lane::new(pooled, Pace::new(self.policy.launch_samples));
+        let mut state = WorkerState::new(pooled, Pace::new(self.policy.launch_samples));
         if let Some(until) = quarantined_until {
-            (lane.phase, lane.out) = (Phase::Resting { until }, Some(Out::Quarantined));
+            (state.phase, state.out) = (Phase::Resting { until }, Some(OutOfService::Quarantined));
         }
-        self.lanes.push(lane);
+        self.workers.push(state);
     }
 
     /// At most this many pooled workers have a process at once.
@@ -186,16 +187,16 @@ impl Scheduler {
         self.frames.clear();
         self.unsettled.clear();
         (self.ending, self.starved_since) = (false, None);
-        for lane in &mut self.lanes {
-            lane.out.take_if(|out| *out == Out::Retired);
-            (lane.pace, lane.inquiry, lane.primed) = (Pace::new(self.policy.launch_samples), None, false);
+        for state in &mut self.workers {
+            state.out.take_if(|out| *out == OutOfService::Retired);
+            (state.pace, state.bisection, state.primed) = (Pace::new(self.policy.launch_samples), None, false);
         }
     }
 
     pub fn open(&mut self, key: FrameKey, backlog: Backlog) {
-        let (batches, trials, skipped) = Default::default();
+        let (retries, audits, skipped) = Default::default();
         let frame =
-            Frame { backlog, batches, trials, launches: 0, started: None, skipped, riddles: 0, lone_sample: None };
+            Frame { backlog, retries, audits, launches: 0, started: None, skipped, inconclusive: 0, lone_sample: None };
         self.frames.insert(key, frame);
     }
 
@@ -229,14 +230,14 @@ impl Scheduler {
         self.close_frames(now);
         self.start_workers(now);
         self.dispatch(now);
-        let starved = !self.lanes.is_empty() && !self.lanes.iter().any(Lane::in_service);
+        let starved = !self.workers.is_empty() && !self.workers.iter().any(WorkerState::in_service);
         self.starved_since = starved.then(|| self.starved_since.unwrap_or(now));
         std::mem::take(&mut self.orders)
     }
 
     /// When a pause ends.
     pub fn next_wake(&self, now: Duration) -> Option<Duration> {
-        let rests = self.lanes.iter().filter_map(|lane| match lane.phase {
+        let rests = self.workers.iter().filter_map(|state| match state.phase {
             Phase::Resting { until } => Some(until),
             _ => None,
         });
@@ -247,16 +248,17 @@ impl Scheduler {
     /// Whether there is work, but no device is left or worth waiting for.
     pub fn is_stranded(&self, now: Duration) -> bool {
         let Some(since) = self.starved_since.filter(|_| !self.frames.is_empty()) else { return false };
-        let hopeful =
-            |lane: &Lane| lane.out.is_none() && (lane.phase == Phase::Ready || now - since < self.policy.device_wait);
-        !self.lanes.iter().any(|lane| hopeful(lane) || !lane.merging.is_empty())
+        let hopeful = |state: &WorkerState| {
+            state.out.is_none() && (state.phase == Phase::Ready || now - since < self.policy.device_wait)
+        };
+        !self.workers.iter().any(|state| hopeful(state) || !state.merging.is_empty())
     }
 
     /// Whether the open frames will keep the devices busy for less than `lead`, so that another should be prepared.
     pub fn wants_frame(&self, now: Duration, lead: Duration) -> bool {
         let rate = self.rate();
         let supply = |(&key, frame): (&FrameKey, &Frame)| {
-            let pending = if self.is_held(key) { 0.0 } else { frame.backlog.pending() as f64 };
+            let pending = if self.is_bisected(key) { 0.0 } else { frame.backlog.pending() as f64 };
             let age = now - frame.started.unwrap_or(now);
             let allowed = self.policy.time_limit.filter(|_| rate > 0.0).map(|limit| limit.saturating_sub(age));
             allowed.map_or(pending, |left| pending.min(left.as_secs_f64() * rate))
@@ -266,19 +268,19 @@ impl Scheduler {
 
     /// Pixel samples a second, of all devices in service.
     pub fn rate(&self) -> f64 {
-        (0..self.lanes.len()).map(|worker| self.rate_of(worker)).sum()
+        (0..self.workers.len()).map(|worker| self.rate_of(worker)).sum()
     }
 
     pub fn rate_of(&self, worker: WorkerId) -> f64 {
-        if self.lanes[worker].in_service() { self.lanes[worker].pace.rate() } else { 0.0 }
+        if self.workers[worker].in_service() { self.workers[worker].pace.rate() } else { 0.0 }
     }
 
     pub fn state_of(&self, worker: WorkerId) -> &'static str {
-        self.lanes[worker].state()
+        self.workers[worker].state()
     }
 
     pub fn last_fault_of(&self, worker: WorkerId) -> Option<&Fault> {
-        self.lanes[worker].last_fault.as_ref()
+        self.workers[worker].last_fault.as_ref()
     }
 
     pub fn frames(&self, now: Duration) -> impl Iterator<Item = FrameState> {
@@ -291,9 +293,9 @@ impl Scheduler {
         })
     }
 
-    /// A frame under inquiry gets no other work, which would only fail too.
-    fn is_held(&self, key: FrameKey) -> bool {
-        self.lanes.iter().any(|lane| lane.inquiry.as_ref().is_some_and(|inquiry| inquiry.frame == key))
+    /// A frame under bisection gets no other work, which would only fail too.
+    fn is_bisected(&self, key: FrameKey) -> bool {
+        self.workers.iter().any(|state| state.bisection.as_ref().is_some_and(|bisection| bisection.frame == key))
     }
 
     fn close_frames(&mut self, now: Duration) {
@@ -302,50 +304,52 @@ impl Scheduler {
             if frame.started.zip(self.policy.time_limit).is_some_and(|(started, limit)| now - started >= limit) {
                 frame.backlog.cut_short();
             }
-            let idle = frame.launches == 0 && frame.batches.is_empty() && frame.trials.is_empty();
+            let idle = frame.launches == 0 && frame.retries.is_empty() && frame.audits.is_empty();
             if idle && frame.backlog.pending() == 0 && frame.lone_sample.is_none() {
                 rendered.push(key);
             }
         }
-        rendered.retain(|&key| !self.is_held(key));
+        rendered.retain(|&key| !self.is_bisected(key));
         for (key, Frame { backlog, started, .. }) in self.frames.extract_if(.., |key, _| rendered.contains(key)) {
             let took = now - started.unwrap_or(now);
-            let tally = Tally { complete: backlog.done() == backlog.total(), shares: backlog.shares(), took };
-            self.orders.push(Order::Rendered(key, tally));
+            let summary = FrameSummary { complete: backlog.done() == backlog.total(), shares: backlog.shares(), took };
+            self.orders.push(Order::Rendered(key, summary));
         }
     }
 
     fn start_workers(&mut self, now: Duration) {
-        let holds_place = |lane: &Lane| lane.in_service() || !matches!(lane.phase, Phase::Resting { .. });
+        let holds_place = |state: &WorkerState| state.in_service() || !matches!(state.phase, Phase::Resting { .. });
         let mut places =
-            self.pool_limit.saturating_sub(self.lanes.iter().filter(|l| l.pooled && holds_place(l)).count());
-        let due = |(worker, lane): (WorkerId, &Lane)| match lane.phase {
-            Phase::Resting { until } if until <= now && lane.out != Some(Out::Retired) => Some((until, worker)),
+            self.pool_limit.saturating_sub(self.workers.iter().filter(|l| l.pooled && holds_place(l)).count());
+        let due = |(worker, state): (WorkerId, &WorkerState)| match state.phase {
+            Phase::Resting { until } if until <= now && state.out != Some(OutOfService::Retired) => {
+                Some((until, worker))
+            }
             _ => None,
         };
-        // The longest rested go first, so that a pool tries all its cards.
-        let mut due: Vec<_> = self.lanes.iter().enumerate().filter_map(due).collect();
+        // Those that have waited longest go first, so that a pool tries all its cards.
+        let mut due: Vec<_> = self.workers.iter().enumerate().filter_map(due).collect();
         due.sort_unstable();
         for (_, worker) in due {
-            let lane = &mut self.lanes[worker];
-            if lane.pooled && !holds_place(lane) {
+            let state = &mut self.workers[worker];
+            if state.pooled && !holds_place(state) {
                 let Some(fewer) = places.checked_sub(1) else { continue };
                 places = fewer;
             }
-            if lane.out.take().is_some() {
-                lane.history = History::on_parole();
+            if state.out.take().is_some() {
+                state.history = History::after_quarantine();
             }
-            lane.phase = Phase::Starting;
+            state.phase = Phase::Starting;
             self.orders.push(Order::Device(worker, Command::Start));
         }
     }
 
-    fn open_inquiry_into_lone_sample(&mut self, worker: WorkerId) {
-        let lane = &mut self.lanes[worker];
-        if lane.is_available() && lane.flights.is_empty() {
+    fn open_bisection_into_lone_sample(&mut self, worker: WorkerId) {
+        let state = &mut self.workers[worker];
+        if state.is_available() && state.in_flight.is_empty() {
             let lone =
-                |(&key, frame): (&FrameKey, &mut Frame)| Some(Inquiry::of_sample(key, frame.lone_sample.take()?));
-            lane.inquiry = self.frames.iter_mut().find_map(lone);
+                |(&key, frame): (&FrameKey, &mut Frame)| Some(Bisection::of_sample(key, frame.lone_sample.take()?));
+            state.bisection = self.frames.iter_mut().find_map(lone);
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::bisection::Inquiry;
+use super::bisection::Bisection;
 use super::ladder::{Situation, Step};
 use super::work::{Command, FrameKey, Handling, WorkerId};
-use super::worker_state::{Flight, Lane, Out, Phase};
-use super::{Batch, Order, QUARANTINE, Scheduler};
+use super::worker_state::{InFlight, OutOfService, Phase, WorkerState};
+use super::{Order, QUARANTINE, RetryBatch, Scheduler};
 use crate::device::Fault;
 use crate::node::Recovery;
 
@@ -16,24 +16,24 @@ const MOST_INTERRUPTIONS: u32 = 8;
 impl Scheduler {
     pub(super) fn on_failed(&mut self, now: Duration, worker: WorkerId, fault: Fault) {
         let last_device = self.is_last(worker);
-        let lane = &mut self.lanes[worker];
-        if matches!(lane.phase, Phase::Halting { .. } | Phase::Resting { .. }) {
+        let state = &mut self.workers[worker];
+        if matches!(state.phase, Phase::Halting { .. } | Phase::Resting { .. }) {
             return;
         }
-        let step = lane.history.climb(&fault, Situation { starting: lane.phase == Phase::Starting, last_device });
-        let frame = lane.flights.front().and_then(|flight| flight.launch.frame);
+        let step = state.history.climb(&fault, Situation { starting: state.phase == Phase::Starting, last_device });
+        let frame = state.in_flight.front().and_then(|flight| flight.launch.frame);
         // Only a fault that costs the process can be the work's doing.
         let sticky = matches!(step, Step::NewProcess(_));
         if sticky {
             self.unsettled.push((worker, fault.kind));
         }
         if fault.kind == crate::device::FaultKind::Hang {
-            lane.pace.start_small();
+            state.pace.start_small();
         }
         if frame.is_none() {
-            lane.inquiry.iter_mut().for_each(Inquiry::control_failed);
+            state.bisection.iter_mut().for_each(Bisection::control_failed);
             if sticky {
-                self.raise_doubt();
+                self.raise_tolerance();
             }
         }
         self.take_back_flights(worker, sticky.then_some(&fault));
@@ -41,34 +41,36 @@ impl Scheduler {
     }
 
     pub(super) fn on_halted(&mut self, worker: WorkerId) {
-        if let Phase::Halting { until } = self.lanes[worker].phase {
-            self.lanes[worker].phase = Phase::Resting { until };
+        if let Phase::Halting { until } = self.workers[worker].phase {
+            self.workers[worker].phase = Phase::Resting { until };
             self.take_back_flights(worker, None);
         }
     }
 
     pub(super) fn on_wrong_result(&mut self, now: Duration, worker: WorkerId, frame: FrameKey) {
         let (fault, last_device) = (Fault::corrupt(), self.is_last(worker));
-        self.lanes[worker].distrusted = true;
+        self.workers[worker].distrusted = true;
         self.redo_unchecked(worker);
-        let lane = &mut self.lanes[worker];
-        if lane.out.is_none() {
-            let step = lane.history.climb(&fault, Situation { starting: false, last_device });
+        let state = &mut self.workers[worker];
+        if state.out.is_none() {
+            let step = state.history.climb(&fault, Situation { starting: false, last_device });
             self.take_step(now, worker, Some(frame), fault, step);
         }
     }
 
     /// Once no work is under suspicion, the faults so far were the cards' own.
     pub(super) fn settle_faults(&mut self, now: Duration) {
-        let retrying = |lane: &Lane| lane.inquiry.is_some() || lane.flights.iter().any(|flight| flight.strikes > 0);
+        let retrying =
+            |state: &WorkerState| state.bisection.is_some() || state.in_flight.iter().any(|flight| flight.failures > 0);
         if self.unsettled.is_empty()
-            || self.lanes.iter().any(retrying)
-            || self.frames.values().any(|frame| !frame.batches.is_empty())
+            || self.workers.iter().any(retrying)
+            || self.frames.values().any(|frame| !frame.retries.is_empty())
         {
             return;
         }
         for (worker, kind) in std::mem::take(&mut self.unsettled) {
-            if self.lanes[worker].out.is_none() && self.lanes[worker].history.charge(kind) && !self.is_last(worker) {
+            if self.workers[worker].out.is_none() && self.workers[worker].history.charge(kind) && !self.is_last(worker)
+            {
                 self.quarantine(now, worker);
             }
         }
@@ -86,43 +88,43 @@ impl Scheduler {
         fault: Fault,
         step: Step,
     ) {
-        let lane = &mut self.lanes[worker];
+        let state = &mut self.workers[worker];
         let by = match step {
             Step::Retry => Recovery::Retry,
             Step::NewContext => Recovery::Context,
             _ => Recovery::Process,
         };
-        lane.recovering = Some((now, by));
-        lane.last_fault = Some(fault.clone());
+        state.recovering = Some((now, by));
+        state.last_fault = Some(fault.clone());
         self.orders.push(Order::Faulted { worker, frame, fault, step });
         match step {
             Step::Retry => self.orders.push(Order::Device(worker, Command::Retry)),
             Step::NewContext => {
-                lane.phase = Phase::Starting;
+                state.phase = Phase::Starting;
                 self.orders.push(Order::Device(worker, Command::NewContext));
             }
             Step::NewProcess(pause) | Step::Wait(pause) => self.halt(worker, now + pause),
             Step::Quarantine => self.quarantine(now, worker),
             Step::Retire => {
-                lane.out = Some(Out::Retired);
+                state.out = Some(OutOfService::Retired);
                 self.halt(worker, now);
             }
         }
     }
 
     fn quarantine(&mut self, now: Duration, worker: WorkerId) {
-        let lane = &mut self.lanes[worker];
-        (lane.out, lane.recovering) = (Some(Out::Quarantined), None);
-        self.orders.extend(lane.last_fault.clone().map(|fault| Order::Quarantined { worker, fault }));
+        let state = &mut self.workers[worker];
+        (state.out, state.recovering) = (Some(OutOfService::Quarantined), None);
+        self.orders.extend(state.last_fault.clone().map(|fault| Order::Quarantined { worker, fault }));
         self.halt(worker, now + QUARANTINE);
     }
 
     /// Its launches are taken back only once it says that it has halted, since some may end before that.
     fn halt(&mut self, worker: WorkerId, until: Duration) {
-        // A rest that ends at zero marks a standby.
+        // `Resting` until zero would mark it as a standby card.
         let until = until.max(Duration::from_nanos(1));
-        let lane = &mut self.lanes[worker];
-        lane.phase = match lane.phase {
+        let state = &mut self.workers[worker];
+        state.phase = match state.phase {
             Phase::Resting { until: before } => Phase::Resting { until: until.max(before) },
             Phase::Halting { until: before } => Phase::Halting { until: until.max(before) },
             Phase::Starting | Phase::Ready => {
@@ -130,65 +132,67 @@ impl Scheduler {
                 Phase::Halting { until }
             }
         };
-        if !lane.in_service() && lane.flights.is_empty() {
-            self.abandon_inquiry(worker);
+        if !state.in_service() && state.in_flight.is_empty() {
+            self.abandon_bisection(worker);
         }
     }
 
-    fn abandon_inquiry(&mut self, worker: WorkerId) {
-        if let Some(inquiry) = &self.lanes[worker].inquiry
-            && let Some(frame) = self.frames.get_mut(&inquiry.frame)
+    fn abandon_bisection(&mut self, worker: WorkerId) {
+        if let Some(bisection) = &self.workers[worker].bisection
+            && let Some(frame) = self.frames.get_mut(&bisection.frame)
         {
-            frame.lone_sample = inquiry.lone_sample();
+            frame.lone_sample = bisection.lone_sample();
         }
-        self.close_inquiry(worker);
+        self.close_bisection(worker);
     }
 
     /// With a `fault`, the work of every launch is suspect: a device may report one launch's fault on the other.
     fn take_back_flights(&mut self, worker: WorkerId, fault: Option<&Fault>) {
-        for flight in std::mem::take(&mut self.lanes[worker].flights) {
+        for flight in std::mem::take(&mut self.workers[worker].in_flight) {
             self.take_back(worker, flight, fault);
         }
-        if !self.lanes[worker].in_service() {
-            self.abandon_inquiry(worker);
+        if !self.workers[worker].in_service() {
+            self.abandon_bisection(worker);
         }
     }
 
     fn take_back(
         &mut self,
         worker: WorkerId,
-        Flight { launch, trials, strikes, probe }: Flight,
+        InFlight { launch, audits, failures, probe }: InFlight,
         fault: Option<&Fault>,
     ) {
         let Some(key) = launch.frame else { return };
-        let may_inquire = !self.is_held(key) && self.lanes[worker].inquiry.is_none();
+        let may_bisect = !self.is_bisected(key) && self.workers[worker].bisection.is_none();
         let Some(frame) = self.frames.get_mut(&key) else { return };
         frame.launches -= 1;
-        let inquiry = &mut self.lanes[worker].inquiry;
+        let bisection = &mut self.workers[worker].bisection;
         if probe {
-            if let Some((inquiry, fault)) = inquiry.as_mut().zip(fault) {
-                inquiry.probe_failed(fault).into_iter().for_each(|piece| frame.backlog.give_back(piece));
+            if let Some((bisection, fault)) = bisection.as_mut().zip(fault) {
+                bisection.probe_failed(fault).into_iter().for_each(|piece| frame.backlog.give_back(piece));
             }
             return;
         }
         let plain = launch.tasks.iter().filter(|task| task.handling == Handling::Merge);
         let mut pieces: Vec<_> = plain.map(|task| task.piece).collect();
-        for mut trial in trials.into_iter().filter(|trial| frame.backlog.is_current(&trial.piece)) {
-            trial.interruptions += 1;
-            if trial.first_witness().is_some() && trial.interruptions < MOST_INTERRUPTIONS {
-                frame.trials.push_back(trial);
+        for mut audit in audits.into_iter().filter(|audit| frame.backlog.is_current(&audit.piece)) {
+            audit.interruptions += 1;
+            if audit.first_renderer().is_some() && audit.interruptions < MOST_INTERRUPTIONS {
+                frame.audits.push_back(audit);
             } else {
-                pieces.push(trial.piece);
+                pieces.push(audit.piece);
             }
         }
         pieces.retain(|piece| frame.backlog.is_current(piece));
         match fault {
             _ if pieces.is_empty() => {}
-            None if strikes == 0 => pieces.into_iter().for_each(|piece| frame.backlog.give_back(piece)),
-            Some(fault) if strikes > self.doubt && may_inquire => *inquiry = Some(Inquiry::open(key, pieces, fault)),
+            None if failures == 0 => pieces.into_iter().for_each(|piece| frame.backlog.give_back(piece)),
+            Some(fault) if failures > self.tolerance && may_bisect => {
+                *bisection = Some(Bisection::open(key, pieces, fault))
+            }
             _ => {
-                let strikes = strikes + u32::from(fault.is_some());
-                frame.batches.push_front(Batch { pieces, strikes, failed_on: worker });
+                let failures = failures + u32::from(fault.is_some());
+                frame.retries.push_front(RetryBatch { pieces, failures, failed_on: worker });
             }
         }
     }

@@ -1,65 +1,66 @@
-//! What the scheduler makes of launches that end well: rates, sums, audits and the verdicts of inquiries.
+//! What the scheduler makes of launches that end well: rates, sums, audits and the outcomes of bisections.
 
 use std::time::Duration;
 
-use super::bisection::Inquiry;
+use super::bisection::Bisection;
 use super::ladder::Step;
 use super::work::{Findings, FrameKey, Handling, WorkerId};
-use super::worker_state::{Flight, Phase};
+use super::worker_state::{InFlight, Phase};
 use super::{Order, Scheduler};
 use crate::device::{Fault, FaultClass};
 use crate::film::{SampleRange, Unit};
 use crate::node::PixelSample;
 
-const MOST_DOUBT: u32 = 6;
-/// A frame is given up after this many inquiries that lead nowhere, or this many pixels with samples left out.
-const MOST_RIDDLES: u32 = 12;
+const MOST_TOLERANCE: u32 = 6;
+/// A frame is given up after this many bisections that lead nowhere, or this many pixels with samples left out.
+const MOST_INCONCLUSIVE: u32 = 12;
 const MOST_SKIPPED: usize = 32;
 
 impl Scheduler {
     pub(super) fn on_ready(&mut self, worker: WorkerId, class: String) {
-        let lane = &mut self.lanes[worker];
-        if lane.phase == Phase::Starting {
-            lane.history.started();
-            (lane.phase, lane.class) = (Phase::Ready, class);
+        let state = &mut self.workers[worker];
+        if state.phase == Phase::Starting {
+            state.history.started();
+            (state.phase, state.class) = (Phase::Ready, class);
         }
     }
 
     pub(super) fn on_ended(&mut self, now: Duration, worker: WorkerId, seconds: f64) {
-        let lane = &mut self.lanes[worker];
-        let Some(flight) = lane.flights.pop_front() else { return };
+        let state = &mut self.workers[worker];
+        let Some(flight) = state.in_flight.pop_front() else { return };
         let (frame, probe, paths) = (flight.launch.frame, flight.probe, flight.launch.paths());
-        lane.merging.push_back(flight);
-        lane.running_since = now;
-        if lane.phase == Phase::Ready
-            && let Some((since, by)) = lane.recovering.take()
+        state.merging.push_back(flight);
+        state.running_since = now;
+        if state.phase == Phase::Ready
+            && let Some((since, by)) = state.recovering.take()
         {
             let after = (now - since).saturating_sub(Duration::from_secs_f64(seconds));
             self.orders.push(Order::Recovered { worker, by, after });
         }
         let Some(key) = frame else {
-            lane.history.passed_control();
-            if lane.inquiry.as_mut().is_some_and(|inquiry| inquiry.control_passed(3 + self.doubt)) {
-                self.convict(now, worker);
+            state.history.passed_control();
+            if state.bisection.as_mut().is_some_and(|bisection| bisection.control_passed(3 + self.tolerance)) {
+                self.blame_sample(now, worker);
             }
             return;
         };
-        lane.history.rendered();
+        state.history.rendered();
         if !probe && self.frames.contains_key(&key) {
-            lane.pace.record(paths, seconds);
+            state.pace.record(paths, seconds);
         }
-        if probe && lane.inquiry.as_mut().is_some_and(|inquiry| inquiry.frame == key && inquiry.probe_passed()) {
-            self.acquit(worker);
+        if probe && state.bisection.as_mut().is_some_and(|bisection| bisection.frame == key && bisection.probe_passed())
+        {
+            self.clear_suspect(worker);
         }
     }
 
     pub(super) fn on_merged(&mut self, now: Duration, worker: WorkerId, findings: Findings) {
-        let lane = &mut self.lanes[worker];
-        let Some(Flight { launch, trials, .. }) = lane.merging.pop_front() else { return };
+        let state = &mut self.workers[worker];
+        let Some(InFlight { launch, audits, .. }) = state.merging.pop_front() else { return };
         let Some((key, frame)) = launch.frame.and_then(|key| Some((key, self.frames.get_mut(&key)?))) else { return };
         frame.launches -= 1;
         let mut digests = &findings.digests[..];
-        let (mut trials, mut wrong, mut unchecked) = (trials.into_iter(), Vec::new(), false);
+        let (mut audits, mut wrong, mut unchecked) = (audits.into_iter(), Vec::new(), false);
         for task in &launch.tasks {
             match task.handling {
                 Handling::Discard => continue,
@@ -68,21 +69,23 @@ impl Scheduler {
                     unchecked = true;
                 }
                 Handling::Audit { copies, .. } => {
-                    let (Some(mut trial), Some(heard)) = (trials.next(), digests.split_off(..copies)) else { break };
-                    wrong.extend(trial.hear(worker, heard));
-                    if task.accepted(heard).is_some() {
+                    let (Some(mut audit), Some(copies_digests)) = (audits.next(), digests.split_off(..copies)) else {
+                        break;
+                    };
+                    wrong.extend(audit.record(worker, copies_digests));
+                    if task.accepted(copies_digests).is_some() {
                         frame.backlog.count(&task.piece, worker, false);
-                        lane.history.won_audit();
+                        state.history.won_audit();
                     } else if frame.backlog.is_current(&task.piece) {
-                        frame.trials.push_back(trial);
+                        frame.audits.push_back(audit);
                     }
                 }
             }
-            frame.riddles = 0;
+            frame.inconclusive = 0;
         }
         findings.verdicts.into_iter().for_each(|verdict| frame.backlog.follow(verdict));
         // The launch was made before the worker was caught.
-        if unchecked && lane.distrusted {
+        if unchecked && state.distrusted {
             self.redo_unchecked(worker);
         }
         wrong.into_iter().for_each(|culprit| self.on_wrong_result(now, culprit, key));
@@ -92,8 +95,8 @@ impl Scheduler {
         for (&key, frame) in &mut self.frames {
             let tiles = frame.backlog.redo_unchecked(worker);
             if !tiles.is_empty() {
-                frame.trials.retain(|trial| frame.backlog.is_current(&trial.piece));
-                frame.batches.retain_mut(|batch| {
+                frame.audits.retain(|audit| frame.backlog.is_current(&audit.piece));
+                frame.retries.retain_mut(|batch| {
                     batch.pieces.retain(|piece| frame.backlog.is_current(piece));
                     !batch.pieces.is_empty()
                 });
@@ -102,50 +105,51 @@ impl Scheduler {
         }
     }
 
-    /// Ends a worker's inquiry, if it has one, and puts its work back. Gives its frame and its last fault.
-    pub(super) fn close_inquiry(&mut self, worker: WorkerId) -> Option<(FrameKey, Fault)> {
-        let inquiry = self.lanes[worker].inquiry.take()?;
-        let (key, fault) = (inquiry.frame, inquiry.fault.clone());
+    /// Ends a worker's bisection, if it has one, and puts its work back. Gives its frame and its last fault.
+    pub(super) fn close_bisection(&mut self, worker: WorkerId) -> Option<(FrameKey, Fault)> {
+        let bisection = self.workers[worker].bisection.take()?;
+        let (key, fault) = (bisection.frame, bisection.fault.clone());
         let frame = self.frames.get_mut(&key)?;
-        inquiry.close().into_iter().for_each(|piece| frame.backlog.give_back(piece));
+        bisection.close().into_iter().for_each(|piece| frame.backlog.give_back(piece));
         Some((key, fault?))
     }
 
-    fn acquit(&mut self, worker: WorkerId) {
-        let riddle = self.lanes[worker].inquiry.as_ref().is_some_and(|inquiry| !inquiry.probes_count());
-        self.raise_doubt();
-        let Some((key, fault)) = self.close_inquiry(worker) else { return };
+    fn clear_suspect(&mut self, worker: WorkerId) {
+        let is_inconclusive =
+            self.workers[worker].bisection.as_ref().is_some_and(|bisection| !bisection.probes_count());
+        self.raise_tolerance();
+        let Some((key, fault)) = self.close_bisection(worker) else { return };
         let Some(frame) = self.frames.get_mut(&key) else { return };
-        frame.riddles += u32::from(riddle);
-        if frame.riddles >= MOST_RIDDLES {
+        frame.inconclusive += u32::from(is_inconclusive);
+        if frame.inconclusive >= MOST_INCONCLUSIVE {
             self.fail(key, None, fault);
         }
     }
 
-    pub(super) fn raise_doubt(&mut self) {
-        self.doubt = MOST_DOUBT.min(self.doubt + 2);
+    pub(super) fn raise_tolerance(&mut self) {
+        self.tolerance = MOST_TOLERANCE.min(self.tolerance + 2);
     }
 
-    fn convict(&mut self, now: Duration, worker: WorkerId) {
-        // The control is another frame, or an empty sky, and may well fit where this one does not.
-        if let Some(Inquiry { frame, fault: Some(fault), .. }) = &self.lanes[worker].inquiry
+    fn blame_sample(&mut self, now: Duration, worker: WorkerId) {
+        // The known-good unit is of another frame, or of an empty sky, and may fit in memory where this frame does not.
+        if let Some(Bisection { frame, fault: Some(fault), .. }) = &self.workers[worker].bisection
             && fault.class == FaultClass::Starved
         {
             let (frame, fault) = (*frame, fault.clone());
             self.unsettled.clear();
             return self.take_step(now, worker, Some(frame), fault, Step::Retire);
         }
-        let Some(culprit) = self.lanes[worker].inquiry.as_ref().map(|inquiry| inquiry.suspect()[0].unit) else {
+        let Some(culprit) = self.workers[worker].bisection.as_ref().map(|bisection| bisection.suspect()[0].unit) else {
             return;
         };
-        let Some((key, fault)) = self.close_inquiry(worker) else { return };
+        let Some((key, fault)) = self.close_bisection(worker) else { return };
         let Some(frame) = self.frames.get_mut(&key) else { return };
         self.unsettled.clear();
         let sample = PixelSample { x: culprit.rect.x, y: culprit.rect.y, sample: culprit.samples.start };
         if !self.policy.skip_bad_samples || frame.skipped.len() >= MOST_SKIPPED {
             return self.fail(key, Some(sample), fault);
         }
-        // A pixel that is bad twice may be bad in every sample, and an inquiry into each would take all night.
+        // A pixel that is bad twice may be bad in every sample, and a bisection into each would take all night.
         let known = frame.skipped.iter_mut().find(|hole| hole.rect == culprit.rect);
         let whole_pixel = known.is_some();
         match known {

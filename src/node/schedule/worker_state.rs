@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::audit::Trial;
-use super::bisection::Inquiry;
+use super::audit::Audit;
+use super::bisection::Bisection;
 use super::ladder::History;
 use super::pace::Pace;
 use super::work::Launch;
@@ -20,7 +20,7 @@ pub enum Phase {
     },
     Starting,
     Ready,
-    /// Told to end its process. It rests once it has.
+    /// Told to end its process. It is `Resting` once it has.
     Halting {
         until: Duration,
     },
@@ -28,8 +28,8 @@ pub enum Phase {
 
 /// Why a worker takes no part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Out {
-    /// Until its rest ends.
+pub enum OutOfService {
+    /// Until its `Resting` phase ends.
     Quarantined,
     /// Until the next job.
     Retired,
@@ -37,34 +37,34 @@ pub enum Out {
 
 /// A launch that a worker has, and what the scheduler must remember about it.
 #[derive(Debug)]
-pub struct Flight {
+pub struct InFlight {
     pub launch: Arc<Launch>,
     /// One for each audited task, in order.
-    pub trials: Vec<Trial>,
+    pub audits: Vec<Audit>,
     /// How often its work has failed before.
-    pub strikes: u32,
-    /// It belongs to the worker's inquiry.
+    pub failures: u32,
+    /// It belongs to the worker's bisection.
     pub probe: bool,
 }
 
 #[derive(Debug)]
-pub struct Lane {
+pub struct WorkerState {
     pub phase: Phase,
-    pub out: Option<Out>,
+    pub out: Option<OutOfService>,
     /// It counts towards the N of `auto:N`.
     pub pooled: bool,
     pub class: String,
-    /// It has been told to load a frame of this job.
+    /// It has been told to compile for this job and upload a frame of it.
     pub primed: bool,
     pub history: History,
     pub pace: Pace,
-    pub flights: VecDeque<Flight>,
+    pub in_flight: VecDeque<InFlight>,
     /// Launches that have ended, and are being merged.
-    pub merging: VecDeque<Flight>,
-    /// When the oldest of `flights` began to run.
+    pub merging: VecDeque<InFlight>,
+    /// When the oldest of `in_flight` began to run.
     pub running_since: Duration,
     /// While it has one it runs nothing else, a launch at a time, so that every fault has one possible cause.
-    pub inquiry: Option<Inquiry>,
+    pub bisection: Option<Bisection>,
     /// It has lost an audit, so all its work is audited.
     pub distrusted: bool,
     /// When it last failed, and the cure, until it renders again.
@@ -72,7 +72,7 @@ pub struct Lane {
     pub last_fault: Option<Fault>,
 }
 
-impl Lane {
+impl WorkerState {
     pub fn new(pooled: bool, pace: Pace) -> Self {
         Self {
             phase: Phase::Resting { until: Duration::ZERO },
@@ -82,10 +82,10 @@ impl Lane {
             primed: false,
             history: History::default(),
             pace,
-            flights: VecDeque::new(),
+            in_flight: VecDeque::new(),
             merging: VecDeque::new(),
             running_since: Duration::ZERO,
-            inquiry: None,
+            bisection: None,
             distrusted: false,
             recovering: None,
             last_fault: None,
@@ -104,16 +104,16 @@ impl Lane {
 
     /// It takes ordinary work now, or as soon as a launch ends.
     pub fn is_available(&self) -> bool {
-        self.phase == Phase::Ready && self.inquiry.is_none() && !self.history.on_probation()
+        self.phase == Phase::Ready && self.bisection.is_none() && !self.history.on_probation()
     }
 
     pub fn needs_control(&self) -> bool {
-        self.history.on_probation() || self.inquiry.as_ref().is_some_and(Inquiry::awaits_control)
+        self.history.on_probation() || self.bisection.as_ref().is_some_and(Bisection::awaits_control)
     }
 
     /// How long it will take over the launches that it has.
     pub fn queued_seconds(&self, now: Duration) -> f64 {
-        let paths: u64 = self.flights.iter().map(|flight| flight.launch.paths()).sum();
+        let paths: u64 = self.in_flight.iter().map(|flight| flight.launch.paths()).sum();
         let elapsed = now.saturating_sub(self.running_since).as_secs_f64();
         if self.pace.rate() > 0.0 { (paths as f64 / self.pace.rate() - elapsed).max(0.0) } else { 0.0 }
     }
@@ -121,9 +121,9 @@ impl Lane {
     /// The word for it in progress events.
     pub fn state(&self) -> &'static str {
         match (self.out, self.phase) {
-            (Some(Out::Quarantined), _) => "quarantined",
-            (Some(Out::Retired), _) => "unusable",
-            (None, Phase::Ready) if self.flights.is_empty() => "idle",
+            (Some(OutOfService::Quarantined), _) => "quarantined",
+            (Some(OutOfService::Retired), _) => "unusable",
+            (None, Phase::Ready) if self.in_flight.is_empty() => "idle",
             (None, Phase::Ready) => "rendering",
             _ if self.is_standby() => "standby",
             _ if self.history.is_waiting() => "waiting",

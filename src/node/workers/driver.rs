@@ -10,7 +10,7 @@ use super::health;
 use crate::device::{Device, Drills, Fault, FaultClass, FaultKind};
 use crate::film::{Contributor, Rect, SampleRange, Unit};
 use crate::job::Region;
-use crate::node::frames::shared_film::Canvas;
+use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::{Command, Launch, Report, WorkerId};
 use crate::node::{Options, threads};
 use crate::pack::Pack;
@@ -19,23 +19,23 @@ use crate::worker::{Reply, Sums, Worker};
 
 /// How long a killed worker gets to leave its card: before a successor starts, and before the node ends.
 const KILL_PATIENCE: Duration = Duration::from_secs(2);
-pub const FAREWELL: Duration = Duration::from_millis(40);
+pub const EXIT_GRACE: Duration = Duration::from_millis(40);
 
-/// What a launch is rendered from and into.
+/// The pack that a launch reads, and the film that its sums go into.
 #[derive(Clone)]
-pub struct Subject {
+pub struct RenderTarget {
     pub pack: Arc<Pack>,
-    pub canvas: Arc<Canvas>,
-    /// Where the canvas lies in the frame.
+    pub film: Arc<SharedFilm>,
+    /// The part of the frame that the film covers.
     pub region: Region,
 }
 
 /// A command, with its frame if it has one.
-pub type Message = (Command, Option<Subject>);
+pub type Message = (Command, Option<RenderTarget>);
 
-/// What all the stations of a node share.
+/// What all the drivers of a node share.
 #[derive(Clone)]
-pub struct Shared {
+pub struct DriverShared {
     pub options: Arc<Options>,
     pub drills: Arc<Mutex<Drills>>,
     pub reports: Sender<(WorkerId, Report)>,
@@ -43,22 +43,22 @@ pub struct Shared {
 
 struct Submitted {
     launch: Arc<Launch>,
-    subject: Option<Subject>,
+    target: Option<RenderTarget>,
 }
 
 impl Submitted {
     /// In the frame's coordinates, which are those of the kernels.
     fn units(&self) -> Vec<Unit> {
-        let (x, y) = self.subject.as_ref().map_or((0, 0), |subject| (subject.region.x, subject.region.y));
+        let (x, y) = self.target.as_ref().map_or((0, 0), |target| (target.region.x, target.region.y));
         let moved = |Unit { rect, samples }| Unit { rect: Rect { x: rect.x + x, y: rect.y + y, ..rect }, samples };
         self.launch.units().into_iter().map(moved).collect()
     }
 }
 
-struct Station {
+struct WorkerDriver {
     id: WorkerId,
     device: Device,
-    shared: Shared,
+    shared: DriverShared,
     worker: Option<Worker>,
     contributor: Contributor,
     /// It is opening its device or loading, and the scheduler waits to hear that it is ready.
@@ -75,19 +75,19 @@ struct Station {
 }
 
 /// Starts a device's threads. They end, and the worker with them, when the sender is dropped.
-pub fn spawn(id: WorkerId, device: Device, shared: Shared) -> Sender<Message> {
+pub fn spawn(id: WorkerId, device: Device, shared: DriverShared) -> Sender<Message> {
     let (sender, messages) = crossbeam_channel::unbounded();
     let (merges, results) = crossbeam_channel::unbounded::<(Submitted, Sums, Contributor)>();
     let reports = shared.reports.clone();
     threads::spawn("merger", move || {
-        for (Submitted { launch, subject }, sums, by) in results {
-            let findings = subject.map(|subject| subject.canvas.merge(&launch, &sums, &by)).unwrap_or_default();
+        for (Submitted { launch, target }, sums, by) in results {
+            let findings = target.map(|target| target.film.merge(&launch, &sums, &by)).unwrap_or_default();
             drop(sums);
             reports.send((id, Report::Merged(findings))).ok();
         }
     });
     let name = device.gpu.as_ref().map_or("cpu", |gpu| &gpu.uuid).into();
-    let station = Station {
+    let driver = WorkerDriver {
         id,
         device,
         shared,
@@ -101,11 +101,11 @@ pub fn spawn(id: WorkerId, device: Device, shared: Shared) -> Sender<Message> {
         claim: None,
         merges,
     };
-    threads::spawn("device", move || station.serve(&messages));
+    threads::spawn("device", move || driver.serve(&messages));
     sender
 }
 
-impl Station {
+impl WorkerDriver {
     fn serve(mut self, messages: &Receiver<Message>) {
         loop {
             let message = if self.opening || !self.running.is_empty() {
@@ -124,17 +124,17 @@ impl Station {
                 self.report(Report::Failed(fault));
             }
         }
-        self.worker.take().map(|worker| worker.kill(FAREWELL));
+        self.worker.take().map(|worker| worker.kill(EXIT_GRACE));
         self.claim = None;
     }
 
-    fn obey(&mut self, (command, subject): Message) -> Result<(), Fault> {
+    fn obey(&mut self, (command, target): Message) -> Result<(), Fault> {
         match command {
             Command::Launch(_) if self.failed.is_some() => {}
-            Command::Launch(launch) => self.queued.push_back(Submitted { launch, subject }),
+            Command::Launch(launch) => self.queued.push_back(Submitted { launch, target }),
             Command::Load(_) => {
                 self.opening = true;
-                self.worker.iter_mut().zip(subject).for_each(|(worker, subject)| worker.load(&subject.pack));
+                self.worker.iter_mut().zip(target).for_each(|(worker, target)| worker.load(&target.pack));
             }
             Command::Retry => self.failed = None,
             Command::NewContext => {
@@ -186,9 +186,9 @@ impl Station {
             Some(Reply::Rendered(rendered)) => {
                 let Some(ended) = self.running.pop_front() else { return Ok(()) };
                 self.report(Report::Ended { seconds: rendered.busy.as_secs_f64() });
-                if let Some((subject, &unit)) = ended.subject.as_ref().zip(ended.units().first()) {
+                if let Some((target, &unit)) = ended.target.as_ref().zip(ended.units().first()) {
                     let samples = SampleRange { end: unit.samples.start + 1, ..unit.samples };
-                    self.known_good = Some((Arc::clone(&subject.pack), Unit { samples, ..unit }));
+                    self.known_good = Some((Arc::clone(&target.pack), Unit { samples, ..unit }));
                 }
                 self.merges.send((ended, rendered.sums, self.contributor.clone())).ok();
             }
@@ -204,8 +204,8 @@ impl Station {
             let units = next.units();
             let drill = self.draw(|drills, entry| drills.for_launch(entry, &units));
             // A launch whose every sample is skipped has no units either.
-            let (pack, units) = match &next.subject {
-                Some(subject) if !units.is_empty() => (Arc::clone(&subject.pack), units),
+            let (pack, units) = match &next.target {
+                Some(target) if !units.is_empty() => (Arc::clone(&target.pack), units),
                 _ => self.control().map(|(pack, unit)| (pack, vec![unit]))?,
             };
             self.worker.iter_mut().for_each(|worker| worker.submit(&pack, &units, drill));

@@ -1,4 +1,4 @@
-//! The node's devices, which outlive its jobs: finding them, their stations, and the scheduler that knows their history.
+//! The node's devices, which outlive its jobs: finding them, their drivers, and the scheduler that knows their history.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
@@ -6,19 +6,19 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::driver::{self, FAREWELL, Message, Shared, Subject};
+use super::driver::{self, DriverShared, EXIT_GRACE, Message, RenderTarget};
 use super::health;
 use crate::device::{Device, DeviceList, NoDevice, Selection};
 use crate::node::schedule::{Command, FrameKey, Policy, Report, Scheduler, WorkerId};
 use crate::node::{Options, threads};
 
 /// A driver that is merely slow to start may take this long to list its cards, whatever `--hang-timeout` says.
-const LEAST_SURVEY_PATIENCE: Duration = Duration::from_secs(10);
-const SURVEY_PAUSE: Duration = Duration::from_millis(500);
+const LEAST_LISTING_TIMEOUT: Duration = Duration::from_secs(10);
+const LISTING_PAUSE: Duration = Duration::from_millis(500);
 
 pub type Found = Result<Selection, NoDevice>;
 
-pub struct Crew {
+pub struct WorkerPool {
     pub scheduler: Scheduler,
     pub devices: Vec<Device>,
     pub reports: Receiver<(WorkerId, Report)>,
@@ -27,21 +27,21 @@ pub struct Crew {
     /// Why the last search found nothing.
     pub missing: Option<String>,
     list: DeviceList,
-    stations: Vec<Sender<Message>>,
+    drivers: Vec<Sender<Message>>,
     /// `None` only while it is dropped.
-    shared: Option<Shared>,
+    shared: Option<DriverShared>,
     options: Arc<Options>,
     finder: Sender<Found>,
     epoch: Instant,
     frames_opened: u64,
 }
 
-impl Crew {
-    pub fn gather(list: DeviceList, options: Arc<Options>) -> Self {
+impl WorkerPool {
+    pub fn start(list: DeviceList, options: Arc<Options>) -> Self {
         let Options { audit, device_wait, time_limit, skip_bad_samples, .. } = *options;
         let ((sender, reports), (finder, found)) = (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
         let drills = Arc::new(Mutex::new(options.inject.clone()));
-        let crew = Self {
+        let pool = Self {
             // Each run audits other pieces, or short runs would all check the same ones.
             scheduler: Scheduler::new(
                 Policy { audit, device_wait, time_limit, skip_bad_samples, launch_samples: options.launch_samples },
@@ -52,15 +52,15 @@ impl Crew {
             found,
             missing: None,
             list,
-            stations: Vec::new(),
-            shared: Some(Shared { options: Arc::clone(&options), drills, reports: sender }),
+            drivers: Vec::new(),
+            shared: Some(DriverShared { options: Arc::clone(&options), drills, reports: sender }),
             options,
             finder,
             epoch: Instant::now(),
             frames_opened: 0,
         };
-        crew.search();
-        crew
+        pool.search();
+        pool
     }
 
     /// The scheduler's clock.
@@ -81,7 +81,7 @@ impl Crew {
     }
 
     /// Takes on the devices that a search found, and gives what the user should be told.
-    pub fn enlist(&mut self, found: Found) -> Vec<String> {
+    pub fn add_devices(&mut self, found: Found) -> Vec<String> {
         let Selection { devices, pool_limit, mut notices } = match found {
             Ok(selection) => selection,
             Err(none) => {
@@ -95,14 +95,14 @@ impl Crew {
             notices
                 .extend(quarantine.iter().map(|it| format!("{device} is {it}; `tilefarm devices --clear` lifts that")));
             self.scheduler.add_worker(device.pooled, quarantine.map(|it| self.now() + it.remaining()));
-            self.stations.extend(self.shared.clone().map(|shared| driver::spawn(id, device.clone(), shared)));
+            self.drivers.extend(self.shared.clone().map(|shared| driver::spawn(id, device.clone(), shared)));
         }
         self.devices = devices;
         notices
     }
 
-    pub fn send(&self, worker: WorkerId, command: Command, subject: Option<Subject>) {
-        self.stations[worker].send((command, subject)).ok();
+    pub fn send(&self, worker: WorkerId, command: Command, target: Option<RenderTarget>) {
+        self.drivers[worker].send((command, target)).ok();
     }
 
     /// Why no device can be used, if there is work and that is so.
@@ -127,11 +127,11 @@ impl Crew {
 
     fn search(&self) {
         let (list, finder, started) = (self.list.clone(), self.finder.clone(), Instant::now());
-        let (timeout, patience) = (self.options.hang_timeout.max(LEAST_SURVEY_PATIENCE), self.options.device_wait);
+        let (timeout, patience) = (self.options.hang_timeout.max(LEAST_LISTING_TIMEOUT), self.options.device_wait);
         threads::spawn("finder", move || {
             let mut found = list.discover(timeout);
             while found.as_ref().is_err_and(|none| none.passing) && started.elapsed() < patience {
-                std::thread::sleep(SURVEY_PAUSE);
+                std::thread::sleep(LISTING_PAUSE);
                 found = list.discover(timeout);
             }
             finder.send(found).ok();
@@ -139,11 +139,11 @@ impl Crew {
     }
 }
 
-impl Drop for Crew {
+impl Drop for WorkerPool {
     /// Waits a moment for the workers to go, but not for one that cannot be killed.
     fn drop(&mut self) {
-        (self.stations, self.shared) = Default::default();
-        let deadline = Instant::now() + 3 * FAREWELL;
+        (self.drivers, self.shared) = Default::default();
+        let deadline = Instant::now() + 3 * EXIT_GRACE;
         while self.reports.recv_deadline(deadline).is_ok() {}
     }
 }

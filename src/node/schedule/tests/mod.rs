@@ -9,7 +9,7 @@ use super::{FrameKey, Launch};
 use crate::device::{Fault, FaultClass, FaultKind, split_mix};
 use crate::film::{Rect, SampleRange, Unit};
 use crate::node::PixelSample;
-use simulation::{H100_RATE, Setup, Story};
+use simulation::{H100_RATE, Results, Setup};
 
 const HD: [u32; 2] = [1280, 720];
 const SMALL: [u32; 2] = [300, 200];
@@ -30,7 +30,7 @@ fn blotchy(patch: Rect) -> u32 {
     64 << split_mix(u64::from(patch.y / 40) << 32 | u64::from(patch.x / 40)).trailing_zeros().min(6)
 }
 
-/// A fault of any kind that can befall a start or a launch, with this chance.
+/// A fault of any kind that a start or a launch can have, with this chance.
 fn any_fault(launch: Option<&Launch>, draw: f64, chance: f64) -> Option<Fault> {
     let faults = match launch {
         Some(_) => {
@@ -53,8 +53,14 @@ fn runs_into_culprit(launch: Option<&Launch>, frame: u64) -> Option<Fault> {
 }
 
 #[track_caller]
-fn assert_all_well(story: &Story, frames: usize) {
-    assert_eq!((story.ends.len(), story.tainted), (frames, 0), "{:?}, stranded: {}", story.failed, story.stranded);
+fn assert_all_well(results: &Results, frames: usize) {
+    assert_eq!(
+        (results.ends.len(), results.tainted),
+        (frames, 0),
+        "{:?}, stranded: {}",
+        results.failed,
+        results.stranded
+    );
 }
 
 #[test]
@@ -62,12 +68,12 @@ fn eight_devices_count_every_sample_once_through_ten_thousand_faults() {
     let mut faults = 0;
     for seed in 0..40 {
         let chance = [0.03, 0.08, 0.2, 0.4][seed as usize % 4];
-        let mut setup = small(8, 60).with_fate(|_, _, launch, draw| any_fault(launch, draw, chance));
+        let mut setup = small(8, 60).with_faults(|_, _, launch, draw| any_fault(launch, draw, chance));
         (setup.seed, setup.policy.audit) = (seed, 1.0);
         setup.rates.iter_mut().zip(1..).for_each(|(rate, rank)| *rate /= f64::from(rank).powi(seed as i32 % 3).sqrt());
-        let story = setup.run();
-        assert_all_well(&story, 60);
-        faults += story.faults.len();
+        let results = setup.run();
+        assert_all_well(&results, 60);
+        faults += results.faults.len();
     }
     assert!(faults >= 10_000, "only {faults} faults");
 }
@@ -78,7 +84,7 @@ fn every_run_ends_whatever_the_options_and_faults() {
         let pick = |salt: u64, count: u64| (split_mix(seed * 16 + salt) % count) as usize;
         let chances: Vec<f64> = (0..8).map(|card| [0.0, 0.0, 0.05, 0.3, 0.7, 1.0][pick(8 + card, 6)]).collect();
         let poisoned = pick(0, 6) as u64;
-        let mut setup = small(1 + pick(1, 8), 3).with_fate(|_, worker, launch, draw| {
+        let mut setup = small(1 + pick(1, 8), 3).with_faults(|_, worker, launch, draw| {
             runs_into_culprit(launch, poisoned).or(any_fault(launch, draw, chances[worker]))
         });
         setup.rates.iter_mut().skip(pick(7, 8)).for_each(|rate| *rate /= 12.0);
@@ -90,38 +96,40 @@ fn every_run_ends_whatever_the_options_and_faults() {
             setup = Setup { samples: 300, clean_at: Some(speckled), ..setup };
         }
         let sound_card = chances[..setup.rates.len()].contains(&0.0);
-        let story = setup.run();
-        assert!(!(sound_card && story.stranded), "seed {seed} gave up on a sound card");
+        let results = setup.run();
+        assert!(!(sound_card && results.stranded), "seed {seed} gave up on a sound card");
         assert!(
-            story.failed.iter().all(|failed| failed == (&poisoned, &Some(CULPRIT))),
+            results.failed.iter().all(|failed| failed == (&poisoned, &Some(CULPRIT))),
             "seed {seed}: {:?}",
-            story.failed
+            results.failed
         );
-        assert!(story.skipped.iter().all(|&skipped| skipped == CULPRIT), "seed {seed}: {:?}", story.skipped);
+        assert!(results.skipped.iter().all(|&skipped| skipped == CULPRIT), "seed {seed}: {:?}", results.skipped);
     }
 }
 
 #[test]
 fn a_fault_that_follows_the_work_is_pinned_on_its_sample_and_on_no_card() {
     for devices in [1, 8] {
-        let story = small(devices, 60)
-            .with_fate(|_, _, launch, _| (1..60).find_map(|frame| runs_into_culprit(launch, frame)))
+        let results = small(devices, 60)
+            .with_faults(|_, _, launch, _| (1..60).find_map(|frame| runs_into_culprit(launch, frame)))
             .run();
-        assert_eq!(story.ends.keys().collect::<Vec<_>>(), [&0]);
-        assert!(story.failed.values().all(|&sample| sample == Some(CULPRIT)));
-        assert!(story.quarantined.is_empty());
+        assert_eq!(results.ends.keys().collect::<Vec<_>>(), [&0]);
+        assert!(results.failed.values().all(|&sample| sample == Some(CULPRIT)));
+        assert!(results.quarantined.is_empty());
     }
 }
 
 #[test]
 fn a_frame_can_be_finished_without_a_bad_sample_or_a_bad_pixel() {
-    for (samples, convictions) in [(77..78, 1), (0..100, 2)] {
-        let mut setup = small(2, 2).with_fate(|_, _, launch, _| runs_into(launch, 0, samples.clone()));
+    for (samples, blamed) in [(77..78, 1), (0..100, 2)] {
+        let mut setup = small(2, 2).with_faults(|_, _, launch, _| runs_into(launch, 0, samples.clone()));
         setup.policy.skip_bad_samples = true;
-        let story = setup.run();
-        assert_all_well(&story, 2);
-        assert_eq!(story.skipped.len(), convictions);
-        assert!(story.skipped.iter().all(|it| (it.x, it.y) == (CULPRIT.x, CULPRIT.y) && samples.contains(&it.sample)));
+        let results = setup.run();
+        assert_all_well(&results, 2);
+        assert_eq!(results.skipped.len(), blamed);
+        assert!(
+            results.skipped.iter().all(|it| (it.x, it.y) == (CULPRIT.x, CULPRIT.y) && samples.contains(&it.sample))
+        );
     }
 }
 
@@ -129,59 +137,59 @@ fn a_frame_can_be_finished_without_a_bad_sample_or_a_bad_pixel() {
 fn a_frame_too_large_for_the_hosts_memory_is_handed_back_and_no_pixel_or_card_is_blamed() {
     for (devices, skip_bad_samples) in [(1, false), (1, true), (3, false)] {
         let starved = || Fault::new(FaultKind::OutOfMemory, FaultClass::Starved, "out of host memory");
-        let mut setup = small(devices, 2).with_fate(|_, _, launch, _| launch?.frame.map(|_| starved()));
+        let mut setup = small(devices, 2).with_faults(|_, _, launch, _| launch?.frame.map(|_| starved()));
         setup.policy.skip_bad_samples = skip_bad_samples;
-        let story = setup.run();
-        assert!(story.stranded && story.failed.is_empty() && story.skipped.is_empty(), "{:?}", story.failed);
-        assert!(story.quarantined.is_empty());
+        let results = setup.run();
+        assert!(results.stranded && results.failed.is_empty() && results.skipped.is_empty(), "{:?}", results.failed);
+        assert!(results.quarantined.is_empty());
     }
 }
 
 #[test]
 fn work_that_fails_on_one_card_only_is_done_by_another() {
-    let fate = |_, worker, launch: Option<&Launch>, _| {
+    let fault_model = |_, worker, launch: Option<&Launch>, _| {
         (0..8).find_map(|frame| runs_into(launch, frame, 0..100)).filter(|_| worker == 0)
     };
-    let story = small(2, 8).with_fate(fate).run();
-    assert_all_well(&story, 8);
-    assert!(!story.faults.is_empty());
+    let results = small(2, 8).with_faults(fault_model).run();
+    assert_all_well(&results, 8);
+    assert!(!results.faults.is_empty());
 }
 
 #[test]
 fn a_dead_card_and_a_flaky_one_are_quarantined_but_not_one_that_rarely_fails() {
-    let fate = |_, worker: usize, launch: Option<&Launch>, draw| {
+    let fault_model = |_, worker: usize, launch: Option<&Launch>, draw| {
         (draw < [0.0, 0.02, 0.3, 1.0, 1.0][worker] && launch.is_some() == (worker < 4)).then(|| Fault::cuda(719))
     };
-    let mut story = small(5, 600).with_fate(fate).run();
-    assert_all_well(&story, 600);
-    story.quarantined.sort();
-    assert_eq!(story.quarantined, [2, 3, 4]);
-    assert!(story.faults.iter().filter(|(worker, _)| *worker == 1).count() > 20);
+    let mut results = small(5, 600).with_faults(fault_model).run();
+    assert_all_well(&results, 600);
+    results.quarantined.sort();
+    assert_eq!(results.quarantined, [2, 3, 4]);
+    assert!(results.faults.iter().filter(|(worker, _)| *worker == 1).count() > 20);
 }
 
 #[test]
 fn the_last_device_is_kept_while_it_makes_progress_and_no_longer() {
     let failing = |chance| {
         small(2, 30)
-            .with_fate(move |_, _, launch, draw| launch.filter(|_| draw < chance).map(|_| Fault::cuda(700)))
+            .with_faults(move |_, _, launch, draw| launch.filter(|_| draw < chance).map(|_| Fault::cuda(700)))
             .run()
     };
-    let story = failing(0.5);
-    assert_all_well(&story, 30);
-    assert_eq!(story.quarantined.len(), 1);
-    let story = failing(1.0);
-    assert!(story.stranded && story.failed.is_empty());
-    assert_eq!(story.quarantined.len(), 2);
+    let results = failing(0.5);
+    assert_all_well(&results, 30);
+    assert_eq!(results.quarantined.len(), 1);
+    let results = failing(1.0);
+    assert!(results.stranded && results.failed.is_empty());
+    assert_eq!(results.quarantined.len(), 2);
 }
 
 #[test]
 fn a_quarantined_card_is_tried_again_after_an_hour() {
     let mut setup =
-        small(2, 6).with_fate(|now, worker, _, _| (worker == 1 && now.as_secs() < 600).then(|| Fault::cuda(999)));
+        small(2, 6).with_faults(|now, worker, _, _| (worker == 1 && now.as_secs() < 600).then(|| Fault::cuda(999)));
     setup.rates = vec![8e3; 2];
-    let story = setup.run();
-    assert_eq!(story.quarantined, [1]);
-    assert!(story.shares[&1] > 0);
+    let results = setup.run();
+    assert_eq!(results.quarantined, [1]);
+    assert!(results.shares[&1] > 0);
 }
 
 #[test]
@@ -191,31 +199,32 @@ fn a_busy_device_joins_when_it_is_free_and_is_waited_for_only_so_long() {
             (worker == 0 && now.as_secs() < seconds).then(|| Fault::cuda(46))
         }
     };
-    let story = small(2, 60).with_fate(busy_until(10)).run();
-    assert!(story.shares[&0] > 0 && story.shares[&1] > story.shares[&0] && story.quarantined.is_empty());
-    assert_all_well(&small(1, 1).with_fate(busy_until(100)).run(), 1);
-    assert!(small(1, 1).with_fate(busy_until(140)).run().stranded);
+    let results = small(2, 60).with_faults(busy_until(10)).run();
+    assert!(results.shares[&0] > 0 && results.shares[&1] > results.shares[&0] && results.quarantined.is_empty());
+    assert_all_well(&small(1, 1).with_faults(busy_until(100)).run(), 1);
+    assert!(small(1, 1).with_faults(busy_until(140)).run().stranded);
 }
 
 #[test]
 fn a_pool_takes_as_many_free_cards_as_it_was_asked_for() {
-    let setup = small(6, 40).with_fate(|_, worker, _, _| [0, 2].contains(&worker).then(|| Fault::cuda(46)));
-    let story = Setup { pool_limit: Some(2), ..setup }.run();
-    assert_eq!(story.shares.keys().collect::<Vec<_>>(), [&1, &3]);
+    let setup = small(6, 40).with_faults(|_, worker, _, _| [0, 2].contains(&worker).then(|| Fault::cuda(46)));
+    let results = Setup { pool_limit: Some(2), ..setup }.run();
+    assert_eq!(results.shares.keys().collect::<Vec<_>>(), [&1, &3]);
 }
 
 #[test]
 fn a_sample_audit_finds_a_bad_card_and_its_unchecked_work_is_redone() {
-    let setup = small(3, 1).with_fate(|_, worker, launch, _| launch.filter(|_| worker == 1).map(|_| Fault::corrupt()));
-    let story = Setup { samples: 40_000, ..setup }.run();
-    assert_all_well(&story, 1);
-    assert!(story.faults.iter().all(|&fault| fault == (1, FaultKind::Corrupt)));
-    assert_eq!(story.quarantined, [1]);
+    let setup =
+        small(3, 1).with_faults(|_, worker, launch, _| launch.filter(|_| worker == 1).map(|_| Fault::corrupt()));
+    let results = Setup { samples: 40_000, ..setup }.run();
+    assert_all_well(&results, 1);
+    assert!(results.faults.iter().all(|&fault| fault == (1, FaultKind::Corrupt)));
+    assert_eq!(results.quarantined, [1]);
 }
 
 #[test]
 fn without_an_audit_a_wrong_result_goes_unseen() {
-    let mut setup = small(1, 1).with_fate(|_, _, launch, _| launch.map(|_| Fault::corrupt()));
+    let mut setup = small(1, 1).with_faults(|_, _, launch, _| launch.map(|_| Fault::corrupt()));
     setup.policy.audit = 0.0;
     assert_eq!(setup.run().tainted, 1);
 }
@@ -235,19 +244,19 @@ fn a_time_limit_leaves_an_even_image_with_no_empty_pixel() {
 #[test]
 fn adaptive_sampling_gives_each_patch_its_own_samples_through_faults_and_lost_audits() {
     for seed in 0..12 {
-        let mut setup = small(4, 4).with_fate(|_, _, launch, draw| any_fault(launch, draw, 0.15));
+        let mut setup = small(4, 4).with_faults(|_, _, launch, draw| any_fault(launch, draw, 0.15));
         setup = Setup { seed, samples: 400, clean_at: Some(if seed < 6 { speckled } else { blotchy }), ..setup };
         setup.policy.audit = [0.3, 1.0][seed as usize % 2];
-        let story = setup.run();
-        assert!(story.ends.len() == 4 && !story.faults.is_empty(), "seed {seed}: {:?}", story.failed);
+        let results = setup.run();
+        assert!(results.ends.len() == 4 && !results.faults.is_empty(), "seed {seed}: {:?}", results.failed);
     }
 }
 
 #[test]
 fn scaling_with_adaptive_sampling_keeps_the_devices_busy() {
     for (devices, frames) in [(1, 1), (8, 16)] {
-        let story = Setup { clean_at: Some(blotchy), ..Setup::new(devices, frames, [1920, 1080], 4096) }.run();
-        let sampling = story.shares.values().sum::<u64>() as f64 / H100_RATE / (story.seconds() * devices as f64);
+        let results = Setup { clean_at: Some(blotchy), ..Setup::new(devices, frames, [1920, 1080], 4096) }.run();
+        let sampling = results.shares.values().sum::<u64>() as f64 / H100_RATE / (results.seconds() * devices as f64);
         println!("{frames} adaptive frames on {devices}: {:.1}% of the time on samples that count", 100.0 * sampling);
         assert!(sampling > 0.93);
     }
@@ -256,8 +265,12 @@ fn scaling_with_adaptive_sampling_keeps_the_devices_busy() {
 #[test]
 fn launches_stay_short_on_any_device() {
     for rate in [0.5e6, 20e6, 2e9] {
-        let story = Setup { rates: vec![rate], ..Setup::new(1, 3, [640, 360], (rate / 1e5) as u32) }.run();
-        assert!((0.05..0.14).contains(&story.longest_launch), "{} s at {rate} samples a second", story.longest_launch);
+        let results = Setup { rates: vec![rate], ..Setup::new(1, 3, [640, 360], (rate / 1e5) as u32) }.run();
+        assert!(
+            (0.05..0.14).contains(&results.longest_launch),
+            "{} s at {rate} samples a second",
+            results.longest_launch
+        );
     }
 }
 

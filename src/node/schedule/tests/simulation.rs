@@ -27,8 +27,8 @@ const RATES_KNOWN: Duration = Duration::from_millis(100);
 const PREPARE: Duration = Duration::from_millis(2);
 const WRITE: Duration = Duration::from_millis(40);
 
-/// What befalls a start, when there is no launch, or a launch. It is given a random number from 0 to 1.
-pub type Fate<'a> = Box<dyn FnMut(Duration, WorkerId, Option<&Launch>, f64) -> Option<Fault> + 'a>;
+/// Chooses the fault, if any, of a launch, or without one of a worker's start. It is given a random number from 0 to 1.
+pub type FaultModel<'a> = Box<dyn FnMut(Duration, WorkerId, Option<&Launch>, f64) -> Option<Fault> + 'a>;
 
 pub struct Setup<'a> {
     /// Each device's pixel samples a second.
@@ -41,11 +41,11 @@ pub struct Setup<'a> {
     /// For adaptive sampling: the samples at which each patch is clean enough.
     pub clean_at: Option<fn(Rect) -> u32>,
     pub seed: u64,
-    pub fate: Fate<'a>,
+    pub fault_model: FaultModel<'a>,
 }
 
 #[derive(Debug, Default)]
-pub struct Story {
+pub struct Results {
     /// When each frame's last sum was merged, counted from when the devices were first ready.
     pub ends: BTreeMap<u64, f64>,
     /// The fewest and the most samples of a pixel, in any frame.
@@ -66,14 +66,14 @@ pub struct Story {
     pub scheduling: Duration,
 }
 
-impl Story {
+impl Results {
     pub fn seconds(&self) -> f64 {
         self.ends.values().copied().fold(0.0, f64::max)
     }
 }
 
-enum Happening {
-    /// Void if the worker's life has moved on.
+enum SimEvent {
+    /// Ignored if the worker's process, counted by `life`, has been replaced since.
     Opened {
         life: u64,
     },
@@ -106,18 +106,18 @@ struct Tile {
     stopped: Patches,
 }
 
-struct World<'a> {
+struct Simulation<'a> {
     setup: Setup<'a>,
     scheduler: Scheduler,
     now: Duration,
-    agenda: BTreeMap<(Duration, u64), (WorkerId, Happening)>,
+    agenda: BTreeMap<(Duration, u64), (WorkerId, SimEvent)>,
     counter: u64,
     cards: Vec<Card>,
     films: BTreeMap<FrameKey, (Vec<Tile>, WorkerId)>,
     opened: u64,
     unwritten: usize,
     preparing: bool,
-    story: Story,
+    results: Results,
 }
 
 impl<'a> Setup<'a> {
@@ -140,12 +140,15 @@ impl<'a> Setup<'a> {
             samples,
             clean_at: None,
             seed: 1,
-            fate: Box::new(|_, _, _, _| None),
+            fault_model: Box::new(|_, _, _, _| None),
         }
     }
 
-    pub fn with_fate(self, fate: impl FnMut(Duration, WorkerId, Option<&Launch>, f64) -> Option<Fault> + 'a) -> Self {
-        Self { fate: Box::new(fate), ..self }
+    pub fn with_faults(
+        self,
+        fault_model: impl FnMut(Duration, WorkerId, Option<&Launch>, f64) -> Option<Fault> + 'a,
+    ) -> Self {
+        Self { fault_model: Box::new(fault_model), ..self }
     }
 
     /// The samples that a patch is to end with.
@@ -153,7 +156,7 @@ impl<'a> Setup<'a> {
         self.clean_at.map_or(self.samples, |clean_at| clean_at(patch).min(self.samples))
     }
 
-    /// It foresees nothing.
+    /// Unlike the real one, it does not estimate where patches will stop.
     fn verdict(&self, tile: TileId, epoch: u32, samples: u32) -> Option<Verdict> {
         let (clean_at, patches) = (self.clean_at?, || Patches::cutting(self.grid.rect(tile)));
         let stopped: Patches = patches().filter(|&patch| clean_at(patch) <= samples).collect();
@@ -162,97 +165,98 @@ impl<'a> Setup<'a> {
         Some(Verdict { tile, epoch, samples, stopped, most, likely: most })
     }
 
-    pub fn run(self) -> Story {
+    pub fn run(self) -> Results {
         let mut scheduler = Scheduler::new(self.policy, self.seed << 40);
         self.rates.iter().for_each(|_| scheduler.add_worker(self.pool_limit.is_some(), None));
         scheduler.limit_pool(self.pool_limit.unwrap_or(usize::MAX));
         let cards = self.rates.iter().map(|_| Card::default()).collect();
-        let (now, agenda, films, opened, unwritten, preparing, story) = Default::default();
+        let (now, agenda, films, opened, unwritten, preparing, results) = Default::default();
         let counter = self.seed << 32;
-        World { setup: self, scheduler, now, agenda, counter, cards, films, opened, unwritten, preparing, story }.run()
+        Simulation { setup: self, scheduler, now, agenda, counter, cards, films, opened, unwritten, preparing, results }
+            .run()
     }
 }
 
-impl World<'_> {
-    fn run(mut self) -> Story {
-        while self.story.ends.len() + self.story.failed.len() < self.setup.frames as usize {
+impl Simulation<'_> {
+    fn run(mut self) -> Results {
+        while self.results.ends.len() + self.results.failed.len() < self.setup.frames as usize {
             assert!(self.now < Duration::from_secs(1_000_000), "the run does not end");
             let started = Instant::now();
             self.scheduler.set_ending(self.opened == self.setup.frames);
             let orders = self.scheduler.plan(self.now);
             let wanted = !self.preparing && self.scheduler.wants_frame(self.now, window::lead(PREPARE));
-            self.story.scheduling += started.elapsed();
+            self.results.scheduling += started.elapsed();
             orders.into_iter().for_each(|order| self.carry_out(order));
             if self.scheduler.is_stranded(self.now) {
-                self.story.stranded = true;
+                self.results.stranded = true;
                 break;
             }
             let room = self.unwritten < window::most_open_frames(self.setup.grid.pixels(), self.cards.len(), u64::MAX);
             if wanted && room && self.opened < self.setup.frames {
                 self.preparing = true;
-                self.after(PREPARE, 0, Happening::Prepared);
+                self.after(PREPARE, 0, SimEvent::Prepared);
             }
             self.step();
         }
-        self.story
+        self.results
     }
 
     fn step(&mut self) {
         let (wake, next) = (self.scheduler.next_wake(self.now), self.agenda.first_key_value().map(|(key, _)| key.0));
-        let ended = self.story.ends.len() + self.story.failed.len() == self.setup.frames as usize;
+        let ended = self.results.ends.len() + self.results.failed.len() == self.setup.frames as usize;
         match (wake, next) {
             (Some(wake), _) if next.is_none_or(|next| wake < next) => self.now = wake,
             (_, None) => assert!(ended, "the run has stalled: {:#?}", self.scheduler),
             _ => {
-                let ((time, _), (worker, happening)) = self.agenda.pop_first().unwrap();
+                let ((time, _), (worker, event)) = self.agenda.pop_first().unwrap();
                 self.now = time;
-                self.happen(worker, happening);
+                self.handle(worker, event);
             }
         }
     }
 
-    fn after(&mut self, delay: Duration, worker: WorkerId, happening: Happening) {
+    fn after(&mut self, delay: Duration, worker: WorkerId, event: SimEvent) {
         self.counter += 1;
-        self.agenda.insert((self.now + delay, self.counter), (worker, happening));
+        self.agenda.insert((self.now + delay, self.counter), (worker, event));
     }
 
-    fn fate(&mut self, worker: WorkerId, launch: Option<&Launch>) -> Option<Fault> {
+    fn fault_model(&mut self, worker: WorkerId, launch: Option<&Launch>) -> Option<Fault> {
         self.counter += 1;
-        (self.setup.fate)(self.now, worker, launch, split_mix(self.counter) as f64 / u64::MAX as f64)
+        (self.setup.fault_model)(self.now, worker, launch, split_mix(self.counter) as f64 / u64::MAX as f64)
     }
 
     fn report(&mut self, worker: WorkerId, report: Report) {
-        self.after(MESSAGE, worker, Happening::Report(report));
+        self.after(MESSAGE, worker, SimEvent::Report(report));
     }
 
-    fn happen(&mut self, worker: WorkerId, happening: Happening) {
-        match happening {
-            Happening::Opened { life } | Happening::LaunchEnds { life, .. } if life != self.cards[worker].life => {}
-            Happening::Opened { .. } => match self.fate(worker, None) {
+    fn handle(&mut self, worker: WorkerId, event: SimEvent) {
+        match event {
+            SimEvent::Opened { life } | SimEvent::LaunchEnds { life, .. } if life != self.cards[worker].life => {}
+            SimEvent::Opened { .. } => match self.fault_model(worker, None) {
                 Some(fault) => self.fail(worker, fault),
                 None => self.report(worker, Report::Ready { class: "simulated".into() }),
             },
-            Happening::LaunchEnds { seconds, .. } => self.end_launch(worker, seconds),
-            Happening::Merge { launch, corrupt } => {
+            SimEvent::LaunchEnds { seconds, .. } => self.end_launch(worker, seconds),
+            SimEvent::Merge { launch, corrupt } => {
                 let findings = self.merge(worker, &launch, corrupt);
                 self.report(worker, Report::Merged(findings));
             }
-            Happening::Report(report) => {
+            SimEvent::Report(report) => {
                 let started = Instant::now();
                 self.scheduler.report(self.now, worker, report);
-                self.story.scheduling += started.elapsed();
+                self.results.scheduling += started.elapsed();
             }
-            Happening::Prepared => {
+            SimEvent::Prepared => {
                 let (key, Setup { grid, samples, policy, .. }) = (FrameKey(self.opened), &self.setup);
                 let (goal, started) = (SampleRange { start: 0, end: *samples }, Instant::now());
                 let backlog = Backlog::new(*grid, goal, |_| SampleSet::default(), policy.time_limit.is_some());
                 let verdicts: Option<Vec<_>> = grid.tiles().map(|tile| self.setup.verdict(tile, 0, 0)).collect();
                 self.scheduler.open(key, verdicts.into_iter().fold(backlog, Backlog::adaptive));
-                self.story.scheduling += started.elapsed();
+                self.results.scheduling += started.elapsed();
                 self.films.insert(key, (vec![Tile::default(); grid.tile_count() as usize], 0));
                 (self.opened, self.unwritten, self.preparing) = (self.opened + 1, self.unwritten + 1, false);
             }
-            Happening::Written => self.unwritten -= 1,
+            SimEvent::Written => self.unwritten -= 1,
         }
     }
 
@@ -260,13 +264,13 @@ impl World<'_> {
         let Card { life, ref queue, .. } = self.cards[worker];
         let Some(launch) = queue.front() else { return };
         let seconds = LAUNCH_OVERHEAD_SECONDS + launch.paths() as f64 / self.setup.rates[worker];
-        self.story.longest_launch = self.story.longest_launch.max(seconds);
-        self.after(Duration::from_secs_f64(seconds), worker, Happening::LaunchEnds { life, seconds });
+        self.results.longest_launch = self.results.longest_launch.max(seconds);
+        self.after(Duration::from_secs_f64(seconds), worker, SimEvent::LaunchEnds { life, seconds });
     }
 
     fn end_launch(&mut self, worker: WorkerId, seconds: f64) {
         let launch = self.cards[worker].queue.pop_front().unwrap();
-        let fault = self.fate(worker, Some(&launch));
+        let fault = self.fault_model(worker, Some(&launch));
         let corrupt = fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Corrupt);
         if let Some(fault) = fault.filter(|_| !corrupt) {
             return self.fail(worker, fault);
@@ -277,7 +281,7 @@ impl World<'_> {
         card.merger_free =
             card.merger_free.max(self.now) + Duration::from_secs_f64(pixels as f64 * MERGE_SECONDS_PER_PIXEL);
         let delay = card.merger_free - self.now;
-        self.after(delay, worker, Happening::Merge { launch, corrupt });
+        self.after(delay, worker, SimEvent::Merge { launch, corrupt });
         self.begin_launch(worker);
     }
 
@@ -340,7 +344,7 @@ impl World<'_> {
             Command::Start | Command::NewContext => {
                 card.failed = false;
                 let life = card.life;
-                self.after(START, worker, Happening::Opened { life });
+                self.after(START, worker, SimEvent::Opened { life });
             }
             Command::Halt => {
                 card.life += 1;
@@ -357,7 +361,7 @@ impl World<'_> {
                 let tile = &mut self.films.get_mut(&key).unwrap().0[tile.index()];
                 *tile = Tile { epoch: tile.epoch + 1, ..Tile::default() };
             }),
-            Order::Rendered(key, tally) => {
+            Order::Rendered(key, summary) => {
                 let (film, last) = self.films.remove(&key).unwrap();
                 let (setup, mut held, mut is_complete) = (&self.setup, 0, true);
                 for (id, tile) in setup.grid.tiles().zip(&film) {
@@ -371,32 +375,32 @@ impl World<'_> {
                         is_complete &= samples == goal.end && tile.samples.covers(goal);
                     }
                 }
-                assert_eq!(is_complete, tally.complete);
-                assert!(tally.complete || self.setup.policy.time_limit.is_some());
-                assert_eq!(held, tally.shares.iter().map(|(_, samples)| samples).sum::<u64>());
+                assert_eq!(is_complete, summary.complete);
+                assert!(summary.complete || self.setup.policy.time_limit.is_some());
+                assert_eq!(held, summary.shares.iter().map(|(_, samples)| samples).sum::<u64>());
                 for count in film.iter().map(|tile| tile.samples.count()) {
-                    let (fewest, most) = self.story.sample_counts.unwrap_or((count, count));
-                    self.story.sample_counts = Some((fewest.min(count), most.max(count)));
+                    let (fewest, most) = self.results.sample_counts.unwrap_or((count, count));
+                    self.results.sample_counts = Some((fewest.min(count), most.max(count)));
                 }
-                tally
+                summary
                     .shares
                     .iter()
-                    .for_each(|&(worker, samples)| *self.story.shares.entry(worker).or_default() += samples);
+                    .for_each(|&(worker, samples)| *self.results.shares.entry(worker).or_default() += samples);
                 if self.now > START + RATES_KNOWN {
-                    *self.story.last_merges.entry(last).or_default() += 1;
+                    *self.results.last_merges.entry(last).or_default() += 1;
                 }
-                self.story.tainted += usize::from(film.iter().any(|tile| tile.wrong));
-                self.story.ends.insert(key.0, self.now.saturating_sub(START).as_secs_f64());
-                self.after(WRITE, 0, Happening::Written);
+                self.results.tainted += usize::from(film.iter().any(|tile| tile.wrong));
+                self.results.ends.insert(key.0, self.now.saturating_sub(START).as_secs_f64());
+                self.after(WRITE, 0, SimEvent::Written);
             }
             Order::Failed { frame, sample, .. } => {
                 self.films.remove(&frame);
-                self.story.failed.insert(frame.0, sample);
-                self.after(WRITE, 0, Happening::Written);
+                self.results.failed.insert(frame.0, sample);
+                self.after(WRITE, 0, SimEvent::Written);
             }
-            Order::Skipped { sample, .. } => self.story.skipped.push(sample),
-            Order::Faulted { worker, fault, .. } => self.story.faults.push((worker, fault.kind)),
-            Order::Quarantined { worker, .. } => self.story.quarantined.push(worker),
+            Order::Skipped { sample, .. } => self.results.skipped.push(sample),
+            Order::Faulted { worker, fault, .. } => self.results.faults.push((worker, fault.kind)),
+            Order::Quarantined { worker, .. } => self.results.quarantined.push(worker),
             Order::Recovered { .. } => {}
         }
     }
