@@ -21,11 +21,11 @@
 
 mod storage;
 
+mod film;
+
 mod job;
 
 mod scene;
-
-mod film;
 
 mod kernel;
 

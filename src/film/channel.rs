@@ -1,7 +1,6 @@
 //! The film's table of channels: what each word of a pixel means, and how two pixels combine.
 
 use super::ids;
-use crate::job::{Job, Pass};
 
 pub const BLOCK_WORDS: usize = 4;
 
@@ -55,28 +54,6 @@ impl Channel {
         (Self::ObjectIds, "object_ids"),
         (Self::MaterialIds, "material_ids"),
     ];
-
-    fn blocks_in(self, job: &Job) -> usize {
-        let settings = &job.compositing;
-        let wants = |passes: &[Pass]| usize::from(passes.iter().any(|pass| settings.passes.contains(pass)));
-        // Twice the ids that are written, so that those can be chosen by their counts.
-        let id_blocks = 2 * usize::from(settings.cryptomatte_levels) / BLOCK_WORDS;
-        match self {
-            Self::Image => 1,
-            Self::Direct => wants(&[Pass::Direct, Pass::Indirect]),
-            Self::LightGroups => settings.light_groups.len() + usize::from(!settings.light_groups.is_empty()),
-            Self::Albedo => wants(&[Pass::Albedo]),
-            Self::Normal => wants(&[Pass::Normal]),
-            Self::DenoisingAlbedo => wants(&[Pass::DenoisingAlbedo]).max(job.denoise.into()),
-            Self::DenoisingNormal => wants(&[Pass::DenoisingNormal]).max(job.denoise.into()),
-            Self::Half => wants(&[Pass::Variance]).max(job.noise_threshold.is_some().into()),
-            Self::Clear => usize::from(settings.has_alpha()),
-            Self::Centre => wants(&[Pass::Depth, Pass::Position]),
-            Self::Motion => wants(&[Pass::Motion, Pass::Vector]),
-            Self::ObjectIds => wants(&[Pass::CryptomatteObject]) * id_blocks,
-            Self::MaterialIds => wants(&[Pass::CryptomatteMaterial]) * id_blocks,
-        }
-    }
 }
 
 /// The channels that a film has.
@@ -94,10 +71,11 @@ impl Channels {
         Self { starts }
     };
 
-    pub fn of(job: &Job) -> Self {
+    /// `blocks_in` gives 0 for a channel that the film lacks.
+    pub fn new(blocks_in: impl Fn(Channel) -> usize) -> Self {
         let mut starts = [0; _];
         for (index, (channel, _)) in Channel::ALL.into_iter().enumerate() {
-            starts[index + 1] = starts[index] + channel.blocks_in(job) as u8;
+            starts[index + 1] = starts[index] + blocks_in(channel) as u8;
         }
         Self { starts }
     }

@@ -9,19 +9,21 @@ mod grid;
 pub mod ids;
 mod patches;
 mod pixel;
+mod region;
 mod samples;
 mod shard;
 mod sums;
 #[cfg(test)]
-pub mod testing;
+pub mod tests;
 mod tile;
 mod unit;
 
 pub use channel::{BLOCK_WORDS, Block, Channel, Channels};
 pub use fingerprint::Fingerprint;
 pub use grid::{Grid, TileId};
-pub use patches::Patches;
+pub use patches::{PATCH_SIDE, Patches};
 pub use pixel::Pixel;
+pub use region::{Region, Resolution};
 pub use samples::SampleSet;
 pub use shard::Shard;
 pub use sums::Film;

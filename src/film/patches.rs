@@ -1,7 +1,9 @@
 //! The fixed grid of 8 by 8 pixels on which adaptive sampling stops.
 
 use super::Rect;
-use crate::job::PATCH_SIDE;
+
+/// Adaptive sampling stops squares of this many pixels a side, on a grid that starts at the frame's corner.
+pub const PATCH_SIDE: u32 = 8;
 
 /// Some patches of one tile, which starts at the corner of a patch and is at most [`Patches::LARGEST_TILE`] a side.
 ///

@@ -331,7 +331,7 @@ fn contains(Unit { rect: outer, samples }: Unit, inner: Unit) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::film::testing::{by, film, picture, range, render, result};
+    use crate::film::tests::{by, film, picture, range, render, result};
 
     #[test]
     fn the_picture_depends_on_neither_tile_size_nor_order() {

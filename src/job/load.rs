@@ -5,8 +5,9 @@ use std::io::Read;
 use std::path::Path;
 
 use super::paths::{self, Folders};
-use super::tree::{Entry, Node, Origin, Problem, Value};
-use super::{Job, Overrides, build, check, yaml};
+use super::schema::check;
+use super::syntax::{Entry, Node, Origin, Problem, Value, yaml};
+use super::{Job, Overrides, keys};
 
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
@@ -52,7 +53,7 @@ pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
     let lines = problems.iter().take(MAX_PROBLEMS).map(|Problem { origin, message }| match origin {
         Origin::Manifest(node) if is_manifest(path) => format!("{}: {message}", at(yaml::locate(text, *node))),
         Origin::Manifest(_) => format!("{name}: {message}"),
-        Origin::Flag(flag) => format!("{name}: {}: {message}", flag.typed()),
+        Origin::Flag(flag) => format!("{name}: {}: {message}", flag.typed),
     });
     Err(Error(lines.collect::<Vec<_>>().join("\n") + &suspect))
 }
@@ -88,5 +89,5 @@ fn interpret(mut root: Node, overrides: &Overrides, source: &Path, folders: &Fol
     if !problems.is_empty() {
         return Err(problems);
     }
-    build::build(&root, source, folders).map_err(|problem| vec![problem])
+    keys::build(&root, source, folders).map_err(|problem| vec![problem])
 }

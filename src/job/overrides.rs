@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::tree::{Entry, Node, Origin, Problem, Value, quote};
-use super::{PathMap, check, keys, yaml};
+use super::keys;
+use super::paths::PathMap;
+use super::schema::check;
+use super::syntax::{Entry, Flag, Node, Origin, Problem, Value, quote, yaml};
 
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
@@ -70,13 +72,9 @@ impl Overrides {
 }
 
 impl Override {
-    /// What messages call it.
-    pub(super) fn typed(&self) -> String {
-        self.flag.clone().unwrap_or_else(|| format!("--set {}={}", self.key, self.value))
-    }
-
     fn apply(&self, root: &mut Node) -> Result<(), Problem> {
-        let origin = Origin::Flag(self.clone().into());
+        let typed = self.flag.clone().unwrap_or_else(|| format!("--set {}={}", self.key, self.value));
+        let origin = Origin::Flag(Flag { typed, folder: self.folder.clone() }.into());
         let refuse = |message| Problem { origin: origin.clone(), message };
         let new = match self.value.as_str() {
             "" => Node { value: Value::Null, origin: origin.clone() },

@@ -1,10 +1,11 @@
 //! Makes a manifest's paths absolute, and finds the files that it names.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::tree::{Node, Origin, Problem};
-use super::{Output, PathMap, suggest};
+use super::{PathMap, tidy};
+use crate::job::model::Output;
+use crate::job::syntax::{Node, Origin, Problem, spelling};
 
 /// What places a manifest's paths on this machine.
 pub struct Folders {
@@ -51,26 +52,6 @@ impl Folders {
     }
 }
 
-/// An absolute path without `.` and `..`. Links are followed only as far as that needs.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            tidied = if tidied.is_symlink() { tidied.canonicalize().unwrap_or(tidied) } else { tidied };
-            tidied.pop();
-        } else {
-            tidied.push(component);
-        }
-    }
-    tidied
-}
-
-/// One name for a place, however it is reached and whether or not it exists yet.
-pub fn real(path: &Path) -> PathBuf {
-    let known = |ancestor: &Path| Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?));
-    tidy(&path.ancestors().find_map(known).unwrap_or_else(|| path.to_owned()))
-}
-
 /// The error gives the cause, and a likely cure.
 pub fn readable(path: &Path) -> Result<(), String> {
     let error = match fs::metadata(path) {
@@ -90,7 +71,7 @@ pub fn readable(path: &Path) -> Result<(), String> {
     }
     let siblings = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
     let siblings: Vec<_> = siblings.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    Err(match suggest::closest(&name, siblings.iter().map(String::as_str).filter(|sibling| *sibling != name)) {
+    Err(match spelling::closest(&name, siblings.iter().map(String::as_str).filter(|sibling| *sibling != name)) {
         Some(sibling) => format!("there is no such file; did you mean `{sibling}`?"),
         None => "there is no such file".into(),
     })

@@ -1,10 +1,13 @@
-//! A job as plain data: every default is resolved, every value is in range and every path is absolute.
+//! A job, and the defaults of its keys.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::files::choice;
-use super::{Compositing, DepthOfField, FileSettings, Frames, MotionBlur, Output, Region, Shot};
+use super::choice::choice;
+use super::{
+    Camera, Compositing, DepthOfField, Environment, FileSettings, Frames, LightUnits, MotionBlur, Output, Shot,
+};
+use crate::film::{Region, Resolution};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -49,55 +52,8 @@ pub struct Job {
     pub checkpoint: CheckpointSettings,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Camera {
-    /// The scene's first camera, else one that frames the scene.
-    Auto,
-    Named(String),
-    /// `position` differs from `look_at`, and `up` does not lie along the line between them.
-    LookAt {
-        position: [f32; 3],
-        look_at: [f32; 3],
-        up: [f32; 3],
-        /// Vertical at any aspect, in degrees.
-        fov: f32,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Environment {
-    /// An equirectangular map. `rotation` turns it about +Y, in degrees, by the right-hand rule.
-    Map { file: PathBuf, intensity: f32, rotation: f32 },
-    /// The same radiance from every direction, with the manifest's `intensity` multiplied in.
-    Color([f32; 3]),
-    /// The one that a scene with no light gets.
-    Neutral { intensity: f32, rotation: f32 },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub struct Resolution {
-    pub width: u32,
-    pub height: u32,
-}
-
-impl Resolution {
-    pub fn pixels(self) -> u64 {
-        u64::from(self.width) * u64::from(self.height)
-    }
-}
-
 choice! {
     Filter { BlackmanHarris = "blackman-harris", Box = "box", Gaussian = "gaussian" }
-}
-
-/// What the numbers on a scene's punctual lights mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LightUnits {
-    /// `Photometric` for a file that Blender wrote, and `Unitless` otherwise.
-    Auto,
-    /// 683 lux reads as an irradiance of 1.
-    Photometric,
-    Unitless,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,7 +72,7 @@ impl Job {
     }
 
     /// The job of a manifest at `source` that sets nothing but `scene`.
-    pub(super) fn with_defaults(source: &Path, scene: &Path) -> Job {
+    pub(in crate::job) fn with_defaults(source: &Path, scene: &Path) -> Job {
         let folder = source.with_file_name("output");
         let stem = source.file_stem().unwrap_or_default();
         Job {

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::keys::{self, Key, Shape};
-use super::tree::{Entry, Node, Problem, Value, quote};
-use super::{Frames, suggest};
+use super::suggest;
+use crate::job::keys::{self, Key, Shape};
+use crate::job::model::Frames;
+use crate::job::syntax::{Entry, Node, Problem, Value, quote, spelling};
 
 /// Top-level keys that start so are the user's own: a place for anchors and for other tools' notes.
 pub const OWN_KEYS: &str = "x-";
@@ -114,7 +115,7 @@ fn advise(value: &Value, shape: &Shape) -> Option<String> {
         (Shape::Either(shapes), _) => shapes.iter().find_map(|shape| advise(value, shape)),
         (Shape::OneOrMore(item) | Shape::AnyNumber(item), _) => advise(value, item),
         (Shape::Choice(words), Value::Text(text)) => {
-            suggest::closest(text, words.iter().copied()).map(|word| format!("did you mean `{word}`?"))
+            spelling::closest(text, words.iter().copied()).map(|word| format!("did you mean `{word}`?"))
         }
         (Shape::Integer(..) | Shape::Number(..), Value::Text(text)) if text.contains(',') => {
             Some("write numbers without commas, and with `.` before a fraction".into())

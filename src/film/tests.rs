@@ -3,8 +3,8 @@
 
 use tempfile::TempDir;
 
-use super::{Contributor, Film, Grid, SampleRange, Unit};
-use crate::job::{Job, Resolution};
+use super::{Contributor, Film, Grid, Resolution, SampleRange, Unit};
+use crate::job::Job;
 
 /// A job of 8 samples at the size of [`film`], in a folder of its own.
 pub fn job() -> (TempDir, Job) {

@@ -4,21 +4,21 @@ use std::path::Path;
 
 use glam::Vec3;
 
-use super::paths::Folders;
-use super::tree::{Node, Problem};
-use super::{
-    Camera, DepthOfField, Environment, Filter, Job, LightUnits, MotionBlur, Output, Resolution, Shot, clash, keys,
-};
+use super::{compositing, crop, files, optics, shot, table};
+use crate::film::Resolution;
+use crate::job::model::{Camera, Environment, Filter, Job, LightUnits, Output, clash};
+use crate::job::paths::{self, Folders};
+use crate::job::syntax::{Node, Problem};
 
 pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Problem> {
-    let shot = Shot::build(root, folders)?;
+    let shot = shot::read(root, folders)?;
     let default = Job::with_defaults(source, &shot.files[0].path);
     let light_units = [LightUnits::Auto, LightUnits::Photometric, LightUnits::Unitless];
     let mut job = Job {
         shot,
         camera: root.get("camera").map(camera).transpose()?.unwrap_or(default.camera),
-        depth_of_field: DepthOfField::build(root),
-        motion_blur: MotionBlur::build(root),
+        depth_of_field: optics::depth_of_field(root),
+        motion_blur: optics::motion_blur(root),
         environment: root.get("environment").map(|node| environment(node, folders)).transpose()?,
         frames: root.frames("frames").unwrap_or(default.frames),
         wants_all_frames: root.text("frames") == Some("all"),
@@ -32,12 +32,12 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         seed: root.integer("seed").unwrap_or(default.seed),
         filter: root.choice("filter", Filter::WORDS, Filter::ALL).unwrap_or(default.filter),
         exposure: root.number("exposure").unwrap_or(default.exposure),
-        light_units: root.choice("light_units", keys::LIGHT_UNITS, light_units).unwrap_or(default.light_units),
+        light_units: root.choice("light_units", table::LIGHT_UNITS, light_units).unwrap_or(default.light_units),
         tile_size: root.integer("tile_size"),
         ..default
     };
     if let Some(node) = root.get("crop") {
-        job.crop = super::region::read(node, job.resolution)?;
+        job.crop = crop::read(node, job.resolution)?;
     }
     if let Some(node) = root.get("output") {
         outputs(node, folders, &mut job)?;
@@ -45,8 +45,8 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
     if let Some(node) = root.get("denoise").filter(|_| job.denoise) {
         add_raw_outputs(node, &mut job)?;
     }
-    job.files = super::files::read(root, &job)?;
-    job.compositing = super::compositing::read(root, &job)?;
+    job.files = files::read(root, &job)?;
+    job.compositing = compositing::read(root, &job)?;
     if let Some(node) = root.get("checkpoint") {
         let checkpoint = &mut job.checkpoint;
         checkpoint.every = node.duration("every").unwrap_or(checkpoint.every);
@@ -79,8 +79,8 @@ fn camera(node: &Node) -> Result<Camera, Problem> {
 fn environment(node: &Node, folders: &Folders) -> Result<Environment, Problem> {
     let intensity = node.number("intensity").unwrap_or(1.0);
     let rotation = node.number("rotation").unwrap_or(0.0);
-    let short = node.as_text().map(|text| (if text == keys::NEUTRAL { keys::NEUTRAL } else { "file" }, node));
-    let given = ["file", "color", keys::NEUTRAL].map(|key| Some((key, node.switched_on(key)?)));
+    let short = node.as_text().map(|text| (if text == table::NEUTRAL { table::NEUTRAL } else { "file" }, node));
+    let given = ["file", "color", table::NEUTRAL].map(|key| Some((key, node.switched_on(key)?)));
     let mut sources: Vec<_> = given.into_iter().flatten().chain(short).collect();
     // The command line's choice replaces the manifest's.
     if sources.iter().any(|(_, source)| source.is_override()) {
@@ -91,7 +91,7 @@ fn environment(node: &Node, folders: &Folders) -> Result<Environment, Problem> {
             return Err(at.problem(format!("an environment has `{first}` or `{second}`, not both; remove one")));
         }
         [("file", file)] => Environment::Map { file: folders.file(file)?, intensity, rotation },
-        [(keys::NEUTRAL, _)] => Environment::Neutral { intensity, rotation },
+        [(table::NEUTRAL, _)] => Environment::Neutral { intensity, rotation },
         _ => Environment::Color(node.vector("color").unwrap_or([1.0; 3]).map(|channel| channel * intensity)),
     })
 }
@@ -99,8 +99,8 @@ fn environment(node: &Node, folders: &Folders) -> Result<Environment, Problem> {
 fn resolution(node: &Node) -> Result<Resolution, Problem> {
     let [width, height] = [0, 1].map(|side| node.items()[side].as_integer().unwrap_or_default());
     let resolution = Resolution { width, height };
-    if resolution.pixels() > keys::MAX_PIXELS {
-        let most = keys::MAX_PIXELS;
+    if resolution.pixels() > table::MAX_PIXELS {
+        let most = table::MAX_PIXELS;
         return Err(node.problem(format!("{width}x{height} is more than the {most} pixels that a frame may have")));
     }
     Ok(resolution)
@@ -132,7 +132,7 @@ fn outputs(node: &Node, folders: &Folders, job: &mut Job) -> Result<(), Problem>
             return Err(item.problem(message));
         }
         if let Some(Environment::Map { file, .. }) = &job.environment
-            && super::paths::real(file) == super::paths::real(&pattern)
+            && paths::real(file) == paths::real(&pattern)
         {
             return Err(item.problem("this output is the job's own environment map; give it another name"));
         }

@@ -1,7 +1,7 @@
 //! The manifest that `init` writes: every key with its meaning, a few of them set and the others ready to be.
 
-use super::Job;
-use super::keys::MANIFEST;
+use crate::job::keys::MANIFEST;
+use crate::job::model::Job;
 
 /// `job` has the values to start from, `scene` is its file as the manifest will find it, and `hints` say more of a key.
 pub fn template(job: &Job, scene: &str, hints: &[(&str, String)]) -> String {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::check::OWN_KEYS;
-use super::keys::{self, Key, Shape};
+use crate::job::keys::{self, Key, Shape};
 
 pub fn schema() -> Value {
     let mut schema = map(keys::MANIFEST);

@@ -1,73 +1,10 @@
 //! The keys that make a shot of bare models: which files, placed how, and the lights, ground and looks to add.
 
-use std::path::{Path, PathBuf};
-
-use super::keys::{COLOR, FRACTION, Key, LENGTH, PLACE, Shape, key};
-use super::lights::{self, ShotLight};
-use super::paths::Folders;
-use super::tree::{Node, Problem};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Shot {
-    /// At least one.
-    pub files: Vec<SceneFile>,
-    pub lights: Vec<ShotLight>,
-    pub ground: Option<Ground>,
-    /// Later ones win.
-    pub materials: Vec<MaterialOverride>,
-    /// The number of frames in which the files' meshes make one turn.
-    pub turntable: Option<u32>,
-    /// Whether a texture or an MTL file that is missing is left out, rather than refused.
-    pub skips_missing_textures: bool,
-}
-
-/// A file is stood upright, scaled, rotated and moved, in that order.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SceneFile {
-    pub path: PathBuf,
-    pub selection: Selection,
-    pub is_z_up: bool,
-    pub scale: [f32; 3],
-    /// Degrees about X, then Y, then Z.
-    pub rotation: [f32; 3],
-    pub position: [f32; 3],
-}
-
-/// Choices among what a glTF file offers, each by name or number. `None` takes the file's default.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Selection {
-    pub scene: Option<String>,
-    pub clips: Option<Vec<String>>,
-    pub variant: Option<String>,
-    /// Unsupported ones to do without, even though the file requires them.
-    pub ignored_extensions: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Ground {
-    /// `None` puts it under the lowest point of the files.
-    pub height: Option<f32>,
-    /// The side of the square. `None` makes it reach the horizon.
-    pub size: Option<f32>,
-    pub color: [f32; 3],
-    pub roughness: f32,
-}
-
-/// Each value that is given replaces both the material's factor and its texture.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MaterialOverride {
-    /// `*` stands for any run of characters.
-    pub name: String,
-    pub color: Option<[f32; 3]>,
-    pub emission: Option<[f32; 3]>,
-    pub alpha: Option<f32>,
-    pub metallic: Option<f32>,
-    pub roughness: Option<f32>,
-    pub specular: Option<f32>,
-    pub ior: Option<f32>,
-    pub transmission: Option<f32>,
-    pub clearcoat: Option<f32>,
-}
+use super::lights;
+use super::shape::{COLOR, FRACTION, Key, LENGTH, PLACE, Shape, key};
+use crate::job::model::{Ground, MaterialOverride, SceneFile, Selection, Shot};
+use crate::job::paths::Folders;
+use crate::job::syntax::{Node, Problem};
 
 const ALBEDO: Shape = Shape::Vector(3, 0.0, 1.0);
 
@@ -158,45 +95,23 @@ const MATERIAL: &[Key] = &[
     key("clearcoat", FRACTION, "1", "The weight of a polished coat."),
 ];
 
-impl Shot {
-    /// One file, as it is.
-    pub fn of(path: &Path) -> Shot {
-        let files = vec![SceneFile::of(path.to_owned())];
-        Shot {
-            files,
-            lights: Vec::new(),
-            ground: None,
-            materials: Vec::new(),
-            turntable: None,
-            skips_missing_textures: false,
-        }
+pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
+    let scene = root.get("scene").ok_or_else(|| root.problem("`scene` is missing; add `scene: FILE.gltf`"))?;
+    let list = |key| root.get(key).map_or(&[][..], Node::items).iter();
+    let stray = [GLTF_SCENE, CLIP, VARIANT, IGNORE_EXTENSIONS]
+        .into_iter()
+        .find_map(|key| Some((root.get(key.name)?, key.name)));
+    if let Some((node, name)) = stray.filter(|_| scene.items().len() > 1) {
+        return Err(node.problem(format!("with several files, put `{name}` beside the `file` that it is for")));
     }
-
-    pub(super) fn build(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
-        let scene = root.get("scene").ok_or_else(|| root.problem("`scene` is missing; add `scene: FILE.gltf`"))?;
-        let list = |key| root.get(key).map_or(&[][..], Node::items).iter();
-        let stray = [GLTF_SCENE, CLIP, VARIANT, IGNORE_EXTENSIONS]
-            .into_iter()
-            .find_map(|key| Some((root.get(key.name)?, key.name)));
-        if let Some((node, name)) = stray.filter(|_| scene.items().len() > 1) {
-            return Err(node.problem(format!("with several files, put `{name}` beside the `file` that it is for")));
-        }
-        Ok(Shot {
-            files: list("scene").map(|node| file(node, root, folders)).collect::<Result<_, _>>()?,
-            lights: list("lights").enumerate().map(lights::read).collect::<Result<_, _>>()?,
-            ground: root.switched_on(GROUND.name).map(ground),
-            materials: list("materials").map(material).collect::<Result<_, _>>()?,
-            turntable: root.switched_on(TURNTABLE.name).map(|node| node.integer("frames").unwrap_or(96)),
-            skips_missing_textures: root.text(MISSING_TEXTURES.name) == Some("skip"),
-        })
-    }
-}
-
-impl SceneFile {
-    fn of(path: PathBuf) -> SceneFile {
-        let selection = Selection::default();
-        SceneFile { path, selection, is_z_up: false, scale: [1.0; 3], rotation: [0.0; 3], position: [0.0; 3] }
-    }
+    Ok(Shot {
+        files: list("scene").map(|node| file(node, root, folders)).collect::<Result<_, _>>()?,
+        lights: list("lights").enumerate().map(lights::read).collect::<Result<_, _>>()?,
+        ground: root.switched_on(GROUND.name).map(ground),
+        materials: list("materials").map(material).collect::<Result<_, _>>()?,
+        turntable: root.switched_on(TURNTABLE.name).map(|node| node.integer("frames").unwrap_or(96)),
+        skips_missing_textures: root.text(MISSING_TEXTURES.name) == Some("skip"),
+    })
 }
 
 fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Problem> {

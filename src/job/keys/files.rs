@@ -1,74 +1,10 @@
 //! The keys that shape a job's files but not its sums: `view`, `exr`, `png` and `jpeg`.
 
-use super::tree::{Node, Problem};
-use super::{Job, OutputFormat};
+use crate::job::model::{ColorSpace, ExrCompression, FileSettings, Job, OutputFormat, View};
+use crate::job::syntax::{Node, Problem};
 
 /// The most that common readers take.
 const JPEG_SIDE: u32 = 65_500;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FileSettings {
-    /// For PNG and JPEG.
-    pub view: View,
-    pub exr_half: bool,
-    pub exr_compression: ExrCompression,
-    pub exr_color_space: ColorSpace,
-    /// 8 or 16.
-    pub png_bits: u8,
-    /// From 1 to 100.
-    pub jpeg_quality: u8,
-}
-
-impl Default for FileSettings {
-    fn default() -> Self {
-        Self {
-            view: View::Srgb,
-            exr_half: false,
-            exr_compression: ExrCompression::Zip,
-            exr_color_space: ColorSpace::Rec709,
-            png_bits: 8,
-            jpeg_quality: 92,
-        }
-    }
-}
-
-/// An enum, with the word for each variant. Outputs record these words, so they never change.
-macro_rules! choice {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),* $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $name { $($variant),* }
-
-        impl $name {
-            pub const WORDS: [&str; Self::ALL.len()] = [$($word),*];
-            pub const ALL: [Self; [$($word),*].len()] = [$(Self::$variant),*];
-
-            pub fn word(self) -> &'static str {
-                Self::WORDS[self as usize]
-            }
-        }
-    };
-}
-
-pub(super) use choice;
-
-choice! {
-    /// How radiance becomes a picture on a display.
-    View { Srgb = "srgb", Agx = "agx", PbrNeutral = "pbr-neutral" }
-}
-
-choice! {
-    /// In the order of OpenEXR's codes for them.
-    ExrCompression {
-        None = "none", Rle = "rle", Zips = "zips", Zip = "zip", Piz = "piz",
-        Pxr24 = "pxr24", B44 = "b44", B44a = "b44a", Dwaa = "dwaa", Dwab = "dwab",
-    }
-}
-
-choice! {
-    /// Both are linear.
-    ColorSpace { Rec709 = "rec709", AcesCg = "acescg" }
-}
 
 pub(super) const PRECISIONS: [&str; 2] = ["float", "half"];
 

@@ -1,51 +1,14 @@
 //! The keys for a compositor: passes, light groups, transparency and the clamp.
 
-use std::collections::BTreeSet;
-
-use super::files::choice;
-use super::keys::{Key, Shape, key};
-use super::tree::{Node, Problem, quote};
-use super::{ExrCompression, Job, OutputFormat};
+use super::shape::{Key, Shape, key};
+use crate::job::model::{
+    Compositing, ExrCompression, Job, LightGroup, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, OutputFormat, Pass,
+};
+use crate::job::syntax::{Node, Problem, quote};
 
 const MAX_LIGHT_GROUPS: usize = 16;
-pub const MAX_CRYPTOMATTE_LEVELS: usize = 16;
-/// The group of the light that is in no other.
-pub const OTHER_LIGHT: &str = "other";
 /// It keeps a channel's name within the 31 bytes that every reader of EXR takes.
 const LONGEST_GROUP_NAME: usize = 23;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Compositing {
-    pub passes: BTreeSet<Pass>,
-    /// A light belongs to the first that names it.
-    pub light_groups: Vec<LightGroup>,
-    /// How many ids are written for a pixel. It is even.
-    pub cryptomatte_levels: u8,
-    pub transparent: bool,
-    /// Names of objects. Here and in a group, `*` stands for any run of characters.
-    pub holdouts: Vec<String>,
-    /// The most radiance that one bounce of indirect light may add to a sample.
-    pub clamp: Option<f32>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct LightGroup {
-    pub name: String,
-    /// Names of lights and of objects.
-    pub lights: Vec<String>,
-    pub materials: Vec<String>,
-    pub environment: bool,
-}
-
-choice! {
-    #[derive(PartialOrd, Ord)]
-    Pass {
-        Albedo = "albedo", Normal = "normal", Depth = "depth", Position = "position", Motion = "motion",
-        Vector = "vector", SampleCount = "sample_count", Variance = "variance", Direct = "direct", Indirect = "indirect",
-        DenoisingAlbedo = "denoising_albedo", DenoisingNormal = "denoising_normal",
-        CryptomatteObject = "cryptomatte_object", CryptomatteMaterial = "cryptomatte_material",
-    }
-}
 
 const NAMES: Shape = Shape::AnyNumber(&Shape::Name);
 
@@ -84,25 +47,6 @@ const GROUP: &[Key] = &[
     key("materials", NAMES, "[Neon]", "Glowing materials, by name."),
     key("environment", Shape::Bool, "true", "Whether the environment is in the group. Default: false."),
 ];
-
-impl Default for Compositing {
-    fn default() -> Self {
-        Self {
-            passes: BTreeSet::new(),
-            light_groups: Vec::new(),
-            cryptomatte_levels: 6,
-            transparent: false,
-            holdouts: Vec::new(),
-            clamp: None,
-        }
-    }
-}
-
-impl Compositing {
-    pub fn has_alpha(&self) -> bool {
-        self.transparent || !self.holdouts.is_empty()
-    }
-}
 
 /// `job` has its outputs and their settings already.
 pub(super) fn read(root: &Node, job: &Job) -> Result<Compositing, Problem> {

@@ -4,7 +4,8 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use super::{Job, paths};
+use super::Job;
+use crate::job::paths;
 
 /// For each job that shares a file with another, its index and a message.
 pub fn clashes(jobs: &[&Job]) -> BTreeMap<usize, String> {
@@ -20,7 +21,7 @@ pub fn clashes(jobs: &[&Job]) -> BTreeMap<usize, String> {
 }
 
 /// For each output that repeats a file of an earlier one: the indices of their two jobs, and the first such file.
-pub(super) fn shared_paths(jobs: &[&Job]) -> Vec<([usize; 2], PathBuf)> {
+pub fn shared_paths(jobs: &[&Job]) -> Vec<([usize; 2], PathBuf)> {
     let outputs = jobs.iter().enumerate().flat_map(|(index, job)| job.outputs.iter().map(move |one| (index, one)));
     let mut uses_of_format = HashMap::new();
     outputs.clone().for_each(|(_, output)| *uses_of_format.entry(output.format).or_insert(0) += 1);

@@ -1,15 +1,25 @@
 //! A manifest as a tree of values, each of which knows where it was written.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Frames, Override};
+use crate::job::model::Frames;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     /// The manifest's n-th node, in the order of reading. [`super::yaml::locate`] finds its line.
     Manifest(usize),
-    Flag(Rc<Override>),
+    Flag(Rc<Flag>),
+}
+
+/// A value from the command line.
+#[derive(Debug, PartialEq)]
+pub struct Flag {
+    /// As it was typed, for messages.
+    pub typed: String,
+    /// Where a relative path in the value starts.
+    pub folder: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,36 +2,9 @@
 
 use glam::Vec3;
 
-use super::keys::{COLOR, FRACTION, INTENSITY, Key, LENGTH, PLACE, Shape, key};
-use super::tree::{Node, Problem};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct ShotLight {
-    /// What light groups, holdouts and mattes call it.
-    pub name: String,
-    pub kind: LightKind,
-    /// With the manifest's `intensity` multiplied in.
-    pub color: [f32; 3],
-    pub position: [f32; 3],
-    /// Where the light travels; not zero.
-    pub direction: [f32; 3],
-    /// Of a point or a spot, or in radians of a sun. At 0 its shadows are sharp.
-    pub radius: f32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum LightKind {
-    Sun,
-    Point,
-    /// `angle` is across the whole cone, in degrees, and `blend` is the share of that over which the light fades.
-    Spot {
-        angle: f32,
-        blend: f32,
-    },
-    Area {
-        size: [f32; 2],
-    },
-}
+use super::shape::{COLOR, FRACTION, INTENSITY, Key, LENGTH, PLACE, Shape, key};
+use crate::job::model::{LightKind, ShotLight};
+use crate::job::syntax::{Node, Problem};
 
 const LIGHT_KINDS: [&str; 4] = ["sun", "point", "spot", "area"];
 

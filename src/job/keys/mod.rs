@@ -1,0 +1,16 @@
+//! The manifest's keys. `table` lists them all, and `build` reads them into a job. A group of keys that belong together
+//! has a file with both its rows and its reader.
+
+mod build;
+mod compositing;
+mod crop;
+mod files;
+mod lights;
+mod optics;
+mod shape;
+mod shot;
+mod table;
+
+pub use build::build;
+pub use shape::{Key, MAX_SIDE, Shape};
+pub use table::{MANIFEST, NEUTRAL};

@@ -1,0 +1,56 @@
+//! The keys that make the camera a real one: a lens of some width, and a shutter that stays open for some time.
+
+use super::shape::{Key, Shape, key};
+use crate::job::model::{DepthOfField, Focus, MotionBlur};
+use crate::job::syntax::Node;
+
+const POSITIONS: [&str; 3] = ["center", "start", "end"];
+
+pub const DEPTH_OF_FIELD: Key = key(
+    "depth_of_field",
+    Shape::Either(&[Shape::Bool, Shape::Map(LENS)]),
+    "{f_stop: 1.4, focus: 2.5}",
+    "Blurs what is nearer or farther than the focus. Default: false.",
+);
+pub const MOTION_BLUR: Key = key(
+    "motion_blur",
+    Shape::Either(&[Shape::Bool, Shape::Map(SHUTTER)]),
+    "{shutter: 0.25}",
+    "Blurs the camera, objects and lights over the time that the shutter is open. Default: false.",
+);
+
+const LENS: &[Key] = &[
+    key("f_stop", Shape::Number(1e-4, 1e4), "1.4", "The lower, the more blur. Default: 2.8."),
+    key(
+        "focus",
+        Shape::Either(&[Shape::Number(1e-4, 1e9), Shape::Vector(3, -1e9, 1e9), Shape::Name]),
+        "2.5",
+        "A distance in metres, a point, or the name of a node to follow. Default: what the camera is aimed at.",
+    ),
+    key("sensor", Shape::Number(0.1, 1e4), "24.9", "Millimetres along the frame's longer side. Default: 36."),
+    key("blades", Shape::Integer(3, 32), "6", "Makes the aperture a polygon with so many sides. Default: a circle."),
+];
+
+const SHUTTER: &[Key] = &[
+    key("shutter", Shape::Number(0.0, 100.0), "0.25", "How long it is open, in frames. Default: 0.5, or 180 degrees."),
+    key("position", Shape::Choice(&POSITIONS), "start", "Where the frame's time lies in that. Default: center."),
+    key("steps", Shape::Integer(1, 64), "16", "The straight pieces that a curved path is made of. Default: 8."),
+];
+
+pub fn depth_of_field(root: &Node) -> Option<DepthOfField> {
+    let node = root.switched_on(DEPTH_OF_FIELD.name)?;
+    let named = node.text("focus").map(|name| Focus::Named(name.into()));
+    Some(DepthOfField {
+        f_stop: node.number("f_stop").unwrap_or(2.8),
+        focus: node.number("focus").map(Focus::Distance).or(node.vector("focus").map(Focus::Point)).or(named),
+        sensor: node.number("sensor").unwrap_or(36.0),
+        blades: node.integer("blades"),
+    })
+}
+
+pub fn motion_blur(root: &Node) -> Option<MotionBlur> {
+    let node = root.switched_on(MOTION_BLUR.name)?;
+    let shutter = node.number("shutter").unwrap_or(0.5);
+    let opens = shutter * node.choice("position", POSITIONS, [-0.5, 0.0, -1.0]).unwrap_or(-0.5);
+    (shutter > 0.0).then(|| MotionBlur { shutter, opens, steps: node.integer("steps").unwrap_or(8) })
+}

@@ -1,0 +1,28 @@
+//! The channels that a job's passes, denoiser and adaptive sampling need in its film.
+
+use super::{Job, Pass};
+use crate::film::{BLOCK_WORDS, Channel, Channels};
+
+impl Job {
+    pub fn channels(&self) -> Channels {
+        let settings = &self.compositing;
+        let wants = |passes: &[Pass]| usize::from(passes.iter().any(|pass| settings.passes.contains(pass)));
+        // Twice the ids that are written, so that those can be chosen by their counts.
+        let id_blocks = 2 * usize::from(settings.cryptomatte_levels) / BLOCK_WORDS;
+        Channels::new(|channel| match channel {
+            Channel::Image => 1,
+            Channel::Direct => wants(&[Pass::Direct, Pass::Indirect]),
+            Channel::LightGroups => settings.light_groups.len() + usize::from(!settings.light_groups.is_empty()),
+            Channel::Albedo => wants(&[Pass::Albedo]),
+            Channel::Normal => wants(&[Pass::Normal]),
+            Channel::DenoisingAlbedo => wants(&[Pass::DenoisingAlbedo]).max(self.denoise.into()),
+            Channel::DenoisingNormal => wants(&[Pass::DenoisingNormal]).max(self.denoise.into()),
+            Channel::Half => wants(&[Pass::Variance]).max(self.noise_threshold.is_some().into()),
+            Channel::Clear => usize::from(settings.has_alpha()),
+            Channel::Centre => wants(&[Pass::Depth, Pass::Position]),
+            Channel::Motion => wants(&[Pass::Motion, Pass::Vector]),
+            Channel::ObjectIds => wants(&[Pass::CryptomatteObject]) * id_blocks,
+            Channel::MaterialIds => wants(&[Pass::CryptomatteMaterial]) * id_blocks,
+        })
+    }
+}

@@ -1,0 +1,53 @@
+//! What a job renders for a compositor: passes, light groups, transparency and the clamp.
+
+use std::collections::BTreeSet;
+
+use super::LightGroup;
+use super::choice::choice;
+
+pub const MAX_CRYPTOMATTE_LEVELS: usize = 16;
+/// The group of the light that is in no other.
+pub const OTHER_LIGHT: &str = "other";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Compositing {
+    pub passes: BTreeSet<Pass>,
+    /// A light belongs to the first that names it.
+    pub light_groups: Vec<LightGroup>,
+    /// How many ids are written for a pixel. It is even.
+    pub cryptomatte_levels: u8,
+    pub transparent: bool,
+    /// Names of objects. Here and in a group, `*` stands for any run of characters.
+    pub holdouts: Vec<String>,
+    /// The most radiance that one bounce of indirect light may add to a sample.
+    pub clamp: Option<f32>,
+}
+
+choice! {
+    #[derive(PartialOrd, Ord)]
+    Pass {
+        Albedo = "albedo", Normal = "normal", Depth = "depth", Position = "position", Motion = "motion",
+        Vector = "vector", SampleCount = "sample_count", Variance = "variance", Direct = "direct", Indirect = "indirect",
+        DenoisingAlbedo = "denoising_albedo", DenoisingNormal = "denoising_normal",
+        CryptomatteObject = "cryptomatte_object", CryptomatteMaterial = "cryptomatte_material",
+    }
+}
+
+impl Default for Compositing {
+    fn default() -> Self {
+        Self {
+            passes: BTreeSet::new(),
+            light_groups: Vec::new(),
+            cryptomatte_levels: 6,
+            transparent: false,
+            holdouts: Vec::new(),
+            clamp: None,
+        }
+    }
+}
+
+impl Compositing {
+    pub fn has_alpha(&self) -> bool {
+        self.transparent || !self.holdouts.is_empty()
+    }
+}

@@ -1,0 +1,24 @@
+//! A job as plain data: every default is resolved, every value is in range and every path is absolute.
+
+mod channels;
+mod choice;
+pub mod clash;
+mod compositing;
+mod crop;
+mod files;
+mod frames;
+mod job;
+mod output;
+mod settings;
+
+pub use compositing::{Compositing, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
+pub use files::{ColorSpace, ExrCompression, FileSettings, View};
+pub use frames::{Frames, MAX_FRAMES};
+#[cfg(test)]
+pub use job::CheckpointSettings;
+pub use job::{Filter, Job};
+pub use output::{Output, OutputFormat};
+pub use settings::{
+    Camera, DepthOfField, Environment, Focus, Ground, LightGroup, LightKind, LightUnits, MaterialOverride, MotionBlur,
+    SceneFile, Selection, Shot, ShotLight,
+};
