@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Key;
 use super::names::{self, Place};
 use super::record::{self, Entry, Record};
-use crate::film::{Channels, Film, SampleRange, Shard};
+use crate::film::{Film, SampleRange, Shard};
 use crate::job::Job;
 use crate::storage::{self, Context, Depth, Holder, Lock};
 
@@ -53,7 +53,7 @@ impl Contents {
 
     fn read_once(folder: &Path, job: &Job, key: Key, depth: Depth) -> storage::Result<Self> {
         const SEGMENTS_AT_ONCE: usize = 8;
-        let (mut contents, words) = (Self::default(), Channels::of(job).word_names());
+        let (mut contents, words) = (Self::default(), job.channels().word_names());
         let newest_first: Vec<_> = names::segments(folder)?.into_iter().rev().collect();
         for numbers in newest_first.chunks(SEGMENTS_AT_ONCE) {
             let read: Vec<_> = numbers.par_iter().map(|&number| read_segment(folder, number, depth, &words)).collect();
@@ -80,7 +80,7 @@ impl Contents {
         } else if origin.look != key.look {
             self.other_look = true;
         } else {
-            let film = self.film.get_or_insert_with(|| Film::with_channels(origin.grid, Channels::of(job)));
+            let film = self.film.get_or_insert_with(|| Film::with_channels(origin.grid, job.channels()));
             self.stored.resize(film.grid().tile_count() as usize, None);
             if origin.grid == film.grid() && self.stored[id.index()].is_none() {
                 film.restore(id, tile);

@@ -8,8 +8,8 @@ use super::names::{self, Place};
 use super::record::Entry;
 use super::write::{Resumed, Saved};
 use super::*;
-use crate::film::testing::{by, film, job, picture, range, render, result};
-use crate::film::{Channel, Channels, Film, TileId, Unit};
+use crate::film::tests::{by, film, job, picture, range, render, result};
+use crate::film::{Channel, Film, TileId, Unit};
 use crate::job::{Compositing, LightGroup, Output, Pass, Resolution};
 use crate::storage::{self, Depth};
 
@@ -82,7 +82,7 @@ fn a_first_release_checkpoint_with_passes_still_opens() {
     let sky = LightGroup { name: "sky".into(), lights: Vec::new(), materials: Vec::new(), environment: true };
     let compositing =
         Compositing { passes: Pass::ALL.into(), light_groups: vec![sky], transparent: true, ..<_>::default() };
-    let channels = Channels::of(&Job { compositing, ..job().1 });
+    let channels = Job { compositing, ..job().1 }.channels();
     let Some(Entry::Sound(record)) = record::decode_all(sample, &channels.word_names()).pop() else { panic!("unread") };
     let mut film = Film::with_channels(record.origin.grid, channels);
     film.restore(record.id, record.tile);

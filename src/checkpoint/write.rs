@@ -9,7 +9,7 @@ use super::Key;
 use super::names::{self, Place};
 use super::read::{self, Stored};
 use super::record::{self, Origin};
-use crate::film::{Channels, Film, Grid, TileId};
+use crate::film::{Film, Grid, TileId};
 use crate::job::Job;
 use crate::storage::{self, Depth, Holder, Lock};
 
@@ -92,7 +92,7 @@ impl Checkpoint {
         self.segments.clear();
         self.stored.clear();
         let size = job.region().size;
-        Ok(Film::with_channels(Grid { width: size.width, height: size.height, tile_size }, Channels::of(job)))
+        Ok(Film::with_channels(Grid { width: size.width, height: size.height, tile_size }, job.channels()))
     }
 
     /// Saves the tiles that changed, then compacts. `film` is the one that `resume` or `restart` gave, or a clone of it.

@@ -4,10 +4,10 @@ use std::path::Path;
 use glam::Vec3;
 
 use super::*;
-use crate::film::testing::{by, film, job, picture, range, render, result};
+use crate::film::tests::{by, film, job, picture, range, render, result};
 use crate::film::{Film, Fingerprint, Grid, TileId, Unit};
 use crate::job::{ColorSpace, ExrCompression, FileSettings, Job, Output, Resolution, View};
-use crate::scene::{Scene, Slate};
+use crate::scene::{FrameMetadata, Scene};
 use crate::storage;
 
 const FINGERPRINT: Fingerprint = Fingerprint([7; 32]);
@@ -18,8 +18,8 @@ fn with_jpeg() -> (tempfile::TempDir, Job) {
     (root, job)
 }
 
-fn slate() -> Slate {
-    Slate::of(&Scene::empty())
+fn slate() -> FrameMetadata {
+    FrameMetadata::of(&Scene::empty())
 }
 
 fn write(job: &Job, film: &Film) -> Images {

@@ -16,7 +16,7 @@ use super::stamp::{self, Stamp};
 use super::{Denoiser, Picture};
 use crate::film::{Channel, Film, Fingerprint};
 use crate::job::{FileSettings, Job, Output, OutputFormat};
-use crate::scene::Slate;
+use crate::scene::FrameMetadata;
 use crate::storage::{self, Context, Depth};
 
 /// A frame's outputs, encoded in memory. Making them takes the CPU and writing them the disk, and only that can fail.
@@ -57,7 +57,14 @@ impl Makings {
 
 impl Images {
     /// Encodes a frame's raw outputs on rayon's threads. The film need not have all its samples.
-    pub fn encode(job: &Job, slate: &Slate, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
+    pub fn encode(
+        job: &Job,
+        slate: &FrameMetadata,
+        frame: u32,
+        fingerprint: Fingerprint,
+        look: u32,
+        film: &Film,
+    ) -> Self {
         let picture = Picture::of(film, job);
         let has_exr = job.outputs.iter().any(|output| output.format == OutputFormat::Exr);
         let layers = if has_exr { Layers::of(job, slate, frame, film) } else { Layers::default() };

@@ -12,7 +12,7 @@ use super::instances::Placement;
 use super::lights::LightSource;
 use super::world::World;
 use super::{Buffer, Pack, shifts};
-use crate::film::{BLOCK_WORDS, Channel, Channels, ids};
+use crate::film::{BLOCK_WORDS, Channel, ids};
 use crate::job::Job;
 use crate::kernel::layout::{self, NONE, Part, Passes};
 use crate::scene::{Instance, Mesh, Pose, Scene};
@@ -45,7 +45,7 @@ impl Place {
 
 /// The part of a frame that depends on the job alone, and the features that go with it.
 pub fn settings(job: &Job) -> (Passes, u32) {
-    let (channels, settings) = (Channels::of(job), &job.compositing);
+    let (channels, settings) = (job.channels(), &job.compositing);
     let start = |channel| if channels.has(channel) { channels.place(channel).start as u32 } else { 0 };
     let id_blocks = channels.place(Channel::ObjectIds).len().max(channels.place(Channel::MaterialIds).len());
     let passes = Passes {
@@ -83,7 +83,7 @@ pub fn settings(job: &Job) -> (Passes, u32) {
 pub fn add_to_fingerprint(job: &Job, hasher: &mut blake3::Hasher) {
     let (Passes { blocks, sky_group, has_clear_sky, motion, clamp, .. }, _) = settings(job);
     if blocks > 1 {
-        let words = Channels::of(job).word_names().join(" ");
+        let words = job.channels().word_names().join(" ");
         hasher.update(format!("channels {words}; sky {sky_group} {has_clear_sky};").as_bytes());
     }
     if motion > 0 {

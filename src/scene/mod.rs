@@ -41,7 +41,7 @@ pub use material::{AlphaMode, Material, Texture, UvTransform, Wrap};
 pub use mesh::Mesh;
 pub use pose::{Instance, Pose};
 pub use roles::{Names, Roles};
-pub use slate::Slate;
+pub use slate::FrameMetadata;
 pub use sweep::{Track, Tracks};
 
 /// Everything that a job's frames are made from. What changes with time is in a [`Pose`].

@@ -7,7 +7,7 @@ use glam::Affine3A;
 use super::graph::Graph;
 use super::{Camera, Names, Scene};
 
-pub struct Slate {
+pub struct FrameMetadata {
     pub names: Arc<Names>,
     camera: CameraPath,
 }
@@ -17,14 +17,14 @@ enum CameraPath {
     OnNode { graph: Arc<Graph>, root: Affine3A, viewpoint: usize },
 }
 
-impl Slate {
-    pub fn of(scene: &Scene) -> Slate {
+impl FrameMetadata {
+    pub fn of(scene: &Scene) -> FrameMetadata {
         let motion = &scene.motion;
         let camera = motion.viewpoint.map_or(CameraPath::Fixed(motion.rest.camera), |(prop, viewpoint)| {
             let prop = &motion.props[prop];
             CameraPath::OnNode { graph: Arc::clone(&prop.graph), root: prop.transform, viewpoint }
         });
-        Slate { names: Arc::clone(&scene.roles.names), camera }
+        FrameMetadata { names: Arc::clone(&scene.roles.names), camera }
     }
 
     /// That of the pose at this time.

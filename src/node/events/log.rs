@@ -103,7 +103,7 @@ fn folder(job: &Job) -> PathBuf {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::film::testing::job;
+    use crate::film::tests::job;
 
     fn started() -> Event {
         let host = "node7".into();

@@ -10,7 +10,7 @@ use crate::job::Job;
 use crate::node::workers::health;
 use crate::node::{Event, EventKind, Failure, Log, Options, Status, Stop};
 use crate::output::{self, Denoiser, Images};
-use crate::scene::Slate;
+use crate::scene::FrameMetadata;
 use crate::storage::{self, Holder};
 
 struct Merger<'a> {
@@ -30,7 +30,7 @@ pub fn keys(job: &Job) -> Result<Vec<Key>, Failure> {
 }
 
 /// With what writing those frames needs of the scene.
-pub fn keys_and_slate(job: &Job) -> Result<(Vec<Key>, Arc<Slate>), Failure> {
+pub fn keys_and_slate(job: &Job) -> Result<(Vec<Key>, Arc<FrameMetadata>), Failure> {
     let source = Source::load(Arc::new(job.clone()))?;
     Ok((job.frames.iter().map(|frame| source.key(frame, None)).collect(), source.slate()))
 }
@@ -82,7 +82,7 @@ fn stopped() -> Failure {
 }
 
 impl Merger<'_> {
-    fn merge_all(&mut self, keys: &[Key], slate: &Slate) -> Result<(), Failure> {
+    fn merge_all(&mut self, keys: &[Key], slate: &FrameMetadata) -> Result<(), Failure> {
         output::sweep_folders(self.job, keys.iter().map(|key| key.frame));
         let mut held = self.visit_all(keys.iter().copied(), slate)?;
         // Another merge has mostly let go of its frames by now.
@@ -103,7 +103,11 @@ impl Merger<'_> {
     }
 
     /// Gives the frames that other runs hold.
-    fn visit_all(&mut self, keys: impl Iterator<Item = Key>, slate: &Slate) -> Result<Vec<(Key, Holder)>, Failure> {
+    fn visit_all(
+        &mut self,
+        keys: impl Iterator<Item = Key>,
+        slate: &FrameMetadata,
+    ) -> Result<Vec<(Key, Holder)>, Failure> {
         let (job, mut held) = (self.job, Vec::new());
         for key in keys {
             if self.stop.requested() {
@@ -122,7 +126,7 @@ impl Merger<'_> {
         Ok(held)
     }
 
-    fn merge_frame(&mut self, key: Key, mut claimed: Checkpoint, slate: &Slate) -> Result<(), Failure> {
+    fn merge_frame(&mut self, key: Key, mut claimed: Checkpoint, slate: &FrameMetadata) -> Result<(), Failure> {
         let (job, frame) = (self.job, key.frame);
         let Merged { film, warnings } = match checkpoint::merge_shards(job, key) {
             Ok(merged) => merged,

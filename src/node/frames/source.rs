@@ -7,11 +7,11 @@ use std::sync::Arc;
 use indicatif::HumanBytes;
 
 use crate::checkpoint::Key;
-use crate::film::{Block, Channels, Shard};
+use crate::film::{Block, Shard};
 use crate::job::{self, Job, Overrides};
 use crate::node::{Failure, Status};
 use crate::pack::{self, LOOK, Pack, Packer};
-use crate::scene::{self, Notice, Scene, Slate};
+use crate::scene::{self, FrameMetadata, Notice, Scene};
 
 pub struct Source {
     job: Arc<Job>,
@@ -30,8 +30,8 @@ impl Source {
         self.scene.notices.iter().map(|(Notice::Info(text) | Notice::Warning(text))| text.clone()).collect()
     }
 
-    pub fn slate(&self) -> Arc<Slate> {
-        Arc::new(Slate::of(&self.scene))
+    pub fn slate(&self) -> Arc<FrameMetadata> {
+        Arc::new(FrameMetadata::of(&self.scene))
     }
 
     pub fn key(&self, frame: u32, shard: Option<Shard>) -> Key {
@@ -53,7 +53,7 @@ pub fn load_job(path: &Path, overrides: &Overrides) -> Result<Job, Failure> {
 
 fn check_film_size(job: &Job) -> Result<(), Failure> {
     const MOST_BYTES: u64 = 64 << 30;
-    let bytes = job.region().pixels() * (Channels::of(job).blocks() * size_of::<Block>()) as u64;
+    let bytes = job.region().pixels() * (job.channels().blocks() * size_of::<Block>()) as u64;
     if bytes <= MOST_BYTES {
         return Ok(());
     }

@@ -11,7 +11,7 @@ use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::{Backlog, FrameKey};
 use crate::node::{EventKind, Failure, Options, Status, Stop};
 use crate::pack::Pack;
-use crate::scene::Slate;
+use crate::scene::FrameMetadata;
 use crate::storage;
 
 /// A frame that this run holds.
@@ -20,7 +20,7 @@ pub struct PreparedFrame {
     /// `None` if only one sample is to be tried.
     pub checkpoint: Option<Checkpoint>,
     pub film: Arc<SharedFilm>,
-    pub slate: Arc<Slate>,
+    pub slate: Arc<FrameMetadata>,
     pub backlog: Backlog,
     /// `None` if it has every sample already.
     pub pack: Option<Pack>,

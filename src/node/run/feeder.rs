@@ -7,7 +7,7 @@ use crossbeam_channel::Receiver;
 
 use super::context::{PreparedFrame, Request, RunContext, RunMessage};
 use crate::checkpoint::{self, Checkpoint, Claim, Key};
-use crate::film::{Channels, Film, Grid, Patches, Rect, SampleRange};
+use crate::film::{Film, Grid, Patches, Rect, SampleRange};
 use crate::job::{Job, PATCH_SIDE, Region, Resolution};
 use crate::node::frames::adaptive::ConvergenceTest;
 use crate::node::frames::plan::{self, Need};
@@ -164,7 +164,7 @@ impl Feeder {
         let grid = Grid { width, height, tile_size: LARGEST_TILE };
         let backlog = Backlog::new(grid, SampleRange { start: 0, end: 0 }, |_| Default::default(), false);
         let (film, pack) = (
-            Arc::new(SharedFilm::new(Film::with_channels(grid, Channels::of(&self.context.job)), None)),
+            Arc::new(SharedFilm::new(Film::with_channels(grid, self.context.job.channels()), None)),
             Some(self.source.pack(key.frame)?),
         );
         Ok(Visit::Prepared(Box::new(PreparedFrame {

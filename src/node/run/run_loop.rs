@@ -14,7 +14,6 @@ use super::stats::RunStats;
 use super::window;
 use super::writer::{self, WriterCommand};
 use crate::device::Fault;
-use crate::film::Channels;
 use crate::job::Job;
 use crate::node::events::wording;
 use crate::node::schedule::{Command, FrameKey, FrameSummary, Order, Report, WorkerId};
@@ -176,7 +175,7 @@ impl<'a> Run<'a> {
                 let (pixels, workers) = (self.context.job.region().pixels(), self.pool.devices.len());
                 self.frames.len()
                     < window::most_open_frames(
-                        pixels * Channels::of(&self.context.job).blocks() as u64,
+                        pixels * self.context.job.channels().blocks() as u64,
                         workers,
                         window::descriptor_limit(),
                     )

@@ -12,7 +12,7 @@ use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::FrameKey;
 use crate::node::{DeviceShare, EventKind, Failure, threads};
 use crate::output::{Denoiser, Images};
-use crate::scene::Slate;
+use crate::scene::FrameMetadata;
 use crate::storage;
 
 /// Between two checkpoints, however short the interval that was asked for.
@@ -32,7 +32,7 @@ struct FrameWriter {
     key: Key,
     checkpoint: Checkpoint,
     film: Arc<SharedFilm>,
-    slate: Arc<Slate>,
+    slate: Arc<FrameMetadata>,
     /// The film's count of changes when it was last saved.
     saved: u64,
 }
@@ -43,7 +43,7 @@ pub fn spawn(
     key: Key,
     checkpoint: Checkpoint,
     film: Arc<SharedFilm>,
-    slate: Arc<Slate>,
+    slate: Arc<FrameMetadata>,
 ) -> Sender<WriterCommand> {
     let (sender, commands) = crossbeam_channel::unbounded();
     threads::spawn("writer", move || {

@@ -7,7 +7,7 @@ use super::{cryptomatte, matrices};
 use crate::film::{Channel, Film, Pixel};
 use crate::job::{ColorSpace, Job, OTHER_LIGHT, Pass};
 use crate::output::color::TO_ACES_CG;
-use crate::scene::Slate;
+use crate::scene::FrameMetadata;
 
 /// As in Cycles.
 const DEPTH_OF_SKY: f32 = 1e10;
@@ -17,7 +17,7 @@ const XYZ: &[&str; 3] = &["X", "Y", "Z"];
 const UV: &[&str; 2] = &["u", "v"];
 
 impl Layers {
-    pub fn of(job: &Job, slate: &Slate, frame: u32, film: &Film) -> Self {
+    pub fn of(job: &Job, slate: &FrameMetadata, frame: u32, film: &Film) -> Self {
         let (settings, names) = (&job.compositing, &slate.names);
         let in_space = |colour: [f32; 3]| match job.files.exr_color_space {
             ColorSpace::Rec709 => Vec3::from(colour),
