@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Writes the example scenes, jobs/still.glb and jobs/ripple.glb. Their cameras and lights are in the manifests."""
 
-import json
 import math
 import struct
 from collections import defaultdict
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gltf import Json, surface
+from gltf import UNSIGNED_SHORT, Gltf, Json, surface
 
 Vector = Sequence[float]
 
@@ -108,43 +107,31 @@ LACQUER = surface("Lacquer", [0.62, 0.03, 0.02], 0.5, clearcoat={"clearcoatFacto
 PORCELAIN = surface("Porcelain", [0.78, 0.77, 0.74], 0.3)
 
 
-class Gltf:
-    """Gathers a document and its buffer."""
+class Example(Gltf):
+    """A scene that holds nothing twice, and has the same bytes on every platform."""
 
     def __init__(self) -> None:
-        self.arrays: dict[str, list[Json]] = defaultdict(list)
-        self.data = bytearray()
+        super().__init__("tilefarm's make-examples.py")
         self.clip: dict[str, list[Json]] = defaultdict(list)
 
     def add(self, array: str, element: Json) -> int:
-        """The index of the element, which is added unless an equal one is there."""
-        if element not in self.arrays[array]:
-            self.arrays[array].append(element)
-        return self.arrays[array].index(element)
+        elements = self.arrays[array]
+        return elements.index(element) if element in elements else super().add(array, element)
 
     def store(self, packed: bytes) -> int:
         offset = self.data.find(packed)
-        if offset % 4 != 0:
-            offset = len(self.data)
-            self.data += packed + bytes(-len(packed) % 4)
-        return self.add("bufferViews", {"buffer": 0, "byteOffset": offset, "byteLength": len(packed)})
+        return offset if offset % 4 == 0 else super().store(packed)
 
     def floats(self, rows: Sequence[Vector]) -> int:
         # Rounding hides the last bit, in which one platform's sine differs from another's.
-        numbers = [round(number, 6) + 0.0 for row in rows for number in row]
-        packed, width = struct.pack(f"<{len(numbers)}f", *numbers), len(rows[0])
-        columns = [struct.unpack(f"<{len(numbers)}f", packed)[column::width] for column in range(width)]
-        kind = {"componentType": 5126, "type": f"VEC{width}" if width > 1 else "SCALAR", "count": len(rows)}
-        bounds = {"min": list(map(min, columns)), "max": list(map(max, columns))}
-        return self.add("accessors", {"bufferView": self.store(packed)} | kind | bounds)
+        return super().floats([[round(number, 6) + 0.0 for number in row] for row in rows])
 
     def mesh(self, shape: Shape, material: Json) -> int:
         attributes = {"POSITION": self.floats(shape.positions)}
         if shape.normals:
             attributes["NORMAL"] = self.floats(shape.normals)
         count = len(shape.indices)
-        view = self.store(struct.pack(f"<{count}H", *shape.indices))
-        indices = self.add("accessors", {"bufferView": view, "componentType": 5123, "type": "SCALAR", "count": count})
+        indices = self.accessor(struct.pack(f"<{count}H", *shape.indices), UNSIGNED_SHORT, count)
         primitive = {"attributes": attributes, "indices": indices, "material": self.add("materials", material)}
         return self.add("meshes", {"primitives": [primitive]})
 
@@ -161,25 +148,9 @@ class Gltf:
         self.clip["channels"].append({"sampler": len(self.clip["samplers"]), "target": {"node": node, "path": path}})
         self.clip["samplers"].append({"input": times, "output": values})
 
-    def write(self, path: Path) -> None:
-        nodes = self.arrays["nodes"]
-        children = {child for node in nodes for child in node.get("children", [])}
-        extensions = {name for each in nodes + self.arrays["materials"] for name in each.get("extensions", {})}
-        document = self.arrays | {
-            "asset": {"version": "2.0", "generator": "tilefarm's make-examples.py"},
-            "extensionsUsed": sorted(extensions),
-            "scene": 0,
-            "scenes": [{"nodes": [node for node in range(len(nodes)) if node not in children]}],
-            "buffers": [{"byteLength": len(self.data)}],
-        }
-        if self.clip:
-            document["animations"] = [{"name": "Loop"} | self.clip]
-        text = json.dumps(document, separators=(",", ":")).encode()
-        text += b" " * (-len(text) % 4)
-        chunks = (
-            struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(self.data), b"BIN") + self.data
-        )
-        path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
+    def save(self, path: Path) -> None:
+        animations: Json = {"animations": [{"name": "Loop"} | self.clip]} if self.clip else {}
+        self.write(path, **animations)
 
 
 def honeycomb(spacing: float, rings: int) -> list[tuple[int, float, float]]:
@@ -189,9 +160,9 @@ def honeycomb(spacing: float, rings: int) -> list[tuple[int, float, float]]:
     return [cell for cell in cells if cell[0] <= rings * rings]
 
 
-def still() -> Gltf:
+def still() -> Example:
     """Glass, gold and lacquer on hexagonal plinths."""
-    scene = Gltf()
+    scene = Example()
     plinth, sphere = pillar(0.6, 2, 0.02), ball()
     raised = {(0, 0): 0.42, (-1, 0): 0.2, (1, 0): 0.12, (0, 1): 0.06, (1, -1): 0.3, (0, -1): 0.55}
     pale: list[Vector] = []
@@ -214,9 +185,9 @@ def still() -> Gltf:
     return scene
 
 
-def ripple() -> Gltf:
+def ripple() -> Example:
     """A glass ball in golden gimbals, bobbing over a field of pillars that carries its wave outward."""
-    scene = Gltf()
+    scene = Example()
     spacing = 0.26
 
     def bob(height: float, amplitude: float, lag: float) -> Callable[[float], Vector]:
@@ -254,6 +225,6 @@ def ripple() -> Gltf:
 
 
 if __name__ == "__main__":
-    jobs = Path(__file__).resolve().parent.parent / "jobs"
-    still().write(jobs / "still.glb")
-    ripple().write(jobs / "ripple.glb")
+    jobs = Path(__file__).resolve().parents[2] / "jobs"
+    still().save(jobs / "still.glb")
+    ripple().save(jobs / "ripple.glb")

@@ -2,13 +2,10 @@
 """Writes the glTF behind the picture in docs/materials.md: a ball of each kind of material, on a chequered floor."""
 
 import argparse
-import base64
-import json
 import math
-import struct
 from pathlib import Path
 
-from gltf import Json, surface
+from gltf import Gltf, Json, surface
 
 COLUMNS = 6
 SPACING = 2.4
@@ -58,55 +55,25 @@ def tiles(parity: int) -> dict[str, list[tuple[float, ...]]]:
     return {"POSITION": [(x + dx, 0, z + dz) for x, z in cells for dx, dz in corners]}
 
 
-def add_accessor(gltf: Json, rows: list[tuple[float, ...]]) -> int:
-    index = len(gltf["accessors"])
-    data = b"".join(struct.pack(f"<{len(row)}f", *row) for row in rows)
-    uri = "data:application/octet-stream;base64," + base64.b64encode(data).decode()
-    gltf["buffers"].append({"byteLength": len(data), "uri": uri})
-    gltf["bufferViews"].append({"buffer": index, "byteLength": len(data)})
-    columns = list(zip(*rows, strict=True))
-    shape = {"bufferView": index, "componentType": 5126, "count": len(rows), "type": f"VEC{len(columns)}"}
-    gltf["accessors"].append(shape | {"min": list(map(min, columns)), "max": list(map(max, columns))})
-    return index
-
-
-def chart() -> Json:
-    materials = BALLS + TILES
-    gltf: Json = {
-        "asset": {"version": "2.0"},
-        "buffers": [],
-        "bufferViews": [],
-        "accessors": [],
-        "materials": materials,
-    }
-    sphere, *floor = (
-        {name: add_accessor(gltf, rows) for name, rows in shape.items()} for shape in (ball(), tiles(0), tiles(1))
-    )
-    shapes = [sphere] * len(BALLS) + floor
-    gltf["meshes"] = [{"primitives": [{"attributes": shape, "material": index}]} for index, shape in enumerate(shapes)]
-    nodes: list[Json] = [{"name": each["name"], "mesh": index} for index, each in enumerate(materials)]
-    for index, node in enumerate(nodes[: len(BALLS)]):
-        row, column = divmod(index, COLUMNS)
-        node["translation"] = [(column - (COLUMNS - 1) / 2) * SPACING, 1.001, (row - 0.5) * 1.6 * SPACING]
+def chart() -> Gltf:
+    gltf = Gltf()
+    sphere, *floor = ({name: gltf.floats(rows) for name, rows in each.items()} for each in (ball(), tiles(0), tiles(1)))
+    for index, (material, shape) in enumerate(zip(BALLS + TILES, [sphere] * len(BALLS) + floor, strict=True)):
+        primitive = {"attributes": shape, "material": gltf.add("materials", material)}
+        node: Json = {"name": material["name"], "mesh": gltf.add("meshes", {"primitives": [primitive]})}
+        if shape is sphere:
+            row, column = divmod(index, COLUMNS)
+            node["translation"] = [(column - (COLUMNS - 1) / 2) * SPACING, 1.001, (row - 0.5) * 1.6 * SPACING]
+        gltf.add("nodes", node)
     pitch = math.radians(40)
     place = [0, 0.7 + 40 * math.sin(pitch), 40 * math.cos(pitch)]
-    nodes.append(
-        {
-            "name": "Main",
-            "camera": 0,
-            "translation": place,
-            "rotation": [-math.sin(pitch / 2), 0, 0, math.cos(pitch / 2)],
-        }
-    )
-    return gltf | {
-        "nodes": nodes,
-        "scenes": [{"nodes": list(range(len(nodes)))}],
-        "cameras": [{"name": "Main", "type": "perspective", "perspective": {"yfov": 0.15, "znear": 0.1}}],
-        "extensionsUsed": sorted({name for each in materials for name in each.get("extensions", {})}),
-    }
+    turn = [-math.sin(pitch / 2), 0, 0, math.cos(pitch / 2)]
+    camera = gltf.add("cameras", {"name": "Main", "type": "perspective", "perspective": {"yfov": 0.15, "znear": 0.1}})
+    gltf.add("nodes", {"name": "Main", "camera": camera, "translation": place, "rotation": turn})
+    return gltf
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gltf", type=Path, metavar="NAME.gltf")
-    parser.parse_args().gltf.write_text(json.dumps(chart()))
+    chart().write(parser.parse_args().gltf, embed=True)

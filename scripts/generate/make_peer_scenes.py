@@ -7,13 +7,12 @@
 """
 
 import argparse
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gltf import Json, surface
+from gltf import Gltf, Json, surface
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -72,33 +71,20 @@ def hall(draws: np.random.Generator) -> list[Part]:
 
 
 def write_scene(folder: Path, parts: list[Part]) -> None:
-    views: list[Json] = []
-    data, accessors, meshes = bytearray(), [], []
-    for number, part in enumerate(parts):
-        corner = np.arange(part.sheets.size // 3, dtype="<u4").reshape(part.sheets.shape[:3])
+    gltf = Gltf()
+    camera = gltf.add("cameras", {"type": "perspective", "perspective": {"yfov": 0.6, "znear": 0.01}})
+    gltf.add("nodes", {"camera": camera, "matrix": [1, 0, 0, 0, 0, 0.96, -0.28, 0, 0, 0.28, 0.96, 0, 0.5, 3.5, 8, 1]})
+    for part in parts:
+        corner = np.arange(part.sheets.size // 3).reshape(part.sheets.shape[:3])
         a, b, c, d = corner[:, :-1, :-1], corner[:, 1:, :-1], corner[:, 1:, 1:], corner[:, :-1, 1:]
-        positions, indices = part.sheets.reshape(-1, 3).astype("<f4"), np.stack([a, b, c, a, c, d], -1).ravel()
-        for array, component, kind in ((positions, 5126, "VEC3"), (indices, 5125, "SCALAR")):
-            accessors.append({"bufferView": len(views), "componentType": component, "count": len(array), "type": kind})
-            views.append({"buffer": 0, "byteOffset": len(data), "byteLength": array.nbytes})
-            data += array.tobytes()
-        primitive = {"attributes": {"POSITION": 2 * number}, "indices": 2 * number + 1, "material": number}
-        meshes.append({"primitives": [primitive]})
-    camera = {"camera": 0, "matrix": [1, 0, 0, 0, 0, 0.96, -0.28, 0, 0, 0.28, 0.96, 0, 0.5, 3.5, 8, 1]}
-    document = {
-        "asset": {"version": "2.0"},
-        "scenes": [{"nodes": list(range(len(parts) + 1))}],
-        "nodes": [camera, *({"mesh": number} for number in range(len(parts)))],
-        "cameras": [{"type": "perspective", "perspective": {"yfov": 0.6, "znear": 0.01}}],
-        "meshes": meshes,
-        "materials": [part.material for part in parts],
-        "accessors": accessors,
-        "bufferViews": views,
-        "buffers": [{"uri": "scene.bin", "byteLength": len(data)}],
-    }
+        primitive = {
+            "attributes": {"POSITION": gltf.array(part.sheets.reshape(-1, 3))},
+            "indices": gltf.array(np.stack([a, b, c, a, c, d], -1).ravel()),
+            "material": gltf.add("materials", part.material),
+        }
+        gltf.add("nodes", {"mesh": gltf.add("meshes", {"primitives": [primitive]})})
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "scene.bin").write_bytes(data)
-    (folder / "scene.gltf").write_text(json.dumps(document))
+    gltf.write(folder / "scene.gltf")
 
 
 def write_sky(path: Path) -> None:

@@ -13,83 +13,42 @@ from __future__ import annotations
 import argparse
 import json
 import math
-import struct
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Json = dict[str, Any]
-Array = NDArray[Any]
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "generate"))
+from gltf import Gltf, Json, surface
 
 POLL_SECONDS = 0.02
 
 
-@dataclass
-class Glb:
-    """A glTF file with one node, under construction."""
-
-    arrays: list[Array] = field(default_factory=list)
-    views: list[Json] = field(default_factory=list)
-    accessors: list[Json] = field(default_factory=list)
-
-    def add(self, rows: Array) -> int:
-        is_index = rows.ndim == 1
-        rows = np.ascontiguousarray(rows, dtype="<u4" if is_index else "<f4")
-        self.views.append({"buffer": 0, "byteOffset": self.length(), "byteLength": rows.nbytes})
-        kind, code = ("SCALAR", 5125) if is_index else (f"VEC{rows.shape[1]}", 5126)
-        self.accessors.append({"bufferView": len(self.arrays), "componentType": code, "type": kind, "count": len(rows)})
-        self.arrays.append(rows)
-        return len(self.arrays) - 1
-
-    def length(self) -> int:
-        return sum(array.nbytes for array in self.arrays)
-
-    def add_ring(self, triangles: int) -> Json:
-        """A rippled torus with smooth normals, as a primitive."""
-        short = max(3, round(math.sqrt(triangles / 8)))
-        long = max(3, triangles // (2 * short))
-        around = np.linspace(0, 2 * np.pi, long, endpoint=False, dtype=np.float32)[:, None]
-        across = np.linspace(0, 2 * np.pi, short, endpoint=False, dtype=np.float32)[None, :]
-        outward = [np.cos(around) * np.cos(across), np.sin(across), np.sin(around) * np.cos(across)]
-        normals = np.stack(np.broadcast_arrays(*outward), axis=-1)
-        spine = np.stack([np.cos(around), 0 * around, np.sin(around)], axis=-1)
-        thickness = 0.35 + 0.03 * np.sin(40 * around) * np.sin(14 * across)
-        here = np.arange(long * short, dtype=np.uint32).reshape(long, short)
-        ahead, above, both = np.roll(here, -1, 0), np.roll(here, -1, 1), np.roll(here, (-1, -1), (0, 1))
-        positions = self.add((spine + normals * thickness[..., None]).reshape(-1, 3))
-        return {
-            "attributes": {"POSITION": positions, "NORMAL": self.add(normals.reshape(-1, 3))},
-            "indices": self.add(np.stack([here, above, both, here, both, ahead], axis=-1).ravel()),
-        }
-
-    def write(self, path: Path, primitive: Json, instances: Json | None = None) -> None:
-        extensions = {"EXT_mesh_gpu_instancing": {"attributes": instances}} if instances else {}
-        document = {
-            "asset": {"version": "2.0"},
-            "extensionsUsed": list(extensions),
-            "nodes": [{"mesh": 0, "extensions": extensions}],
-            "meshes": [{"primitives": [primitive | {"material": 0}]}],
-            "materials": [{"pbrMetallicRoughness": {"baseColorFactor": [0.8, 0.4, 0.2, 1], "metallicFactor": 0}}],
-            "accessors": self.accessors,
-            "bufferViews": self.views,
-            "buffers": [{"byteLength": self.length()}],
-        }
-        text = json.dumps(document).encode()
-        text += b" " * (-len(text) % 4)
-        with path.open("wb") as file:
-            file.write(struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + self.length(), len(text), b"JSON") + text)
-            file.write(struct.pack("<I4s", self.length(), b"BIN"))
-            for array in self.arrays:
-                array.tofile(file)
+def add_ring(gltf: Gltf, triangles: int) -> int:
+    """Adds a rippled torus with smooth normals, and returns its mesh."""
+    short = max(3, round(math.sqrt(triangles / 8)))
+    long = max(3, triangles // (2 * short))
+    around = np.linspace(0, 2 * np.pi, long, endpoint=False, dtype=np.float32)[:, None]
+    across = np.linspace(0, 2 * np.pi, short, endpoint=False, dtype=np.float32)[None, :]
+    outward = [np.cos(around) * np.cos(across), np.sin(across), np.sin(around) * np.cos(across)]
+    normals = np.stack(np.broadcast_arrays(*outward), axis=-1)
+    spine = np.stack([np.cos(around), 0 * around, np.sin(around)], axis=-1)
+    thickness = 0.35 + 0.03 * np.sin(40 * around) * np.sin(14 * across)
+    here = np.arange(long * short, dtype=np.uint32).reshape(long, short)
+    ahead, above, both = np.roll(here, -1, 0), np.roll(here, -1, 1), np.roll(here, (-1, -1), (0, 1))
+    positions = gltf.array((spine + normals * thickness[..., None]).reshape(-1, 3))
+    primitive = {
+        "attributes": {"POSITION": positions, "NORMAL": gltf.array(normals.reshape(-1, 3))},
+        "indices": gltf.array(np.stack([here, above, both, here, both, ahead], axis=-1).ravel()),
+        "material": gltf.add("materials", surface("ring", [0.8, 0.4, 0.2], 1)),
+    }
+    return gltf.add("meshes", {"primitives": [primitive]})
 
 
 @dataclass
@@ -101,8 +60,9 @@ class Case:
 
 
 def one_ring(path: Path, triangles: int) -> None:
-    glb = Glb()
-    glb.write(path, glb.add_ring(triangles))
+    gltf = Gltf()
+    gltf.add("nodes", {"mesh": add_ring(gltf, triangles)})
+    gltf.write(path)
 
 
 def triangles(path: Path, scale: float) -> Case:
@@ -112,14 +72,16 @@ def triangles(path: Path, scale: float) -> Case:
 
 
 def instances(path: Path, scale: float) -> Case:
-    count, random, glb = round(100_000 * scale), np.random.default_rng(0), Glb()
+    count, random, gltf = round(100_000 * scale), np.random.default_rng(0), Gltf()
     side = 2.5 * math.sqrt(count)
     turns = random.normal(size=(count, 4))
     placed = {
-        "TRANSLATION": glb.add(random.random((count, 3)) * [side, 3, side]),
-        "ROTATION": glb.add(turns / np.linalg.norm(turns, axis=1, keepdims=True)),
+        "TRANSLATION": gltf.array(random.random((count, 3)) * [side, 3, side]),
+        "ROTATION": gltf.array(turns / np.linalg.norm(turns, axis=1, keepdims=True)),
     }
-    glb.write(path, glb.add_ring(100_000), placed)
+    extensions = {"EXT_mesh_gpu_instancing": {"attributes": placed}}
+    gltf.add("nodes", {"mesh": add_ring(gltf, 100_000), "extensions": extensions})
+    gltf.write(path)
     camera = {"position": [0, 0.1 * side, 0], "look_at": [0.2 * side, 0, 0.2 * side]}
     return Case(f"{count:,} of 100,000 triangles", {"camera": camera})
 

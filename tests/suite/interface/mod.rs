@@ -2,4 +2,5 @@
 
 mod commands;
 mod install;
+mod scripts;
 mod upgrade;
