@@ -5,5 +5,6 @@ mod faults;
 mod interface;
 mod layers;
 mod pictures;
+mod snapshots;
 mod stand_in;
 mod support;

@@ -153,7 +153,9 @@ impl Run {
         }
         let stop = signals::stop_on_signals()?;
         let Run { watch, retries, retry_delay, on_finish, .. } = self;
-        let until = self.until.map(|time| time.next(SystemTime::now()));
+        let until =
+            self.until.map(|time| time.next(&jiff::ZonedDateTime::now()).and_then(SystemTime::try_from)).transpose();
+        let until = until.map_err(|error| Failure::new(Status::BadInput, format!("--until: {error}")))?;
         let display = self.running.start_display(None)?;
         let runner = Runner {
             spool: &spool,
