@@ -51,3 +51,10 @@ fn field(kind: &str, name: &str) -> String {
         None => format!("pub {name}: {kind},"),
     }
 }
+
+/// A constant that pairs the name of each `FEATURE_` constant in `rust` with its value.
+pub fn list_of_features(rust: &str) -> String {
+    let names = rust.lines().filter_map(|line| Some(line.strip_prefix("pub const FEATURE_")?.split_once(':')?.0));
+    let pairs: String = names.map(|name| format!("({name:?}, FEATURE_{name}),")).collect();
+    format!("pub const FEATURES: &[(&str, u32)] = &[{pairs}];\n")
+}

@@ -22,7 +22,7 @@ fn main() -> io::Result<()> {
         }
     }
     fs::write(out.join("sources.rs"), format!("&[{sources}]"))?;
-    fs::write(out.join("layout.rs"), layouts)?;
+    fs::write(out.join("layout.rs"), layout::list_of_features(&layouts) + &layouts)?;
 
     // For the tests that compile the kernels themselves.
     let tool = compiler().get_compiler();

@@ -31,6 +31,8 @@ mod kernel;
 
 mod pack;
 
+mod pinned;
+
 mod device;
 
 mod worker;
