@@ -23,12 +23,15 @@ pub fn to_rust(name: &str, header: &str) -> String {
                 continue;
             }
             ["constexpr", "u32", name, "=", ref value @ ..] => format!("pub const {name}: u32 = {};", value.join(" ")),
+            ["constexpr", "Features", name, "=", ref value @ ..] => {
+                format!("pub const {name}: Features = {};", value.join(" "))
+            }
             ["struct", name, "{"] => open_struct(name, "C"),
             ["struct", "alignas(16)", name, "{"] => open_struct(name, "C, align(16)"),
             ["struct", "alignas(8)", name, "{"] => open_struct(name, "C, align(8)"),
             ["}"] => "}".to_owned(),
             [kind, name] => field(kind, name),
-            _ => panic!("kernels/{name}:{}: expected a u32 constant, a struct or one field", number + 1),
+            _ => panic!("kernels/{name}:{}: expected an integer constant, a struct or one field", number + 1),
         };
         writeln!(rust, "{translated}").expect("a string takes any text");
     }
@@ -52,9 +55,9 @@ fn field(kind: &str, name: &str) -> String {
     }
 }
 
-/// A constant that pairs the name of each `FEATURE_` constant in `rust` with its value.
+/// The type of a set of features, and a constant that pairs the name of each `FEATURE_` constant in `rust` with its value.
 pub fn list_of_features(rust: &str) -> String {
     let names = rust.lines().filter_map(|line| Some(line.strip_prefix("pub const FEATURE_")?.split_once(':')?.0));
     let pairs: String = names.map(|name| format!("({name:?}, FEATURE_{name}),")).collect();
-    format!("pub const FEATURES: &[(&str, u32)] = &[{pairs}];\n")
+    format!("pub type Features = u128; pub const FEATURES: &[(&str, Features)] = &[{pairs}];\n")
 }

@@ -1,6 +1,6 @@
 // The first ray of a sample. The pixel filter is importance-sampled, so a sample counts for its own pixel alone.
 #pragma once
-#include "motion.h"
+#include "geometry/motion.h"
 #include "sobol.h"
 #include "transcendental.h"
 
@@ -42,9 +42,9 @@ INLINE Vec2 sample_aperture(u32 blades, Vec2 u) {
     return Vec2{on_edge.y, -on_edge.x} * radius;
 }
 
-INLINE Camera camera_at(const Scene& scene, u32 moment) {
+INLINE Camera camera_at(const Scene& scene, u32 time) {
     if (!uses(scene, FEATURE_CAMERA_MOTION)) return scene.frame.camera;
-    const Step step = step_at(scene, moment);
+    const Step step = step_at(scene, time);
     const Camera from = fetch<Camera>(scene, SLOT_CAMERAS, step.key);
     const Camera to = fetch<Camera>(scene, SLOT_CAMERAS, step.key + 1);
     return {mix(from.position, to.position, step.share),
@@ -55,24 +55,23 @@ INLINE Camera camera_at(const Scene& scene, u32 moment) {
             from.orthographic};
 }
 
-// The sampler's stream for the moment, when the lens has taken the last two numbers of the first.
+// The sampler's stream for the time, when the lens has taken the last two numbers of the first.
 constexpr u32 SHUTTER_STREAM = 0x5e000000;
 
 INLINE Ray camera_ray(const Scene& scene, u32 x, u32 y, Sampler sampler) {
     const Vec4 u = draw(sampler, 0);
     const bool has_lens = uses(scene, FEATURE_LENS);
     const bool moves = uses(scene, FEATURE_CAMERA_MOTION | FEATURE_OBJECT_MOTION);
-    const u32 moment = static_cast<u32>((has_lens && moves ? draw(sampler, SHUTTER_STREAM).x : u.z) * MOMENTS);
-    const Camera camera = camera_at(scene, moment);
+    const u32 time = static_cast<u32>((has_lens && moves ? draw(sampler, SHUTTER_STREAM).x : u.z) * TIME_STEPS);
+    const Camera camera = camera_at(scene, time);
     const Vec2 offset = sample_filter(scene.frame.filter, {u.x, u.y});
     const Vec3 on_film = mad(camera.right, x + 0.5f + offset.x, mad(camera.down, y + 0.5f + offset.y, camera.corner));
     const Vec3 origin = camera.orthographic ? on_film : camera.position;
-    const float reach = reach_at(scene, FAR, moment);
-    if (!has_lens) return {origin, NONE, camera.orthographic ? camera.forward : normalize(on_film), reach};
+    if (!has_lens) return {origin, NONE, camera.orthographic ? camera.forward : normalize(on_film), FAR, time};
 
     const Lens& lens = scene.frame.lens;
     const Vec2 opening = sample_aperture(lens.blades, {u.z, u.w}) * lens.radius;
     const Vec3 on_lens = mad(normalize(camera.right), opening.x, normalize(camera.down) * opening.y);
     const Vec3 to_focus = mad(camera.orthographic ? camera.forward : on_film, lens.focus, -on_lens);
-    return {origin + on_lens, NONE, normalize(to_focus), reach};
+    return {origin + on_lens, NONE, normalize(to_focus), FAR, time};
 }

@@ -2,9 +2,9 @@
 #include "drill.h"
 #include "gpu/persistent.h"
 #include "guide/training.h"
+#include "passes/first_hit.h"
 #include "passes/gather.h"
 #include "passes/light.h"
-#include "passes/survey.h"
 
 // `blocks` of a kernel must fit on a multiprocessor, which caps its registers: 8 leaves it 64, and 4 leaves it 128.
 #if __CUDA_ARCH__ >= 700
@@ -21,73 +21,81 @@ INLINE Sums* blocks_of(const Wave& wave, u32 pixel) {
     return reinterpret_cast<Sums*>(wave.sums) + static_cast<u64>(pixel) * blocks_per_pixel(wave.scene);
 }
 
-INLINE const Span& span_with(const Wave& wave, u32 pixel) {
-    u32 at = 0;
-    while (at + 1 < wave.span_count && wave.spans[at + 1].first_pixel <= pixel) ++at;
-    return wave.spans[at];
+// The last span whose `field` is at most `value`.
+INLINE Span find_span(const Wave& wave, u32 Span::* field, u32 value) {
+    const Span* span = reinterpret_cast<const Span*>(wave.spans);
+    for (u32 count = wave.span_count; count > 1; count -= count / 2) {
+        if (load(&(span[count / 2].*field)) <= value) span += count / 2;
+    }
+    return load(span);
+}
+
+INLINE u32 first_path_of_pixel(const Span& span, u32 pixel) {
+    return span.first_path + (pixel - span.first_pixel) * span.samples;
 }
 
 // A pixel's samples are neighbours, so the rays of a warp start out nearly alike.
 KERNEL(start, 1) {
-    for (u32 bounce = first_thread(); bounce <= wave.scene.frame.max_bounces; bounce += all_threads()) {
-        counters_of(wave, bounce) = {};
-    }
-    u32 at = 0;
-    for (u32 home = first_thread(); home < wave.paths; home += all_threads()) {
-        while (at + 1 < wave.span_count && wave.spans[at + 1].first_path <= home) ++at;
-        const Span& span = wave.spans[at];
-        const u32 place = home - span.first_path;
+    if (first_thread() == 0) counters_of(wave, 0) = {};
+    for (u32 index = first_thread(); index < wave.paths; index += all_threads()) {
+        const Span span = find_span(wave, &Span::first_path, index);
+        const u32 place = index - span.first_path;
         const Pixel pixel = pixel_of(span, place / span.samples);
-        run_drill(wave.drill, pixel, home == 0 && span.skipped_pixels == 0);
+        run_drill(wave.drill, pixel, index == 0 && span.skipped_pixels == 0);
         const Frame& frame = wave.scene.frame;
         const Sampler sampler = make_sampler(frame.seed, pixel.x, pixel.y, span.first_sample + place % span.samples);
-        const Path path = start_path(wave.scene, pixel.x, pixel.y, sampler);
-        write_path(wave, path_queue(0), home, path, home);
-        write_item(wave, RADIANCE, home, uint4{});
+        write_path(wave, 0, index, start_path(wave.scene, pixel.x, pixel.y, sampler), index);
+        write_radiance(wave, index, {});
     }
 }
 
 KERNEL(trace, 8) {
-    trace_queue<false>(wave, path_queue(wave.bounce), queued_paths(wave), counters_of(wave, wave.bounce).traced,
-                       [&](u32 index, const Hit& hit) { write_item(wave, HITS, index, hit); });
+    if (first_thread() == 0) counters_of(wave, wave.round + 1) = {};
+    trace_queue<false>(wave, columns_of(wave.scene).path_ray, first_path_of(wave, wave.round),
+                       queued_paths(wave, wave.round), counters_of(wave, wave.round).traced,
+                       [&](u32 index, const Hit& hit) { write_hit(wave, index, hit); });
 }
 
 INLINE void shade_warp(const Wave& wave, u32 index, bool present) {
-    Path path;
+    QueuedPath queued;
     Bounce bounce = {};
-    u32 home;
+    u32 depth = 0;
     if (present) {
-        const Hit hit = read_item<Hit>(wave, HITS, index);
-        path = read_path(wave, path_queue(wave.bounce), index, home);
-        bounce = shade_for_film(wave.scene, path, hit, wave.bounce);
-        if (is_lit(bounce.found)) {
-            add_radiance(wave, home, bounce.found);
-            note_found_light(wave.scene, notes_of(wave, home), bounce.found, hit, wave.bounce);
+        const Hit hit = read_hit(wave, index);
+        queued = read_path(wave, wave.round, index);
+        depth = queued.path.depth;
+        bounce = shade_for_film(wave.scene, queued.path, hit);
+        if (carries_light(bounce.found)) {
+            add_radiance(wave, queued.path_index, bounce.found);
+            record_found_light(wave.scene, pass_samples_of(wave, queued.path_index), bounce.found, hit, depth);
         }
     }
+
     const u32 paths = __ballot_sync(WHOLE_WARP, bounce.continues);
     const u32 shadows = __ballot_sync(WHOLE_WARP, bounce.has_shadow);
-    u64 queued;
+    u64 ends = 0;
     if (lane() == 0) {
-        queued =
-            atomicAdd(&counters_of(wave, wave.bounce).queued, static_cast<u64>(__popc(shadows)) << 32 | __popc(paths));
+        ends =
+            atomicAdd(&counters_of(wave, wave.round).queued, static_cast<u64>(__popc(shadows)) << 32 | __popc(paths));
     }
-    queued = __shfl_sync(WHOLE_WARP, queued, 0);
+    ends = __shfl_sync(WHOLE_WARP, ends, 0);
     if (bounce.continues) {
-        write_path(wave, path_queue(wave.bounce + 1), static_cast<u32>(queued) + lanes_before(paths), path, home);
+        write_path(wave, wave.round + 1, static_cast<u32>(ends) + lanes_before(paths), queued.path, queued.path_index);
     }
     if (bounce.has_shadow) {
-        const u32 place = static_cast<u32>(queued >> 32) + lanes_before(shadows);
-        write_ray(wave, SHADOWS, place, bounce.shadow);
-        const u32 tag = group_of_light(wave.scene, bounce.light) << HOME_BITS | home;
-        write_item(wave, SHADOWS + 2, place, Tagged<u32>{bounce.unshadowed, tag});
+        const Columns columns = columns_of(wave.scene);
+        const u32 place = static_cast<u32>(ends >> 32) + lanes_before(shadows);
+        const u16 group = group_of_light(wave.scene, bounce.light);
+        write_ray(wave, columns.shadow_ray, place, bounce.shadow);
+        write_item(wave, columns.shadow_light_and_path_index, place, {bounce.unshadowed, queued.path_index});
+        write_item(wave, columns.shadow_destination, place, {group, static_cast<u16>(depth)});
     }
 }
 
 KERNEL(shade, 4) {
     constexpr u32 CLAIM_PATHS = 128;
-    const u32 count = queued_paths(wave);
-    u32& taken = counters_of(wave, wave.bounce).shaded;
+    const u32 count = queued_paths(wave, wave.round);
+    u32& taken = counters_of(wave, wave.round).shaded;
     for (u32 first = claim(taken, CLAIM_PATHS); first < count; first = claim(taken, CLAIM_PATHS)) {
 #pragma unroll 1
         for (u32 row = first; row < lesser(first + CLAIM_PATHS, count); row += 32) {
@@ -97,14 +105,17 @@ KERNEL(shade, 4) {
 }
 
 KERNEL(shadow, 8) {
-    trace_queue<true>(
-        wave, SHADOWS, queued_shadows(wave), counters_of(wave, wave.bounce).shadowed, [&](u32 index, const Hit& hit) {
-            if (hit.triangle != NONE) return;
-            const auto light = read_item<Tagged<u32>>(wave, SHADOWS + 2, index);
-            const u32 home = may_use(FEATURE_LIGHT_PASSES) ? light.tag % (1u << HOME_BITS) : light.tag;
-            add_radiance(wave, home, light.vector);
-            note_sampled_light(wave.scene, notes_of(wave, home), light.vector, light.tag >> HOME_BITS, wave.bounce);
-        });
+    if (first_thread() == 0) *reinterpret_cast<u32*>(wave.paths_left) = queued_paths(wave, wave.round + 1);
+    const Columns columns = columns_of(wave.scene);
+    const auto add_light = [&](u32 index, const Hit& hit) {
+        if (!is_miss(hit)) return;
+        const auto [light, path_index] = read_item(wave, columns.shadow_light_and_path_index, index);
+        const auto [group, depth] = read_item(wave, columns.shadow_destination, index);
+        add_radiance(wave, path_index, light);
+        record_sampled_light(wave.scene, pass_samples_of(wave, path_index), light, group, depth);
+    };
+    trace_queue<true>(wave, columns.shadow_ray, 0, queued_shadows(wave), counters_of(wave, wave.round).shadowed,
+                      add_light);
 }
 
 // A few neighbouring threads share each pixel.
@@ -112,14 +123,12 @@ KERNEL(resolve, 1) {
     constexpr u32 TEAM = 8;
     const u32 member = lane() % TEAM;
     const u32 team = ((1u << TEAM) - 1) << (lane() - member);
-    u32 at = 0;
     for (u32 pixel = first_thread() / TEAM; pixel < wave.pixels; pixel += all_threads() / TEAM) {
-        while (at + 1 < wave.span_count && wave.spans[at + 1].first_pixel <= pixel) ++at;
-        const Span& span = wave.spans[at];
-        const u32 first = span.first_path + (pixel - span.first_pixel) * span.samples;
+        const Span span = find_span(wave, &Span::first_pixel, pixel);
+        const u32 first = first_path_of_pixel(span, pixel);
         Sums sums = {};
         for (u32 sample = member; sample < span.samples; sample += TEAM) {
-            add_sample(sums, read_item<Tagged<u32>>(wave, RADIANCE, first + sample).vector);
+            add_sample(sums, read_radiance(wave, first + sample));
         }
 #pragma unroll
         for (u32 apart = 1; apart < TEAM; apart *= 2) {
@@ -130,16 +139,15 @@ KERNEL(resolve, 1) {
     }
 }
 
-// For passes, between the first trace and the first shade, when each path is still at its home.
-KERNEL(survey, 4) {
+// For passes, between the first trace and the first shade, while the queue still has every path in order.
+KERNEL(first_hit, 4) {
     if (!uses(wave.scene, FEATURE_PASSES)) return;
     for (u32 index = first_thread(); index < wave.paths; index += all_threads()) {
-        u32 home;
-        const Path path = read_path(wave, path_queue(0), index, home);
-        survey_sample(wave.scene, path, read_item<Hit>(wave, HITS, index), notes_of(wave, home));
+        record_first_hit(wave.scene, read_path(wave, 0, index).path, read_hit(wave, index),
+                         pass_samples_of(wave, index));
     }
     for (u32 pixel = first_thread(); pixel < wave.pixels; pixel += all_threads()) {
-        const Span& span = span_with(wave, pixel);
+        const Span span = find_span(wave, &Span::first_pixel, pixel);
         open_pixel(wave.scene, pixel_of(span, pixel - span.first_pixel), span.first_sample, blocks_of(wave, pixel));
     }
 }
@@ -150,9 +158,9 @@ KERNEL(gather, 1) {
     const u64 tasks = static_cast<u64>(wave.pixels) * blocks_per_pixel(wave.scene);
     for (u64 task = wave.pixels + first_thread(); task < tasks; task += all_threads()) {
         const u32 pixel = task % wave.pixels;
-        const Span& span = span_with(wave, pixel);
-        const Notes notes = notes_of(wave, span.first_path + (pixel - span.first_pixel) * span.samples);
-        gather_block(wave.scene, task / wave.pixels, notes, span.first_sample, span.samples, blocks_of(wave, pixel));
+        const Span span = find_span(wave, &Span::first_pixel, pixel);
+        const PassSamples samples = pass_samples_of(wave, first_path_of_pixel(span, pixel));
+        gather_block(wave.scene, task / wave.pixels, samples, span.first_sample, span.samples, blocks_of(wave, pixel));
     }
 }
 
@@ -161,13 +169,13 @@ KERNEL(train, 8) {
     const GuideStep& step = wave.guide_step;
     if (!may_use(FEATURE_GUIDING)) return;
     for (u32 item = step.first_item + first_thread(); item < step.end_item; item += all_threads()) {
-        trace_lesson(wave.scene, step, item);
+        trace_training_path(wave.scene, step, item);
     }
 }
 
-KERNEL(tend, 1) {
+KERNEL(update, 1) {
     const GuideStep& step = wave.guide_step;
     for (u32 item = step.first_item + first_thread(); item < step.end_item; item += all_threads()) {
-        tend_guide(wave.scene, step, item);
+        update_guide(wave.scene, step, item);
     }
 }

@@ -17,7 +17,7 @@ constexpr float INV_PI = 0.318309886183791f;
 constexpr float BELOW_ONE = 0.99999994f;
 
 // Whether code for any of these features is compiled in. It must do nothing to a scene that lacks them.
-INLINE constexpr bool may_use(u32 features) { return (COMPILED_FEATURES & features) != 0; }
+INLINE constexpr bool may_use(Features features) { return (COMPILED_FEATURES & features) != 0; }
 
 // Both give `b` if either is NaN.
 INLINE float lesser(float a, float b) { return a < b ? a : b; }

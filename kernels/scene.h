@@ -24,7 +24,7 @@ INLINE decltype(auto) view(const Scene& scene, u32 slot, u64 index) {
 }
 
 // Whether the scene uses any of these features. On a GPU it is a constant.
-INLINE bool uses(const Scene& scene, u32 features) {
+INLINE bool uses(const Scene& scene, Features features) {
     return FEATURES_ARE_EXACT ? may_use(features) : (scene.frame.features & features) != 0;
 }
 

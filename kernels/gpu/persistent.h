@@ -10,7 +10,7 @@ constexpr u32 REFILL_LANES = 8;
 constexpr u32 REPEAT_LANES = 10;
 constexpr u32 CLAIM_RAYS = 64;
 
-// For profiling: notes a step of the warp, in which the lanes with `active` take part.
+// For profiling: counts a step of the warp, in which the lanes with `active` take part.
 INLINE void count_step(u64& lanes, u64& steps, bool active) {
 #ifdef COUNT_STEPS
     const u32 count = __popc(__ballot_sync(WHOLE_WARP, active));
@@ -31,13 +31,13 @@ INLINE void publish_counts(const Wave& wave, bool shadows, u32 rays, const Trace
 #endif
 }
 
-// Calls `report(index, hit)` for each of the `count` rays in `array`.
+// Calls `report(index, hit)` for each of the `count` rays that begin at `first` in `rays`.
 template <bool ANY_HIT, typename Report>
-INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Report report) {
+INLINE void trace_queue(const Wave& wave, const RayColumns& rays, u32 first, u32 count, u32& taken, Report report) {
     Stack stack;
     const Scene& scene = wave.scene;
-    Walk walk;
-    walk.leaves_left = 0;
+    Traversal traversal;
+    traversal.leaves_left = 0;
     u32 index = NONE;
     bool busy = false;
     // The warp's claim on the queue. It is used up for good once `next` passes `count`.
@@ -52,13 +52,11 @@ INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Repo
             end = next + CLAIM_RAYS;
         }
         if (!busy) {
-            if (index != NONE) report(index, walk.hit);
+            if (index != NONE) report(index, hit_of(traversal));
             index = next + lanes_before(idle);
             busy = index < lesser(end, count);
             if (busy) {
-                Ray ray = read_ray(wave, array, index);
-                if (!ANY_HIT) ray.reach = reach_at(scene, FAR, moment_of(ray));
-                begin_walk(scene, ray, walk);
+                begin_traversal(scene, read_ray(wave, rays, first + index), traversal);
             } else {
                 index = NONE;
             }
@@ -68,17 +66,17 @@ INLINE void trace_queue(const Wave& wave, u32 array, u32 count, u32& taken, Repo
         if (next < count) next = lesser(next + __popc(idle), end);
 
         do {
-            count_step(counts.nodes, counts.node_steps, busy && !walk.leaves_left);
-            if (busy && !walk.leaves_left) visit_node(scene, walk, stack);
+            count_step(counts.nodes, counts.node_steps, busy && !traversal.leaves_left);
+            if (busy && !traversal.leaves_left) visit_node(scene, traversal, stack);
             do {
-                count_step(counts.triangles, counts.triangle_steps, walk.leaves_left);
-                if (walk.leaves_left && visit_triangle<ANY_HIT>(scene, walk) && ANY_HIT) {
-                    walk.hit.triangle = 0;
-                    walk.leaves_left = 0;
+                count_step(counts.triangles, counts.triangle_steps, traversal.leaves_left);
+                if (traversal.leaves_left && visit_triangle<ANY_HIT>(scene, traversal) && ANY_HIT) {
+                    traversal.hit_leaf = 0;
+                    traversal.leaves_left = 0;
                     busy = false;
                 }
-            } while (__popc(__ballot_sync(WHOLE_WARP, walk.leaves_left)) >= REPEAT_LANES);
-            if (busy && !walk.leaves_left) busy = find_node(scene, walk, stack);
+            } while (__popc(__ballot_sync(WHOLE_WARP, traversal.leaves_left)) >= REPEAT_LANES);
+            if (busy && !traversal.leaves_left) busy = find_node(scene, traversal, stack);
         } while (__popc(__ballot_sync(WHOLE_WARP, busy)) >= least_busy);
     }
 }

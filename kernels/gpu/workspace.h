@@ -1,118 +1,156 @@
-// A wave's queues in device memory. Each is an array of 16-byte items, so a warp reads and writes whole lines.
+// A wave's queues in device memory: their counters, and reading and writing what is in them.
 #pragma once
+#include "gpu/columns.h"
 #include "integrator.h"
 #include "layout/launch.h"
-#include "passes/notes.h"
 
 constexpr u32 WHOLE_WARP = 0xffffffff;
 
 INLINE u32 lane() { return threadIdx.x % 32; }
 INLINE u32 lanes_before(u32 ballot) { return __popc(ballot & ((1u << lane()) - 1)); }
 
-// One for each bounce, in the workspace's header.
+// One round's, in the workspace's header.
 struct alignas(32) Counters {
-    // What this bounce's shading leaves for the next: paths in the lower half, shadow rays in the upper.
+    // What its shading has queued: paths for the next round in the lower half, shadow rays in the upper.
     u64 queued;
+    // How much of its queue each stage has claimed.
     u32 traced;
     u32 shaded;
     u32 shadowed;
 };
 
-INLINE Counters& counters_of(const Wave& wave, u32 bounce) {
-    return reinterpret_cast<Counters*>(wave.workspace + 2 * sizeof(TraceCounts))[bounce];
+// They are used in turn. A round reads those of the round before, and clears those of the next.
+constexpr u32 COUNTED_ROUNDS = 4;
+static_assert(2 * sizeof(TraceCounts) + COUNTED_ROUNDS * sizeof(Counters) <= WORKSPACE_HEADER_BYTES);
+
+INLINE Counters& counters_of(const Wave& wave, u32 round) {
+    return reinterpret_cast<Counters*>(wave.workspace + 2 * sizeof(TraceCounts))[round % COUNTED_ROUNDS];
 }
 
-INLINE u32 queued_paths(const Wave& wave) {
-    return wave.bounce == 0 ? wave.paths : static_cast<u32>(counters_of(wave, wave.bounce - 1).queued);
+INLINE u32 queued_paths(const Wave& wave, u32 round) {
+    return round == 0 ? wave.paths : static_cast<u32>(counters_of(wave, round - 1).queued);
 }
 
-INLINE u32 queued_shadows(const Wave& wave) { return counters_of(wave, wave.bounce).queued >> 32; }
+INLINE u32 queued_shadows(const Wave& wave) { return counters_of(wave, wave.round).queued >> 32; }
 
-// Paths take four arrays, and there are two such queues, which swap roles at each bounce.
-enum Array : u32 { PATHS = 0, HITS = 8, SHADOWS = 9, RADIANCE = 12, ARRAYS = 13 };
-static_assert(16 * ARRAYS == WORKSPACE_PATH_BYTES);
-
-INLINE uint4* item(const Wave& wave, u32 array, u32 index) {
-    return reinterpret_cast<uint4*>(wave.workspace + WORKSPACE_HEADER_BYTES) + static_cast<u64>(array) * wave.capacity +
-           index;
+// Reserves the next `count` items of a queue for the warp, and gives the first.
+INLINE u32 claim(u32& taken, u32 count) {
+    u32 first = 0;
+    if (lane() == 0) first = atomicAdd(&taken, count);
+    return __shfl_sync(WHOLE_WARP, first, 0);
 }
+
+// Where a round's queue of paths begins in their columns.
+INLINE u32 first_path_of(const Wave& wave, u32 round) { return round % 2 * wave.capacity; }
+
+template <typename T>
+INLINE T* item_of(const Wave& wave, Column<T> column, u32 index) {
+    const u64 start = wave.workspace + WORKSPACE_HEADER_BYTES + static_cast<u64>(column.offset) * wave.capacity;
+    return reinterpret_cast<T*>(start) + index;
+}
+
+// The type that moves this many bytes in one instruction.
+template <u32 BYTES>
+struct Bits;
+template <>
+struct Bits<4> {
+    using Type = u32;
+};
+template <>
+struct Bits<16> {
+    using Type = uint4;
+};
 
 // Queues are read and written once, so they are marked to leave the caches first, before the scene.
 template <typename T>
-INLINE T read_item(const Wave& wave, u32 array, u32 index) {
-    static_assert(sizeof(T) == 16);
-    const uint4 bits = __ldcs(item(wave, array, index));
+INLINE T read_item(const Wave& wave, Column<T> column, u32 index, T if_absent = {}) {
+    if (!column.is_present) return if_absent;
+    const auto bits = __ldcs(reinterpret_cast<const typename Bits<sizeof(T)>::Type*>(item_of(wave, column, index)));
     T value;
-    memcpy(&value, &bits, 16);
+    memcpy(&value, &bits, sizeof value);
     return value;
 }
 
 template <typename T>
-INLINE void write_item(const Wave& wave, u32 array, u32 index, const T& value) {
-    static_assert(sizeof(T) == 16);
-    uint4 bits;
-    memcpy(&bits, &value, 16);
-    __stcs(item(wave, array, index), bits);
+INLINE void write_item(const Wave& wave, Column<T> column, u32 index, const T& value) {
+    if (!column.is_present) return;
+    typename Bits<sizeof(T)>::Type bits;
+    memcpy(&bits, &value, sizeof value);
+    __stcs(reinterpret_cast<decltype(bits)*>(item_of(wave, column, index)), bits);
 }
 
-template <typename T>
-struct Tagged {
-    Vec3 vector;
-    T tag;
+INLINE Ray read_ray(const Wave& wave, const RayColumns& columns, u32 index) {
+    const auto [origin, skip_primitive] = read_item(wave, columns.origin_and_skip_primitive, index);
+    const auto [direction, t_max] = read_item(wave, columns.direction_and_t_max, index);
+    return {origin, skip_primitive, direction, t_max, read_item(wave, columns.time, index)};
+}
+
+INLINE void write_ray(const Wave& wave, const RayColumns& columns, u32 index, const Ray& ray) {
+    write_item(wave, columns.origin_and_skip_primitive, index, {ray.origin, ray.skip_primitive});
+    write_item(wave, columns.direction_and_t_max, index, {ray.direction, ray.t_max});
+    write_item(wave, columns.time, index, ray.time);
+}
+
+INLINE Hit read_hit(const Wave& wave, u32 index) {
+    const Columns columns = columns_of(wave.scene);
+    const QueuedHit hit = read_item(wave, columns.hit, index);
+    return {static_cast<PrimitiveKind>(hit.instance >> INSTANCE_BITS),
+            hit.leaf,
+            hit.instance % (1u << INSTANCE_BITS),
+            hit.u,
+            hit.v,
+            *item_of(wave, columns.hit_t, index)};
+}
+
+INLINE void write_hit(const Wave& wave, u32 index, const Hit& hit) {
+    const Columns columns = columns_of(wave.scene);
+    const u32 instance = static_cast<u32>(hit.kind) << INSTANCE_BITS | hit.instance;
+    write_item(wave, columns.hit, index, {hit.leaf, instance, hit.u, hit.v});
+    write_item(wave, columns.hit_t, index, hit.t);
+}
+
+struct QueuedPath {
+    Path path;
+    u32 path_index;
 };
 
-INLINE Ray read_ray(const Wave& wave, u32 array, u32 index) {
-    const auto origin = read_item<Tagged<u32>>(wave, array, index);
-    const auto direction = read_item<Tagged<float>>(wave, array + 1, index);
-    return {origin.vector, origin.tag, direction.vector, direction.tag};
+// `index` is a place in the queue of `round`.
+INLINE QueuedPath read_path(const Wave& wave, u32 round, u32 index) {
+    const Columns columns = columns_of(wave.scene);
+    index += first_path_of(wave, round);
+    const auto [throughput, pdf] = read_item(wave, columns.throughput_and_pdf, index);
+    const PathIdentity identity = read_item(wave, columns.identity, index);
+    const Sampler sampler = {identity.sampler_seed, static_cast<u32>(identity.sampler_index) << 16};
+    return {{read_ray(wave, columns.path_ray, index), throughput, pdf, sampler,
+             read_item(wave, columns.medium, index, NONE), identity.expected, identity.depth},
+            identity.path_index};
 }
 
-INLINE void write_ray(const Wave& wave, u32 array, u32 index, const Ray& ray) {
-    write_item(wave, array, index, Tagged<u32>{ray.origin, ray.leaves});
-    write_item(wave, array + 1, index, Tagged<float>{ray.direction, ray.reach});
+INLINE void write_path(const Wave& wave, u32 round, u32 index, const Path& path, u32 path_index) {
+    const Columns columns = columns_of(wave.scene);
+    index += first_path_of(wave, round);
+    write_ray(wave, columns.path_ray, index, path.ray);
+    write_item(wave, columns.throughput_and_pdf, index, {path.throughput, path.pdf});
+    // The lower half of a sampler's reversed index is 0.
+    const u16 sampler_index = path.sampler.reversed_index >> 16;
+    write_item(wave, columns.identity, index,
+               {path.sampler.seed, sampler_index, static_cast<u16>(path.depth), path.expected, path_index});
+    write_item(wave, columns.medium, index, path.medium);
 }
 
-INLINE u32 path_queue(u32 bounce) { return PATHS + bounce % 2 * 4; }
-
-struct PathIdentity {
-    Sampler sampler;
-    float expected;
-    // Its place in RADIANCE.
-    u32 home;
-};
-
-// A path's ray always reaches FAR, so its medium is stored in place of that.
-INLINE Path read_path(const Wave& wave, u32 queue, u32 index, u32& home) {
-    const auto weight = read_item<Tagged<float>>(wave, queue + 2, index);
-    const auto identity = read_item<PathIdentity>(wave, queue + 3, index);
-    home = identity.home;
-    Ray ray = read_ray(wave, queue, index);
-    const u32 medium = stowed_medium(wave.scene, ray);
-    ray.reach = reach_at(wave.scene, FAR, moment_of(ray));
-    return {ray, weight.vector, weight.tag, identity.sampler, medium, identity.expected};
+INLINE Vec3 read_radiance(const Wave& wave, u32 path_index) {
+    return read_item(wave, columns_of(wave.scene).samples, path_index).colour;
 }
 
-INLINE void write_path(const Wave& wave, u32 queue, u32 index, const Path& path, u32 home) {
-    const float medium = stow_medium(wave.scene, path.ray, path.medium);
-    write_ray(wave, queue, index, {path.ray.origin, path.ray.leaves, path.ray.direction, medium});
-    write_item(wave, queue + 2, index, Tagged<float>{path.throughput, path.pdf});
-    write_item(wave, queue + 3, index, PathIdentity{path.sampler, path.expected, home});
+INLINE void write_radiance(const Wave& wave, u32 path_index, Vec3 radiance) {
+    write_item(wave, columns_of(wave.scene).samples, path_index, {radiance, 0});
 }
 
 // A path has one thread at a time, so its light is added in the same order as on the CPU.
-INLINE void add_radiance(const Wave& wave, u32 home, Vec3 light) {
-    write_item(wave, RADIANCE, home, Tagged<u32>{read_item<Tagged<u32>>(wave, RADIANCE, home).vector + light, 0});
+INLINE void add_radiance(const Wave& wave, u32 path_index, Vec3 light) {
+    write_radiance(wave, path_index, read_radiance(wave, path_index) + light);
 }
 
-// RADIANCE is note 0, and the arrays of the other notes follow it.
-INLINE Notes notes_of(const Wave& wave, u32 home) {
-    static_assert(RADIANCE + 1 == ARRAYS && sizeof(Note) == NOTE_BYTES);
-    return {reinterpret_cast<Note*>(item(wave, RADIANCE, home)), wave.capacity};
-}
-
-// Reserves the next `count` items of a queue for the warp, and gives the first.
-INLINE u32 claim(u32& taken, u32 count) {
-    u32 first;
-    if (lane() == 0) first = atomicAdd(&taken, count);
-    return __shfl_sync(WHOLE_WARP, first, 0);
+INLINE PassSamples pass_samples_of(const Wave& wave, u32 path_index) {
+    return {item_of(wave, columns_of(wave.scene).samples, path_index), wave.capacity};
 }

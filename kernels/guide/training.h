@@ -16,8 +16,8 @@ constexpr float BLUR = 0.1f;
 constexpr float LEAST_GAIN = 1.3f;
 constexpr float MOST_GUIDED = 0.55f;
 
-// What a path's bounce leaves for the walk back along it. Light is relative to the throughput before the bounce.
-struct Lesson {
+// What a path's bounce leaves for the pass back along it. Light is relative to the throughput before the bounce.
+struct TrainingVertex {
     float found;
     float direct;
     // The throughput after the bounce.
@@ -42,47 +42,47 @@ INLINE float typical_radiance(const Scene& scene) {
 
 // `arriving` is measured, and `smoothed` has the guide's means in place of the rest of the path, which is far less
 // noisy (Dahm and Keller, "Learning Light Transport the Reinforced Way", 2017).
-INLINE void learn(const Scene& scene, const Lesson& lesson, float arriving, float smoothed, float scale) {
+INLINE void learn(const Scene& scene, const TrainingVertex& vertex, float arriving, float smoothed, float scale) {
     const GuideMemory memory = guide_memory(scene);
     const u64 radiance =
-        to_fixed_point(clamp(fmaf(lesson.onward, arriving, lesson.direct) / lesson.albedo, 0.0f, 0x1p24f));
-    for (u32 slot : lesson.place.slots) {
+        to_fixed_point(clamp(fmaf(vertex.onward, arriving, vertex.direct) / vertex.albedo, 0.0f, 0x1p24f));
+    for (u32 slot : vertex.place.slots) {
         add_atomically(memory.tallies[slot].count, 1ull);
         if (radiance) add_atomically(memory.tallies[slot].radiance, radiance);
     }
-    if (lesson.place.entry.cell == 0) return;
-    GuideMoments& moments = memory.moments[lesson.place.entry.cell - 1];
+    if (vertex.place.entry.cell == 0) return;
+    GuideMoments& moments = memory.moments[vertex.place.entry.cell - 1];
     add_atomically(moments.count, 1ull);
-    if (lesson.direct > 0.0f) add_atomically(moments.direct, to_tally(square(lesson.direct * scale / lesson.albedo)));
-    if (lesson.bin != NONE && smoothed > 0.0f) {
-        const float moment = square(smoothed * scale) * lesson.cosine * reciprocal(lesson.density);
-        add_atomically(moments.bins[lesson.bin], to_tally(moment * lesson.cosine));
+    if (vertex.direct > 0.0f) add_atomically(moments.direct, to_tally(square(vertex.direct * scale / vertex.albedo)));
+    if (vertex.bin != NONE && smoothed > 0.0f) {
+        const float moment = square(smoothed * scale) * vertex.cosine * reciprocal(vertex.density);
+        add_atomically(moments.bins[vertex.bin], to_tally(moment * vertex.cosine));
         add_atomically(moments.unguided, to_tally(moment * PI));
     }
 }
 
-INLINE void trace_lesson(const Scene& scene, const GuideStep& step, u32 number) {
+INLINE void trace_training_path(const Scene& scene, const GuideStep& step, u32 number) {
     const Frame& frame = scene.frame;
     // The R2 sequence spreads any run of paths evenly over the picture.
     const u32 x = static_cast<u64>(number * 0xc13fa9a9) * frame.width >> 32;
     const u32 y = static_cast<u64>(number * 0x91e10da5) * frame.height >> 32;
     Path path = start_path(scene, x, y, {hash(~frame.seed, number), 0});
-    Lesson lessons[TRAINED_BOUNCES + 1];
+    TrainingVertex vertices[TRAINED_BOUNCES + 1];
     u32 count = 0;
     for (bool continues = true; continues && count <= TRAINED_BOUNCES; ++count) {
         const float inverse_weight = 1.0f / greater(average(path.throughput), 1e-30f);
-        const Bounce bounce = shade_path<true>(scene, path, trace_ray<false>(scene, path.ray), count);
-        const bool lit = bounce.has_shadow && trace_ray<true>(scene, bounce.shadow).triangle == NONE;
+        const Bounce bounce = shade_path<true>(scene, path, closest_hit(scene, path.ray));
+        const bool lit = bounce.has_shadow && !is_occluded(scene, bounce.shadow);
         continues = bounce.continues;
         const bool has_bin = continues && bounce.albedo > 0.0f && bounce.cosine > 0.0f;
-        lessons[count] = {average(bounce.found) * inverse_weight,
-                          lit ? average(bounce.unshadowed) * inverse_weight : 0.0f,
-                          continues ? average(path.throughput) * inverse_weight : 0.0f,
-                          bounce.albedo,
-                          bounce.cosine,
-                          bounce.density,
-                          has_bin ? bin_of(bounce.place, path.ray.direction) : NONE,
-                          bounce.place};
+        vertices[count] = {average(bounce.found) * inverse_weight,
+                           lit ? average(bounce.unshadowed) * inverse_weight : 0.0f,
+                           continues ? average(path.throughput) * inverse_weight : 0.0f,
+                           bounce.albedo,
+                           bounce.cosine,
+                           bounce.density,
+                           has_bin ? bin_of(bounce.place, path.ray.direction) : NONE,
+                           bounce.place};
     }
 
     const bool is_first_pass = step.paths_so_far * FIRST_PASS_DIVISOR == frame.guiding.training_paths;
@@ -90,12 +90,12 @@ INLINE void trace_lesson(const Scene& scene, const GuideStep& step, u32 number) 
     float arriving = 0.0f;
     float smoothed = 0.0f;
     while (count-- > 0) {
-        const Lesson& lesson = lessons[count];
-        if (lesson.albedo > 0.0f) learn(scene, lesson, arriving, smoothed, scale);
-        arriving = fmaf(lesson.onward, arriving, lesson.direct) + lesson.found;
-        const bool has_mean = lesson.albedo > 0.0f && lesson.place.entry.cell != 0;
-        smoothed = lesson.found + (has_mean ? lesson.albedo * lesson.place.entry.radiance
-                                            : fmaf(lesson.onward, smoothed, lesson.direct));
+        const TrainingVertex& vertex = vertices[count];
+        if (vertex.albedo > 0.0f) learn(scene, vertex, arriving, smoothed, scale);
+        arriving = fmaf(vertex.onward, arriving, vertex.direct) + vertex.found;
+        const bool has_mean = vertex.albedo > 0.0f && vertex.place.entry.cell != 0;
+        smoothed = vertex.found + (has_mean ? vertex.albedo * vertex.place.entry.radiance
+                                            : fmaf(vertex.onward, smoothed, vertex.direct));
     }
     if (is_first_pass && arriving > 0.0f)
         add_atomically(guide_memory(scene).header->brightness, to_fixed_point(clamp(arriving, 0.0f, 0x1p20f)));
@@ -184,7 +184,7 @@ INLINE void prepare_cell(const Scene& scene, u32 index) {
 }
 
 // Any step but GUIDE_TRACE.
-INLINE void tend_guide(const Scene& scene, const GuideStep& step, u32 item) {
+INLINE void update_guide(const Scene& scene, const GuideStep& step, u32 item) {
     if (step.kind == GUIDE_CLEAR) {
         const GuideMemory memory = guide_memory(scene);
         if (item == 0) *memory.header = {};

@@ -1,29 +1,8 @@
 // A packed frame as the kernels see it: a few numbers and a list of buffers.
 #pragma once
+#include "layout/features.h"
 #include "layout/guide.h"
 #include "layout/passes.h"
-
-// What a scene uses. A GPU's kernels are compiled without the rest. Bits 12 to 27 belong to layout/material.h.
-constexpr u32 FEATURE_INSTANCES = 1 << 0;
-constexpr u32 FEATURE_CUTOUTS = 1 << 1;
-constexpr u32 FEATURE_TRIANGLE_LIGHTS = 1 << 2;
-constexpr u32 FEATURE_PUNCTUAL_LIGHTS = 1 << 3;
-constexpr u32 FEATURE_SKY_MAP = 1 << 4;
-constexpr u32 FEATURE_TANGENTS = 1 << 5;
-constexpr u32 FEATURE_VERTEX_EXTRAS = 1 << 6;
-constexpr u32 FEATURE_GUIDING = 1 << 7;
-// A pixel has blocks beside the image's.
-constexpr u32 FEATURE_PASSES = 1 << 8;
-// Some of those share out its light.
-constexpr u32 FEATURE_LIGHT_PASSES = 1 << 9;
-constexpr u32 FEATURE_TRANSPARENCY = 1 << 10;
-constexpr u32 FEATURE_CLAMP = 1 << 11;
-// Some sun, point or spot has a size.
-constexpr u32 FEATURE_SIZED_LIGHTS = 1 << 27;
-constexpr u32 FEATURE_LENS = 1 << 28;
-constexpr u32 FEATURE_CAMERA_MOTION = 1 << 29;
-// Of instances or of lights.
-constexpr u32 FEATURE_OBJECT_MOTION = 1 << 30;
 
 // The first four slots are each followed by their twin for DEFORMED_SET.
 constexpr u32 SLOT_NODES = 0;
@@ -49,7 +28,7 @@ constexpr u32 SLOT_LIGHT_TRACKS = 21;
 constexpr u32 SLOT_PARTS = 22;
 // A byte for each light.
 constexpr u32 SLOT_LIGHT_GROUPS = 23;
-constexpr u32 SLOT_SHIFTS = 24;
+constexpr u32 SLOT_MOTION_TRANSFORMS = 24;
 constexpr u32 SLOT_COUNT = 25;
 
 constexpr u32 FILTER_BOX = 0;
@@ -75,15 +54,14 @@ struct Lens {
     u32 blades;
 };
 
-// An exposure is told apart into this many moments.
-constexpr u32 MOMENT_BITS = 12;
-constexpr u32 MOMENTS = 1 << MOMENT_BITS;
+// A ray's time counts from the opening of the shutter, which closes after this many steps.
+constexpr u32 TIME_STEPS = 1 << 12;
 
 struct Shutter {
     // One less than the keys in a track.
     u32 steps;
-    // The moment that is the frame's own time.
-    u32 own_moment;
+    // The time at which the scene is as the frame's number has it.
+    u32 frame_time;
 };
 
 // The environment: `scale` times the map, or `scale` alone where the map's width is 0.
@@ -108,6 +86,7 @@ struct Lighting {
 };
 
 struct Frame {
+    Features features;
     // At the frame's own time.
     Camera camera;
     Lens lens;
@@ -121,7 +100,8 @@ struct Frame {
     u32 seed;
     u32 max_bounces;
     u32 filter;
-    u32 features;
+    // Its size must be a multiple of 16.
+    u32 unused[1];
 };
 
 struct Scene {

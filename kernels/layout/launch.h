@@ -37,34 +37,30 @@ struct alignas(16) Span {
     u32 first_path;
 };
 
-// As many as fit in the 4 KiB that a kernel's argument may take.
-constexpr u32 MAX_SPANS = 96;
-
 // The one argument of every GPU kernel: up to a workspace's worth of paths, which go through the stages together.
 struct alignas(16) Wave {
-    Span spans[MAX_SPANS];
     Scene scene;
     Drill drill;
     GuideStep guide_step;
+    // The addresses of its first `Span`, of the workspace, and of its first pixel's result.
+    u64 spans;
     u64 workspace;
-    // Where the wave's first pixel's result goes.
     u64 sums;
-    // How many paths the workspace holds.
+    // The address of a u32 in the host's memory. Each round sets it to the number of paths that go on to the next.
+    u64 paths_left;
+    // How many paths the workspace holds: a multiple of 4, which keeps every column aligned.
     u32 capacity;
     u32 span_count;
     u32 pixels;
     u32 paths;
-    u32 bounce;
+    // How many times its paths have gone through trace, shade and shadow.
+    u32 round;
     u32 unused[3];
 };
 
 constexpr u32 BLOCK_THREADS = 128;
-constexpr u32 WORKSPACE_HEADER_BYTES = 1 << 20;
-constexpr u32 WORKSPACE_PATH_BYTES = 208;
-// With FEATURE_PASSES, a path takes this much more for each of `Passes::noted`.
-constexpr u32 NOTE_BYTES = 16;
-// A path's place in a workspace has this many bits, which leaves room for a light group in the same word.
-constexpr u32 HOME_BITS = 27;
+// For the counts below and the queues' counters. gpu/columns.h lays out the rest.
+constexpr u32 WORKSPACE_HEADER_BYTES = 256;
 
 // Kernels that are compiled with COUNT_STEPS add to two of these at the start of the workspace: for the rays that
 // scatter, and for shadow rays. A step is a warp's; divide by it for the lanes that were active.

@@ -1,33 +1,6 @@
 // The one material, in 16-byte parts so that a kernel loads only those that it needs, and its textures.
 #pragma once
-#include "layout/types.h"
-
-// What a material uses. A scene's features are those of all its materials.
-constexpr u32 FEATURE_SPECULAR = 1 << 12;
-constexpr u32 FEATURE_SPECULAR_COLOUR = 1 << 13;
-constexpr u32 FEATURE_TRANSMISSION = 1 << 14;
-constexpr u32 FEATURE_ROUGH_TRANSMISSION = 1 << 15;
-constexpr u32 FEATURE_ABSORPTION = 1 << 16;
-constexpr u32 FEATURE_TRANSLUCENCY = 1 << 17;
-constexpr u32 FEATURE_COAT = 1 << 18;
-constexpr u32 FEATURE_SHEEN = 1 << 19;
-constexpr u32 FEATURE_ANISOTROPY = 1 << 20;
-constexpr u32 FEATURE_UNLIT = 1 << 21;
-constexpr u32 FEATURE_COLOUR_MAP = 1 << 22;
-constexpr u32 FEATURE_EMISSION_MAP = 1 << 23;
-constexpr u32 FEATURE_NORMAL_MAP = 1 << 24;
-// Any map but those three.
-constexpr u32 FEATURE_OTHER_MAPS = 1 << 25;
-// Some texture has TEXTURE_ flags.
-constexpr u32 FEATURE_TEXTURE_FLAGS = 1 << 26;
-
-// A material's flags, which share a word with its features.
-constexpr u32 MATERIAL_EMITS_FRONT = 1 << 0;
-constexpr u32 MATERIAL_EMITS_BACK = 1 << 1;
-// It bounds a volume, rather than being a thin wall.
-constexpr u32 MATERIAL_SOLID = 1 << 2;
-// Alpha is compared with the cutoff, rather than blended.
-constexpr u32 MATERIAL_MASKED = 1 << 3;
+#include "layout/features.h"
 
 // Places in `Material::maps`.
 constexpr u32 MAP_COLOUR = 0;
@@ -54,7 +27,7 @@ struct alignas(16) MaterialBase {
     u32 flags;
 };
 
-struct alignas(16) MaterialFinish {
+struct alignas(16) MaterialMicrofacets {
     float metallic;
     float roughness;
     // The index of refraction, within the range of `Tables::dielectric`, and its place among that table's slices.
@@ -69,7 +42,7 @@ struct alignas(16) MaterialLayer {
 
 struct alignas(16) Material {
     MaterialBase base;
-    MaterialFinish finish;
+    MaterialMicrofacets microfacets;
     // The dielectric's reflectance head on, which may exceed 1 until its map is applied, and its weight.
     MaterialLayer specular;
     // The radiance, with no amount.

@@ -5,8 +5,8 @@
 // Where each channel lies among a pixel's blocks, or 0 if the frame lacks it. src/film/channel.rs gives their words.
 struct Passes {
     u32 blocks;
-    // The blocks before this one are each the sum of a colour that every sample notes down.
-    u32 noted;
+    // How many of the first blocks, the image included, are plain sums of a colour from each sample.
+    u32 colour_blocks;
     u32 direct;
     u32 first_light_group;
     u32 albedo;
@@ -24,13 +24,13 @@ struct Passes {
     // How many SLOT_PARTS holds.
     u32 parts;
     u16 sky_group;
-    u16 has_clear_sky;
+    u16 has_transparent_sky;
     // The most that one bounce of indirect light may add to a sample.
     float clamp;
 };
 
 constexpr u32 MAX_BLOCKS = 48;
-constexpr u32 MAX_NOTED = 24;
+constexpr u32 MAX_COLOUR_BLOCKS = 24;
 
 // An entry in a list of ids: its precedence in 7 bits, its hash in 32, and then its count.
 constexpr u32 ID_COUNT_BITS = 25;
@@ -44,19 +44,20 @@ struct alignas(16) Part {
     // As entries with a count of 0.
     u64 object_id;
     u64 material_id;
-    // An index into SLOT_SHIFTS, or NONE if it stands still.
-    u32 first_shift;
-    // It has a shift for each triangle, which takes (u, v, 0) in place of a point in the world.
-    u32 bends;
+    // An index into SLOT_MOTION_TRANSFORMS, or NONE if it stands still.
+    u32 first_motion;
+    // It has a transform for each triangle, which takes barycentric (u, v, 0) in place of a point in the world.
+    u32 deforms;
     u32 unused[2];
 };
 
-// From a point to how far from there it is in the frame before, and in the frame after.
-struct alignas(16) Shift {
-    Affine back;
-    Affine forth;
+// From a point to its displacement in the frame before, and in the frame after.
+struct alignas(16) MotionTransform {
+    Affine backward;
+    Affine forward;
 };
 
-// SLOT_SHIFTS begins with cameras, each as the map from the world to (x w, y w, w), in pixels with y upwards.
-constexpr u32 SHIFT_OTHER_VIEWS = 0;
-constexpr u32 SHIFT_OWN_VIEW = 1;
+// SLOT_MOTION_TRANSFORMS begins with cameras, each as the map from the world to (x w, y w, w), in pixels with y
+// upwards.
+constexpr u32 MOTION_OTHER_VIEWS = 0;
+constexpr u32 MOTION_OWN_VIEW = 1;

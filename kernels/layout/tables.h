@@ -15,9 +15,9 @@ constexpr u32 DIELECTRIC_COSINES = 24;
 constexpr u32 DIELECTRIC_ROUGHNESSES = 16;
 constexpr u32 DIELECTRIC_ENTRIES = DIELECTRIC_COSINES * DIELECTRIC_ROUGHNESSES * ETA_SLICES * 2;
 
-constexpr u32 BRUSHED_COSINES = 12;
-constexpr u32 BRUSHED_STEPS = 8;
-constexpr u32 BRUSHED_ENTRIES = BRUSHED_COSINES * BRUSHED_STEPS * BRUSHED_STEPS * BRUSHED_STEPS;
+constexpr u32 ANISOTROPIC_COSINES = 12;
+constexpr u32 ANISOTROPIC_STEPS = 8;
+constexpr u32 ANISOTROPIC_ENTRIES = ANISOTROPIC_COSINES * ANISOTROPIC_STEPS * ANISOTROPIC_STEPS * ANISOTROPIC_STEPS;
 
 struct alignas(16) TableEntry {
     Vec4 value;
@@ -33,5 +33,5 @@ struct alignas(16) Tables {
     TableEntry dielectric[DIELECTRIC_ENTRIES];
     // By cosine, roughness, the cosine of the azimuth, and strength: the albedo of white anisotropic GGX, then
     // `DielectricAlbedo::reflected_rim` at slices 3, 6 and 10.
-    TableEntry brushed[BRUSHED_ENTRIES];
+    TableEntry anisotropic[ANISOTROPIC_ENTRIES];
 };

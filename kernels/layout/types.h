@@ -1,5 +1,5 @@
 // The headers in this folder define what crosses between Rust and the kernels. build/layout.rs turns them into Rust,
-// so they hold only `constexpr u32` constants and structs of plain fields, one a line, with no implicit padding.
+// so they hold only integer constants and structs of plain fields, one a line, with no implicit padding.
 #pragma once
 
 using u8 = unsigned char;
@@ -7,6 +7,8 @@ using u16 = unsigned short;
 using u32 = unsigned int;
 using i32 = int;
 using u64 = unsigned long long;
+// A set of the bits in layout/features.h.
+using Features = unsigned __int128;
 
 struct Vec2 {
     float x;

@@ -1,11 +1,11 @@
 // Next-event estimation: a direction towards some light, and the density that multiple importance sampling needs.
 #pragma once
+#include "geometry/surface.h"
 #include "light/moving.h"
 #include "light/punctual.h"
 #include "light/sky.h"
 #include "light/tree.h"
 #include "material/material.h"
-#include "surface.h"
 
 // Heitz, "A Low-Distortion Map Between Triangle and Square", 2019.
 INLINE Vec2 sample_triangle(Vec2 u) {
@@ -25,28 +25,28 @@ INLINE LightSample sample_triangle_light(const Scene& scene, const Light& light,
 
     // A mirrored instance's lights have their last two corners swapped, so that the front stays the front.
     const Vec2 own = light.kind == LIGHT_MIRRORED_TRIANGLE ? Vec2{weights.y, weights.x} : weights;
-    const Paint paint =
-        paint_at(scene, set_of(scene, light.shading >> 31), light.shading & 0x7fffffff, light.material, own.x, own.y);
+    const ShadingAttributes attributes = attributes_at(scene, set_of(scene, light.shading >> 31),
+                                                       light.shading & 0x7fffffff, light.material, own.x, own.y);
     const u32 material = light.material & MATERIAL_INDEX_MASK;
-    Vec3 radiance = emission(scene, material, paint, facing > 0.0f);
+    Vec3 radiance = emission(scene, material, attributes, facing > 0.0f);
     if (uses(scene, FEATURE_CUTOUTS) && light.material & TRIANGLE_CUTOUT)
-        radiance = radiance * opacity(scene, material, paint);
+        radiance = radiance * opacity(scene, material, attributes);
     const Vec3 normal = twice_area / copysignf(length(twice_area), facing);
     const Vec3 target = mad(normal, 4.0f * clearance_of(light.a, light.b, light.c, normal), position);
     return {wi, radiance, 2.0f * distance2 * reciprocal(fabsf(facing)), target, false, false};
 }
 
-INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 point, u32 moment, float u_choice, Vec2 u) {
+INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 point, u32 time, float u_choice, Vec2 u) {
     const Lighting& lighting = scene.frame.lighting;
     if (uses(scene, FEATURE_PUNCTUAL_LIGHTS) && choice < lighting.suns)
-        return sample_sun(scene, light_at(scene, choice, moment), choice, u);
+        return sample_sun(scene, light_at(scene, choice, time), choice, u);
     if (uses(scene, FEATURE_SKY_MAP) && choice == lighting.suns) {
         const SkySample sky = sample_sky(scene, u);
         return {sky.direction, sky.value.radiance, sky.value.pdf, {}, true, false};
     }
     if (!uses(scene, FEATURE_TRIANGLE_LIGHTS | FEATURE_PUNCTUAL_LIGHTS) || lighting.tree_root == NONE) return {};
     const LightChoice chosen = choose_from_tree(scene, point, u_choice, bits_of(u.x) * 0x2c1b3c6d + bits_of(u.y));
-    const Light light = light_at(scene, chosen.light, moment);
+    const Light light = light_at(scene, chosen.light, time);
     const bool is_point =
         !uses(scene, FEATURE_TRIANGLE_LIGHTS) || (uses(scene, FEATURE_PUNCTUAL_LIGHTS) && light.kind == LIGHT_POINT);
     LightSample sample =
@@ -56,11 +56,11 @@ INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 poin
     return sample;
 }
 
-INLINE LightSample sample_light(const Scene& scene, Vec3 point, u32 moment, float u_choice, Vec2 u) {
+INLINE LightSample sample_light(const Scene& scene, Vec3 point, u32 time, float u_choice, Vec2 u) {
     const Lighting& lighting = scene.frame.lighting;
     const float scaled = u_choice * lighting.choices;
     const float choice = floorf(scaled);
-    LightSample sample = sample_chosen_light(scene, static_cast<u32>(choice), point, moment, scaled - choice, u);
+    LightSample sample = sample_chosen_light(scene, static_cast<u32>(choice), point, time, scaled - choice, u);
     sample.pdf *= lighting.chance;
     return sample;
 }

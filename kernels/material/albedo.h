@@ -65,20 +65,20 @@ INLINE DielectricAlbedo rough_albedo(const Scene& scene, float cosine, float rou
 }
 
 // `DielectricAlbedo`'s two reflected parts, for anisotropic facets.
-INLINE Vec2 brushed_albedo(const Scene& scene, const Ggx& ggx, Vec3 wo, float roughness, float strength,
-                           float eta_slice) {
-    constexpr u32 PLANE = BRUSHED_COSINES * BRUSHED_STEPS;
+INLINE Vec2 anisotropic_albedo(const Scene& scene, const Ggx& ggx, Vec3 wo, float roughness, float strength,
+                               float eta_slice) {
+    constexpr u32 PLANE = ANISOTROPIC_COSINES * ANISOTROPIC_STEPS;
     const float azimuth =
         fabsf(dot(wo, ggx.tangent)) * reciprocal(square_root(greater(1.0f - square(ggx.cos_o), 1e-12f)));
-    const TableStep x = table_step(square_root(ggx.cos_o), BRUSHED_COSINES);
-    const TableStep y = table_step(roughness, BRUSHED_STEPS);
-    const TableStep z = table_step(square_root(azimuth), BRUSHED_STEPS);
-    const TableStep w = table_step(strength, BRUSHED_STEPS);
+    const TableStep x = table_step(square_root(ggx.cos_o), ANISOTROPIC_COSINES);
+    const TableStep y = table_step(roughness, ANISOTROPIC_STEPS);
+    const TableStep z = table_step(square_root(azimuth), ANISOTROPIC_STEPS);
+    const TableStep w = table_step(strength, ANISOTROPIC_STEPS);
     const auto at_strength = [&](u32 index) {
         const TableEntry* plane =
-            buffer<Tables>(scene, SLOT_TABLES)->brushed + (index * BRUSHED_STEPS + z.index) * PLANE;
-        return mix(look_up_plane(plane, BRUSHED_COSINES, x, y), look_up_plane(plane + PLANE, BRUSHED_COSINES, x, y),
-                   z.blend);
+            buffer<Tables>(scene, SLOT_TABLES)->anisotropic + (index * ANISOTROPIC_STEPS + z.index) * PLANE;
+        return mix(look_up_plane(plane, ANISOTROPIC_COSINES, x, y),
+                   look_up_plane(plane + PLANE, ANISOTROPIC_COSINES, x, y), z.blend);
     };
     const Vec4 entry = mix(at_strength(w.index), at_strength(w.index + 1), w.blend);
     // The cubic through slices 3, 6 and 10, and through 0 at slice 0.

@@ -31,7 +31,7 @@ struct Bsdf {
     Vec3 sheen_normal;
     LobeChances chances;
     // Some lobe is not a delta.
-    bool has_smooth;
+    bool has_non_specular;
     // Passing through enters or leaves a volume.
     bool is_solid;
 };

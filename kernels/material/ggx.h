@@ -21,12 +21,12 @@ struct Ggx {
 };
 
 INLINE bool is_mirror(const Ggx& ggx) { return ggx.alpha == 0.0f; }
-INLINE bool is_brushed(const Ggx& ggx) { return may_use(FEATURE_ANISOTROPY) && ggx.alpha_along > 0.0f; }
+INLINE bool is_anisotropic(const Ggx& ggx) { return may_use(FEATURE_ANISOTROPY) && ggx.alpha_along > 0.0f; }
 
 // The length of a unit vector in the space where alpha is 1. It equals cosine * (1 + 2 Lambda).
 INLINE float stretched_length(const Ggx& ggx, Vec3 w, float cosine) {
     float squared = mix(square(cosine), 1.0f, square(ggx.alpha));
-    if (is_brushed(ggx)) squared += (square(ggx.alpha_along) - square(ggx.alpha)) * square(dot(w, ggx.tangent));
+    if (is_anisotropic(ggx)) squared += (square(ggx.alpha_along) - square(ggx.alpha)) * square(dot(w, ggx.tangent));
     return square_root(squared);
 }
 
@@ -53,7 +53,7 @@ INLINE float reflection_density(const Ggx& ggx, Vec3 facet) {
     // 1 - cos^2 would lose a sharp highlight to rounding.
     Vec3 across = mad(ggx.normal, -height, facet);
     float scale = square(ggx.alpha) * ggx.normaliser;
-    if (is_brushed(ggx)) {
+    if (is_anisotropic(ggx)) {
         const float squeeze = ggx.alpha * reciprocal(ggx.alpha_along);
         across = mad(ggx.tangent, dot(across, ggx.tangent) * (squeeze - 1.0f), across);
         scale *= squeeze;
@@ -69,7 +69,8 @@ INLINE float unshadowed(const Ggx& ggx, Vec3 wi, float cos_i) {
 }
 
 INLINE Basis basis_of(const Ggx& ggx) {
-    return is_brushed(ggx) ? Basis{ggx.tangent, cross(ggx.normal, ggx.tangent), ggx.normal} : basis_around(ggx.normal);
+    return is_anisotropic(ggx) ? Basis{ggx.tangent, cross(ggx.normal, ggx.tangent), ggx.normal}
+                               : basis_around(ggx.normal);
 }
 
 // A facet's normal, in proportion to the area that wo sees of it, from a point of the unit circle and a number.
@@ -77,7 +78,7 @@ INLINE Basis basis_of(const Ggx& ggx) {
 INLINE Vec3 sample_facet(const Ggx& ggx, Vec3 wo, Vec2 circle, float u) {
     if (is_mirror(ggx)) return ggx.normal;
     const Basis basis = basis_of(ggx);
-    const float alpha_x = is_brushed(ggx) ? ggx.alpha_along : ggx.alpha;
+    const float alpha_x = is_anisotropic(ggx) ? ggx.alpha_along : ggx.alpha;
     const Vec3 view = Vec3{dot(wo, basis.x) * alpha_x, dot(wo, basis.y) * ggx.alpha, ggx.cos_o} / ggx.length_o;
     const float height = (1.0f - u) * (1.0f + view.z);
     const float radius = safe_sqrt(1.0f - square(height - view.z));

@@ -1,12 +1,13 @@
-// The one layered material, as the integrator sees it: these, `make_bsdf` from layers.h, and `evaluate`, `sample` and
-// `sample_direction` from bsdf.h.
+// The one layered material, as the integrator sees it: these, `material_inputs` from maps.h, `make_bsdf` from
+// layers.h, and `evaluate` and `sample_direction` from bsdf.h.
 #pragma once
 #include "material/layers.h"
+#include "material/maps.h"
 #include "transcendental.h"
 
 // An unlit material shows its base colour, on both sides.
-INLINE Vec3 emission(const Scene& scene, u32 material, const Paint& paint, bool front) {
-    const PaintedMaterial at = painted(scene, material, paint);
+INLINE Vec3 emission(const Scene& scene, u32 material, const ShadingAttributes& attributes, bool front) {
+    const MaterialLookup at = look_up_material(scene, material, attributes);
     if (!(at.base.flags & (front ? MATERIAL_EMITS_FRONT : MATERIAL_EMITS_BACK))) return {};
     if (has_feature(at, FEATURE_UNLIT)) return base_colour(at);
     const Vec3 radiance = load(&at.material->emission).colour;
@@ -16,13 +17,13 @@ INLINE Vec3 emission(const Scene& scene, u32 material, const Paint& paint, bool 
 
 // Whether its emission is only to be looked at, and must light nothing.
 INLINE bool is_unlit(const Scene& scene, u32 material) {
-    return has_feature(painted(scene, material, {}), FEATURE_UNLIT);
+    return has_feature(look_up_material(scene, material, {}), FEATURE_UNLIT);
 }
 
 // The chance that a ray stops at a cutout.
-INLINE float opacity(const Scene& scene, u32 material, const Paint& paint) {
-    const PaintedMaterial at = painted(scene, material, paint);
-    float alpha = load(&at.material->alpha) * paint.colour.w;
+INLINE float opacity(const Scene& scene, u32 material, const ShadingAttributes& attributes) {
+    const MaterialLookup at = look_up_material(scene, material, attributes);
+    float alpha = load(&at.material->alpha) * attributes.colour.w;
     if (has_feature(at, FEATURE_COLOUR_MAP)) alpha *= read_map(at, MAP_COLOUR, Encoding::LINEAR).w;
     if (at.base.flags & MATERIAL_MASKED) return alpha >= load(&at.material->alpha_cutoff) ? 1.0f : 0.0f;
     return alpha;

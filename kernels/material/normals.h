@@ -1,7 +1,7 @@
 // Shading normals: from a map, and bent where they would send a reflection into the surface.
 #pragma once
+#include "geometry/surface_point.h"
 #include "material/fresnel.h"
-#include "surface_point.h"
 
 // The unit part of `vector` at a right angle to `normal`, or zero if it has none.
 INLINE Vec3 across_normal(Vec3 vector, Vec3 normal) {

@@ -1,9 +1,9 @@
 // Texture filtering, in software so that every target gives the same bits.
 #pragma once
+#include "geometry/surface_point.h"
 #include "layout/material.h"
 #include "layout/tables.h"
 #include "scene.h"
-#include "surface_point.h"
 
 // How a texture's red, green and blue are stored. Alpha is always linear.
 enum class Encoding { LINEAR, SRGB };
@@ -59,11 +59,11 @@ INLINE Vec4 mix(Vec4 a, Vec4 b, float t) {
 }
 
 // Linear RGBA. Texels are decoded first and blended second.
-FLATTENED Vec4 look_up_texture(const Scene& scene, u32 index, const Paint& paint, Encoding encoding) {
+FLATTENED Vec4 look_up_texture(const Scene& scene, u32 index, const ShadingAttributes& attributes, Encoding encoding) {
     const Texture* texture = buffer<Texture>(scene, SLOT_TEXTURES) + index;
     const TexelGrid grid = load(&texture->grid);
     const u32 flags = may_use(FEATURE_TEXTURE_FLAGS) ? load(&texture->flags) : 0;
-    Vec2 uv = flags & TEXTURE_SECOND_UVS ? paint.uv1 : paint.uv0;
+    Vec2 uv = flags & TEXTURE_SECOND_UVS ? attributes.uv1 : attributes.uv0;
     if (flags & TEXTURE_TRANSFORMED) {
         uv = mad(load(&texture->along_u), uv.x, mad(load(&texture->along_v), uv.y, load(&texture->origin)));
     }

@@ -1,7 +1,7 @@
-// From the notes of a pixel's samples to its blocks. Block 0, the image, is summed elsewhere.
+// Sums a pixel's samples into the blocks of its passes. Block 0, the image, is summed elsewhere.
 #pragma once
 #include "passes/centre.h"
-#include "passes/notes.h"
+#include "passes/samples.h"
 
 INLINE u32 blocks_per_pixel(const Scene& scene) { return uses(scene, FEATURE_PASSES) ? scene.frame.passes.blocks : 1; }
 
@@ -12,13 +12,13 @@ INLINE void open_pixel(const Scene& scene, Pixel pixel, u32 first_sample, Sums* 
     if (first_sample == 0 && (passes.centre || passes.motion)) measure_centre(scene, pixel, blocks);
 }
 
-// The later half of each run from one power of two to the next. Runs keep the sampler's strata, which taking every
-// other sample would break, and so overstate the noise.
+// Whether a sample also goes into the half buffer, by which noise is judged: those in the later half of each range from
+// one power of two to the next. Taking every other sample would break the sampler's strata, and overstate the noise.
 INLINE bool is_in_half(u32 sample) { return sample < 2 ? sample : sample >> (highest_bit(sample) - 1) & 1; }
 
 // A sample that the image drops is left out of every pass.
-INLINE bool is_kept(Notes notes, u32 sample) {
-    const Vec3 radiance = note(notes, 0, sample).colour;
+INLINE bool is_kept(PassSamples pass_samples, u32 sample) {
+    const Vec3 radiance = pass_sample(pass_samples, 0, sample).colour;
     return is_finite(radiance.x) && is_finite(radiance.y) && is_finite(radiance.z);
 }
 
@@ -39,14 +39,14 @@ INLINE void count_id(Sums* list, u32 slots, u64 entry) {
     }
 }
 
-INLINE void gather_ids(const Scene& scene, u32 block, Notes notes, u32 samples, Sums* blocks) {
+INLINE void gather_ids(const Scene& scene, u32 block, PassSamples pass_samples, u32 samples, Sums* blocks) {
     const Passes& passes = scene.frame.passes;
     // Most pixels see one part, so a run of samples is counted at once.
     for (u32 sample = 0; sample < samples;) {
-        const u32 index = note(notes, passes.noted, sample).part;
+        const u32 index = pass_sample(pass_samples, passes.colour_blocks, sample).part;
         u32 count = 0;
-        for (; sample < samples && note(notes, passes.noted, sample).part == index; ++sample) {
-            count += is_kept(notes, sample);
+        for (; sample < samples && pass_sample(pass_samples, passes.colour_blocks, sample).part == index; ++sample) {
+            count += is_kept(pass_samples, sample);
         }
         if (count == 0 || index == NONE) continue;
         const Part part = fetch<Part>(scene, SLOT_PARTS, index);
@@ -56,22 +56,23 @@ INLINE void gather_ids(const Scene& scene, u32 block, Notes notes, u32 samples, 
 }
 
 // Adds some samples to one of a pixel's blocks, or to the list of ids that starts there. It touches no other.
-INLINE void gather_block(const Scene& scene, u32 block, Notes notes, u32 first_sample, u32 samples, Sums* blocks) {
+INLINE void gather_block(const Scene& scene, u32 block, PassSamples pass_samples, u32 first_sample, u32 samples,
+                         Sums* blocks) {
     const Passes& passes = scene.frame.passes;
     if (block == passes.object_ids || block == passes.material_ids) {
-        gather_ids(scene, block, notes, samples, blocks);
+        gather_ids(scene, block, pass_samples, samples, blocks);
     } else if (block == passes.clear) {
         u32 count = 0;
         for (u32 sample = 0; sample < samples; ++sample) {
-            count += is_clear(scene, note(notes, passes.noted, sample).part);
+            count += is_transparent(scene, pass_sample(pass_samples, passes.colour_blocks, sample).part);
         }
         blocks[block].words[0] += count;
-    } else if (block == passes.half || block < passes.noted) {
+    } else if (block == passes.half || block < passes.colour_blocks) {
         const bool is_half = block == passes.half;
         Sums sums = blocks[block];
         for (u32 sample = 0; sample < samples; ++sample) {
-            if (!is_kept(notes, sample) || (is_half && !is_in_half(first_sample + sample))) continue;
-            add_colour(sums, note(notes, is_half ? 0 : block, sample).colour);
+            if (!is_kept(pass_samples, sample) || (is_half && !is_in_half(first_sample + sample))) continue;
+            add_colour(sums, pass_sample(pass_samples, is_half ? 0 : block, sample).colour);
             sums.words[3] += is_half;
         }
         blocks[block] = sums;

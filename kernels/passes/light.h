@@ -1,18 +1,19 @@
 // What lies between the integrator and the film: holdouts, the clamp, and the passes that share out the image's light.
 #pragma once
 #include "integrator.h"
-#include "passes/notes.h"
 #include "passes/parts.h"
+#include "passes/samples.h"
 
 // It keeps the hue. What is not finite stays so, to be counted.
 INLINE Vec3 limit_light(Vec3 light, float most) {
     return largest(light) > most ? light * (most / largest(light)) : light;
 }
 
-INLINE Bounce shade_for_film(const Scene& scene, Path& path, const Hit& hit, u32 depth) {
-    if (uses(scene, FEATURE_TRANSPARENCY) && depth == 0 && is_clear(scene, part_of(scene, hit))) return {};
+INLINE Bounce shade_for_film(const Scene& scene, Path& path, const Hit& hit) {
+    const u32 depth = path.depth;
+    if (uses(scene, FEATURE_TRANSPARENCY) && depth == 0 && is_transparent(scene, part_of(scene, hit))) return {};
     const bool seen_directly = path.pdf == SEEN_DIRECTLY;
-    Bounce bounce = shade_path(scene, path, hit, depth);
+    Bounce bounce = shade_path(scene, path, hit);
     if (uses(scene, FEATURE_CLAMP)) {
         // A lamp behind glass is no firefly.
         if (depth >= 2 && !seen_directly) bounce.found = limit_light(bounce.found, scene.frame.passes.clamp);
@@ -33,19 +34,21 @@ INLINE u32 group_of_light(const Scene& scene, u32 light) {
     return light == NONE ? scene.frame.passes.sky_group : fetch<u8>(scene, SLOT_LIGHT_GROUPS, light);
 }
 
-INLINE void note_light(const Scene& scene, Notes notes, Vec3 light, u32 group, u32 scatterings) {
+INLINE void record_light(const Scene& scene, PassSamples pass_samples, Vec3 light, u32 group, u32 scatterings) {
     const Passes& passes = scene.frame.passes;
-    const auto add_to = [&](u32 number) { note(notes, number) = {note(notes, number).colour + light, 0}; };
+    const auto add_to = [&](u32 number) {
+        pass_sample(pass_samples, number) = {pass_sample(pass_samples, number).colour + light, 0};
+    };
     if (passes.direct && scatterings <= 1) add_to(passes.direct);
     if (passes.first_light_group) add_to(passes.first_light_group + group);
 }
 
 // These two go with each addition to a sample's radiance.
 
-INLINE void note_found_light(const Scene& scene, Notes notes, Vec3 light, const Hit& hit, u32 depth) {
-    if (uses(scene, FEATURE_LIGHT_PASSES)) note_light(scene, notes, light, group_of_hit(scene, hit), depth);
+INLINE void record_found_light(const Scene& scene, PassSamples pass_samples, Vec3 light, const Hit& hit, u32 depth) {
+    if (uses(scene, FEATURE_LIGHT_PASSES)) record_light(scene, pass_samples, light, group_of_hit(scene, hit), depth);
 }
 
-INLINE void note_sampled_light(const Scene& scene, Notes notes, Vec3 light, u32 group, u32 depth) {
-    if (uses(scene, FEATURE_LIGHT_PASSES)) note_light(scene, notes, light, group, depth + 1);
+INLINE void record_sampled_light(const Scene& scene, PassSamples pass_samples, Vec3 light, u32 group, u32 depth) {
+    if (uses(scene, FEATURE_LIGHT_PASSES)) record_light(scene, pass_samples, light, group, depth + 1);
 }

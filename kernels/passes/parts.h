@@ -6,14 +6,14 @@
 INLINE u32 primitive_of(const Scene& scene, const Hit& hit) {
     const u32 set =
         uses(scene, FEATURE_INSTANCES) ? load(&buffer<Instance>(scene, SLOT_INSTANCES)[hit.instance].set) : RIGID_SET;
-    return load(&buffer<Triangle>(scene, SLOT_TRIANGLES + set)[hit.triangle].primitive);
+    return load(&buffer<Triangle>(scene, SLOT_TRIANGLES + set)[hit.leaf].primitive);
 }
 
 INLINE const Part& part_at(const Scene& scene, u32 part) { return buffer<Part>(scene, SLOT_PARTS)[part]; }
 
 // NONE for a miss.
 INLINE u32 part_of(const Scene& scene, const Hit& hit) {
-    if (hit.triangle == NONE) return NONE;
+    if (is_miss(hit)) return NONE;
     const u32 instance = uses(scene, FEATURE_INSTANCES) ? hit.instance : 0;
     const u32 primitive = primitive_of(scene, hit);
     u32 low = 0;
@@ -32,6 +32,6 @@ INLINE u32 part_of(const Scene& scene, const Hit& hit) {
 }
 
 // Whether a camera's ray that ends there leaves its sample black and transparent.
-INLINE bool is_clear(const Scene& scene, u32 part) {
-    return part == NONE ? scene.frame.passes.has_clear_sky : load(&part_at(scene, part).is_holdout);
+INLINE bool is_transparent(const Scene& scene, u32 part) {
+    return part == NONE ? scene.frame.passes.has_transparent_sky : load(&part_at(scene, part).is_holdout);
 }

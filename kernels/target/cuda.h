@@ -6,8 +6,8 @@
 #define FLATTENED INLINE
 #define TABLE __device__ constexpr
 
-// The host defines SCENE_FEATURES for each scene.
-constexpr u32 COMPILED_FEATURES = SCENE_FEATURES;
+// The host defines the two halves for each scene.
+constexpr Features COMPILED_FEATURES = Features{SCENE_FEATURES_HIGH} << 64 | SCENE_FEATURES_LOW;
 constexpr bool FEATURES_ARE_EXACT = true;
 constexpr bool BRANCHES_ARE_DEAR = false;
 

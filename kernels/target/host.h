@@ -12,7 +12,7 @@
 #define FLATTENED static __attribute__((flatten, noinline, unused))
 #define TABLE static constexpr
 
-constexpr u32 COMPILED_FEATURES = 0xffffffff;
+constexpr Features COMPILED_FEATURES = ~Features{0};
 constexpr bool FEATURES_ARE_EXACT = false;
 // Whether a needless store costs less than a branch that cannot be predicted.
 constexpr bool BRANCHES_ARE_DEAR = true;

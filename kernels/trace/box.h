@@ -1,8 +1,8 @@
 // A ray against the eight boxes of a node.
 // Ylitie, Karras and Laine, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs", 2017.
 //
-// Distances are measured in units of the ray's reach, so that the clamp to [0, 1], which a GPU's multiply-add does for
-// nothing, clips each box to the ray. The three versions of `hit_children` give the same bits.
+// Distances are measured in units of the ray's `t_max`, so that the clamp to [0, 1], which a GPU's multiply-add does
+// for nothing, clips each box to the ray. The three versions of `hit_children` give the same bits.
 #pragma once
 #include "trace/ray.h"
 #ifdef __AVX2__

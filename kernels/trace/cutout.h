@@ -1,8 +1,8 @@
 // Alpha: whether a ray goes through a triangle that it crosses.
 #pragma once
+#include "geometry/surface.h"
 #include "material/material.h"
 #include "sobol.h"
-#include "surface.h"
 #include "trace/triangle.h"
 
 // A ray is a pure function of its sample, so this is too.
@@ -18,7 +18,8 @@ INLINE bool slips_through(const Scene& scene, u32 instance, u32 set, const Cross
         material = override_material(material, load(&buffer<Instance>(scene, SLOT_INSTANCES)[instance].material));
     }
     if (!(material & TRIANGLE_CUTOUT)) return false;
-    const Paint paint = paint_at(scene, set, crossing.primitive, material, crossing.u, crossing.v);
+    const ShadingAttributes attributes =
+        attributes_at(scene, set, crossing.primitive, material, crossing.u, crossing.v);
     const float chance = unit_float(hash(seed, surface_id(instance, crossing.primitive)));
-    return chance >= opacity(scene, material & MATERIAL_INDEX_MASK, paint);
+    return chance >= opacity(scene, material & MATERIAL_INDEX_MASK, attributes);
 }

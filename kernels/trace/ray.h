@@ -5,26 +5,34 @@
 
 constexpr float FAR = 1e18f;
 // For a ray whose direction leads to a point on a light.
-constexpr float SHADOW_REACH = 1.0f - 0x1p-16f;
+constexpr float SHADOW_T_MAX = 1.0f - 0x1p-16f;
 
-// The points origin + t * direction, for t between 0 and `reach`.
-struct alignas(16) Ray {
+// The points origin + t * direction, for t between 0 and `t_max`.
+struct Ray {
     Vec3 origin;
-    // The `surface_id` of the triangle that the ray leaves, which it cannot hit, or NONE.
-    u32 leaves;
+    // The `surface_id` of the primitive that the ray starts on, which it cannot hit, or NONE.
+    u32 skip_primitive;
     Vec3 direction;
-    // As `reach_at` in motion.h gives it.
-    float reach;
+    float t_max;
+    // Of TIME_STEPS.
+    u32 time;
 };
 
-struct alignas(16) Hit {
-    // An index into its set's triangles, or NONE for a miss.
-    u32 triangle;
+enum class PrimitiveKind : u32 { NONE, TRIANGLE };
+
+struct Hit {
+    PrimitiveKind kind;
+    // Its place among the tree's leaves of that kind, in the instance's set.
+    u32 leaf;
     // 0 in a scene without instances.
     u32 instance;
-    // The weights of the second and third corners.
+    // For a triangle, the weights of the second and third corners.
     float u;
     float v;
+    // The distance, in lengths of the ray's direction. For a miss it is the ray's `t_max`.
+    float t;
 };
+
+INLINE bool is_miss(const Hit& hit) { return hit.kind == PrimitiveKind::NONE; }
 
 INLINE u32 surface_id(u32 instance, u32 primitive) { return primitive + instance * 0x9e3779b1; }

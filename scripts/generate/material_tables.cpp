@@ -1,7 +1,7 @@
 // Computes the tables of kernels/layout/tables.h from the kernels' own lobes. Run it after changing either:
 //
-//   c++ -std=c++17 -O2 -march=native -ffp-contract=off -Ikernels scripts/generate/material_tables.cpp -o target/material_tables
-//   target/material_tables > src/pack/tables.bin
+//   c++ -std=c++17 -O2 -march=native -ffp-contract=off -Ikernels scripts/material_tables.cpp -o target/material_tables
+//   target/material_tables > src/pack/materials/tables.bin
 #include <stdio.h>
 
 #include <initializer_list>
@@ -112,15 +112,15 @@ void fill_dielectric() {
 }
 
 void fill_brushed() {
-    for (u32 i = 0; i < BRUSHED_ENTRIES; ++i) {
-        const u32 row = i / BRUSHED_COSINES;
-        const float alpha = alpha_at(row % BRUSHED_STEPS, BRUSHED_STEPS);
-        const float azimuth = cosine_at(row / BRUSHED_STEPS % BRUSHED_STEPS, BRUSHED_STEPS);
-        const float along = mix(alpha, 1.0f, alpha_at(row / BRUSHED_STEPS / BRUSHED_STEPS, BRUSHED_STEPS));
+    for (u32 i = 0; i < ANISOTROPIC_ENTRIES; ++i) {
+        const u32 row = i / ANISOTROPIC_COSINES;
+        const float alpha = alpha_at(row % ANISOTROPIC_STEPS, ANISOTROPIC_STEPS);
+        const float azimuth = cosine_at(row / ANISOTROPIC_STEPS % ANISOTROPIC_STEPS, ANISOTROPIC_STEPS);
+        const float along = mix(alpha, 1.0f, alpha_at(row / ANISOTROPIC_STEPS / ANISOTROPIC_STEPS, ANISOTROPIC_STEPS));
         const Vec3 wo =
-            direction(cosine_at(i % BRUSHED_COSINES, BRUSHED_COSINES), {azimuth, sqrtf(1 - square(azimuth))});
+            direction(cosine_at(i % ANISOTROPIC_COSINES, ANISOTROPIC_COSINES), {azimuth, sqrtf(1 - square(azimuth))});
         const Ggx ggx = make_ggx(wo, UP, alpha, {1, 0, 0}, along);
-        tables.brushed[i].value = mean_of([&](Vec2 circle, float u) {
+        tables.anisotropic[i].value = mean_of([&](Vec2 circle, float u) {
             const Vec3 facet = sample_facet(ggx, wo, circle, u);
             const float cosine = dot(wo, facet);
             const float up = escaping(ggx, reflected(wo, facet, cosine), 1);

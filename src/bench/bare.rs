@@ -19,7 +19,7 @@ use crate::kernel::{SUM_WORDS, pixel_words};
 use crate::pack::Pack;
 use crate::worker::MAX_IN_FLIGHT;
 
-const SURVEY_TIMEOUT: Duration = Duration::from_secs(30);
+const ENUMERATE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Time the bare kernel on each job's first frame, and print a line of JSON for each variant
 #[derive(clap::Args)]
@@ -77,7 +77,7 @@ struct Work {
 impl Bare {
     /// A variant that fails is reported in its line, and the others go on. Returns whether none failed.
     pub fn run(&self, print: impl Fn(&Value)) -> Result<bool> {
-        let device = self.device.discover(SURVEY_TIMEOUT)?.devices.swap_remove(0);
+        let device = self.device.discover(ENUMERATE_TIMEOUT)?.devices.swap_remove(0);
         let works = self.jobs.par_iter().map(|path| self.prepare(path)).collect::<Result<Vec<_>>>()?;
         match &device.gpu {
             Some(gpu) => self.run_variants(gpu, &works, print),

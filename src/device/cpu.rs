@@ -76,11 +76,11 @@ impl Backend for Cpu {
         }
         self.load(pack, pulse)?;
         let (pool, guide, pack) = (Arc::clone(&self.pool), self.guide_of(pack), Arc::clone(pack));
-        Ok(Box::new(Launch { pool, pack, guide, units: units.to_vec(), drill: kernel_drill(drill) }))
+        Ok(Box::new(PendingLaunch { pool, pack, guide, units: units.to_vec(), drill: kernel_drill(drill) }))
     }
 }
 
-struct Launch {
+struct PendingLaunch {
     pool: Arc<ThreadPool>,
     pack: Arc<Pack>,
     guide: Arc<OnceLock<Guide>>,
@@ -88,7 +88,7 @@ struct Launch {
     drill: layout::Drill,
 }
 
-impl Pending for Launch {
+impl Pending for PendingLaunch {
     fn finish(self: Box<Self>, mut sums: &mut [u64], pulse: Pulse) -> Result<Duration, Fault> {
         let started = Instant::now();
         let (words, mut pieces) = (pixel_words(&self.pack.frame), Vec::new());

@@ -11,7 +11,7 @@ use nvml_wrapper::structs::device::FieldId;
 use nvml_wrapper::sys_exports::field_id::NVML_FI_DEV_REMAPPED_PENDING;
 use serde::{Deserialize, Serialize};
 
-use super::survey::{answer, ask};
+use super::ask::{answer, ask};
 use super::xid;
 
 pub const HEALTH_COMMAND: &str = "__health";

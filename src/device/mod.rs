@@ -2,24 +2,27 @@
 //!
 //! The coordinator uses the plain data here. Whatever calls the NVIDIA driver runs in a child process.
 
+mod ask;
 mod backend;
 pub mod child;
 mod cpu;
 mod cuda;
 mod drill;
+mod enumerate;
 mod fault;
+mod gpu;
 mod health;
 mod select;
-mod survey;
 mod xid;
 
 pub use backend::{Backend, Pending, result_words};
 pub use cuda::{Cuda, DEVICE_UNAVAILABLE, MEMORY_TEST_COMMAND, MemoryTest, Source, serve_memory_test};
 pub use drill::{Drill, Drills, split_mix};
+pub use enumerate::{ENUMERATE_COMMAND, GpuList, serve_enumeration};
 pub use fault::{Fault, FaultClass, FaultKind};
+pub use gpu::Gpu;
 pub use health::{HEALTH_COMMAND, Health, serve_health};
 pub use select::{Device, DeviceList, NoDevice, Selection};
-pub use survey::{Gpu, SURVEY_COMMAND, Survey, serve_survey};
 
 /// Opens a GPU, or with none the CPU, in this process.
 pub fn open(gpu: Option<&Gpu>, threads: Option<usize>) -> Result<Box<dyn Backend>, Fault> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::survey::{Gpu, Survey};
+use super::{Gpu, GpuList};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Entry {
@@ -46,7 +46,7 @@ pub struct Selection {
 #[error("{message}")]
 pub struct NoDevice {
     pub message: String,
-    /// The driver is ailing, so another survey within `--device-wait` may do better.
+    /// The driver is ailing, so another attempt within `--device-wait` may do better.
     pub passing: bool,
 }
 
@@ -55,29 +55,29 @@ impl DeviceList {
         self.0.len()
     }
 
-    /// Surveys the node, unless only the CPU was asked for, and resolves the list.
+    /// Enumerates the node's GPUs, unless only the CPU was asked for, and resolves the list.
     ///
-    /// A survey takes as long as the driver takes to start, some tenths of a second, and at most `timeout`. So call
+    /// Enumerating takes as long as the driver takes to start, some tenths of a second, and at most `timeout`. So call
     /// this on a thread of its own, before loading the scene.
     pub fn discover(&self, timeout: std::time::Duration) -> Result<Selection, NoDevice> {
         let only_cpu = self.0.iter().all(|entry| *entry == Entry::Cpu);
-        self.resolve(&if only_cpu { Survey::NoGpu(String::new()) } else { Survey::take(timeout) })
+        self.resolve(&if only_cpu { GpuList::NoGpu(String::new()) } else { GpuList::enumerate(timeout) })
     }
 
-    pub fn resolve(&self, survey: &Survey) -> Result<Selection, NoDevice> {
+    pub fn resolve(&self, gpu_list: &GpuList) -> Result<Selection, NoDevice> {
         let mut selection = Selection { devices: Vec::new(), pool_limit: None, notices: Vec::new() };
         for (position, entry) in self.0.iter().enumerate() {
             let device =
                 |label, gpu: Option<&Gpu>, pooled| Device { label, entry: position, gpu: gpu.cloned(), pooled };
-            match (entry, survey) {
+            match (entry, gpu_list) {
                 (Entry::Cpu, _) => selection.devices.push(device("cpu".into(), None, false)),
-                (Entry::Auto(_), Survey::NoGpu(why)) => {
+                (Entry::Auto(_), GpuList::NoGpu(why)) => {
                     selection.notices.push(format!("{why}; rendering on the CPU"));
                     if !self.0.contains(&Entry::Cpu) {
                         selection.devices.push(device("cpu".into(), None, false));
                     }
                 }
-                (Entry::Auto(limit), Survey::Gpus(gpus)) => {
+                (Entry::Auto(limit), GpuList::Gpus(gpus)) => {
                     selection.pool_limit = *limit;
                     if limit.is_some_and(|limit| limit > gpus.len()) {
                         selection.notices.push(format!("{entry} asks for more GPUs than the {} here", gpus.len()));
@@ -85,17 +85,19 @@ impl DeviceList {
                     let all = gpus.iter().map(|gpu| device(format!("cuda:{}", gpu.index), Some(gpu), limit.is_some()));
                     selection.devices.extend(all);
                 }
-                (_, Survey::Gpus(gpus)) => match gpus.iter().filter(|gpu| entry.names(gpu)).collect::<Vec<_>>()[..] {
+                (_, GpuList::Gpus(gpus)) => match gpus.iter().filter(|gpu| entry.names(gpu)).collect::<Vec<_>>()[..] {
                     [gpu] => selection.devices.push(device(entry.to_string(), Some(gpu), false)),
                     [] => selection.notices.push(format!("{entry}: no such GPU; {}", describe_all(gpus))),
                     _ => selection.notices.push(format!("{entry} fits several GPUs; {}", describe_all(gpus))),
                 },
-                (_, Survey::NoGpu(why)) => selection.notices.push(format!("{entry}: {why}; try --devices cpu")),
-                (_, Survey::Failed(fault)) => selection.notices.push(format!("{entry}: cannot list the GPUs: {fault}")),
+                (_, GpuList::NoGpu(why)) => selection.notices.push(format!("{entry}: {why}; try --devices cpu")),
+                (_, GpuList::Failed(fault)) => {
+                    selection.notices.push(format!("{entry}: cannot list the GPUs: {fault}"))
+                }
             }
         }
         if selection.devices.is_empty() {
-            let passing = matches!(survey, Survey::Failed(fault) if fault.class != super::FaultClass::Unusable);
+            let passing = matches!(gpu_list, GpuList::Failed(fault) if fault.class != super::FaultClass::Unusable);
             return Err(NoDevice { message: selection.notices.join("; "), passing });
         }
         Ok(selection)
@@ -187,13 +189,13 @@ mod tests {
     use super::*;
     use crate::device::Fault;
 
-    fn two_gpus() -> Survey {
+    fn two_gpus() -> GpuList {
         let gpu = |index| Gpu { index, uuid: format!("GPU-a{index}00"), ..Gpu::default() };
-        Survey::Gpus(vec![gpu(0), gpu(1)])
+        GpuList::Gpus(vec![gpu(0), gpu(1)])
     }
 
-    fn resolve(list: &str, survey: &Survey) -> Result<Selection, NoDevice> {
-        list.parse::<DeviceList>().unwrap().resolve(survey)
+    fn resolve(list: &str, gpu_list: &GpuList) -> Result<Selection, NoDevice> {
+        list.parse::<DeviceList>().unwrap().resolve(gpu_list)
     }
 
     fn labels(selection: &Selection) -> Vec<(&str, usize)> {
@@ -216,11 +218,11 @@ mod tests {
 
     #[test]
     fn auto_takes_the_cpu_only_where_there_is_no_gpu() {
-        let selection = resolve("auto", &Survey::NoGpu("no GPU".into())).unwrap();
+        let selection = resolve("auto", &GpuList::NoGpu("no GPU".into())).unwrap();
         assert_eq!((labels(&selection), selection.notices.len()), (vec![("cpu", 0)], 1));
-        assert!(resolve("auto", &Survey::Failed(Fault::cuda(999))).unwrap_err().passing);
-        assert!(!resolve("auto", &Survey::Failed(Fault::cuda(803))).unwrap_err().passing);
-        assert!(resolve("cuda:0", &Survey::NoGpu("no GPU".into())).is_err());
+        assert!(resolve("auto", &GpuList::Failed(Fault::cuda(999))).unwrap_err().passing);
+        assert!(!resolve("auto", &GpuList::Failed(Fault::cuda(803))).unwrap_err().passing);
+        assert!(resolve("cuda:0", &GpuList::NoGpu("no GPU".into())).is_err());
     }
 
     #[test]

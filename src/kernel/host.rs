@@ -4,14 +4,18 @@ use std::marker::PhantomData;
 
 use rayon::prelude::*;
 
+use super::launch::{pixel_words, span_of};
 use super::layout::{self, Drill, Frame, GuideStep, Span};
-use super::{SLOT_COUNT, pixel_words, training};
+use super::{SLOT_COUNT, training};
 use crate::film::Unit;
 
 /// The entry points of kernels/cpu.cpp.
 struct Build {
     render: unsafe extern "C" fn(&layout::Scene, &Span, pixels: u32, &Drill, sums: *mut u64),
     train: unsafe extern "C" fn(&layout::Scene, &GuideStep),
+    path_bytes: unsafe extern "C" fn(&layout::Scene) -> u32,
+    distance: unsafe extern "C" fn(&layout::Scene, origin: &[f32; 3], direction: &[f32; 3]) -> f32,
+    #[cfg_attr(not(test), expect(dead_code))]
     probe: unsafe extern "C" fn(&layout::Scene, origin: &[f32; 3], direction: &[f32; 3], any_hit: bool) -> f32,
 }
 
@@ -22,10 +26,14 @@ macro_rules! build {
             fn render(scene: &layout::Scene, span: &Span, pixels: u32, drill: &Drill, sums: *mut u64);
             #[link_name = concat!($prefix, "train")]
             fn train(scene: &layout::Scene, step: &GuideStep);
+            #[link_name = concat!($prefix, "path_bytes")]
+            fn path_bytes(scene: &layout::Scene) -> u32;
+            #[link_name = concat!($prefix, "distance")]
+            fn distance(scene: &layout::Scene, origin: &[f32; 3], direction: &[f32; 3]) -> f32;
             #[link_name = concat!($prefix, "probe")]
             fn probe(scene: &layout::Scene, origin: &[f32; 3], direction: &[f32; 3], any_hit: bool) -> f32;
         }
-        &Build { render, train, probe }
+        &Build { render, train, path_bytes, distance, probe }
     }};
 }
 
@@ -42,6 +50,17 @@ fn builds() -> impl Iterator<Item = &'static Build> {
     let vectored: [(bool, &Build); 0] = [];
     let portable: &Build = build!("tilefarm_portable_");
     vectored.into_iter().filter_map(|(runs, build)| runs.then_some(build)).chain([portable])
+}
+
+fn best_build() -> &'static Build {
+    builds().next().expect("the portable build runs anywhere")
+}
+
+/// What each path of this frame takes of a GPU's workspace, as kernels/gpu/columns.h lays it out.
+pub(super) fn path_bytes(frame: &Frame) -> usize {
+    let scene = layout::Scene { frame: *frame, ..bytemuck::Zeroable::zeroed() };
+    // SAFETY: it reads only the frame's settings.
+    unsafe { (best_build().path_bytes)(&scene) as usize }
 }
 
 /// A packed frame in this process's memory. Get one from `Pack::on_host`.
@@ -62,8 +81,7 @@ impl<'pack> HostScene<'pack> {
     /// The kernels check no index, so `frame` and `buffers` must be one pack's, as the packer made them.
     pub unsafe fn new(frame: Frame, buffers: [&'pack [u8]; SLOT_COUNT]) -> Self {
         let buffers = buffers.map(|bytes| if bytes.is_empty() { 0 } else { bytes.as_ptr() as u64 });
-        let build = builds().next().expect("the portable build runs anywhere");
-        Self { scene: layout::Scene { frame, buffers, guide: 0 }, build, buffers: PhantomData }
+        Self { scene: layout::Scene { frame, buffers, guide: 0 }, build: best_build(), buffers: PhantomData }
     }
 
     #[cfg(test)]
@@ -71,18 +89,16 @@ impl<'pack> HostScene<'pack> {
         builds().map(move |build| Self { build, ..self })
     }
 
-    /// How far a ray goes before it hits.
+    /// The distance to the point that a ray hits.
     pub fn distance(&self, origin: [f32; 3], direction: [f32; 3]) -> Option<f32> {
-        self.probe(origin, direction, false)
-    }
-
-    #[cfg(test)]
-    pub fn is_blocked(&self, origin: [f32; 3], direction: [f32; 3]) -> bool {
-        self.probe(origin, direction, true).is_some()
-    }
-
-    fn probe(&self, origin: [f32; 3], direction: [f32; 3], any_hit: bool) -> Option<f32> {
         // SAFETY: `new` vouches for the scene, and one ray needs no guide.
+        Some(unsafe { (self.build.distance)(&self.scene, &origin, &direction) }).filter(|&found| found >= 0.0)
+    }
+
+    /// The `t` of a ray's closest hit, or with `any_hit` 0 if it has one.
+    #[cfg(test)]
+    pub fn probe(&self, origin: [f32; 3], direction: [f32; 3], any_hit: bool) -> Option<f32> {
+        // SAFETY: as for `distance`.
         Some(unsafe { (self.build.probe)(&self.scene, &origin, &direction, any_hit) }).filter(|&found| found >= 0.0)
     }
 
@@ -108,7 +124,7 @@ impl<'pack> HostScene<'pack> {
     pub fn render(&self, guide: &Guide, unit: Unit, first_pixel: usize, drill: Drill, sums: &mut [u64]) {
         let pixels = sums.len() / pixel_words(&self.scene.frame);
         assert!(first_pixel + pixels <= unit.rect.pixels() && guide.frame.guiding == self.scene.frame.guiding);
-        let span = super::wavefront::span_of(unit, first_pixel as u32);
+        let span = span_of(unit, first_pixel as u32);
         let scene = layout::Scene { guide: guide.memory.as_ptr() as u64, ..self.scene };
         // SAFETY: `new` vouches for the scene, the guide has its shape, and `sums` has room for `pixels`.
         unsafe { (self.build.render)(&scene, &span, pixels as u32, &drill, sums.as_mut_ptr()) }

@@ -2,9 +2,12 @@
 //! in which a GPU runs its stages.
 
 pub mod host;
+mod launch;
 pub mod source;
 pub mod training;
 pub mod wavefront;
+
+pub use launch::pixel_words;
 
 /// Generated from kernels/layout, where each item is described.
 #[allow(dead_code, reason = "some constants are for the kernels alone")]
@@ -18,7 +21,5 @@ pub const SLOT_COUNT: usize = layout::SLOT_COUNT as usize;
 const _: () = assert!(layout::SUM_FRACTION_BITS == crate::film::FRACTION_BITS && SUM_WORDS == crate::film::BLOCK_WORDS);
 const _: () = assert!(layout::ID_COUNT_BITS == crate::film::ids::ID_COUNT_BITS);
 
-/// The length of one pixel's result.
-pub fn pixel_words(frame: &layout::Frame) -> usize {
-    frame.passes.blocks as usize * SUM_WORDS
-}
+// Drivers before 530 allow a kernel 4 KiB of arguments.
+const _: () = assert!(size_of::<layout::Wave>() <= 4096);

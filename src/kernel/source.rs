@@ -1,5 +1,7 @@
 //! The kernels' source, carried in the binary, and how NVRTC must compile it.
 
+use super::layout::Features;
+
 /// Each file's name, as `#include` spells it, and its text.
 pub const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
@@ -7,9 +9,10 @@ pub const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.r
 pub const MAIN: &str = "gpu.cu";
 
 /// NVRTC's options, less the architecture, for a scene with these `FEATURE_` bits.
-pub fn options(features: u32) -> Vec<String> {
+pub fn options(features: Features) -> Vec<String> {
     let strict = ["--std=c++17", "--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"];
-    let mut options = strict.map(String::from).to_vec();
-    options.extend(["--device-as-default-execution-space".to_owned(), format!("-DSCENE_FEATURES={features:#x}u")]);
-    options
+    let language = ["--device-as-default-execution-space", "--device-int128"];
+    let half = |name, bits: Features| format!("-DSCENE_FEATURES_{name}={:#x}ull", bits as u64);
+    let features = [half("LOW", features), half("HIGH", features >> 64)];
+    strict.into_iter().chain(language).map(String::from).chain(features).collect()
 }

@@ -1,28 +1,29 @@
-//! The kernel launches that render some units on a GPU, as plain data.
+//! The order in which a GPU's kernels render some units.
 //!
-//! Units are cut into waves of as many paths as the workspace holds. A wave's paths start together, go through trace,
-//! shade and shadow once for each bounce, and are then summed into their pixels. The host never waits in between.
+//! Units are cut into waves of as many paths as the workspace holds. A wave's paths start together, and go round
+//! through trace, shade and shadow until none is left. They are then summed into their pixels.
+
+use std::collections::VecDeque;
 
 use bytemuck::Zeroable;
 
-use super::layout::{self, Drill, Frame, MAX_SPANS, Span, Wave};
-use super::pixel_words;
+use super::launch::{pixel_words, span_of};
+use super::layout::{self, Frame, Span, Wave};
+use super::{host, training};
 use crate::film::{MAX_UNIT_SAMPLES, Unit};
 
 /// Paths in a workspace where memory is plentiful, and the fewest that hold any one pixel's.
 pub const BEST_CAPACITY: u32 = 1 << 23;
 pub const LEAST_CAPACITY: u32 = MAX_UNIT_SAMPLES;
-pub const MOST_CAPACITY: u32 = 1 << layout::HOME_BITS;
+pub const MOST_CAPACITY: u32 = 1 << 27;
+
+/// The rounds that are queued beyond the one that the host waits for, so that the card has work meanwhile. As many run
+/// on empty queues at a wave's end, which takes microseconds.
+const ROUNDS_AHEAD: usize = 2;
 
 /// The size of the one allocation that a stream's waves work in. It needs no clearing.
 pub fn workspace_bytes(frame: &Frame, capacity: u32) -> usize {
-    let notes = if has_passes(frame) { frame.passes.noted } else { 0 };
-    let path_bytes = layout::WORKSPACE_PATH_BYTES + notes * layout::NOTE_BYTES;
-    layout::WORKSPACE_HEADER_BYTES as usize + capacity as usize * path_bytes as usize
-}
-
-fn has_passes(frame: &Frame) -> bool {
-    frame.features & layout::FEATURE_PASSES != 0
+    layout::WORKSPACE_HEADER_BYTES as usize + capacity as usize * host::path_bytes(frame)
 }
 
 /// A kernel of gpu.cu. Each takes one `Wave`, and loops over its work, so it is launched with as many blocks of
@@ -36,8 +37,8 @@ pub enum Stage {
     Shadow,
     Resolve,
     Train,
-    Tend,
-    Survey,
+    UpdateGuide,
+    FirstHit,
     Gather,
 }
 
@@ -49,8 +50,8 @@ impl Stage {
         Self::Shadow,
         Self::Resolve,
         Self::Train,
-        Self::Tend,
-        Self::Survey,
+        Self::UpdateGuide,
+        Self::FirstHit,
         Self::Gather,
     ];
 
@@ -62,83 +63,66 @@ impl Stage {
             Self::Shadow => "shadow",
             Self::Resolve => "resolve",
             Self::Train => "train",
-            Self::Tend => "tend",
-            Self::Survey => "survey",
+            Self::UpdateGuide => "update",
+            Self::FirstHit => "first_hit",
             Self::Gather => "gather",
         }
     }
 }
 
-/// A launch, with every address on the device.
-pub struct Launch<'a> {
-    pub scene: layout::Scene,
-    pub units: &'a [Unit],
-    pub drill: Drill,
-    /// An allocation of `workspace_bytes` for `capacity`.
-    pub workspace: u64,
-    pub capacity: u32,
-    /// Room for the units' results, one after another. Every word is overwritten.
-    pub sums: u64,
+/// Runs kernels one after another, behind the host's back.
+pub trait Stream {
+    type Error;
+    type Mark;
+
+    fn enqueue(&mut self, stage: Stage, wave: &Wave) -> Result<(), Self::Error>;
+
+    /// Marks the end of what is queued so far.
+    fn mark(&mut self) -> Result<Self::Mark, Self::Error>;
+
+    /// Waits for the mark, and reads what `Wave::paths_left` points to.
+    fn paths_left(&mut self, after: Self::Mark) -> Result<u32, Self::Error>;
+
+    /// Called when about half of the work is done, and perhaps again later.
+    fn halfway(&mut self) {}
 }
 
-impl Launch<'_> {
-    /// Calls `enqueue` for each kernel to be launched, in order, on one stream.
-    pub fn steps<E>(&self, mut enqueue: impl FnMut(Stage, &Wave) -> Result<(), E>) -> Result<(), E> {
-        for mut wave in self.waves() {
-            enqueue(Stage::Start, &wave)?;
-            let last = self.scene.frame.max_bounces;
-            for bounce in 0..=last {
-                wave.bounce = bounce;
-                enqueue(Stage::Trace, &wave)?;
-                if bounce == 0 && has_passes(&self.scene.frame) {
-                    enqueue(Stage::Survey, &wave)?;
-                }
-                enqueue(Stage::Shade, &wave)?;
-                if bounce < last {
-                    enqueue(Stage::Shadow, &wave)?;
-                }
-            }
-            enqueue(Stage::Resolve, &wave)?;
-            if has_passes(&self.scene.frame) {
-                enqueue(Stage::Gather, &wave)?;
-            }
-        }
-        Ok(())
-    }
+/// Queues the kernels that fill `scene.guide`, which must have run before any of a frame's waves.
+pub fn train<S: Stream>(scene: layout::Scene, stream: &mut S) -> Result<(), S::Error> {
+    training::steps(scene.frame.guiding).into_iter().try_for_each(|guide_step| {
+        let stage = if guide_step.kind == layout::GUIDE_TRACE { Stage::Train } else { Stage::UpdateGuide };
+        stream.enqueue(stage, &Wave { scene, guide_step, ..Wave::zeroed() })
+    })
+}
 
-    /// Likewise for the kernels that fill `scene.guide`, which must have run before any of a frame's launches.
-    pub fn training_steps<E>(&self, mut enqueue: impl FnMut(Stage, &Wave) -> Result<(), E>) -> Result<(), E> {
-        super::training::steps(self.scene.frame.guiding).into_iter().try_for_each(|guide_step| {
-            let stage = if guide_step.kind == layout::GUIDE_TRACE { Stage::Train } else { Stage::Tend };
-            enqueue(stage, &Wave { scene: self.scene, guide_step, ..Wave::zeroed() })
-        })
-    }
+/// Some units, cut into waves.
+pub struct Waves {
+    /// Of all the waves, to be copied to the device.
+    pub spans: Vec<Span>,
+    /// Their `spans` are offsets into those.
+    waves: Vec<Wave>,
+}
 
-    fn waves(&self) -> Vec<Wave> {
-        let empty = |sums| Wave {
-            scene: self.scene,
-            drill: self.drill,
-            workspace: self.workspace,
-            capacity: self.capacity,
-            sums,
-            ..Wave::zeroed()
-        };
-        let mut waves = Vec::new();
-        let mut wave = empty(self.sums);
-        for &unit in self.units {
+impl Waves {
+    /// `blank` has what the waves share. Its `sums` has room for the units' results, one after another, of which
+    /// every word is overwritten.
+    pub fn new(blank: Wave, units: &[Unit]) -> Self {
+        assert!(blank.capacity.is_multiple_of(4));
+        let pixel_bytes = (pixel_words(&blank.scene.frame) * size_of::<u64>()) as u64;
+        let (mut spans, mut waves, mut wave) = (Vec::new(), Vec::new(), blank);
+        for &unit in units {
             let (pixels, samples) = (unit.rect.pixels() as u32, unit.samples.count());
             assert!((1..=LEAST_CAPACITY).contains(&samples));
             let mut done = 0;
             while done < pixels {
-                let taken = ((self.capacity - wave.paths) / samples).min(pixels - done);
-                if taken == 0 || wave.span_count == MAX_SPANS {
-                    let sums =
-                        wave.sums + u64::from(wave.pixels) * (pixel_words(&self.scene.frame) * size_of::<u64>()) as u64;
-                    waves.push(std::mem::replace(&mut wave, empty(sums)));
+                let taken = ((wave.capacity - wave.paths) / samples).min(pixels - done);
+                if taken == 0 {
+                    let sums = wave.sums + u64::from(wave.pixels) * pixel_bytes;
+                    let next = Wave { spans: size_of_val(&spans[..]) as u64, sums, ..blank };
+                    waves.push(std::mem::replace(&mut wave, next));
                     continue;
                 }
-                wave.spans[wave.span_count as usize] =
-                    Span { first_pixel: wave.pixels, first_path: wave.paths, ..span_of(unit, done) };
+                spans.push(Span { first_pixel: wave.pixels, first_path: wave.paths, ..span_of(unit, done) });
                 wave.span_count += 1;
                 wave.pixels += taken;
                 wave.paths += taken * samples;
@@ -146,19 +130,43 @@ impl Launch<'_> {
             }
         }
         waves.extend((wave.paths > 0).then_some(wave));
-        waves
+        Self { spans, waves }
     }
-}
 
-pub(super) fn span_of(unit: Unit, skipped_pixels: u32) -> Span {
-    Span {
-        x: unit.rect.x,
-        y: unit.rect.y,
-        width: unit.rect.width,
-        skipped_pixels,
-        first_sample: unit.samples.start,
-        samples: unit.samples.count(),
-        first_pixel: 0,
-        first_path: 0,
+    /// Returns when the last kernel is queued, which is shortly before it ends. `spans` is where their copy is.
+    pub fn run<S: Stream>(&self, spans: u64, stream: &mut S) -> Result<(), S::Error> {
+        for (index, wave) in self.waves.iter().enumerate() {
+            let mut wave = Wave { spans: spans + wave.spans, ..*wave };
+            let has_passes = wave.scene.frame.features & layout::FEATURE_PASSES != 0;
+            if 2 * index >= self.waves.len() {
+                stream.halfway();
+            }
+            stream.enqueue(Stage::Start, &wave)?;
+            let mut marks = VecDeque::new();
+            loop {
+                stream.enqueue(Stage::Trace, &wave)?;
+                if wave.round == 0 && has_passes {
+                    stream.enqueue(Stage::FirstHit, &wave)?;
+                }
+                stream.enqueue(Stage::Shade, &wave)?;
+                stream.enqueue(Stage::Shadow, &wave)?;
+                wave.round += 1;
+                marks.push_back(stream.mark()?);
+                if marks.len() > ROUNDS_AHEAD {
+                    let left = stream.paths_left(marks.pop_front().expect("there are several"))?;
+                    if 2 * index + 1 == self.waves.len() && left <= wave.paths / 2 {
+                        stream.halfway();
+                    }
+                    if left == 0 {
+                        break;
+                    }
+                }
+            }
+            stream.enqueue(Stage::Resolve, &wave)?;
+            if has_passes {
+                stream.enqueue(Stage::Gather, &wave)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -5,23 +5,23 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytemuck::Zeroable;
 
-use super::arrangement::Arrangement;
 use super::fingerprint::{filter_code, sampler_seed};
-use super::geometry::GeometrySet;
-use super::lights::LightsMemo;
-use super::materials::{MaterialTraits, Materials};
+use super::geometry::arrangement::Arrangement;
+use super::geometry::meshes::GeometrySet;
+use super::lights::list::LightsMemo;
+use super::lights::sky::{self, PackedSky};
+use super::materials::surfaces::{MaterialTraits, Materials};
+use super::materials::textures::Textures;
 use super::memo::Memo;
-use super::sky::{self, PackedSky};
-use super::textures::Textures;
-use super::world::{Finish, Stage, World};
-use super::{Buffer, Pack, guiding, passes, view};
+use super::world::{GeometryFlags, World, WorldBuilder};
+use super::{Buffer, Pack, camera, guiding, passes};
 use crate::job::Job;
 use crate::kernel::layout::{self, Frame};
 use crate::scene::{Instance, Light, Scene, Tracks};
 
 struct Memos {
     images: Memo<(), Arc<(Textures, PackedSky)>>,
-    rigid: Memo<(Arrangement, Vec<Finish>), GeometrySet>,
+    rigid: Memo<(Arrangement, Vec<GeometryFlags>), GeometrySet>,
     lights: LightsMemo,
     world: Memo<WorldKey, World>,
 }
@@ -57,11 +57,11 @@ impl Packer {
         let tracks = &sweep.tracks;
         let world =
             memos.world.get((pose.instances.clone(), pose.lights.clone(), traits.clone(), tracks.clone()), || {
-                let (arrangement, finishes) = (Arrangement::of(scene, &pose), Finish::all(&pose, traits));
-                let stage =
-                    Stage { scene, pose: &pose, tracks, arrangement: &arrangement, finishes: &finishes, traits };
-                let rigid = memos.rigid.get((arrangement.clone(), finishes.clone()), || stage.rigid_set())?;
-                stage.world(rigid, has_sky_map, &mut memos.lights)
+                let (arrangement, flags) = (Arrangement::of(scene, &pose), GeometryFlags::all(&pose, traits));
+                let builder =
+                    WorldBuilder { scene, pose: &pose, tracks, arrangement: &arrangement, flags: &flags, traits };
+                let rigid = memos.rigid.get((arrangement.clone(), flags.clone()), || builder.rigid_set())?;
+                builder.world(rigid, has_sky_map, &mut memos.lights)
             })?;
 
         let mut buffers = std::array::from_fn(|_| Buffer::empty());
@@ -81,18 +81,18 @@ impl Packer {
         fill(layout::SLOT_LIGHT_TREE, &world.lights.tree);
         fill(layout::SLOT_SKY, &sky.texels);
         fill(layout::SLOT_SKY_CDF, &sky.tables);
-        let cameras: Vec<_> = sweep.cameras.iter().map(|camera| view::pack(camera, job.resolution)).collect();
+        let cameras: Vec<_> = sweep.cameras.iter().map(|camera| camera::pack(camera, job.resolution)).collect();
         fill(layout::SLOT_CAMERAS, &Buffer::new(&cameras)?);
         let track_slots = [layout::SLOT_TRACK_KEYS, layout::SLOT_INSTANCE_TRACKS, layout::SLOT_LIGHT_TRACKS];
         track_slots.into_iter().zip(&world.tracks).for_each(|(slot, buffer)| fill(slot, buffer));
-        let camera_features = u32::from(pose.lens.is_some()) * layout::FEATURE_LENS
-            + u32::from(!cameras.is_empty()) * layout::FEATURE_CAMERA_MOTION;
+        let camera_features = layout::Features::from(pose.lens.is_some()) * layout::FEATURE_LENS
+            + layout::Features::from(!cameras.is_empty()) * layout::FEATURE_CAMERA_MOTION;
 
         let (number, (passes, pass_features)) = (frame, passes::settings(job));
         let frame = Frame {
-            camera: view::pack(&pose.camera, job.resolution),
-            lens: pose.lens.map_or(Zeroable::zeroed(), view::pack_lens),
-            shutter: job.motion_blur.map_or(Zeroable::zeroed(), view::pack_shutter),
+            camera: camera::pack(&pose.camera, job.resolution),
+            lens: pose.lens.map_or(Zeroable::zeroed(), camera::pack_lens),
+            shutter: job.motion_blur.map_or(Zeroable::zeroed(), camera::pack_shutter),
             sky: sky.sky,
             lighting: world.lights.lighting,
             guiding: Zeroable::zeroed(),
@@ -101,6 +101,7 @@ impl Packer {
             height: job.resolution.height,
             seed: sampler_seed(job, frame),
             max_bounces: job.max_bounces,
+            unused: Default::default(),
             filter: filter_code(job.filter),
             features: world.features
                 | pass_features

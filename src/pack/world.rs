@@ -6,13 +6,13 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use super::Buffer;
-use super::arrangement::Arrangement;
-use super::geometry::{GeometrySet, Piece};
-use super::instances::{self, Placement};
-use super::lights::{Lamp, LightList, LightsMemo, PackedLights};
-use super::materials::MaterialTraits;
-use super::passes::Place;
-use crate::kernel::layout::{self, DEFORMED_SET, NONE, RIGID_SET};
+use super::geometry::arrangement::Arrangement;
+use super::geometry::instances::{self, Placement};
+use super::geometry::meshes::{GeometrySet, Piece};
+use super::geometry::places::Place;
+use super::lights::list::{Lamp, LightList, LightsMemo, PackedLights};
+use super::materials::surfaces::MaterialTraits;
+use crate::kernel::layout::{self, DEFORMED_SET, Features, NONE, RIGID_SET};
 use crate::scene::{Instance, Pose, Scene, Tracks};
 
 /// Instances that would take the lights past this many still shine, but only on the rays that happen to hit them.
@@ -20,22 +20,22 @@ const MOST_LIGHTS: usize = 1 << 22;
 
 /// All that the geometry depends on of a material.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Finish {
+pub struct GeometryFlags {
     /// Its index, with `TRIANGLE_CUTOUT` and `TRIANGLE_EMITS`.
     word: u32,
     is_light: bool,
     textured: bool,
 }
 
-impl Finish {
+impl GeometryFlags {
     pub fn all(pose: &Pose, traits: &[MaterialTraits]) -> Vec<Self> {
-        let finish = |(index, (traits, material)): (u32, (&MaterialTraits, &crate::scene::Material))| {
+        let of_material = |(index, (traits, material)): (u32, (&MaterialTraits, &crate::scene::Material))| {
             let is_light = traits.mean_emission.max_element() > 0.0;
             let cutout = if traits.is_cutout { layout::TRIANGLE_CUTOUT } else { 0 };
             let emits = if is_light || material.unlit { layout::TRIANGLE_EMITS } else { 0 };
             Self { word: index | cutout | emits, is_light, textured: traits.needs_uvs }
         };
-        (0..).zip(traits.iter().zip(&pose.materials)).map(finish).collect()
+        (0..).zip(traits.iter().zip(&pose.materials)).map(of_material).collect()
     }
 }
 
@@ -49,31 +49,31 @@ pub struct World {
     /// For `SLOT_TRACK_KEYS`, `SLOT_INSTANCE_TRACKS` and `SLOT_LIGHT_TRACKS`.
     pub tracks: [Buffer; 3],
     pub places: Arc<[Place]>,
-    pub features: u32,
+    pub features: Features,
 }
 
-pub struct Stage<'a> {
+pub struct WorldBuilder<'a> {
     pub scene: &'a Scene,
     pub pose: &'a Pose,
     pub tracks: &'a Tracks,
     pub arrangement: &'a Arrangement,
-    pub finishes: &'a [Finish],
+    pub flags: &'a [GeometryFlags],
     pub traits: &'a [MaterialTraits],
 }
 
-impl<'a> Stage<'a> {
-    fn finish(&self, instance: usize) -> Finish {
-        self.finishes[self.pose.instances[instance].material as usize]
+impl<'a> WorldBuilder<'a> {
+    fn flags_of(&self, instance: usize) -> GeometryFlags {
+        self.flags[self.pose.instances[instance].material as usize]
     }
 
     fn in_world(&self, index: usize) -> Piece<'a> {
-        let (instance, finish) = (&self.pose.instances[index], self.finish(index));
+        let (instance, flags) = (&self.pose.instances[index], self.flags_of(index));
         Piece {
             mesh: instance.geometry(self.scene),
             transform: instance.transform,
-            material: finish.word,
-            has_lights: finish.is_light,
-            textured: finish.textured,
+            material: flags.word,
+            has_lights: flags.is_light,
+            textured: flags.textured,
         }
     }
 
@@ -81,7 +81,7 @@ impl<'a> Stage<'a> {
     pub fn rigid_set(&self) -> io::Result<GeometrySet> {
         let merged = self.arrangement.merged.iter().map(|&index| self.in_world(index)).collect();
         let shared = self.arrangement.shared.iter().map(|(&mesh, instances)| {
-            let textured = instances.iter().any(|&index| self.finish(index).textured);
+            let textured = instances.iter().any(|&index| self.flags_of(index).textured);
             let mesh = &self.scene.meshes[mesh as usize];
             vec![Piece { mesh, transform: Affine3A::IDENTITY, material: 0, has_lights: true, textured }]
         });
@@ -126,7 +126,7 @@ impl<'a> Stage<'a> {
                     set: RIGID_SET,
                     transform,
                     track: self.tracks.of_instance(index),
-                    material: self.finish(index).word,
+                    material: self.flags_of(index).word,
                     first_light,
                 });
             }
@@ -141,7 +141,7 @@ impl<'a> Stage<'a> {
         let tracks = self.pack_tracks(&placements, &lights)?;
         let lights = memo.get(lights.identity(), || lights.pack(has_sky_map))?;
         let has_cutouts =
-            (0..self.pose.instances.len()).any(|index| self.finish(index).word & layout::TRIANGLE_CUTOUT != 0);
+            (0..self.pose.instances.len()).any(|index| self.flags_of(index).word & layout::TRIANGLE_CUTOUT != 0);
         let features = rigid.features
             | deformed.features
             | lights.features

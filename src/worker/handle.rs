@@ -42,12 +42,12 @@ pub struct Rendered {
 
 /// A request that has not been answered.
 struct Awaited {
-    launch: Option<Launch>,
+    launch: Option<AwaitedLaunch>,
     /// A fault came first, so the answer is to be thrown away.
     void: bool,
 }
 
-struct Launch {
+struct AwaitedLaunch {
     slot: Option<Arc<Slot>>,
     words: usize,
     doomed: bool,
@@ -131,7 +131,7 @@ impl Worker {
             None => (None, None, None),
         };
         let request = Request::Launch { pack: changed.then_some(label), units: units.to_vec(), drill, slot: index };
-        let launch = Launch { slot, words, doomed: drill.is_some_and(Drill::fails) };
+        let launch = AwaitedLaunch { slot, words, doomed: drill.is_some_and(Drill::fails) };
         self.request(request, changed.then_some(pack), descriptor, Some(launch));
     }
 
@@ -156,7 +156,7 @@ impl Worker {
         self.child.kill(patience).is_some()
     }
 
-    fn launches(&self) -> impl Iterator<Item = &Launch> {
+    fn launches(&self) -> impl Iterator<Item = &AwaitedLaunch> {
         self.awaited.iter().filter(|awaited| !awaited.void).filter_map(|awaited| awaited.launch.as_ref())
     }
 
@@ -164,7 +164,13 @@ impl Worker {
         self.request(Request::Open { gpu: self.gpu.clone(), threads: self.threads, drill }, None, None, None);
     }
 
-    fn request(&mut self, request: Request, pack: Option<&Arc<Pack>>, slot: Option<OwnedFd>, launch: Option<Launch>) {
+    fn request(
+        &mut self,
+        request: Request,
+        pack: Option<&Arc<Pack>>,
+        slot: Option<OwnedFd>,
+        launch: Option<AwaitedLaunch>,
+    ) {
         self.awaited.push_back(Awaited { launch, void: false });
         let pack = pack.cloned();
         self.child.send(move |socket| {
@@ -209,7 +215,7 @@ impl Worker {
             (Answer::Failed(fault), _) => Err(fault),
             (Answer::Ready { class }, None) => Ok(Some(Reply::Ready { class })),
             (Answer::Loaded, None) => Ok(Some(Reply::Loaded)),
-            (Answer::Done { busy, .. }, Some(Launch { slot, words, .. })) => {
+            (Answer::Done { busy, .. }, Some(AwaitedLaunch { slot, words, .. })) => {
                 let sums = slot.map_or_else(|| following.into(), |slot| Sums::shared(slot, words));
                 Ok(Some(Reply::Rendered(Rendered { sums, busy })))
             }

@@ -23,7 +23,7 @@ pub fn serve_if_child(other_command: &str, serve_other: fn() -> std::io::Result<
     let serve = match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
         Some(command) if command == other_command => serve_other,
         Some(WORKER_COMMAND) => serve::serve,
-        Some(device::SURVEY_COMMAND) => device::serve_survey,
+        Some(device::ENUMERATE_COMMAND) => device::serve_enumeration,
         Some(device::HEALTH_COMMAND) => device::serve_health,
         Some(device::MEMORY_TEST_COMMAND) => device::serve_memory_test,
         _ => return,

@@ -46,7 +46,7 @@ TEST(directions_follow_their_stated_density) {
     } views[] = {{0.35f, 0.8f}, {0.6f, 0.25f}, {0.45f, -0.7f}, {1.0f, -0.4f}};
     for (const auto [roughness, cosine] : views) {
         for (const auto& [name, swatch] : every_kind(roughness, ORANGE)) {
-            if (!swatch.seen_from(at_cosine(cosine)).has_smooth) continue;
+            if (!swatch.seen_from(at_cosine(cosine)).has_non_specular) continue;
             CASE("%s, roughness %g, cosine %g", name, roughness, cosine);
             CHECK(sampling_score(swatch, at_cosine(cosine)) < CHI_SQUARE_LIMIT);
         }
@@ -56,7 +56,7 @@ TEST(directions_follow_their_stated_density) {
 TEST(the_density_holds_beside_delta_lobes_and_under_tilted_normals) {
     CHECK(sampling_score(Swatch(ORANGE).glossy(0).coated(0), at_cosine(0.3f)) < CHI_SQUARE_LIMIT);
     for (auto& [name, swatch] : every_kind(0.6f, ORANGE)) {
-        if (!swatch.tilted({-0.6f, 0.2f, 1}).seen_from(at_cosine(0.35f)).has_smooth) continue;
+        if (!swatch.tilted({-0.6f, 0.2f, 1}).seen_from(at_cosine(0.35f)).has_non_specular) continue;
         CASE("%s", name);
         CHECK(sampling_score(swatch, at_cosine(0.35f)) < CHI_SQUARE_LIMIT);
     }
@@ -151,7 +151,7 @@ TEST(no_direction_or_normal_gives_nan_a_negative_value_or_a_leak) {
                         CHECK(is_sound(lobes.value, lobes.pdf));
                         const bool is_behind = dot(wi, bsdf.geometric_normal) < 0;
                         const bool transmits = has_translucency(bsdf) || has_rough_glass(bsdf.specular);
-                        if (!bsdf.has_smooth || (is_behind && !transmits)) CHECK(largest(lobes.value) == 0);
+                        if (!bsdf.has_non_specular || (is_behind && !transmits)) CHECK(largest(lobes.value) == 0);
                     }
                 }
             }

@@ -29,7 +29,7 @@ TEST(paint_is_exactly_lambertian_on_both_sides) {
         const Bsdf bsdf = paint.seen_from(at_cosine(0.05f * side));
         CHECK_NEAR(paint.towards(bsdf, at_cosine(0.6f * side)).value, ORANGE * (0.6f / PI), 1e-7);
         CHECK_NEAR(paint.draw(bsdf, 0.5f, {0.3f, 0.8f}).weight, ORANGE, 2e-7);
-        CHECK(bsdf.normal.z == side && bsdf.has_smooth && bsdf.chances.diffuse > 0.999f);
+        CHECK(bsdf.normal.z == side && bsdf.has_non_specular && bsdf.chances.diffuse > 0.999f);
     }
 }
 
@@ -51,7 +51,7 @@ TEST(a_mirror_is_a_delta_with_schlicks_colour) {
     const Vec3 wo = at_cosine(0.25f);
     const Bsdf bsdf = mirror.seen_from(wo);
     const BsdfSample drawn = mirror.draw(bsdf, 0.5f, {0.3f, 0.8f});
-    CHECK(!bsdf.has_smooth && drawn.pdf == 0 && drawn.eta == 1 && bsdf.chances.diffuse == 0);
+    CHECK(!bsdf.has_non_specular && drawn.pdf == 0 && drawn.eta == 1 && bsdf.chances.diffuse == 0);
     CHECK_NEAR(drawn.wi, (Vec3{-wo.x, -wo.y, wo.z}), 1e-6);
     CHECK_NEAR(drawn.weight, mix(ORANGE, splat(1), powf(0.75f, 5)), 1e-6);
 }
@@ -61,7 +61,7 @@ TEST(a_ray_through_a_slab_obeys_snell_and_takes_the_base_colour_once) {
     const Vec3 wo = at_cosine(0.6f, 0);
     const Bsdf outside = glass.seen_from(wo);
     const BsdfSample in = glass.draw(outside, 0.99f, {});
-    CHECK(outside.is_solid && !outside.has_smooth && in.eta == 1.5f && in.wi.z < 0);
+    CHECK(outside.is_solid && !outside.has_non_specular && in.eta == 1.5f && in.wi.z < 0);
     CHECK_NEAR(in.wi.x, -0.8 / 1.5, 1e-6);
     // The far face points the other way, so by symmetry the ray meets this one from behind.
     const BsdfSample out = glass.draw(glass.seen_from(in.wi), 0.99f, {});
@@ -147,15 +147,15 @@ TEST(a_volume_absorbs_by_beer_and_lambert) {
 TEST(only_a_double_sided_surface_emits_from_its_back) {
     Swatch lamp = Swatch().with(MATERIAL_EMITS_FRONT).mapped(MAP_EMISSION, {0xffff00ff});
     lamp.material.emission.colour = {3, 4, 5};
-    CHECK_NEAR(emission(lamp.scene(), 0, lamp.point.paint, true), (Vec3{3, 0, 5}), 0);
-    CHECK_NEAR(emission(lamp.scene(), 0, lamp.point.paint, false), splat(0), 0);
-    CHECK_NEAR(emission(lamp.with(MATERIAL_EMITS_BACK).scene(), 0, lamp.point.paint, false), (Vec3{3, 0, 5}), 0);
+    CHECK_NEAR(emission(lamp.scene(), 0, lamp.point.attributes, true), (Vec3{3, 0, 5}), 0);
+    CHECK_NEAR(emission(lamp.scene(), 0, lamp.point.attributes, false), splat(0), 0);
+    CHECK_NEAR(emission(lamp.with(MATERIAL_EMITS_BACK).scene(), 0, lamp.point.attributes, false), (Vec3{3, 0, 5}), 0);
 }
 
 TEST(an_unlit_surface_shows_its_colour_and_scatters_nothing) {
     Swatch sign = Swatch(ORANGE).with(FEATURE_UNLIT | MATERIAL_EMITS_FRONT);
-    sign.point.paint.colour = {0.5f, 0.5f, 0.5f, 1};
-    CHECK(is_unlit(sign.scene(), 0) && !sign.seen_from(at_cosine(1)).has_smooth);
-    CHECK_NEAR(emission(sign.scene(), 0, sign.point.paint, true), ORANGE * 0.5f, 0);
+    sign.point.attributes.colour = {0.5f, 0.5f, 0.5f, 1};
+    CHECK(is_unlit(sign.scene(), 0) && !sign.seen_from(at_cosine(1)).has_non_specular);
+    CHECK_NEAR(emission(sign.scene(), 0, sign.point.attributes, true), ORANGE * 0.5f, 0);
     CHECK_NEAR(sign.albedo(at_cosine(1)), splat(0), 0);
 }

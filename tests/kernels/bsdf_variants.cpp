@@ -16,7 +16,7 @@ static std::vector<u32> results(const Swatch& swatch, u32 features) {
         const BsdfValue lobes = swatch.towards(bsdf, random.direction());
         const float u_lobe = random.number();
         const BsdfSample drawn = swatch.draw(bsdf, u_lobe, random.pair());
-        const Vec3 flags{float(bsdf.has_smooth), 0, float(bsdf.is_solid)};
+        const Vec3 flags{float(bsdf.has_non_specular), 0, float(bsdf.is_solid)};
         for (const Vec3 v :
              {lobes.value, drawn.wi, drawn.weight, flags, Vec3{lobes.pdf, drawn.pdf, bsdf.chances.diffuse}}) {
             bits.insert(bits.end(), {bits_of(v.x), bits_of(v.y), bits_of(v.z)});
@@ -31,7 +31,7 @@ TEST(leaving_out_unused_features_changes_no_bit) {
             CASE("%s, roughness %g", name, roughness);
             swatch.tilted({0.2f, 0.1f, 1}).mapped(MAP_COLOUR, {0xff80c0e0, 0xff204060}, 2);
             const u32 own = swatch.material.base.flags;
-            CHECK(results(swatch, own) == results(swatch, ~0u));
+            CHECK(results(swatch, own) == results(swatch, 0xffffffff));
             CHECK(results(swatch, own) != results(swatch, 0));
         }
     }

@@ -91,22 +91,6 @@ TEST(pixel_filters_have_their_shapes) {
     CHECK(filter_score(FILTER_BLACKMAN_HARRIS, blackman_harris) < CHI_SQUARE_LIMIT);
 }
 
-TEST(a_queued_ray_keeps_its_reach_its_moment_and_its_medium) {
-    Scene scene = {};
-    scene.frame.features = FEATURE_OBJECT_MOTION;
-    for (const u32 moment : {0u, 1u, 2748u, MOMENTS - 1}) {
-        const Ray shadow = {{}, NONE, {}, reach_at(scene, SHADOW_REACH, moment)};
-        const Ray ray = {{}, NONE, {}, reach_at(scene, FAR, moment)};
-        CHECK(moment_of(shadow) == moment && reach_of(scene, shadow) == SHADOW_REACH);
-        CHECK(moment_of(ray) == moment && reach_of(scene, ray) > 0.99f * FAR);
-        // The last is MAX_MATERIALS in src/scene/limits.rs.
-        for (const u32 medium : {NONE, 0u, 500000u}) {
-            const Ray queued = {{}, NONE, {}, stow_medium(scene, ray, medium)};
-            CHECK(moment_of(queued) == moment && stowed_medium(scene, queued) == medium);
-        }
-    }
-}
-
 TEST(a_sample_that_is_not_finite_is_counted_and_never_summed) {
     Sums sums = {};
     add_sample(sums, {1.0f, 0.5f, 0x1p-24f});

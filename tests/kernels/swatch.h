@@ -26,14 +26,14 @@ INLINE BsdfSample sample(const Scene& scene, const Bsdf& bsdf, float u_lobe, Vec
 inline const Tables& shipped_tables() {
     static Tables tables;
     static const bool is_read = [] {
-        FILE* file = fopen("src/pack/tables.bin", "rb");
+        FILE* file = fopen("src/pack/materials/tables.bin", "rb");
         return file && fread(&tables, sizeof tables, 1, file) == 1 && fclose(file) == 0;
     }();
     if (!is_read) trap();
     return tables;
 }
 
-// It starts as white Lambertian paint. Each method adds to it, as src/pack/materials.rs would.
+// It starts as white Lambertian paint. Each method adds to it, as src/pack/materials/surfaces.rs would.
 struct Swatch {
     Material material{};
     SurfacePoint point{};
@@ -47,7 +47,7 @@ struct Swatch {
         point.geometric_normal = point.normal = {0, 0, 1};
         point.tangent = {1, 0, 0};
         point.bitangent_sign = 1;
-        point.paint.colour = {1, 1, 1, 1};
+        point.attributes.colour = {1, 1, 1, 1};
     }
 
     Swatch& with(u32 flags) {
@@ -57,7 +57,7 @@ struct Swatch {
 
     Swatch& glossy(float roughness, float eta = 1.5f, float weight = 1) {
         const double contrast = (eta - 1.0) / (eta + 1.0);
-        material.finish = {0, roughness, eta, static_cast<float>(sqrt(180 * contrast))};
+        material.microfacets = {0, roughness, eta, static_cast<float>(sqrt(180 * contrast))};
         material.specular = {splat(contrast * contrast), weight};
         return with(FEATURE_SPECULAR);
     }
@@ -68,13 +68,13 @@ struct Swatch {
     }
 
     Swatch& metal(float roughness, float metallic = 1) {
-        glossy(roughness).material.finish.metallic = metallic;
+        glossy(roughness).material.microfacets.metallic = metallic;
         return *this;
     }
 
     Swatch& transmitting(float weight = 1) {
         material.glass.amount = weight;
-        return with(FEATURE_TRANSMISSION | (material.finish.roughness > 0 ? FEATURE_ROUGH_TRANSMISSION : 0));
+        return with(FEATURE_TRANSMISSION | (material.microfacets.roughness > 0 ? FEATURE_ROUGH_TRANSMISSION : 0));
     }
 
     Swatch& glass(float roughness, float eta = 1.5f) {
@@ -128,7 +128,9 @@ struct Swatch {
     }
 
     // Kept out of line, so that each program compiles the material once.
-    [[gnu::noinline]] Bsdf seen_from(Vec3 wo) const { return make_bsdf(scene(), point, wo); }
+    [[gnu::noinline]] Bsdf seen_from(Vec3 wo) const {
+        return make_bsdf(scene(), material_inputs(scene(), point), point.geometric_normal, wo);
+    }
     [[gnu::noinline]] BsdfValue towards(const Bsdf& bsdf, Vec3 wi) const { return evaluate(scene(), bsdf, wi); }
     [[gnu::noinline]] BsdfSample draw(const Bsdf& bsdf, float u_lobe, Vec2 u) const {
         return sample(scene(), bsdf, u_lobe, u);

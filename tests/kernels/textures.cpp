@@ -90,13 +90,13 @@ TEST(a_texture_chooses_its_coordinates_and_transforms_them) {
 
 TEST(alpha_is_the_factor_times_the_map_times_the_vertex) {
     Swatch leaf = Swatch().mapped(MAP_COLOUR, {0xcc000000});
-    leaf.material.alpha = leaf.point.paint.colour.w = 0.5f;
-    const float alpha = opacity(leaf.scene(), 0, leaf.point.paint);
+    leaf.material.alpha = leaf.point.attributes.colour.w = 0.5f;
+    const float alpha = opacity(leaf.scene(), 0, leaf.point.attributes);
     CHECK_NEAR(alpha, 0.2, 1e-7);
     leaf.with(MATERIAL_MASKED).material.alpha_cutoff = alpha;
-    CHECK(opacity(leaf.scene(), 0, leaf.point.paint) == 1);
+    CHECK(opacity(leaf.scene(), 0, leaf.point.attributes) == 1);
     leaf.material.alpha_cutoff = 0.21f;
-    CHECK(opacity(leaf.scene(), 0, leaf.point.paint) == 0);
+    CHECK(opacity(leaf.scene(), 0, leaf.point.attributes) == 0);
 }
 
 TEST(a_normal_map_follows_the_tangent_its_sign_its_scale_and_the_side) {

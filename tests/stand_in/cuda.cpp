@@ -1,4 +1,4 @@
-// A stand-in libcuda, for what one real card cannot show. It renders with the kernels' host build.
+// A stand-in libcuda, for what one real card cannot show. It runs the GPU's own kernels, on the host.
 //
 // It is stricter than a driver: work is put off until something waits for it, new memory is dirty, and a wrong handle
 // or range is logged as `misuse`. So a missing wait or an early free shows up here every time.
@@ -21,8 +21,9 @@
 #include "layout/memory_test.h"
 #include "stand_in.h"
 
-extern "C" void tilefarm_portable_render(const Scene&, const Span&, u32 pixels, const Drill&, u64* results);
-extern "C" void tilefarm_portable_train(const Scene&, const GuideStep&);
+// In kernels.cpp. The second is false if a warp's lanes lose step.
+u64 workspace_bytes(const Wave&);
+bool run_kernel(const std::string& name, const Wave&);
 
 namespace {
 
@@ -52,8 +53,7 @@ thread_local bool bound = false;
 std::map<u64, u64> allocations;
 std::set<Stream*> streams;
 long long live_objects = 0;
-// For each workspace.
-std::map<u64, std::string> previous_kernels;
+std::map<u64, u64> pinned_allocations;
 
 int misuse(int line) {
     note("misuse", line);
@@ -96,35 +96,24 @@ void drain(Stream* stream) {
 
 int run_wave(const std::string& kernel, const Wave& wave) {
     REQUIRE(is_allocated(wave.scene.guide, sizeof(GuideHeader) + wave.scene.frame.guiding.slots * sizeof(GuideTally)));
-    if (kernel == "train" || kernel == "tend") {
-        tilefarm_portable_train(wave.scene, wave.guide_step);
-        return OK;
-    }
-    const bool has_passes = wave.scene.frame.features & FEATURE_PASSES;
-    const u64 words = wave.scene.frame.passes.blocks * SUM_WORDS;
-    const u64 path_bytes = WORKSPACE_PATH_BYTES + (has_passes ? wave.scene.frame.passes.noted * NOTE_BYTES : 0);
-    REQUIRE(is_allocated(wave.workspace, WORKSPACE_HEADER_BYTES + wave.capacity * path_bytes));
-    REQUIRE(is_allocated(wave.sums, wave.pixels * words * sizeof(u64)) && wave.paths <= wave.capacity);
-    std::string& previous = previous_kernels[wave.workspace];
-    const bool is_first_bounce = wave.bounce == 0;
-    if (kernel == "survey") REQUIRE(has_passes && is_first_bounce && previous == "trace");
-    if (kernel == "shade") REQUIRE(previous == (has_passes && is_first_bounce ? "survey" : "trace"));
-    if (kernel == "gather") REQUIRE(has_passes && previous == "resolve");
-    previous = kernel;
     for (const u64 buffer : wave.scene.buffers) REQUIRE(buffer == 0 || is_allocated(buffer, 1));
+    const u64 words = wave.scene.frame.passes.blocks * SUM_WORDS;
+    if (kernel != "train" && kernel != "update") {
+        REQUIRE(is_allocated(wave.workspace, workspace_bytes(wave)) && wave.paths <= wave.capacity);
+        REQUIRE(is_allocated(wave.sums, wave.pixels * words * sizeof(u64)));
+        REQUIRE(is_allocated(wave.spans, wave.span_count * sizeof(Span)) && pinned_allocations.count(wave.paths_left));
+    }
     if (wave.drill.kind == DRILL_ILLEGAL_ADDRESS) return sticky = ILLEGAL_ADDRESS;
     if (wave.drill.kind == DRILL_TRAP) return sticky = LAUNCH_FAILED;
     if (wave.drill.kind == DRILL_HANG) sleep(60);
-    if (kernel != (has_passes ? "gather" : "resolve")) return OK;
+    REQUIRE(run_kernel(kernel, wave));
+    if (kernel == "trace" && setting("count-rounds")) note("round", wave.round);
+    if (kernel != "resolve") return OK;
     if (const int code = card_setting("fails", card)) return sticky = code;
-
+    // A card that is always wrong in the same way, and one that is wrong in another way each time.
+    static u64 slips = 0;
+    *reinterpret_cast<u64*>(wave.sums) += card_setting("miscounts", card) + card_setting("flaky", card) * ++slips;
     note("wave", card);
-    u64* const sums = reinterpret_cast<u64*>(wave.sums);
-    for (u32 at = 0; at < wave.span_count; ++at) {
-        const Span& span = wave.spans[at];
-        const u32 end = at + 1 < wave.span_count ? wave.spans[at + 1].first_pixel : wave.pixels;
-        tilefarm_portable_render(wave.scene, span, end - span.first_pixel, {}, sums + span.first_pixel * words);
-    }
     return OK;
 }
 
@@ -217,7 +206,7 @@ int cuDevicePrimaryCtxRelease_v2(int) {
     const std::lock_guard lock(driver);
     REQUIRE(retains > 0);
     if (--retains > 0) return OK;
-    REQUIRE(sticky || (allocations.empty() && streams.empty() && live_objects == 0));
+    REQUIRE(sticky || (allocations.empty() && pinned_allocations.empty() && streams.empty() && live_objects == 0));
     if (setting("exclusive")) close(exclusive_lock);
     return OK;
 }
@@ -251,13 +240,14 @@ int cuMemFree_v2(u64 address) {
 int cuMemHostAlloc(void** start, size_t bytes, unsigned flags) {
     ENTER;
     REQUIRE(flags == 0);
-    ++live_objects;
-    return give(start, memset(malloc(bytes), 0xcd, bytes));
+    *start = memset(malloc(bytes), 0xcd, bytes);
+    pinned_allocations[reinterpret_cast<u64>(*start)] = bytes;
+    return OK;
 }
 
 int cuMemFreeHost(void* start) {
     ENTER;
-    --live_objects;
+    REQUIRE(pinned_allocations.erase(reinterpret_cast<u64>(start)) == 1);
     free(start);
     return OK;
 }

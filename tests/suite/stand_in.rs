@@ -5,24 +5,36 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use crate::support::{Run, Running, Studio, build_library};
+use crate::support::{Run, Running, Studio, build_library, files_under};
 
 /// Builds the one library that plays all three parts, and returns the folder that has it under each name.
 fn libraries() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let sources = ["stand_in.h", "cuda.cpp", "tools.cpp"].map(|name| root.join("tests/stand_in").join(name));
-        let kernels = Path::new(env!("OUT_DIR")).join("libkernels_portable.a");
+        let mut inputs = [files_under(&root.join("tests/stand_in")), files_under(&root.join("kernels"))].concat();
+        inputs.sort();
         let mut hasher = blake3::Hasher::new();
-        for input in sources.iter().chain([&kernels, &root.join("kernels/layout/launch.h")]) {
+        for input in inputs {
             hasher.update(&fs::read(input).unwrap());
         }
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
             .join(format!("stand-in-{:.12}", hasher.finalize().to_hex().as_str()));
         if !folder.exists() {
             let draft = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-            build_library(&draft.path().join("libcuda.so"), sources[1..].iter().chain([&kernels]));
+            // The kernels' bits depend on these options.
+            let mut arguments: Vec<_> = env!("KERNEL_COMPILER").split('\t').skip(1).collect();
+            #[cfg(target_arch = "x86_64")]
+            if is_x86_feature_detected!("fma") {
+                arguments.push("-mfma");
+            }
+            arguments.extend([
+                "-O1",
+                "tests/stand_in/cuda.cpp",
+                "tests/stand_in/kernels.cpp",
+                "tests/stand_in/tools.cpp",
+            ]);
+            build_library(&draft.path().join("libcuda.so"), arguments);
             for name in ["libnvrtc.so.12", "libnvrtc.so.13", "libnvidia-ml.so.1"] {
                 fs::hard_link(draft.path().join("libcuda.so"), draft.path().join(name)).unwrap();
             }

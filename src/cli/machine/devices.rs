@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::cli::exit::CommandResult;
 use crate::cli::terminal::console;
-use crate::device::{DeviceList, Gpu, Health, Survey};
+use crate::device::{DeviceList, Gpu, GpuList, Health};
 use crate::node::{self, Failure, Quarantine, Status};
 
 /// How long the driver may take to answer.
@@ -51,12 +51,12 @@ impl Devices {
         if self.burn_in.test {
             return self.burn_in.run(self.json, TIMEOUT);
         }
-        let survey = Survey::take(TIMEOUT);
+        let gpu_list = GpuList::enumerate(TIMEOUT);
         if let Some(list) = &self.clear {
-            clear(list, &survey)?;
+            clear(list, &gpu_list)?;
         }
-        let mut listed = match &survey {
-            Survey::Gpus(gpus) => cards(gpus),
+        let mut listed = match &gpu_list {
+            GpuList::Gpus(gpus) => cards(gpus),
             _ => Vec::new(),
         };
         listed.push(cpu());
@@ -65,10 +65,10 @@ impl Devices {
         } else {
             console::table(["DEVICE", "NAME", "UUID", "STATE"], listed.iter().map(row));
         }
-        match survey {
-            Survey::Gpus(_) => {}
-            Survey::NoGpu(why) => console::note(format_args!("note: {why}; `--devices auto` renders on the CPU")),
-            Survey::Failed(fault) => {
+        match gpu_list {
+            GpuList::Gpus(_) => {}
+            GpuList::NoGpu(why) => console::note(format_args!("note: {why}; `--devices auto` renders on the CPU")),
+            GpuList::Failed(fault) => {
                 return Err(Failure::new(Status::NoDevice, format!("cannot list the GPUs: {fault}")));
             }
         }
@@ -76,9 +76,9 @@ impl Devices {
     }
 }
 
-fn clear(list: &DeviceList, survey: &Survey) -> Result<(), Failure> {
-    let selection = list.resolve(survey).map_err(|missing| Failure::new(Status::BadInput, missing))?;
-    if matches!(survey, Survey::Gpus(_)) {
+fn clear(list: &DeviceList, gpu_list: &GpuList) -> Result<(), Failure> {
+    let selection = list.resolve(gpu_list).map_err(|missing| Failure::new(Status::BadInput, missing))?;
+    if matches!(gpu_list, GpuList::Gpus(_)) {
         selection.notices.iter().for_each(console::warning);
     }
     let mut cards = selection.devices.iter().filter_map(|device| device.gpu.as_ref());

@@ -259,6 +259,18 @@ impl Event {
 }
 
 impl Pinned {
+    /// Where a kernel finds it: with unified addressing, which 64-bit Linux always has, where the host does.
+    pub fn address(&self) -> u64 {
+        self.start as u64
+    }
+
+    /// Its first four bytes, which a running kernel may be writing.
+    pub fn latest_u32(&self) -> u32 {
+        assert!(size_of::<u32>() <= self.bytes);
+        // SAFETY: the memory is page-aligned and large enough, and a kernel writes an aligned word at once.
+        unsafe { self.start.cast::<u32>().read_volatile() }
+    }
+
     /// The first `count` words, which a finished download has filled.
     pub fn words(&self, count: usize) -> &[u64] {
         assert!(count * size_of::<u64>() <= self.bytes);

@@ -8,6 +8,7 @@ use super::cache::Cache;
 use super::nvrtc::Nvrtc;
 use crate::device::backend::Pulse;
 use crate::device::{Fault, Gpu};
+use crate::kernel::layout::Features;
 use crate::kernel::source;
 
 /// NVRTC reports no progress, so it is trusted for this many beats, ten minutes in all.
@@ -48,7 +49,7 @@ impl Compiler {
     }
 
     /// The CUBIN of the file `main`, for a scene with these features.
-    pub fn cubin(&self, main: &str, features: u32, pulse: Pulse) -> Result<Vec<u8>, Fault> {
+    pub fn cubin(&self, main: &str, features: Features, pulse: Pulse) -> Result<Vec<u8>, Fault> {
         let options = self.options(features);
         let (cache, key) = (Cache::usual(), self.key(main, &options));
         if let Some(cubin) = cache.get(key) {
@@ -65,7 +66,7 @@ impl Compiler {
         })
     }
 
-    fn options(&self, features: u32) -> Vec<String> {
+    fn options(&self, features: Features) -> Vec<String> {
         let architecture = format!("--gpu-architecture={}", self.architecture);
         [source::options(features), vec![architecture], self.source.extra_options.clone()].concat()
     }
@@ -94,8 +95,8 @@ mod tests {
         let stages = Stage::ALL.map(Stage::kernel_name);
         let variants: [(_, _, _, &[&str]); 4] = [
             (source::MAIN, (9, 0), 0, &stages),
-            (source::MAIN, (9, 0), u32::MAX, &stages),
-            (source::MAIN, (7, 5), u32::MAX, &stages),
+            (source::MAIN, (9, 0), Features::MAX, &stages),
+            (source::MAIN, (7, 5), Features::MAX, &stages),
             ("memory_test.cu", (9, 0), 0, &["memory_pass"]),
         ];
         variants.into_par_iter().for_each(|(main, capability, features, kernels)| {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::api::Context;
 use super::compiler::{Compiler, Source};
 use super::driver::{self, OUT_OF_MEMORY};
-use crate::device::survey::{answer, ask};
+use crate::device::ask::{answer, ask};
 use crate::device::{Fault, Gpu};
 use crate::kernel::layout::{BLOCK_THREADS, MemoryPass};
 

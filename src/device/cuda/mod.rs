@@ -8,39 +8,43 @@ mod cache;
 mod compiler;
 mod driver;
 mod guides;
-mod lane;
+mod launch;
 mod memory_test;
 mod nvrtc;
+mod profile;
+mod queue;
 mod resident;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
 use crossbeam_channel::{Receiver, Sender};
 use indicatif::HumanBytes;
 
-use api::{Context, Event, Kernel};
+use api::{Context, Kernel};
 use compiler::Compiler;
 pub use compiler::Source;
 pub use driver::DEVICE_UNAVAILABLE;
 use driver::OUT_OF_MEMORY;
 pub(super) use driver::{NO_DEVICE, STUB_LIBRARY, driver_is_installed, list_gpus};
 use guides::Guides;
-use lane::{Borrowed, Clock, Flight, Lane};
+use launch::{Clock, KernelStream, Prepared};
 pub use memory_test::{MEMORY_TEST_COMMAND, MemoryTest, serve_memory_test};
+use profile::KernelReport;
+use queue::{BorrowedQueue, Queue};
 use resident::{Placed, Resident};
 
 use super::backend::{Backend, Pending, Pulse, kernel_drill, result_words};
 use super::{Drill, Fault, FaultClass, FaultKind, Gpu};
 use crate::film::Unit;
+use crate::kernel::layout::{self, Features, Wave};
+use crate::kernel::source;
 use crate::kernel::training::guide_bytes;
-use crate::kernel::wavefront::{self, LEAST_CAPACITY, MOST_CAPACITY, Stage, workspace_bytes};
-use crate::kernel::{layout, source};
+use crate::kernel::wavefront::{self, LEAST_CAPACITY, MOST_CAPACITY, Stage, Waves, workspace_bytes};
 use crate::pack::Pack;
 
-const LANES: usize = 2;
+const QUEUES: usize = 2;
 
 /// More than any card has, for the out-of-memory drill.
 const ABSURD_BYTES: usize = 1 << 44;
@@ -50,26 +54,14 @@ pub struct Cuda {
     memory_bytes: u64,
     compiler: Compiler,
     /// For each set of features, a kernel for each of `Stage::ALL`.
-    programs: HashMap<u32, Vec<Kernel>>,
+    programs: HashMap<Features, Arc<[Kernel]>>,
     resident: Resident,
     guides: Guides,
     capacity: u32,
-    idle_lanes: (Sender<Lane>, Receiver<Lane>),
-    /// Of the latest launch.
-    half_done: Option<Event>,
+    idle_queues: (Sender<Queue>, Receiver<Queue>),
+    /// Disconnects when the latest launch is half done.
+    halfway: Option<Receiver<()>>,
     clock: Arc<Mutex<Clock>>,
-}
-
-/// What one kernel needs of the card, and the time it took in a launch.
-#[derive(Clone, Debug)]
-pub struct KernelReport {
-    pub name: &'static str,
-    pub registers: u32,
-    pub local_bytes: u32,
-    pub blocks: u32,
-    pub time: Duration,
-    /// Zero unless it traces rays and was compiled with `COUNT_STEPS`.
-    pub counts: layout::TraceCounts,
 }
 
 impl Cuda {
@@ -77,9 +69,9 @@ impl Cuda {
     pub fn open(gpu: &Gpu, source: Source, capacity: u32) -> Result<Self, Fault> {
         let compiler = Compiler::new(gpu, source)?;
         let context = Context::open(gpu)?;
-        let idle_lanes = crossbeam_channel::bounded(LANES);
-        for _ in 0..LANES {
-            idle_lanes.0.send(Lane::new(&context)?).expect("the receiver is here");
+        let idle_queues = crossbeam_channel::bounded(QUEUES);
+        for _ in 0..QUEUES {
+            idle_queues.0.send(Queue::new(&context)?).expect("the receiver is here");
         }
         Ok(Self {
             resident: Resident::new(&context)?,
@@ -88,9 +80,9 @@ impl Cuda {
             compiler,
             programs: HashMap::new(),
             guides: Guides::default(),
-            capacity: capacity.clamp(LEAST_CAPACITY, MOST_CAPACITY),
-            idle_lanes,
-            half_done: None,
+            capacity: capacity.clamp(LEAST_CAPACITY, MOST_CAPACITY).next_multiple_of(4),
+            idle_queues,
+            halfway: None,
             clock: Arc::default(),
         })
     }
@@ -102,39 +94,20 @@ impl Cuda {
 
     /// Renders the units one kernel at a time, timing each, and throws the sums away.
     pub fn profile(&mut self, pack: &Arc<Pack>, units: &[Unit]) -> Result<Vec<KernelReport>, Fault> {
-        let (mut borrowed, launch) = self.prepare(pack, units, None, &|| ())?;
-        borrowed.lane().clear_counts()?;
-        let (stream, kernels) = (&borrowed.lane().stream, &self.programs[&pack.frame.features]);
-        let report = |stage: Stage| {
-            let counts = Zeroable::zeroed();
-            let Kernel { registers, local_bytes, blocks, .. } = kernels[stage as usize];
-            KernelReport { name: stage.kernel_name(), registers, local_bytes, blocks, time: Duration::ZERO, counts }
-        };
-        let mut reports = Stage::ALL.map(report).to_vec();
-        let mut timed = |stage: Stage, wave: &layout::Wave| {
-            let started = Instant::now();
-            // SAFETY: each stage takes a wave, whose memory the borrowed lane holds.
-            unsafe { stream.launch(&kernels[stage as usize], wave) }?;
-            stream.synchronize().map(|()| reports[stage as usize].time += started.elapsed())
-        };
-        launch.training_steps(&mut timed)?;
-        launch.steps(timed)?;
-        [reports[Stage::Trace as usize].counts, reports[Stage::Shadow as usize].counts] =
-            borrowed.lane().read_counts()?;
-        Ok(reports)
+        self.prepare(pack, units, None, &|| ()).and_then(|(scene, launch)| profile::profile(scene, launch))
     }
 
-    /// Waits for a lane to be free.
-    fn borrow_lane(&self) -> Borrowed {
-        Borrowed::new(self.idle_lanes.1.recv().expect("the sender is here"), &self.context, &self.idle_lanes.0)
+    /// Waits for a queue to be free.
+    fn borrow_queue(&self) -> BorrowedQueue {
+        BorrowedQueue::new(self.idle_queues.1.recv().expect("the sender is here"), &self.context, &self.idle_queues.0)
     }
 
     /// Runs `attempt`. If memory is short, frees all that can be rebuilt and runs it once more.
     fn with_room<T>(&mut self, mut attempt: impl FnMut(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
         match attempt(self) {
             Err(fault) if fault.code == Some(OUT_OF_MEMORY) => {
-                for mut borrowed in [(); LANES].map(|()| self.borrow_lane()) {
-                    borrowed.lane().release_memory();
+                for mut borrowed in [(); QUEUES].map(|()| self.borrow_queue()) {
+                    borrowed.queue().release_memory();
                 }
                 self.resident.clear();
                 self.guides.clear();
@@ -155,7 +128,7 @@ impl Cuda {
         if !self.programs.contains_key(&features) {
             let cubin = self.compiler.cubin(source::MAIN, features, pulse)?;
             let kernels = self.context.kernels(&cubin, &Stage::ALL.map(Stage::kernel_name), layout::BLOCK_THREADS)?;
-            self.programs.insert(features, kernels);
+            self.programs.insert(features, kernels.into());
         }
         self.resident.place(pack, pulse)
     }
@@ -169,26 +142,32 @@ impl Cuda {
         Fault { class: FaultClass::Busy, ..fault.with_detail(detail) }
     }
 
-    fn prepare<'a>(
+    fn prepare(
         &mut self,
         pack: &Arc<Pack>,
-        units: &'a [Unit],
+        units: &[Unit],
         drill: Option<Drill>,
         pulse: Pulse,
-    ) -> Result<(Borrowed, wavefront::Launch<'a>), Fault> {
+    ) -> Result<(layout::Scene, Prepared), Fault> {
         self.context.bind()?;
         self.with_room(|cuda| {
             let placed = cuda.place(pack, pulse).map_err(|fault| cuda.blame_others(fault, pack))?;
             let guide = cuda.guides.of(pack, &cuda.context).map(|guide| Arc::clone(&guide.memory));
             let guide = guide.map_err(|fault| cuda.blame_others(fault, pack))?;
             let scene = layout::Scene { frame: pack.frame, buffers: placed.addresses(), guide: guide.address };
-            let mut borrowed = cuda.borrow_lane();
+            let mut borrowed = cuda.borrow_queue();
             borrowed.pack = Some((placed, guide));
-            let sums = borrowed.lane().reserve_results(&cuda.context, result_words(pack, units))?;
+            let (queue, result_words) = (borrowed.queue(), result_words(pack, units));
+            let sums = queue.reserve_results(&cuda.context, result_words)?;
             let paths = units.iter().map(|unit| unit.paths()).sum();
-            let reserved = borrowed.lane().reserve_workspace(&cuda.context, &pack.frame, paths, cuda.capacity);
+            let reserved = queue.reserve_workspace(&cuda.context, &pack.frame, paths, cuda.capacity);
             let (workspace, capacity) = reserved.map_err(|fault| cuda.blame_others(fault, pack))?;
-            Ok((borrowed, wavefront::Launch { scene, units, drill: kernel_drill(drill), workspace, capacity, sums }))
+            let (drill, paths_left) = (kernel_drill(drill), queue.paths_left.address());
+            let waves =
+                Waves::new(Wave { scene, drill, workspace, sums, paths_left, capacity, ..Wave::zeroed() }, units);
+            let spans = queue.upload_spans(&cuda.context, &waves.spans)?;
+            let kernels = Arc::clone(&cuda.programs[&pack.frame.features]);
+            Ok((scene, Prepared { queue: borrowed, kernels, waves, spans, result_words }))
         })
     }
 }
@@ -196,7 +175,7 @@ impl Cuda {
 /// The device memory without which a pack cannot be rendered.
 fn least_bytes(pack: &Pack) -> u64 {
     let scene: usize = pack.buffers.iter().map(|buffer| buffer.bytes().len()).sum();
-    (scene + guide_bytes(pack.frame.guiding) + LANES * workspace_bytes(&pack.frame, LEAST_CAPACITY)) as u64
+    (scene + guide_bytes(pack.frame.guiding) + QUEUES * workspace_bytes(&pack.frame, LEAST_CAPACITY)) as u64
 }
 
 impl Backend for Cuda {
@@ -221,35 +200,21 @@ impl Backend for Cuda {
             Some(Drill::ContextLost) => drop(self.context.unbind().and_then(|()| self.context.allocate(1))?),
             _ => {}
         }
-        let (mut borrowed, launch) = self.prepare(pack, units, drill, pulse)?;
-        let (lane, kernels) = (borrowed.lane(), &self.programs[&pack.frame.features]);
-
+        let (scene, mut launch) = self.prepare(pack, units, drill, pulse)?;
         // Launches that started together would end together, and leave the card idle while both were collected.
-        self.half_done.take().map_or(Ok(()), |half_done| lane.stream.follow(&half_done))?;
-        let start = lane.stream.mark()?;
+        let (first_half, halfway) = crossbeam_channel::bounded(0);
+        if let Some(previous) = self.halfway.replace(halfway) {
+            let _ = previous.recv();
+        }
+        let queue = &*launch.queue.queue();
+        let start = queue.stream.mark()?;
         match &mut self.guides.of(pack, &self.context)?.trained {
-            Some(trained) => lane.stream.follow(trained)?,
+            Some(trained) => queue.stream.follow(trained)?,
             untrained => {
-                // SAFETY: as below.
-                launch.training_steps(|stage, wave| unsafe { lane.stream.launch(&kernels[stage as usize], wave) })?;
-                *untrained = Some(lane.stream.mark()?);
+                wavefront::train(scene, &mut KernelStream { queue, kernels: &launch.kernels, first_half: None })?;
+                *untrained = Some(queue.stream.mark()?);
             }
         }
-        let (mut steps, mut queued) = (0, 0);
-        launch.steps(|_, _| {
-            steps += 1;
-            Ok::<_, Fault>(())
-        })?;
-        launch.steps(|stage, wave| {
-            if queued == steps / 2 {
-                self.half_done = Some(lane.stream.mark()?);
-            }
-            queued += 1;
-            // SAFETY: each stage takes a wave, whose memory the borrowed lane holds until its stream is idle.
-            unsafe { lane.stream.launch(&kernels[stage as usize], wave) }
-        })?;
-        let end = lane.stream.mark()?;
-        let downloaded = lane.download(result_words(pack, units))?;
-        Ok(Box::new(Flight { borrowed, start, end, downloaded, clock: Arc::clone(&self.clock) }))
+        Ok(Box::new(launch.run(start, first_half, &self.clock)?))
     }
 }

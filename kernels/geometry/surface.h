@@ -1,0 +1,144 @@
+// From a hit to the surface around it.
+#pragma once
+#include "geometry/motion.h"
+#include "geometry/surface_point.h"
+#include "trace/ray.h"
+
+template <typename T>
+INLINE T interpolate(T a, T b, T c, float u, float v) {
+    return mad(b - a, u, mad(c - a, v, a));
+}
+
+// The result is not of unit length. Cigolle et al., "A Survey of Efficient Representations for
+// Independent Unit Vectors", 2014.
+INLINE Vec3 unfold_octahedron(Vec2 p) {
+    const float z = 1.0f - fabsf(p.x) - fabsf(p.y);
+    const float fold = greater(-z, 0.0f);
+    return {p.x - copysignf(fold, p.x), p.y - copysignf(fold, p.y), z};
+}
+
+INLINE Vec3 unpack_direction(u32 bits) {
+    const Vec2 halves = {static_cast<float>(static_cast<i32>(bits << 16) >> 16),
+                         static_cast<float>(static_cast<i32>(bits) >> 16)};
+    return normalize(unfold_octahedron(halves * (1.0f / 32767.0f)));
+}
+
+INLINE Vec3 interpolate_direction(const u32 (&packed)[3], float u, float v) {
+    return interpolate(unpack_direction(packed[0]), unpack_direction(packed[1]), unpack_direction(packed[2]), u, v);
+}
+
+INLINE u32 override_material(u32 of_triangle, u32 of_instance) {
+    const u32 overridden = MATERIAL_INDEX_MASK | TRIANGLE_CUTOUT | TRIANGLE_EMITS;
+    return of_instance == NONE ? of_triangle : (of_triangle & ~overridden) | of_instance;
+}
+
+INLINE ShadingAttributes attributes_at(const Scene& scene, u32 set, u32 primitive, u32 flags, float u, float v) {
+    ShadingAttributes attributes = {{0.0f, 0.0f}, {0.0f, 0.0f}, {1.0f, 1.0f, 1.0f, 1.0f}};
+    if (flags & TRIANGLE_HAS_UVS) {
+        const TriangleShading shading = fetch<TriangleShading>(scene, SLOT_SHADING + set, primitive);
+        attributes.uv0 = interpolate(shading.uvs[0], shading.uvs[1], shading.uvs[2], u, v);
+    }
+    if (uses(scene, FEATURE_VERTEX_EXTRAS) && flags & TRIANGLE_HAS_EXTRAS) {
+        const TriangleExtras extras = fetch<TriangleExtras>(scene, SLOT_EXTRAS + set, primitive);
+        attributes.uv1 = interpolate(extras.uvs[0], extras.uvs[1], extras.uvs[2], u, v);
+        const auto channel = [&](u32 c) {
+            const float first = extras.colours[c];
+            return fmaf(extras.colours[4 + c] - first, u, fmaf(extras.colours[8 + c] - first, v, first)) / 65535.0f;
+        };
+        attributes.colour = {channel(0), channel(1), channel(2), channel(3)};
+    }
+    return attributes;
+}
+
+// How far from a triangle a point must be for rounding not to put it on the wrong side.
+INLINE float clearance_of(Vec3 a, Vec3 b, Vec3 c, Vec3 normal) {
+    return fmaf(dot(absolute(normal), absolute(a)), 0x1p-20f, largest(absolute(b - a) + absolute(c - a)) * 0x1p-21f);
+}
+
+struct Surface {
+    SurfacePoint point;
+    Vec3 position;
+    float clearance;
+    float area;
+    u32 id;
+    bool emits;
+    // Its place among the lights, or NONE.
+    u32 light;
+    // That of the ray that found it.
+    u32 time;
+};
+
+// Where a ray that leaves the surface in this direction starts.
+INLINE Vec3 spawn_point(const Surface& surface, Vec3 direction) {
+    const Vec3 normal = surface.point.geometric_normal;
+    return mad(normal, copysignf(surface.clearance, dot(normal, direction)), surface.position);
+}
+
+// Multiplies by the inverse transpose, up to a positive factor that keeps it within range.
+INLINE Vec3 transform_normal(const Instance& instance, Vec3 n) {
+    const float shrink = reciprocal(largest(absolute(instance.to_world.x) + absolute(instance.to_world.y)));
+    const Vec3 x = instance.to_world.x * shrink;
+    const Vec3 y = instance.to_world.y * shrink;
+    const Vec3 z = instance.to_world.z * shrink;
+    return mad(cross(y, z), n.x, mad(cross(z, x), n.y, cross(x, y) * n.z)) * instance.handedness;
+}
+
+INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
+    const bool instanced = uses(scene, FEATURE_INSTANCES);
+    Instance instance = {{}, RIGID_SET, NONE, scene.frame.lighting.punctual, 1.0f};
+    if (instanced) instance = fetch<Instance>(scene, SLOT_INSTANCES, hit.instance);
+    const u32 track = instanced ? track_of(scene, SLOT_INSTANCE_TRACKS, hit.instance) : NONE;
+    if (track != NONE) instance.to_world = transform_at(scene, track, time);
+    const Triangle triangle = fetch<Triangle>(scene, SLOT_TRIANGLES + instance.set, hit.leaf);
+    const u32 flags = override_material(triangle.material, instance.material);
+
+    Vec3 a = {triangle.x.x, triangle.y.x, triangle.z.x};
+    Vec3 b = {triangle.x.y, triangle.y.y, triangle.z.y};
+    Vec3 c = {triangle.x.z, triangle.y.z, triangle.z.z};
+    Vec3 ab = b - a;
+    Vec3 ac = c - a;
+    float object_clearance = 0.0f;
+    if (instanced) {
+        const Affine& m = instance.to_world;
+        object_clearance =
+            largest(transform_vector({absolute(m.x), absolute(m.y), absolute(m.z), {}}, absolute(a))) * 0x1p-20f;
+        a = transform_point(m, a);
+        ab = transform_vector(m, ab);
+        ac = transform_vector(m, ac);
+        b = a + ab;
+        c = a + ac;
+    }
+    const Vec3 twice_area = cross(ab, ac);
+    const float size = length(twice_area);
+
+    Surface surface;
+    SurfacePoint& point = surface.point;
+    point.geometric_normal = twice_area / (instance.handedness * size);
+    point.normal = point.geometric_normal;
+    point.tangent = splat(0.0f);
+    point.bitangent_sign = 1.0f;
+    point.material = flags & MATERIAL_INDEX_MASK;
+    point.attributes = attributes_at(scene, instance.set, triangle.primitive, flags, hit.u, hit.v);
+    if (flags & TRIANGLE_HAS_NORMALS) {
+        const TriangleShading shading = fetch<TriangleShading>(scene, SLOT_SHADING + instance.set, triangle.primitive);
+        Vec3 normal = interpolate_direction(shading.normals, hit.u, hit.v);
+        if (instanced) normal = transform_normal(instance, normal);
+        // Opposite normals can cancel, and some files give theirs against the winding.
+        const float agreement = dot(normal, point.geometric_normal);
+        if (fabsf(agreement) > 1e-12f) point.normal = normal / copysignf(length(normal), agreement);
+        if (uses(scene, FEATURE_TANGENTS) && flags & TRIANGLE_HAS_TANGENTS) {
+            point.tangent = interpolate_direction(shading.tangents, hit.u, hit.v);
+            if (instanced) point.tangent = transform_vector(instance.to_world, point.tangent);
+            point.bitangent_sign = shading.tangents[0] & 1 ? -instance.handedness : instance.handedness;
+        }
+    }
+    surface.position = mad(ab, hit.u, ac * hit.v) + a;
+    surface.clearance = clearance_of(a, b, c, point.geometric_normal) + object_clearance;
+    surface.area = 0.5f * size;
+    surface.id = surface_id(hit.instance, triangle.primitive);
+    surface.emits = flags & TRIANGLE_EMITS;
+    surface.light =
+        triangle.light == NONE || instance.first_light == NONE ? NONE : instance.first_light + triangle.light;
+    surface.time = time;
+    return surface;
+}

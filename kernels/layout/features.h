@@ -1,0 +1,61 @@
+// What a scene uses, as a set of bits. A GPU's kernels are compiled without the rest.
+#pragma once
+#include "layout/types.h"
+
+constexpr Features BIT = 1;
+
+// The lowest 32 bits are also the flags of one material. Below bit 24 they are features, and a scene has those of all
+// its materials.
+constexpr Features FEATURE_SPECULAR = BIT << 0;
+constexpr Features FEATURE_SPECULAR_COLOUR = BIT << 1;
+constexpr Features FEATURE_TRANSMISSION = BIT << 2;
+constexpr Features FEATURE_ROUGH_TRANSMISSION = BIT << 3;
+constexpr Features FEATURE_ABSORPTION = BIT << 4;
+constexpr Features FEATURE_TRANSLUCENCY = BIT << 5;
+constexpr Features FEATURE_COAT = BIT << 6;
+constexpr Features FEATURE_SHEEN = BIT << 7;
+constexpr Features FEATURE_ANISOTROPY = BIT << 8;
+constexpr Features FEATURE_UNLIT = BIT << 9;
+constexpr Features FEATURE_COLOUR_MAP = BIT << 10;
+constexpr Features FEATURE_EMISSION_MAP = BIT << 11;
+constexpr Features FEATURE_NORMAL_MAP = BIT << 12;
+// Any map but those three.
+constexpr Features FEATURE_OTHER_MAPS = BIT << 13;
+constexpr Features MATERIAL_FEATURES = (BIT << 24) - 1;
+constexpr Features MATERIAL_EMITS_FRONT = BIT << 24;
+constexpr Features MATERIAL_EMITS_BACK = BIT << 25;
+// It bounds a volume, rather than being a thin wall.
+constexpr Features MATERIAL_SOLID = BIT << 26;
+// Alpha is compared with the cutoff, rather than blended.
+constexpr Features MATERIAL_MASKED = BIT << 27;
+
+// Geometry
+constexpr Features FEATURE_INSTANCES = BIT << 32;
+constexpr Features FEATURE_CUTOUTS = BIT << 33;
+constexpr Features FEATURE_TANGENTS = BIT << 34;
+// A second set of texture coordinates, or vertex colours.
+constexpr Features FEATURE_VERTEX_EXTRAS = BIT << 35;
+// Of instances or of lights.
+constexpr Features FEATURE_OBJECT_MOTION = BIT << 36;
+
+// Lights and light paths
+constexpr Features FEATURE_TRIANGLE_LIGHTS = BIT << 48;
+constexpr Features FEATURE_PUNCTUAL_LIGHTS = BIT << 49;
+// Some sun, point or spot has a size.
+constexpr Features FEATURE_SIZED_LIGHTS = BIT << 50;
+constexpr Features FEATURE_SKY_MAP = BIT << 51;
+constexpr Features FEATURE_GUIDING = BIT << 52;
+
+// The camera and the film
+constexpr Features FEATURE_LENS = BIT << 64;
+constexpr Features FEATURE_CAMERA_MOTION = BIT << 65;
+// A pixel has blocks beside the image's.
+constexpr Features FEATURE_PASSES = BIT << 66;
+// Some of those share out its light.
+constexpr Features FEATURE_LIGHT_PASSES = BIT << 67;
+constexpr Features FEATURE_TRANSPARENCY = BIT << 68;
+constexpr Features FEATURE_CLAMP = BIT << 69;
+
+// Textures
+// Some texture has TEXTURE_ flags.
+constexpr Features FEATURE_TEXTURE_FLAGS = BIT << 80;

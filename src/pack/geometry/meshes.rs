@@ -1,0 +1,177 @@
+//! Meshes as a set of buffers: trees, triangles in the trees' order, and what shading needs of each triangle.
+
+use std::io;
+
+use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec4};
+use rayon::prelude::*;
+
+use super::bvh::{Bounds, Tree};
+use crate::kernel::layout::{self, Features, NONE, Triangle, TriangleExtras, TriangleShading};
+use crate::pack::Buffer;
+use crate::scene::Mesh;
+
+/// A mesh as part of a shape.
+#[derive(Clone, Copy)]
+pub struct Piece<'a> {
+    pub mesh: &'a Mesh,
+    /// Applied once and for all.
+    pub transform: Affine3A,
+    /// As `Triangle::material`, less the flags that depend on the mesh.
+    pub material: u32,
+    /// Whether its triangles take places among its shape's lights.
+    pub has_lights: bool,
+    /// Whether any material that it is drawn with reads texture coordinates.
+    pub textured: bool,
+}
+
+/// Pieces under one tree, which instances can refer to.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub root: u32,
+    pub first_primitive: u32,
+    pub bounds: Bounds,
+}
+
+#[derive(Clone, Debug)]
+pub struct GeometrySet {
+    pub shapes: Vec<Shape>,
+    /// For `SLOT_NODES`, `SLOT_TRIANGLES`, `SLOT_SHADING` and `SLOT_EXTRAS`.
+    pub buffers: [Buffer; 4],
+    pub features: Features,
+}
+
+impl Piece<'_> {
+    pub fn triangle_count(&self) -> usize {
+        self.mesh.triangles.len()
+    }
+
+    pub fn flags(&self) -> u32 {
+        let mesh = self.mesh;
+        let has_extras = !mesh.colors.is_empty() || (self.textured && !mesh.uvs[1].is_empty());
+        let flags = [
+            (!mesh.normals.is_empty(), layout::TRIANGLE_HAS_NORMALS),
+            (self.textured && !mesh.uvs[0].is_empty(), layout::TRIANGLE_HAS_UVS),
+            (!mesh.tangents.is_empty(), layout::TRIANGLE_HAS_TANGENTS),
+            (has_extras, layout::TRIANGLE_HAS_EXTRAS),
+        ];
+        flags.iter().filter(|(present, _)| *present).fold(self.material, |all, (_, flag)| all | flag)
+    }
+
+    /// Each triangle's vertices, in the order that keeps its front in front if the transform mirrors.
+    fn vertices(&self) -> impl IndexedParallelIterator<Item = [usize; 3]> {
+        let mirrored = mirrors(&self.transform);
+        let reorder = move |&[a, b, c]: &[u32; 3]| if mirrored { [a, c, b] } else { [a, b, c] }.map(|i| i as usize);
+        self.mesh.triangles.par_iter().with_min_len(4096).map(reorder)
+    }
+
+    pub fn corners(&self) -> impl IndexedParallelIterator<Item = [Vec3; 3]> {
+        self.vertices().map(|vertices| vertices.map(|i| self.transform.transform_point3(self.mesh.positions[i])))
+    }
+
+    fn shading(&self) -> impl IndexedParallelIterator<Item = TriangleShading> {
+        let (mesh, linear) = (self.mesh, self.transform.matrix3);
+        let for_normals = unit_sized(linear).inverse().transpose();
+        let mirrored = mirrors(&self.transform);
+        let normal = move |i: usize| mesh.normals.get(i).map_or(0, |&normal| pack_direction(for_normals * normal));
+        let tangent = move |i: usize| {
+            let pack = |t: &Vec4| pack_direction(linear * t.truncate()) & !1 | u32::from((t.w < 0.0) != mirrored);
+            mesh.tangents.get(i).map_or(0, pack)
+        };
+        self.vertices().map(move |vertices| TriangleShading {
+            normals: vertices.map(normal),
+            tangents: vertices.map(tangent),
+            uvs: uvs_of(&mesh.uvs[0], vertices),
+        })
+    }
+
+    fn extras(&self) -> impl IndexedParallelIterator<Item = TriangleExtras> {
+        let colour =
+            |i: usize| self.mesh.colors.get(i).unwrap_or(&Vec4::ONE).to_array().map(|c| (c * 65535.0 + 0.5) as u16);
+        self.vertices().map(move |vertices| TriangleExtras {
+            uvs: uvs_of(&self.mesh.uvs[1], vertices),
+            colours: bytemuck::cast(vertices.map(colour)),
+        })
+    }
+}
+
+fn uvs_of(uvs: &[Vec2], vertices: [usize; 3]) -> [[f32; 2]; 3] {
+    vertices.map(|i| uvs.get(i).map_or([0.0; 2], |uv| uv.to_array()))
+}
+
+/// Scaled so that its determinant and inverse stay within range.
+fn unit_sized(matrix: Mat3A) -> Mat3A {
+    matrix * (1.0 / matrix.to_cols_array().iter().fold(0.0, |most, entry| entry.abs().max(most)))
+}
+
+pub fn mirrors(transform: &Affine3A) -> bool {
+    unit_sized(transform.matrix3).determinant() < 0.0
+}
+
+/// The inverse of `unpack_direction` in kernels/geometry/surface.h.
+fn pack_direction(direction: Vec3) -> u32 {
+    let on_octahedron = direction / direction.abs().element_sum();
+    let mut flat = on_octahedron.truncate();
+    if on_octahedron.z < 0.0 {
+        flat = (Vec2::ONE - Vec2::new(flat.y, flat.x).abs()).copysign(flat);
+    }
+    let half = |value: f32| u32::from((value * 32767.0 + 0.5f32.copysign(value)) as i16 as u16);
+    half(flat.x) | half(flat.y) << 16
+}
+
+/// A shape's tree and triangles. Primitives are numbered from `first_primitive`.
+fn build_shape(pieces: &[Piece], first_primitive: u32) -> (Tree, Vec<Triangle>) {
+    let mut corners = Vec::with_capacity(pieces.iter().map(Piece::triangle_count).sum());
+    // For each piece: its first triangle, its first light and its flags.
+    let mut starts = Vec::new();
+    let mut lights = 0;
+    for piece in pieces {
+        starts.push((corners.len() as u32, piece.has_lights.then_some(lights), piece.flags()));
+        lights += if piece.has_lights { piece.triangle_count() as u32 } else { 0 };
+        corners.par_extend(piece.corners());
+    }
+    let tree = Tree::over_triangles(&corners);
+    let triangle = |&index: &u32| {
+        let (first, first_light, material) = starts[starts.partition_point(|start| start.0 <= index) - 1];
+        let [x, y, z] = [0, 1, 2].map(|axis| corners[index as usize].map(|corner| corner[axis]));
+        let light = first_light.map_or(NONE, |light| light + index - first);
+        Triangle { x, y, z, primitive: first_primitive + index, material, light }
+    };
+    let triangles = tree.order.par_iter().with_min_len(4096).map(triangle).collect();
+    (tree, triangles)
+}
+
+impl GeometrySet {
+    pub fn build(shapes: &[Vec<Piece>]) -> io::Result<Self> {
+        let mut primitives = 0;
+        let count = |pieces: &Vec<Piece>| pieces.iter().map(Piece::triangle_count).sum::<usize>() as u32;
+        let firsts: Vec<u32> = shapes.iter().map(|pieces| (primitives, primitives += count(pieces)).0).collect();
+        let mut built: Vec<_> =
+            shapes.par_iter().zip(&firsts).map(|(pieces, &first)| build_shape(pieces, first)).collect();
+
+        let (mut root, mut first_leaf) = (0, 0);
+        let mut placed = Vec::new();
+        for ((tree, triangles), first_primitive) in built.iter_mut().zip(firsts) {
+            for node in &mut tree.nodes {
+                node.first_child += root;
+                node.first_leaf += first_leaf;
+            }
+            placed.push(Shape { root, first_primitive, bounds: tree.bounds });
+            root += tree.nodes.len() as u32;
+            first_leaf += triangles.len() as u32;
+        }
+
+        let pieces = || shapes.iter().flatten();
+        let flags = pieces().fold(0, |all, piece| all | piece.flags());
+        let has = |flag: u32| flags & flag != 0;
+        let nodes = Buffer::joined(built.iter().map(|(tree, _)| &tree.nodes))?;
+        let triangles = Buffer::joined(built.into_iter().map(|(_, triangles)| triangles))?;
+        let shaded = pieces().filter(|_| has(layout::TRIANGLE_HAS_NORMALS | layout::TRIANGLE_HAS_UVS));
+        let shading = Buffer::joined(shaded.map(|piece| piece.shading().collect::<Vec<_>>()))?;
+        let with_extras = pieces().filter(|_| has(layout::TRIANGLE_HAS_EXTRAS));
+        let extras = Buffer::joined(with_extras.map(|piece| piece.extras().collect::<Vec<_>>()))?;
+
+        let features = Features::from(has(layout::TRIANGLE_HAS_TANGENTS)) * layout::FEATURE_TANGENTS
+            + Features::from(has(layout::TRIANGLE_HAS_EXTRAS)) * layout::FEATURE_VERTEX_EXTRAS;
+        Ok(Self { shapes: placed, buffers: [nodes, triangles, shading, extras], features })
+    }
+}

@@ -1,0 +1,7 @@
+//! Meshes, the instances that place them, and the trees over both.
+
+pub mod arrangement;
+pub mod bvh;
+pub mod instances;
+pub mod meshes;
+pub mod places;

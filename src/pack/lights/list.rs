@@ -1,0 +1,206 @@
+//! The list of lights: suns, then points and spots, then the triangles of emitting meshes.
+
+use std::io;
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use glam::{Affine3A, Vec3};
+use rayon::prelude::*;
+
+use super::tree::{self, Emitter};
+use crate::kernel::layout::{self, Features, Light, Lighting, NONE};
+use crate::pack::Buffer;
+use crate::pack::geometry::bvh::Bounds;
+use crate::pack::geometry::meshes::{Piece, mirrors};
+use crate::pack::memo::Memo;
+use crate::scene::{self, Track, Tracks};
+
+/// What a run of lights was made from, as an index into a pose's lights or instances.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LightSource {
+    Punctual(usize),
+    Instance(usize),
+}
+
+#[derive(Default)]
+pub struct LightList {
+    sources: Vec<(u32, LightSource)>,
+    lights: Vec<Light>,
+    emitters: Vec<Emitter>,
+    /// For `SLOT_LIGHT_TRACKS`, up to the last light that moves.
+    tracks: Vec<u32>,
+    suns: u32,
+    punctual: u32,
+    features: Features,
+}
+
+#[derive(Clone)]
+pub struct PackedLights {
+    pub lighting: Lighting,
+    pub lights: Buffer,
+    pub tree: Buffer,
+    /// Each with the end of its run.
+    pub sources: Arc<[(u32, LightSource)]>,
+    pub features: Features,
+}
+
+/// Spares the tree while other things move.
+pub type LightsMemo = Memo<LightsIdentity, PackedLights>;
+type LightsIdentity = (blake3::Hash, Vec<(u32, LightSource)>, Features);
+
+/// An emitting mesh, in the world.
+pub struct Lamp<'a> {
+    pub instance: usize,
+    pub piece: Piece<'a>,
+    /// As `Light::shading`, for its first triangle.
+    pub shading: u32,
+    /// Whether its transform is applied by an instance, which leaves the order of its corners as it was.
+    pub instanced: bool,
+    pub radiance: f32,
+    pub double_sided: bool,
+    pub track: Option<Track<'a>>,
+}
+
+impl LightList {
+    pub fn new(punctual: &[scene::Light], tracks: &Tracks) -> Self {
+        let mut list = Self::default();
+        for (index, light) in punctual.iter().enumerate() {
+            if let scene::Light::Sun { direction, angular_radius, irradiance } = *light
+                && irradiance.max_element() > 0.0
+            {
+                let (b, colour) = (direction.to_array(), irradiance.to_array());
+                let c = [0.0, 0.0, 2.0 * libm::sinf(angular_radius / 2.0).powi(2)];
+                list.lights.push(Light { kind: layout::LIGHT_SUN, b, c, colour, ..Light::zeroed() });
+                if let Some(track) = tracks.of_light(index) {
+                    list.set_moving(list.lights.len() - 1, track, &[]);
+                }
+                list.sources.push((list.len(), LightSource::Punctual(index)));
+            }
+        }
+        list.suns = list.len();
+        for (index, light) in punctual.iter().enumerate() {
+            let place = list.lights.len();
+            match *light {
+                scene::Light::Sun { .. } => {}
+                scene::Light::Point { position, radius, intensity } => {
+                    list.add_point(position, radius, intensity, Vec3::ZERO, [0.0, 1.0])
+                }
+                scene::Light::Spot { position, radius, direction, intensity, cos_inner, cos_outer } => {
+                    let slope = 1.0 / (cos_inner - cos_outer);
+                    list.add_point(position, radius, intensity, direction, [slope, -cos_outer * slope]);
+                }
+            }
+            if let Some(track) = tracks.of_light(index).filter(|_| place < list.lights.len()) {
+                list.set_moving(place, track, &[Vec3::ZERO]);
+            }
+            list.sources.push((list.len(), LightSource::Punctual(index)));
+        }
+        list.punctual = list.len();
+        list.features = if punctual.is_empty() { 0 } else { layout::FEATURE_PUNCTUAL_LIGHTS };
+        if list.lights.iter().any(|light| light.c[2] > 0.0) {
+            list.features |= layout::FEATURE_SIZED_LIGHTS;
+        }
+        list
+    }
+
+    pub fn len(&self) -> u32 {
+        self.lights.len() as u32
+    }
+
+    fn add_point(&mut self, position: Vec3, radius: f32, intensity: Vec3, direction: Vec3, [slope, offset]: [f32; 2]) {
+        if intensity.max_element() <= 0.0 {
+            return;
+        }
+        let facing = if offset > 0.0 { Vec3::ZERO } else { direction };
+        let power = intensity.element_sum() / 3.0;
+        let bounds = Bounds::around([position - radius, position + radius]);
+        self.emitters.push(Emitter { light: self.len(), bounds, facing, power });
+        let [a, b, colour] = [position, direction, intensity].map(Vec3::into);
+        self.lights.push(Light {
+            kind: layout::LIGHT_POINT,
+            a,
+            b,
+            c: [slope, offset, radius],
+            colour,
+            ..Light::zeroed()
+        });
+    }
+
+    pub fn add_lamp(&mut self, lamp: &Lamp) {
+        let swapped = lamp.instanced && mirrors(&lamp.piece.transform);
+        let kind = if swapped { layout::LIGHT_MIRRORED_TRIANGLE } else { layout::LIGHT_TRIANGLE };
+        let material = lamp.piece.flags();
+        let first = self.lights.len();
+        for (shading, corners) in (lamp.shading..).zip(lamp.piece.corners().collect::<Vec<_>>()) {
+            let twice_area = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
+            let facing = if lamp.double_sided { Vec3::ZERO } else { twice_area.normalize_or_zero() };
+            let power = lamp.radiance * twice_area.length() / 2.0;
+            self.emitters.push(Emitter { light: self.len(), bounds: Bounds::around(corners), facing, power });
+            let [a, b, c] = corners.map(Vec3::into);
+            self.lights.push(Light { kind, a, b, c, material, shading, ..Light::zeroed() });
+        }
+        if let Some(track) = lamp.track {
+            // The same numbers as its instance has, so that a shadow ray ends where the surface is.
+            let unplaced =
+                if lamp.instanced { Piece { transform: Affine3A::IDENTITY, ..lamp.piece } } else { lamp.piece };
+            for (index, [a, b, c]) in (first..).zip(unplaced.corners().collect::<Vec<_>>()) {
+                let (light, corners) = (&mut self.lights[index], if swapped { [a, c, b] } else { [a, b, c] });
+                [light.a, light.b, light.c] = corners.map(Vec3::into);
+                self.set_moving(index, track, &corners);
+            }
+        }
+        self.sources.push((self.len(), LightSource::Instance(lamp.instance)));
+        self.features |= layout::FEATURE_TRIANGLE_LIGHTS;
+    }
+
+    /// Puts a light on a track. The tree must then allow for wherever its `points` go, and for its facing any way.
+    fn set_moving(&mut self, light: usize, track: Track, points: &[Vec3]) {
+        self.tracks.resize(light, NONE);
+        self.tracks.push(track.first);
+        if !points.is_empty() {
+            let places = track.keys.iter().flat_map(|key| points.iter().map(|&point| key.transform_point3(point)));
+            let emitter = &mut self.emitters[light - self.suns as usize];
+            emitter.bounds = Bounds::around(places);
+            if track.keys.iter().any(|key| key.matrix3 != track.keys[0].matrix3) {
+                emitter.facing = Vec3::ZERO;
+            }
+        }
+    }
+
+    /// For `SLOT_LIGHT_TRACKS`.
+    pub fn tracks(&self) -> Vec<u32> {
+        self.tracks.iter().copied().chain(std::iter::repeat(NONE)).take(self.lights.len()).collect()
+    }
+
+    /// All that `pack` depends on. A copy of the lights would double their memory.
+    pub fn identity(&self) -> LightsIdentity {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(bytemuck::cast_slice(&self.lights));
+        for Emitter { bounds, facing, power, .. } in &self.emitters {
+            hasher.update(bytemuck::cast_slice(&[bounds.lower, bounds.upper, facing.extend(*power).to_array()]));
+        }
+        (hasher.finalize(), self.sources.clone(), self.features)
+    }
+
+    pub fn pack(mut self, has_sky_map: bool) -> io::Result<PackedLights> {
+        let has_tree = !self.emitters.is_empty();
+        let tree = tree::build(self.emitters);
+        for (light, trail) in tree.trails {
+            self.lights[light as usize].trail = trail;
+        }
+        let choices = (self.suns + u32::from(has_sky_map) + u32::from(has_tree)).max(1) as f32;
+        Ok(PackedLights {
+            lighting: Lighting {
+                suns: self.suns,
+                punctual: self.punctual,
+                tree_root: tree.root,
+                choices,
+                chance: 1.0 / choices,
+            },
+            lights: Buffer::new(&self.lights)?,
+            tree: Buffer::new(&tree.clusters)?,
+            sources: self.sources.into(),
+            features: self.features,
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! The environment map, and the tables that sample it.
+
+use std::f64::consts::PI;
+use std::io;
+
+use rayon::prelude::*;
+
+use crate::kernel::layout::{CdfEntry, Sky, SkyTexel};
+use crate::pack::Buffer;
+use crate::scene::{Environment, EnvironmentMap};
+
+pub struct PackedSky {
+    pub sky: Sky,
+    pub texels: Buffer,
+    pub tables: Buffer,
+}
+
+pub fn pack(environment: &Environment) -> io::Result<PackedSky> {
+    let turn = (environment.rotation / std::f32::consts::TAU).rem_euclid(1.0);
+    let sky = Sky { scale: environment.color.to_array(), turn, width: 0, height: 0 };
+    let Some(map) = environment.map.as_ref().filter(|_| environment.color.max_element() > 0.0) else {
+        return Ok(PackedSky { sky, texels: Buffer::empty(), tables: Buffer::empty() });
+    };
+    let (width, height) = (map.width as usize, map.height as usize);
+    let (mut tables, totals): (Vec<_>, Vec<_>) =
+        (0..height).into_par_iter().map(|y| table(&row_weights(map, y))).unzip();
+    tables.push(table(&totals).0);
+
+    // Densities come from the rounded tables, so they are what the kernel really samples with.
+    let density =
+        |table: &[CdfEntry], bin: usize| (table[bin + 1].before - table[bin].before) * (table.len() - 1) as f32;
+    let rows = (0..height).map(|y| {
+        let texel = |x: usize| SkyTexel {
+            radiance: map.texels[y * width + x].to_array(),
+            density: density(&tables[height], y) * density(&tables[y], x),
+        };
+        (0..width).map(texel).collect::<Vec<_>>()
+    });
+    let sky = Sky { width: map.width, height: map.height, ..sky };
+    Ok(PackedSky { sky, texels: Buffer::joined(rows)?, tables: Buffer::joined(&tables)? })
+}
+
+/// The light from each texel's square. Filtering spreads an eighth of a texel's radiance over each neighbour.
+fn row_weights(map: &EnvironmentMap, y: usize) -> Vec<f64> {
+    let (width, height) = (map.width as usize, map.height as usize);
+    let at = |x: usize, y: usize| map.texels[y * width + x].as_dvec3().element_sum();
+    let blurred: Vec<f64> =
+        (0..width).map(|x| at(x, y.saturating_sub(1)) + 6.0 * at(x, y) + at(x, (y + 1).min(height - 1))).collect();
+    let sine = libm::sin(PI * (y as f64 + 0.5) / height as f64);
+    (0..width)
+        .map(|x| (blurred[(x + width - 1) % width] + 6.0 * blurred[x] + blurred[(x + 1) % width]) * sine)
+        .collect()
+}
+
+/// A table for these weights, and their sum. If that is 0 the table is uniform.
+fn table(weights: &[f64]) -> (Vec<CdfEntry>, f64) {
+    let bins = weights.len();
+    let mut sums = vec![0.0];
+    weights.iter().for_each(|weight| sums.push(sums[sums.len() - 1] + weight));
+    let total = sums[bins];
+    let before: Vec<f32> =
+        (0..=bins).map(|bin| if total > 0.0 { sums[bin] / total } else { bin as f64 / bins as f64 } as f32).collect();
+    let mut bin = 0;
+    let entry = |k: usize| {
+        while bin + 1 < bins && before[bin + 1] <= k as f32 / bins as f32 && before[bin + 1] < 1.0 {
+            bin += 1;
+        }
+        CdfEntry { before: before[k], shortcut: bin as u32 }
+    };
+    ((0..=bins).map(entry).collect(), total)
+}

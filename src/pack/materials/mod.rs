@@ -1,0 +1,4 @@
+//! Materials, their textures, and the tables of their albedos.
+
+pub mod surfaces;
+pub mod textures;

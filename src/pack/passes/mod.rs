@@ -1,0 +1,6 @@
+//! What the kernels need for a job's passes.
+
+mod motion;
+mod tables;
+
+pub use tables::{add_tables, add_to_fingerprint, settings};

@@ -1,0 +1,156 @@
+//! What the kernels need for a job's passes: where each channel goes, and what is known of each part and light.
+
+use std::collections::HashMap;
+use std::io;
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::motion;
+use crate::film::{BLOCK_WORDS, Channel, ids};
+use crate::job::Job;
+use crate::kernel::layout::{self, NONE, Part, Passes};
+use crate::pack::geometry::places::Place;
+use crate::pack::lights::list::LightSource;
+use crate::pack::world::World;
+use crate::pack::{Buffer, Pack};
+use crate::scene::{Instance, Mesh, Pose, Scene};
+
+/// The part of a frame that depends on the job alone, and the features that go with it.
+pub fn settings(job: &Job) -> (Passes, layout::Features) {
+    let (channels, settings) = (job.channels(), &job.compositing);
+    let start = |channel| if channels.has(channel) { channels.place(channel).start as u32 } else { 0 };
+    let id_blocks = channels.place(Channel::ObjectIds).len().max(channels.place(Channel::MaterialIds).len());
+    let passes = Passes {
+        blocks: channels.blocks() as u32,
+        colour_blocks: channels.place(Channel::Half).start as u32,
+        direct: start(Channel::Direct),
+        first_light_group: start(Channel::LightGroups),
+        albedo: start(Channel::Albedo),
+        normal: start(Channel::Normal),
+        denoising_albedo: start(Channel::DenoisingAlbedo),
+        denoising_normal: start(Channel::DenoisingNormal),
+        half: start(Channel::Half),
+        clear: start(Channel::Clear),
+        centre: start(Channel::Centre),
+        motion: start(Channel::Motion),
+        object_ids: start(Channel::ObjectIds),
+        material_ids: start(Channel::MaterialIds),
+        id_slots: (id_blocks * BLOCK_WORDS) as u32,
+        parts: 0,
+        sky_group: settings.light_groups.iter().take_while(|group| !group.environment).count() as u16,
+        has_transparent_sky: settings.transparent.into(),
+        clamp: settings.clamp.unwrap_or(0.0),
+    };
+    assert!(passes.blocks <= layout::MAX_BLOCKS && passes.colour_blocks <= layout::MAX_COLOUR_BLOCKS);
+    let features = [
+        (passes.blocks > 1, layout::FEATURE_PASSES),
+        (passes.direct + passes.first_light_group > 0, layout::FEATURE_LIGHT_PASSES),
+        (settings.has_alpha(), layout::FEATURE_TRANSPARENCY),
+        (settings.clamp.is_some(), layout::FEATURE_CLAMP),
+    ];
+    (passes, features.iter().filter(|(is_used, _)| *is_used).fold(0, |all, (_, feature)| all | feature))
+}
+
+/// What the scene's hash does not cover. At the defaults, that is nothing.
+pub fn add_to_fingerprint(job: &Job, hasher: &mut blake3::Hasher) {
+    let (Passes { blocks, sky_group, has_transparent_sky, motion, clamp, .. }, _) = settings(job);
+    if blocks > 1 {
+        let words = job.channels().word_names().join(" ");
+        hasher.update(format!("channels {words}; sky {sky_group} {has_transparent_sky};").as_bytes());
+    }
+    if motion > 0 {
+        hasher.update(b"fps").update(&job.fps.to_le_bytes());
+    }
+    if clamp > 0.0 {
+        hasher.update(b"clamp").update(&clamp.to_le_bytes());
+    }
+}
+
+/// Adds the tables that the pack's passes read.
+pub fn add_tables(pack: &mut Pack, scene: &Scene, pose: &Pose, world: &World, job: &Job, frame: u32) -> io::Result<()> {
+    let Passes { first_light_group, clear, motion, id_slots, .. } = pack.frame.passes;
+    if first_light_group + clear + motion + id_slots == 0 {
+        return Ok(());
+    }
+    let roles = &scene.roles;
+    let group_of = |instance: &Instance| {
+        let of_object = roles.object_groups.get(instance.object as usize);
+        *of_object.min(roles.material_groups.get(instance.material as usize)).unwrap_or(&0)
+    };
+    let sizes = if id_slots > 0 { apparent_sizes(scene, pose) } else { Vec::new() };
+    let objects = entries(&roles.names.objects, pose.instances.iter().map(|it| it.object).zip(&sizes));
+    let materials = entries(&roles.names.materials, pose.instances.iter().map(|it| it.material).zip(&sizes));
+    let part = |place: &Place| {
+        let instance = &pose.instances[place.instance];
+        Part {
+            instance: place.placement,
+            first_primitive: place.first_primitive,
+            light_group: group_of(instance).into(),
+            is_holdout: (roles.holdouts.get(instance.object as usize) == Some(&true)).into(),
+            object_id: objects.get(instance.object as usize).copied().unwrap_or(0),
+            material_id: materials.get(instance.material as usize).copied().unwrap_or(0),
+            first_motion: NONE,
+            ..Part::zeroed()
+        }
+    };
+    let mut parts: Vec<_> = world.places.iter().map(part).collect();
+    if motion > 0 {
+        let transforms = motion::of_frame(scene, pose, job, frame, world.places.iter().zip(&mut parts));
+        pack.buffers[layout::SLOT_MOTION_TRANSFORMS as usize] = Buffer::new(&transforms)?;
+    }
+    if first_light_group > 0 {
+        let mut groups = Vec::new();
+        for &(end, source) in world.lights.sources.iter() {
+            let group = match source {
+                LightSource::Punctual(light) => roles.light_groups[light],
+                LightSource::Instance(instance) => group_of(&pose.instances[instance]),
+            };
+            groups.resize(end as usize, group);
+        }
+        pack.buffers[layout::SLOT_LIGHT_GROUPS as usize] = Buffer::new(&groups)?;
+    }
+    pack.buffers[layout::SLOT_PARTS as usize] = Buffer::new(&parts)?;
+    pack.frame.passes.parts = parts.len() as u32;
+    Ok(())
+}
+
+/// For each instance, roughly the solid angle that it would fill if it lay flat before the camera.
+fn apparent_sizes(scene: &Scene, pose: &Pose) -> Vec<f64> {
+    let extents: Vec<_> = scene.meshes.par_iter().map(centre_and_area).collect();
+    let size = |instance: &Instance| {
+        let (centre, area) = instance.deformed.as_deref().map_or(extents[instance.mesh as usize], centre_and_area);
+        let area = area * libm::cbrt(instance.transform.matrix3.determinant().into()).powi(2);
+        let offset = instance.transform.transform_point3(centre) - pose.camera.position;
+        area / (offset.as_dvec3().length_squared() + area).max(f64::MIN_POSITIVE)
+    };
+    pose.instances.par_iter().map(size).collect()
+}
+
+/// From a few of its triangles.
+fn centre_and_area(mesh: &Mesh) -> (Vec3, f64) {
+    const MOST_MEASURED: usize = 256;
+    let step = mesh.triangles.len().div_ceil(MOST_MEASURED).max(1);
+    let measured = mesh.triangles.iter().step_by(step);
+    let share = 1.0 / measured.len() as f32;
+    measured.fold((Vec3::ZERO, 0.0), |(centre, area), triangle| {
+        let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
+        (centre + a * share, area + (b - a).as_dvec3().cross((c - a).as_dvec3()).length() * step as f64 / 2.0)
+    })
+}
+
+/// Each name's entry for a list of ids. What looks larger takes precedence, so a crowded pixel loses only specks.
+fn entries<'a>(names: &[String], uses: impl Iterator<Item = (u32, &'a f64)>) -> Vec<u64> {
+    let ids: Vec<_> = names.par_iter().map(|name| ids::id_of(name)).collect();
+    let mut sizes = HashMap::new();
+    for (id, size) in uses.filter_map(|(index, size)| Some((ids.get(index as usize)?, size))) {
+        *sizes.entry(id).or_insert(0.0) += size;
+    }
+    let entry = |id: &u32| {
+        let highest = f64::from(ids::HIGHEST_PRECEDENCE);
+        let precedence = highest + 2.0 * libm::log2(sizes.get(id).copied().unwrap_or(0.0));
+        ids::entry(*id, precedence.clamp(0.0, highest) as u8)
+    };
+    ids.iter().map(entry).collect()
+}

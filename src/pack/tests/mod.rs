@@ -1,0 +1,2 @@
+mod reuse;
+mod tracing;
