@@ -50,7 +50,7 @@ pub struct Node(node::Node);
 
 impl Node {
     /// Starts the workers in the background. The library handles no signals: call [`Stop::request`] to make
-    /// [`Node::run`] save and return.
+    /// [`Node::run`] save and return, now and in every later run. [`Node::run_cancellable`] stops one run alone.
     pub fn start(options: Options, stop: Stop) -> Result<Node, Failure> {
         // Without this check, each worker would run the program's own `main` and start workers in turn.
         if !CAN_START_WORKERS.load(Ordering::Relaxed) {
@@ -62,6 +62,32 @@ impl Node {
     /// Renders whatever the job still lacks. `on_event` is called on this thread, and should return promptly.
     pub fn run(&mut self, job: &Job, mut on_event: impl FnMut(&Event)) -> Outcome {
         self.0.run(&job.0, &mut on_event)
+    }
+
+    /// Like [`Node::run`], but raising `cancel` makes this run save and return with [`Status::Interrupted`]. The node
+    /// goes on: its workers stay warm, and its next run is like any other.
+    ///
+    /// Give each run a `Stop` of its own. Then a cancel that comes too late does nothing, and one that comes before
+    /// the run begins still ends it.
+    ///
+    /// ```no_run
+    /// # use tilefarm::{Job, Node, Options, Stop};
+    /// # fn main() -> Result<(), tilefarm::Failure> {
+    /// # let (slow, urgent) = (Job::load("slow.yaml")?, Job::load("urgent.yaml")?);
+    /// let mut node = Node::start(Options::default(), Stop::default())?;
+    /// let cancel = Stop::default();
+    /// let timer = cancel.clone();
+    /// std::thread::spawn(move || {
+    ///     std::thread::sleep(std::time::Duration::from_secs(60));
+    ///     timer.request();
+    /// });
+    /// node.run_cancellable(&slow, &cancel, |_| {});
+    /// node.run(&urgent, |_| {});
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn run_cancellable(&mut self, job: &Job, cancel: &Stop, mut on_event: impl FnMut(&Event)) -> Outcome {
+        self.0.run_cancellable(&job.0, cancel, &mut on_event)
     }
 }
 

@@ -19,13 +19,19 @@
 //!
 //! Within the crate, data flows one way, down the list of modules: each imports only from those above it.
 
+#![warn(unnameable_types)]
+
 mod storage;
 
 mod film;
 
+mod checkpoint;
+
 mod job;
 
 mod scene;
+
+mod identity;
 
 mod kernel;
 
@@ -39,8 +45,6 @@ mod worker;
 
 mod bench;
 
-mod checkpoint;
-
 mod output;
 
 mod node;
@@ -52,9 +56,10 @@ mod cli;
 mod api;
 
 pub use api::{Job, Node, serve_if_worker};
+pub use device::Drills;
 pub use node::{
-    DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, Failure, FrameProgress, Options, Outcome, Progress,
-    Recovery, Status, Stop,
+    DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, Failure, FrameProgress, Options, Outcome, PixelSample,
+    Progress, Recovery, Shard, Status, Stop,
 };
 
 /// The whole `tilefarm` command, for its binary.

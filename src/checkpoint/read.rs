@@ -1,17 +1,17 @@
 //! Reading a checkpoint into a film. It writes nothing and takes no lock, so it is safe beside a running render.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::Key;
+use super::Spec;
 use super::names::{self, Place};
 use super::record::{self, Entry, Record};
+use super::release::{OtherRelease, other_release, own_place};
 use crate::film::{Film, SampleRange, Shard};
-use crate::job::Job;
 use crate::storage::{self, Context, Depth, Holder, Lock};
 
 /// Where a tile's newest record lies.
@@ -33,17 +33,15 @@ pub(super) struct Contents {
     pub segments: Vec<(u64, usize)>,
     /// The segments that hold something unusable.
     pub damaged: BTreeSet<u64>,
-    other_look: bool,
-    later_version: bool,
 }
 
 impl Contents {
     /// A quick reading may give tiles without their pixels.
-    pub fn read(folder: &Path, job: &Job, key: Key, depth: Depth) -> storage::Result<Self> {
+    pub fn read(folder: &Path, spec: &Spec, depth: Depth) -> storage::Result<Self> {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            match Self::read_once(folder, job, key, depth) {
+            match Self::read_once(folder, spec, depth) {
                 // A running render has replaced a segment since it was listed.
                 Err(error) if error.cause.kind() == ErrorKind::NotFound && attempts < 20 => {}
                 contents => return contents,
@@ -51,9 +49,9 @@ impl Contents {
         }
     }
 
-    fn read_once(folder: &Path, job: &Job, key: Key, depth: Depth) -> storage::Result<Self> {
+    fn read_once(folder: &Path, spec: &Spec, depth: Depth) -> storage::Result<Self> {
         const SEGMENTS_AT_ONCE: usize = 8;
-        let (mut contents, words) = (Self::default(), job.channels().word_names());
+        let (mut contents, words) = (Self::default(), spec.channels.word_names());
         let newest_first: Vec<_> = names::segments(folder)?.into_iter().rev().collect();
         for numbers in newest_first.chunks(SEGMENTS_AT_ONCE) {
             let read: Vec<_> = numbers.par_iter().map(|&number| read_segment(folder, number, depth, &words)).collect();
@@ -62,9 +60,9 @@ impl Contents {
                 contents.segments.push((number, bytes));
                 for entry in entries {
                     match entry {
-                        Entry::Sound(record) => contents.take(record, number, job, key),
+                        Entry::Sound(record) => contents.take(record, number, spec),
                         Entry::Damaged => _ = contents.damaged.insert(number),
-                        Entry::Later => contents.later_version = true,
+                        Entry::Later => {}
                     }
                 }
             }
@@ -73,14 +71,12 @@ impl Contents {
     }
 
     /// Uses a record, unless a newer one of its tile came before it.
-    fn take(&mut self, Record { origin, id, tile, bytes }: Record, segment: u64, job: &Job, key: Key) {
-        let size = (job.region().size.width, job.region().size.height);
+    fn take(&mut self, Record { origin, id, tile, bytes }: Record, segment: u64, spec: &Spec) {
+        let (key, size) = (spec.key, (spec.size.width, spec.size.height));
         if origin.fingerprint != key.fingerprint || (origin.grid.width, origin.grid.height) != size {
             self.damaged.insert(segment);
-        } else if origin.look != key.look {
-            self.other_look = true;
-        } else {
-            let film = self.film.get_or_insert_with(|| Film::with_channels(origin.grid, job.channels()));
+        } else if origin.image_version == key.image_version {
+            let film = self.film.get_or_insert_with(|| Film::with_channels(origin.grid, spec.channels));
             self.stored.resize(film.grid().tile_count() as usize, None);
             if origin.grid == film.grid() && self.stored[id.index()].is_none() {
                 film.restore(id, tile);
@@ -104,13 +100,10 @@ impl Contents {
     }
 
     fn warnings(&self, folder: &Path) -> Vec<String> {
-        let found = [
-            (!self.damaged.is_empty(), "is damaged; only the tiles that are lost are rendered again"),
-            (self.other_look, "was made by a release that renders differently, so the frame starts again"),
-            (self.later_version, "was written by a later release, so the frame starts again"),
-        ];
-        let found = found.into_iter().filter(|(applies, _)| *applies);
-        found.map(|(_, what)| format!("the checkpoint {} {what}", folder.display())).collect()
+        let warning = || {
+            format!("the checkpoint {} is damaged; only the tiles that are lost are rendered again", folder.display())
+        };
+        (!self.damaged.is_empty()).then(warning).into_iter().collect()
     }
 }
 
@@ -132,23 +125,29 @@ fn read_segment(folder: &Path, number: u64, depth: Depth, words: &[String]) -> s
 }
 
 /// What a frame would resume from, with warnings: its own checkpoint, else the fullest of the same fingerprint that
-/// was made for other outputs. None of a borrowed one counts as stored.
-pub(super) fn best(place: &Place, job: &Job, key: Key, depth: Depth) -> storage::Result<(Contents, Vec<String>)> {
-    let mut best = Contents::read(&place.folder(), job, key, depth)?;
+/// was made for other outputs. Tiles that are borrowed so have yet to be saved as its own.
+pub(super) fn best(place: &Place, spec: &Spec, depth: Depth) -> storage::Result<(Contents, Vec<String>)> {
+    let mut best = Contents::read(&place.folder(), spec, depth)?;
     let mut warnings = best.warnings(&place.folder());
-    if key.shard.is_some() {
-        best.confine(key.wanted(job));
+    if spec.key.shard.is_some() {
+        best.confine(spec.wanted());
     }
     if best.pixel_samples() > 0 {
         return Ok((best, warnings));
     }
-    for other in place.neighbours()? {
+    let neighbours = place.neighbours()?;
+    warnings.extend(left_for_other_releases(place, &neighbours).map(|(other, why)| {
+        let folder = other.folder();
+        format!("the checkpoint {} is {why}; it is left for that release, and the frame starts again", folder.display())
+    }));
+    for other in neighbours {
         if other.owner == place.owner || (&other.fingerprint, other.shard) != (&place.fingerprint, place.shard) {
             continue;
         }
         // It is somebody else's, who may remove it at any time or not let us read it.
-        let Ok(mut borrowed) = Contents::read(&other.folder(), job, key, depth) else { continue };
-        borrowed.confine(key.wanted(job));
+        let Ok(None) = other_release(&other, place.image_version) else { continue };
+        let Ok(mut borrowed) = Contents::read(&other.folder(), spec, depth) else { continue };
+        borrowed.confine(spec.wanted());
         if borrowed.pixel_samples() > best.pixel_samples() {
             warnings.extend(borrowed.warnings(&other.folder()));
             best.stored = vec![None; borrowed.stored.len()];
@@ -159,7 +158,7 @@ pub(super) fn best(place: &Place, job: &Job, key: Key, depth: Depth) -> storage:
 }
 
 /// What `resume` would find, for dry runs and previews.
-pub struct Survey {
+pub struct Inspection {
     /// `None` if no samples are saved.
     pub film: Option<Film>,
     /// Who is rendering the frame.
@@ -169,13 +168,13 @@ pub struct Survey {
     pub warnings: Vec<String>,
 }
 
-pub fn survey(job: &Job, key: Key) -> storage::Result<Survey> {
-    let place = Place::of(job, key);
-    let (contents, warnings) = best(&place, job, key, Depth::Thorough)?;
-    Ok(Survey {
+pub fn inspect(spec: &Spec) -> storage::Result<Inspection> {
+    let place = own_place(Place::of(spec))?;
+    let (contents, warnings) = best(&place, spec, Depth::Thorough)?;
+    Ok(Inspection {
         film: contents.film.filter(|film| film.pixel_samples() > 0),
         holder: Lock::holder(&place.lock()),
-        outdated: !outdated(&place)?.is_empty(),
+        outdated: place.neighbours()?.iter().any(|other| place.outdates(other)),
         warnings,
     })
 }
@@ -187,27 +186,34 @@ pub struct Tally {
     pub pixel_samples: u64,
     pub holder: Option<Holder>,
     pub damaged: bool,
+    /// Another release has saved samples of it, which `pixel_samples` leaves out.
+    pub other_release: Option<OtherRelease>,
 }
 
-/// One for the frame and one for each of its shards, as far as they are saved or claimed. `key.shard` is ignored.
-pub fn tallies(job: &Job, key: Key, depth: Depth) -> storage::Result<Vec<Tally>> {
-    let ours = Place::of(job, key);
-    let places = ours.neighbours()?.into_iter().filter(|place| place.fingerprint == ours.fingerprint);
-    let shards: BTreeSet<_> = places.map(|place| place.shard).collect();
-    let tally = |shard| {
-        let key = Key { shard, ..key };
-        let place = Place::of(job, key);
-        let (contents, _) = best(&place, job, key, depth)?;
-        let pixel_samples = contents.film.map_or(0, |film| film.progress(job.samples));
-        let damaged = !contents.damaged.is_empty();
-        Ok(Tally { shard, pixel_samples, holder: Lock::holder(&place.lock()), damaged })
+/// One for the frame and one for each of its shards, as far as they are saved or claimed. The spec's shard is ignored.
+pub fn tallies(spec: &Spec, depth: Depth) -> storage::Result<Vec<Tally>> {
+    let ours = Place::of(spec);
+    let mut by_shard: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for place in ours.neighbours()?.into_iter().filter(|place| place.fingerprint == ours.fingerprint) {
+        by_shard.entry(place.shard).or_default().push(place);
+    }
+    let tally = |(shard, places): (_, Vec<Place>)| {
+        let spec = spec.with_shard(shard);
+        let place = own_place(Place::of(&spec))?;
+        let (contents, _) = best(&place, &spec, depth)?;
+        Ok(Tally {
+            shard,
+            pixel_samples: contents.film.map_or(0, |film| film.progress(spec.samples)),
+            holder: Lock::holder(&place.lock()),
+            damaged: !contents.damaged.is_empty(),
+            other_release: left_for_other_releases(&place, &places).map(|(_, why)| why).next(),
+        })
     };
-    shards.into_iter().map(tally).collect()
+    by_shard.into_iter().map(tally).collect()
 }
 
-/// The checkpoints that were made for the same outputs, of another scene or other settings.
-pub(super) fn outdated(place: &Place) -> storage::Result<Vec<Place>> {
-    let mut others = place.neighbours()?;
-    others.retain(|other| (&other.owner, other.shard) == (&place.owner, place.shard) && other != place);
-    Ok(others)
+/// Those of `places` that hold another release's copy of the checkpoint at `ours`.
+fn left_for_other_releases<'a>(ours: &Place, places: &'a [Place]) -> impl Iterator<Item = (&'a Place, OtherRelease)> {
+    let copies = places.iter().filter(|other| other.lock() == ours.lock());
+    copies.filter_map(|other| Some((other, other_release(other, ours.image_version).ok()??)))
 }

@@ -7,10 +7,10 @@ use std::os::unix::fs::FileExt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::film::{BLOCK_WORDS, Block, Contributor, Fingerprint, Grid, SampleSet, Skipped, Tile, TileId};
+use crate::film::{BLOCK_WORDS, Block, Contributor, Fingerprint, Grid, ImageVersion, SampleSet, Skipped, Tile, TileId};
 
 const MAGIC: &[u8; 8] = b"\x89TFTILE\n";
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 /// The magic, the version, and the lengths of the label and the sums. Every version starts so, and ends in a checksum.
 const PREAMBLE: usize = 24;
 const CHECKSUM: usize = blake3::OUT_LEN;
@@ -19,7 +19,8 @@ const CHECKSUM: usize = blake3::OUT_LEN;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
     pub fingerprint: Fingerprint,
-    pub look: u32,
+    #[serde(rename = "look")]
+    pub image_version: ImageVersion,
     #[serde(flatten)]
     pub grid: Grid,
 }
@@ -100,7 +101,7 @@ pub fn decode_all(mut segment: &[u8], names: &[String]) -> Vec<Entry> {
             bytes
         } else {
             entries.push(Entry::Damaged);
-            segment.windows(MAGIC.len()).skip(1).position(|bytes| bytes == MAGIC).map_or(segment.len(), |at| at + 1)
+            next_magic(segment)
         };
         segment = &segment[length..];
         if segment.is_empty() {
@@ -109,17 +110,48 @@ pub fn decode_all(mut segment: &[u8], names: &[String]) -> Vec<Entry> {
     }
 }
 
+/// The offset of the first magic number past the start, or else the length.
+fn next_magic(bytes: &[u8]) -> usize {
+    bytes.windows(MAGIC.len()).skip(1).position(|bytes| bytes == MAGIC).map_or(bytes.len(), |at| at + 1)
+}
+
+/// The format of a segment's first sound record, and its image version if its label can be read.
+pub fn first_versions(mut segment: &[u8]) -> Option<(u32, Option<ImageVersion>)> {
+    while !segment.is_empty() {
+        if let Some((version, label, _)) = verify(segment) {
+            return Some((version, image_version(label)));
+        }
+        segment = &segment[next_magic(segment)..];
+    }
+    None
+}
+
+/// What a segment's first label says, if it is in this format. No checksum is read.
+pub fn peek_image_version(segment: &File) -> Option<ImageVersion> {
+    image_version(&read_label(segment, 0, segment.metadata().ok()?.len())?.0)
+}
+
+fn image_version(label: &[u8]) -> Option<ImageVersion> {
+    serde_json::from_slice(label).ok().map(|origin: Origin| origin.image_version)
+}
+
+/// The label and the size of the record at `start`, if it is in this format and ends within `length`.
+fn read_label(segment: &File, start: u64, length: u64) -> Option<(Vec<u8>, usize)> {
+    let mut head = [0; PREAMBLE];
+    segment.read_exact_at(&mut head, start).ok()?;
+    let (_, label, sums) = preamble(&head).filter(|&(version, ..)| version == VERSION)?;
+    let bytes = sums.checked_add(PREAMBLE + label + CHECKSUM).filter(|&bytes| bytes as u64 <= length - start)?;
+    let mut label = vec![0; label];
+    segment.read_exact_at(&mut label, start + PREAMBLE as u64).ok()?;
+    Some((label, bytes))
+}
+
 /// Reads only a segment's labels, and gives tiles without pixels. `None` if anything is amiss.
 pub fn skim(segment: &File, length: u64, names: &[String]) -> Option<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut start = 0;
     while start < length {
-        let mut head = [0; PREAMBLE];
-        segment.read_exact_at(&mut head, start).ok()?;
-        let (_, label, sums) = preamble(&head).filter(|&(version, ..)| version == VERSION)?;
-        let bytes = sums.checked_add(PREAMBLE + label + CHECKSUM).filter(|&bytes| bytes as u64 <= length - start)?;
-        let mut label = vec![0; label];
-        segment.read_exact_at(&mut label, start + PREAMBLE as u64).ok()?;
+        let (label, bytes) = read_label(segment, start, length)?;
         entries.push(Entry::Sound(decode(&label, None, bytes, names)?));
         start += bytes as u64;
     }

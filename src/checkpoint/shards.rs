@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Key;
+use super::Spec;
 use super::names::Place;
-use super::read::{Contents, survey};
-use super::write::remove_unless_held;
+use super::read::{Contents, inspect};
+use super::release::{OtherRelease, other_release};
 use crate::film::{Film, Shard};
-use crate::job::Job;
 use crate::storage::{self, Depth, Lock};
 
 pub struct Merged {
@@ -26,11 +25,11 @@ pub enum ShardError {
     Incomplete(Vec<String>),
 }
 
-/// All the samples that are saved so far of a frame or of its shards, for a look at it. `key.shard` is ignored.
-pub fn so_far(job: &Job, key: Key) -> storage::Result<Option<Film>> {
-    let mut sum = survey(job, Key { shard: None, ..key })?.film;
-    for shard in Shards::find(job, key)?.matching.into_keys() {
-        match (survey(job, Key { shard: Some(shard), ..key })?.film, &mut sum) {
+/// All the samples that are saved so far of a frame or of its shards, for a preview. The spec's shard is ignored.
+pub fn so_far(spec: &Spec) -> storage::Result<Option<Film>> {
+    let mut sum = inspect(&spec.with_shard(None))?.film;
+    for shard in Shards::find(spec)?.matching.into_keys() {
+        match (inspect(&spec.with_shard(Some(shard)))?.film, &mut sum) {
             // One that doubles what is there already is left out.
             (Some(film), Some(sum)) => _ = sum.absorb(&film),
             (film, None) => sum = film,
@@ -41,50 +40,48 @@ pub fn so_far(job: &Job, key: Key) -> storage::Result<Option<Film>> {
 }
 
 /// Adds up a full set of shards. It holds only one of them in memory at a time, and changes nothing on disk.
-pub fn merge_shards(job: &Job, key: Key) -> Result<Merged, ShardError> {
-    let shards = Shards::find(job, key)?;
+pub fn merge_shards(spec: &Spec) -> Result<Merged, ShardError> {
+    let shards = Shards::find(spec)?;
     let mut first_problems = None;
     for count in shards.counts() {
-        match shards.add_up(job, key, count)? {
+        match shards.add_up(spec, count)? {
             Ok(film) => return Ok(Merged { film, warnings: shards.left_out(count) }),
             Err(problems) => first_problems.get_or_insert([problems, shards.left_out(count)].concat()),
         };
     }
     let none = || {
-        let dir = job.checkpoint.dir.display();
+        let dir = spec.dir.display();
         [vec![format!("every shard is missing from {dir}; render them with --shard I/N")], shards.left_out(0)].concat()
     };
     Err(ShardError::Incomplete(first_problems.unwrap_or_else(none)))
-}
-
-/// Removes the job's shards of a frame that is written, but for those that a run still holds.
-pub fn remove_shards(job: &Job, key: Key) -> storage::Result<()> {
-    let ours = Place::of(job, key);
-    let places = ours.neighbours()?;
-    let merged = |place: &&Place| {
-        place.shard.is_some() && (&place.owner, &place.fingerprint) == (&ours.owner, &ours.fingerprint)
-    };
-    places.iter().filter(merged).try_for_each(remove_unless_held)
 }
 
 struct Shards {
     owner: String,
     /// Of the frame's fingerprint, with the job's own copy first.
     matching: BTreeMap<Shard, Vec<Place>>,
+    /// Of the frame's fingerprint, but for another release to merge.
+    other_releases: BTreeMap<Shard, (Place, OtherRelease)>,
     /// Of another fingerprint.
     foreign: Vec<(Shard, Place)>,
 }
 
 impl Shards {
-    fn find(job: &Job, key: Key) -> storage::Result<Self> {
-        let ours = Place::of(job, key);
+    fn find(spec: &Spec) -> storage::Result<Self> {
+        let ours = Place::of(spec);
         let mut places = ours.neighbours()?;
         places.sort_by_key(|place| place.owner != ours.owner);
-        let mut shards = Self { owner: ours.owner, matching: BTreeMap::new(), foreign: Vec::new() };
+        let (matching, other_releases, foreign) = Default::default();
+        let mut shards = Self { owner: ours.owner, matching, other_releases, foreign };
         for place in places {
             match place.shard {
                 Some(shard) if place.fingerprint == ours.fingerprint => {
-                    shards.matching.entry(shard).or_default().push(place);
+                    // One that cannot be read is reported only if it is needed.
+                    match other_release(&place, ours.image_version).unwrap_or_default() {
+                        Some(why) => _ = shards.other_releases.entry(shard).or_insert((place, why)),
+                        None if place.image_version != ours.image_version => {}
+                        None => shards.matching.entry(shard).or_default().push(place),
+                    }
                 }
                 Some(shard) if place.owner == shards.owner => shards.foreign.push((shard, place)),
                 _ => {}
@@ -95,22 +92,24 @@ impl Shards {
 
     /// Each N for which there is some shard I/N, the set that lacks fewest first.
     fn counts(&self) -> Vec<u32> {
-        let mut counts: Vec<_> = self.matching.keys().map(|shard| shard.count).collect();
+        let mut counts: Vec<_> =
+            self.matching.keys().chain(self.other_releases.keys()).map(|shard| shard.count).collect();
+        counts.sort_unstable();
         counts.dedup();
         counts.sort_by_key(|&count| count as usize - self.matching.keys().filter(|it| it.count == count).count());
         counts
     }
 
     /// The sum of the shards I/`count`, or what is wrong with them.
-    fn add_up(&self, job: &Job, key: Key, count: u32) -> storage::Result<Result<Film, Vec<String>>> {
+    fn add_up(&self, spec: &Spec, count: u32) -> storage::Result<Result<Film, Vec<String>>> {
         const MOST_NAMED: usize = 20;
         let mut sum: Option<Film> = None;
         let mut problems = Vec::new();
         for shard in (1..=count).map(|index| Shard { index, count }) {
-            if shard.samples(job.samples).count() == 0 {
+            if shard.samples(spec.samples).count() == 0 {
                 continue;
             }
-            match (self.read(job, key, shard)?, &mut sum) {
+            match (self.read(spec, shard)?, &mut sum) {
                 (Err(problem), _) => problems.push(format!("shard {shard} {problem}")),
                 (Ok(film), None) => sum = Some(film),
                 (Ok(film), Some(sum)) => {
@@ -126,13 +125,13 @@ impl Shards {
     }
 
     /// The first copy of a shard that has exactly its samples, or what is wrong with the first.
-    fn read(&self, job: &Job, key: Key, shard: Shard) -> storage::Result<Result<Film, String>> {
-        let wanted = shard.samples(job.samples);
-        let all = job.region().pixels() * u64::from(wanted.count());
+    fn read(&self, spec: &Spec, shard: Shard) -> storage::Result<Result<Film, String>> {
+        let wanted = shard.samples(spec.samples);
+        let all = spec.size.pixels() * u64::from(wanted.count());
         let cure = format!("render it with --shard {shard}");
         let mut first_problem = None;
         for place in self.matching.get(&shard).into_iter().flatten() {
-            let mut contents = Contents::read(&place.folder(), job, key, Depth::Thorough)?;
+            let mut contents = Contents::read(&place.folder(), spec, Depth::Thorough)?;
             let found = contents.pixel_samples();
             contents.confine(wanted);
             let usable = contents.pixel_samples();
@@ -149,7 +148,10 @@ impl Shards {
                 _ => format!("has only {percent}% of its samples; {cure}"),
             });
         }
-        Ok(Err(first_problem.unwrap_or_else(|| format!("is missing; {cure}"))))
+        Ok(Err(first_problem.unwrap_or_else(|| match self.other_releases.get(&shard) {
+            Some((_, why)) => format!("is {why}; merge with that release, or {cure}"),
+            None => format!("is missing; {cure}"),
+        })))
     }
 
     /// Names the shards that have no part in a set of `count`.
@@ -162,6 +164,12 @@ impl Shards {
                     "shard {shard} in {} doubles samples of other shards, and is left out",
                     folder.display()
                 ));
+            }
+        }
+        for (shard, (place, why)) in &self.other_releases {
+            // Otherwise the set lacks it, and `read` has said why.
+            if shard.count != count || self.matching.contains_key(shard) {
+                notes.push(format!("shard {shard} in {} is {why}, and is left out", place.folder().display()));
             }
         }
         notes.extend(self.foreign.iter().map(|(shard, place)| {

@@ -10,34 +10,36 @@ use super::write::{Resumed, Saved};
 use super::*;
 use crate::film::tests::{by, film, job, picture, range, render, result};
 use crate::film::{Channel, Film, TileId, Unit};
-use crate::job::{Compositing, LightGroup, Output, Pass, Resolution};
+use crate::film::{Fingerprint, ImageVersion};
+use crate::job::{Compositing, Job, LightGroup, Output, Pass, Resolution};
+use crate::node::checkpoint_spec as spec;
 use crate::storage::{self, Depth};
 
-const KEY: Key = Key { frame: 3, fingerprint: Fingerprint([7; 32]), look: 1, shard: None };
+const KEY: Key = Key { frame: 3, fingerprint: Fingerprint([7; 32]), image_version: ImageVersion::FIRST, shard: None };
 const CHANGED: Key = Key { fingerprint: Fingerprint([8; 32]), ..KEY };
 
 fn claim(job: &Job, key: Key) -> Checkpoint {
-    match Checkpoint::claim(job, key).unwrap() {
-        Claim::Ours(checkpoint) => checkpoint,
+    match Checkpoint::claim(&spec(job, key)).unwrap() {
+        Claim::Ours(checkpoint) => *checkpoint,
         Claim::Held(holder) => panic!("held by {holder}"),
     }
 }
 
 fn resume(job: &Job, key: Key) -> Resumed {
-    claim(job, key).resume(job, 64).unwrap()
+    claim(job, key).resume(64).unwrap()
 }
 
 /// Renders what the checkpoint lacks, and saves it.
 fn finish(job: &Job, key: Key, tile_size: u32) -> (Checkpoint, Film) {
     let mut checkpoint = claim(job, key);
-    let mut film = checkpoint.resume(job, tile_size).unwrap().film;
-    render(&mut film, key.wanted(job));
+    let mut film = checkpoint.resume(tile_size).unwrap().film;
+    render(&mut film, spec(job, key).wanted());
     assert!(checkpoint.save(&film, None).unwrap().complete);
     (checkpoint, film)
 }
 
 fn segments(job: &Job, key: Key) -> Vec<PathBuf> {
-    let folder = Place::of(job, key).folder();
+    let folder = Place::of(&spec(job, key)).folder();
     names::segments(&folder).unwrap().into_iter().map(|number| names::segment(&folder, number)).collect()
 }
 
@@ -71,7 +73,7 @@ fn a_resume_gives_the_saved_tiles_at_their_own_size() {
 fn a_first_release_checkpoint_still_opens() {
     let (_root, job) = job();
     let sample = include_bytes!("../../tests/samples/v1.tiles");
-    storage::write(&names::segment(&Place::of(&job, KEY).folder(), 1), &[sample]).unwrap();
+    storage::write(&names::segment(&Place::of(&spec(&job, KEY)).folder(), 1), &[sample]).unwrap();
     assert_eq!(differing_tiles(&resume(&job, KEY).film, &film(16, 8)), 0);
 }
 
@@ -97,7 +99,7 @@ fn a_first_release_checkpoint_with_passes_still_opens() {
 fn the_names_of_checkpoints_never_change_and_move_with_the_project() {
     let name = |root: &str| {
         let job = Job::of_scene(&Path::new(root).join("my shot.gltf"));
-        Place::of(&job, shard("2/4")).folder().strip_prefix(root).unwrap().to_owned()
+        Place::of(&spec(&job, shard("2/4"))).folder().strip_prefix(root).unwrap().to_owned()
     };
     assert_eq!(
         name("/a"),
@@ -184,19 +186,17 @@ fn what_a_deadline_or_a_vanished_folder_left_out_is_saved_next_time() {
     assert_eq!(checkpoint.save(&film, None).unwrap(), Saved { complete: true, tiles: 1 });
     fs::remove_dir_all(&job.checkpoint.dir).unwrap();
     assert_eq!(checkpoint.save(&film, None).unwrap(), Saved { complete: true, tiles: 9 });
-    assert!(matches!(Checkpoint::claim(&job, KEY).unwrap(), Claim::Held(_)));
+    assert!(matches!(Checkpoint::claim(&spec(&job, KEY)).unwrap(), Claim::Held(_)));
 }
 
 #[test]
-fn samples_of_another_fingerprint_or_look_are_never_resumed() {
+fn samples_of_another_fingerprint_are_never_resumed() {
     let (_root, job) = job();
     finish(&job, KEY, 8);
-    assert!(survey(&job, CHANGED).unwrap().outdated);
+    assert!(inspect(&spec(&job, CHANGED)).unwrap().outdated);
     assert_eq!(resume(&job, CHANGED).film.pixel_samples(), 0);
-    let Resumed { film, warnings } = resume(&job, Key { look: 2, ..KEY });
-    assert!(film.pixel_samples() == 0 && warnings[0].contains("renders differently"));
     finish(&job, KEY, 8);
-    fs::rename(Place::of(&job, KEY).folder(), Place::of(&job, CHANGED).folder()).unwrap();
+    fs::rename(Place::of(&spec(&job, KEY)).folder(), Place::of(&spec(&job, CHANGED)).folder()).unwrap();
     assert_eq!(resume(&job, CHANGED).film.pixel_samples(), 0);
 }
 
@@ -204,11 +204,11 @@ fn samples_of_another_fingerprint_or_look_are_never_resumed() {
 fn a_job_with_other_outputs_borrows_the_samples_but_not_the_lock() {
     let (root, job) = job();
     let (_held, saved) = finish(&job, KEY, 8);
-    assert!(matches!(Checkpoint::claim(&job, KEY).unwrap(), Claim::Held(_)));
+    assert!(matches!(Checkpoint::claim(&spec(&job, KEY)).unwrap(), Claim::Held(_)));
     let other = with_output(&job, &root, "other.exr");
     assert_eq!(resume(&Job { samples: 4, ..other.clone() }, KEY).film.pixel_samples(), 0);
     assert_eq!(differing_tiles(&resume(&other, KEY).film, &saved), 0);
-    finish(&other, KEY, 8).0.remove().unwrap();
+    finish(&other, KEY, 8).0.close(Discard::Checkpoint).unwrap();
     assert_eq!(segments(&job, KEY).len(), 1);
 }
 
@@ -218,9 +218,9 @@ fn finishing_removes_the_jobs_own_checkpoints_and_no_others() {
     let other = with_output(&job, &root, "elsewhere/shot.####.exr");
     finish(&job, CHANGED, 8);
     finish(&other, CHANGED, 8);
-    finish(&job, KEY, 8).0.remove().unwrap();
+    finish(&job, KEY, 8).0.close(Discard::Checkpoint).unwrap();
     assert_eq!([segments(&job, CHANGED).len(), segments(&other, CHANGED).len()], [0, 1]);
-    claim(&other, CHANGED).remove().unwrap();
+    claim(&other, CHANGED).close(Discard::Checkpoint).unwrap();
     assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
 }
 
@@ -228,10 +228,10 @@ fn finishing_removes_the_jobs_own_checkpoints_and_no_others() {
 fn tidying_removes_a_dead_runs_checkpoint_but_not_a_kept_one() {
     let (_root, job) = job();
     finish(&job, KEY, 8);
-    tidy(&job, KEY, false);
+    tidy(&spec(&job, KEY), Discard::Checkpoint);
     assert_eq!(segments(&job, KEY).len(), 1);
-    fs::write(Place::of(&job, KEY).lock(), "").unwrap();
-    tidy(&job, KEY, false);
+    fs::write(Place::of(&spec(&job, KEY)).lock(), "").unwrap();
+    tidy(&spec(&job, KEY), Discard::Checkpoint);
     assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
 }
 
@@ -251,9 +251,9 @@ fn shards_of_any_tile_size_merge_to_the_sums_of_one_run() {
         for index in 1..=count {
             finish(&job, shard(&format!("{index}/{count}")), 3 + index * 2);
         }
-        let Merged { film: merged, warnings } = merge_shards(&job, KEY).unwrap();
+        let Merged { film: merged, warnings } = merge_shards(&spec(&job, KEY)).unwrap();
         assert_eq!((differing_tiles(&merged, &film(merged.grid().tile_size, 8)), warnings), (0, vec![]));
-        remove_shards(&job, KEY).unwrap();
+        claim(&job, KEY).close(Discard::CheckpointAndShards).unwrap();
         assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
     }
 }
@@ -264,12 +264,12 @@ fn missing_doubled_and_foreign_shards_are_named() {
     for key in [shard("1/3"), shard("3/3"), shard("1/4"), Key { shard: shard("2/3").shard, ..CHANGED }] {
         finish(&job, key, 8);
     }
-    let message = merge_shards(&job, KEY).err().unwrap().to_string();
+    let message = merge_shards(&spec(&job, KEY)).err().unwrap().to_string();
     for part in ["shard 2/3 is missing", "shard-1-of-4 doubles", "shard-2-of-3 is foreign"] {
         assert!(message.contains(part), "{message}");
     }
     finish(&job, shard("2/3"), 8);
-    let Merged { film: merged, warnings } = merge_shards(&job, KEY).unwrap();
+    let Merged { film: merged, warnings } = merge_shards(&spec(&job, KEY)).unwrap();
     assert_eq!((picture(&merged), warnings.len()), (picture(&film(8, 8)), 2));
 }
 
@@ -279,10 +279,10 @@ fn shards_follow_a_raised_sample_count() {
     let raised = Job { samples: 12, ..job.clone() };
     let finish_both = |job| ["1/2", "2/2"].into_iter().for_each(|it| drop(finish(job, shard(it), 8)));
     finish_both(&job);
-    let message = merge_shards(&raised, KEY).err().unwrap().to_string();
+    let message = merge_shards(&spec(&raised, KEY)).err().unwrap().to_string();
     assert!(message.contains("1/2 has only 66%") && message.contains("2/2 is doubled, or of another"), "{message}");
     finish_both(&raised);
-    assert_eq!(picture(&merge_shards(&raised, KEY).unwrap().film), picture(&film(8, 12)));
+    assert_eq!(picture(&merge_shards(&spec(&raised, KEY)).unwrap().film), picture(&film(8, 12)));
 }
 
 #[test]
@@ -292,9 +292,9 @@ fn unfinished_shards_add_up_to_the_picture_so_far() {
     let (mut checkpoint, mut second) = finish(&job, shard("2/2"), 8);
     second.clear(TileId(0));
     checkpoint.save(&second, None).unwrap();
-    let sum = so_far(&job, KEY).unwrap().unwrap();
+    let sum = so_far(&spec(&job, KEY)).unwrap().unwrap();
     assert_eq!((differing_tiles(&sum, &film(8, 8)), sum.tile(TileId(0))), (1, film(8, 4).tile(TileId(0))));
-    let found = tallies(&job, KEY, Depth::Quick).unwrap();
+    let found = tallies(&spec(&job, KEY), Depth::Quick).unwrap();
     let found: Vec<_> = found.iter().map(|tally| (tally.pixel_samples, tally.holder.is_some())).collect();
     assert_eq!(found, [(360 * 4, false), ((360 - 64) * 4, true)]);
 }
@@ -304,11 +304,61 @@ fn a_quick_tally_of_a_large_checkpoint_counts_its_samples_and_sees_a_cut() {
     let (_root, job) = job();
     let job = Job { resolution: Resolution { width: 512, height: 256 }, samples: 1, ..job };
     finish(&job, KEY, 64);
-    let tally = || tallies(&job, KEY, Depth::Quick).unwrap().pop().map(|it| (it.pixel_samples, it.damaged)).unwrap();
+    let tally =
+        || tallies(&spec(&job, KEY), Depth::Quick).unwrap().pop().map(|it| (it.pixel_samples, it.damaged)).unwrap();
     assert_eq!(tally(), (512 * 256, false));
     let path = &segments(&job, KEY)[0];
     let sound = fs::read(path).unwrap();
     assert!(sound.len() > 1 << 20);
     fs::write(path, &sound[..sound.len() - 1]).unwrap();
     assert_eq!(tally(), (512 * 256 - 64 * 64, true));
+}
+
+fn of_version(version: u32, key: Key) -> Key {
+    Key { image_version: ImageVersion(version), ..key }
+}
+
+#[test]
+fn each_image_version_keeps_a_checkpoint_of_its_own_and_leaves_the_others() {
+    for (theirs, ours, age) in [(1, 2, "an older"), (2, 1, "a newer"), (3, 2, "a newer")] {
+        let (_root, job) = job();
+        let (theirs, ours) = (of_version(theirs, KEY), of_version(ours, KEY));
+        let (held, saved) = finish(&job, theirs, 8);
+        assert!(matches!(Checkpoint::claim(&spec(&job, ours)).unwrap(), Claim::Held(_)));
+        drop(held);
+        let Resumed { film, warnings } = resume(&job, ours);
+        assert_eq!((film.pixel_samples(), warnings.len()), (0, 1));
+        assert!(warnings[0].contains(&format!("image version {}, from {age}", theirs.image_version)), "{warnings:?}");
+        finish(&job, ours, 4);
+        assert_eq!(resume(&job, ours).film.grid().tile_size, 4);
+        claim(&job, ours).close(Discard::CheckpointAndShards).unwrap();
+        claim(&job, Key { fingerprint: CHANGED.fingerprint, ..ours }).close(Discard::Checkpoint).unwrap();
+        assert!(segments(&job, ours).is_empty());
+        assert_eq!(differing_tiles(&resume(&job, theirs).film, &saved), 0);
+    }
+}
+
+#[test]
+fn shards_of_two_image_versions_are_never_added_up() {
+    let (_root, job) = job();
+    finish(&job, shard("1/2"), 8);
+    finish(&job, of_version(2, shard("2/2")), 8);
+    let refusal = |version| merge_shards(&spec(&job, of_version(version, KEY))).err().unwrap().to_string();
+    assert!(refusal(1).starts_with("shard 2/2 is of image version 2, from a newer"), "{}", refusal(1));
+    assert!(refusal(2).starts_with("shard 1/2 is of image version 1, from an older"), "{}", refusal(2));
+    assert_eq!(so_far(&spec(&job, KEY)).unwrap().unwrap().pixel_samples(), 360 * 4);
+    finish(&job, of_version(2, shard("1/2")), 8);
+    let second = of_version(2, KEY);
+    assert_eq!(picture(&merge_shards(&spec(&job, second)).unwrap().film), picture(&film(8, 8)));
+    claim(&job, second).close(Discard::CheckpointAndShards).unwrap();
+    assert_eq!([shard("1/2"), of_version(2, shard("1/2"))].map(|key| segments(&job, key).len()), [1, 0]);
+}
+
+#[test]
+fn a_later_image_version_is_named_so_that_the_first_release_passes_it_over() {
+    let (_root, job) = job();
+    let place = Place::of(&spec(&job, of_version(2, shard("2/4"))));
+    // That release takes a name only if there are just 16 characters between its first dot and `.shard-`.
+    assert!(place.folder().to_str().unwrap().ends_with(".0707070707070707.image-2.shard-2-of-4"));
+    assert!(place.lock().to_str().unwrap().ends_with(".0707070707070707.shard-2-of-4.lock"));
 }

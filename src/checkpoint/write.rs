@@ -5,12 +5,13 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::Key;
 use super::names::{self, Place};
 use super::read::{self, Stored};
 use super::record::{self, Origin};
+use super::release::own_place;
+use super::retention::{self, Discard};
+use super::{Key, Spec};
 use crate::film::{Film, Grid, TileId};
-use crate::job::Job;
 use crate::storage::{self, Depth, Holder, Lock};
 
 /// A segment holds this many blocks, or one tile if that is more: about 8 MB, and at most 17 MB of sums.
@@ -18,14 +19,14 @@ const SEGMENT_BLOCKS: u32 = 1 << 19;
 const SEGMENT_TILES: u32 = 4096;
 
 pub enum Claim {
-    Ours(Checkpoint),
+    Ours(Box<Checkpoint>),
     /// Another run is rendering the frame.
     Held(Holder),
 }
 
 /// A frame that this run holds, and its tiles on disk. It keeps one file open, the lock.
 pub struct Checkpoint {
-    key: Key,
+    spec: Spec,
     place: Place,
     /// One for each tile.
     stored: Vec<Option<Stored>>,
@@ -52,20 +53,27 @@ pub struct Saved {
 
 impl Checkpoint {
     /// Locks a frame, or a shard of it. Inspect its outputs again afterwards: the last holder may have finished it.
-    pub fn claim(job: &Job, key: Key) -> storage::Result<Claim> {
-        let place = Place::of(job, key);
+    pub fn claim(spec: &Spec) -> storage::Result<Claim> {
+        let place = Place::of(spec);
         Ok(match Lock::try_acquire(&place.lock())? {
             None => Claim::Held(Lock::holder(&place.lock()).unwrap_or_default()),
-            lock => Claim::Ours(Self { key, place, stored: Vec::new(), segments: BTreeMap::new(), lock }),
+            lock => {
+                let (spec, place) = (spec.clone(), own_place(place)?);
+                Claim::Ours(Box::new(Self { spec, place, stored: Vec::new(), segments: BTreeMap::new(), lock }))
+            }
         })
     }
 
+    pub fn key(&self) -> Key {
+        self.spec.key
+    }
+
     /// Reads what is saved. If nothing is, the film is empty and has tiles of `tile_size`.
-    pub fn resume(&mut self, job: &Job, tile_size: u32) -> storage::Result<Resumed> {
+    pub fn resume(&mut self, tile_size: u32) -> storage::Result<Resumed> {
         storage::sweep(&self.place.folder());
-        let (contents, mut warnings) = read::best(&self.place, job, self.key, Depth::Thorough)?;
+        let (contents, mut warnings) = read::best(&self.place, &self.spec, Depth::Thorough)?;
         if !self.lock.as_ref().is_some_and(Lock::is_enforced) {
-            let dir = job.checkpoint.dir.display();
+            let dir = self.spec.dir.display();
             warnings.push(format!("{dir} has no file locks, so two runs of this job would both render every frame"));
         }
         self.segments = contents.segments.into_iter().collect();
@@ -81,18 +89,18 @@ impl Checkpoint {
                 }
                 film
             }
-            None => self.restart(job, tile_size)?,
+            None => self.restart(tile_size)?,
         };
         Ok(Resumed { film, warnings })
     }
 
     /// Discards what is saved, and gives an empty film.
-    pub fn restart(&mut self, job: &Job, tile_size: u32) -> storage::Result<Film> {
-        storage::remove(&self.place.folder())?;
+    pub fn restart(&mut self, tile_size: u32) -> storage::Result<Film> {
+        retention::remove(&self.place, &self.place)?;
         self.segments.clear();
         self.stored.clear();
-        let size = job.region().size;
-        Ok(Film::with_channels(Grid { width: size.width, height: size.height, tile_size }, job.channels()))
+        let Spec { size, channels, .. } = self.spec;
+        Ok(Film::with_channels(Grid { width: size.width, height: size.height, tile_size }, channels))
     }
 
     /// Saves the tiles that changed, then compacts. `film` is the one that `resume` or `restart` gave, or a clone of it.
@@ -111,10 +119,9 @@ impl Checkpoint {
         Ok(Saved { complete: tiles == changed.len(), tiles })
     }
 
-    /// Removes the checkpoint of a frame whose outputs are written, and the job's outdated ones of that frame.
-    pub fn remove(self) -> storage::Result<()> {
-        read::outdated(&self.place)?.iter().try_for_each(remove_unless_held)?;
-        storage::remove(&self.place.folder())
+    /// Lets go of a frame whose outputs are written, and removes what they supersede.
+    pub fn close(self, discard: Discard) -> storage::Result<()> {
+        retention::remove_superseded(&self.place, discard)
     }
 
     fn forget_vanished(&mut self) -> storage::Result<()> {
@@ -130,7 +137,8 @@ impl Checkpoint {
 
     /// Gives the number of tiles that it wrote.
     fn write(&mut self, film: &Film, tiles: &[TileId], deadline: Option<Instant>) -> storage::Result<usize> {
-        let origin = Origin { fingerprint: self.key.fingerprint, look: self.key.look, grid: film.grid() };
+        let Key { fingerprint, image_version, .. } = self.spec.key;
+        let origin = Origin { fingerprint, image_version, grid: film.grid() };
         let (words, blocks) = (film.channels().word_names(), film.channels().blocks());
         let per_segment =
             (SEGMENT_BLOCKS / (film.grid().rect(TileId(0)).pixels() * blocks) as u32).clamp(1, SEGMENT_TILES);
@@ -194,24 +202,13 @@ impl Drop for Checkpoint {
     }
 }
 
-pub(super) fn remove_unless_held(place: &Place) -> storage::Result<()> {
-    Lock::try_acquire(&place.lock())?.map_or(Ok(()), |_lock| storage::remove(&place.folder()))?;
-    place.prune();
-    Ok(())
-}
-
 /// For a frame that is found finished: clears up after a run that died between writing it and letting go of it.
 ///
 /// A checkpoint that was kept on purpose has no lock file, and stays. What cannot be removed is left for a later run.
-/// With `was_merged`, the shards go too.
-pub fn tidy(job: &Job, key: Key, was_merged: bool) {
-    if Place::of(job, key).lock().exists()
-        && let Ok(Claim::Ours(checkpoint)) = Checkpoint::claim(job, key)
-        && !job.checkpoint.keep
+pub fn tidy(spec: &Spec, discard: Discard) {
+    if Place::of(spec).lock().exists()
+        && let Ok(Claim::Ours(checkpoint)) = Checkpoint::claim(spec)
     {
-        if was_merged {
-            super::remove_shards(job, key).ok();
-        }
-        checkpoint.remove().ok();
+        checkpoint.close(discard).ok();
     }
 }

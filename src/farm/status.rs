@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::history::{History, Run};
 use crate::checkpoint::{self, Key, Tally};
+use crate::film::ImageVersion;
 use crate::job::Job;
-use crate::node::Log;
+use crate::node::{Log, checkpoint_spec};
 use crate::output::{self, FileState, Inspection};
 use crate::storage::{self, Depth, Holder};
 
@@ -72,9 +73,13 @@ impl JobStatus {
         let frame_samples = job.region().pixels() * u64::from(job.samples);
         let frame = |&key: &Key| {
             let outputs = output::inspect(job, key.frame, key.fingerprint, depth);
-            let tallies = if outputs.is_finished() { Vec::new() } else { checkpoint::tallies(job, key, depth)? };
+            let tallies = if outputs.is_finished() {
+                Vec::new()
+            } else {
+                checkpoint::tallies(&checkpoint_spec(job, key), depth)?
+            };
             let failure = history.frames.get(&key.frame).and_then(|frame| frame.failure.as_deref());
-            Ok(frame_status(key.frame, &outputs, &tallies, failure, frame_samples))
+            Ok(frame_status(key.frame, key.image_version, &outputs, &tallies, failure, frame_samples))
         };
         let frames: Vec<_> = keys.par_iter().map(frame).collect::<storage::Result<_>>()?;
         let holds = frames.iter().flat_map(|frame| &frame.holders);
@@ -112,7 +117,14 @@ impl JobStatus {
     }
 }
 
-fn frame_status(frame: u32, outputs: &Inspection, tallies: &[Tally], failure: Option<&str>, all: u64) -> FrameStatus {
+fn frame_status(
+    frame: u32,
+    version: ImageVersion,
+    outputs: &Inspection,
+    tallies: &[Tally],
+    failure: Option<&str>,
+    all: u64,
+) -> FrameStatus {
     let (_, worst) = outputs.worst();
     let hold =
         |tally: &Tally| Some(Hold { holder: tally.holder.clone()?, shard: tally.shard.map(|it| it.to_string()) });
@@ -134,17 +146,26 @@ fn frame_status(frame: u32, outputs: &Inspection, tallies: &[Tally], failure: Op
         (true, _, _) => Some("its checkpoint is damaged".into()),
         (_, true, true) => Some("its shards are ready to merge".into()),
         (_, true, false) => Some("it is ready to be written from its checkpoint".into()),
-        _ => None,
+        _ => tallies.iter().find_map(|tally| {
+            let what = if tally.shard.is_some() { "it has shards that are" } else { "its checkpoint is" };
+            Some(format!("{what} {}", tally.other_release.filter(|_| tally.pixel_samples == 0)?))
+        }),
     };
     let (state, reason) = match (worst, failure) {
-        (FileState::Finished { .. }, _) => (State::Done, None),
+        (FileState::Finished { .. }, _) => {
+            (State::Done, outputs.other_release(version).map(|why| format!("it is {why}")))
+        }
         _ if !holders.is_empty() => (State::Partial, None),
         (_, Some(failure)) => (State::Failed, Some(failure.into())),
         (FileState::Damaged(_) | FileState::Foreign(_), _) => (State::Damaged, Some(outputs.reason())),
         (FileState::Short { .. }, _) => (State::Partial, about_checkpoint.or_else(|| Some(format!("it {worst}")))),
         _ if saved > 0 => (State::Partial, about_checkpoint),
         _ if is_damaged => (State::Damaged, about_checkpoint),
-        (FileState::Stale(why), _) => (State::Stale, Some(why.clone())),
+        (FileState::Missing, _) if about_checkpoint.is_some() => (State::Missing, about_checkpoint),
+        (FileState::Stale(why), _) => (
+            State::Stale,
+            Some([Some(why.clone()), about_checkpoint].into_iter().flatten().collect::<Vec<_>>().join("; ")),
+        ),
         _ if outputs.files.iter().all(|(_, state)| state == worst) => (State::Missing, None),
         _ => (State::Missing, Some(outputs.reason())),
     };
@@ -156,7 +177,7 @@ mod tests {
     use super::*;
 
     fn saved(pixel_samples: u64, shard: &str) -> Tally {
-        Tally { shard: shard.parse().ok(), pixel_samples, holder: None, damaged: false }
+        Tally { shard: shard.parse().ok(), pixel_samples, holder: None, damaged: false, other_release: None }
     }
 
     #[test]
@@ -177,8 +198,8 @@ mod tests {
             (stale(), vec![], None, (State::Stale, 0.0)),
             (stale(), vec![saved(50, "")], None, (State::Partial, 0.5)),
         ] {
-            let outputs = Inspection { files: vec![("a.exr".into(), file)] };
-            let found = frame_status(1, &outputs, &tallies, failure, 100);
+            let outputs = Inspection { files: vec![("a.exr".into(), file)], image_versions: Vec::new() };
+            let found = frame_status(1, ImageVersion::FIRST, &outputs, &tallies, failure, 100);
             assert_eq!((found.state, found.fraction), expected, "{outputs:?}");
         }
     }

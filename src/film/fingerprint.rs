@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// first twelve.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
+#[allow(unnameable_types, reason = "it is reachable only as the source of a conversion")]
 pub struct Fingerprint(pub [u8; 32]);
 
 impl From<blake3::Hash> for Fingerprint {

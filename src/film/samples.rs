@@ -7,6 +7,7 @@ use super::SampleRange;
 /// Kept as sorted ranges that neither overlap nor touch, so equal sets compare equal however they were built.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "Vec<[u32; 2]>", from = "Vec<[u32; 2]>")]
+#[allow(unnameable_types, reason = "it is reachable only as the source of a conversion")]
 pub struct SampleSet(Vec<SampleRange>);
 
 impl SampleSet {

@@ -9,6 +9,7 @@ mod options;
 mod outcome;
 mod run;
 mod schedule;
+mod stop;
 mod threads;
 mod workers;
 
@@ -17,10 +18,13 @@ use std::sync::Arc;
 pub use events::event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
 pub use events::log::Log;
 pub use frames::merge::{dry_merge, keys, keys_and_slate, merge};
-pub use frames::plan::{Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, dry_run};
+pub use frames::plan::{
+    Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, checkpoint_spec, dry_run,
+};
 pub use frames::source::load_job;
-pub use options::{Options, PixelSample, Shard, Stop};
+pub use options::{Options, PixelSample, Shard};
 pub use outcome::{Failure, Outcome, Status};
+pub use stop::Stop;
 pub use workers::health::{Quarantine, clear_quarantine, quarantine_of};
 
 use crate::device::DeviceList;
@@ -60,9 +64,15 @@ impl Node {
     /// Loads the job's scene and renders what is missing. `on_event` is called on this thread, first with
     /// `job_started` and last with `job_finished`, whatever goes wrong. Rendering never waits for it.
     pub fn run(&mut self, job: &Job, on_event: &mut dyn FnMut(&Event)) -> Outcome {
+        self.run_cancellable(job, &Stop::default(), on_event)
+    }
+
+    /// Likewise, and `cancel` stops this run alone.
+    pub fn run_cancellable(&mut self, job: &Job, cancel: &Stop, on_event: &mut dyn FnMut(&Event)) -> Outcome {
+        let stop = Stop::either([&self.stop, cancel]);
         let (sender, events) = crossbeam_channel::unbounded();
         let mut log = self.options.only_sample.is_none().then(|| Log::new(job));
-        let run = Run::begin(&mut self.pool, job, &self.options, &self.override_arguments, &self.stop, sender);
+        let run = Run::begin(&mut self.pool, job, &self.options, &self.override_arguments, &stop, sender);
         std::thread::scope(|scope| {
             let scheduler = scope.spawn(|| run.finish());
             for event in events {

@@ -6,7 +6,8 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::stamp::{self, Stamp};
-use crate::film::Fingerprint;
+use crate::checkpoint::OtherRelease;
+use crate::film::{Fingerprint, ImageVersion};
 use crate::job::{Job, Output, OutputFormat};
 use crate::storage::Depth;
 
@@ -51,11 +52,19 @@ impl fmt::Display for FileState {
 #[derive(Clone, Debug)]
 pub struct Inspection {
     pub files: Vec<(PathBuf, FileState)>,
+    /// Of each that is whole.
+    pub image_versions: Vec<ImageVersion>,
 }
 
 impl Inspection {
     pub fn is_finished(&self) -> bool {
         self.files.iter().all(|(_, state)| matches!(state, FileState::Finished { .. }))
+    }
+
+    /// Says so if the frame is finished, but not all in the image version `ours`. It counts as finished all the same.
+    pub fn other_release(&self, ours: ImageVersion) -> Option<OtherRelease> {
+        let &found = self.image_versions.iter().find(|&&version| version != ours)?;
+        self.is_finished().then_some(OtherRelease::ImageVersion { found, ours })
     }
 
     /// Whether every output is as tilefarm wrote it, of whatever scene and settings: what `--keep-finished` leaves alone.
@@ -84,13 +93,13 @@ impl Inspection {
 }
 
 pub fn inspect(job: &Job, frame: u32, fingerprint: Fingerprint, depth: Depth) -> Inspection {
+    let mut image_versions = Vec::new();
     let files = job.outputs.iter().map(|output| {
         let path = output.path(frame);
-        let state = read_stamp(&path, output.format, depth)
-            .map_or_else(|state| state, |it| judge(&it, job, output, fingerprint));
-        (path, state)
+        let stamp = read_stamp(&path, output.format, depth).inspect(|stamp| image_versions.push(stamp.image_version));
+        (path, stamp.map_or_else(|state| state, |it| judge(&it, job, output, fingerprint)))
     });
-    Inspection { files: files.collect() }
+    Inspection { files: files.collect(), image_versions }
 }
 
 fn judge(stamp: &Stamp, job: &Job, output: &Output, fingerprint: Fingerprint) -> FileState {

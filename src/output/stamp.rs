@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::formats::{exr, jpeg, png};
-use crate::film::{Film, Fingerprint, Skipped};
+use crate::film::{Film, Fingerprint, ImageVersion, Skipped};
 use crate::job::{Compositing, FileSettings, Job, Output, OutputFormat};
 
 /// The seal comes first in the text, so its place is known: 16 hex digits of length, then 32 of hash.
@@ -22,7 +22,8 @@ pub struct Stamp {
     seal: String,
     version: u32,
     pub fingerprint: Fingerprint,
-    look: u32,
+    #[serde(rename = "look")]
+    pub image_version: ImageVersion,
     /// The fewest that a pixel has, of those that adaptive sampling has not stopped.
     pub samples: u32,
     /// Only if some pixels have more.
@@ -94,7 +95,7 @@ struct Recipe {
 
 impl Stamp {
     /// It has no settings yet, since they depend on the file's format.
-    pub fn new(job: &Job, frame: u32, fingerprint: Fingerprint, look: u32, film: &Film) -> Self {
+    pub fn new(job: &Job, frame: u32, fingerprint: Fingerprint, image_version: ImageVersion, film: &Film) -> Self {
         let (samples, most) = film.sample_counts();
         let mut skipped = film.skipped();
         let skipped_samples = skipped.iter().map(|pixel| u64::from(pixel.samples.count())).reduce(|a, b| a + b);
@@ -109,7 +110,7 @@ impl Stamp {
             seal: "0".repeat(SEAL_DIGITS),
             version: 1,
             fingerprint,
-            look,
+            image_version,
             samples,
             most_samples: (most > samples).then_some(most),
             pixel_samples: job.noise_threshold.map(|_| film.pixel_samples()),

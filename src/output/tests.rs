@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::*;
 use crate::film::tests::{by, film, job, picture, range, render, result};
-use crate::film::{Film, Fingerprint, Grid, TileId, Unit};
+use crate::film::{Film, Fingerprint, Grid, ImageVersion, TileId, Unit};
 use crate::job::{ColorSpace, ExrCompression, FileSettings, Job, Output, Resolution, View};
 use crate::scene::{FrameMetadata, Scene};
 use crate::storage;
@@ -25,7 +25,7 @@ fn slate() -> FrameMetadata {
 fn write(job: &Job, film: &Film) -> Images {
     let Grid { width, height, .. } = film.grid();
     let job = &Job { resolution: Resolution { width, height }, ..job.clone() };
-    let mut images = Images::encode(job, &slate(), 1, FINGERPRINT, 1, film);
+    let mut images = Images::encode(job, &slate(), 1, FINGERPRINT, ImageVersion::FIRST, film);
     images.write(false).unwrap();
     images
 }
@@ -219,15 +219,17 @@ fn a_frame_with_more_samples_is_replaced_only_by_a_restart() {
     fs::remove_file(&write(&job, &film(8, 16)).paths[1]).unwrap();
     write(&job, &film(8, 8));
     assert_eq!(states(&job, Depth::Quick), [16, 8].map(|samples| FileState::Finished { samples }));
-    Images::encode(&job, &slate(), 1, FINGERPRINT, 1, &film(8, 8)).write(true).unwrap();
+    Images::encode(&job, &slate(), 1, FINGERPRINT, ImageVersion::FIRST, &film(8, 8)).write(true).unwrap();
     assert_eq!(states(&job, Depth::Quick)[0], FileState::Finished { samples: 8 });
 }
 
 #[test]
 fn a_black_or_blown_out_frame_gets_a_warning_whose_cure_works() {
     let (_root, job) = job();
-    let warnings =
-        |exposure| Images::encode(&Job { exposure, ..job.clone() }, &slate(), 1, FINGERPRINT, 1, &film(8, 8)).warnings;
+    let warnings = |exposure| {
+        Images::encode(&Job { exposure, ..job.clone() }, &slate(), 1, FINGERPRINT, ImageVersion::FIRST, &film(8, 8))
+            .warnings
+    };
     assert!(warnings(-10.0)[0].starts_with("frame 1 is almost black; try `exposure: -2`"));
     assert!(warnings(10.0)[0].starts_with("frame 1 is blown out; try `exposure: -2`"));
     assert!(warnings(-2.0).is_empty() && warnings(0.0).is_empty());

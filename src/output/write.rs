@@ -14,7 +14,7 @@ use super::inspect::{FileState, read_stamp};
 use super::passes::Layers;
 use super::stamp::{self, Stamp};
 use super::{Denoiser, Picture};
-use crate::film::{Channel, Film, Fingerprint};
+use crate::film::{Channel, Film, Fingerprint, ImageVersion};
 use crate::job::{FileSettings, Job, Output, OutputFormat};
 use crate::scene::FrameMetadata;
 use crate::storage::{self, Context, Depth};
@@ -23,7 +23,7 @@ use crate::storage::{self, Context, Depth};
 pub struct Images {
     frame: u32,
     unwritten: Vec<Image>,
-    to_denoise: Option<Makings>,
+    to_denoise: Option<Ingredients>,
     /// All of them, in the job's order.
     pub paths: Vec<PathBuf>,
     /// Whole sentences that name the frame or the file. `write` adds to them, even when it fails.
@@ -38,13 +38,13 @@ struct Image {
 }
 
 /// What a frame's outputs are made from.
-struct Makings {
+struct Ingredients {
     picture: Picture,
     layers: Layers,
     stamp: Stamp,
 }
 
-impl Makings {
+impl Ingredients {
     fn encode(&self, job: &Job, frame: u32, denoised: bool) -> Vec<Image> {
         let image = |output: &Output| {
             let (format, stamp) = (output.format, self.stamp.for_output(job, output));
@@ -62,29 +62,30 @@ impl Images {
         slate: &FrameMetadata,
         frame: u32,
         fingerprint: Fingerprint,
-        look: u32,
+        image_version: ImageVersion,
         film: &Film,
     ) -> Self {
         let picture = Picture::of(film, job);
         let has_exr = job.outputs.iter().any(|output| output.format == OutputFormat::Exr);
         let layers = if has_exr { Layers::of(job, slate, frame, film) } else { Layers::default() };
-        let makings = Makings { picture, layers, stamp: Stamp::new(job, frame, fingerprint, look, film) };
+        let ingredients =
+            Ingredients { picture, layers, stamp: Stamp::new(job, frame, fingerprint, image_version, film) };
         let (unwritten, warnings) =
-            rayon::join(|| makings.encode(job, frame, false), || warnings(job, film, &makings.picture));
-        let warnings = warnings.iter().chain(&makings.layers.warnings).map(|what| format!("frame {frame} {what}"));
+            rayon::join(|| ingredients.encode(job, frame, false), || warnings(job, film, &ingredients.picture));
+        let warnings = warnings.iter().chain(&ingredients.layers.warnings).map(|what| format!("frame {frame} {what}"));
         Self {
             frame,
             paths: job.outputs.iter().map(|output| output.path(frame)).collect(),
             unwritten,
             warnings: warnings.collect(),
-            to_denoise: job.denoise.then_some(makings),
+            to_denoise: job.denoise.then_some(ingredients),
         }
     }
 
     /// Encodes the denoised outputs, which leaves them to be written. An error is a sentence that names the frame.
     pub fn denoise(&mut self, job: &Job, film: &Film, denoiser: &Denoiser) -> Result<(), String> {
-        let Some(mut makings) = self.to_denoise.take() else { return Ok(()) };
-        let (frame, picture) = (self.frame, &mut makings.picture);
+        let Some(mut ingredients) = self.to_denoise.take() else { return Ok(()) };
+        let (frame, picture) = (self.frame, &mut ingredients.picture);
         let padding = Padding([picture.width, picture.height]);
         let planes = || {
             let albedo = film.map(|pixel| pixel.mean(Channel::DenoisingAlbedo));
@@ -101,7 +102,7 @@ impl Images {
         // Light that is smeared into a clear pixel would be added to whatever lies behind it.
         let pixels = picture.pixels.iter_mut().zip(picture.alpha.iter().flatten());
         pixels.filter(|(_, alpha)| **alpha == 0.0).for_each(|(pixel, _)| *pixel = [0.0; 3]);
-        self.unwritten.extend(makings.encode(job, frame, true));
+        self.unwritten.extend(ingredients.encode(job, frame, true));
         Ok(())
     }
 

@@ -21,6 +21,3 @@ pub use buffer::{Buffer, ContentHash};
 pub use fingerprint::fingerprint;
 pub use packed::Pack;
 pub use packer::Packer;
-
-/// Rises only when a build changes the image that a job converges to.
-pub const LOOK: u32 = 1;

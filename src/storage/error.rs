@@ -9,6 +9,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// A failed file operation. Its message names the file, the cause and the cure.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {action} {}: {cause}{}", path.display(), cure(cause))]
+#[allow(unnameable_types, reason = "it is reachable only as the source of a conversion")]
 pub struct Error {
     pub action: &'static str,
     pub path: PathBuf,

@@ -39,8 +39,8 @@ impl Preview {
         }
         let mut written = 0;
         for &key in unfinished {
-            let Some(film) = checkpoint::so_far(&job, key)? else { continue };
-            let mut images = Images::encode(&target, &slate, key.frame, key.fingerprint, key.look, &film);
+            let Some(film) = checkpoint::so_far(&node::checkpoint_spec(&job, key))? else { continue };
+            let mut images = Images::encode(&target, &slate, key.frame, key.fingerprint, key.image_version, &film);
             let result = images.write(true);
             images.warnings.iter().for_each(console::warning);
             result?;

@@ -52,8 +52,7 @@ pub struct Runner<'a> {
 /// What a runner carries from job to job.
 #[derive(Default)]
 struct Session {
-    /// With the flag that stops it, which cannot be lowered again.
-    node: Option<(Node, Stop)>,
+    node: Option<Node>,
     inbox: Inbox,
     clash_free: ClashFree,
     /// Jobs that are sound, but not with this runner's overrides.
@@ -275,13 +274,8 @@ impl Runner<'_> {
         log: &Log,
         session: &mut Session,
     ) -> Result<Outcome, Failure> {
-        let (mut node, halt) = match session.node.take() {
-            Some(warm) => warm,
-            None => {
-                let halt = Stop::default();
-                (Node::start(self.options.clone(), halt.clone())?, halt)
-            }
-        };
+        let mut node = session.node.take().map_or_else(|| Node::start(self.options.clone(), Stop::default()), Ok)?;
+        let halt = Stop::default();
         node.set_override_arguments(ticket.overrides(&self.overrides).words());
         let Runner { spool, policy, stop, on_event, describe, .. } = self;
         let (running, ended) = mpsc::channel::<()>();
@@ -295,7 +289,7 @@ impl Runner<'_> {
                 }
             });
             let _running = running;
-            node.run(job, &mut |event| {
+            node.run_cancellable(job, halt, &mut |event| {
                 if matches!(event.kind, EventKind::Checkpoint { .. } | EventKind::FrameFinished { .. })
                     && ticket.note_progress()
                 {
@@ -306,7 +300,7 @@ impl Runner<'_> {
                 on_event(event);
             })
         });
-        session.node = (!halt.requested()).then_some((node, halt));
+        session.node = Some(node);
         Ok(outcome)
     }
 

@@ -8,6 +8,7 @@ pub const MAX_FRAMES: usize = 1_000_000;
 
 /// At least one frame number, in increasing order, with none twice.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(unnameable_types, reason = "it is reachable only as the source of a conversion")]
 pub struct Frames(Vec<u32>);
 
 impl Frames {

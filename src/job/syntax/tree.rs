@@ -1,5 +1,7 @@
 //! A manifest as a tree of values, each of which knows where it was written.
 
+#![allow(unnameable_types, reason = "they are reachable only through conversions")]
+
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;

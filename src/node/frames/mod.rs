@@ -1,7 +1,10 @@
 //! A job's frames: what each needs, its film while it is open, and finishing it. Nothing here needs a device.
 
 pub mod adaptive;
+pub mod finish;
 pub mod merge;
 pub mod plan;
+pub mod scope;
 pub mod shared_film;
 pub mod source;
+pub mod visit;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::source::Source;
-use crate::checkpoint::{self, Key};
+use crate::checkpoint::{self, Key, Spec};
 use crate::job::Job;
 use crate::node::{Failure, Options, Status, Stop};
 use crate::output::{self, Denoiser, Depth};
@@ -34,29 +34,42 @@ pub struct FramePlan {
     pub reason: String,
 }
 
-/// What a frame's outputs say, with the reason.
+/// Whether a frame needs work, going by its outputs, and why.
 pub enum Need {
-    Nothing(String),
+    /// With `other_release`, it is finished in another image version.
+    Nothing {
+        reason: String,
+        other_release: bool,
+    },
     Work(String),
 }
 
+pub fn checkpoint_spec(job: &Job, key: Key) -> Spec {
+    let (dir, output) = (job.checkpoint.dir.clone(), job.outputs[0].path(key.frame));
+    Spec { key, dir, output, size: job.region().size, channels: job.channels(), samples: job.samples }
+}
+
 pub fn need(job: &Job, options: &Options, key: Key) -> Need {
-    if key.wanted(job).count() == 0 {
-        return Need::Nothing(format!("none of the {} samples falls to this shard", job.samples));
+    let nothing = |reason| Need::Nothing { reason, other_release: false };
+    if checkpoint_spec(job, key).wanted().count() == 0 {
+        return nothing(format!("none of the {} samples falls to this shard", job.samples));
     }
     if options.restart {
         return Need::Work("--restart was given".into());
     }
     let judge = |depth| match output::inspect(job, key.frame, key.fingerprint, depth) {
-        found if found.is_finished() => Need::Nothing(found.reason()),
+        found if found.is_finished() => match found.other_release(key.image_version) {
+            Some(why) => Need::Nothing { reason: format!("{}, {why}", found.reason()), other_release: true },
+            None => nothing(found.reason()),
+        },
         found if options.keep_finished && found.is_whole() => {
-            Need::Nothing(format!("{}, but --keep-finished was given", found.reason()))
+            nothing(format!("{}, but --keep-finished was given", found.reason()))
         }
         found => Need::Work(found.reason()),
     };
     // Only a frame that looks finished is worth reading to its end.
     match judge(Depth::Quick) {
-        Need::Nothing(_) => judge(Depth::Thorough),
+        Need::Nothing { .. } => judge(Depth::Thorough),
         work => work,
     }
 }
@@ -75,11 +88,12 @@ pub fn dry_run(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure> 
 
 fn action(job: &Job, options: &Options, key: Key) -> Result<(Action, String), Failure> {
     let reason = match need(job, options, key) {
-        Need::Nothing(reason) => return Ok((Action::Skip, reason)),
+        Need::Nothing { reason, .. } => return Ok((Action::Skip, reason)),
         Need::Work(reason) => reason,
     };
-    let (survey, wanted) = (checkpoint::survey(job, key)?, key.wanted(job));
-    Ok(match (survey.holder, survey.film.filter(|_| !options.restart)) {
+    let spec = checkpoint_spec(job, key);
+    let (saved, wanted) = (checkpoint::inspect(&spec)?, spec.wanted());
+    Ok(match (saved.holder, saved.film.filter(|_| !options.restart)) {
         (Some(holder), _) => (Action::Skip, format!("{holder} is rendering it")),
         (_, Some(film)) if film.covers(wanted) && key.shard.is_some() => (Action::Skip, SHARD_IS_SAVED.into()),
         (_, Some(film)) if film.covers(wanted) => (Action::Write, format!("{reason}; its checkpoint has every sample")),
@@ -88,10 +102,10 @@ fn action(job: &Job, options: &Options, key: Key) -> Result<(Action, String), Fa
                 100.0 * film.progress(job.samples) as f64 / (job.region().pixels() as f64 * f64::from(wanted.count()));
             (Action::Resume, format!("{reason}; its checkpoint has {:.0}% of the samples", percent.min(99.0)))
         }
-        _ if survey.outdated && !options.restart => {
+        _ if saved.outdated && !options.restart => {
             (Action::Render, format!("{reason}; its checkpoint is of another scene or other settings"))
         }
-        _ => (Action::Render, [vec![reason], survey.warnings].concat().join("; ")),
+        _ => (Action::Render, [vec![reason], saved.warnings].concat().join("; ")),
     })
 }
 

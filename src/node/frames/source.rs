@@ -7,15 +7,17 @@ use std::sync::Arc;
 use indicatif::HumanBytes;
 
 use crate::checkpoint::Key;
-use crate::film::{Block, Shard};
+use crate::film::{Block, ImageVersion, Shard};
+use crate::identity;
 use crate::job::{self, Job, Overrides};
 use crate::node::{Failure, Status};
-use crate::pack::{self, LOOK, Pack, Packer};
+use crate::pack::{self, Pack, Packer};
 use crate::scene::{self, FrameMetadata, Notice, Scene};
 
 pub struct Source {
     job: Arc<Job>,
     scene: Arc<Scene>,
+    image_version: ImageVersion,
     /// Made for the first frame that needs rendering, so a finished job builds no BVH.
     packer: Option<Packer>,
 }
@@ -23,7 +25,7 @@ pub struct Source {
 impl Source {
     pub fn load(job: Arc<Job>) -> Result<Self, Failure> {
         let scene = scene::load(&job).map_err(|error| Failure::new(Status::BadInput, error))?;
-        Ok(Self { job, scene: Arc::new(scene), packer: None })
+        Ok(Self { image_version: identity::image_version(&job, &scene), job, scene: Arc::new(scene), packer: None })
     }
 
     pub fn notices(&self) -> Vec<String> {
@@ -35,7 +37,12 @@ impl Source {
     }
 
     pub fn key(&self, frame: u32, shard: Option<Shard>) -> Key {
-        Key { frame, fingerprint: pack::fingerprint(&self.scene, &self.job, frame), look: LOOK, shard }
+        Key {
+            frame,
+            fingerprint: pack::fingerprint(&self.scene, &self.job, frame),
+            image_version: self.image_version,
+            shard,
+        }
     }
 
     pub fn pack(&mut self, frame: u32) -> Result<Pack, Failure> {

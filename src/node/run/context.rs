@@ -7,12 +7,12 @@ use crossbeam_channel::Sender;
 
 use crate::checkpoint::{Checkpoint, Key};
 use crate::job::Job;
+use crate::node::frames::scope::{Emit, JobScope};
 use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::{Backlog, FrameKey};
 use crate::node::{EventKind, Failure, Options, Status, Stop};
 use crate::pack::Pack;
 use crate::scene::FrameMetadata;
-use crate::storage;
 
 /// A frame that this run holds.
 pub struct PreparedFrame {
@@ -67,35 +67,21 @@ impl RunContext {
         self.messages.send(message).is_ok()
     }
 
-    pub fn emit(&self, event: EventKind) {
-        self.tell(RunMessage::Event(event));
-    }
-
-    pub fn warn(&self, message: String) {
-        self.emit(EventKind::Warning { message });
-    }
-
-    pub fn ride_out<T>(&self, attempt: impl FnMut() -> storage::Result<T>) -> storage::Result<T> {
-        ride_out(&self.options, &self.winding_up, |message| self.warn(message), attempt)
+    pub fn scope(&self) -> JobScope<'_> {
+        JobScope {
+            job: &self.job,
+            options: &self.options,
+            stop: &self.stop,
+            winding_up: &self.winding_up,
+            events: self,
+        }
     }
 }
 
-/// Tries a file operation until it works, `--storage-wait` is over or `stop` is raised, and warns once.
-pub fn ride_out<T>(
-    options: &Options,
-    stop: &Stop,
-    warn: impl FnOnce(String),
-    attempt: impl FnMut() -> storage::Result<T>,
-) -> storage::Result<T> {
-    let (patience, mut warn) = (options.storage_wait, Some(warn));
-    let keep_trying = |error: &storage::Error| {
-        let going_on = !stop.requested();
-        if let Some(warn) = warn.take_if(|_| going_on) {
-            warn(format!("{error}; trying again for {}", humantime::format_duration(patience)));
-        }
-        going_on
-    };
-    storage::ride_out(patience, keep_trying, attempt)
+impl Emit for RunContext {
+    fn emit(&self, event: EventKind) {
+        self.tell(RunMessage::Event(event));
+    }
 }
 
 pub fn interrupted(options: &Options) -> Failure {

@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 
 use super::context::{PreparedFrame, Request, RunContext, RunMessage};
-use crate::checkpoint::{self, Checkpoint, Claim, Key};
+use crate::checkpoint::{Checkpoint, Claim, Key};
 use crate::film::{Film, Grid, Patches, Rect, SampleRange};
 use crate::job::{Job, PATCH_SIDE, Region, Resolution};
 use crate::node::frames::adaptive::ConvergenceTest;
-use crate::node::frames::plan::{self, Need};
+use crate::node::frames::finish::Origin;
+use crate::node::frames::plan;
 use crate::node::frames::shared_film::SharedFilm;
 use crate::node::frames::source::Source;
+use crate::node::frames::visit::{self, FinishedFrames, Visitor};
 use crate::node::schedule::Backlog;
 use crate::node::{EventKind, Failure, PixelSample, Status};
 use crate::output;
@@ -34,77 +36,63 @@ struct Feeder {
     /// The run loop has allowed it to prepare a frame, and it has not yet prepared one.
     permitted: bool,
     folders_checked: bool,
+    finished: FinishedFrames,
 }
 
 /// The body of the thread. It ends early if `permits` is dropped.
 pub fn feed(context: RunContext, permits: Receiver<()>) {
     let ended = plan::source_for(Arc::clone(&context.job), &context.options).and_then(|source| {
-        Feeder { context: context.clone(), source, permits, permitted: false, folders_checked: false }.run()
+        let finished = FinishedFrames::new(Origin::Render);
+        Feeder { context: context.clone(), source, finished, permits, permitted: false, folders_checked: false }.run()
     });
     context.tell(RunMessage::FeederEnded(ended));
+}
+
+impl Visitor for Feeder {
+    fn visit(&mut self, frame: u32) -> Result<Option<Holder>, Failure> {
+        let message = match self.prepare(frame) {
+            Ok(Visit::Held(holder)) => return Ok(Some(holder)),
+            Ok(Visit::Skipped(reason)) => RunMessage::Event(EventKind::FrameSkipped { frame, reason }),
+            Ok(Visit::Prepared(prepared)) => {
+                self.permitted = false;
+                RunMessage::Prepared(prepared)
+            }
+            Err(Failure { status: Status::FrameFailed, message }) => {
+                RunMessage::Event(EventKind::FrameFailed { frame, message: format!("frame {frame}: {message}") })
+            }
+            Err(failure) => return Err(failure),
+        };
+        if self.context.tell(message) { Ok(None) } else { Err(abandoned()) }
+    }
+
+    fn wait_to_revisit(&mut self) -> Result<(), Failure> {
+        self.ask(Request::Revisit)
+    }
 }
 
 impl Feeder {
     fn run(&mut self) -> Result<(), Failure> {
         let job = Arc::clone(&self.context.job);
-        self.source.notices().into_iter().for_each(|notice| self.context.warn(notice));
+        self.source.notices().into_iter().for_each(|notice| self.context.scope().warn(notice));
         for (x, y) in self.context.options.inject.poisons() {
             if let Some(bounds) = outside(&job, x, y) {
-                self.context.warn(format!("poison={x}:{y} lies outside {bounds}, so it stages no fault"));
+                self.context.scope().warn(format!("poison={x}:{y} lies outside {bounds}, so it stages no fault"));
             }
         }
         if self.context.options.only_sample.is_none() {
             output::sweep_folders(&job, job.frames.iter());
         }
-        let mut held = self.visit_all(job.frames.iter())?;
-        while let Some((frame, holder)) = held.first() {
-            let others = if held.len() > 1 { format!(" and {} more", held.len() - 1) } else { String::new() };
-            let message = format!("{holder} holds frame {frame}{others}; run this again once it has ended");
-            self.ask(Request::Revisit)?;
-            let still_held = self.visit_all(held.iter().map(|(frame, _)| *frame))?;
-            if still_held.len() == held.len() {
-                return Err(Failure::new(Status::Interrupted, message));
-            }
-            held = still_held;
-        }
-        Ok(())
+        visit::visit_all(&job, self)
     }
 
-    /// Gives the frames that other runs hold.
-    fn visit_all(&mut self, frames: impl Iterator<Item = u32>) -> Result<Vec<(u32, Holder)>, Failure> {
-        let mut held = Vec::new();
-        for frame in frames {
-            let message = match self.visit(frame) {
-                Ok(Visit::Held(holder)) => {
-                    held.push((frame, holder));
-                    continue;
-                }
-                Ok(Visit::Skipped(reason)) => RunMessage::Event(EventKind::FrameSkipped { frame, reason }),
-                Ok(Visit::Prepared(prepared)) => {
-                    self.permitted = false;
-                    RunMessage::Prepared(prepared)
-                }
-                Err(Failure { status: Status::FrameFailed, message }) => {
-                    RunMessage::Event(EventKind::FrameFailed { frame, message: format!("frame {frame}: {message}") })
-                }
-                Err(failure) => return Err(failure),
-            };
-            if !self.context.tell(message) {
-                return Err(abandoned());
-            }
-        }
-        Ok(held)
-    }
-
-    fn visit(&mut self, frame: u32) -> Result<Visit, Failure> {
+    fn prepare(&mut self, frame: u32) -> Result<Visit, Failure> {
         let context = self.context.clone();
-        let (job, options) = (&*context.job, &*context.options);
+        let (job, options, scope) = (&*context.job, &*context.options, context.scope());
         let key = self.source.key(frame, options.shard);
         if let Some(sample) = options.only_sample {
             return self.prepare_lone_sample(key, sample);
         }
-        if let Need::Nothing(reason) = plan::need(job, options, key) {
-            checkpoint::tidy(job, key, false);
+        if let Some(reason) = self.finished.reason_to_skip(scope, &self.source, key) {
             return Ok(Visit::Skipped(reason));
         }
         if !std::mem::replace(&mut self.folders_checked, true) {
@@ -114,24 +102,24 @@ impl Feeder {
             }
         }
         self.get_permit()?;
-        let started = Instant::now();
-        let mut checkpoint = match context.ride_out(|| Checkpoint::claim(job, key))? {
-            Claim::Ours(checkpoint) => checkpoint,
+        let (started, spec) = (Instant::now(), plan::checkpoint_spec(job, key));
+        let mut checkpoint = match scope.ride_out(|| Checkpoint::claim(&spec))? {
+            Claim::Ours(checkpoint) => *checkpoint,
             Claim::Held(holder) => return Ok(Visit::Held(holder)),
         };
         // Another run may have finished it in the meantime.
-        if let Need::Nothing(reason) = plan::need(job, options, key) {
+        if let Some(reason) = self.finished.reason_to_skip(scope, &self.source, key) {
             return Ok(Visit::Skipped(reason));
         }
         let mut film = if options.restart {
-            context.ride_out(|| checkpoint.restart(job, tile_size(job)))?
+            scope.ride_out(|| checkpoint.restart(tile_size(job)))?
         } else {
-            let resumed = context.ride_out(|| checkpoint.resume(job, tile_size(job)))?;
-            resumed.warnings.into_iter().for_each(|warning| context.warn(format!("frame {frame}: {warning}")));
+            let resumed = scope.ride_out(|| checkpoint.resume(tile_size(job)))?;
+            resumed.warnings.into_iter().for_each(|warning| scope.warn(format!("frame {frame}: {warning}")));
             resumed.film
         };
         let held = |tile| film.tile(tile).samples.clone();
-        let mut backlog = Backlog::new(film.grid(), key.wanted(job), held, options.time_limit.is_some());
+        let mut backlog = Backlog::new(film.grid(), spec.wanted(), held, options.time_limit.is_some());
         backlog.pixel_blocks = film.channels().blocks();
         let convergence = ConvergenceTest::of(job);
         if let Some(convergence) = convergence {

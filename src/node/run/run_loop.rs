@@ -16,6 +16,7 @@ use super::writer::{self, WriterCommand};
 use crate::device::Fault;
 use crate::job::Job;
 use crate::node::events::wording;
+use crate::node::frames::finish::Rendering;
 use crate::node::schedule::{Command, FrameKey, FrameSummary, Order, Report, WorkerId};
 use crate::node::workers::driver::RenderTarget;
 use crate::node::workers::health;
@@ -51,6 +52,8 @@ pub struct Run<'a> {
     /// `None` once the feeder has ended, or is no longer wanted.
     permits: Option<Sender<()>>,
     request: Option<Request>,
+    /// Each thread that may lock a frame keeps a clone, so that the next run can tell when they have all ended.
+    alive: Arc<()>,
     /// How long the last frame took to prepare.
     preparation: Duration,
     /// Quarantines that are still being announced, and when the latest began.
@@ -66,7 +69,7 @@ impl<'a> Run<'a> {
         stop: &Stop,
         events: Sender<Event>,
     ) -> Self {
-        pool.begin_job();
+        let alive = pool.begin_job();
         let ((sender, messages), (permits, permitted)) =
             (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
         let context = RunContext {
@@ -79,8 +82,11 @@ impl<'a> Run<'a> {
         let samples = options.shard.map_or(job.samples, |shard| shard.samples(job.samples).count());
         let frames = job.frames.count() as u64;
         let stats = RunStats::new(pool.now(), frames, job.region().pixels() * u64::from(samples), options.time_limit);
-        let for_feeder = context.clone();
-        threads::spawn("feeder", move || feeder::feed(for_feeder, permitted));
+        let (for_feeder, feeder_alive) = (context.clone(), Arc::clone(&alive));
+        threads::spawn("feeder", move || {
+            feeder::feed(for_feeder, permitted);
+            drop(feeder_alive);
+        });
         let mut run = Self {
             pool,
             overrides,
@@ -91,6 +97,7 @@ impl<'a> Run<'a> {
             frames: BTreeMap::new(),
             permits: Some(permits),
             request: None,
+            alive,
             preparation: Duration::ZERO,
             announcements: (0, Instant::now()),
         };
@@ -170,7 +177,8 @@ impl<'a> Run<'a> {
         }
         let granted = match self.request {
             None => false,
-            Some(Request::Revisit) => self.frames.is_empty(),
+            // The holder may be a thread of a cancelled run, which is about to let go.
+            Some(Request::Revisit) => self.frames.is_empty() && self.pool.earlier_runs_have_ended(),
             Some(Request::Prepare) => {
                 let (pixels, workers) = (self.context.job.region().pixels(), self.pool.devices.len());
                 self.frames.len()
@@ -234,7 +242,8 @@ impl<'a> Run<'a> {
         if let Some(PixelSample { x, y, sample }) = self.context.options.only_sample {
             self.pool.scheduler.try_sample(id, PixelSample { x: x - region.x, y: y - region.y, sample });
         }
-        let writer = checkpoint.map(|it| writer::spawn(self.context.clone(), id, key, it, Arc::clone(&film), slate));
+        let writer = checkpoint
+            .map(|it| writer::spawn(self.context.clone(), id, it, Arc::clone(&film), slate, Arc::clone(&self.alive)));
         let target = pack.map(|pack| RenderTarget { pack: Arc::new(pack), film, region });
         self.frames.insert(id, OpenFrame { number: key.frame, target, writer, closing: false });
     }
@@ -321,7 +330,7 @@ impl<'a> Run<'a> {
             samples,
         };
         let devices = shares.into_iter().map(share).collect();
-        self.close(key, WriterCommand::Finish { complete, devices, render_time: took });
+        self.close(key, WriterCommand::Finish(Rendering { complete, devices, time: took }));
     }
 
     fn announce_quarantine(&mut self, worker: WorkerId, fault: &Fault) {
@@ -333,12 +342,12 @@ impl<'a> Run<'a> {
             if let Some(Err(error)) =
                 device.gpu.as_ref().map(|gpu| health::remember(&gpu.uuid, &reason, !inject.is_empty()))
             {
-                context.warn(format!("later runs will not know of this quarantine: {error}"));
+                context.scope().warn(format!("later runs will not know of this quarantine: {error}"));
             }
             if let Some(Err(why)) =
                 on_quarantine.as_ref().map(|hook| health::run_hook(hook, &device, &context.job.name, &reason))
             {
-                context.warn(why);
+                context.scope().warn(why);
             }
             context.tell(RunMessage::Announced);
         });

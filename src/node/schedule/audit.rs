@@ -28,6 +28,11 @@ impl Audit {
         self.results.first().map(|result| result.worker)
     }
 
+    /// It has been rendered more than once, and no two results agree.
+    pub fn is_disputed(&self) -> bool {
+        self.results.len() > 1
+    }
+
     pub fn renderings_by(&self, worker: WorkerId) -> usize {
         self.results.iter().filter(|result| result.worker == worker).count()
     }

@@ -42,6 +42,13 @@ struct Share {
     unchecked: bool,
 }
 
+/// Which of a worker's work is withdrawn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Redo {
+    Unchecked,
+    All,
+}
+
 #[derive(Clone, Debug)]
 pub struct Backlog {
     grid: Grid,
@@ -177,10 +184,11 @@ impl Backlog {
         }
     }
 
-    /// Starts afresh every tile with unaudited work by `worker`, since a sum cannot be taken apart, and names them.
-    pub fn redo_unchecked(&mut self, worker: WorkerId) -> Vec<TileId> {
-        let tainted =
-            |tile_state: &TileState| tile_state.shares.iter().any(|share| share.worker == worker && share.unchecked);
+    /// Starts afresh every tile with such work by `worker`, since a sum cannot be taken apart, and names them.
+    pub fn redo(&mut self, worker: WorkerId, which: Redo) -> Vec<TileId> {
+        let tainted = |tile_state: &TileState| {
+            tile_state.shares.iter().any(|share| share.worker == worker && (share.unchecked || which == Redo::All))
+        };
         let tiles: Vec<_> = self.grid.tiles().filter(|tile| tainted(&self.tiles[tile.index()])).collect();
         if tiles.is_empty() {
             return tiles;

@@ -20,10 +20,10 @@ const LAUNCH_TASKS: usize = 4096;
 const LAUNCH_PIECES: u64 = 8;
 /// A worker whose merges fall this far behind waits for them, which bounds their memory.
 const MAX_MERGING: usize = 3;
-/// Where audits are rarer than `COMMON_AUDIT`, another worker checks this share of the launches that end a frame.
+/// Where audits are rarer than `COMMON_AUDIT`, another worker checks this share of the launches late in a frame.
 const CROSS_CHECKED: f64 = 0.125;
 const COMMON_AUDIT: f64 = 0.25;
-/// A slow worker checks its own work in a frame that has only this long to go.
+/// A slow worker checks most of its own work in a frame that has only this long to go.
 const LATE_SECONDS: f64 = 0.5;
 
 /// A launch that is being filled with tasks.
@@ -151,7 +151,10 @@ impl Scheduler {
         let state = &self.workers[worker];
         // With nobody else to check its work, both copies go into one launch, and no frame waits for a second.
         let alone = !self.others(worker).any(|other| can_check(other, state));
-        let audit_rate = if state.distrusted { 1.0 } else { self.policy.audit };
+        // The CPU is too slow to check a GPU's pieces, so a suspect GPU is compared with it on all the CPU's own.
+        let tests_suspect = state.is_reference
+            && self.others(worker).any(|other| other.distrusted && other.in_service() && !other.is_reference);
+        let audit_rate = if state.distrusted || tests_suspect { 1.0 } else { self.policy.audit };
         let copies = if alone { 2 } else { 1 };
         LaunchBuilder {
             tasks: Vec::new(),
@@ -190,7 +193,7 @@ impl Scheduler {
                 let spare = self.fair_share(now, worker, ahead, true).min(pending / 2);
                 let tile = self.frames[&key].backlog.grid().rect(TileId(0)).pixels() as u64;
                 paths = if spare < tile.max(budget / LAUNCH_PIECES) { 0 } else { paths.min(spare) };
-                late = paths > 0 && (pending as f64) < self.rate() * LATE_SECONDS;
+                late = paths > 0 && (pending as f64) < self.rate() * LATE_SECONDS && load.draw() >= CROSS_CHECKED;
             } else {
                 if self.ending && self.others(worker).any(WorkerState::is_available) {
                     paths = paths.min(self.fair_share(now, worker, all_pending, false).max(budget / LAUNCH_PIECES));
@@ -265,9 +268,15 @@ impl Scheduler {
                     || can_check(&workers[checker], &workers[renderer])
             };
             let least = (0..workers.len()).filter(able).map(|checker| audit.renderings_by(checker)).min();
+            // A GPU that is always wrong would win by agreeing with itself, so the CPU breaks a tie between the two.
+            let is_next = |&checker: &WorkerId| able(&checker) && least == Some(audit.renderings_by(checker));
+            let is_for_cpu = audit.is_disputed()
+                && !workers[worker].is_reference
+                && (0..workers.len()).filter(is_next).any(|checker| workers[checker].is_reference);
             if least.is_none() && !workers[renderer].in_service() {
                 backlog.give_back(audit.piece);
             } else if able(&worker)
+                && !is_for_cpu
                 && (least == Some(audit.renderings_by(worker)) || audit.interruptions > 0)
                 && load.has_room(budget)
             {

@@ -169,8 +169,8 @@ impl Scheduler {
     }
 
     /// Adds the next worker. `pooled` ones count towards `limit_pool`.
-    pub fn add_worker(&mut self, pooled: bool, quarantined_until: Option<Duration>) {
-        let mut state = WorkerState::new(pooled, Pace::new(self.policy.launch_samples));
+    pub fn add_worker(&mut self, is_cpu: bool, pooled: bool, quarantined_until: Option<Duration>) {
+        let mut state = WorkerState::new(is_cpu, pooled, Pace::new(self.policy.launch_samples));
         if let Some(until) = quarantined_until {
             (state.phase, state.out) = (Phase::Resting { until }, Some(OutOfService::Quarantined));
         }
@@ -186,6 +186,11 @@ impl Scheduler {
     pub fn reset_job(&mut self) {
         self.frames.clear();
         self.unsettled.clear();
+        // A run that is stopped leaves orders behind. Those for devices still hold.
+        let is_for_frame = |order: &Order| {
+            matches!(order, Order::Clear(..) | Order::Rendered(..) | Order::Failed { .. } | Order::Skipped { .. })
+        };
+        self.orders.retain(|order| !is_for_frame(order));
         (self.ending, self.starved_since) = (false, None);
         for state in &mut self.workers {
             state.out.take_if(|out| *out == OutOfService::Retired);

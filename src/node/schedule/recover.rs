@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use super::backlog::Redo;
 use super::bisection::Bisection;
 use super::ladder::{Situation, Step};
 use super::work::{Command, FrameKey, Handling, WorkerId};
 use super::worker_state::{InFlight, OutOfService, Phase, WorkerState};
 use super::{Order, QUARANTINE, RetryBatch, Scheduler};
-use crate::device::Fault;
+use crate::device::{Fault, FaultClass, FaultKind};
 use crate::node::Recovery;
 
 /// An audit that is cut off this often is treated as any other failing work.
@@ -21,13 +22,16 @@ impl Scheduler {
             return;
         }
         let step = state.history.climb(&fault, Situation { starting: state.phase == Phase::Starting, last_device });
+        // What does not fit is the scene of a job that was stopped, so it says nothing of the next.
+        let is_stale = fault.class == FaultClass::TooLarge && !state.primed;
+        let step = if is_stale { Step::NewProcess(Duration::ZERO) } else { step };
         let frame = state.in_flight.front().and_then(|flight| flight.launch.frame);
         // Only a fault that costs the process can be the work's doing.
-        let sticky = matches!(step, Step::NewProcess(_));
+        let sticky = matches!(step, Step::NewProcess(_)) && !is_stale;
         if sticky {
             self.unsettled.push((worker, fault.kind));
         }
-        if fault.kind == crate::device::FaultKind::Hang {
+        if fault.kind == FaultKind::Hang {
             state.pace.start_small();
         }
         if frame.is_none() {
@@ -50,11 +54,15 @@ impl Scheduler {
     pub(super) fn on_wrong_result(&mut self, now: Duration, worker: WorkerId, frame: FrameKey) {
         let (fault, last_device) = (Fault::corrupt(), self.is_last(worker));
         self.workers[worker].distrusted = true;
-        self.redo_unchecked(worker);
+        self.redo(worker, Redo::Unchecked);
         let state = &mut self.workers[worker];
         if state.out.is_none() {
             let step = state.history.climb(&fault, Situation { starting: false, last_device });
             self.take_step(now, worker, Some(frame), fault, step);
+            // A card that is wrong in the same way every time passes the audits that it makes of itself.
+            if step == Step::Quarantine && !last_device {
+                self.redo(worker, Redo::All);
+            }
         }
     }
 

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use super::backlog::Redo;
 use super::bisection::Bisection;
 use super::ladder::Step;
 use super::work::{Findings, FrameKey, Handling, WorkerId};
-use super::worker_state::{InFlight, Phase};
+use super::worker_state::{InFlight, OutOfService, Phase};
 use super::{Order, Scheduler};
 use crate::device::{Fault, FaultClass};
 use crate::film::{SampleRange, Unit};
@@ -85,15 +86,17 @@ impl Scheduler {
         }
         findings.verdicts.into_iter().for_each(|verdict| frame.backlog.follow(verdict));
         // The launch was made before the worker was caught.
-        if unchecked && state.distrusted {
-            self.redo_unchecked(worker);
+        if state.distrusted && state.out == Some(OutOfService::Quarantined) {
+            self.redo(worker, Redo::All);
+        } else if state.distrusted && unchecked {
+            self.redo(worker, Redo::Unchecked);
         }
         wrong.into_iter().for_each(|culprit| self.on_wrong_result(now, culprit, key));
     }
 
-    pub(super) fn redo_unchecked(&mut self, worker: WorkerId) {
+    pub(super) fn redo(&mut self, worker: WorkerId, which: Redo) {
         for (&key, frame) in &mut self.frames {
-            let tiles = frame.backlog.redo_unchecked(worker);
+            let tiles = frame.backlog.redo(worker, which);
             if !tiles.is_empty() {
                 frame.audits.retain(|audit| frame.backlog.is_current(&audit.piece));
                 frame.retries.retain_mut(|batch| {

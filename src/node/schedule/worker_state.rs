@@ -51,6 +51,8 @@ pub struct InFlight {
 pub struct WorkerState {
     pub phase: Phase,
     pub out: Option<OutOfService>,
+    /// The CPU, whose arithmetic is the reference that a GPU must match.
+    pub is_reference: bool,
     /// It counts towards the N of `auto:N`.
     pub pooled: bool,
     pub class: String,
@@ -73,10 +75,11 @@ pub struct WorkerState {
 }
 
 impl WorkerState {
-    pub fn new(pooled: bool, pace: Pace) -> Self {
+    pub fn new(is_reference: bool, pooled: bool, pace: Pace) -> Self {
         Self {
             phase: Phase::Resting { until: Duration::ZERO },
             out: None,
+            is_reference,
             pooled,
             class: String::new(),
             primed: false,

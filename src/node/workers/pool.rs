@@ -1,7 +1,7 @@
 //! The node's devices, which outlive its jobs: finding them, their drivers, and the scheduler that knows their history.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
@@ -34,6 +34,8 @@ pub struct WorkerPool {
     finder: Sender<Found>,
     epoch: Instant,
     frames_opened: u64,
+    /// The tokens of runs that may still have threads, with the current one last.
+    runs: Vec<Weak<()>>,
 }
 
 impl WorkerPool {
@@ -58,6 +60,7 @@ impl WorkerPool {
             finder,
             epoch: Instant::now(),
             frames_opened: 0,
+            runs: Vec::new(),
         };
         pool.search();
         pool
@@ -73,11 +76,20 @@ impl WorkerPool {
         FrameKey(self.frames_opened)
     }
 
-    pub fn begin_job(&mut self) {
+    /// Gives a token for the run's threads to keep while they live. After a stop, some may outlive their run.
+    pub fn begin_job(&mut self) -> Arc<()> {
+        let alive = Arc::new(());
+        self.runs.retain(|run| run.strong_count() > 0);
+        self.runs.push(Arc::downgrade(&alive));
         self.scheduler.reset_job();
         if self.missing.take().is_some() {
             self.search();
         }
+        alive
+    }
+
+    pub fn earlier_runs_have_ended(&self) -> bool {
+        self.runs.iter().rev().skip(1).all(|run| run.strong_count() == 0)
     }
 
     /// Takes on the devices that a search found, and gives what the user should be told.
@@ -94,7 +106,11 @@ impl WorkerPool {
             let quarantine = device.gpu.as_ref().and_then(|gpu| health::quarantine_of(&gpu.uuid));
             notices
                 .extend(quarantine.iter().map(|it| format!("{device} is {it}; `tilefarm devices --clear` lifts that")));
-            self.scheduler.add_worker(device.pooled, quarantine.map(|it| self.now() + it.remaining()));
+            self.scheduler.add_worker(
+                device.gpu.is_none(),
+                device.pooled,
+                quarantine.map(|it| self.now() + it.remaining()),
+            );
             self.drivers.extend(self.shared.clone().map(|shared| driver::spawn(id, device.clone(), shared)));
         }
         self.devices = devices;

@@ -26,7 +26,7 @@ fn an_upgrade_keeps_finished_frames_checkpoints_and_shards() {
     assert_eq!(rendered.total("frame_finished", "samples_rendered"), PIXELS * 156);
 }
 
-/// If this fails for a good reason, the look number must rise, or old and new samples would be mixed.
+/// If this fails for a good reason, the image version must rise, or old and new samples would be mixed.
 #[test]
 fn an_upgrade_converges_to_the_same_picture() {
     let studio = old_project();

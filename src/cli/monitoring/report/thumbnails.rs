@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use crate::checkpoint::{self, Key};
 use crate::farm::{FrameStatus, JobStatus, State};
 use crate::job::Job;
+use crate::node::checkpoint_spec;
 use crate::output::{Picture, thumbnail};
 
 /// A longer job shows evenly spaced frames, which keeps the page to about 10 MB.
@@ -26,7 +27,9 @@ pub fn thumbnails<'a>(job: &Job, keys: &[Key], status: &'a JobStatus) -> Vec<Thu
     };
     let shown = keys.par_iter().zip(&status.frames).step_by(keys.len().div_ceil(MOST_PICTURES));
     let entry = |(&key, status): (&Key, &'a FrameStatus)| {
-        let so_far = || thumbnail::of_picture(job, &Picture::of(&checkpoint::so_far(job, key).ok()??, job), side);
+        let so_far = || {
+            thumbnail::of_picture(job, &Picture::of(&checkpoint::so_far(&checkpoint_spec(job, key)).ok()??, job), side)
+        };
         let written = || thumbnail::of_outputs(job, key.frame, side);
         let jpeg = match status.state {
             State::Done | State::Stale => written(),

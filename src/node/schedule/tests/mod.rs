@@ -5,7 +5,7 @@ mod simulation;
 use std::time::Duration;
 
 use super::work::overlap;
-use super::{FrameKey, Launch};
+use super::{Backlog, Command, FrameKey, Launch, Order, Report, Scheduler};
 use crate::device::{Fault, FaultClass, FaultKind, split_mix};
 use crate::film::{Rect, SampleRange, Unit};
 use crate::node::PixelSample;
@@ -220,6 +220,58 @@ fn a_sample_audit_finds_a_bad_card_and_its_unchecked_work_is_redone() {
     assert_all_well(&results, 1);
     assert!(results.faults.iter().all(|&fault| fault == (1, FaultKind::Corrupt)));
     assert_eq!(results.quarantined, [1]);
+}
+
+/// An H100, and a CPU that is a hundred times slower.
+fn gpu_and_cpu<'a>(frames: u64, size: [u32; 2], samples: u32) -> Setup<'a> {
+    Setup { rates: vec![H100_RATE, H100_RATE / 100.0], cpu: Some(1), ..Setup::new(2, frames, size, samples) }
+}
+
+#[test]
+fn the_cpu_catches_a_gpu_that_is_always_wrong_in_the_same_way() {
+    for seed in 0..4 {
+        let results = Setup { seed, always_wrong: Some(0), ..gpu_and_cpu(1, [640, 360], 30_000) }.run();
+        assert_all_well(&results, 1);
+        assert!(results.faults.iter().all(|&fault| fault == (0, FaultKind::Corrupt)), "{:?}", results.faults);
+        assert_eq!(results.quarantined, [0]);
+    }
+}
+
+#[test]
+fn a_gpu_catches_wrong_results_of_the_cpu() {
+    let mut setup = gpu_and_cpu(1, [640, 360], 10_000)
+        .with_faults(|_, worker, launch, draw| launch.filter(|_| worker == 1 && draw < 0.1).map(|_| Fault::corrupt()));
+    setup.policy.audit = 1.0;
+    let results = setup.run();
+    assert_all_well(&results, 1);
+    assert!(!results.faults.is_empty() && results.faults.iter().all(|&(worker, _)| worker == 1));
+}
+
+#[test]
+fn audits_between_a_gpu_and_the_cpu_delay_no_job() {
+    for ((_, frames, size, samples), audit) in WORKLOADS.into_iter().flat_map(|it| [(it, 0.01), (it, 1.0)]) {
+        let [alone, helped] =
+            [Setup::new(1, frames, size, samples), gpu_and_cpu(frames, size, samples)].map(|mut setup| {
+                setup.policy.audit = audit;
+                setup.run().seconds()
+            });
+        assert!(helped < 1.01 * alone, "{frames} frames, audit {audit}: {helped} s against {alone} s");
+    }
+}
+
+#[test]
+fn a_stopped_jobs_scene_that_does_not_fit_keeps_no_card_out_of_the_next_job() {
+    let Setup { policy, grid, .. } = small(1, 1);
+    let (mut scheduler, now) = (Scheduler::new(policy, 0), Duration::from_secs(1));
+    scheduler.add_worker(false, false, None);
+    scheduler.open(FrameKey(1), Backlog::new(grid, SampleRange { start: 0, end: 1 }, |_| Default::default(), false));
+    scheduler.plan(now);
+    scheduler.report(now, 0, Report::Ready { class: String::new() });
+    assert!(matches!(scheduler.plan(now)[..], [Order::Device(0, Command::Load(_))]));
+    scheduler.reset_job();
+    scheduler.report(now, 0, Report::Failed(Fault::new(FaultKind::OutOfMemory, FaultClass::TooLarge, "too large")));
+    scheduler.report(now, 0, Report::Halted);
+    assert!(matches!(scheduler.plan(now).last(), Some(Order::Device(0, Command::Start))));
 }
 
 #[test]

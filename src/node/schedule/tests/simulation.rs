@@ -33,6 +33,9 @@ pub type FaultModel<'a> = Box<dyn FnMut(Duration, WorkerId, Option<&Launch>, f64
 pub struct Setup<'a> {
     /// Each device's pixel samples a second.
     pub rates: Vec<f64>,
+    pub cpu: Option<WorkerId>,
+    /// A device whose every result is wrong, in the same way each time.
+    pub always_wrong: Option<WorkerId>,
     pub pool_limit: Option<usize>,
     pub policy: Policy,
     pub frames: u64,
@@ -133,6 +136,8 @@ impl<'a> Setup<'a> {
         let (rates, grid) = (vec![H100_RATE; devices], Grid { width, height, tile_size: 64 });
         Self {
             rates,
+            cpu: None,
+            always_wrong: None,
             pool_limit: None,
             policy,
             frames,
@@ -167,7 +172,8 @@ impl<'a> Setup<'a> {
 
     pub fn run(self) -> Results {
         let mut scheduler = Scheduler::new(self.policy, self.seed << 40);
-        self.rates.iter().for_each(|_| scheduler.add_worker(self.pool_limit.is_some(), None));
+        (0..self.rates.len())
+            .for_each(|worker| scheduler.add_worker(self.cpu == Some(worker), self.pool_limit.is_some(), None));
         scheduler.limit_pool(self.pool_limit.unwrap_or(usize::MAX));
         let cards = self.rates.iter().map(|_| Card::default()).collect();
         let (now, agenda, films, opened, unwritten, preparing, results) = Default::default();
@@ -294,10 +300,11 @@ impl Simulation<'_> {
     /// A right result's digest is 0. A corrupt launch has one wrong result.
     fn merge(&mut self, worker: WorkerId, launch: &Launch, corrupt: bool) -> Findings {
         let results: u64 = launch.tasks.iter().map(|task| task.copies() as u64).sum();
+        let usual = Digest::from(self.setup.always_wrong == Some(worker));
         self.counter += 1;
         let (flaw, mut place, mut findings) = (split_mix(self.counter), 0..results, Findings::default());
         for task in &launch.tasks {
-            let digest = |at| if corrupt && at == flaw % results { Digest::from(flaw) + 1 } else { 0 };
+            let digest = |at| if corrupt && at == flaw % results { Digest::from(flaw) + 2 } else { usual };
             let digests: Vec<_> = place.by_ref().take(task.copies()).map(digest).collect();
             if let Some(((film, last), copy)) =
                 launch.frame.and_then(|key| self.films.get_mut(&key)).zip(task.accepted(&digests))

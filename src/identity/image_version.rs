@@ -1,0 +1,64 @@
+//! A job's image version: the latest change to the converged image of any feature that it uses.
+//!
+//! A release that changes what some feature converges to adds a row to [`REVISIONS`]. Jobs with that feature then start
+//! their unfinished frames again, and all others resume. A change that moves only the noise needs no row, and nor does
+//! a feature that earlier releases refuse.
+
+use crate::film::ImageVersion;
+use crate::job::Job;
+use crate::scene::Scene;
+
+struct Revision {
+    /// One more than that of the row before. The first is 2.
+    version: u32,
+    /// A few words, as in the table in docs/formats.md.
+    #[cfg_attr(not(test), expect(dead_code, reason = "it is for readers, and a test compares it with the docs"))]
+    change: &'static str,
+    /// Whether the job's image may have changed. Once released, it must go on giving the same answers.
+    applies: fn(&Job, &Scene) -> bool,
+}
+
+/// Oldest first. A row looks like this:
+///
+/// ```text
+/// Revision { version: 2, change: "A coat darkens the emission under it", applies: |_, scene| has_glowing_coat(scene) },
+/// ```
+const REVISIONS: &[Revision] = &[];
+
+pub fn image_version(job: &Job, scene: &Scene) -> ImageVersion {
+    latest_that_applies(REVISIONS, job, scene)
+}
+
+fn latest_that_applies(revisions: &[Revision], job: &Job, scene: &Scene) -> ImageVersion {
+    let latest = revisions.iter().rev().find(|revision| (revision.applies)(job, scene));
+    latest.map_or(ImageVersion::FIRST, |revision| ImageVersion(revision.version))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_has_the_version_of_the_latest_change_to_a_feature_that_it_uses() {
+        let revisions = [
+            Revision { version: 2, change: "deep bounces", applies: |job, _| job.max_bounces > 20 },
+            Revision { version: 3, change: "seeds", applies: |job, _| job.seed != 0 },
+            Revision { version: 4, change: "meshes", applies: |_, scene| !scene.meshes.is_empty() },
+        ];
+        let version = |max_bounces, seed| {
+            let job = Job { max_bounces, seed, ..Job::of_scene("shot.gltf".as_ref()) };
+            latest_that_applies(&revisions, &job, &Scene::empty()).0
+        };
+        assert_eq!([version(8, 0), version(32, 0), version(8, 1), version(32, 1)], [1, 2, 3, 3]);
+    }
+
+    #[test]
+    fn the_revisions_count_up_from_two_and_the_docs_list_them() {
+        let docs = include_str!("../../docs/formats.md");
+        let table = docs.split_once("| Image version | What changed |").unwrap().1.lines().skip(2);
+        let listed: Vec<_> = table.take_while(|line| line.starts_with('|')).skip(1).collect();
+        let rows: Vec<_> = REVISIONS.iter().map(|it| format!("| {} | {} |", it.version, it.change)).collect();
+        assert_eq!(listed, rows);
+        assert!(REVISIONS.iter().zip(2..).all(|(revision, next)| revision.version == next));
+    }
+}

@@ -1,0 +1,152 @@
+//! Finishing a frame, whether it was rendered or merged: saving, writing, denoising, and clearing up.
+
+use std::time::{Duration, Instant};
+
+use super::scope::JobScope;
+use crate::checkpoint::{Checkpoint, Discard, Key};
+use crate::film::Film;
+use crate::job::Job;
+use crate::node::{DeviceShare, EventKind};
+use crate::output::{Denoiser, Images};
+use crate::scene::FrameMetadata;
+use crate::storage;
+
+/// Where a frame's samples come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// This run's devices, with what it resumed.
+    Render,
+    /// Shards, which stay on disk until the frame is written.
+    Merge,
+}
+
+/// What this run's devices did for a frame.
+pub struct Rendering {
+    /// False if the time limit ended it.
+    pub complete: bool,
+    pub devices: Vec<DeviceShare>,
+    pub time: Duration,
+}
+
+/// How an attempt to finish a frame ended. In each case its samples are on disk, or superseded by its outputs.
+pub enum Ending {
+    /// A `frame_finished` or a `frame_failed` event has said how.
+    Reported,
+    /// A stop came while it was being denoised.
+    Stopped,
+    /// Its outputs cannot be written, and a `frame_failed` event has said so.
+    Unwritten(storage::Error),
+}
+
+/// What a frame's outputs supersede. A shard writes none, and a frame that the time limit ended is to be topped up.
+pub fn discard(job: &Job, origin: Origin, is_whole_frame: bool) -> Discard {
+    match origin {
+        _ if job.checkpoint.keep || !is_whole_frame => Discard::Nothing,
+        Origin::Render => Discard::Checkpoint,
+        Origin::Merge => Discard::CheckpointAndShards,
+    }
+}
+
+/// Saves a render's changed tiles, by the deadline if there is one, and reports it.
+pub fn save(
+    scope: JobScope,
+    checkpoint: &mut Checkpoint,
+    film: &Film,
+    deadline: Option<Instant>,
+) -> storage::Result<()> {
+    let started = Instant::now();
+    let saved = scope.ride_out(|| checkpoint.save(film, deadline))?;
+    if saved.complete && saved.tiles > 0 {
+        let (frame, seconds) = (checkpoint.key().frame, started.elapsed().as_secs_f64());
+        scope.emit(EventKind::Checkpoint { frame, samples: film.pixel_samples(), seconds });
+    }
+    Ok(())
+}
+
+/// A frame that this run holds, with all the samples that it will get.
+pub struct Finisher<'a> {
+    pub scope: JobScope<'a>,
+    pub checkpoint: Checkpoint,
+    pub metadata: &'a FrameMetadata,
+    pub film: &'a Film,
+    pub origin: Origin,
+}
+
+impl Finisher<'_> {
+    /// An error means that not even the samples can be saved.
+    pub fn finish(mut self, Rendering { complete, devices, time }: Rendering) -> storage::Result<Ending> {
+        let (scope, film, key) = (self.scope, self.film, self.checkpoint.key());
+        let frame = key.frame;
+        let discard = discard(scope.job, self.origin, complete && key.shard.is_none());
+        // The checkpoint goes first: once the outputs are there, no later run would make up for it.
+        self.save_ahead(discard == Discard::Nothing)?;
+        let mut outputs = Vec::new();
+        if let Key { fingerprint, image_version, shard: None, .. } = key {
+            let mut images = Images::encode(scope.job, self.metadata, frame, fingerprint, image_version, film);
+            if let Some(failed) = self.write_raw_and_denoised(&mut images)? {
+                return Ok(failed);
+            }
+            outputs = images.paths;
+        }
+        if let Err(error) = self.checkpoint.close(discard) {
+            let what = if self.origin == Origin::Merge { "shards stay" } else { "checkpoint stays" };
+            scope.warn(format!("frame {frame} is written, but its {what}: {error}"));
+        }
+        let samples_rendered = devices.iter().map(|share| share.samples).sum();
+        scope.emit(EventKind::FrameFinished {
+            frame,
+            outputs,
+            exact: film.is_exact(),
+            samples_rendered,
+            samples_resumed: film.pixel_samples() - samples_rendered,
+            render_seconds: time.as_secs_f64(),
+            complete,
+            devices,
+        });
+        Ok(Ending::Reported)
+    }
+
+    fn save_ahead(&mut self, keep: bool) -> storage::Result<()> {
+        let Self { scope, checkpoint, film, .. } = self;
+        match self.origin {
+            // Denoising may take long, and may fail.
+            Origin::Render if keep || scope.job.denoise => save(*scope, checkpoint, film, None),
+            // As one checkpoint, the sums serve a plain render with more samples or another exposure.
+            Origin::Merge if keep => scope.ride_out(|| {
+                checkpoint.restart(film.grid().tile_size)?;
+                checkpoint.save(film, None).map(drop)
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// `None` if every image is on disk.
+    fn write_raw_and_denoised(&mut self, images: &mut Images) -> storage::Result<Option<Ending>> {
+        let JobScope { job, options, stop, .. } = self.scope;
+        let failed = self.write(images)?;
+        if failed.is_some() || !job.denoise {
+            return Ok(failed);
+        }
+        let denoiser = Denoiser { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() };
+        match images.denoise(job, self.film, &denoiser) {
+            Ok(()) => self.write(images),
+            Err(_) if stop.requested() => Ok(Some(Ending::Stopped)),
+            Err(message) => {
+                self.scope.emit(EventKind::FrameFailed { frame: self.checkpoint.key().frame, message });
+                Ok(Some(Ending::Reported))
+            }
+        }
+    }
+
+    fn write(&mut self, images: &mut Images) -> storage::Result<Option<Ending>> {
+        let (scope, frame, mut saved) = (self.scope, self.checkpoint.key().frame, false);
+        // The sums may still fit, or have a disk of their own, and then even a kill in the outage costs nothing.
+        let mut save = || self.origin == Origin::Merge || self.checkpoint.save(self.film, None).is_ok();
+        let written = scope.ride_out(|| images.write(scope.options.restart).inspect_err(|_| saved = save()));
+        images.warnings.drain(..).for_each(|warning| scope.warn(warning));
+        let Err(error) = written else { return Ok(None) };
+        let note = if saved { "; its samples are saved, so the next run only writes it" } else { "" };
+        scope.emit(EventKind::FrameFailed { frame, message: format!("frame {frame}: {error}{note}") });
+        if saved { Ok(Some(Ending::Unwritten(error))) } else { Err(error) }
+    }
+}
