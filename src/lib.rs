@@ -56,7 +56,8 @@ mod cli;
 mod api;
 
 pub use api::{Job, Node, serve_if_worker};
-pub use device::Drills;
+pub use device::{Drill, Drills};
+pub use film::{Rect, SampleRange, Unit};
 pub use node::{
     DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, Failure, FrameProgress, Options, Outcome, PixelSample,
     Progress, Recovery, Shard, Status, Stop,

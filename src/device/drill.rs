@@ -87,12 +87,12 @@ impl Drills {
     }
 
     /// Draws for the start of a worker on a device with this [`entry`](super::Device::entry).
-    pub(crate) fn for_start(&mut self, entry: usize) -> Option<Drill> {
+    pub fn for_start(&mut self, entry: usize) -> Option<Drill> {
         self.draw(entry, &[], |drill| drill == Drill::Busy)
     }
 
     /// Draws for a launch. One that holds a poisoned pixel always gets an illegal address.
-    pub(crate) fn for_launch(&mut self, entry: usize, units: &[Unit]) -> Option<Drill> {
+    pub fn for_launch(&mut self, entry: usize, units: &[Unit]) -> Option<Drill> {
         self.draw(entry, units, |drill| drill != Drill::Busy)
     }
 

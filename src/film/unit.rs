@@ -39,7 +39,6 @@ impl Rect {
 
 /// Sample indices from `start` up to, but not including, `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[allow(unnameable_types, reason = "it is reachable only as the source of a conversion")]
 pub struct SampleRange {
     pub start: u32,
     pub end: u32,

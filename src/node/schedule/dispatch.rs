@@ -47,7 +47,7 @@ impl LaunchBuilder {
                 && self.tasks.len() < LAUNCH_TASKS)
     }
 
-    /// At least 0 and under 1.
+    /// A random number, at least 0 and under 1.
     fn draw(&mut self) -> f64 {
         self.draws = self.draws.wrapping_add(1);
         (split_mix(self.draws) >> 11) as f64 / (1u64 << 53) as f64

@@ -34,7 +34,7 @@ use ladder::History;
 use pace::Pace;
 use worker_state::{OutOfService, Phase, WorkerState};
 
-/// How long a card stays out of service the first time.
+/// How long a quarantine lasts.
 pub const QUARANTINE: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy, Debug)]
@@ -131,7 +131,7 @@ pub struct FrameState {
     pub age: Option<Duration>,
 }
 
-/// Times are counted from any fixed moment. Devices outlive jobs, and so does what is known of them.
+/// Its times are durations since any fixed moment. It forgets frames between jobs, but keeps each worker's history.
 #[derive(Debug)]
 pub struct Scheduler {
     policy: Policy,

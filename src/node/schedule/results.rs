@@ -85,7 +85,7 @@ impl Scheduler {
             frame.inconclusive = 0;
         }
         findings.verdicts.into_iter().for_each(|verdict| frame.backlog.follow(verdict));
-        // The launch was made before the worker was caught.
+        // It was launched before the worker lost an audit, so it missed the withdrawal of that worker's work.
         if state.distrusted && state.out == Some(OutOfService::Quarantined) {
             self.redo(worker, Redo::All);
         } else if state.distrusted && unchecked {
@@ -152,7 +152,7 @@ impl Scheduler {
         if !self.policy.skip_bad_samples || frame.skipped.len() >= MOST_SKIPPED {
             return self.fail(key, Some(sample), fault);
         }
-        // A pixel that is bad twice may be bad in every sample, and a bisection into each would take all night.
+        // A pixel that is bad twice may be bad in every sample, and a bisection for each would take all night.
         let known = frame.skipped.iter_mut().find(|hole| hole.rect == culprit.rect);
         let whole_pixel = known.is_some();
         match known {

@@ -65,7 +65,7 @@ pub struct WorkerState {
     pub merging: VecDeque<InFlight>,
     /// When the oldest of `in_flight` began to run.
     pub running_since: Duration,
-    /// While it has one it runs nothing else, a launch at a time, so that every fault has one possible cause.
+    /// During a bisection the worker runs nothing else, and one launch at a time, so that every fault has one possible cause.
     pub bisection: Option<Bisection>,
     /// It has lost an audit, so all its work is audited.
     pub distrusted: bool,

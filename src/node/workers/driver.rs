@@ -161,7 +161,7 @@ impl WorkerDriver {
 
     fn claim_card(&mut self) -> Result<(), Fault> {
         let Some(gpu) = self.device.gpu.as_ref().filter(|_| self.claim.is_none()) else { return Ok(()) };
-        // Without a place for claims, the card counts as free.
+        // If the card's lock file cannot be made, the card counts as free.
         let Some(Ok(claim)) = health::claim_path(&gpu.uuid).map(|path| Lock::try_acquire(&path)) else { return Ok(()) };
         self.claim = claim;
         if self.claim.is_none() && self.device.pooled {

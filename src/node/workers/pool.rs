@@ -12,7 +12,7 @@ use crate::device::{Device, DeviceList, NoDevice, Selection};
 use crate::node::schedule::{Command, FrameKey, Policy, Report, Scheduler, WorkerId};
 use crate::node::{Options, threads};
 
-/// A driver that is merely slow to start may take this long to list its cards, whatever `--hang-timeout` says.
+/// NVIDIA's driver, if merely slow to start, may take this long to list its cards, whatever `--hang-timeout` says.
 const LEAST_LISTING_TIMEOUT: Duration = Duration::from_secs(10);
 const LISTING_PAUSE: Duration = Duration::from_millis(500);
 
