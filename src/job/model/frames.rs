@@ -8,7 +8,7 @@ pub const MAX_FRAMES: usize = 1_000_000;
 
 /// At least one frame number, in increasing order, with none twice.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(unnameable_types, reason = "it is reachable only as the source of a conversion")]
+#[allow(unnameable_types, reason = "no public signature has it: see tests/snapshots/api.txt")]
 pub struct Frames(Vec<u32>);
 
 impl Frames {

@@ -1,6 +1,6 @@
 //! A manifest as a tree of values, each of which knows where it was written.
 
-#![allow(unnameable_types, reason = "they are reachable only through conversions")]
+#![allow(unnameable_types, reason = "no public signature has them: see tests/snapshots/api.txt")]
 
 use std::path::PathBuf;
 use std::rc::Rc;
