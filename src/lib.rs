@@ -27,9 +27,9 @@ mod film;
 
 mod checkpoint;
 
-mod job;
-
 mod scene;
+
+mod job;
 
 mod identity;
 

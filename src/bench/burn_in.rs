@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::{Result, pack_first_frame};
 use crate::device::{Device, Drills, Fault, MemoryTest};
-use crate::film::{MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};
-use crate::job::{Job, Resolution};
+use crate::film::{MAX_UNIT_SAMPLES, Rect, Resolution, SampleRange, Unit};
+use crate::job::Job;
 use crate::pack::Pack;
 use crate::worker::{Reply, Sums, Worker};
 

@@ -9,10 +9,11 @@ use super::record::Entry;
 use super::write::{Resumed, Saved};
 use super::*;
 use crate::film::tests::{by, film, job, picture, range, render, result};
-use crate::film::{Channel, Film, TileId, Unit};
+use crate::film::{Channel, Film, Resolution, TileId, Unit};
 use crate::film::{Fingerprint, ImageVersion};
-use crate::job::{Compositing, Job, LightGroup, Output, Pass, Resolution};
+use crate::job::{Compositing, Job, Output, Pass};
 use crate::node::checkpoint_spec as spec;
+use crate::scene::settings::LightGroup;
 use crate::storage::{self, Depth};
 
 const KEY: Key = Key { frame: 3, fingerprint: Fingerprint([7; 32]), image_version: ImageVersion::FIRST, shard: None };

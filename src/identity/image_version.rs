@@ -6,7 +6,7 @@
 
 use crate::film::ImageVersion;
 use crate::job::Job;
-use crate::scene::Scene;
+use crate::scene::StagedScene;
 
 struct Revision {
     /// One more than that of the row before. The first is 2.
@@ -15,7 +15,7 @@ struct Revision {
     #[cfg_attr(not(test), expect(dead_code, reason = "it is for readers, and a test compares it with the docs"))]
     change: &'static str,
     /// Whether the job's image may have changed. Once released, it must go on giving the same answers.
-    applies: fn(&Job, &Scene) -> bool,
+    applies: fn(&Job, &StagedScene) -> bool,
 }
 
 /// Oldest first. A row looks like this:
@@ -25,11 +25,11 @@ struct Revision {
 /// ```
 const REVISIONS: &[Revision] = &[];
 
-pub fn image_version(job: &Job, scene: &Scene) -> ImageVersion {
+pub fn image_version(job: &Job, scene: &StagedScene) -> ImageVersion {
     latest_that_applies(REVISIONS, job, scene)
 }
 
-fn latest_that_applies(revisions: &[Revision], job: &Job, scene: &Scene) -> ImageVersion {
+fn latest_that_applies(revisions: &[Revision], job: &Job, scene: &StagedScene) -> ImageVersion {
     let latest = revisions.iter().rev().find(|revision| (revision.applies)(job, scene));
     latest.map_or(ImageVersion::FIRST, |revision| ImageVersion(revision.version))
 }
@@ -43,11 +43,11 @@ mod tests {
         let revisions = [
             Revision { version: 2, change: "deep bounces", applies: |job, _| job.max_bounces > 20 },
             Revision { version: 3, change: "seeds", applies: |job, _| job.seed != 0 },
-            Revision { version: 4, change: "meshes", applies: |_, scene| !scene.meshes.is_empty() },
+            Revision { version: 4, change: "skins", applies: |_, scene| scene.summary().deforms },
         ];
         let version = |max_bounces, seed| {
             let job = Job { max_bounces, seed, ..Job::of_scene("shot.gltf".as_ref()) };
-            latest_that_applies(&revisions, &job, &Scene::empty()).0
+            latest_that_applies(&revisions, &job, &Job::of_white_sky().load_scene().unwrap()).0
         };
         assert_eq!([version(8, 0), version(32, 0), version(8, 1), version(32, 1)], [1, 2, 3, 3]);
     }

@@ -1,5 +1,9 @@
 //! The versions of a picture: what decides whether two sets of samples belong together.
 
+mod fingerprint;
 mod image_version;
+#[cfg(test)]
+mod tests;
 
+pub use fingerprint::Fingerprinter;
 pub use image_version::image_version;

@@ -13,16 +13,13 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-pub use crate::film::{PATCH_SIDE, Region, Resolution};
+#[cfg(test)]
+pub use keys::MANIFEST;
 pub use load::{is_manifest, load};
 pub use model::clash::clashes;
 pub use model::{
-    Camera, DepthOfField, Environment, Focus, Ground, LightGroup, LightKind, LightUnits, MaterialOverride, MotionBlur,
-    SceneFile, Selection, ShotLight,
-};
-pub use model::{
-    ColorSpace, Compositing, ExrCompression, FileSettings, Filter, Frames, Job, MAX_CRYPTOMATTE_LEVELS, MAX_FRAMES,
-    OTHER_LIGHT, Output, OutputFormat, Pass, View,
+    ColorSpace, Compositing, ExrCompression, FileSettings, Filter, Frames, Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT,
+    Output, OutputFormat, Pass, View,
 };
 pub use overrides::{Override, Overrides};
 pub use paths::{PathMap, real as real_path};

@@ -9,6 +9,8 @@ use tempfile::TempDir;
 use super::keys::{Key, MANIFEST};
 use super::model::CheckpointSettings;
 use super::*;
+use crate::film::Resolution;
+use crate::scene::settings::{CameraSetting, EnvironmentSetting, LightUnits};
 
 struct Folder(TempDir);
 
@@ -63,9 +65,10 @@ fn every_key_reaches_its_field() {
          samples: 9\nmax_bounces: 0\nseed: 18446744073709551615\nfilter: gaussian\nexposure: -1.5\n\
          light_units: unitless\ntile_size: 16\noutput: r/##/a.#.PNG\ncheckpoint: {every: 1m 30s, keep: true}",
     );
-    let camera = Camera::LookAt { position: [0.0, 1.0, 4.0], look_at: [0.0, 1.0, 0.0], up: [1.0, 1.0, 0.0], fov: 35.0 };
+    let camera =
+        CameraSetting::LookAt { position: [0.0, 1.0, 4.0], look_at: [0.0, 1.0, 0.0], up: [1.0, 1.0, 0.0], fov: 35.0 };
     assert_eq!(job.camera, camera);
-    let sky = Environment::Map { file: folder.path("sky.hdr"), intensity: 2.0, rotation: -90.0 };
+    let sky = EnvironmentSetting::Map { file: folder.path("sky.hdr"), intensity: 2.0, rotation: -90.0 };
     assert_eq!(job.environment, Some(sky));
     assert_eq!((job.frames.as_slice(), job.fps), (&[1, 3, 5][..], 29.97));
     assert_eq!(job.resolution, Resolution { width: 64, height: 32 });
@@ -77,7 +80,7 @@ fn every_key_reaches_its_field() {
         CheckpointSettings { dir: folder.path("r/.checkpoints"), every: Duration::from_secs(90), keep: true };
     assert_eq!(job.checkpoint, checkpoint);
     let tinted = folder.job("environment: {color: [1, 0.5, 0], intensity: 2}");
-    assert_eq!(tinted.environment, Some(Environment::Color([2.0, 1.0, 0.0])));
+    assert_eq!(tinted.environment, Some(EnvironmentSetting::Color([2.0, 1.0, 0.0])));
 }
 
 #[test]
@@ -230,8 +233,8 @@ fn overrides_replace_the_manifest_s_values() {
 
     let sets = [("environment.color", "[1, 2, 3]"), ("camera", "Take #2: wide")];
     let job = folder.read("scene: a.gltf\nenvironment: {file: sky.hdr}", &sets).unwrap();
-    assert_eq!(job.environment, Some(Environment::Color([1.0, 2.0, 3.0])));
-    assert_eq!(job.camera, Camera::Named("Take #2: wide".into()));
+    assert_eq!(job.environment, Some(EnvironmentSetting::Color([1.0, 2.0, 3.0])));
+    assert_eq!(job.camera, CameraSetting::Named("Take #2: wide".into()));
 }
 
 #[test]

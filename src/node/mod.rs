@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use events::event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
 pub use events::log::Log;
-pub use frames::merge::{dry_merge, keys, keys_and_slate, merge};
+pub use frames::merge::{dry_merge, keys, keys_and_metadata, merge};
 pub use frames::plan::{
     Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, checkpoint_spec, dry_run,
 };

@@ -19,6 +19,8 @@ mod write;
 pub use denoise::{DENOISER_COMMAND, Denoiser, serve_denoiser};
 pub use inspect::{FileState, Inspection, inspect};
 pub use picture::Picture;
+#[cfg(test)]
+pub use stamp::settings as stamp_settings;
 pub use write::{Images, check_folders, sweep_folders};
 
 pub use crate::storage::Depth;

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::film::{Channel, Film};
-use crate::job::{Job, Region, Resolution};
+use crate::film::{Channel, Film, Region, Resolution};
+use crate::job::Job;
 
 /// Linear Rec. 709, row by row from the top.
 pub struct Picture {

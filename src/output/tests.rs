@@ -5,9 +5,9 @@ use glam::Vec3;
 
 use super::*;
 use crate::film::tests::{by, film, job, picture, range, render, result};
-use crate::film::{Film, Fingerprint, Grid, ImageVersion, TileId, Unit};
-use crate::job::{ColorSpace, ExrCompression, FileSettings, Job, Output, Resolution, View};
-use crate::scene::{FrameMetadata, Scene};
+use crate::film::{Film, Fingerprint, Grid, ImageVersion, Resolution, TileId, Unit};
+use crate::job::{ColorSpace, ExrCompression, FileSettings, Job, Output, View};
+use crate::scene::tests::empty_metadata;
 use crate::storage;
 
 const FINGERPRINT: Fingerprint = Fingerprint([7; 32]);
@@ -18,14 +18,10 @@ fn with_jpeg() -> (tempfile::TempDir, Job) {
     (root, job)
 }
 
-fn slate() -> FrameMetadata {
-    FrameMetadata::of(&Scene::empty())
-}
-
 fn write(job: &Job, film: &Film) -> Images {
     let Grid { width, height, .. } = film.grid();
     let job = &Job { resolution: Resolution { width, height }, ..job.clone() };
-    let mut images = Images::encode(job, &slate(), 1, FINGERPRINT, ImageVersion::FIRST, film);
+    let mut images = Images::encode(job, &empty_metadata(), 1, FINGERPRINT, ImageVersion::FIRST, film);
     images.write(false).unwrap();
     images
 }
@@ -219,7 +215,7 @@ fn a_frame_with_more_samples_is_replaced_only_by_a_restart() {
     fs::remove_file(&write(&job, &film(8, 16)).paths[1]).unwrap();
     write(&job, &film(8, 8));
     assert_eq!(states(&job, Depth::Quick), [16, 8].map(|samples| FileState::Finished { samples }));
-    Images::encode(&job, &slate(), 1, FINGERPRINT, ImageVersion::FIRST, &film(8, 8)).write(true).unwrap();
+    Images::encode(&job, &empty_metadata(), 1, FINGERPRINT, ImageVersion::FIRST, &film(8, 8)).write(true).unwrap();
     assert_eq!(states(&job, Depth::Quick)[0], FileState::Finished { samples: 8 });
 }
 
@@ -227,8 +223,15 @@ fn a_frame_with_more_samples_is_replaced_only_by_a_restart() {
 fn a_black_or_blown_out_frame_gets_a_warning_whose_cure_works() {
     let (_root, job) = job();
     let warnings = |exposure| {
-        Images::encode(&Job { exposure, ..job.clone() }, &slate(), 1, FINGERPRINT, ImageVersion::FIRST, &film(8, 8))
-            .warnings
+        Images::encode(
+            &Job { exposure, ..job.clone() },
+            &empty_metadata(),
+            1,
+            FINGERPRINT,
+            ImageVersion::FIRST,
+            &film(8, 8),
+        )
+        .warnings
     };
     assert!(warnings(-10.0)[0].starts_with("frame 1 is almost black; try `exposure: -2`"));
     assert!(warnings(10.0)[0].starts_with("frame 1 is blown out; try `exposure: -2`"));

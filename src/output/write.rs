@@ -59,7 +59,7 @@ impl Images {
     /// Encodes a frame's raw outputs on rayon's threads. The film need not have all its samples.
     pub fn encode(
         job: &Job,
-        slate: &FrameMetadata,
+        metadata: &FrameMetadata,
         frame: u32,
         fingerprint: Fingerprint,
         image_version: ImageVersion,
@@ -67,7 +67,7 @@ impl Images {
     ) -> Self {
         let picture = Picture::of(film, job);
         let has_exr = job.outputs.iter().any(|output| output.format == OutputFormat::Exr);
-        let layers = if has_exr { Layers::of(job, slate, frame, film) } else { Layers::default() };
+        let layers = if has_exr { Layers::of(job, metadata, film) } else { Layers::default() };
         let ingredients =
             Ingredients { picture, layers, stamp: Stamp::new(job, frame, fingerprint, image_version, film) };
         let (unwritten, warnings) =

@@ -1,7 +1,8 @@
 //! The camera, as the corner and the steps of the film, with its lens and its shutter.
 
-use crate::job::{MotionBlur, Resolution};
+use crate::film::Resolution;
 use crate::kernel::layout;
+use crate::scene::settings::MotionBlur;
 use crate::scene::{Camera, Lens, Projection};
 
 pub fn pack(camera: &Camera, resolution: Resolution) -> layout::Camera {

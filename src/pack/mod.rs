@@ -4,7 +4,6 @@
 
 mod buffer;
 mod camera;
-mod fingerprint;
 mod geometry;
 mod guiding;
 mod lights;
@@ -18,6 +17,5 @@ mod tests;
 mod world;
 
 pub use buffer::{Buffer, ContentHash};
-pub use fingerprint::fingerprint;
 pub use packed::Pack;
-pub use packer::Packer;
+pub use packer::{PackError, Packer};

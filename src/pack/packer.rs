@@ -5,64 +5,61 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytemuck::Zeroable;
 
-use super::fingerprint::{filter_code, sampler_seed};
-use super::geometry::arrangement::Arrangement;
-use super::geometry::meshes::GeometrySet;
-use super::lights::list::LightsMemo;
-use super::lights::sky::{self, PackedSky};
-use super::materials::surfaces::{MaterialTraits, Materials};
+use super::lights::sky::{self, SkyMemo};
+use super::materials::surfaces::Materials;
 use super::materials::textures::Textures;
 use super::memo::Memo;
-use super::world::{GeometryFlags, World, WorldBuilder};
+use super::world::WorldPacker;
 use super::{Buffer, Pack, camera, guiding, passes};
-use crate::job::Job;
+use crate::job::{Filter, Job};
 use crate::kernel::layout::{self, Frame};
-use crate::scene::{Instance, Light, Scene, Tracks};
+use crate::scene::{self, ContentId, Names, StagedScene, Tags};
 
+#[derive(Default)]
 struct Memos {
-    images: Memo<(), Arc<(Textures, PackedSky)>>,
-    rigid: Memo<(Arrangement, Vec<GeometryFlags>), GeometrySet>,
-    lights: LightsMemo,
-    world: Memo<WorldKey, World>,
+    textures: Memo<Vec<ContentId>, Arc<Textures>>,
+    sky: SkyMemo,
+    world: WorldPacker,
+    tags: Memo<Arc<Names>, Arc<Tags>>,
 }
 
-type WorldKey = (Vec<Instance>, Vec<Light>, Vec<MaterialTraits>, Tracks);
+#[derive(Debug, thiserror::Error)]
+pub enum PackError {
+    /// The source could not give the frame.
+    #[error(transparent)]
+    Scene(#[from] scene::Error),
+    /// A want of shared memory or descriptors.
+    #[error(transparent)]
+    Memory(#[from] io::Error),
+}
 
 pub struct Packer {
-    scene: Arc<Scene>,
+    staged: Arc<StagedScene>,
     job: Job,
     memos: Mutex<Memos>,
 }
 
 impl Packer {
     /// Does no work until the first frame is packed.
-    pub fn new(scene: Arc<Scene>, job: &Job) -> Self {
-        let memos = Memos { images: Memo::new(), rigid: Memo::new(), lights: Memo::new(), world: Memo::new() };
-        Self { scene, job: job.clone(), memos: Mutex::new(memos) }
+    pub fn new(staged: Arc<StagedScene>, job: &Job) -> Self {
+        Self { staged, job: job.clone(), memos: Mutex::default() }
     }
 
-    /// Fails only for want of shared memory or descriptors. It uses rayon, so call it from outside rayon's threads.
-    pub fn pack(&self, frame: u32) -> io::Result<Pack> {
-        let (scene, job) = (&*self.scene, &self.job);
-        let pose = scene.pose(job.seconds(frame));
-        let sweep = scene.sweep(job.seconds(frame), &pose);
+    /// It uses rayon, so call it from outside rayon's threads.
+    pub fn pack(&self, frame: u32) -> Result<Pack, PackError> {
+        let (staged, job) = (&*self.staged, &self.job);
+        let scene = &staged.scene_at(job.seconds(frame))?;
+        let motion = staged.motion(scene, job.seconds(frame))?;
         let memos = &mut *self.memos.lock().unwrap_or_else(PoisonError::into_inner);
-        let (textures, sky) = &*memos.images.get((), || {
-            let (textures, sky) = rayon::join(|| Textures::new(&scene.images), || sky::pack(&scene.environment));
-            Ok(Arc::new((textures?, sky?)))
-        })?;
+        let image_ids = scene.images.iter().map(|image| image.id()).collect();
+        let (textures, sky) = rayon::join(
+            || memos.textures.get(image_ids, || Textures::new(&scene.images).map(Arc::new)),
+            || sky::pack(&scene.environment, &mut memos.sky),
+        );
+        let (textures, sky) = (textures?, sky?);
         let has_sky_map = sky.sky.width > 0;
-        let materials = Materials::new(&pose.materials, textures)?;
-        let traits = &materials.traits;
-        let tracks = &sweep.tracks;
-        let world =
-            memos.world.get((pose.instances.clone(), pose.lights.clone(), traits.clone(), tracks.clone()), || {
-                let (arrangement, flags) = (Arrangement::of(scene, &pose), GeometryFlags::all(&pose, traits));
-                let builder =
-                    WorldBuilder { scene, pose: &pose, tracks, arrangement: &arrangement, flags: &flags, traits };
-                let rigid = memos.rigid.get((arrangement.clone(), flags.clone()), || builder.rigid_set())?;
-                builder.world(rigid, has_sky_map, &mut memos.lights)
-            })?;
+        let materials = Materials::new(&scene.materials, &textures)?;
+        let world = memos.world.pack(scene, &motion.tracks, &materials.traits, has_sky_map)?;
 
         let mut buffers = std::array::from_fn(|_| Buffer::empty());
         let mut fill = |slot: u32, buffer: &Buffer| buffers[slot as usize] = buffer.clone();
@@ -81,17 +78,17 @@ impl Packer {
         fill(layout::SLOT_LIGHT_TREE, &world.lights.tree);
         fill(layout::SLOT_SKY, &sky.texels);
         fill(layout::SLOT_SKY_CDF, &sky.tables);
-        let cameras: Vec<_> = sweep.cameras.iter().map(|camera| camera::pack(camera, job.resolution)).collect();
+        let cameras: Vec<_> = motion.cameras.iter().map(|camera| camera::pack(camera, job.resolution)).collect();
         fill(layout::SLOT_CAMERAS, &Buffer::new(&cameras)?);
         let track_slots = [layout::SLOT_TRACK_KEYS, layout::SLOT_INSTANCE_TRACKS, layout::SLOT_LIGHT_TRACKS];
         track_slots.into_iter().zip(&world.tracks).for_each(|(slot, buffer)| fill(slot, buffer));
-        let camera_features = layout::Features::from(pose.lens.is_some()) * layout::FEATURE_LENS
+        let camera_features = layout::Features::from(scene.lens.is_some()) * layout::FEATURE_LENS
             + layout::Features::from(!cameras.is_empty()) * layout::FEATURE_CAMERA_MOTION;
 
         let (number, (passes, pass_features)) = (frame, passes::settings(job));
         let frame = Frame {
-            camera: camera::pack(&pose.camera, job.resolution),
-            lens: pose.lens.map_or(Zeroable::zeroed(), camera::pack_lens),
+            camera: camera::pack(&scene.camera, job.resolution),
+            lens: scene.lens.map_or(Zeroable::zeroed(), camera::pack_lens),
             shutter: job.motion_blur.map_or(Zeroable::zeroed(), camera::pack_shutter),
             sky: sky.sky,
             lighting: world.lights.lighting,
@@ -114,7 +111,27 @@ impl Packer {
             pack.frame.guiding = plan;
             pack.frame.features |= layout::FEATURE_GUIDING;
         }
-        passes::add_tables(&mut pack, scene, &pose, &world, job, number)?;
+        let tags = memos.tags.get(Arc::clone(&scene.names), || Ok(Arc::new(staged.tags(&scene.names))))?;
+        let neighbours = match job.motion_vector_times(number) {
+            Some([before, after]) => Some([staged.scene_without_lens(before)?, staged.scene_without_lens(after)?]),
+            None => None,
+        };
+        passes::add_tables(&mut pack, scene, &world, &tags, neighbours.as_ref())?;
         Ok(pack)
+    }
+}
+
+/// Each frame of an animation gets its own noise, which a temporal denoiser needs.
+fn sampler_seed(job: &Job, frame: u32) -> u32 {
+    let hash =
+        blake3::Hasher::new().update(&job.seed.to_le_bytes()).update(&job.seconds(frame).to_le_bytes()).finalize();
+    u32::from_le_bytes(std::array::from_fn(|i| hash.as_bytes()[i]))
+}
+
+fn filter_code(filter: Filter) -> u32 {
+    match filter {
+        Filter::Box => layout::FILTER_BOX,
+        Filter::Gaussian => layout::FILTER_GAUSSIAN,
+        Filter::BlackmanHarris => layout::FILTER_BLACKMAN_HARRIS,
     }
 }

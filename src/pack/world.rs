@@ -1,26 +1,30 @@
-//! A pose's geometry and lights. What keeps its shape is built once, and only the rest for each frame.
+//! A scene's geometry and lights. What keeps its shape is built once, and only the rest for each frame.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
 use glam::Affine3A;
+use rayon::prelude::*;
 
 use super::Buffer;
 use super::geometry::arrangement::Arrangement;
+use super::geometry::cache::{GeometryCache, content_id};
 use super::geometry::instances::{self, Placement};
 use super::geometry::meshes::{GeometrySet, Piece};
 use super::geometry::places::Place;
-use super::lights::list::{Lamp, LightList, LightsMemo, PackedLights};
+use super::lights::list::{Lamp, LightList, LightsIdentity, LightsMemo, PackedLights};
 use super::materials::surfaces::MaterialTraits;
+use super::memo::Memo;
 use crate::kernel::layout::{self, DEFORMED_SET, Features, NONE, RIGID_SET};
-use crate::scene::{Instance, Pose, Scene, Tracks};
+use crate::scene::{ContentId, Instance, MotionTracks, Scene, Variability};
 
 /// Instances that would take the lights past this many still shine, but only on the rays that happen to hit them.
 const MOST_LIGHTS: usize = 1 << 22;
 
 /// All that the geometry depends on of a material.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct GeometryFlags {
+struct GeometryFlags {
     /// Its index, with `TRIANGLE_CUTOUT` and `TRIANGLE_EMITS`.
     word: u32,
     is_light: bool,
@@ -28,20 +32,21 @@ pub struct GeometryFlags {
 }
 
 impl GeometryFlags {
-    pub fn all(pose: &Pose, traits: &[MaterialTraits]) -> Vec<Self> {
+    fn all(scene: &Scene, traits: &[MaterialTraits]) -> Vec<Self> {
         let of_material = |(index, (traits, material)): (u32, (&MaterialTraits, &crate::scene::Material))| {
             let is_light = traits.mean_emission.max_element() > 0.0;
             let cutout = if traits.is_cutout { layout::TRIANGLE_CUTOUT } else { 0 };
             let emits = if is_light || material.unlit { layout::TRIANGLE_EMITS } else { 0 };
             Self { word: index | cutout | emits, is_light, textured: traits.needs_uvs }
         };
-        (0..).zip(traits.iter().zip(&pose.materials)).map(of_material).collect()
+        (0..).zip(traits.iter().zip(&scene.materials)).map(of_material).collect()
     }
 }
 
 #[derive(Clone)]
 pub struct World {
     pub rigid: GeometrySet,
+    /// What is deformed or transient.
     pub deformed: GeometrySet,
     pub instance_nodes: Buffer,
     pub instances: Buffer,
@@ -52,24 +57,86 @@ pub struct World {
     pub features: Features,
 }
 
-pub struct WorldBuilder<'a> {
-    pub scene: &'a Scene,
-    pub pose: &'a Pose,
-    pub tracks: &'a Tracks,
-    pub arrangement: &'a Arrangement,
-    pub flags: &'a [GeometryFlags],
-    pub traits: &'a [MaterialTraits],
+/// Packs the worlds of one scene after another, and keeps what it can.
+#[derive(Default)]
+pub struct WorldPacker {
+    whole: Memo<WorldKey, World>,
+    parts: Parts,
+}
+
+#[derive(Default)]
+struct Parts {
+    rigid: GeometryCache,
+    deformed: GeometryCache,
+    lights: LightsMemo,
+}
+
+/// All that a world is made from.
+#[derive(PartialEq)]
+struct WorldKey {
+    meshes: Vec<ContentId>,
+    /// The transform of each, and its mesh, material and variability.
+    instances: Vec<([u32; 12], u32, u32, Variability)>,
+    deformed: BTreeMap<usize, ContentId>,
+    materials: (Vec<GeometryFlags>, Vec<MaterialTraits>),
+    lights: LightsIdentity,
+    tracks: (Vec<[u32; 12]>, [Vec<(usize, u32)>; 2]),
+    has_sky_map: bool,
+}
+
+impl WorldPacker {
+    pub fn pack(
+        &mut self,
+        scene: &Scene,
+        tracks: &MotionTracks,
+        traits: &[MaterialTraits],
+        has_sky_map: bool,
+    ) -> io::Result<World> {
+        let (flags, lights) = (GeometryFlags::all(scene, traits), LightList::new(&scene.lights, tracks));
+        let id = |(index, instance): (usize, &Instance)| Some((index, content_id(instance.deformed.as_ref()?)));
+        let deformed_ids: BTreeMap<_, _> = scene.instances.par_iter().enumerate().filter_map(id).collect();
+        let bits = |transform: &Affine3A| transform.to_cols_array().map(f32::to_bits);
+        let key = WorldKey {
+            meshes: scene.meshes.iter().map(|shared| shared.mesh.id()).collect(),
+            instances: scene
+                .instances
+                .iter()
+                .map(|it| (bits(&it.transform), it.mesh, it.material, it.variability))
+                .collect(),
+            deformed: deformed_ids.clone(),
+            materials: (flags.clone(), traits.to_vec()),
+            lights: lights.identity(),
+            tracks: (tracks.keys.iter().map(bits).collect(), tracks.firsts().map(Iterator::collect)),
+            has_sky_map,
+        };
+        let builder = WorldBuilder { scene, tracks, flags: &flags, traits, deformed_ids: &deformed_ids };
+        self.whole.get(key, || builder.build(lights, has_sky_map, &mut self.parts))
+    }
+}
+
+struct WorldBuilder<'a> {
+    scene: &'a Scene,
+    tracks: &'a MotionTracks,
+    flags: &'a [GeometryFlags],
+    traits: &'a [MaterialTraits],
+    /// By the index of the instance.
+    deformed_ids: &'a BTreeMap<usize, ContentId>,
 }
 
 impl<'a> WorldBuilder<'a> {
     fn flags_of(&self, instance: usize) -> GeometryFlags {
-        self.flags[self.pose.instances[instance].material as usize]
+        self.flags[self.scene.instances[instance].material as usize]
     }
 
     fn in_world(&self, index: usize) -> Piece<'a> {
-        let (instance, flags) = (&self.pose.instances[index], self.flags_of(index));
+        let (instance, flags) = (&self.scene.instances[index], self.flags_of(index));
         Piece {
             mesh: instance.geometry(self.scene),
+            id: self
+                .deformed_ids
+                .get(&index)
+                .copied()
+                .unwrap_or_else(|| self.scene.meshes[instance.mesh as usize].mesh.id()),
             transform: instance.transform,
             material: flags.word,
             has_lights: flags.is_light,
@@ -77,26 +144,28 @@ impl<'a> WorldBuilder<'a> {
         }
     }
 
-    /// The merged shape, and then each shared mesh.
-    pub fn rigid_set(&self) -> io::Result<GeometrySet> {
-        let merged = self.arrangement.merged.iter().map(|&index| self.in_world(index)).collect();
-        let shared = self.arrangement.shared.iter().map(|(&mesh, instances)| {
+    /// A shape for each mesh, in its own space.
+    fn instanced(&self, meshes: &BTreeMap<u32, Vec<usize>>) -> impl Iterator<Item = Vec<Piece<'a>>> {
+        meshes.iter().map(|(&mesh, instances)| {
             let textured = instances.iter().any(|&index| self.flags_of(index).textured);
-            let mesh = &self.scene.meshes[mesh as usize];
-            vec![Piece { mesh, transform: Affine3A::IDENTITY, material: 0, has_lights: true, textured }]
-        });
-        GeometrySet::build(&std::iter::once(merged).chain(shared).collect::<Vec<_>>())
+            let mesh = &self.scene.meshes[mesh as usize].mesh;
+            vec![Piece { mesh, id: mesh.id(), transform: Affine3A::IDENTITY, material: 0, has_lights: true, textured }]
+        })
     }
 
-    pub fn world(&self, rigid: GeometrySet, has_sky_map: bool, memo: &mut LightsMemo) -> io::Result<World> {
-        let instances = &self.pose.instances;
-        let bent: Vec<usize> = (0..instances.len()).filter(|&index| instances[index].deformed.is_some()).collect();
-        let deformed = GeometrySet::build(&bent.iter().map(|&index| vec![self.in_world(index)]).collect::<Vec<_>>())?;
+    /// `lights` has the punctual ones already.
+    fn build(&self, mut lights: LightList, has_sky_map: bool, parts: &mut Parts) -> io::Result<World> {
+        let (instances, arrangement) = (&self.scene.instances, Arrangement::of(self.scene));
+        let merged = std::iter::once(arrangement.merged.iter().map(|&index| self.in_world(index)).collect());
+        let rigid = parts.rigid.get(&merged.chain(self.instanced(&arrangement.shared)).collect::<Vec<_>>())?;
+        let each_deformed = arrangement.deformed.iter().map(|&index| vec![self.in_world(index)]);
+        let deformed =
+            parts.deformed.get(&each_deformed.chain(self.instanced(&arrangement.transient)).collect::<Vec<_>>())?;
 
-        let mut lights = LightList::new(&self.pose.lights, self.tracks);
         let mut placements = Vec::new();
-        let baked = std::iter::once((&self.arrangement.merged[..], rigid.shapes[0], RIGID_SET))
-            .chain(bent.chunks(1).zip(&deformed.shapes).map(|(one, &shape)| (one, shape, DEFORMED_SET)));
+        let baked = std::iter::once((&arrangement.merged[..], rigid.shapes[0], RIGID_SET)).chain(
+            arrangement.deformed.chunks(1).zip(&deformed.shapes).map(|(one, &shape)| (one, shape, DEFORMED_SET)),
+        );
         for (members, shape, set) in baked {
             placements.push(Placement {
                 members,
@@ -113,17 +182,19 @@ impl<'a> WorldBuilder<'a> {
                 shading += self.in_world(index).triangle_count() as u32;
             }
         }
-        for (members, &shape) in self.arrangement.shared.values().zip(&rigid.shapes[1..]) {
+        let shared = arrangement.shared.values().zip(&rigid.shapes[1..]).map(|it| (it, RIGID_SET));
+        let transient = arrangement.transient.values().zip(&deformed.shapes[arrangement.deformed.len()..]);
+        for ((members, &shape), set) in shared.chain(transient.map(|it| (it, DEFORMED_SET))) {
             for member @ &index in members.iter().filter(|&&index| instances[index].deformed.is_none()) {
                 let Instance { transform, .. } = instances[index];
                 let first_light = lights.len();
                 let has_room = first_light as usize + self.in_world(index).triangle_count() <= MOST_LIGHTS;
-                let is_lamp = has_room && self.add_lamp(index, shape.first_primitive, true, &mut lights);
+                let is_lamp = has_room && self.add_lamp(index, shape.first_primitive | set << 31, true, &mut lights);
                 let first_light = if is_lamp { first_light } else { NONE };
                 placements.push(Placement {
                     members: std::slice::from_ref(member),
                     shape,
-                    set: RIGID_SET,
+                    set,
                     transform,
                     track: self.tracks.of_instance(index),
                     material: self.flags_of(index).word,
@@ -139,16 +210,16 @@ impl<'a> WorldBuilder<'a> {
             false => instances::pack(&placements)?,
         };
         let tracks = self.pack_tracks(&placements, &lights)?;
-        let lights = memo.get(lights.identity(), || lights.pack(has_sky_map))?;
+        let lights = parts.lights.get((lights.identity(), has_sky_map), || lights.pack(has_sky_map))?;
         let has_cutouts =
-            (0..self.pose.instances.len()).any(|index| self.flags_of(index).word & layout::TRIANGLE_CUTOUT != 0);
+            (0..self.scene.instances.len()).any(|index| self.flags_of(index).word & layout::TRIANGLE_CUTOUT != 0);
         let features = rigid.features
             | deformed.features
             | lights.features
             | if one_level { 0 } else { layout::FEATURE_INSTANCES }
             | if self.tracks.keys.is_empty() { 0 } else { layout::FEATURE_OBJECT_MOTION }
             | if has_cutouts { layout::FEATURE_CUTOUTS } else { 0 };
-        let places = Place::all(&placements, self.scene, self.pose);
+        let places = Place::all(&placements, self.scene);
         Ok(World { rigid, deformed, instance_nodes, instances, lights, tracks, places, features })
     }
 
@@ -163,7 +234,7 @@ impl<'a> WorldBuilder<'a> {
 
     /// Says whether the instance is a lamp.
     fn add_lamp(&self, index: usize, shading: u32, instanced: bool, lights: &mut LightList) -> bool {
-        let (piece, traits) = (self.in_world(index), self.traits[self.pose.instances[index].material as usize]);
+        let (piece, traits) = (self.in_world(index), self.traits[self.scene.instances[index].material as usize]);
         if piece.has_lights {
             let radiance = traits.mean_emission.element_sum() / 3.0;
             lights.add_lamp(&Lamp {

@@ -18,7 +18,6 @@ use crate::film::{Rect, SampleRange, Unit};
 use crate::job::{self, Job, Overrides};
 use crate::kernel::pixel_words;
 use crate::pack::{Pack, Packer};
-use crate::scene;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -79,7 +78,7 @@ impl PinnedScene {
 }
 
 pub fn pack_first_frame(job: &Job) -> Result<Arc<Pack>> {
-    let scene = Arc::new(scene::load(job)?);
+    let scene = Arc::new(job.load_scene()?);
     Ok(Arc::new(Packer::new(scene, job).pack(job.frames.first())?))
 }
 

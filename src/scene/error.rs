@@ -5,9 +5,9 @@ use std::fmt::Display;
 /// A scene that cannot be rendered. The message names the file, the place in it and, where there is one, the cure.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Error(pub(super) String);
+pub struct Error(pub String);
 
-pub(super) type Result<T> = std::result::Result<T, Error>;
+pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Notice {

@@ -37,6 +37,11 @@ pub fn check_instances(count: usize) -> Result<()> {
     Ok(())
 }
 
+pub fn check_materials(count: usize) -> Result<()> {
+    ensure!(count <= MAX_MATERIALS, "{count} materials are over the limit of {MAX_MATERIALS}; share them");
+    Ok(())
+}
+
 pub fn check_image(width: usize, height: usize) -> Result<()> {
     ensure!(width > 0 && height > 0, "the image has no pixels");
     ensure!(

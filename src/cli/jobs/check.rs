@@ -7,7 +7,7 @@ use crate::cli::exit::CommandResult;
 use crate::cli::terminal::{console, wording};
 use crate::job::Job;
 use crate::node::{self, Failure, Options, Status, Stop};
-use crate::scene::{self, Notice, Scene};
+use crate::scene::{Notice, StagedScene};
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -31,23 +31,23 @@ impl Check {
     }
 }
 
-fn with_denoiser((scene, job): (Scene, Job)) -> Result<(Scene, Job), Failure> {
+fn with_denoiser((scene, job): (StagedScene, Job)) -> Result<(StagedScene, Job), Failure> {
     node::check_denoiser(&job, &Options::default(), &Stop::default()).map(|()| (scene, job))
 }
 
 /// Loads the job's scene with all that it refers to, and proves that its files can be written.
-fn examine(job: &Job) -> Result<Scene, Failure> {
+fn examine(job: &Job) -> Result<StagedScene, Failure> {
     let scene = load_scene(job)?;
     node::check_writable(job)?;
     Ok(scene)
 }
 
-pub fn load_scene(job: &Job) -> Result<Scene, Failure> {
-    scene::load(job).map_err(|error| Failure::new(Status::BadInput, error))
+pub fn load_scene(job: &Job) -> Result<StagedScene, Failure> {
+    job.load_scene().map_err(|error| Failure::new(Status::BadInput, error))
 }
 
-pub fn show_notices(job: &Job, scene: &Scene) {
-    for notice in &scene.notices {
+pub fn show_notices(job: &Job, scene: &StagedScene) {
+    for notice in &scene.summary().notices {
         match notice {
             Notice::Info(message) => console::note(format_args!("note: {}: {message}", job.name)),
             Notice::Warning(message) => console::warning(format_args!("{}: {message}", job.name)),
@@ -55,7 +55,7 @@ pub fn show_notices(job: &Job, scene: &Scene) {
     }
 }
 
-fn describe(job: &Job, scene: &Scene) {
+fn describe(job: &Job, scene: &StagedScene) {
     show_notices(job, scene);
     let (frames, size) = (wording::frames(&job.frames), job.resolution);
     let samples = wording::count(job.samples.into(), "sample");

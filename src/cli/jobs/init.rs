@@ -33,7 +33,7 @@ impl Init {
         let to = self.to.unwrap_or_else(|| self.scene.with_extension("yaml").file_name().unwrap_or_default().into());
         let relative = relative_path(storage::folder_of(&to), &job.source);
         let relative = relative.to_str().ok_or_else(|| refuse(&relative, "this path is not UTF-8; rename it"))?;
-        let cameras = Some(scene.cameras.join(", ")).filter(|names| !names.is_empty());
+        let cameras = Some(scene.summary().cameras.join(", ")).filter(|names| !names.is_empty());
         let hint = format!("This scene has {}.", cameras.as_deref().unwrap_or("no camera"));
         let text = job::template(&job, relative, &[("camera", hint)]);
         if to == Path::new("-") {

@@ -146,7 +146,7 @@ impl Common {
             gpus: self.gpus.unwrap_or(needs_gpu.into()),
             tilefarm,
             words: [words, run_words(typed)].concat(),
-            inputs: [scene.files, vec![job.source.clone()]].concat(),
+            inputs: [scene.summary().dependencies.clone(), vec![job.source.clone()]].concat(),
             job,
         })
     }

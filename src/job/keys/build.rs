@@ -6,9 +6,10 @@ use glam::Vec3;
 
 use super::{compositing, crop, files, optics, shot, table};
 use crate::film::Resolution;
-use crate::job::model::{Camera, Environment, Filter, Job, LightUnits, Output, clash};
+use crate::job::model::{Filter, Job, Output, clash};
 use crate::job::paths::{self, Folders};
 use crate::job::syntax::{Node, Problem};
+use crate::scene::settings::{CameraSetting, EnvironmentSetting, LightUnits};
 
 pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Problem> {
     let shot = shot::read(root, folders)?;
@@ -58,9 +59,9 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
     Ok(job)
 }
 
-fn camera(node: &Node) -> Result<Camera, Problem> {
+fn camera(node: &Node) -> Result<CameraSetting, Problem> {
     if let Some(name) = node.as_text() {
-        return Ok(Camera::Named(name.into()));
+        return Ok(CameraSetting::Named(name.into()));
     }
     let missing = || node.problem("a camera of your own needs a `position`, such as `[0, 1, 4]`");
     let position = node.vector("position").ok_or_else(missing)?;
@@ -73,10 +74,10 @@ fn camera(node: &Node) -> Result<Camera, Problem> {
         let across = if forward.y.abs() > 0.5 { "[0, 0, -1]" } else { "[0, 1, 0]" };
         return Err(node.problem(format!("the camera's `up` must point across its line of sight; try `up: {across}`")));
     }
-    Ok(Camera::LookAt { position, look_at, up, fov: node.number("fov").unwrap_or(40.0) })
+    Ok(CameraSetting::LookAt { position, look_at, up, fov: node.number("fov").unwrap_or(40.0) })
 }
 
-fn environment(node: &Node, folders: &Folders) -> Result<Environment, Problem> {
+fn environment(node: &Node, folders: &Folders) -> Result<EnvironmentSetting, Problem> {
     let intensity = node.number("intensity").unwrap_or(1.0);
     let rotation = node.number("rotation").unwrap_or(0.0);
     let short = node.as_text().map(|text| (if text == table::NEUTRAL { table::NEUTRAL } else { "file" }, node));
@@ -90,9 +91,9 @@ fn environment(node: &Node, folders: &Folders) -> Result<Environment, Problem> {
         [(first, _), (second, at), ..] => {
             return Err(at.problem(format!("an environment has `{first}` or `{second}`, not both; remove one")));
         }
-        [("file", file)] => Environment::Map { file: folders.file(file)?, intensity, rotation },
-        [(table::NEUTRAL, _)] => Environment::Neutral { intensity, rotation },
-        _ => Environment::Color(node.vector("color").unwrap_or([1.0; 3]).map(|channel| channel * intensity)),
+        [("file", file)] => EnvironmentSetting::Map { file: folders.file(file)?, intensity, rotation },
+        [(table::NEUTRAL, _)] => EnvironmentSetting::Neutral { intensity, rotation },
+        _ => EnvironmentSetting::Color(node.vector("color").unwrap_or([1.0; 3]).map(|channel| channel * intensity)),
     })
 }
 
@@ -131,7 +132,7 @@ fn outputs(node: &Node, folders: &Folders, job: &mut Job) -> Result<(), Problem>
             let message = format!("all {count} frames would go to `{name}`; did you mean `{numbered}`?");
             return Err(item.problem(message));
         }
-        if let Some(Environment::Map { file, .. }) = &job.environment
+        if let Some(EnvironmentSetting::Map { file, .. }) = &job.environment
             && paths::real(file) == paths::real(&pattern)
         {
             return Err(item.problem("this output is the job's own environment map; give it another name"));

@@ -1,10 +1,9 @@
 //! The keys for a compositor: passes, light groups, transparency and the clamp.
 
 use super::shape::{Key, Shape, key};
-use crate::job::model::{
-    Compositing, ExrCompression, Job, LightGroup, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, OutputFormat, Pass,
-};
+use crate::job::model::{Compositing, ExrCompression, Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, OutputFormat, Pass};
 use crate::job::syntax::{Node, Problem, quote};
+use crate::scene::settings::LightGroup;
 
 const MAX_LIGHT_GROUPS: usize = 16;
 /// It keeps a channel's name within the 31 bytes that every reader of EXR takes.

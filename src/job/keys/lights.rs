@@ -3,8 +3,8 @@
 use glam::Vec3;
 
 use super::shape::{COLOR, FRACTION, INTENSITY, Key, LENGTH, PLACE, Shape, key};
-use crate::job::model::{LightKind, ShotLight};
 use crate::job::syntax::{Node, Problem};
+use crate::scene::settings::{LightKind, ShotLight};
 
 const LIGHT_KINDS: [&str; 4] = ["sun", "point", "spot", "area"];
 

@@ -1,8 +1,8 @@
 //! The keys that make the camera a real one: a lens of some width, and a shutter that stays open for some time.
 
 use super::shape::{Key, Shape, key};
-use crate::job::model::{DepthOfField, Focus, MotionBlur};
 use crate::job::syntax::Node;
+use crate::scene::settings::{DepthOfField, Focus, MotionBlur};
 
 const POSITIONS: [&str; 3] = ["center", "start", "end"];
 

@@ -2,9 +2,9 @@
 
 use super::lights;
 use super::shape::{COLOR, FRACTION, Key, LENGTH, PLACE, Shape, key};
-use crate::job::model::{Ground, MaterialOverride, SceneFile, Selection, Shot};
 use crate::job::paths::Folders;
 use crate::job::syntax::{Node, Problem};
+use crate::scene::settings::{Ground, MaterialOverride, SceneFile, Selection, Shot};
 
 const ALBEDO: Shape = Shape::Vector(3, 0.0, 1.0);
 

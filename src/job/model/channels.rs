@@ -4,6 +4,11 @@ use super::{Job, Pass};
 use crate::film::{BLOCK_WORDS, Channel, Channels};
 
 impl Job {
+    /// The times of the frames before and after `frame`, if the job has motion vectors.
+    pub fn motion_vector_times(&self, frame: u32) -> Option<[f64; 2]> {
+        self.channels().has(Channel::Motion).then(|| [-1.0, 1.0].map(|step| (f64::from(frame) + step) / self.fps))
+    }
+
     pub fn channels(&self) -> Channels {
         let settings = &self.compositing;
         let wants = |passes: &[Pass]| usize::from(passes.iter().any(|pass| settings.passes.contains(pass)));

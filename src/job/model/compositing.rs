@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::LightGroup;
 use super::choice::choice;
+use crate::scene::settings::LightGroup;
 
 pub const MAX_CRYPTOMATTE_LEVELS: usize = 16;
 /// The group of the light that is in no other.
@@ -47,6 +47,11 @@ impl Default for Compositing {
 }
 
 impl Compositing {
+    /// The light group of the environment, or the number of groups if it is in none.
+    pub fn environment_group(&self) -> usize {
+        self.light_groups.iter().take_while(|group| !group.environment).count()
+    }
+
     pub fn has_alpha(&self) -> bool {
         self.transparent || !self.holdouts.is_empty()
     }

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::choice::choice;
-use super::{
-    Camera, Compositing, DepthOfField, Environment, FileSettings, Frames, LightUnits, MotionBlur, Output, Shot,
-};
+use super::{Compositing, FileSettings, Frames, Output};
 use crate::film::{Region, Resolution};
+use crate::scene::settings::{CameraSetting, DepthOfField, EnvironmentSetting, LightUnits, MotionBlur, Shot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -16,13 +15,13 @@ pub struct Job {
     /// The manifest, or the scene file if there is no manifest.
     pub source: PathBuf,
     pub shot: Shot,
-    pub camera: Camera,
+    pub camera: CameraSetting,
     pub depth_of_field: Option<DepthOfField>,
     pub motion_blur: Option<MotionBlur>,
     /// With `None`, a scene that has no light gets a neutral environment, and any other gets none.
-    pub environment: Option<Environment>,
+    pub environment: Option<EnvironmentSetting>,
     pub frames: Frames,
-    /// `frames: all`. Only the scene knows which those are, so `frames` is not right until `scene::settle_frames`.
+    /// `frames: all`. Only the scene knows which those are, so `frames` is not right until [`Job::resolve_frames`].
     pub wants_all_frames: bool,
     pub fps: f64,
     pub resolution: Resolution,
@@ -71,6 +70,13 @@ impl Job {
         Job::with_defaults(scene, scene)
     }
 
+    /// One with nothing in its scene, which loads without reading a file.
+    pub fn of_white_sky() -> Job {
+        let mut job = Job::of_scene(Path::new("sky"));
+        job.shot.files.clear();
+        Job { environment: Some(EnvironmentSetting::Color([1.0; 3])), ..job }
+    }
+
     /// The job of a manifest at `source` that sets nothing but `scene`.
     pub(in crate::job) fn with_defaults(source: &Path, scene: &Path) -> Job {
         let folder = source.with_file_name("output");
@@ -79,7 +85,7 @@ impl Job {
             name: source.display().to_string(),
             source: source.to_owned(),
             shot: Shot::of(scene),
-            camera: Camera::Auto,
+            camera: CameraSetting::Auto,
             depth_of_field: None,
             motion_blur: None,
             environment: None,

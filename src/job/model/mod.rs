@@ -9,7 +9,7 @@ mod files;
 mod frames;
 mod job;
 mod output;
-mod settings;
+mod scene;
 
 pub use compositing::{Compositing, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
 pub use files::{ColorSpace, ExrCompression, FileSettings, View};
@@ -18,7 +18,3 @@ pub use frames::{Frames, MAX_FRAMES};
 pub use job::CheckpointSettings;
 pub use job::{Filter, Job};
 pub use output::{Output, OutputFormat};
-pub use settings::{
-    Camera, DepthOfField, Environment, Focus, Ground, LightGroup, LightKind, LightUnits, MaterialOverride, MotionBlur,
-    SceneFile, Selection, Shot, ShotLight,
-};

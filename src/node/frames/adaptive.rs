@@ -5,8 +5,8 @@
 
 use glam::Vec3;
 
-use crate::film::{Channel, Film, Patches, SampleRange, TileId};
-use crate::job::{Job, PATCH_SIDE};
+use crate::film::{Channel, Film, PATCH_SIDE, Patches, SampleRange, TileId};
+use crate::job::Job;
 use crate::node::schedule::{FIRST_VERDICT, Verdict};
 
 /// Added to a pixel's exposed radiance, so that noise too dark to see does not count.

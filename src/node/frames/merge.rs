@@ -20,13 +20,14 @@ use crate::storage::Holder;
 
 /// Each frame's checkpoint key. It loads the scene, since its content is in every fingerprint.
 pub fn keys(job: &Job) -> Result<Vec<Key>, Failure> {
-    keys_and_slate(job).map(|(keys, _)| keys)
+    let source = Source::load(Arc::new(job.clone()))?;
+    job.frames.iter().map(|frame| source.key(frame, None)).collect()
 }
 
 /// With what writing those frames needs of the scene.
-pub fn keys_and_slate(job: &Job) -> Result<(Vec<Key>, Arc<FrameMetadata>), Failure> {
+pub fn keys_and_metadata(job: &Job) -> Result<Vec<(Key, FrameMetadata)>, Failure> {
     let source = Source::load(Arc::new(job.clone()))?;
-    Ok((job.frames.iter().map(|frame| source.key(frame, None)).collect(), source.slate()))
+    job.frames.iter().map(|frame| Ok((source.key(frame, None)?, source.metadata(frame)?))).collect()
 }
 
 /// Writes each frame that has a full set of shards, with the events of a run.
@@ -90,7 +91,7 @@ struct Merger<'a> {
 
 impl Visitor for Merger<'_> {
     fn visit(&mut self, frame: u32) -> Result<Option<Holder>, Failure> {
-        let (scope, key) = (self.scope, self.source.key(frame, None));
+        let (scope, key) = (self.scope, self.source.key(frame, None)?);
         if scope.stop.requested() {
             return Err(stopped());
         }
@@ -122,7 +123,7 @@ impl Merger<'_> {
             }
         };
         warnings.into_iter().for_each(|warning| scope.warn(format!("frame {frame}: {warning}")));
-        let metadata = self.source.slate();
+        let metadata = self.source.metadata(frame)?;
         let finisher = Finisher { scope, checkpoint, metadata: &metadata, film: &film, origin: Origin::Merge };
         match finisher.finish(Rendering { complete: true, devices: Vec::new(), time: Duration::ZERO })? {
             Ending::Reported => Ok(()),

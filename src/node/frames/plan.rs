@@ -80,7 +80,7 @@ pub const SHARD_IS_SAVED: &str = "this shard is saved already";
 pub fn dry_run(job: &Job, options: &Options) -> Result<Vec<FramePlan>, Failure> {
     let source = source_for(Arc::new(job.clone()), options)?;
     let plan = |frame| {
-        let (action, reason) = action(job, options, source.key(frame, options.shard))?;
+        let (action, reason) = action(job, options, source.key(frame, options.shard)?)?;
         Ok(FramePlan { frame, action, reason })
     };
     job.frames.iter().map(plan).collect()
@@ -153,7 +153,9 @@ pub fn check_writable(job: &Job) -> Result<(), Failure> {
 pub fn check_ahead(job: &Job, options: &Options) -> Result<(), Failure> {
     let source = source_for(Arc::new(job.clone()), options)?;
     // A job that is finished writes nothing, so it may lie in an archive.
-    let needs_work = |&frame: &u32| matches!(need(job, options, source.key(frame, options.shard)), Need::Work(_));
+    let needs_work = |&frame: &u32| {
+        source.key(frame, options.shard).map_or(true, |key| matches!(need(job, options, key), Need::Work(_)))
+    };
     match output::check_folders(job, job.frames.first()) {
         Err(_) if options.only_sample.is_none() => {
             Ok(job.frames.iter().find(needs_work).map_or(Ok(()), |frame| output::check_folders(job, frame))?)

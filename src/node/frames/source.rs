@@ -8,15 +8,16 @@ use indicatif::HumanBytes;
 
 use crate::checkpoint::Key;
 use crate::film::{Block, ImageVersion, Shard};
-use crate::identity;
+use crate::identity::{self, Fingerprinter};
 use crate::job::{self, Job, Overrides};
 use crate::node::{Failure, Status};
-use crate::pack::{self, Pack, Packer};
-use crate::scene::{self, FrameMetadata, Notice, Scene};
+use crate::pack::{Pack, PackError, Packer};
+use crate::scene::{self, FrameMetadata, Notice, StagedScene};
 
 pub struct Source {
     job: Arc<Job>,
-    scene: Arc<Scene>,
+    scene: Arc<StagedScene>,
+    fingerprinter: Fingerprinter,
     image_version: ImageVersion,
     /// Made for the first frame that needs rendering, so a finished job builds no BVH.
     packer: Option<Packer>,
@@ -24,25 +25,22 @@ pub struct Source {
 
 impl Source {
     pub fn load(job: Arc<Job>) -> Result<Self, Failure> {
-        let scene = scene::load(&job).map_err(|error| Failure::new(Status::BadInput, error))?;
-        Ok(Self { image_version: identity::image_version(&job, &scene), job, scene: Arc::new(scene), packer: None })
+        let scene = Arc::new(job.load_scene().map_err(bad_scene)?);
+        let fingerprinter = Fingerprinter::new(Arc::clone(&job), Arc::clone(&scene));
+        Ok(Self { image_version: identity::image_version(&job, &scene), fingerprinter, job, scene, packer: None })
     }
 
     pub fn notices(&self) -> Vec<String> {
-        self.scene.notices.iter().map(|(Notice::Info(text) | Notice::Warning(text))| text.clone()).collect()
+        self.scene.summary().notices.iter().map(|(Notice::Info(text) | Notice::Warning(text))| text.clone()).collect()
     }
 
-    pub fn slate(&self) -> Arc<FrameMetadata> {
-        Arc::new(FrameMetadata::of(&self.scene))
+    pub fn metadata(&self, frame: u32) -> Result<FrameMetadata, Failure> {
+        self.scene.metadata_at(self.job.seconds(frame)).map_err(bad_scene)
     }
 
-    pub fn key(&self, frame: u32, shard: Option<Shard>) -> Key {
-        Key {
-            frame,
-            fingerprint: pack::fingerprint(&self.scene, &self.job, frame),
-            image_version: self.image_version,
-            shard,
-        }
+    pub fn key(&self, frame: u32, shard: Option<Shard>) -> Result<Key, Failure> {
+        let fingerprint = self.fingerprinter.of_frame(frame).map_err(bad_scene)?;
+        Ok(Key { frame, fingerprint, image_version: self.image_version, shard })
     }
 
     pub fn pack(&mut self, frame: u32) -> Result<Pack, Failure> {
@@ -55,7 +53,7 @@ impl Source {
 pub fn load_job(path: &Path, overrides: &Overrides) -> Result<Job, Failure> {
     let job = job::load(path, overrides).map_err(|error| Failure::new(Status::BadInput, error))?;
     check_film_size(&job)?;
-    scene::settle_frames(job).map_err(|error| Failure::new(Status::BadInput, error))
+    job.resolve_frames().map_err(bad_scene)
 }
 
 fn check_film_size(job: &Job) -> Result<(), Failure> {
@@ -74,15 +72,20 @@ fn check_film_size(job: &Job) -> Result<(), Failure> {
 
 /// A scene with nothing in it but sky.
 pub fn empty_pack() -> Result<Pack, Failure> {
-    Packer::new(Arc::new(Scene::empty()), &Job::of_scene("sky".as_ref())).pack(1).map_err(failure)
+    Source::load(Arc::new(Job::of_white_sky()))?.pack(1)
 }
 
-fn failure(error: io::Error) -> Failure {
-    match error.kind() {
-        io::ErrorKind::FileTooLarge => Failure::new(
+fn bad_scene(error: scene::Error) -> Failure {
+    Failure::new(Status::BadInput, error)
+}
+
+fn failure(error: PackError) -> Failure {
+    match error {
+        PackError::Scene(error) => bad_scene(error),
+        PackError::Memory(error) if error.kind() == io::ErrorKind::FileTooLarge => Failure::new(
             Status::CannotWrite,
             "the scene does not fit under the file-size limit, which binds shared memory too; raise it (`ulimit -f`)",
         ),
-        _ => Failure::new(Status::FrameFailed, format!("cannot pack the scene: {error}")),
+        PackError::Memory(error) => Failure::new(Status::FrameFailed, format!("cannot pack the scene: {error}")),
     }
 }

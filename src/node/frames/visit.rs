@@ -71,7 +71,8 @@ impl FinishedFrames {
 /// Names all the job's finished frames that are of another image version, and the cure.
 fn image_version_warning(job: &Job, source: &Source) -> Option<String> {
     let mut by_versions: BTreeMap<_, Vec<u32>> = BTreeMap::new();
-    for key in job.frames.iter().map(|frame| source.key(frame, None)) {
+    // A frame that the scene cannot give is reported when it is visited.
+    for key in job.frames.iter().flat_map(|frame| source.key(frame, None)) {
         let outputs = output::inspect(job, key.frame, key.fingerprint, Depth::Quick);
         if let Some(OtherRelease::ImageVersion { found, ours }) = outputs.other_release(key.image_version) {
             by_versions.entry((found, ours)).or_default().push(key.frame);

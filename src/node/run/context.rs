@@ -20,7 +20,7 @@ pub struct PreparedFrame {
     /// `None` if only one sample is to be tried.
     pub checkpoint: Option<Checkpoint>,
     pub film: Arc<SharedFilm>,
-    pub slate: Arc<FrameMetadata>,
+    pub metadata: Arc<FrameMetadata>,
     pub backlog: Backlog,
     /// `None` if it has every sample already.
     pub pack: Option<Pack>,

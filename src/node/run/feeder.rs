@@ -7,8 +7,8 @@ use crossbeam_channel::Receiver;
 
 use super::context::{PreparedFrame, Request, RunContext, RunMessage};
 use crate::checkpoint::{Checkpoint, Claim, Key};
-use crate::film::{Film, Grid, Patches, Rect, SampleRange};
-use crate::job::{Job, PATCH_SIDE, Region, Resolution};
+use crate::film::{Film, Grid, PATCH_SIDE, Patches, Rect, Region, Resolution, SampleRange};
+use crate::job::Job;
 use crate::node::frames::adaptive::ConvergenceTest;
 use crate::node::frames::finish::Origin;
 use crate::node::frames::plan;
@@ -88,7 +88,7 @@ impl Feeder {
     fn prepare(&mut self, frame: u32) -> Result<Visit, Failure> {
         let context = self.context.clone();
         let (job, options, scope) = (&*context.job, &*context.options, context.scope());
-        let key = self.source.key(frame, options.shard);
+        let key = self.source.key(frame, options.shard)?;
         if let Some(sample) = options.only_sample {
             return self.prepare_lone_sample(key, sample);
         }
@@ -134,7 +134,7 @@ impl Feeder {
             key,
             checkpoint,
             film,
-            slate: self.source.slate(),
+            metadata: Arc::new(self.source.metadata(key.frame)?),
             backlog,
             pack,
             took: started.elapsed(),
@@ -159,7 +159,7 @@ impl Feeder {
             key,
             checkpoint: None,
             film,
-            slate: self.source.slate(),
+            metadata: Arc::new(self.source.metadata(key.frame)?),
             backlog,
             pack,
             took: Duration::ZERO,

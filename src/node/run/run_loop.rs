@@ -229,7 +229,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn open(&mut self, PreparedFrame { key, checkpoint, film, slate, backlog, pack, took }: PreparedFrame) {
+    fn open(&mut self, PreparedFrame { key, checkpoint, film, metadata, backlog, pack, took }: PreparedFrame) {
         let id = self.pool.next_key();
         self.preparation = took;
         self.emit(EventKind::FrameStarted {
@@ -242,8 +242,9 @@ impl<'a> Run<'a> {
         if let Some(PixelSample { x, y, sample }) = self.context.options.only_sample {
             self.pool.scheduler.try_sample(id, PixelSample { x: x - region.x, y: y - region.y, sample });
         }
-        let writer = checkpoint
-            .map(|it| writer::spawn(self.context.clone(), id, it, Arc::clone(&film), slate, Arc::clone(&self.alive)));
+        let writer = checkpoint.map(|it| {
+            writer::spawn(self.context.clone(), id, it, Arc::clone(&film), metadata, Arc::clone(&self.alive))
+        });
         let target = pack.map(|pack| RenderTarget { pack: Arc::new(pack), film, region });
         self.frames.insert(id, OpenFrame { number: key.frame, target, writer, closing: false });
     }

@@ -8,8 +8,7 @@ use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
 use super::health;
 use crate::device::{Device, Drills, Fault, FaultClass, FaultKind};
-use crate::film::{Contributor, Rect, SampleRange, Unit};
-use crate::job::Region;
+use crate::film::{Contributor, Rect, Region, SampleRange, Unit};
 use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::{Command, Launch, Report, WorkerId};
 use crate::node::{Options, threads};

@@ -17,8 +17,8 @@ const XYZ: &[&str; 3] = &["X", "Y", "Z"];
 const UV: &[&str; 2] = &["u", "v"];
 
 impl Layers {
-    pub fn of(job: &Job, slate: &FrameMetadata, frame: u32, film: &Film) -> Self {
-        let (settings, names) = (&job.compositing, &slate.names);
+    pub fn of(job: &Job, metadata: &FrameMetadata, film: &Film) -> Self {
+        let (settings, names) = (&job.compositing, &metadata.names);
         let in_space = |colour: [f32; 3]| match job.files.exr_color_space {
             ColorSpace::Rec709 => Vec3::from(colour),
             ColorSpace::AcesCg => TO_ACES_CG * Vec3::from(colour),
@@ -27,7 +27,7 @@ impl Layers {
         let light = |name: &str, radiance: &(dyn Fn(Pixel) -> [f32; 3] + Sync)| {
             Layer::new(name, RGB, film.map(|pixel| (in_space(radiance(pixel)) * gain).into()))
         };
-        let matrices = matrices::of(&slate.camera(job.seconds(frame)), job.resolution).into();
+        let matrices = matrices::of(&(metadata.camera)(), job.resolution).into();
         let mut all = Self { matrices, ..Self::default() };
         for &pass in &settings.passes {
             let name = pass.word();

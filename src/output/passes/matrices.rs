@@ -2,7 +2,7 @@
 
 use glam::{DMat4, DVec4, Vec3};
 
-use crate::job::Resolution;
+use crate::film::Resolution;
 use crate::scene::{Camera, Projection};
 
 /// Each by its name, in the order of an `m44f`, which a row vector multiplies from the left.

@@ -66,6 +66,11 @@ impl Buffer {
         self.memory.as_ref().map_or(&[], |memory| memory.1.bytes())
     }
 
+    /// The items that it was made from.
+    pub fn items<T: Pod>(&self) -> &[T] {
+        self.memory.as_ref().map_or(&[], |memory| bytemuck::cast_slice(memory.1.bytes()))
+    }
+
     /// For a reader that will jump about in it.
     pub fn ask_for_huge_pages(&self) {
         self.memory.iter().for_each(|memory| memory.1.ask_for_huge_pages());

@@ -8,16 +8,16 @@ use super::bvh::{Bounds, Tree};
 use super::meshes::{Shape, mirrors};
 use crate::kernel::layout::{Affine, Instance};
 use crate::pack::Buffer;
-use crate::scene::Track;
+use crate::scene::MotionTrack;
 
 pub struct Placement<'a> {
-    /// The pose's instances that it draws, in the order of their primitives.
+    /// The scene's instances that it draws, in the order of their primitives.
     pub members: &'a [usize],
     pub shape: Shape,
     pub set: u32,
     pub transform: Affine3A,
     /// What stands in for `transform` while the shutter is open.
-    pub track: Option<Track<'a>>,
+    pub track: Option<MotionTrack<'a>>,
     /// As the fields of `Instance`.
     pub material: u32,
     pub first_light: u32,

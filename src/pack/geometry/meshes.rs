@@ -6,14 +6,16 @@ use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::bvh::{Bounds, Tree};
-use crate::kernel::layout::{self, Features, NONE, Triangle, TriangleExtras, TriangleShading};
+use crate::kernel::layout::{self, Features, NONE, Node, Triangle, TriangleExtras, TriangleShading};
 use crate::pack::Buffer;
-use crate::scene::Mesh;
+use crate::scene::{ContentId, Mesh};
 
 /// A mesh as part of a shape.
 #[derive(Clone, Copy)]
 pub struct Piece<'a> {
     pub mesh: &'a Mesh,
+    /// Of `mesh`.
+    pub id: ContentId,
     /// Applied once and for all.
     pub transform: Affine3A,
     /// As `Triangle::material`, less the flags that depend on the mesh.
@@ -30,6 +32,8 @@ pub struct Shape {
     pub root: u32,
     pub first_primitive: u32,
     pub bounds: Bounds,
+    first_leaf: u32,
+    depth: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -118,8 +122,8 @@ fn pack_direction(direction: Vec3) -> u32 {
     half(flat.x) | half(flat.y) << 16
 }
 
-/// A shape's tree and triangles. Primitives are numbered from `first_primitive`.
-fn build_shape(pieces: &[Piece], first_primitive: u32) -> (Tree, Vec<Triangle>) {
+/// A shape's tree, which is built unless it is given, and its triangles. Primitives are numbered from `first_primitive`.
+fn build_shape(pieces: &[Piece], first_primitive: u32, tree: Option<Tree>) -> (Tree, Vec<Triangle>) {
     let mut corners = Vec::with_capacity(pieces.iter().map(Piece::triangle_count).sum());
     // For each piece: its first triangle, its first light and its flags.
     let mut starts = Vec::new();
@@ -129,7 +133,7 @@ fn build_shape(pieces: &[Piece], first_primitive: u32) -> (Tree, Vec<Triangle>) 
         lights += if piece.has_lights { piece.triangle_count() as u32 } else { 0 };
         corners.par_extend(piece.corners());
     }
-    let tree = Tree::over_triangles(&corners);
+    let tree = tree.unwrap_or_else(|| Tree::over_triangles(&corners));
     let triangle = |&index: &u32| {
         let (first, first_light, material) = starts[starts.partition_point(|start| start.0 <= index) - 1];
         let [x, y, z] = [0, 1, 2].map(|axis| corners[index as usize].map(|corner| corner[axis]));
@@ -141,12 +145,34 @@ fn build_shape(pieces: &[Piece], first_primitive: u32) -> (Tree, Vec<Triangle>) 
 }
 
 impl GeometrySet {
-    pub fn build(shapes: &[Vec<Piece>]) -> io::Result<Self> {
+    /// A shape's tree as it was before it was joined to the others.
+    pub fn tree_of(&self, index: usize) -> Tree {
+        let nodes: &[Node] = self.buffers[0].items();
+        let triangles: &[Triangle] = self.buffers[1].items();
+        let (Shape { root, first_primitive, bounds, first_leaf, depth }, next) =
+            (self.shapes[index], self.shapes.get(index + 1));
+        let nodes = &nodes[root as usize..next.map_or(nodes.len(), |next| next.root as usize)];
+        let leaves = &triangles[first_leaf as usize..next.map_or(triangles.len(), |next| next.first_leaf as usize)];
+        let alone = |node: &Node| Node {
+            first_child: node.first_child - root,
+            first_leaf: node.first_leaf - first_leaf,
+            ..*node
+        };
+        let order = leaves.iter().map(|triangle| triangle.primitive - first_primitive).collect();
+        Tree { nodes: nodes.iter().map(alone).collect(), order, bounds, depth }
+    }
+
+    /// `trees` has an entry for each shape: its tree, if that is known.
+    pub fn build(shapes: &[Vec<Piece>], trees: Vec<Option<Tree>>) -> io::Result<Self> {
         let mut primitives = 0;
         let count = |pieces: &Vec<Piece>| pieces.iter().map(Piece::triangle_count).sum::<usize>() as u32;
         let firsts: Vec<u32> = shapes.iter().map(|pieces| (primitives, primitives += count(pieces)).0).collect();
-        let mut built: Vec<_> =
-            shapes.par_iter().zip(&firsts).map(|(pieces, &first)| build_shape(pieces, first)).collect();
+        let mut built: Vec<_> = shapes
+            .par_iter()
+            .zip(&firsts)
+            .zip(trees)
+            .map(|((pieces, &first), tree)| build_shape(pieces, first, tree))
+            .collect();
 
         let (mut root, mut first_leaf) = (0, 0);
         let mut placed = Vec::new();
@@ -155,7 +181,7 @@ impl GeometrySet {
                 node.first_child += root;
                 node.first_leaf += first_leaf;
             }
-            placed.push(Shape { root, first_primitive, bounds: tree.bounds });
+            placed.push(Shape { root, first_primitive, bounds: tree.bounds, first_leaf, depth: tree.depth });
             root += tree.nodes.len() as u32;
             first_leaf += triangles.len() as u32;
         }

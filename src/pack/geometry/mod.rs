@@ -2,6 +2,7 @@
 
 pub mod arrangement;
 pub mod bvh;
+pub mod cache;
 pub mod instances;
 pub mod meshes;
 pub mod places;

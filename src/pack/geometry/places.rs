@@ -1,12 +1,12 @@
-//! Finding a pose's instances among the packed triangles.
+//! Finding a scene's instances among the packed triangles.
 
 use std::sync::Arc;
 
 use super::instances::Placement;
 use crate::kernel::layout::NONE;
-use crate::scene::{Pose, Scene};
+use crate::scene::Scene;
 
-/// Where the triangles of one of a pose's instances went.
+/// Where the triangles of one of a scene's instances went.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub instance: usize,
@@ -19,13 +19,13 @@ pub struct Place {
 
 impl Place {
     /// Of every triangle that can be hit, in the order of `Part`.
-    pub fn all(placements: &[Placement], scene: &Scene, pose: &Pose) -> Arc<[Self]> {
+    pub fn all(placements: &[Placement], scene: &Scene) -> Arc<[Self]> {
         let mut places = Vec::new();
         for (placement, Placement { shape, members, material, .. }) in (0..).zip(placements) {
             let mut first_primitive = shape.first_primitive;
             for &instance in *members {
                 places.push(Self { instance, placement, first_primitive, is_baked: *material == NONE });
-                first_primitive += pose.instances[instance].geometry(scene).triangles.len() as u32;
+                first_primitive += scene.instances[instance].geometry(scene).triangles.len() as u32;
             }
         }
         places.into()

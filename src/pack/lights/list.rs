@@ -13,9 +13,9 @@ use crate::pack::Buffer;
 use crate::pack::geometry::bvh::Bounds;
 use crate::pack::geometry::meshes::{Piece, mirrors};
 use crate::pack::memo::Memo;
-use crate::scene::{self, Track, Tracks};
+use crate::scene::{self, MotionTrack, MotionTracks};
 
-/// What a run of lights was made from, as an index into a pose's lights or instances.
+/// What a run of lights was made from, as an index into a scene's lights or instances.
 #[derive(Clone, Copy, PartialEq)]
 pub enum LightSource {
     Punctual(usize),
@@ -44,9 +44,9 @@ pub struct PackedLights {
     pub features: Features,
 }
 
-/// Spares the tree while other things move.
-pub type LightsMemo = Memo<LightsIdentity, PackedLights>;
-type LightsIdentity = (blake3::Hash, Vec<(u32, LightSource)>, Features);
+/// Spares the tree while other things move. The key also says whether there is an environment map.
+pub type LightsMemo = Memo<(LightsIdentity, bool), PackedLights>;
+pub type LightsIdentity = (blake3::Hash, Vec<(u32, LightSource)>, Features);
 
 /// An emitting mesh, in the world.
 pub struct Lamp<'a> {
@@ -58,11 +58,11 @@ pub struct Lamp<'a> {
     pub instanced: bool,
     pub radiance: f32,
     pub double_sided: bool,
-    pub track: Option<Track<'a>>,
+    pub track: Option<MotionTrack<'a>>,
 }
 
 impl LightList {
-    pub fn new(punctual: &[scene::Light], tracks: &Tracks) -> Self {
+    pub fn new(punctual: &[scene::Light], tracks: &MotionTracks) -> Self {
         let mut list = Self::default();
         for (index, light) in punctual.iter().enumerate() {
             if let scene::Light::Sun { direction, angular_radius, irradiance } = *light
@@ -154,7 +154,7 @@ impl LightList {
     }
 
     /// Puts a light on a track. The tree must then allow for wherever its `points` go, and for its facing any way.
-    fn set_moving(&mut self, light: usize, track: Track, points: &[Vec3]) {
+    fn set_moving(&mut self, light: usize, track: MotionTrack, points: &[Vec3]) {
         self.tracks.resize(light, NONE);
         self.tracks.push(track.first);
         if !points.is_empty() {

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use crate::kernel::layout::{CdfEntry, Sky, SkyTexel};
 use crate::pack::Buffer;
-use crate::scene::{Environment, EnvironmentMap};
+use crate::pack::memo::Memo;
+use crate::scene::{ContentId, Environment, EnvironmentMap};
 
 pub struct PackedSky {
     pub sky: Sky,
@@ -15,12 +16,20 @@ pub struct PackedSky {
     pub tables: Buffer,
 }
 
-pub fn pack(environment: &Environment) -> io::Result<PackedSky> {
+/// A map's texels and tables, which serve at any strength and rotation.
+pub type SkyMemo = Memo<ContentId, [Buffer; 2]>;
+
+pub fn pack(environment: &Environment, memo: &mut SkyMemo) -> io::Result<PackedSky> {
     let turn = (environment.rotation / std::f32::consts::TAU).rem_euclid(1.0);
     let sky = Sky { scale: environment.color.to_array(), turn, width: 0, height: 0 };
     let Some(map) = environment.map.as_ref().filter(|_| environment.color.max_element() > 0.0) else {
         return Ok(PackedSky { sky, texels: Buffer::empty(), tables: Buffer::empty() });
     };
+    let [texels, tables] = memo.get(map.id(), || pack_map(map))?;
+    Ok(PackedSky { sky: Sky { width: map.width, height: map.height, ..sky }, texels, tables })
+}
+
+fn pack_map(map: &EnvironmentMap) -> io::Result<[Buffer; 2]> {
     let (width, height) = (map.width as usize, map.height as usize);
     let (mut tables, totals): (Vec<_>, Vec<_>) =
         (0..height).into_par_iter().map(|y| table(&row_weights(map, y))).unzip();
@@ -36,8 +45,7 @@ pub fn pack(environment: &Environment) -> io::Result<PackedSky> {
         };
         (0..width).map(texel).collect::<Vec<_>>()
     });
-    let sky = Sky { width: map.width, height: map.height, ..sky };
-    Ok(PackedSky { sky, texels: Buffer::joined(rows)?, tables: Buffer::joined(&tables)? })
+    Ok([Buffer::joined(rows)?, Buffer::joined(&tables)?])
 }
 
 /// The light from each texel's square. Filtering spreads an eighth of a texel's radiance over each neighbour.

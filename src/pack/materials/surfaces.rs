@@ -1,4 +1,4 @@
-//! A pose's materials as the kernels read them, with the features that they need compiled in.
+//! A scene's materials as the kernels read them, with the features that they need compiled in.
 
 use std::io;
 
@@ -186,7 +186,7 @@ mod tests {
     use glam::Vec2;
 
     use super::*;
-    use crate::scene::{Image, Texels, UvTransform, Wrap};
+    use crate::scene::{Image, Shared, Texels, UvTransform, Wrap};
 
     fn paint() -> Material {
         Material { metallic: 0.0, specular: 0.0, ..Material::default() }
@@ -197,7 +197,7 @@ mod tests {
             Image { width: 2, height: 1, texels: Texels::Rgba8(vec![[255, 128, 0, 0], [0, 128, 0, 0]]) },
             Image { width: 1, height: 1, texels: Texels::Rgba16(vec![[65535, 1, 0, 0]]) },
         ];
-        Materials::new(materials, &Textures::new(&images).unwrap()).unwrap()
+        Materials::new(materials, &Textures::new(&images.map(Shared::new)).unwrap()).unwrap()
     }
 
     fn entry(material: Material) -> layout::Material {

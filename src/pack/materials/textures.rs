@@ -1,4 +1,4 @@
-//! A job's images as one buffer of texels, and the list of ways in which a frame's materials use them.
+//! A scene's images as one buffer of texels, and the list of ways in which a frame's materials use them.
 
 use std::collections::HashMap;
 use std::io;
@@ -9,12 +9,12 @@ use glam::Vec3;
 
 use crate::kernel::layout::{self, TexelGrid};
 use crate::pack::Buffer;
-use crate::scene::{Image, Texels, Texture, UvTransform, Wrap};
+use crate::scene::{Image, Shared, Texels, Texture, UvTransform, Wrap};
 
 /// The bytes of a [`layout::Tables`], from scripts/generate/material_tables.cpp.
 const TABLES: &[u8; size_of::<layout::Tables>()] = include_bytes!("tables.bin");
 
-/// What the materials read that is the same in every frame.
+/// What the materials read beside their own values.
 #[derive(Debug)]
 pub struct Textures {
     /// For `SLOT_TEXELS`.
@@ -32,7 +32,7 @@ struct PackedImage {
 }
 
 impl Textures {
-    pub fn new(images: &[Image]) -> io::Result<Self> {
+    pub fn new(images: &[Shared<Image>]) -> io::Result<Self> {
         let mut offset = 0;
         let packed = images.iter().map(|image| {
             let grid = TexelGrid { offset, width: image.width, height: image.height };
@@ -41,7 +41,7 @@ impl Textures {
         });
         Ok(Self {
             images: packed.collect(),
-            texels: Buffer::joined(images.iter().map(bytes_of))?,
+            texels: Buffer::joined(images.iter().map(|image| bytes_of(image)))?,
             tables: Buffer::new(TABLES)?,
         })
     }

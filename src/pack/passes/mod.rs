@@ -3,4 +3,4 @@
 mod motion;
 mod tables;
 
-pub use tables::{add_tables, add_to_fingerprint, settings};
+pub use tables::{add_tables, settings};

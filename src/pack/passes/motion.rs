@@ -2,46 +2,71 @@
 
 use glam::{Affine3A, DAffine3, DMat3, Mat3, Vec3};
 
-use crate::job::Job;
 use crate::kernel::layout::{Affine, MotionTransform, Part};
 use crate::pack::geometry::meshes::mirrors;
 use crate::pack::geometry::places::Place;
-use crate::scene::{Camera, Instance, Pose, Projection, Scene};
+use crate::scene::{Camera, ContentId, Instance, Lookup, Mesh, Projection, Scene};
+
+/// An instance at one time, apart from the indices of that time's scene.
+#[derive(Clone, Copy)]
+struct PlacedMesh<'a> {
+    transform: Affine3A,
+    /// What is drawn.
+    mesh: &'a Mesh,
+    /// Of the mesh before it was deformed.
+    rest_id: ContentId,
+    is_deformed: bool,
+}
+
+impl<'a> PlacedMesh<'a> {
+    fn of(instance: &'a Instance, scene: &'a Scene) -> Self {
+        let (rest_id, is_deformed) = (scene.meshes[instance.mesh as usize].mesh.id(), instance.deformed.is_some());
+        Self { transform: instance.transform, mesh: instance.geometry(scene), rest_id, is_deformed }
+    }
+
+    /// Whether each vertex stands for the same point of the surface. Deforming keeps the numbers of the vertices.
+    fn has_topology_of(self, other: Self) -> bool {
+        let size = |mesh: &Mesh| (mesh.positions.len(), mesh.triangles.len());
+        size(self.mesh) == size(other.mesh)
+            && (self.rest_id == other.rest_id || self.mesh.triangles == other.mesh.triangles)
+    }
+
+    fn has_shape_of(self, other: Self) -> bool {
+        let is_same_mesh = !self.is_deformed && self.rest_id == other.rest_id;
+        self.is_deformed == other.is_deformed && (is_same_mesh || self.mesh == other.mesh)
+    }
+}
 
 /// The content of `SLOT_MOTION_TRANSFORMS`. It tells each part that moves where its own are.
 pub fn of_frame<'a>(
     scene: &Scene,
-    pose: &Pose,
-    job: &Job,
-    frame: u32,
+    neighbours: &[Scene; 2],
+    height: u32,
     parts: impl Iterator<Item = (&'a Place, &'a mut Part)>,
 ) -> Vec<MotionTransform> {
-    let others = [-1.0, 1.0].map(|step| scene.pose((f64::from(frame) + step) / job.fps));
-    let view = |pose: &Pose| view(&pose.camera, job.resolution.height);
-    let mut transforms = vec![motion_transform(others.each_ref().map(view)), motion_transform([view(pose); 2])];
+    let view = |scene: &Scene| view(&scene.camera, height);
+    let mut transforms = vec![motion_transform(neighbours.each_ref().map(view)), motion_transform([view(scene); 2])];
+    let mut lookups = neighbours.each_ref().map(|scene| (scene, Lookup::new(&scene.instances, |it| it.id)));
     for (place, part) in parts {
-        let now = &pose.instances[place.instance];
-        let mesh = now.geometry(scene);
-        // What has vanished or lost triangles cannot be followed, and counts as still.
-        let others = others.each_ref().map(|pose| &pose.instances[place.instance]).map(|then| {
-            let other = then.geometry(scene);
-            let is_whole =
-                (other.positions.len(), other.triangles.len()) == (mesh.positions.len(), mesh.triangles.len());
-            if is_whole { then } else { now }
+        let instance = &scene.instances[place.instance];
+        let now = PlacedMesh::of(instance, scene);
+        // What is not there, or has another topology, cannot be followed, and counts as still.
+        let others = lookups.each_mut().map(|(scene, lookup)| {
+            let then = lookup.find(instance.id).map(|(_, then)| PlacedMesh::of(then, scene));
+            then.filter(|then| then.has_topology_of(now)).unwrap_or(now)
         });
-        if others == [now; 2] {
+        if others.iter().all(|then| then.transform == now.transform && then.has_shape_of(now)) {
             continue;
         }
         part.first_motion = transforms.len() as u32;
-        if others.iter().chain([&now]).all(|instance| instance.deformed.is_none()) {
+        if others.iter().all(|then| !then.is_deformed && !now.is_deformed && then.has_shape_of(now)) {
             transforms.push(motion_transform(others.map(|then| rigid_displacement(now.transform, then.transform))));
             continue;
         }
         part.deforms = 1;
         let is_rewound = place.is_baked && mirrors(&now.transform);
-        let corner =
-            |of: &Instance, vertex: u32| of.transform.transform_point3(of.geometry(scene).positions[vertex as usize]);
-        transforms.extend(mesh.triangles.iter().map(|&[a, b, c]| {
+        let corner = |of: PlacedMesh, vertex: u32| of.transform.transform_point3(of.mesh.positions[vertex as usize]);
+        transforms.extend(now.mesh.triangles.iter().map(|&[a, b, c]| {
             let vertices = if is_rewound { [a, c, b] } else { [a, b, c] };
             motion_transform(others.map(|then| {
                 let [a, b, c] = vertices.map(|vertex| corner(then, vertex) - corner(now, vertex));

@@ -15,7 +15,7 @@ use crate::pack::geometry::places::Place;
 use crate::pack::lights::list::LightSource;
 use crate::pack::world::World;
 use crate::pack::{Buffer, Pack};
-use crate::scene::{Instance, Mesh, Pose, Scene};
+use crate::scene::{Instance, Mesh, Scene, Tags};
 
 /// The part of a frame that depends on the job alone, and the features that go with it.
 pub fn settings(job: &Job) -> (Passes, layout::Features) {
@@ -39,7 +39,7 @@ pub fn settings(job: &Job) -> (Passes, layout::Features) {
         material_ids: start(Channel::MaterialIds),
         id_slots: (id_blocks * BLOCK_WORDS) as u32,
         parts: 0,
-        sky_group: settings.light_groups.iter().take_while(|group| !group.environment).count() as u16,
+        sky_group: settings.environment_group() as u16,
         has_transparent_sky: settings.transparent.into(),
         clamp: settings.clamp.unwrap_or(0.0),
     };
@@ -53,42 +53,38 @@ pub fn settings(job: &Job) -> (Passes, layout::Features) {
     (passes, features.iter().filter(|(is_used, _)| *is_used).fold(0, |all, (_, feature)| all | feature))
 }
 
-/// What the scene's hash does not cover. At the defaults, that is nothing.
-pub fn add_to_fingerprint(job: &Job, hasher: &mut blake3::Hasher) {
-    let (Passes { blocks, sky_group, has_transparent_sky, motion, clamp, .. }, _) = settings(job);
-    if blocks > 1 {
-        let words = job.channels().word_names().join(" ");
-        hasher.update(format!("channels {words}; sky {sky_group} {has_transparent_sky};").as_bytes());
-    }
-    if motion > 0 {
-        hasher.update(b"fps").update(&job.fps.to_le_bytes());
-    }
-    if clamp > 0.0 {
-        hasher.update(b"clamp").update(&clamp.to_le_bytes());
-    }
-}
-
-/// Adds the tables that the pack's passes read.
-pub fn add_tables(pack: &mut Pack, scene: &Scene, pose: &Pose, world: &World, job: &Job, frame: u32) -> io::Result<()> {
-    let Passes { first_light_group, clear, motion, id_slots, .. } = pack.frame.passes;
+/// Adds the tables that the pack's passes read. `neighbours` are the frames before and after, for motion vectors.
+pub fn add_tables(
+    pack: &mut Pack,
+    scene: &Scene,
+    world: &World,
+    tags: &Tags,
+    neighbours: Option<&[Scene; 2]>,
+) -> io::Result<()> {
+    let Passes { first_light_group, clear, motion, id_slots, object_ids, material_ids, .. } = pack.frame.passes;
     if first_light_group + clear + motion + id_slots == 0 {
         return Ok(());
     }
-    let roles = &scene.roles;
     let group_of = |instance: &Instance| {
-        let of_object = roles.object_groups.get(instance.object as usize);
-        *of_object.min(roles.material_groups.get(instance.material as usize)).unwrap_or(&0)
+        let of_object = tags.object_groups.get(instance.object as usize);
+        *of_object.min(tags.material_groups.get(instance.material as usize)).unwrap_or(&0)
     };
-    let sizes = if id_slots > 0 { apparent_sizes(scene, pose) } else { Vec::new() };
-    let objects = entries(&roles.names.objects, pose.instances.iter().map(|it| it.object).zip(&sizes));
-    let materials = entries(&roles.names.materials, pose.instances.iter().map(|it| it.material).zip(&sizes));
+    let sizes = if id_slots > 0 { apparent_sizes(scene) } else { Vec::new() };
+    let objects = entries(
+        if object_ids > 0 { &scene.names.objects } else { &[] },
+        scene.instances.iter().map(|it| it.object).zip(&sizes),
+    );
+    let materials = entries(
+        if material_ids > 0 { &scene.names.materials } else { &[] },
+        scene.instances.iter().map(|it| it.material).zip(&sizes),
+    );
     let part = |place: &Place| {
-        let instance = &pose.instances[place.instance];
+        let instance = &scene.instances[place.instance];
         Part {
             instance: place.placement,
             first_primitive: place.first_primitive,
             light_group: group_of(instance).into(),
-            is_holdout: (roles.holdouts.get(instance.object as usize) == Some(&true)).into(),
+            is_holdout: (tags.holdouts.get(instance.object as usize) == Some(&true)).into(),
             object_id: objects.get(instance.object as usize).copied().unwrap_or(0),
             material_id: materials.get(instance.material as usize).copied().unwrap_or(0),
             first_motion: NONE,
@@ -96,16 +92,16 @@ pub fn add_tables(pack: &mut Pack, scene: &Scene, pose: &Pose, world: &World, jo
         }
     };
     let mut parts: Vec<_> = world.places.iter().map(part).collect();
-    if motion > 0 {
-        let transforms = motion::of_frame(scene, pose, job, frame, world.places.iter().zip(&mut parts));
+    if let Some(neighbours) = neighbours {
+        let transforms = motion::of_frame(scene, neighbours, pack.frame.height, world.places.iter().zip(&mut parts));
         pack.buffers[layout::SLOT_MOTION_TRANSFORMS as usize] = Buffer::new(&transforms)?;
     }
     if first_light_group > 0 {
         let mut groups = Vec::new();
         for &(end, source) in world.lights.sources.iter() {
             let group = match source {
-                LightSource::Punctual(light) => roles.light_groups[light],
-                LightSource::Instance(instance) => group_of(&pose.instances[instance]),
+                LightSource::Punctual(light) => tags.light_groups[light],
+                LightSource::Instance(instance) => group_of(&scene.instances[instance]),
             };
             groups.resize(end as usize, group);
         }
@@ -117,15 +113,15 @@ pub fn add_tables(pack: &mut Pack, scene: &Scene, pose: &Pose, world: &World, jo
 }
 
 /// For each instance, roughly the solid angle that it would fill if it lay flat before the camera.
-fn apparent_sizes(scene: &Scene, pose: &Pose) -> Vec<f64> {
-    let extents: Vec<_> = scene.meshes.par_iter().map(centre_and_area).collect();
+fn apparent_sizes(scene: &Scene) -> Vec<f64> {
+    let extents: Vec<_> = scene.meshes.par_iter().map(|mesh| centre_and_area(mesh)).collect();
     let size = |instance: &Instance| {
         let (centre, area) = instance.deformed.as_deref().map_or(extents[instance.mesh as usize], centre_and_area);
         let area = area * libm::cbrt(instance.transform.matrix3.determinant().into()).powi(2);
-        let offset = instance.transform.transform_point3(centre) - pose.camera.position;
+        let offset = instance.transform.transform_point3(centre) - scene.camera.position;
         area / (offset.as_dvec3().length_squared() + area).max(f64::MIN_POSITIVE)
     };
-    pose.instances.par_iter().map(size).collect()
+    scene.instances.par_iter().map(size).collect()
 }
 
 /// From a few of its triangles.

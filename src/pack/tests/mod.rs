@@ -1,2 +1,3 @@
+mod changing;
 mod reuse;
 mod tracing;

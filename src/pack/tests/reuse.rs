@@ -13,7 +13,7 @@ use crate::scene::tests::{Folder, Gltf, PRIMITIVE, TRIANGLE};
 fn packer_of(gltf: &Gltf) -> Packer {
     let folder = Folder::new();
     let job = folder.write("a.gltf", gltf.text()).job("scene: a.gltf\nfps: 1").unwrap();
-    Packer::new(Arc::new(crate::scene::load(&job).unwrap()), &job)
+    Packer::new(Arc::new(job.load_scene().unwrap()), &job)
 }
 
 /// Node 0 stands still, and node 1 is there to be animated.
@@ -25,7 +25,7 @@ fn two_triangles() -> Gltf {
         .set("/cameras/0/perspective/yfov", 1)
 }
 
-fn changed_slots(before: &Pack, after: &Pack) -> Vec<u32> {
+pub fn changed_slots(before: &Pack, after: &Pack) -> Vec<u32> {
     (0..SLOT_COUNT)
         .filter(|&slot| before.buffers[slot as usize].hash() != after.buffers[slot as usize].hash())
         .collect()
@@ -79,7 +79,7 @@ fn every_instruction_set_gives_the_same_sums() {
     let scene = concat!(env!("CARGO_MANIFEST_DIR"), "/jobs/still.glb");
     let keys = "resolution: [16, 12]\nenvironment: neutral\nlights: [{type: area, position: [1, 4, 2]}]";
     let job = Folder::new().job(&format!("scene: {scene:?}\n{keys}")).unwrap();
-    let pack = Packer::new(Arc::new(crate::scene::load(&job).unwrap()), &job).pack(1).unwrap();
+    let pack = Packer::new(Arc::new(job.load_scene().unwrap()), &job).pack(1).unwrap();
     let unit = Unit { rect: Rect { x: 0, y: 0, width: 16, height: 12 }, samples: SampleRange { start: 0, end: 8 } };
     let render = |scene: crate::kernel::host::HostScene| {
         let mut sums = vec![0; unit.rect.pixels() * SUM_WORDS as usize];

@@ -9,7 +9,7 @@ use crate::kernel::layout::{self, Frame, NONE};
 use crate::pack::geometry::instances::{self, Placement};
 use crate::pack::geometry::meshes::{GeometrySet, Piece};
 use crate::pack::{Buffer, Pack};
-use crate::scene::Mesh;
+use crate::scene::{ContentId, Mesh};
 
 struct Dice(TestRng);
 
@@ -43,8 +43,15 @@ fn clutter(dice: &mut Dice, count: usize) -> Mesh {
 
 /// One level if there are no `places`.
 fn pack(mesh: &Mesh, places: &[Affine3A]) -> Pack {
-    let piece = Piece { mesh, transform: Affine3A::IDENTITY, material: 0, has_lights: false, textured: false };
-    let set = GeometrySet::build(&[vec![piece]]).unwrap();
+    let piece = Piece {
+        mesh,
+        id: ContentId([0; 32]),
+        transform: Affine3A::IDENTITY,
+        material: 0,
+        has_lights: false,
+        textured: false,
+    };
+    let set = GeometrySet::build(&[vec![piece]], vec![None]).unwrap();
     let mut pack = Pack { frame: Frame::zeroed(), buffers: std::array::from_fn(|_| Buffer::empty()) };
     [pack.buffers[layout::SLOT_NODES as usize], pack.buffers[layout::SLOT_TRIANGLES as usize], _, _] = set.buffers;
     if !places.is_empty() {

@@ -1,28 +1,28 @@
-//! What the files of one job add to: meshes, materials, images, notices and the content hash.
+//! What the files of one scene add to: meshes, materials, images, notices and the record of what was read.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::files;
+use super::geometry::clean::Cleaned;
+use super::geometry::surface::Surface;
 use super::images::Recipe;
-use super::surface::{Cleaned, Surface};
-use crate::scene::bounds::Bounds;
 use crate::scene::error::Result;
-use crate::scene::hash::ContentHash;
+use crate::scene::graph::deform::Rig;
 use crate::scene::limits::{MAX_COORDINATE, check_triangles};
-use crate::scene::pose::Shape;
 use crate::scene::{Material, Mesh, Notice};
 
 #[derive(Default)]
 pub struct Library {
     pub meshes: Vec<Mesh>,
     /// One for each mesh.
-    pub shapes: Vec<Shape>,
-    /// Their textures count `images`.
+    pub rigs: Vec<Rig>,
+    /// Their textures index `images`.
     pub materials: Vec<Material>,
     pub images: Vec<Recipe>,
     pub notices: Vec<Notice>,
-    pub hash: ContentHash,
+    /// The content of each file that was read since this was last emptied, in order.
+    pub reads: Vec<blake3::Hash>,
     /// Those that have been read.
     pub files: BTreeSet<PathBuf>,
     /// In all of `meshes`.
@@ -44,7 +44,7 @@ impl Library {
     }
 
     pub fn note_file(&mut self, path: &Path, content: blake3::Hash) {
-        self.hash.file(content);
+        self.reads.push(content);
         self.files.insert(path.components().collect());
     }
 
@@ -60,21 +60,20 @@ impl Library {
 
     /// `None` if cleaning left nothing of it. `place` says where in `file` it is from.
     pub fn add_mesh(&mut self, cleaned: Cleaned, file: &Path, place: &str) -> Result<Option<u32>> {
-        let Cleaned { surface, unreachable } = cleaned;
-        if unreachable > 0 {
+        let Cleaned { surface, out_of_range } = cleaned;
+        if out_of_range > 0 {
             let why = format!("a corner is not a number or is beyond {MAX_COORDINATE:e}");
-            self.warn(file, format_args!("{place}: left out {unreachable} of its triangles, because {why}"));
+            self.warn(file, format_args!("{place}: left out {out_of_range} of its triangles, because {why}"));
         }
         check_triangles(self.triangles + surface.mesh.triangles.len())?;
-        Ok(self.add_sound_mesh(surface))
-    }
-
-    /// `None` if it is empty.
-    pub fn add_sound_mesh(&mut self, Surface { mesh, rig }: Surface) -> Option<u32> {
-        self.shapes.push(Shape { bounds: Bounds::of(mesh.positions.iter().copied())?, rig });
+        let Surface { mesh, rig } = surface;
+        if mesh.positions.is_empty() {
+            return Ok(None);
+        }
         self.triangles += mesh.triangles.len();
         self.meshes.push(mesh);
-        Some(self.meshes.len() as u32 - 1)
+        self.rigs.push(rig);
+        Ok(Some(self.meshes.len() as u32 - 1))
     }
 
     pub fn add_material(&mut self, mut material: Material) -> u32 {

@@ -1,26 +1,21 @@
 //! One reader for each file format, and what they share. A reader adds meshes, materials and images to the
 //! [`Library`], and returns the [`Graph`] that places them.
 
-pub mod environment;
 mod files;
+mod geometry;
 mod gltf;
 pub mod images;
 mod library;
-mod mtl;
 mod obj;
 mod ply;
-mod polygon;
-mod primaries;
 mod stl;
-pub mod surface;
-mod tangents;
 mod text;
 
 pub use library::Library;
 
 use super::error::{Context, Result, ensure, error};
 use super::graph::Graph;
-use crate::job::{LightUnits, SceneFile, Selection};
+use crate::scene::settings::{LightUnits, SceneFile, Selection};
 
 pub fn read(file: &SceneFile, units: LightUnits, library: &mut Library) -> Result<Graph> {
     let SceneFile { path, selection, .. } = file;

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use glam::{Affine3A, Vec3};
 
-use super::surface::Surface;
+use super::geometry::polygon;
+use super::geometry::surface::Surface;
 use super::text::{self, on_line, quoted};
-use super::{Library, files, polygon};
+use super::{Library, files};
 use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::graph::Graph;
 use crate::scene::limits::check_triangles;

@@ -25,19 +25,19 @@ pub(super) fn skinned() -> Gltf {
 }
 
 #[test]
-fn a_pose_depends_on_its_time_alone_and_only_what_moves_is_flagged() {
+fn a_scene_depends_on_its_time_alone_and_only_what_moves_is_flagged() {
     let scene = sliding().set("/nodes/0/children", json!([1])).set("/nodes/1/mesh", 0).set("/nodes/2/mesh", 0).scene();
-    let first = scene.pose(0.5);
+    let first = scene.at(0.5);
     assert_eq!(triangles(&scene, 9.0).iter().map(|corners| corners[0][0]).collect::<Vec<_>>(), [4.0, 4.0, 0.0]);
-    assert_eq!(scene.pose(0.5), first);
-    assert_eq!(first.instances.iter().map(|instance| instance.animated).collect::<Vec<_>>(), [true, true, false]);
+    assert_eq!(scene.at(0.5), first);
+    assert_eq!(first.instances.iter().map(|instance| !instance.is_static()).collect::<Vec<_>>(), [true, true, false]);
 }
 
 #[test]
 fn keys_that_never_change_are_applied_but_are_not_animation() {
     let scene = Gltf::triangle().animate("/nodes/0/translation", [3.0; 3], [3.0; 3]).scene();
     assert_eq!(triangles(&scene, 0.0)[0][0], [3.0; 3]);
-    assert!(!scene.is_animated());
+    assert!(scene.at(0.0).instances[0].is_static());
 }
 
 #[test]
@@ -78,7 +78,8 @@ fn a_skin_follows_its_joints_and_not_its_node() {
 #[test]
 fn a_mirrored_skeleton_keeps_the_front_outside() {
     let scene = skinned().set("/nodes/1/scale", json!([-1, 1, 1])).scene();
-    let instance = &scene.pose(0.0).instances[0];
+    let scene = scene.at(0.0);
+    let instance = &scene.instances[0];
     let mesh = instance.geometry(&scene);
     assert_eq!((mesh.area_vector(mesh.triangles[0]).z, mesh.normals[0]), (1.0, Vec3::Z));
     assert!(instance.deformed.is_none(), "a shape that never changes is made once");
@@ -100,7 +101,7 @@ fn morph_weights_come_from_the_mesh_the_node_or_a_clip() {
 #[test]
 fn an_instance_that_shrinks_to_nothing_keeps_its_place_in_the_list() {
     let scene = Gltf::triangle().animate("/nodes/0/scale", [0.0; 3], [1.0; 3]).scene();
-    assert_eq!((scene.pose(0.0).instances.len(), triangles(&scene, 0.0).len()), (1, 0));
+    assert_eq!((scene.at(0.0).instances.len(), triangles(&scene, 0.0).len()), (1, 0));
     assert_eq!(triangles(&scene, 2.0), [TRIANGLE]);
 }
 
@@ -120,13 +121,13 @@ pub(super) fn with_animated_properties() -> Gltf {
 #[test]
 fn pointers_animate_cameras_lights_and_materials() {
     let scene = with_animated_properties().animate("/materials/0/extensions/ACME_fur/length", [0.0], [1.0]).scene();
-    let pose = scene.pose(1.0);
+    let now = scene.at(1.0);
     assert_eq!(
-        (pose.camera.position, pose.camera.projection),
+        (now.camera.position, now.camera.projection),
         (Vec3::ONE, Projection::Orthographic { half_height: 2.0 })
     );
-    assert_eq!(pose.lights, [Light::Point { position: Vec3::ONE, radius: 0.0, intensity: Vec3::splat(4.0) }]);
-    let material = &pose.materials[0];
+    assert_eq!(now.lights, [Light::Point { position: Vec3::ONE, radius: 0.0, intensity: Vec3::splat(4.0) }]);
+    let material = &now.materials[0];
     assert_eq!((material.base_color.to_array(), material.alpha), ([0.5, 0.0, 1.0], 0.25));
     assert_eq!(material.emissive_texture.unwrap().transform.offset.to_array(), [1.0, 2.0]);
     assert!(matches!(warnings(&scene)[..], [only] if only.contains("ACME_fur/length cannot be animated")));
@@ -135,7 +136,7 @@ fn pointers_animate_cameras_lights_and_materials() {
 #[test]
 fn a_light_that_fades_in_counts_as_light() {
     let scene = Gltf::triangle().animate("/materials/0/emissiveFactor", [0.0; 3], [1.0; 3]).scene();
-    assert_eq!(scene.environment.color, Vec3::ZERO);
+    assert_eq!(scene.at(0.0).environment.color, Vec3::ZERO);
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn a_bad_obj_is_refused_with_its_line() {
 fn faces_are_flat_unless_they_share_a_smoothing_group() {
     let roof = |first, second| {
         let text = format!("v 0 1 0\nv 0 1 1\nv 1 0 0\nv -1 0 0\ns {first}\nf 1 2 3\ns {second}\nf 2 1 4");
-        load_file("a.obj", text).unwrap().meshes.remove(0)
+        load_file("a.obj", text).unwrap().at(0.0).meshes.remove(0)
     };
     assert!(roof("off", "0").normals.is_empty());
     assert_near(roof("1", "1").normals[0], [0.0, 1.0, 0.0]);
@@ -51,9 +51,9 @@ fn faces_are_flat_unless_they_share_a_smoothing_group() {
 #[test]
 fn objects_keep_their_names_and_vertices_their_colours() {
     let scene = load_file("a.obj", "v 0 0 0\nv 1 0 0 1 0.5 0\nv 0 1 0\nf 1 2 3\no Left arm\ng part\nf 3 2 1").unwrap();
-    assert_eq!(scene.objects, ["a", "Left arm"]);
-    assert_eq!(scene.meshes[0].colors[0], Vec4::ONE);
-    assert_near(scene.meshes[0].colors[1].truncate(), [1.0, 0.21404, 0.0]);
+    assert_eq!(scene.summary().names.objects, ["a", "Left arm"]);
+    assert_eq!(scene.at(0.0).meshes[0].colors[0], Vec4::ONE);
+    assert_near(scene.at(0.0).meshes[0].colors[1].truncate(), [1.0, 0.21404, 0.0]);
 }
 
 pub(super) const TEXTURED_OBJ: &str = "mtllib My Things.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\n\
@@ -73,18 +73,18 @@ pub(super) fn textured_folder() -> Folder {
 #[test]
 fn an_mtl_maps_onto_the_one_material() {
     let scene = textured_folder().load("scene: a.obj").unwrap();
-    let [oak, leaf] = &scene.pose(0.0).materials[..] else { panic!("not two materials") };
+    let [oak, leaf] = &scene.at(0.0).materials[..] else { panic!("not two materials") };
     assert_eq!((oak.base_color, oak.specular, oak.roughness, oak.ior), (Vec3::ONE, 0.5, 0.5, 1.5));
     assert_eq!((oak.emissive.z, oak.normal_scale), (3.0, 3.0));
     assert_eq!((leaf.base_color.z, leaf.alpha, leaf.alpha_mode, leaf.metallic), (0.3, 0.75, AlphaMode::Blend, 1.0));
     assert_eq!(warnings(&scene), [""; 0]);
 
     // The corner at vt 0 1 is scaled to 4 and moved to 4.5, counted from the image's bottom.
-    let (wood, mesh) = (oak.base_color_texture.unwrap(), &scene.meshes[0]);
+    let (wood, mesh) = (oak.base_color_texture.unwrap(), &scene.at(0.0).meshes[0]);
     let top = mesh.uvs[0][mesh.triangles[0][2] as usize];
     assert_eq!((wood.transform.matrix().transform_point2(top), wood.wrap[0]), (Vec2::new(0.0, -3.5), Wrap::Clamp));
     let second_texel =
-        |texture: Option<crate::scene::Texture>| match &scene.images[texture.unwrap().image as usize].texels {
+        |texture: Option<crate::scene::Texture>| match &scene.at(0.0).images[texture.unwrap().image as usize].texels {
             Texels::Rgba8(texels) => texels[1],
             Texels::Rgba16(_) => panic!("it grew to 16 bits"),
         };
@@ -134,7 +134,7 @@ fn a_ply_reads_the_same_in_every_encoding() {
     ] {
         let scene = load_file("a.ply", bytes).unwrap();
         assert_eq!(triangles(&scene, 0.0), [TRIANGLE]);
-        assert_near(scene.meshes[0].colors[0].truncate(), [1.0, 0.21586, 0.0]);
+        assert_near(scene.at(0.0).meshes[0].colors[0].truncate(), [1.0, 0.21586, 0.0]);
     }
 }
 
@@ -145,7 +145,7 @@ fn a_ply_can_have_a_texture_with_coordinates_on_its_faces() {
     let folder = Folder::new();
     folder.write("a.ply", text.replace("3 0 1 2", "3 0 1 2 6 0 0 1 0 0 0.25")).write("My skin.png", png(&[[7; 4]]));
     let scene = folder.load("scene: a.ply").unwrap();
-    assert_eq!((scene.images.len(), scene.meshes[0].uvs[0][2]), (1, Vec2::new(0.0, 0.75)));
+    assert_eq!((scene.at(0.0).images.len(), scene.at(0.0).meshes[0].uvs[0][2]), (1, Vec2::new(0.0, 0.75)));
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn an_stl_reads_the_same_as_text_or_binary() {
     for bytes in [TEXT_STL.into(), TEXT_STL.to_uppercase().replace('\n', "\r\n").into(), binary_stl(1), binary_stl(0)] {
         assert_eq!(triangles(&load_file("a.stl", bytes).unwrap(), 0.0), [TRIANGLE]);
     }
-    assert_eq!(load_file("a.stl", TEXT_STL.repeat(2)).unwrap().objects, ["Hinge pin"; 2]);
+    assert_eq!(load_file("a.stl", TEXT_STL.repeat(2)).unwrap().summary().names.objects, ["Hinge pin"; 2]);
     assert_refused(load_file("a.stl", binary_stl(2)), &["a.stl: the file is cut short: it declares 2 triangles"]);
     assert_refused(load_file("a.stl", binary_stl(u32::MAX)), &["cut short"]);
     assert_refused(load_file("a.stl", TEXT_STL.split("endsolid").next().unwrap()), &["no `endsolid`"]);
@@ -203,7 +203,7 @@ fn an_environment_map_is_linear_from_the_top_and_holds_only_light() {
     let reds = |name: &str, bytes: Vec<u8>| {
         let folder = Folder::new();
         let keys = format!("scene: a.stl\nenvironment: {{file: {name}, intensity: 2, rotation: 180}}");
-        let environment = folder.write("a.stl", TEXT_STL).write(name, bytes).load(&keys).unwrap().environment;
+        let environment = folder.write("a.stl", TEXT_STL).write(name, bytes).load(&keys).unwrap().at(0.0).environment;
         assert_eq!((environment.color.x, environment.rotation), (2.0, std::f32::consts::PI));
         environment.map.unwrap().texels.iter().map(|texel| texel.x).collect::<Vec<_>>()
     };
@@ -219,7 +219,7 @@ fn an_environment_map_is_linear_from_the_top_and_holds_only_light() {
 fn a_scene_lists_every_file_that_it_read() {
     let folder = textured_folder();
     let scene = folder.write("sky.hdr", sky("hdr", [1.0, 2.0])).load("scene: a.obj\nenvironment: sky.hdr").unwrap();
-    let files: Vec<String> = scene.files.iter().map(|path| folder.shorten(path.display())).collect();
+    let files: Vec<String> = scene.summary().dependencies.iter().map(|path| folder.shorten(path.display())).collect();
     assert_eq!(files, ["a.obj", "maps/oak wood.png", "maps/ramp.png", "my things.mtl", "sky.hdr"]);
 }
 
@@ -227,13 +227,13 @@ fn a_scene_lists_every_file_that_it_read() {
 fn a_missing_texture_is_refused_unless_the_job_skips_it() {
     let (folder, skipping) = (textured_folder(), "scene: a.obj\nmissing_textures: skip");
     let whole = folder.load("scene: a.obj").unwrap();
-    assert_eq!(folder.load(skipping).unwrap().hash, whole.hash);
+    assert_eq!(folder.load(skipping).unwrap().inputs(), whole.inputs());
     fs::remove_file(folder.0.path().join("maps/oak wood.png")).unwrap();
     assert_refused(folder.load("scene: a.obj"), &["my things.mtl: line 7", "OAK wood.PNG is missing", "skip`"]);
 
     let scene = folder.load(skipping).unwrap();
-    let oak = &scene.pose(0.0).materials[0];
-    assert!(oak.base_color_texture.is_none() && oak.normal_texture.is_some() && scene.hash != whole.hash);
+    let oak = &scene.at(0.0).materials[0];
+    assert!(oak.base_color_texture.is_none() && oak.normal_texture.is_some() && scene.inputs() != whole.inputs());
     assert!(matches!(warnings(&scene)[..], [only] if only.ends_with("OAK wood.PNG is missing, and is left out")));
 }
 
@@ -244,8 +244,10 @@ fn a_map_that_no_face_can_show_is_not_needed() {
         .write("a.mtl", ["a", "b", "unused"].map(|name| format!("newmtl {name}\nKd 0.25\nmap_Kd gone.png\n")).concat());
     let obj = format!("mtllib a.mtl\n{CORNERS}vt 0 0\nusemtl a\nf 1 2 3\nusemtl b\nf 3 2 1\n");
     let scene = folder.write("a.obj", &obj).load("scene: a.obj\nenvironment: neutral").unwrap();
-    assert_eq!(scene.pose(0.0).materials[0].base_color, Vec3::splat(0.25));
-    assert!(matches!(&scene.notices[..], [crate::scene::Notice::Info(only)] if only.ends_with("without their maps")));
+    assert_eq!(scene.at(0.0).materials[0].base_color, Vec3::splat(0.25));
+    assert!(
+        matches!(&scene.summary().notices[..], [crate::scene::Notice::Info(only)] if only.ends_with("without their maps"))
+    );
     assert_refused(
         folder.write("a.obj", obj + "f 1/1 2/1 3/1").load("scene: a.obj"),
         &["line 6", "gone.png is missing"],
@@ -259,7 +261,7 @@ fn a_missing_mtl_file_can_be_skipped_too() {
     fs::remove_file(folder.0.path().join("my things.mtl")).unwrap();
     let scene = folder.load(skipping).unwrap();
     assert_eq!(folder.shorten(warnings(&scene)[0]), "a.obj: mtllib: My Things.mtl is missing, and is left out");
-    assert!(scene.images.is_empty() && scene.hash != whole.hash);
+    assert!(scene.at(0.0).images.is_empty() && scene.inputs() != whole.inputs());
 }
 
 #[test]
@@ -273,7 +275,7 @@ fn a_map_is_found_wherever_writers_mean_it() {
         let folder = Folder::new();
         folder.write("a.obj", format!("mtllib mtl/a.mtl # ours\n{CORNERS}vt 0 0\nusemtl a\nf 1/1 2/1 3/1"));
         folder.write("mtl/a.mtl", format!("newmtl a\nmap_Kd {written}")).write(place, png(&[[7; 4]]));
-        assert_eq!(folder.load("scene: a.obj").map(|scene| scene.images.len()), Ok(1), "{written}");
+        assert_eq!(folder.load("scene: a.obj").map(|scene| scene.at(0.0).images.len()), Ok(1), "{written}");
     }
 }
 
@@ -283,7 +285,7 @@ fn tf_makes_glass_in_a_pbr_file_only() {
         let folder = Folder::new();
         folder.write("a.obj", format!("mtllib a.mtl\n{CORNERS}usemtl a\nf 1 2 3"));
         let scene = folder.write("a.mtl", format!("newmtl a\n{statements}")).load("scene: a.obj").unwrap();
-        scene.pose(0.0).materials[0].transmission
+        scene.at(0.0).materials[0].transmission
     };
     // The first is as Blender writes glass, and the second as Maya writes paint.
     assert_eq!(["illum 2\nPr 0\nTf 1 1 1", "illum 4\nTf 1 1 1"].map(transmission), [1.0, 0.0]);
@@ -301,7 +303,7 @@ fn an_exr_sky_is_converted_from_its_own_primaries() {
         let folder = Folder::new();
         let scene =
             folder.write("a.stl", TEXT_STL).write("a.exr", bytes.get_ref()).load("scene: a.stl\nenvironment: a.exr");
-        scene.map(|scene| scene.environment.map.unwrap().texels[0])
+        scene.map(|scene| scene.at(0.0).environment.map.unwrap().texels[0])
     };
     let aces_cg = [(0.713, 0.293), (0.165, 0.830), (0.128, 0.044), (0.32168, 0.33767)];
     assert_near(texel(aces_cg, [0.6131, 0.070_194, 0.020_616]).unwrap(), [1.0, 0.0, 0.0]);

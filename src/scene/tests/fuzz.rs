@@ -7,7 +7,7 @@ use super::animation::{skinned, with_animated_properties};
 use super::formats::{MTL, TEXT_PLY, TEXT_STL, TEXTURED_OBJ, binary_ply, binary_stl, sky, textured_folder};
 use super::gltf::{draco_triangle, meshopt_triangle};
 use super::*;
-use crate::scene::mesh::is_in_reach;
+use crate::scene::model::mesh::is_in_range;
 use crate::scene::{Light, Mesh};
 
 const NUMBERS: [&str; 16] = [
@@ -95,36 +95,45 @@ fn assert_sound_mesh(mesh: &Mesh) {
     let lengths = [mesh.normals.len(), mesh.tangents.len(), mesh.uvs[0].len(), mesh.uvs[1].len(), mesh.colors.len()];
     assert!(lengths.iter().all(|&length| length == 0 || length == count));
     assert!(mesh.triangles.as_flattened().iter().all(|&vertex| (vertex as usize) < count));
-    assert!(mesh.positions.iter().all(|&position| is_in_reach(position)));
+    assert!(mesh.positions.iter().all(|&position| is_in_range(position)));
     assert!(mesh.normals.iter().all(|normal| normal.is_normalized()));
     assert!(mesh.tangents.iter().all(|tangent| tangent.truncate().is_normalized() && tangent.w.abs() == 1.0));
     assert!(mesh.uvs.iter().flatten().all(|uv| uv.is_finite()) && mesh.colors.iter().all(|color| color.is_finite()));
 }
 
-fn assert_sound(scene: &Scene) {
-    scene.meshes.iter().for_each(assert_sound_mesh);
-    assert!(scene.environment.map.iter().flat_map(|map| &map.texels).all(|texel| texel.is_finite() && texel.x >= 0.0));
+fn assert_sound(scene: &StagedScene) {
+    scene.at(0.0).meshes.iter().for_each(|mesh| assert_sound_mesh(mesh));
+    assert!(
+        scene
+            .at(0.0)
+            .environment
+            .map
+            .iter()
+            .flat_map(|map| &map.texels)
+            .all(|texel| texel.is_finite() && texel.x >= 0.0)
+    );
     for seconds in [0.0, 0.7, 5.0] {
-        let mut pose = scene.pose(seconds);
-        for instance in &pose.instances {
-            assert_sound_mesh(instance.geometry(scene));
+        let mut now = scene.at(seconds);
+        for instance in &now.instances {
+            assert_sound_mesh(instance.geometry(&now));
             assert!(instance.transform.is_finite() && instance.transform.inverse().is_finite());
             assert!(
-                (instance.material as usize) < pose.materials.len() && (instance.object as usize) < scene.objects.len()
+                (instance.material as usize) < now.materials.len()
+                    && (instance.object as usize) < scene.summary().names.objects.len()
             );
         }
-        let camera = pose.camera;
+        let camera = now.camera;
         assert!(camera.position.is_finite() && camera.right.cross(camera.up).abs_diff_eq(-camera.forward, 1e-3));
-        for light in &pose.lights {
+        for light in &now.lights {
             if let Light::Spot { direction, .. } | Light::Sun { direction, .. } = light {
                 assert!(direction.is_normalized());
             }
         }
-        for material in &mut pose.materials {
-            assert!(material.textures_mut().all(|texture| (texture.image as usize) < scene.images.len()));
+        for material in &mut now.materials {
+            assert!(material.textures_mut().all(|texture| (texture.image as usize) < scene.at(0.0).images.len()));
             material.attenuation_distance = material.attenuation_distance.min(1.0);
         }
-        let numbers = format!("{:?}", (camera, &pose.lights, &pose.materials));
+        let numbers = format!("{:?}", (camera, &now.lights, &now.materials));
         assert!(!["NaN", "inf,", "inf)", "inf "].iter().any(|bad| numbers.contains(bad)), "{numbers}");
     }
 }
@@ -138,7 +147,7 @@ fn fuzz(name: &str, manifest: &str, mutated: impl Fn(&mut Random) -> Vec<u8>) {
     for seed in 0..cases {
         let content = mutated(&mut Random(seed));
         folder.write(name, &content);
-        let outcome = catch_unwind(AssertUnwindSafe(|| load(&job).map(|scene| assert_sound(&scene))));
+        let outcome = catch_unwind(AssertUnwindSafe(|| job.load_scene().map(|scene| assert_sound(&scene))));
         match outcome.unwrap_or_else(|_| panic!("seed {seed} broke {name}: {}", content.escape_ascii())) {
             Ok(()) => accepted += 1,
             Err(error) => assert!(error.to_string().contains("100% scene"), "no file is named in: {error}"),

@@ -43,7 +43,7 @@ fn interleaved_quantised_and_sparse_accessors_are_read() {
 fn strips_and_fans_keep_their_fronts() {
     for (mode, order) in [(5, [0_u8, 1, 2, 3]), (6, [0, 1, 3, 2])] {
         let gltf = Gltf::of(&SQUARE).array(&format!("{PRIMITIVE}/indices"), &order.map(|index| [index]));
-        let mesh = &gltf.set(&format!("{PRIMITIVE}/mode"), mode).scene().meshes[0];
+        let mesh = &gltf.set(&format!("{PRIMITIVE}/mode"), mode).scene().at(0.0).meshes[0];
         assert_eq!(mesh.triangles.iter().map(|&triangle| mesh.area_vector(triangle).z).collect::<Vec<_>>(), [1.0; 2]);
     }
 }
@@ -92,8 +92,8 @@ fn transforms_compose_down_the_tree_and_meshes_are_shared() {
         Gltf::triangle().set("/nodes/0/rotation", json!([0, 0, 1, 1])).set("/nodes/0/translation", json!([0, 0, 3]));
     let scene = gltf.set("/nodes/1", json!({"children": [0], "matrix": matrix, "mesh": 0})).scene();
     assert_near(triangles(&scene, 0.0)[0][1], [10.0, 2.0, 6.0]);
-    assert_eq!((scene.meshes.len(), scene.pose(0.0).instances.len()), (1, 2));
-    assert_eq!(scene.objects, ["Thing", "node 1"]);
+    assert_eq!((scene.at(0.0).meshes.len(), scene.at(0.0).instances.len()), (1, 2));
+    assert_eq!(scene.summary().names.objects, ["Thing", "node 1"]);
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn gpu_instances_stay_instances() {
     let gltf = Gltf::triangle().array("/nodes/0/extensions/EXT_mesh_gpu_instancing/attributes/TRANSLATION", &copies);
     let scene = gltf.set("/nodes/0/scale", json!([2, 2, 2])).scene();
     assert_eq!(triangles(&scene, 0.0).iter().map(|corners| corners[0][0]).collect::<Vec<_>>(), [0.0, 10.0]);
-    assert_eq!(scene.meshes.len(), 1);
+    assert_eq!(scene.at(0.0).meshes.len(), 1);
 }
 
 #[test]
@@ -117,8 +117,8 @@ fn a_flattened_mesh_is_drawn_flat_and_one_of_no_size_is_not_drawn() {
     let scaled = |scale: [i32; 3]| Gltf::triangle().set("/nodes/0/scale", json!(scale)).scene();
     let flat = scaled([1, 1, 0]);
     assert_eq!(triangles(&flat, 0.0), [TRIANGLE]);
-    assert!(flat.pose(0.0).instances[0].transform.inverse().is_finite());
-    assert!(scaled([0, 1, 1]).pose(0.0).instances.is_empty());
+    assert!(flat.at(0.0).instances[0].transform.inverse().is_finite());
+    assert!(scaled([0, 1, 1]).at(0.0).instances.is_empty());
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn triangles_without_area_or_without_numbers_are_left_out() {
     let corners = [TRIANGLE, [[1.0; 3]; 3], [[f32::NAN; 3], TRIANGLE[1], TRIANGLE[2]]];
     let scene = Gltf::of(corners.as_flattened()).attribute("NORMAL", &[[0.0_f32; 3]; 9]).scene();
     assert_eq!(triangles(&scene, 0.0), [TRIANGLE]);
-    assert_eq!(scene.meshes[0].normals, [Vec3::Z; 3]);
+    assert_eq!(scene.at(0.0).meshes[0].normals, [Vec3::Z; 3]);
     assert!(matches!(warnings(&scene)[..], [only] if only.contains("primitives[0]: left out 1 of its triangles")));
 }
 
@@ -141,8 +141,10 @@ fn the_scene_and_the_variant_can_be_chosen() {
             &format!("{PRIMITIVE}/extensions/KHR_materials_variants/mappings/0"),
             json!({"material": 1, "variants": [0]}),
         );
-    let shown =
-        |keys| gltf.load_with(keys).map(|scene| [scene.objects.concat(), scene.pose(0.0).materials[0].name.clone()]);
+    let shown = |keys| {
+        gltf.load_with(keys)
+            .map(|scene| [scene.summary().names.objects.concat(), scene.at(0.0).materials[0].name.clone()])
+    };
     assert_eq!(shown("").unwrap(), ["Thing", "Paint"]);
     assert_eq!(shown("gltf_scene: Night\nvariant: Fancy").unwrap(), ["Moon", "Gilt"]);
     assert_eq!(shown("gltf_scene: 1").unwrap(), ["Moon", "Paint"]);
@@ -155,9 +157,9 @@ fn a_camera_is_found_by_either_name_and_ignores_scale() {
         .set("/cameras", json!([{"perspective": {"yfov": 1}}, {"name": "Lens", "orthographic": {"ymag": 3}}]))
         .set("/nodes/1", json!({"camera": 0}))
         .set("/nodes/2", json!({"name": "Side", "camera": 1, "rotation": [0, 1, 0, 1], "scale": [5, 6, 7]}));
-    assert!(matches!(gltf.scene().pose(0.0).camera.projection, Projection::Perspective { .. }));
+    assert!(matches!(gltf.scene().at(0.0).camera.projection, Projection::Perspective { .. }));
     for name in ["Side", "Lens", "1"] {
-        let camera = gltf.load_with(&format!("camera: {name}")).unwrap().pose(0.0).camera;
+        let camera = gltf.load_with(&format!("camera: {name}")).unwrap().at(0.0).camera;
         assert_eq!(camera.projection, Projection::Orthographic { half_height: 3.0 });
         assert_near(camera.forward, [-1.0, 0.0, 0.0]);
         assert_near(camera.right, [0.0, 0.0, -1.0]);
@@ -175,11 +177,14 @@ fn lights_from_blender_are_photometric_unless_the_job_says_otherwise() {
         [(&gltf, "auto", 683.0), (&blender, "auto", 1.0), (&gltf, "photometric", 1.0), (&blender, "unitless", 683.0)];
     for (gltf, units, expected) in cases {
         let scene = gltf.load_with(&format!("light_units: {units}")).unwrap();
-        let [Light::Sun { direction: Vec3::NEG_Z, irradiance, .. }] = scene.pose(0.0).lights[..] else {
+        let [Light::Sun { direction: Vec3::NEG_Z, irradiance, .. }] = scene.at(0.0).lights[..] else {
             panic!("no sun")
         };
         assert_near(irradiance, [expected; 3]);
-        assert_eq!((scene.notices.len(), scene.environment.color), (usize::from(units == "auto"), Vec3::ZERO));
+        assert_eq!(
+            (scene.summary().notices.len(), scene.at(0.0).environment.color),
+            (usize::from(units == "auto"), Vec3::ZERO)
+        );
     }
 }
 
@@ -219,18 +224,18 @@ fn every_layer_of_a_material_is_read() {
         attenuation_distance: 9.0,
         ..Material::default()
     };
-    assert_eq!(Gltf::triangle().set("/materials/0", material).scene().pose(0.0).materials, [expected]);
+    assert_eq!(Gltf::triangle().set("/materials/0", material).scene().at(0.0).materials, [expected]);
 }
 
 #[test]
 fn glossiness_becomes_roughness() {
     let glossy = "/materials/0/extensions/KHR_materials_pbrSpecularGlossiness";
     let gltf = Gltf::triangle().set(&format!("{glossy}/glossinessFactor"), 0.75);
-    let plain = &gltf.scene().pose(0.0).materials[0];
+    let plain = &gltf.scene().at(0.0).materials[0];
     assert_eq!((plain.roughness, plain.metallic, plain.ior), (0.25, 0.0, Material::MAX_IOR));
     let scene = gltf.texture(&format!("{glossy}/specularGlossinessTexture"), &png(&[[9, 9, 9, 200]])).scene();
-    let mapped = &scene.pose(0.0).materials[0];
-    let roughness = &scene.images[mapped.roughness_texture.unwrap().image as usize];
+    let mapped = &scene.at(0.0).materials[0];
+    let roughness = &scene.at(0.0).images[mapped.roughness_texture.unwrap().image as usize];
     assert_eq!((mapped.roughness, &roughness.texels), (1.0, &Texels::Rgba8(vec![[255 - 150; 4]])));
 }
 
@@ -244,9 +249,9 @@ fn a_texture_keeps_its_sampler_transform_and_coordinates() {
         .set("/textures/0/sampler", 0)
         .set("/samplers/0", json!({"magFilter": 9728, "wrapS": 33071, "wrapT": 33648}))
         .scene();
-    let texture = scene.pose(0.0).materials[0].base_color_texture.unwrap();
+    let texture = scene.at(0.0).materials[0].base_color_texture.unwrap();
     assert_eq!((texture.wrap, texture.nearest), ([Wrap::Clamp, Wrap::Mirror], true));
-    assert_eq!(scene.meshes[0].uvs[texture.uv_set as usize], [Vec2::new(0.5, 0.25); 3]);
+    assert_eq!(scene.at(0.0).meshes[0].uvs[texture.uv_set as usize], [Vec2::new(0.5, 0.25); 3]);
     assert_near(texture.transform.matrix().transform_point2(Vec2::X).extend(0.0), [1.0, -2.0, 0.0]);
 }
 
@@ -259,8 +264,8 @@ fn images_keep_their_depth_and_webp_is_read() {
         .set("/textures/0", json!({"extensions": {"EXT_texture_webp": {"source": 0}}}))
         .texture("/materials/0/emissiveTexture", deep.get_ref())
         .scene();
-    assert_eq!(scene.images[0].texels, Texels::Rgba8(vec![[1, 2, 3, 4]]));
-    assert_eq!(scene.images[1].texels, Texels::Rgba16(vec![[1001, 1001, 1001, 65535]]));
+    assert_eq!(scene.at(0.0).images[0].texels, Texels::Rgba8(vec![[1, 2, 3, 4]]));
+    assert_eq!(scene.at(0.0).images[1].texels, Texels::Rgba16(vec![[1001, 1001, 1001, 65535]]));
 }
 
 #[test]
@@ -273,7 +278,7 @@ fn tangents_follow_u_and_up_the_image_and_split_at_a_mirror() {
         .array(&format!("{PRIMITIVE}/indices"), &[0_u16, 1, 2, 0, 2, 3].map(|index| [index]))
         .texture("/materials/0/normalTexture", &png(&[[128, 128, 255, 255]]))
         .scene();
-    let mesh = &scene.meshes[0];
+    let mesh = &scene.at(0.0).meshes[0];
     let tangents = [0, 1].map(|half| mesh.triangles[half].map(|vertex| mesh.tangents[vertex as usize]));
     assert_eq!(tangents, [[Vec4::new(1.0, 0.0, 0.0, 1.0); 3], [Vec4::new(-1.0, 0.0, 0.0, -1.0); 3]]);
 }

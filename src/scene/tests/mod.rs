@@ -1,21 +1,40 @@
 //! Scenes written to a temporary folder and loaded through their manifests.
 
 mod animation;
+pub mod changing;
 mod formats;
 mod fuzz;
 mod gltf;
 mod refusals;
-mod shot;
+mod staging;
 
 use std::fs;
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use glam::Vec3;
 use serde_json::{Value, json};
 
-use super::{Instance, Notice, Scene, load, settle_frames};
+use super::source::Inputs;
+use super::{Camera, FrameMetadata, Instance, Notice, Projection, Scene, StagedScene};
 use crate::job::{self, Job, Overrides};
+
+impl StagedScene {
+    fn at(&self, seconds: f64) -> Scene {
+        self.scene_at(seconds).unwrap()
+    }
+
+    fn inputs(&self) -> Arc<Inputs> {
+        self.metadata_at(0.0).unwrap().inputs
+    }
+}
+
+/// Of a frame with nothing in it, seen from the origin.
+pub fn empty_metadata() -> FrameMetadata {
+    let camera = || Camera::on(glam::Affine3A::IDENTITY, Projection::perspective(1.0));
+    FrameMetadata { inputs: Arc::default(), names: Arc::default(), camera: Arc::new(camera) }
+}
 
 pub struct Folder(tempfile::TempDir);
 
@@ -34,11 +53,11 @@ impl Folder {
     pub fn job(&self, manifest: &str) -> Result<Job, String> {
         self.write("job.yaml", manifest);
         let job = job::load(&self.0.path().join("job.yaml"), &Overrides::default());
-        settle_frames(job.map_err(|error| self.shorten(error))?).map_err(|error| self.shorten(error))
+        job.map_err(|error| self.shorten(error))?.resolve_frames().map_err(|error| self.shorten(error))
     }
 
-    fn load(&self, manifest: &str) -> Result<Scene, String> {
-        load(&self.job(manifest)?).map_err(|error| self.shorten(error))
+    fn load(&self, manifest: &str) -> Result<StagedScene, String> {
+        self.job(manifest)?.load_scene().map_err(|error| self.shorten(error))
     }
 
     fn shorten(&self, message: impl ToString) -> String {
@@ -46,7 +65,7 @@ impl Folder {
     }
 }
 
-fn load_file(name: &str, content: impl AsRef<[u8]>) -> Result<Scene, String> {
+fn load_file(name: &str, content: impl AsRef<[u8]>) -> Result<StagedScene, String> {
     Folder::new().write(name, content).load(&format!("scene: {name}"))
 }
 
@@ -176,27 +195,29 @@ impl Gltf {
         [header, word(total).into(), chunks.concat()].concat()
     }
 
-    fn load_with(&self, keys: &str) -> Result<Scene, String> {
+    fn load_with(&self, keys: &str) -> Result<StagedScene, String> {
         Folder::new().write("a.gltf", self.text()).load(&format!("scene: a.gltf\n{keys}"))
     }
 
-    fn scene(&self) -> Scene {
+    fn scene(&self) -> StagedScene {
         self.load_with("").unwrap()
     }
 }
 
 /// The corners of every triangle in the world.
-fn triangles(scene: &Scene, seconds: f64) -> Vec<[[f32; 3]; 3]> {
+fn triangles(scene: &StagedScene, seconds: f64) -> Vec<[[f32; 3]; 3]> {
+    let scene = &scene.at(seconds);
     let of = |instance: &Instance| {
         let mesh = instance.geometry(scene);
         let place = |corner: Vec3| instance.transform.transform_point3(corner).to_array();
         mesh.triangles.iter().map(|&triangle| mesh.corners(triangle).map(place)).collect::<Vec<_>>()
     };
-    scene.pose(seconds).instances.iter().flat_map(of).collect()
+    scene.instances.iter().flat_map(of).collect()
 }
 
-fn warnings(scene: &Scene) -> Vec<&str> {
+fn warnings(scene: &StagedScene) -> Vec<&str> {
     scene
+        .summary()
         .notices
         .iter()
         .filter_map(|notice| if let Notice::Warning(text) = notice { Some(&**text) } else { None })

@@ -46,7 +46,7 @@ pub struct Tree {
     /// The triangles that the leaves refer to, by their index in the input.
     pub order: Vec<u32>,
     pub bounds: Bounds,
-    pub(super) depth: u32,
+    pub depth: u32,
 }
 
 pub fn collapse(binary: &[BinaryNode], leaves: Leaves) -> Tree {

@@ -9,11 +9,11 @@ use super::json::{Animation, AnimationSampler, Channel, Whole, element};
 use super::material::Materials;
 use super::properties::{GROUPS, Property, UV_TRANSFORM};
 use super::{File, choose};
-use crate::scene::animation::{Curve, Interpolation, Target, Track};
 use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::graph::Graph;
+use crate::scene::graph::PunctualLight;
+use crate::scene::graph::animation::{Curve, Interpolation, Target, Track};
 use crate::scene::import::Library;
-use crate::scene::light::Lamp;
 use crate::scene::{Notice, Projection};
 
 const LENS: &[Property<Projection>] = &[
@@ -21,7 +21,7 @@ const LENS: &[Property<Projection>] = &[
     ("/orthographic/ymag", 1, |lens, values| *lens = Projection::orthographic(values[0])),
 ];
 
-const LAMP: &[Property<Lamp>] = &[
+const LAMP: &[Property<PunctualLight>] = &[
     ("/color", 3, |lamp, values| lamp.color = Vec3::from_slice(values)),
     ("/intensity", 1, |lamp, values| lamp.intensity = values[0]),
     ("/spot/innerConeAngle", 1, |lamp, values| lamp.cone[0] = values[0]),
@@ -121,11 +121,11 @@ fn targets(file: &File, pointer: &str, materials: &Materials, graph: &Graph) -> 
             _ => Vec::new(),
         }
     } else if let Some((index, property)) = within("/cameras/") {
-        element(&graph.state.lenses, "cameras", index)?;
-        matching(LENS, property).map(|&(_, width, set)| (Target::Lens(index.0, set), width)).collect()
+        element(&graph.state.projections, "cameras", index)?;
+        matching(LENS, property).map(|&(_, width, set)| (Target::Projection(index.0, set), width)).collect()
     } else if let Some((index, property)) = within("/extensions/KHR_lights_punctual/lights/") {
-        element(&graph.state.lamps, "lights", index)?;
-        matching(LAMP, property).map(|&(_, width, set)| (Target::Lamp(index.0, set), width)).collect()
+        element(&graph.state.lights, "lights", index)?;
+        matching(LAMP, property).map(|&(_, width, set)| (Target::Light(index.0, set), width)).collect()
     } else if let Some((index, property)) = within("/materials/") {
         element(&file.document.materials, "materials", index)?;
         let Some(material) = materials.number(index.0) else { return Ok(Some(Vec::new())) };

@@ -7,6 +7,7 @@ mod accessor;
 mod clips;
 mod container;
 mod draco;
+mod file;
 mod json;
 mod material;
 mod meshopt;
@@ -15,13 +16,13 @@ mod parts;
 mod primitive;
 mod properties;
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use super::Library;
-use crate::job::{LightUnits, Selection};
-use crate::scene::error::{Result, ensure, error, no_such};
+use crate::scene::error::{Result, ensure, error};
 use crate::scene::graph::Graph;
+use crate::scene::settings::{LightUnits, Selection};
+use file::{File, choose};
 use json::{Document, Whole};
 
 const EXTENSIONS: [&str; 21] = [
@@ -47,13 +48,6 @@ const EXTENSIONS: [&str; 21] = [
     "KHR_meshopt_compression",
     "KHR_texture_transform",
 ];
-
-/// A document with its data at hand.
-struct File<'a> {
-    path: &'a Path,
-    document: &'a Document,
-    views: Vec<Cow<'a, [u8]>>,
-}
 
 pub fn read(
     path: &Path,
@@ -95,12 +89,4 @@ fn check_support(document: &Document, ignored: &[String], path: &Path, library: 
         library.warn(path, format_args!("{name} is not supported, and is ignored"));
     }
     Ok(())
-}
-
-/// The index of the element that has this name, or else of the one that has it as its number.
-fn choose<'a>(kind: &str, name: &str, names: impl ExactSizeIterator<Item = &'a str> + Clone) -> Result<usize> {
-    let count = names.len();
-    ensure!(count > 0, "there is no {kind} called `{name}`, nor any other");
-    let found = names.clone().position(|known| known == name).or(name.parse().ok().filter(|&index| index < count));
-    found.ok_or_else(|| error!("{}, or give a number from 0 to {}", no_such(kind, name, names), count - 1))
 }

@@ -6,12 +6,12 @@ use glam::{Affine3A, Mat4, Quat, Vec3};
 
 use super::json::{self, Document, LightKind, Whole, element, floats};
 use super::{File, choose};
-use crate::job::LightUnits;
-use crate::scene::animation::rotation;
 use crate::scene::error::{Context, Result, ensure, error};
-use crate::scene::graph::{Graph, Node, Viewpoint};
+use crate::scene::graph::animation::rotation;
+use crate::scene::graph::{CameraNode, Graph, Node};
+use crate::scene::graph::{PunctualKind, PunctualLight};
 use crate::scene::import::Library;
-use crate::scene::light::{Lamp, LampKind};
+use crate::scene::settings::LightUnits;
 use crate::scene::{Notice, Projection};
 
 const LUMENS_PER_WATT: f32 = 683.0;
@@ -86,19 +86,23 @@ pub fn shown(document: &Document, graph: &Graph, chosen: Option<&str>) -> Result
 
 pub fn add_cameras(document: &Document, shown: &[usize], graph: &mut Graph) -> Result<()> {
     for (index, camera) in document.cameras.iter().enumerate() {
-        graph.state.lenses.push(lens(camera).at(|| format!("cameras[{index}]"))?);
+        graph.state.projections.push(projection(camera).at(|| format!("cameras[{index}]"))?);
     }
     for &node in shown {
         let json = &document.nodes[node];
         if let Some(lens) = json.camera {
             let camera = element(&document.cameras, "cameras", lens).at(|| format!("nodes[{node}]"))?;
-            graph.viewpoints.push(Viewpoint { names: [json.name.clone(), camera.name.clone()], node, lens: lens.0 });
+            graph.cameras.push(CameraNode {
+                names: [json.name.clone(), camera.name.clone()],
+                node,
+                projection: lens.0,
+            });
         }
     }
     Ok(())
 }
 
-fn lens(camera: &json::Camera) -> Result<Projection> {
+fn projection(camera: &json::Camera) -> Result<Projection> {
     if let Some(json::Perspective { yfov }) = camera.perspective {
         ensure!(yfov.0 > 0.0 && yfov.0 < PI, "yfov is {}, but must be between 0 and π, in radians", yfov.0);
         return Ok(Projection::perspective(yfov.0));
@@ -120,7 +124,7 @@ pub fn add_lights(
     for &node in shown {
         if let Some(json::NodeLight { light }) = document.nodes[node].extensions.punctual {
             element(lights, "lights", light).at(|| format!("nodes[{node}]"))?;
-            graph.fixtures.push((node, light.0));
+            graph.light_nodes.push((node, light.0));
             let name = &document.nodes[node].name;
             graph.light_names.push(if name.is_empty() { format!("node {node}") } else { name.clone() });
         }
@@ -129,7 +133,7 @@ pub fn add_lights(
         LightUnits::Auto => document.asset.generator.contains("Blender"),
         given => given == LightUnits::Photometric,
     };
-    if units == LightUnits::Auto && !graph.fixtures.is_empty() {
+    if units == LightUnits::Auto && !graph.light_nodes.is_empty() {
         let (taken, why, other) = match is_photometric {
             true => ("photometric", "Blender wrote it", "dark, set `light_units: unitless`"),
             false => ("unitless", "Blender did not write it", "bright, set `light_units: photometric`"),
@@ -137,11 +141,11 @@ pub fn add_lights(
         let file = file.path.display();
         library.notify(Notice::Info(format!("{file}: its lights are read as {taken}, since {why}; if too {other}")));
     }
-    let lamp = |light: &json::Light| Lamp {
+    let punctual = |light: &json::Light| PunctualLight {
         kind: match light.kind {
-            LightKind::Directional => LampKind::Sun,
-            LightKind::Point => LampKind::Point,
-            LightKind::Spot => LampKind::Spot,
+            LightKind::Directional => PunctualKind::Sun,
+            LightKind::Point => PunctualKind::Point,
+            LightKind::Spot => PunctualKind::Spot,
         },
         color: light.color.map_or(Vec3::ONE, |reals| floats(reals).into()),
         radius: 0.0,
@@ -152,6 +156,6 @@ pub fn add_lights(
             light.spot.outer_cone_angle.map_or(FRAC_PI_4, |real| real.0),
         ],
     };
-    graph.state.lamps = lights.iter().map(lamp).collect();
+    graph.state.lights = lights.iter().map(punctual).collect();
     Ok(())
 }

@@ -9,9 +9,9 @@ use super::json::{Attributes, Primitive, Whole, element};
 use super::material::Needs;
 use super::{File, draco};
 use crate::scene::Mesh;
-use crate::scene::deform::{Influences, Rig};
 use crate::scene::error::{Context, Result, ensure, error};
-use crate::scene::import::surface::Surface;
+use crate::scene::graph::deform::{Influences, Rig};
+use crate::scene::import::geometry::surface::Surface;
 
 const TRIANGLES: usize = 4;
 const STRIP: usize = 5;

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use crate::scene::animation::{Setter, TextureSlot};
+use crate::scene::graph::animation::{Setter, TextureSlot};
 use crate::scene::{Material, UvTransform};
 
 /// A JSON pointer, the number of components there, and where they go.

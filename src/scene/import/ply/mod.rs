@@ -6,13 +6,14 @@ use std::path::Path;
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
+use super::geometry::polygon;
+use super::geometry::surface::Surface;
 use super::images::{Content, Recipe, Source};
-use super::surface::Surface;
-use super::{Library, files, polygon};
+use super::{Library, files};
 use crate::scene::error::{Result, ensure, error};
 use crate::scene::graph::Graph;
-use crate::scene::image::srgb_to_linear;
 use crate::scene::limits::check_triangles;
+use crate::scene::model::image::srgb_to_linear;
 use crate::scene::{Material, Mesh, Texture};
 use format::{Body, Element, Type};
 

@@ -1,0 +1,287 @@
+//! A frame's fingerprint: the hash of all that decides its sums. Nothing else feeds it.
+//!
+//! Finished frames and checkpoints are recognised by it, so the bytes that are fed for an existing job never change,
+//! and a new key feeds nothing at its default. Paths, file times and the number of samples are left out.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use blake3::{Hash, Hasher};
+
+use crate::film::{Channel, Fingerprint};
+use crate::job::{Filter, Job, Pass};
+use crate::scene::settings::{
+    CameraSetting, DepthOfField, EnvironmentSetting, Focus, LightKind, LightUnits, MaterialOverride, MotionBlur,
+    SceneFile, ShotLight,
+};
+use crate::scene::source::{AssetInputs, Inputs};
+use crate::scene::{self, FrameMetadata, Names, StagedScene};
+
+/// Gives the fingerprints of a job's frames.
+pub struct Fingerprinter {
+    job: Arc<Job>,
+    scene: Arc<StagedScene>,
+    /// The latest scene's hash, with what it was made from. It can cover a million names, and most frames share it.
+    latest: Mutex<Option<(SceneKey, Hash)>>,
+}
+
+type SceneKey = (Arc<Inputs>, Arc<Names>);
+
+impl Fingerprinter {
+    pub fn new(job: Arc<Job>, scene: Arc<StagedScene>) -> Self {
+        Self { job, scene, latest: Mutex::default() }
+    }
+
+    pub fn of_frame(&self, frame: u32) -> Result<Fingerprint, scene::Error> {
+        let metadata = self.scene.metadata_at(self.job.seconds(frame))?;
+        let mut hasher = Hasher::new_derive_key("tilefarm frame fingerprint 1");
+        hasher.update(self.scene_hash(&metadata).as_bytes());
+        add_sampling(&self.job, frame, &mut hasher);
+        add_passes(&self.job, &mut hasher);
+        if metadata.inputs.evaluated.is_some() {
+            hasher.update(self.evaluated_hash(frame)?.as_bytes());
+        }
+        Ok(hasher.finalize().into())
+    }
+
+    fn scene_hash(&self, FrameMetadata { inputs, names, .. }: &FrameMetadata) -> Hash {
+        let key = (Arc::clone(inputs), Arc::clone(names));
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = latest.take().filter(|(known, _)| *known == key).map(|(_, hash)| hash);
+        let hash = known.unwrap_or_else(|| self.with_names(self.staged_hash(inputs), names));
+        *latest = Some((key, hash));
+        hash
+    }
+
+    /// The content of the files, and the keys that shape the scene, its camera and its environment.
+    fn staged_hash(&self, inputs: &Inputs) -> Hash {
+        let (job, mut fields) = (&*self.job, Fields::default());
+        for (index, file) in job.shot.files.iter().enumerate() {
+            match inputs.assets.get(index) {
+                Some(AssetInputs::Read(contents)) => contents.iter().for_each(|&content| fields.file(content)),
+                Some(AssetInputs::CopyOf(first)) => fields.text("again", &first.to_string()),
+                None => {}
+            }
+            add_placement(file, &mut fields);
+        }
+        for (index, change) in job.shot.materials.iter().enumerate() {
+            fields.text("material", &change.name);
+            (0..*inputs.overridden_materials.get(index).unwrap_or(&1)).for_each(|_| add_override(change, &mut fields));
+        }
+        job.shot.lights.iter().for_each(|light| add_light(light, &mut fields));
+        inputs.missing_images.iter().for_each(|image| fields.text("missing", &image.to_string()));
+        inputs.textures.iter().for_each(|&content| fields.file(content));
+        fields.file(environment_hash(job.environment.as_ref(), self.scene.environment_content()));
+        add_camera(job, &mut fields);
+        match job.light_units {
+            LightUnits::Auto => {}
+            LightUnits::Photometric => fields.text("light_units", "photometric"),
+            LightUnits::Unitless => fields.text("light_units", "unitless"),
+        }
+        if let Some(frames) = job.shot.turntable {
+            fields.text("turntable", &format!("{frames} at {}", job.fps));
+        }
+        if let Some(ground) = &job.shot.ground {
+            fields.numbers("ground", &[&ground.color[..], &[ground.roughness]].concat());
+            fields.numbers("ground.height", ground.height.as_slice());
+            fields.numbers("ground.size", ground.size.as_slice());
+        }
+        fields.finish()
+    }
+
+    /// Adds what depends on names: holdouts, light groups and Cryptomatte's ids. Some formats name an object after its
+    /// file, which nothing else covers.
+    fn with_names(&self, staged: Hash, names: &Names) -> Hash {
+        let settings = &self.job.compositing;
+        let matted = [(Pass::CryptomatteObject, &names.objects), (Pass::CryptomatteMaterial, &names.materials)];
+        let matted = matted.into_iter().filter(|(pass, _)| settings.passes.contains(pass));
+        let mut matted = matted.flat_map(|(_, names)| names).peekable();
+        if settings.holdouts.is_empty() && settings.light_groups.is_empty() && matted.peek().is_none() {
+            return staged;
+        }
+        let (tags, mut fields) = (self.scene.tags(names), Fields::default());
+        fields.file(staged);
+        fields.bytes("holdouts", bytemuck::cast_slice(&tags.holdouts));
+        fields.bytes("groups", &[tags.object_groups, tags.material_groups, tags.light_groups].concat());
+        matted.for_each(|name| fields.text("name", name));
+        fields.finish()
+    }
+
+    /// For a source that hashes each time apart: every time that the frame reads, and what staging takes from the whole.
+    fn evaluated_hash(&self, frame: u32) -> Result<Hash, scene::Error> {
+        let (job, summary, mut fields) = (&*self.job, self.scene.summary(), Fields::default());
+        let keys = job.motion_blur.into_iter().flat_map(|blur| blur.key_offsets(job.fps));
+        let exposure = [0.0].into_iter().chain(keys).map(|offset| job.seconds(frame) + offset);
+        for seconds in exposure.chain(job.motion_vector_times(frame).into_iter().flatten()) {
+            self.scene.metadata_at(seconds)?.inputs.evaluated.iter().for_each(|&content| fields.file(content));
+        }
+        if job.shot.ground.is_some() || job.shot.turntable.is_some() || summary.cameras.is_empty() {
+            fields.numbers("bounds", &[summary.bounds.min.to_array(), summary.bounds.max.to_array()].concat());
+        }
+        fields.numbers("summary", &[summary.has_light, summary.has_fixed_materials].map(f32::from));
+        Ok(fields.finish())
+    }
+}
+
+fn add_placement(file: &SceneFile, fields: &mut Fields) {
+    let SceneFile { path: _, selection, is_z_up, scale, rotation, position } = file;
+    selection.scene.iter().for_each(|name| fields.text("gltf_scene", name));
+    selection.clips.iter().flatten().for_each(|name| fields.text("clip", name));
+    fields.numbers_unless("no_clip", [f32::from(selection.clips.as_ref().is_some_and(Vec::is_empty))], [0.0]);
+    selection.variant.iter().for_each(|name| fields.text("variant", name));
+    fields.numbers_unless("z_up", [f32::from(*is_z_up)], [0.0]);
+    fields.numbers_unless("scale", *scale, [1.0; 3]);
+    fields.numbers_unless("rotation", *rotation, [0.0; 3]);
+    fields.numbers_unless("position", *position, [0.0; 3]);
+}
+
+fn add_override(change: &MaterialOverride, fields: &mut Fields) {
+    let MaterialOverride {
+        name: _,
+        color,
+        emission,
+        alpha,
+        metallic,
+        roughness,
+        specular,
+        ior,
+        transmission,
+        clearcoat,
+    } = *change;
+    for (key, value) in [("color", color), ("emission", emission)] {
+        value.iter().for_each(|value| fields.numbers(key, value));
+    }
+    for (key, value) in [
+        ("alpha", alpha),
+        ("ior", ior),
+        ("metallic", metallic),
+        ("roughness", roughness),
+        ("specular", specular),
+        ("transmission", transmission),
+        ("clearcoat", clearcoat),
+    ] {
+        value.iter().for_each(|&value| fields.numbers(key, &[value]));
+    }
+}
+
+fn add_light(ShotLight { name: _, kind, color, position, direction, radius }: &ShotLight, fields: &mut Fields) {
+    let (kind, shape) = match *kind {
+        LightKind::Sun => ("sun", [0.0; 2]),
+        LightKind::Point => ("point", [0.0; 2]),
+        LightKind::Spot { angle, blend } => ("spot", [angle, blend]),
+        LightKind::Area { size } => ("area", size),
+    };
+    fields.numbers(kind, &[&color[..], position, direction, &shape].concat());
+    fields.numbers_unless("radius", [*radius], [0.0]);
+}
+
+/// `content` is the hash of its file.
+fn environment_hash(setting: Option<&EnvironmentSetting>, content: Option<Hash>) -> Hash {
+    let mut fields = Fields::default();
+    content.iter().for_each(|&content| fields.file(content));
+    match setting {
+        None => {}
+        Some(EnvironmentSetting::Color(color)) => fields.numbers("color", color),
+        Some(EnvironmentSetting::Neutral { intensity, rotation }) => {
+            fields.numbers("neutral", &[*intensity, *rotation])
+        }
+        Some(EnvironmentSetting::Map { file: _, intensity, rotation }) => {
+            fields.numbers_unless("intensity", [*intensity], [1.0]);
+            fields.numbers_unless("rotation", [*rotation], [0.0]);
+        }
+    }
+    fields.finish()
+}
+
+fn add_camera(job: &Job, fields: &mut Fields) {
+    match &job.camera {
+        CameraSetting::Auto => {}
+        CameraSetting::Named(name) => fields.text("camera", name),
+        CameraSetting::LookAt { position, look_at, up, fov } => {
+            fields.numbers("look_at", &[&position[..], look_at, up, &[*fov]].concat());
+        }
+    }
+    if let Some(DepthOfField { f_stop, focus, sensor, blades }) = &job.depth_of_field {
+        fields.numbers("depth_of_field", &[*f_stop, *sensor, blades.unwrap_or(0) as f32]);
+        match focus {
+            None => {}
+            Some(Focus::Distance(distance)) => fields.numbers("focus", &[*distance]),
+            Some(Focus::Point(point)) => fields.numbers("focus", point),
+            Some(Focus::Named(name)) => fields.text("focus.name", name),
+        }
+    }
+    if let Some(MotionBlur { shutter, opens, steps }) = job.motion_blur {
+        fields.numbers("motion_blur", &[shutter, opens, steps as f32]);
+        fields.text("motion_blur.fps", &job.fps.to_string());
+    }
+}
+
+fn add_sampling(job: &Job, frame: u32, hasher: &mut Hasher) {
+    // These numbers are the fingerprint's own, so that the kernels may renumber their filters.
+    let filter = match job.filter {
+        Filter::Box => 0,
+        Filter::Gaussian => 1,
+        Filter::BlackmanHarris => 2,
+    };
+    hasher.update(&job.seconds(frame).to_le_bytes()).update(&job.seed.to_le_bytes());
+    for number in [job.resolution.width, job.resolution.height, job.max_bounces, filter] {
+        hasher.update(&number.to_le_bytes());
+    }
+    if !job.guiding {
+        hasher.update(b"unguided");
+    }
+    if let Some(threshold) = job.noise_threshold {
+        // Noise is judged as it is exposed.
+        hasher.update(b"noise threshold").update(&threshold.to_le_bytes()).update(&job.exposure.to_le_bytes());
+    }
+    if job.crop.is_some() {
+        hasher.update(format!("region {};", job.region()).as_bytes());
+    }
+}
+
+fn add_passes(job: &Job, hasher: &mut Hasher) {
+    let (channels, settings) = (job.channels(), &job.compositing);
+    if channels.blocks() > 1 {
+        let (words, group) = (channels.word_names().join(" "), settings.environment_group());
+        hasher.update(format!("channels {words}; sky {group} {};", u8::from(settings.transparent)).as_bytes());
+    }
+    if channels.has(Channel::Motion) {
+        hasher.update(b"fps").update(&job.fps.to_le_bytes());
+    }
+    if let Some(clamp) = settings.clamp {
+        hasher.update(b"clamp").update(&clamp.to_le_bytes());
+    }
+}
+
+/// A hash of keys and values, each led by its length, so that no two lists of them feed the same bytes.
+#[derive(Default)]
+struct Fields(Hasher);
+
+impl Fields {
+    fn file(&mut self, content: Hash) {
+        self.bytes("file", content.as_bytes());
+    }
+
+    fn text(&mut self, key: &str, value: &str) {
+        self.bytes(key, value.as_bytes());
+    }
+
+    fn numbers(&mut self, key: &str, values: &[f32]) {
+        self.bytes(key, &values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>());
+    }
+
+    fn numbers_unless<const N: usize>(&mut self, key: &str, values: [f32; N], default: [f32; N]) {
+        if values != default {
+            self.numbers(key, &values);
+        }
+    }
+
+    fn bytes(&mut self, key: &str, value: &[u8]) {
+        for field in [key.as_bytes(), value] {
+            self.0.update(&(field.len() as u64).to_le_bytes()).update(field);
+        }
+    }
+
+    fn finish(&self) -> Hash {
+        self.0.finalize()
+    }
+}

@@ -1,0 +1,51 @@
+//! What a job asks of its scene, and what only the scene can tell the job.
+
+use super::{Frames, Job, MAX_FRAMES};
+use crate::scene::settings::Settings;
+use crate::scene::{self, StagedScene};
+
+impl Job {
+    pub fn scene_settings(&self) -> Settings {
+        Settings {
+            origin: self.name.clone(),
+            shot: self.shot.clone(),
+            light_units: self.light_units,
+            camera: self.camera.clone(),
+            size: self.resolution,
+            depth_of_field: self.depth_of_field.clone(),
+            motion_blur: self.motion_blur,
+            fps: self.fps,
+            environment: self.environment.clone(),
+            holdouts: self.compositing.holdouts.clone(),
+            light_groups: self.compositing.light_groups.clone(),
+        }
+    }
+
+    /// Reads and checks everything that the job's frames are made from.
+    pub fn load_scene(&self) -> Result<StagedScene, scene::Error> {
+        scene::load(self.scene_settings())
+    }
+
+    /// Works out the frames of a job that says `frames: all`, which takes reading its scene. Any other is left alone.
+    pub fn resolve_frames(self) -> Result<Job, scene::Error> {
+        if !self.wants_all_frames {
+            return Ok(self);
+        }
+        // A key that was set on a frame is a rounding error away from it.
+        const SLACK: f64 = 0.01;
+        let animated = scene::animated_span(&self.scene_settings())?;
+        let animated = animated.map(|[start, end]| [start * self.fps + SLACK, end * self.fps - SLACK]);
+        let spans = animated.into_iter().chain(self.shot.turntable.map(|frames| [1.0, frames.into()]));
+        let [start, end] = spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([1.0; 2]);
+        let first = start.floor().max(1.0);
+        let last = end.ceil().max(first);
+        if last - first >= MAX_FRAMES as f64 || last > u32::MAX.into() {
+            return Err(scene::Error(format!(
+                "{}: `frames: all` would be {first}-{last}, and a job may have at most {MAX_FRAMES}; give a range",
+                self.name
+            )));
+        }
+        let frames = Frames::of(first as u32..=last as u32).expect("the last frame is not before the first");
+        Ok(Job { frames, wants_all_frames: false, ..self })
+    }
+}

@@ -1,0 +1,56 @@
+//! Files, placed in the world.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::{Affine3A, EulerRot, Quat};
+
+use crate::scene::error::Result;
+use crate::scene::graph::Graph;
+use crate::scene::import::{self, Library};
+use crate::scene::settings::{SceneFile, Settings};
+use crate::scene::source::AssetInputs;
+
+/// A file that is placed twice has one graph.
+#[derive(Clone, Debug)]
+pub struct PlacedAsset {
+    pub graph: Arc<Graph>,
+    /// From the file's space to the world.
+    pub transform: Affine3A,
+}
+
+/// Reads the shot's files, but not yet their textures.
+pub fn import_all(settings: &Settings) -> Result<(Library, Vec<PlacedAsset>, Vec<AssetInputs>)> {
+    let mut library = Library::new(settings.shot.skips_missing_textures);
+    let (mut assets, mut inputs) = (Vec::<PlacedAsset>::new(), Vec::new());
+    let mut first_use: HashMap<_, usize> = HashMap::new();
+    for (index, file) in settings.shot.files.iter().enumerate() {
+        let first = *first_use.entry((&file.path, &file.selection)).or_insert(index);
+        let (graph, input) = if first == index {
+            let graph = import::read(file, settings.light_units, &mut library)?;
+            (Arc::new(graph), AssetInputs::Read(std::mem::take(&mut library.reads)))
+        } else {
+            (Arc::clone(&assets[first].graph), AssetInputs::CopyOf(first))
+        };
+        if graph.parts.is_empty() && graph.light_nodes.is_empty() && graph.cameras.is_empty() {
+            library.warn(&file.path, "it has nothing to draw");
+        }
+        assets.push(PlacedAsset { graph, transform: transform_of(file) });
+        inputs.push(input);
+    }
+    Ok((library, assets, inputs))
+}
+
+/// The times of the first and the last animation key.
+pub fn span_of(assets: &[PlacedAsset]) -> Option<[f64; 2]> {
+    let spans = assets.iter().filter_map(|asset| asset.graph.span);
+    spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).map(|span| span.map(f64::from))
+}
+
+fn transform_of(SceneFile { is_z_up, scale, rotation, position, .. }: &SceneFile) -> Affine3A {
+    let z_to_y = Affine3A::from_cols_array_2d(&[[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0], [0.0; 3]]);
+    let [x, y, z] = rotation.map(|degrees| (degrees % 360.0).to_radians());
+    let rotation = Quat::from_euler(EulerRot::ZYX, z, y, x);
+    let placed = Affine3A::from_scale_rotation_translation((*scale).into(), rotation, (*position).into());
+    if *is_z_up { placed * z_to_y } else { placed }
+}

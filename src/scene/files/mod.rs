@@ -1,0 +1,11 @@
+//! The scene source of glTF, OBJ, PLY and STL files. It reads them once, and evaluates their animation itself.
+
+mod asset;
+mod bounds;
+mod evaluate;
+mod open;
+mod overrides;
+mod source;
+mod turntable;
+
+pub use source::{FileSource, animated_span};

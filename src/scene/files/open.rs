@@ -1,0 +1,185 @@
+//! Opening a shot's files: reading and checking all of them once, and placing whatever does not move.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+
+use super::asset::{PlacedAsset, import_all};
+use super::evaluate::AnimatedScene;
+use super::overrides::override_materials;
+use super::turntable::Turntable;
+use super::{FileSource, bounds};
+use crate::scene::error::{Context, Result, ensure, no_such};
+use crate::scene::graph::animation::Target;
+use crate::scene::import::{Library, images};
+use crate::scene::limits::{MAX_COORDINATE, check_instances, check_materials};
+use crate::scene::settings::{CameraSetting, Settings};
+use crate::scene::source::{Inputs, Summary};
+use crate::scene::{
+    Camera, Environment, Image, Instance, Material, Mesh, Names, Notice, PersistentId, Projection, Scene, Shared,
+    SharedMesh, Variability,
+};
+
+impl FileSource {
+    /// It takes from the settings what can only be done to the files themselves: their places, the turntable, the
+    /// material overrides, the units of the lights and the choice among their cameras.
+    pub fn open(settings: &Settings) -> Result<FileSource> {
+        let origin = || &settings.origin;
+        let (mut library, mut assets, asset_inputs) = import_all(settings)?;
+        let overridden_materials =
+            override_materials(&settings.shot.materials, &mut assets, &mut library).at(origin)?;
+        let camera = choose_camera(&settings.camera, &assets).at(origin)?;
+        check_materials(library.materials.len()).at(origin)?;
+        check_instances(assets.iter().map(|asset| asset.graph.parts.len()).sum()).at(origin)?;
+        let missing_images = images::drop_missing(&mut library)?;
+        let images = images::decode_used(&mut library)?;
+        let Library { meshes, rigs, materials, mut notices, reads: textures, files, .. } = library;
+
+        let rest = unplaced(&assets, meshes, materials, images);
+        let mut animated = AnimatedScene { rest, assets, rigs, camera, turntable: None };
+        notices.extend(place_static_instances(&mut animated));
+        let mut bounds = bounds::of(&animated);
+        if let Some(frames) = settings.shot.turntable {
+            let turntable = Turntable::new(bounds, frames, settings.fps);
+            (animated.turntable, bounds) = (Some(turntable), turntable.swept(bounds));
+            let parts = animated.assets.iter().flat_map(|asset| &asset.graph.parts);
+            animated.rest.instances.iter_mut().zip(parts).for_each(|(it, part)| it.variability = moving(part.skin));
+        }
+
+        let AnimatedScene { rest, assets, .. } = &animated;
+        let emits = emitting_materials(&animated);
+        let glowing_materials: Vec<_> =
+            emits.iter().zip(&rest.materials).map(|(emits, it)| *emits || it.unlit).collect();
+        let mut glowing_objects = vec![false; rest.names.objects.len()];
+        for instance in &rest.instances {
+            glowing_objects[instance.object as usize] |= glowing_materials[instance.material as usize];
+        }
+        let cameras = assets.iter().flat_map(|asset| &asset.graph.cameras).enumerate().map(|(number, camera)| {
+            camera.names.iter().find(|name| !name.is_empty()).cloned().unwrap_or_else(|| number.to_string())
+        });
+        let summary = Summary {
+            dependencies: files.into_iter().collect(),
+            notices,
+            cameras: cameras.collect(),
+            names: Arc::clone(&rest.names),
+            glowing_objects,
+            glowing_materials,
+            has_light: !rest.light_ids.is_empty() || rest.instances.iter().any(|it| emits[it.material as usize]),
+            has_environment: false,
+            bounds,
+            deforms: assets.iter().any(|asset| asset.graph.deforms()),
+            has_fixed_materials: true,
+        };
+        let inputs = Inputs { assets: asset_inputs, overridden_materials, missing_images, textures, evaluated: None };
+        Ok(FileSource { animated, inputs: Arc::new(inputs), summary })
+    }
+}
+
+fn moving(skin: Option<u32>) -> Variability {
+    if skin.is_some() { Variability::Skinned } else { Variability::Animated }
+}
+
+/// The assets' instances, all at the origin. Their lights are named, but not yet there.
+fn unplaced(assets: &[PlacedAsset], meshes: Vec<Mesh>, materials: Vec<Material>, images: Vec<Image>) -> Scene {
+    let (mut instances, mut names) = (Vec::new(), Names::default());
+    for PlacedAsset { graph, .. } in assets {
+        let parts = (instances.len() as u64..).zip(graph.parts.iter().zip(graph.animated_parts()));
+        instances.extend(parts.map(|(id, (part, is_animated))| Instance {
+            id: PersistentId(id),
+            mesh: part.mesh,
+            deformed: None,
+            material: part.material,
+            transform: Affine3A::IDENTITY,
+            object: names.objects.len() as u32 + part.object,
+            variability: if is_animated { moving(part.skin) } else { Variability::Static },
+        }));
+        names.objects.extend_from_slice(&graph.objects);
+        names.lights.extend_from_slice(&graph.light_names);
+    }
+    let name = |(index, it): (usize, &Material)| match it.name.is_empty() {
+        true => format!("material {index}"),
+        false => it.name.clone(),
+    };
+    names.materials = materials.iter().enumerate().map(name).collect();
+    let share = |mesh| SharedMesh::new(Shared::new(mesh)).expect("a library has no empty mesh");
+    Scene {
+        meshes: meshes.into_iter().map(share).collect(),
+        images: images.into_iter().map(Shared::new).collect(),
+        materials,
+        instances,
+        lights: Vec::new(),
+        light_ids: (0..names.lights.len() as u64).map(PersistentId).collect(),
+        environment: Environment::uniform(Vec3::ZERO),
+        camera: Camera::on(Affine3A::IDENTITY, Projection::perspective(1.0)),
+        lens: None,
+        names: Arc::new(names),
+    }
+}
+
+/// A static instance that is deformed gets that shape as a mesh of its own. One with nothing left to draw is removed,
+/// and the notice says so.
+fn place_static_instances(animated: &mut AnimatedScene) -> Option<Notice> {
+    let mut instances = animated.evaluate(0.0, Instance::is_static).instances.into_iter();
+    let (rest, mut lost) = (&mut animated.rest, Vec::new());
+    rest.instances.clear();
+    for asset in &mut animated.assets {
+        let mut is_kept = Vec::new();
+        for mut instance in instances.by_ref().take(asset.graph.parts.len()) {
+            let baked = instance.deformed.take().map(|mesh| SharedMesh::new(Shared::new(*mesh)));
+            is_kept.push(!matches!(baked, Some(None)));
+            match baked {
+                None => {}
+                Some(Some(mesh)) => {
+                    instance.mesh = rest.meshes.len() as u32;
+                    rest.meshes.push(mesh);
+                }
+                Some(None) => {
+                    lost.push(instance.object);
+                    continue;
+                }
+            }
+            rest.instances.push(instance);
+        }
+        if is_kept.contains(&false) {
+            let mut is_kept = is_kept.into_iter();
+            Arc::make_mut(&mut asset.graph).parts.retain(|_| is_kept.next() == Some(true));
+        }
+    }
+    lost.dedup();
+    let name = &rest.names.objects[*lost.first()? as usize];
+    let others = if lost.len() > 1 { format!(" and {} more", lost.len() - 1) } else { String::new() };
+    Some(Notice::Info(format!("not drawn, being scaled to nothing or beyond {MAX_COORDINATE:e}: `{name}`{others}")))
+}
+
+/// For each material, whether it emits at any time.
+fn emitting_materials(AnimatedScene { rest, assets, .. }: &AnimatedScene) -> Vec<bool> {
+    let mut emits: Vec<bool> = rest.materials.iter().map(Material::emits).collect();
+    for track in assets.iter().flat_map(|asset| &asset.graph.tracks) {
+        if let Target::Material(index, set) = track.target {
+            let mut material = rest.materials[index].clone();
+            for &time in &track.curve.times {
+                set(&mut material, &track.curve.at(time));
+                emits[index] |= material.emits();
+            }
+        }
+    }
+    emits
+}
+
+/// An asset and one of its cameras, unless the settings give a camera or the files have none.
+fn choose_camera(camera: &CameraSetting, assets: &[PlacedAsset]) -> Result<Option<(usize, usize)>> {
+    let mut all = assets.iter().enumerate().flat_map(|(asset, PlacedAsset { graph, .. })| {
+        graph.cameras.iter().enumerate().map(move |(index, camera)| ((asset, index), &camera.names))
+    });
+    match camera {
+        CameraSetting::Auto => Ok(all.next().map(|(place, _)| place)),
+        CameraSetting::LookAt { .. } => Ok(None),
+        CameraSetting::Named(name) => {
+            ensure!(all.clone().next().is_some(), "there is no camera called `{name}`, nor any other; remove `camera`");
+            let by_name = |which: usize| all.clone().find(|(_, names)| names[which] == *name);
+            let found = by_name(0).or_else(|| by_name(1)).or_else(|| all.clone().nth(name.parse().ok()?));
+            let unknown = || no_such("camera", name, all.flat_map(|(_, names)| names).map(String::as_str));
+            found.map(|(place, _)| Some(place)).ok_or_else(unknown)
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The files as a [`SceneSource`].
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::asset;
+use super::evaluate::AnimatedScene;
+use crate::scene::Scene;
+use crate::scene::error::Result;
+use crate::scene::settings::Settings;
+use crate::scene::source::{FrameMetadata, Inputs, Placements, SceneSource, Summary};
+
+pub struct FileSource {
+    pub(super) animated: AnimatedScene,
+    pub(super) inputs: Arc<Inputs>,
+    pub(super) summary: Summary,
+}
+
+/// The times of the first and the last animation key in the shot's files. It decodes no image.
+pub fn animated_span(settings: &Settings) -> Result<Option<[f64; 2]>> {
+    Ok(asset::span_of(&asset::import_all(settings)?.1))
+}
+
+impl SceneSource for FileSource {
+    fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    fn metadata_at(&self, seconds: f64) -> Result<FrameMetadata> {
+        let AnimatedScene { rest, assets, camera, .. } = &self.animated;
+        let (unset, chosen) = (rest.camera, camera.map(|(asset, camera)| (assets[asset].clone(), camera)));
+        let camera = move || match &chosen {
+            Some((asset, camera)) => {
+                asset.graph.camera(*camera, &asset.graph.transforms_at(seconds as f32, asset.transform))
+            }
+            None => unset,
+        };
+        Ok(FrameMetadata { inputs: Arc::clone(&self.inputs), names: Arc::clone(&rest.names), camera: Arc::new(camera) })
+    }
+
+    fn scene_at(&self, seconds: f64) -> Result<Scene> {
+        Ok(self.animated.at(seconds))
+    }
+
+    fn placements_at(&self, seconds: f64) -> Result<Placements> {
+        Ok(self.animated.placements(seconds))
+    }
+
+    fn focus_targets(&self) -> Vec<&str> {
+        let targets = self.animated.assets.iter().flat_map(|asset| {
+            let graph = &asset.graph;
+            let objects = graph.parts.iter().map(|part| &graph.objects[part.object as usize]);
+            graph.node_names.iter().map(|(_, name)| name).chain(objects)
+        });
+        targets.map(String::as_str).collect()
+    }
+
+    fn position_of(&self, name: &str, seconds: f64) -> Result<Option<Vec3>> {
+        Ok(self.animated.position_of(name, seconds))
+    }
+}

@@ -1,0 +1,6 @@
+//! From the polygons of a file to clean triangle meshes.
+
+pub mod clean;
+pub mod polygon;
+pub mod surface;
+mod tangents;

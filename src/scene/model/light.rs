@@ -1,0 +1,61 @@
+//! Light that does not come from a surface: punctual lights and the environment.
+
+use std::f32::consts::PI;
+
+use glam::Vec3;
+
+use super::Shared;
+
+/// In the renderer's units and in world space. Directions are unit vectors along which the light travels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Light {
+    /// At a distance `d` it gives an irradiance of `intensity / d²`, from a sphere of `radius`.
+    Point { position: Vec3, radius: f32, intensity: Vec3 },
+    /// A point light times `clamp((cos - cos_outer) / (cos_inner - cos_outer), 0, 1)²`, where `cos_inner > cos_outer`.
+    Spot { position: Vec3, radius: f32, direction: Vec3, intensity: Vec3, cos_inner: f32, cos_outer: f32 },
+    /// Light from a disc in the sky, `angular_radius` radians to its rim. `irradiance` is on a surface that faces it.
+    Sun { direction: Vec3, angular_radius: f32, irradiance: Vec3 },
+}
+
+/// The radiance of rays that leave the scene: `color`, times the map if there is one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Environment {
+    /// Zero for a scene that only its own lights light.
+    pub color: Vec3,
+    pub map: Option<Shared<EnvironmentMap>>,
+    /// Radians by which the map is turned about +Y, by the right-hand rule.
+    pub rotation: f32,
+}
+
+/// Equirectangular: +Y at the top row, +X at the centre, +Z three quarters of the way across.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EnvironmentMap {
+    pub width: u32,
+    pub height: u32,
+    /// Linear RGB in rows from the top; finite and not negative.
+    pub texels: Vec<Vec3>,
+}
+
+impl Environment {
+    pub fn uniform(color: Vec3) -> Environment {
+        Environment { color, map: None, rotation: 0.0 }
+    }
+}
+
+impl EnvironmentMap {
+    /// A grey studio, lighter above than below, with one soft key over the default camera's left shoulder. An even
+    /// light would hide shape, and make glass and mirrors invisible.
+    pub(in crate::scene) fn neutral() -> EnvironmentMap {
+        const WIDTH: u32 = 256;
+        const HEIGHT: u32 = WIDTH / 2;
+        let key = Vec3::new(-0.5, 0.7, 0.6).normalize();
+        let texel = |index: u32| {
+            let (sin_polar, y) = libm::sincosf(((index / WIDTH) as f32 + 0.5) / HEIGHT as f32 * PI);
+            let (z, x) = libm::sincosf((((index % WIDTH) as f32 + 0.5) / WIDTH as f32 * 2.0 - 1.0) * PI);
+            let toward_key = Vec3::new(x * sin_polar, y, z * sin_polar).dot(key);
+            let softbox = ((toward_key - 0.92) / 0.04).clamp(0.0, 1.0);
+            Vec3::splat(0.45 + 0.3 * y + 4.0 * softbox)
+        };
+        EnvironmentMap { width: WIDTH, height: HEIGHT, texels: (0..WIDTH * HEIGHT).map(texel).collect() }
+    }
+}

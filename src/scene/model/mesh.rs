@@ -1,0 +1,94 @@
+//! Indexed triangle meshes, and what can be worked out from one alone.
+
+use glam::{Affine3A, Vec2, Vec3, Vec4};
+
+use crate::scene::limits::MAX_COORDINATE;
+
+/// Triangles that share one material, in their own space. The front of a triangle is where its corners run
+/// anticlockwise *in this space*, so a mirroring transform does not turn a mesh inside out.
+///
+/// Every index is in range and every number is finite. Each attribute is empty, or has one value for each position.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mesh {
+    pub positions: Vec<Vec3>,
+    /// Triangles may coincide, and those of a deformed mesh may have no area.
+    pub triangles: Vec<[u32; 3]>,
+    /// Unit vectors. Without them the mesh is shaded flat.
+    pub normals: Vec<Vec3>,
+    /// Unit vectors in `xyz`, and `w` is 1 or -1: the bitangent is `cross(normal, xyz) * w`. Present, with normals,
+    /// whenever the material has a normal map or anisotropy and the mesh has coordinates to derive them from.
+    pub tangents: Vec<Vec4>,
+    /// Texture coordinates, with (0, 0) at an image's top left. A missing set reads as (0, 0).
+    pub uvs: [Vec<Vec2>; 2],
+    /// Linear RGBA, which multiplies the material's base colour and alpha.
+    pub colors: Vec<Vec4>,
+}
+
+impl Mesh {
+    /// A mesh without triangles whose vertices are copies of these ones.
+    pub(in crate::scene) fn gather(&self, vertices: &[u32]) -> Mesh {
+        fn pick<T: Copy>(values: &[T], vertices: &[u32]) -> Vec<T> {
+            if values.is_empty() { Vec::new() } else { vertices.iter().map(|&at| values[at as usize]).collect() }
+        }
+        Mesh {
+            positions: pick(&self.positions, vertices),
+            triangles: Vec::new(),
+            normals: pick(&self.normals, vertices),
+            tangents: pick(&self.tangents, vertices),
+            uvs: self.uvs.each_ref().map(|uvs| pick(uvs, vertices)),
+            colors: pick(&self.colors, vertices),
+        }
+    }
+
+    pub(in crate::scene) fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {
+        triangle.map(|vertex| self.positions[vertex as usize])
+    }
+
+    /// Points out of the triangle's front, and is as long as twice its area.
+    pub(in crate::scene) fn area_vector(&self, triangle: [u32; 3]) -> glam::DVec3 {
+        let [a, b, c] = self.corners(triangle).map(|corner| corner.as_dvec3());
+        (b - a).cross(c - a)
+    }
+
+    /// Makes normals and tangents unit vectors, and replaces attributes that are not numbers. A normal with no
+    /// direction takes that of a triangle that uses it.
+    pub(in crate::scene) fn sanitize_attributes(&mut self) {
+        let mut all_sound = true;
+        for normal in &mut self.normals {
+            *normal = normal.normalize_or_zero();
+            all_sound &= *normal != Vec3::ZERO;
+        }
+        if !all_sound {
+            for &triangle in &self.triangles {
+                let flat = self.area_vector(triangle).normalize_or_zero().as_vec3();
+                for vertex in triangle {
+                    let normal = &mut self.normals[vertex as usize];
+                    *normal = if *normal == Vec3::ZERO { flat } else { *normal };
+                }
+            }
+            self.normals.iter_mut().filter(|normal| **normal == Vec3::ZERO).for_each(|normal| *normal = Vec3::Y);
+        }
+        for (tangent, normal) in self.tangents.iter_mut().zip(&self.normals) {
+            let direction = tangent.truncate().try_normalize().unwrap_or_else(|| normal.any_orthonormal_vector());
+            *tangent = direction.extend(if tangent.w < 0.0 { -1.0 } else { 1.0 });
+        }
+        for uv in self.uvs.iter_mut().flatten() {
+            *uv = if is_in_range(uv.extend(0.0)) { *uv } else { Vec2::ZERO };
+        }
+        for color in &mut self.colors {
+            *color = if color.is_finite() { color.clamp(Vec4::ZERO, Vec4::ONE) } else { Vec4::ONE };
+        }
+    }
+}
+
+/// Whether a point is a number, and near enough to the origin for the renderer's arithmetic.
+pub(in crate::scene) fn is_in_range(point: Vec3) -> bool {
+    point.abs().cmple(Vec3::splat(MAX_COORDINATE)).all()
+}
+
+/// Whether rays can be taken into a space with this transform.
+pub(in crate::scene) fn is_invertible(transform: Affine3A) -> bool {
+    let volume = transform.matrix3.determinant();
+    let volume_if_square = transform.x_axis.length() * transform.y_axis.length() * transform.z_axis.length();
+    volume.is_normal() && volume.abs() > 1e-6 * volume_if_square && transform.inverse().is_finite()
+}

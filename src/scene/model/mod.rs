@@ -1,0 +1,21 @@
+//! What a scene is made of, whatever it was read from.
+
+pub mod bounds;
+mod camera;
+pub mod image;
+mod light;
+mod lookup;
+mod material;
+pub mod mesh;
+mod scene;
+mod shared;
+
+pub use self::image::{Image, Texels};
+pub use bounds::Bounds;
+pub use camera::{Camera, Lens, Projection};
+pub use light::{Environment, EnvironmentMap, Light};
+pub use lookup::Lookup;
+pub use material::{AlphaMode, Material, Texture, UvTransform, Wrap};
+pub use mesh::Mesh;
+pub use scene::{Instance, Names, PersistentId, Scene, Variability};
+pub use shared::{ContentId, Shared, SharedMesh};

@@ -1,0 +1,221 @@
+//! What is asked of a scene, as plain data: every value is in range and every path is absolute.
+
+use std::path::{Path, PathBuf};
+
+use crate::film::Resolution;
+
+/// All that [`load`](super::load) needs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// What errors call the place where these were set.
+    pub origin: String,
+    pub shot: Shot,
+    pub light_units: LightUnits,
+    pub camera: CameraSetting,
+    /// Of the frame, in pixels.
+    pub size: Resolution,
+    pub depth_of_field: Option<DepthOfField>,
+    pub motion_blur: Option<MotionBlur>,
+    pub fps: f64,
+    /// With `None`, a scene keeps its own, or gets a neutral one if it has no light at all.
+    pub environment: Option<EnvironmentSetting>,
+    /// Patterns of objects' names.
+    pub holdouts: Vec<String>,
+    /// A light belongs to the first that names it.
+    pub light_groups: Vec<LightGroup>,
+}
+
+/// The files, and what is added to them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shot {
+    pub files: Vec<SceneFile>,
+    pub lights: Vec<ShotLight>,
+    pub ground: Option<Ground>,
+    /// Later ones win.
+    pub materials: Vec<MaterialOverride>,
+    /// The number of frames in which the files' meshes make one turn.
+    pub turntable: Option<u32>,
+    /// Whether a texture or an MTL file that is missing is left out, rather than refused.
+    pub skips_missing_textures: bool,
+}
+
+/// A file is stood upright, scaled, rotated and moved, in that order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SceneFile {
+    pub path: PathBuf,
+    pub selection: Selection,
+    pub is_z_up: bool,
+    pub scale: [f32; 3],
+    /// Degrees about X, then Y, then Z.
+    pub rotation: [f32; 3],
+    pub position: [f32; 3],
+}
+
+/// Choices among what a glTF file offers, each by name or number. `None` takes the file's default.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Selection {
+    pub scene: Option<String>,
+    pub clips: Option<Vec<String>>,
+    pub variant: Option<String>,
+    /// Unsupported ones to do without, even though the file requires them.
+    pub ignored_extensions: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ground {
+    /// `None` puts it under the lowest point of the files.
+    pub height: Option<f32>,
+    /// The side of the square. `None` makes it reach the horizon.
+    pub size: Option<f32>,
+    pub color: [f32; 3],
+    pub roughness: f32,
+}
+
+/// Each value that is given replaces both the material's factor and its texture.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MaterialOverride {
+    /// `*` stands for any run of characters.
+    pub name: String,
+    pub color: Option<[f32; 3]>,
+    pub emission: Option<[f32; 3]>,
+    pub alpha: Option<f32>,
+    pub metallic: Option<f32>,
+    pub roughness: Option<f32>,
+    pub specular: Option<f32>,
+    pub ior: Option<f32>,
+    pub transmission: Option<f32>,
+    pub clearcoat: Option<f32>,
+}
+
+/// What the numbers on a scene's punctual lights mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LightUnits {
+    /// `Photometric` for a file that Blender wrote, and `Unitless` otherwise.
+    Auto,
+    /// 683 lux reads as an irradiance of 1.
+    Photometric,
+    Unitless,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShotLight {
+    /// What light groups, holdouts and mattes call it.
+    pub name: String,
+    pub kind: LightKind,
+    /// With its intensity multiplied in.
+    pub color: [f32; 3],
+    pub position: [f32; 3],
+    /// Where the light travels; not zero.
+    pub direction: [f32; 3],
+    /// Of a point or a spot, or in radians of a sun. At 0 its shadows are sharp.
+    pub radius: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LightKind {
+    Sun,
+    Point,
+    /// `angle` is across the whole cone, in degrees, and `blend` is the share of that over which the light fades.
+    Spot {
+        angle: f32,
+        blend: f32,
+    },
+    Area {
+        size: [f32; 2],
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CameraSetting {
+    /// The scene's first camera, else one that frames the scene.
+    Auto,
+    Named(String),
+    /// `position` differs from `look_at`, and `up` does not lie along the line between them.
+    LookAt {
+        position: [f32; 3],
+        look_at: [f32; 3],
+        up: [f32; 3],
+        /// Vertical at any aspect, in degrees.
+        fov: f32,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum EnvironmentSetting {
+    /// An equirectangular map. `rotation` turns it about +Y, in degrees, by the right-hand rule.
+    Map { file: PathBuf, intensity: f32, rotation: f32 },
+    /// The same radiance from every direction, with its intensity multiplied in.
+    Color([f32; 3]),
+    /// The one that a scene with no light gets.
+    Neutral { intensity: f32, rotation: f32 },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DepthOfField {
+    pub f_stop: f32,
+    /// `None` focuses on what the camera is aimed at.
+    pub focus: Option<Focus>,
+    /// Millimetres along the frame's longer side.
+    pub sensor: f32,
+    /// The corners of the aperture. `None` is a circle.
+    pub blades: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Focus {
+    /// Along the line of sight.
+    Distance(f32),
+    Point([f32; 3]),
+    /// A node or an object of the scene.
+    Named(String),
+}
+
+/// Times are in frames.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MotionBlur {
+    /// More than 0.
+    pub shutter: f32,
+    /// When the shutter opens, from the frame's own time.
+    pub opens: f32,
+    /// The straight pieces that a path is made of; at least 1.
+    pub steps: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LightGroup {
+    pub name: String,
+    /// Names of lights and of objects.
+    pub lights: Vec<String>,
+    pub materials: Vec<String>,
+    pub environment: bool,
+}
+
+impl Shot {
+    /// One file, as it is.
+    pub fn of(path: &Path) -> Shot {
+        let files = vec![SceneFile::of(path.to_owned())];
+        Shot {
+            files,
+            lights: Vec::new(),
+            ground: None,
+            materials: Vec::new(),
+            turntable: None,
+            skips_missing_textures: false,
+        }
+    }
+}
+
+impl SceneFile {
+    pub fn of(path: PathBuf) -> SceneFile {
+        let selection = Selection::default();
+        SceneFile { path, selection, is_z_up: false, scale: [1.0; 3], rotation: [0.0; 3], position: [0.0; 3] }
+    }
+}
+
+impl MotionBlur {
+    /// The seconds from a frame's time to each motion key, evenly spaced from the shutter's opening to its closing.
+    pub fn key_offsets(self, fps: f64) -> impl Iterator<Item = f64> {
+        let (opens, shutter) = (f64::from(self.opens), f64::from(self.shutter));
+        (0..=self.steps).map(move |key| (opens + shutter * f64::from(key) / f64::from(self.steps)) / fps)
+    }
+}

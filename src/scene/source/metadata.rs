@@ -1,0 +1,40 @@
+//! What is known of a frame without its meshes and images.
+
+use std::sync::Arc;
+
+use crate::scene::{Camera, Names};
+
+/// What a frame's fingerprint is made from, and what its files say of its scene.
+///
+/// It holds no meshes or images, so those can be freed before the frame is written.
+#[derive(Clone)]
+pub struct FrameMetadata {
+    /// Frames that have the same inputs should share one `Arc`, and likewise their names, so each is hashed once.
+    pub inputs: Arc<Inputs>,
+    pub names: Arc<Names>,
+    /// Evaluated only for a frame that is written, since it may take a walk of the whole scene graph.
+    pub camera: Arc<dyn Fn() -> Camera + Send + Sync>,
+}
+
+/// What a source made a scene from. It leaves out paths and file times.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inputs {
+    /// One for each file of the shot, in order.
+    pub assets: Vec<AssetInputs>,
+    /// For each material override, how many materials it changed.
+    pub overridden_materials: Vec<usize>,
+    /// The images that were left out because their files are missing.
+    pub missing_images: Vec<u32>,
+    /// The content of each texture file, in the order of first use.
+    pub textures: Vec<blake3::Hash>,
+    /// The hash of all that the scene holds at this time, unless the fields above and the time decide that.
+    pub evaluated: Option<blake3::Hash>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AssetInputs {
+    /// The content of the file, and then of the buffers and material libraries that it names.
+    Read(Vec<blake3::Hash>),
+    /// Another copy of the asset with this index.
+    CopyOf(usize),
+}

@@ -1,0 +1,76 @@
+//! Where scenes come from.
+
+mod metadata;
+mod placements;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+pub use metadata::{AssetInputs, FrameMetadata, Inputs};
+pub use placements::{Movable, Placements, light_transform};
+
+use super::Notice;
+use super::error::Result;
+use super::model::{Bounds, Names, Scene};
+
+/// Gives the scene at any time, in seconds. Anything in it may differ from one time to the next.
+///
+/// Each answer depends on the time alone, and not on what was asked before. Any of them may be slow, or fail.
+pub trait SceneSource: Send + Sync {
+    fn summary(&self) -> &Summary;
+
+    /// Asked for every frame of a job, finished or not, so it should read no meshes or images.
+    fn metadata_at(&self, seconds: f64) -> Result<FrameMetadata>;
+
+    /// A mesh or an image that does not change should keep its [`ContentId`](super::ContentId), so that it is packed
+    /// once. For the same reason, the materials of what is not transient should keep their indices.
+    fn scene_at(&self, seconds: f64) -> Result<Scene>;
+
+    /// Worth overriding wherever it can be had for less than the whole scene.
+    fn placements_at(&self, seconds: f64) -> Result<Placements> {
+        Ok(Placements::of(&self.scene_at(seconds)?))
+    }
+
+    /// Every name that `position_of` knows at some time.
+    fn focus_targets(&self) -> Vec<&str> {
+        self.summary().names.objects.iter().map(String::as_str).collect()
+    }
+
+    /// The point that a camera focuses on to follow `name`. `None` if there is no such thing at this time.
+    fn position_of(&self, name: &str, seconds: f64) -> Result<Option<Vec3>> {
+        let scene = self.scene_at(seconds)?;
+        let instances = scene
+            .instances
+            .iter()
+            .filter(|it| scene.names.objects.get(it.object as usize).is_some_and(|own| own == name));
+        let corners = instances.filter_map(|it| Some(scene.meshes.get(it.mesh as usize)?.bounds.corners(it.transform)));
+        Ok(Bounds::of(corners.flatten()).map(Bounds::center))
+    }
+}
+
+/// What holds for a source as a whole, whichever frames are rendered.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// Every file that its scenes are made from, sorted.
+    pub dependencies: Vec<PathBuf>,
+    /// What the user should be told, each said once.
+    pub notices: Vec<Notice>,
+    /// The name of each camera, or its number if it has none. Without any, a scene's `camera` means nothing.
+    pub cameras: Vec<String>,
+    /// Of all that is there at any time.
+    pub names: Arc<Names>,
+    /// For each of those objects and materials, whether it ever gives light or is unlit.
+    pub glowing_objects: Vec<bool>,
+    pub glowing_materials: Vec<bool>,
+    /// Whether it ever has a light, an emitting surface or an environment.
+    pub has_light: bool,
+    pub has_environment: bool,
+    /// Around all that it ever draws.
+    pub bounds: Bounds,
+    /// Whether a skin or a morph target is animated.
+    pub deforms: bool,
+    /// Whether it has the same number of materials at every time.
+    pub has_fixed_materials: bool,
+}

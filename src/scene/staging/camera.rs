@@ -1,0 +1,51 @@
+//! The camera that settings give in place of a source's own, and depth of field.
+
+use glam::Vec3;
+
+use crate::film::Resolution;
+use crate::scene::error::{Result, ensure, error};
+use crate::scene::limits::MAX_COORDINATE;
+use crate::scene::model::mesh::is_in_range;
+use crate::scene::settings::{CameraSetting, DepthOfField, Focus, Settings};
+use crate::scene::source::Summary;
+use crate::scene::{Camera, Lens, Projection};
+
+/// `None` if the source's own camera is used.
+pub fn fixed(settings: &Settings, source: &Summary) -> Result<Option<Camera>> {
+    let CameraSetting::LookAt { position, look_at, up, fov } = settings.camera else {
+        let aspect = settings.size.width as f32 / settings.size.height as f32;
+        let framing = || Camera::framing(source.bounds, aspect, settings.shot.ground.is_some());
+        return Ok(source.cameras.is_empty().then(framing));
+    };
+    let (position, projection) = (Vec3::from(position), Projection::perspective(fov.to_radians()));
+    ensure!(is_in_range(position), "the camera's `position` is beyond the limit of {MAX_COORDINATE:e}");
+    Ok(Some(Camera::aimed(position, Vec3::from(look_at) - position, up.into(), projection)))
+}
+
+/// The focus that is set, or else what the camera is aimed at.
+pub fn focus(lens: &DepthOfField, camera: &CameraSetting, source: &Summary) -> Result<Focus> {
+    match (&lens.focus, camera) {
+        (Some(focus), _) => Ok(focus.clone()),
+        (None, CameraSetting::LookAt { look_at, .. }) => Ok(Focus::Point(*look_at)),
+        (None, _) if source.cameras.is_empty() => Ok(Focus::Point(source.bounds.center().into())),
+        (None, _) => {
+            let cure = "set `depth_of_field.focus` to a distance, a point or a node's name";
+            Err(error!("a glTF camera does not say where it is focused; {cure}"))
+        }
+    }
+}
+
+/// `distance` is to the focus, along the line of sight.
+pub fn lens(settings: &DepthOfField, size: Resolution, camera: &Camera, distance: f32) -> Lens {
+    const NEAREST: f32 = 1e-4;
+    const FARTHEST: f32 = 1e10;
+    let (width, height) = (size.width as f32, size.height as f32);
+    let sensor_height = settings.sensor / 1000.0 * height / width.max(height);
+    let focal_length = match camera.projection {
+        Projection::Perspective { tan_half_fov } => sensor_height / (2.0 * tan_half_fov),
+        // It has none. This is the one that Cycles takes.
+        Projection::Orthographic { .. } => 1.0,
+    };
+    let focus = if distance < FARTHEST { distance.max(NEAREST) } else { FARTHEST };
+    Lens { radius: focal_length / (2.0 * settings.f_stop), focus, blades: settings.blades }
+}

@@ -1,0 +1,117 @@
+//! Motion blur: where the camera, the instances and the lights are while the shutter is open.
+//!
+//! Only transforms blur. Shapes, materials, the strength of lights and the focus stay as they are at the frame's time.
+
+use std::collections::BTreeMap;
+
+use glam::Affine3A;
+
+use crate::scene::model::mesh::{is_in_range, is_invertible};
+use crate::scene::source::{Movable, Placements};
+use crate::scene::{Camera, Instance, Lookup, Scene};
+
+/// What moves in an exposure. Each thing has a key at each of the same times, evenly spaced from opening to closing.
+#[derive(Clone, Debug, Default)]
+pub struct Motion {
+    /// Empty if the camera is still.
+    pub cameras: Vec<Camera>,
+    pub tracks: MotionTracks,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct MotionTracks {
+    /// The keys of one track after another.
+    pub keys: Vec<Affine3A>,
+    keys_per_track: usize,
+    /// The first key of each instance and each light that moves, by its index in the scene.
+    instances: BTreeMap<usize, u32>,
+    lights: BTreeMap<usize, u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct MotionTrack<'a> {
+    /// Where it begins in [`MotionTracks::keys`].
+    pub first: u32,
+    pub keys: &'a [Affine3A],
+}
+
+impl MotionTracks {
+    /// The keys stand in for the instance's transform. Those of a `deformed` one come after its transform instead.
+    /// All are invertible, and mirror alike.
+    pub fn of_instance(&self, index: usize) -> Option<MotionTrack<'_>> {
+        self.instances.get(&index).map(|&first| self.starting(first))
+    }
+
+    /// A key's translation is the light's position, and its Z axis the light's direction.
+    pub fn of_light(&self, index: usize) -> Option<MotionTrack<'_>> {
+        self.lights.get(&index).map(|&first| self.starting(first))
+    }
+
+    /// Each instance that moves and then each light, by its index and its first key.
+    pub fn firsts(&self) -> [impl ExactSizeIterator<Item = (usize, u32)>; 2] {
+        [&self.instances, &self.lights].map(|firsts| firsts.iter().map(|(&index, &first)| (index, first)))
+    }
+
+    fn starting(&self, first: u32) -> MotionTrack<'_> {
+        MotionTrack { first, keys: &self.keys[first as usize..][..self.keys_per_track] }
+    }
+
+    fn add(&mut self, keys: &[Affine3A]) -> u32 {
+        self.keys.extend(keys);
+        (self.keys.len() - keys.len()) as u32
+    }
+}
+
+impl Motion {
+    /// `now` is at the time of `scene`, and `keys` are at the times of the motion keys.
+    pub(super) fn new(scene: &Scene, now: &Placements, keys: &[Placements]) -> Motion {
+        let mut tracks = MotionTracks { keys_per_track: keys.len(), ..MotionTracks::default() };
+        let mut instances = Lookup::new(&scene.instances, |instance| instance.id);
+        let mut lights = Lookup::new(&scene.light_ids, |&id| id);
+        let mut at_keys: Vec<_> = keys.iter().map(|key| Lookup::new(&key.transforms, |&(thing, _)| thing)).collect();
+        for &(thing, transform) in &now.transforms {
+            let found: Vec<_> = at_keys.iter_mut().map(|key| key.find(thing).map(|(_, &(_, at))| at)).collect();
+            let Some(keys) = fill_gaps(&found).filter(|keys| varies(keys)) else { continue };
+            match thing {
+                Movable::Instance(id) => {
+                    if let Some((index, instance)) = instances.find(id).filter(|(_, it)| !it.is_static())
+                        && let Some(keys) = instance_keys(scene, instance, transform, keys)
+                    {
+                        let first = tracks.add(&keys);
+                        tracks.instances.insert(index, first);
+                    }
+                }
+                Movable::Light(id) => {
+                    if let Some((index, _)) = lights.find(id) {
+                        let first = tracks.add(&keys);
+                        tracks.lights.insert(index, first);
+                    }
+                }
+            }
+        }
+        let cameras: Option<Vec<_>> = keys.iter().map(|key| key.camera).collect();
+        Motion { cameras: cameras.filter(|cameras| varies(cameras)).unwrap_or_default(), tracks }
+    }
+}
+
+fn varies<T: PartialEq>(keys: &[T]) -> bool {
+    keys.iter().any(|key| *key != keys[0])
+}
+
+/// What comes or goes while the shutter is open waits at the nearest key that has it. `None` if no key does.
+fn fill_gaps(keys: &[Option<Affine3A>]) -> Option<Vec<Affine3A>> {
+    let nearest = |at: usize| (0..keys.len()).filter(|&other| keys[other].is_some()).min_by_key(|it| it.abs_diff(at));
+    (0..keys.len()).map(|at| keys[at].or_else(|| keys[nearest(at)?])).collect()
+}
+
+/// `None` if the instance is squashed flat, mirrored or moved out of range on the way: it then stays sharp.
+fn instance_keys(scene: &Scene, instance: &Instance, now: Affine3A, keys: Vec<Affine3A>) -> Option<Vec<Affine3A>> {
+    let mirrors = |transform: Affine3A| transform.matrix3.determinant() < 0.0;
+    let bounds = scene.meshes[instance.mesh as usize].bounds;
+    let is_usable =
+        |&key: &Affine3A| is_invertible(key) && mirrors(key) == mirrors(now) && bounds.corners(key).all(is_in_range);
+    (is_invertible(now) && keys.iter().all(is_usable)).then(|| match instance.deformed {
+        None => keys,
+        Some(_) => keys.iter().map(|&key| key * now.inverse()).collect(),
+    })
+}
