@@ -2,18 +2,39 @@
 # Fetches NVRTC, NVIDIA's run-time compiler, from NVIDIA's own package into the folder where tilefarm looks first.
 # `tilefarm fetch nvrtc` runs this same script.
 #   get_nvrtc.sh [12|13]
-# Without a version it takes the one that suits the driver and the cards, and does nothing if a toolkit has it or the
-# machine has no NVIDIA driver.
+# Without a version it takes the one that suits the driver and the cards, and does nothing if a toolkit has an NVRTC
+# with the cards' architectures or the machine has no NVIDIA driver.
 # It needs python3 with pip, or else curl and xz. It prints the folder that holds the library.
 set -euo pipefail
 
 folder=${TILEFARM_NVRTC:-${XDG_DATA_HOME:-${HOME:-}/.local/share}/tilefarm/nvrtc}
 if [[ -f $folder ]]; then folder=$(dirname "$folder"); fi
 
+cards() { nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader 2>/dev/null || true; }
+
+# The first release that has every card's architecture, as 1208 for 12.8. For a card not known here, that is ours.
+release_needed() {
+    cards | awk -F', ' -v ours="$1" '/^[0-9]/ {
+        card = $2 + 0
+        needs = card <= 9 && card != 8.8 ? 1200 : card == 10 || card == 10.1 || card == 12 ? 1208 : \
+            card == 10.3 || card == 12.1 ? 1209 : ours
+        if (needs > most) most = needs
+    } END { print most + 0 }'
+}
+
+# Whether the folder $1 has an NVRTC of version $2 that is recent enough. The name of its builtins gives its release.
+has_suitable() {
+    local builtins minor=0
+    [[ -f $1/libnvrtc.so.$2 ]] || return 1
+    for builtins in "$1/libnvrtc-builtins.so.$2".*; do
+        if [[ $builtins =~ \.so\.$2\.([0-9]+)$ ]] && ((BASH_REMATCH[1] > minor)); then minor=${BASH_REMATCH[1]}; fi
+    done
+    (($2 * 100 + minor >= needed))
+}
+
 # NVRTC 13 needs driver 580, and compiles for nothing below compute capability 7.5.
 suitable_version() {
-    { nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader 2>/dev/null || true; } |
-        awk -F', ' '/^[0-9]/ && ($1 + 0 < 580 || $2 + 0 < 7.5) { old = 1 } END { print old ? 12 : 13 }'
+    cards | awk -F', ' '/^[0-9]/ && ($1 + 0 < 580 || $2 + 0 < 7.5) { old = 1 } END { print old ? 12 : 13 }'
 }
 
 if [[ $# -eq 0 && ! -e /proc/driver/nvidia && ! -e /dev/nvidiactl ]] && ! command -v nvidia-smi >/dev/null; then
@@ -29,6 +50,8 @@ case $version in
     archive_sum=00038aac08e1dba6f1933237dbfb217ac6452ae24fab970edcac808f103ca64b ;;
 *) echo "usage: get_nvrtc.sh [12|13]" >&2 && exit 2 ;;
 esac
+IFS=. read -r major minor _ <<<"$release"
+needed=$(release_needed $((major * 100 + minor)))
 
 places=("$folder") versions=("$version")
 if [[ $# -eq 0 ]]; then versions+=(12); fi
@@ -37,13 +60,17 @@ if [[ $# -eq 0 && ! ${TILEFARM_NVRTC:-} ]]; then
 fi
 for place in "${places[@]}"; do
     for usable in "${versions[@]}"; do
-        if [[ -f $place/libnvrtc.so.$usable ]]; then
+        if has_suitable "$place" "$usable"; then
             echo "$place"
             exit 0
         fi
     done
 done
 
+if [[ -f $folder/libnvrtc.so.$version ]]; then
+    echo "error: the NVRTC in $folder is too old for this node's cards; remove it, or set TILEFARM_NVRTC to another folder" >&2
+    exit 1
+fi
 if ! work=$(mkdir -p "$folder" && mktemp -d "$folder/.fetch.XXXXXX"); then
     echo "error: cannot write in $folder; set TILEFARM_NVRTC to another folder, now and when you render" >&2
     exit 74

@@ -83,9 +83,14 @@ impl Fault {
             709 => (Kind::ContextLost, Class::Context, "context is destroyed"),
             46 => (Kind::Busy, Class::Busy, "device is busy or unavailable"),
             802 => (Kind::Busy, Class::Busy, "system not ready; is nvidia-fabricmanager running?"),
+            807 => (Kind::Busy, Class::Busy, "the MPS server is not ready"),
+            808 => (Kind::Busy, Class::Busy, "the MPS server has no room for another client"),
+            809 => (Kind::Busy, Class::Busy, "the MPS server has no connection left"),
             34 => (Kind::Other, Class::Unusable, "libcuda is the toolkit's stub; take `stubs` off LD_LIBRARY_PATH"),
             35 | 36 => (Kind::Other, Class::Unusable, "the NVIDIA driver is too old; update it"),
             209 => (Kind::Other, Class::Unusable, "the compiled kernels do not suit this card"),
+            218 | 222 => (Kind::Other, Class::Unusable, "the driver refuses this NVRTC's PTX; update the driver"),
+            221 | 223 => (Kind::Other, Class::Unusable, "the driver's PTX compiler is missing or switched off"),
             803 => (Kind::Other, Class::Unusable, "libcuda does not match the kernel module; reboot the node"),
             804 => (Kind::Other, Class::Unusable, "this card does not support CUDA's compatibility package"),
             700 => (Kind::IllegalAddress, Class::Sticky, "illegal address"),
@@ -165,14 +170,15 @@ mod tests {
 
     #[test]
     fn codes_are_classed_by_their_cure_and_unknown_ones_are_sticky() {
-        let classes: [(&[u32], _); 4] = [
+        let classes: [(&[u32], _); 5] = [
             (
                 &[214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911, 999, 4321],
                 FaultClass::Sticky,
             ),
             (&[2, 701, 720], FaultClass::Resources),
             (&[201, 709], FaultClass::Context),
-            (&[46], FaultClass::Busy),
+            (&[46, 802, 807, 808, 809], FaultClass::Busy),
+            (&[209, 218, 221, 222, 223], FaultClass::Unusable),
         ];
         for (codes, class) in classes {
             for &code in codes {

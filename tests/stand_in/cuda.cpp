@@ -175,7 +175,9 @@ int cuInit(unsigned) {
 int cuDeviceGetCount(int* count) { return give(count, visible.size()); }
 int cuDeviceGet(int* device, int index) { return give(device, index); }
 int cuDeviceTotalMem_v2(size_t* bytes, int) { return give(bytes, total_bytes()); }
-int cuDeviceGetName(char* name, int length, int) { return snprintf(name, length, "Stand-in") < 0; }
+int cuDeviceGetName(char* name, int length, int) {
+    return snprintf(name, length, setting("mig") ? "Stand-in MIG 1g.10gb" : "Stand-in") < 0;
+}
 int cuDeviceGetUuid_v2(void* uuid, int device) { return !memset(uuid, 0xa0 + visible.at(device), 16); }
 
 int cuDeviceGetAttribute(int* value, int attribute, int) {
@@ -190,6 +192,7 @@ int cuDevicePrimaryCtxRetain(void** context, int device) {
     if (sticky) return sticky;
     if (retains == 0) {
         card = visible.at(device);
+        if (const int code = card_setting("refuses", card)) return note("refused", card), code;
         if (free_bytes() == 0) return NO_MEMORY;
         if (setting("exclusive")) {
             exclusive_lock = open(path_of("lock-" + std::to_string(card)).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
@@ -331,7 +334,8 @@ int cuMemcpyDtoHAsync_v2(void* to, u64 from, size_t bytes, Stream* stream) {
 // A module is the set of its kernels' names, and a function is one of them.
 int cuModuleLoadData(std::set<std::string>** module, const char* image) {
     ENTER;
-    REQUIRE(memcmp(image, "\177ELF", 4) == 0);
+    REQUIRE(memcmp(image, "\177ELF", 4) == 0 || strcmp(image, ".version") == 0);
+    if (*image == '.') note("ptx", card), usleep(setting("ptx-milliseconds") * 1000);
     ++live_objects;
     return give(module, new std::set<std::string>);
 }

@@ -63,6 +63,15 @@ impl Rig {
         format!("GPU-{}", [4, 2, 2, 2, 6].map(|bytes| format!("a{card}").repeat(bytes)).join("-"))
     }
 
+    /// Puts a CUDA 12 toolkit of its own in `folder`, whose NVRTC has no architecture after `newest`.
+    pub fn toolkit(&self, folder: &str, minor: u64, newest: u64) -> PathBuf {
+        self.studio.write(format!("{folder}/libnvrtc.so.12"), fs::read(libraries().join("libcuda.so")).unwrap());
+        self.studio.write(format!("{folder}/libnvrtc-builtins.so.12.{minor}"), "");
+        self.set(&format!("{folder}-minor"), minor);
+        self.set(&format!("{folder}-newest"), newest);
+        self.studio.path(folder)
+    }
+
     /// Changes a setting of the stand-in, also while it runs.
     pub fn set(&self, name: &str, value: u64) {
         let draft = self.studio.write("driver/draft", value.to_string());

@@ -152,7 +152,7 @@ impl Context {
         Ok(Stream { context: Arc::clone(self), raw })
     }
 
-    /// Loads a CUBIN, and prepares the named kernels for blocks of `threads` threads.
+    /// Loads a CUBIN or PTX, and prepares the named kernels for blocks of `threads` threads.
     pub fn kernels(self: &Arc<Self>, cubin: &[u8], names: &[&str], threads: u32) -> Result<Vec<Kernel>, Fault> {
         // SAFETY: the image is a whole one from NVRTC, and the driver copies it.
         let raw = fetch(|raw| unsafe { sys::cuModuleLoadData(raw, cubin.as_ptr().cast()) })?;

@@ -5,13 +5,13 @@ use std::time::Duration;
 use crossbeam_channel::RecvTimeoutError;
 
 use super::cache::Cache;
-use super::nvrtc::Nvrtc;
+use super::nvrtc::{Nvrtc, Target};
 use crate::device::backend::Pulse;
 use crate::device::{Fault, Gpu};
 use crate::kernel::layout::Features;
 use crate::kernel::source;
 
-/// NVRTC reports no progress, so it is trusted for this many beats, ten minutes in all.
+/// A compiler reports no progress, so it is trusted for this many beats, ten minutes in all.
 const BEAT: Duration = Duration::from_millis(50);
 const MAX_BEATS: usize = 12_000;
 
@@ -32,42 +32,43 @@ impl Default for Source {
 
 pub struct Compiler {
     nvrtc: Nvrtc,
-    architecture: String,
+    target: Target,
     source: Source,
 }
 
 impl Compiler {
     pub fn new(gpu: &Gpu, source: Source) -> Result<Self, Fault> {
-        let architecture = format!("sm_{}{}", gpu.capability.0, gpu.capability.1);
-        Ok(Self { nvrtc: Nvrtc::find(gpu)?, architecture, source })
+        let (nvrtc, target) = Nvrtc::find(gpu)?;
+        Ok(Self { nvrtc, target, source })
     }
 
     /// Names the source, the compiler and the architecture.
     pub fn class(&self) -> String {
         let hash = self.key(source::MAIN, &self.options(0)).to_hex();
-        format!("cuda{}-{}-{:.12}", self.nvrtc.version, self.architecture, hash.as_str())
+        format!("cuda{}-{}-{:.12}", self.nvrtc.version, self.target, hash.as_str())
     }
 
-    /// The CUBIN of the file `main`, for a scene with these features.
+    /// The CUBIN or the PTX of the file `main`, for a scene with these features.
     pub fn cubin(&self, main: &str, features: Features, pulse: Pulse) -> Result<Vec<u8>, Fault> {
         let options = self.options(features);
         let (cache, key) = (Cache::usual(), self.key(main, &options));
         if let Some(cubin) = cache.get(key) {
             return Ok(cubin);
         }
-        let (compiling, ended) = crossbeam_channel::bounded::<()>(0);
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                let still_going = |_: &usize| ended.recv_timeout(BEAT) == Err(RecvTimeoutError::Timeout);
-                (0..MAX_BEATS).take_while(still_going).for_each(|_| pulse());
-            });
-            let _compiling = compiling;
-            self.nvrtc.compile(main, &self.source.files, &options).inspect(|cubin| cache.put(key, cubin))
-        })
+        let compile = || self.nvrtc.compile(main, &self.source.files, &options, self.target);
+        with_heartbeat(pulse, compile).inspect(|cubin| cache.put(key, cubin))
+    }
+
+    /// Runs `load`, which hands what was compiled to the driver. For PTX that takes as long as a compilation.
+    pub fn loading<T>(&self, pulse: Pulse, load: impl FnOnce() -> T) -> T {
+        match self.target {
+            Target::Cubin(_) => load(),
+            Target::Ptx(_) => with_heartbeat(pulse, load),
+        }
     }
 
     fn options(&self, features: Features) -> Vec<String> {
-        let architecture = format!("--gpu-architecture={}", self.architecture);
+        let architecture = format!("--gpu-architecture={}", self.target);
         [source::options(features), vec![architecture], self.source.extra_options.clone()].concat()
     }
 
@@ -80,6 +81,18 @@ impl Compiler {
         }
         hasher.finalize()
     }
+}
+
+fn with_heartbeat<T>(pulse: Pulse, work: impl FnOnce() -> T) -> T {
+    let (working, ended) = crossbeam_channel::bounded::<()>(0);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let still_going = |_: &usize| ended.recv_timeout(BEAT) == Err(RecvTimeoutError::Timeout);
+            (0..MAX_BEATS).take_while(still_going).for_each(|_| pulse());
+        });
+        let _working = working;
+        work()
+    })
 }
 
 #[cfg(test)]
@@ -102,12 +115,29 @@ mod tests {
         variants.into_par_iter().for_each(|(main, capability, features, kernels)| {
             let gpu = Gpu { capability, driver: (13, 0), ..Gpu::default() };
             let compiler = Compiler::new(&gpu, Source::default()).unwrap();
-            let compiled = compiler.nvrtc.compile(main, &compiler.source.files, &compiler.options(features));
+            let compiled =
+                compiler.nvrtc.compile(main, &compiler.source.files, &compiler.options(features), compiler.target);
             let cubin = compiled.unwrap_or_else(|fault| panic!("{fault}"));
             assert!(cubin.starts_with(b"\x7fELF"));
             for section in kernels.iter().map(|kernel| format!(".text.{kernel}\0")) {
                 assert!(cubin.windows(section.len()).any(|bytes| bytes == section.as_bytes()), "no {section}");
             }
         });
+    }
+
+    #[test]
+    #[ignore = "needs NVRTC; run scripts/setup/get_nvrtc.sh 13"]
+    fn a_card_newer_than_nvrtc_gets_ptx_whose_arithmetic_the_driver_may_not_fuse() {
+        let gpu = Gpu { capability: (99, 0), driver: (99, 0), ..Gpu::default() };
+        let Compiler { nvrtc, target, source } = &Compiler::new(&gpu, Source::default()).unwrap();
+        assert!(matches!(target, Target::Ptx(90..)));
+        let options = [source::options(0), vec![format!("--gpu-architecture={target}")]].concat();
+        let ptx = String::from_utf8(nvrtc.compile(source::MAIN, &source.files, &options, *target).unwrap()).unwrap();
+        assert!(ptx.ends_with('\0') && ptx.contains("mul.rn.f32"));
+        Stage::ALL.iter().for_each(|stage| assert!(ptx.contains(&format!(".entry {}(", stage.kernel_name()))));
+        // Without a rounding mode, these may become a fused multiply-add.
+        ["mul.f32", "add.f32", "sub.f32"]
+            .iter()
+            .for_each(|loose| assert!(!ptx.contains(&format!("\t{loose}")), "{loose}"));
     }
 }

@@ -127,7 +127,8 @@ impl Cuda {
         let features = pack.frame.features;
         if !self.programs.contains_key(&features) {
             let cubin = self.compiler.cubin(source::MAIN, features, pulse)?;
-            let kernels = self.context.kernels(&cubin, &Stage::ALL.map(Stage::kernel_name), layout::BLOCK_THREADS)?;
+            let load = || self.context.kernels(&cubin, &Stage::ALL.map(Stage::kernel_name), layout::BLOCK_THREADS);
+            let kernels = self.compiler.loading(pulse, load)?;
             self.programs.insert(features, kernels.into());
         }
         self.resident.place(pack, pulse)

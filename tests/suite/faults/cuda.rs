@@ -71,6 +71,30 @@ fn listing_shows_health_and_opens_no_context() {
 }
 
 #[test]
+fn a_mig_slice_has_its_cards_health_and_its_own_memory() {
+    let rig = Rig::with_gpus(2);
+    rig.set("mig", 1);
+    rig.set("ecc-0", 7);
+    let slice = printed(&Running::start(&mut rig.command("devices --json")).finish().succeeds()).remove(1);
+    assert_eq!(slice["uuid"], Rig::uuid(1).replace("GPU", "MIG"));
+    let facts = ["parent_uuid", "ecc_uncorrected", "temperature_celsius", "memory_free_bytes"];
+    assert_eq!(json!(facts.map(|fact| &slice["health"][fact])), json!([Rig::uuid(9), 7, 41, 101 << 20]));
+}
+
+#[test]
+fn a_busy_mps_server_is_waited_for_and_costs_no_quarantine() {
+    let rig = Rig::with_gpus(4);
+    (1..4).for_each(|card| rig.set(&format!("refuses-{card}"), 806 + card));
+    let running = rig.start(ENDLESS);
+    let refusals = |card| rig.log("refused").iter().filter(|&&refused| refused == card).count();
+    wait_until("each has been refused more often than a quarantine takes", || (1..4).all(|card| refusals(card) > 6));
+    (1..4).for_each(|card| rig.set(&format!("refuses-{card}"), 0));
+    wait_until("all have joined", || cards(&rig, "wave").len() == 4);
+    let run = running.kill().says("MPS server");
+    assert!(run.events("quarantined").is_empty() && run.events("fault").iter().all(|fault| fault["kind"] == "busy"));
+}
+
+#[test]
 fn the_queues_variables_limit_the_gpus() {
     let rig = Rig::with_gpus(4);
     let uuids = |cards: &[u32]| cards.iter().map(|&card| Rig::uuid(card)).collect::<Vec<_>>();
