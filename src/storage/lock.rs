@@ -1,4 +1,6 @@
 //! An exclusive lock on a name, across machines. The kernel frees it when its holder dies.
+//!
+//! The holder's name is in the lock's file, and again in `NAME.holder` beside it: SMB lets nobody read a locked file.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -10,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, Result, folder_of};
 
-/// Held until it is dropped, which removes its file. It costs one file descriptor.
+/// Held until it is dropped, which removes its files. It costs one file descriptor.
 #[derive(Debug)]
 pub struct Lock {
     file: File,
@@ -80,6 +82,8 @@ impl Lock {
                 // The note is a courtesy to `status`, so a full disk does not refuse the lock.
                 let note = serde_json::to_vec(&Holder::this_process()).unwrap_or_default();
                 file.set_len(0).and_then(|()| file.write_all_at(&note, 0)).ok();
+                fs::write(holder_file(path), &note).ok();
+                super::share(&holder_file(path));
                 return Ok(Some(Self { file, path: path.to_owned(), enforced }));
             }
         }
@@ -89,7 +93,9 @@ impl Lock {
     /// Who holds the lock at `path`, if anybody does. Asking writes nothing, and never makes `try_acquire` fail.
     pub fn holder(path: &Path) -> Option<Holder> {
         let file = File::open(path).ok().filter(is_held)?;
-        Some(serde_json::from_reader(io::BufReader::new(file)).unwrap_or_default())
+        // The lock's own note comes first: release 0.1.0 writes no other, so the copy may be a dead holder's.
+        let note = io::read_to_string(file).or_else(|_| fs::read_to_string(holder_file(path)));
+        Some(serde_json::from_str(&note.unwrap_or_default()).unwrap_or_default())
     }
 
     /// Takes the lock again if its file has vanished with its folder, unless another run has come first.
@@ -111,11 +117,17 @@ impl Lock {
 impl Drop for Lock {
     fn drop(&mut self) {
         if still_named(&self.file, &self.path).unwrap_or(false) {
+            // In this order, since the next holder can come as soon as the lock's file is gone.
+            fs::remove_file(holder_file(&self.path)).ok();
             fs::remove_file(&self.path).ok();
         }
         // Closing would not do: a child between fork and exec has the file open too.
         self.file.unlock().ok();
     }
+}
+
+fn holder_file(lock: &Path) -> PathBuf {
+    lock.with_added_extension("holder")
 }
 
 fn is_held(file: &File) -> bool {
@@ -151,7 +163,19 @@ mod tests {
         assert!(Lock::try_acquire(&path).unwrap().is_none());
         assert_eq!(Lock::holder(&path).unwrap().pid, std::process::id());
         drop(lock);
-        assert!(!path.exists());
+        assert_eq!(fs::read_dir(folder_of(&path)).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_holder_of_the_first_release_is_named_and_excludes_us() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join("frame.lock");
+        fs::write(holder_file(&path), r#"{"host":"dead","pid":6}"#).unwrap();
+        fs::write(&path, r#"{"host":"old","pid":7,"since":"2026-12-25T20:00:00Z"}"#).unwrap();
+        let old = File::open(&path).unwrap();
+        old.lock().unwrap();
+        assert_eq!(Lock::holder(&path).unwrap().to_string(), "process 7 on old");
+        assert!(Lock::try_acquire(&path).unwrap().is_none());
     }
 
     #[test]

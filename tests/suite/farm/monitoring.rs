@@ -221,3 +221,20 @@ fn promtool_accepts_the_metrics_of_a_running_and_of_an_ended_job() {
     running.finish().exits(75);
     accept();
 }
+
+#[test]
+fn status_names_a_frames_holder_where_a_locked_file_cannot_be_read() {
+    let studio = Studio::new();
+    crate::support::build_library(&studio.path("../smb.so"), ["tests/stand_in/smb.cpp"]);
+    studio.job("shot.yaml", crate::support::ENDLESS);
+    let mut running = studio.start_render("shot.yaml");
+    running.wait_for("frame_started");
+    // The loader splits its list at spaces, which the studio's path has.
+    let on_smb = |mut command: std::process::Command| Running::start(command.env("LD_PRELOAD", "../smb.so")).finish();
+    let mut reader = studio.program("sh");
+    reader.args(["-c", "head output/.checkpoints/*/*.lock"]);
+    on_smb(reader).exits(1).says("Permission denied");
+    on_smb(studio.command("status shot.yaml"))
+        .succeeds()
+        .says(&format!("process {} on", running.pid().as_raw_nonzero()));
+}
