@@ -67,7 +67,7 @@ pub(super) fn read(root: &Node, job: &Job) -> Result<Compositing, Problem> {
     }
     if job.outputs.iter().any(|output| output.format == OutputFormat::Exr) {
         let compression = job.files.exr_compression;
-        if let Some(pass) = read.passes.iter().find(|&&pass| spoils(compression, pass)) {
+        if let Some(pass) = read.passes.iter().find(|&&pass| spoils(compression, job.files.exr_half, pass)) {
             let (compression, pass) = (compression.word(), pass.word());
             return problem(PASSES.name, format!("`exr.compression: {compression}` would spoil `{pass}`; use `zip`"));
         }
@@ -82,13 +82,15 @@ pub(super) fn read(root: &Node, job: &Job) -> Result<Compositing, Problem> {
     }
 }
 
-/// PXR24 rounds every float. DWA is lossy for any channel called R, G, B or Y, whatever it holds.
-fn spoils(compression: ExrCompression, pass: Pass) -> bool {
+/// PXR24 rounds every float. DWA is lossy for any channel called R, G, B or Y, whatever it holds. B44 leaves
+/// floats alone, and keeps 6 bits of the differences in a block of halves, which ruins one that holds both signs.
+fn spoils(compression: ExrCompression, is_half: bool, pass: Pass) -> bool {
     let is_dwa = matches!(compression, ExrCompression::Dwaa | ExrCompression::Dwab);
+    let is_b44 = matches!(compression, ExrCompression::B44 | ExrCompression::B44a);
     match pass {
         Pass::CryptomatteObject | Pass::CryptomatteMaterial => is_dwa || compression == ExrCompression::Pxr24,
-        Pass::Normal | Pass::DenoisingNormal | Pass::Position | Pass::Vector => is_dwa,
-        Pass::Variance | Pass::SampleCount => is_dwa,
+        Pass::Normal | Pass::DenoisingNormal => is_dwa || (is_b44 && is_half),
+        Pass::Position | Pass::Vector | Pass::Variance | Pass::SampleCount => is_dwa,
         _ => false,
     }
 }

@@ -377,6 +377,38 @@ fn a_frame_is_rendered_again_only_for_a_change_to_its_sums() {
 }
 
 #[test]
+fn a_lossy_compression_is_refused_or_leaves_the_data_passes_right() {
+    let studio = Studio::new();
+    let data = "depth normal denoising_normal position motion vector variance sample_count cryptomatte_object";
+    for precision in ["half", "float"] {
+        let keys = |passes: &[&str], compression: &str| {
+            format!("passes: {passes:?}\nexr: {{precision: {precision}, compression: {compression}}}\nguiding: false")
+        };
+        let right = Exr::render(&studio, &keys(&Vec::from_iter(data.split(' ')), "zip"));
+        for compression in ["pxr24", "b44", "b44a", "dwaa", "dwab"] {
+            let is_allowed = |pass: &&str| {
+                studio.job("one.yaml", &keys(&[pass], compression));
+                let check = studio.run("check one.yaml");
+                assert!(check.code == Some(0) || check.stderr.contains(&format!("would spoil `{pass}`")), "{check:?}");
+                check.code == Some(0)
+            };
+            let allowed: Vec<_> = data.split(' ').filter(is_allowed).collect();
+            assert!(
+                allowed.contains(&"depth")
+                    && (allowed.contains(&"normal") || compression != "b44" || precision == "half")
+            );
+            // PXR24 keeps 15 bits of a float's 23.
+            let tolerance = if compression == "pxr24" { 2f32.powi(-15) } else { 0.0 };
+            let found = Exr::render(&studio, &keys(&allowed, compression));
+            for (name, values) in found.0.iter().filter(|(name, _)| name.contains('.')) {
+                let is_near = |(a, b): (&f32, &f32)| (a - b).abs() <= tolerance * b.abs();
+                assert!(values.iter().zip(&right.0[name]).all(is_near), "{name} in {precision} {compression}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_mistake_in_the_passes_is_refused_with_its_cure() {
     let studio = Studio::new();
     let many: Vec<_> = (0..17).map(|index| json!({"name": format!("g{index}"), "lights": "Lamp"})).collect();
@@ -415,6 +447,7 @@ fn a_cryptomatte_decoded_by_another_program_isolates_the_named_object() {
     let holed = Exr::render(&studio, &format!("{keys}holdouts: Pan*"));
     let expected: Vec<_> = holed.0["A"].iter().map(|alpha| 1.0 - alpha).collect();
     assert!(expected[ON_PANEL] == 1.0 && expected.iter().filter(|share| share.fract() > 0.0).count() > 20);
+    let keys = keys.replace("passes: all", "passes: [depth, cryptomatte_object, cryptomatte_material]");
     for compression in ["zip", "piz", "b44a"] {
         let exr = Exr::render(&studio, &format!("{keys}exr: {{precision: half, compression: {compression}}}"));
         for (kind, name, names) in
