@@ -31,6 +31,8 @@ pub struct Settings {
 pub struct Script {
     pub name: String,
     pub text: String,
+    /// Its `#SBATCH` lines, for the command line too: `SBATCH_*` variables beat the lines, but not that.
+    options: Vec<String>,
     pub tasks: usize,
     /// Its tasks merge shards, so it waits for every script that renders.
     pub merges: bool,
@@ -51,12 +53,12 @@ fn arrays(tasks: &Tasks, settings: &Settings, rows: &[String], merges: bool) -> 
     let array = |(index, some): (usize, &[String])| {
         let number = if rows.len() > size { format!("-{}", index + 1) } else { String::new() };
         let name = format!("{}{}{number}", tasks.name(), if merges { "-merge" } else { "" });
-        Script { text: text(tasks, settings, &name, some, merges), name, tasks: some.len(), merges }
+        script(tasks, settings, name, some, merges)
     };
     rows.chunks(size).enumerate().map(array).collect()
 }
 
-fn text(tasks: &Tasks, settings: &Settings, name: &str, rows: &[String], merges: bool) -> String {
+fn script(tasks: &Tasks, settings: &Settings, name: String, rows: &[String], merges: bool) -> Script {
     let mut options = vec![
         format!("--job-name={name}"),
         format!("--array=0-{}", rows.len() - 1),
@@ -72,10 +74,15 @@ fn text(tasks: &Tasks, settings: &Settings, name: &str, rows: &[String], merges:
     let verb = if merges { "merge" } else { "render" };
     let words = [tasks.tilefarm.as_str(), verb].into_iter().chain(tasks.words.iter().map(String::as_str));
     let command = words.map(quote).collect::<Vec<_>>().join(" ");
-    let rows: String = rows.iter().map(|row| format!("    {}\n", quote(row))).collect();
+    let quoted = options.iter().map(|option| quote(option)).collect::<Vec<_>>().join(" ");
+    let lines: String = rows.iter().map(|row| format!("    {}\n", quote(row))).collect();
     let requeues = settings.max_requeues;
     let body = TASK.split_once("\n\n").map_or(TASK, |(_heading, body)| body);
-    format!("#!/bin/bash\n{directives}\ncommand=({command})\ntasks=(\n{rows})\nmax_requeues={requeues}\n\n{body}")
+    let text = format!(
+        "#!/bin/bash\n{directives}\ncommand=({command})\ntasks=(\n{lines})\noptions=({quoted})\n\
+         max_requeues={requeues}\n\n{body}"
+    );
+    Script { name, text, options, tasks: rows.len(), merges }
 }
 
 /// One word for bash.
@@ -112,11 +119,19 @@ pub fn minutes(text: &str) -> Result<u64, String> {
     Ok(seconds.div_ceil(60))
 }
 
-/// The cluster's `MaxArraySize`, if there is a cluster to ask.
+/// The most tasks in one array, if there is a cluster to ask.
 pub fn array_limit() -> Option<usize> {
     let config = Command::new("scontrol").args(["show", "config"]).stdin(Stdio::null()).output().ok()?;
-    let limit = |line: &str| line.strip_prefix("MaxArraySize")?.trim_start_matches([' ', '=']).trim().parse().ok();
-    String::from_utf8_lossy(&config.stdout).lines().find_map(limit)
+    array_limit_in(&String::from_utf8_lossy(&config.stdout))
+}
+
+/// `MaxArraySize` bounds an array's indices, and `max_array_tasks` how many of them it may use.
+fn array_limit_in(config: &str) -> Option<usize> {
+    let config = config.to_ascii_lowercase();
+    let value = |key: &str| config.lines().find_map(|line| Some(line.strip_prefix(key)?.trim_matches([' ', '='])));
+    let parameters = value("schedulerparameters").into_iter().flat_map(|list| list.split(','));
+    let limits = parameters.filter_map(|parameter| parameter.strip_prefix("max_array_tasks="));
+    limits.chain(value("maxarraysize")).filter_map(|limit| limit.trim().parse().ok()).min()
 }
 
 /// Where the scripts and their logs go.
@@ -133,7 +148,7 @@ pub fn submit(scripts: &[Script], folder: &Path, mut submitted: impl FnMut(&Scri
             .map_err(|error| Failure::new(Status::CannotWrite, error))?;
         let mut sbatch = Command::new("sbatch");
         // The logs' names are relative, since Slurm would read a `%` or `\` in the folder's name.
-        sbatch.current_dir(folder).arg("--parsable").stdin(Stdio::null());
+        sbatch.current_dir(folder).arg("--parsable").args(&script.options).stdin(Stdio::null());
         if script.merges {
             // After any end, so that a merge names a missing shard instead of waiting for ever.
             sbatch.arg(format!("--dependency=afterany:{}", renders.join(":")));
@@ -158,7 +173,14 @@ fn job_id(sbatch: &mut Command) -> Result<String, String> {
 
 #[cfg(test)]
 mod tests {
-    use super::minutes;
+    use super::*;
+
+    #[test]
+    fn the_lower_of_the_two_array_limits_holds() {
+        let config = |more: &str| format!("MaxArraySize            = 1001\nSchedulerParameters     = {more}\n");
+        let limits = ["(null)", "bf_continue,Max_Array_Tasks=50,defer", "max_array_tasks=5000"];
+        assert_eq!(limits.map(|more| array_limit_in(&config(more))), [Some(1001), Some(50), Some(1001)]);
+    }
 
     #[test]
     fn a_time_limit_reads_as_sbatch_reads_it() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# The body of every batch script. This heading is replaced by lines that set `command`, `tasks` and `max_requeues`.
+# The body of every batch script. This heading is replaced by lines that set `command`, `tasks`, `options` and
+# `max_requeues`.
 
 # The last task's SLURM_JOB_ID is also the whole array's.
 task=${SLURM_ARRAY_JOB_ID}_${SLURM_ARRAY_TASK_ID}
@@ -35,9 +36,9 @@ avoid=''
 if ((status == 69)); then
     avoid=$SLURMD_NODENAME
     if [[ $record =~ \ ExcNodeList=([^ ]+) && ${BASH_REMATCH[1]} != '(null)' ]]; then avoid+=,${BASH_REMATCH[1]}; fi
-    others=$(sinfo --noheader --Node --partition="$SLURM_JOB_PARTITION" --format=%N)
-    if ! grep -qvxFf <(scontrol show hostnames "$avoid") <<<"$others"; then
-        echo "no other node is left to try"
+    # Slurm holds a task for good if no node that is left has its GPUs, memory and features, so ask it first.
+    if ! answer=$(sbatch "${options[@]}" --test-only --array=0 --exclude="$avoid" "$0" 2>&1); then
+        echo "no other node is left to try: $answer"
         avoid=''
     fi
 fi

@@ -76,7 +76,7 @@ pub struct SlurmArgs {
     /// How often a task may put itself back in the queue
     #[arg(long, value_name = "N", default_value = "20")]
     max_requeues: u32,
-    /// The most tasks in one array [default: the cluster's MaxArraySize]
+    /// The most tasks in one array [default: the cluster's MaxArraySize, or its max_array_tasks if lower]
     #[arg(long, value_name = "N")]
     max_array_size: Option<NonZeroUsize>,
 }
@@ -186,7 +186,7 @@ fn to_slurm(tasks: &Tasks, args: SlurmArgs, dry_run: bool) -> Result<(), Failure
     let array_limit = args.max_array_size.map(NonZeroUsize::get).or_else(slurm::array_limit);
     if array_limit == Some(0) {
         return Err(refusal(
-            "this cluster allows no array jobs (MaxArraySize is 0); run `tilefarm render` under sbatch",
+            "this cluster allows no array jobs (MaxArraySize or max_array_tasks is 0); run `tilefarm render` under sbatch",
         ));
     }
     let named = [("time", args.time.map(|minutes| minutes.to_string())), ("partition", args.partition)].into_iter();

@@ -30,7 +30,7 @@ pub enum Mode {
     Json,
     /// Plain lines, and those that Open Job Description reads
     Openjd,
-    /// Plain lines, and the ALF_PROGRESS lines that Tractor and Deadline read
+    /// Plain lines, and both Tractor's `ALF_PROGRESS n%` and Deadline's `Progress: n%`
     Alfred,
     /// Only warnings and errors
     None,
@@ -127,13 +127,16 @@ impl Screen {
     }
 
     fn print(&self, line: &Line) {
+        let (Line::Info(text) | Line::Warning(text) | Line::Error(text)) = line;
+        // Deadline finds its word anywhere in a line, even in a job's name.
+        let text = if self.mode == Mode::Alfred { &text.replace("Progress:", "Progress :") } else { text };
         match (line, self.mode) {
-            (Line::Error(text), _) => console::error(text),
+            (Line::Error(_), _) => console::error(text),
             (Line::Warning(_) | Line::Info(_), Mode::Json) | (Line::Info(_), Mode::None) => {}
-            (Line::Warning(text), _) => console::warning(text),
+            (Line::Warning(_), _) => console::warning(text),
             // A queue obeys only lines that start at column 0, where a job's name must not stand.
-            (Line::Info(text), Mode::Openjd | Mode::Alfred) => console::out(format_args!("tilefarm: {text}")),
-            (Line::Info(text), _) => console::out(text),
+            (Line::Info(_), Mode::Openjd | Mode::Alfred) => console::out(format_args!("tilefarm: {text}")),
+            (Line::Info(_), _) => console::out(text),
         }
     }
 
@@ -173,7 +176,7 @@ impl Screen {
         let has_changed = self.last_percent.replace(percent) != Some(percent);
         match self.mode {
             Mode::Openjd if has_changed => console::out(format_args!("openjd_progress: {percent}")),
-            Mode::Alfred if has_changed => console::out(format_args!("ALF_PROGRESS {percent}%")),
+            Mode::Alfred if has_changed => console::text(&format!("ALF_PROGRESS {percent}%\nProgress: {percent}%\n")),
             _ => {}
         }
         has_changed

@@ -1,4 +1,4 @@
-//! Lists of frames, as people write them: `1`, `1-48`, `1,5,10-20`, `1-100:2` or `1-100x2`.
+//! Lists of frames, as people write them: `1`, `1-48`, `1,5,10-20`, `1-100:2`, `1-100x2` or `100-1x-2`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -57,7 +57,7 @@ impl FromStr for Frames {
     }
 }
 
-/// The first frame, the last and the step.
+/// The lowest frame, the upper bound and the step.
 fn range(part: &str) -> Result<(u32, u32, u32), String> {
     if part.starts_with('-') {
         return Err(format!("`{part}` starts below 0, and frames count from 0 up"));
@@ -70,12 +70,18 @@ fn range(part: &str) -> Result<(u32, u32, u32), String> {
         return number(part).map(|frame| (frame, frame, 1));
     };
     let (last, step) = rest.split_once([':', 'x', 'X']).unwrap_or((rest, "1"));
-    let (first, last, step) = (number(first)?, number(last)?, number(step)?);
-    if last < first {
-        return Err(format!("`{part}` runs backwards; did you mean {last}-{first}?"));
-    }
+    let back_step = step.trim().strip_prefix('-');
+    let (first, last, step) = (number(first)?, number(last)?, number(back_step.unwrap_or(step))?);
     if step == 0 {
         return Err(format!("the step in `{part}` must be at least 1"));
+    }
+    // OpenCue counts down from the first frame, and may stop short of the last.
+    if back_step.is_some() {
+        let span = first.checked_sub(last).ok_or(format!("`{part}` runs forwards; remove the step's minus sign"))?;
+        return Ok((last + span % step, first, step));
+    }
+    if last < first {
+        return Err(format!("`{part}` runs backwards; did you mean {last}-{first}?"));
     }
     Ok((first, last, step))
 }
@@ -119,6 +125,8 @@ mod tests {
             ("1,5,10-12", vec![1, 5, 10, 11, 12]),
             ("1-6:2", vec![1, 3, 5]),
             ("1-7x3", vec![1, 4, 7]),
+            ("3-1x-1", vec![1, 2, 3]),
+            ("10-1x-4,0-0x-1", vec![0, 2, 6, 10]),
             (" 0005 , 2 - 3, 3,", vec![2, 3, 5]),
             ("4294967295", vec![u32::MAX]),
         ] {
@@ -132,6 +140,9 @@ mod tests {
             ("", "no frames"),
             ("9-3", "did you mean 3-9"),
             ("1-9:0", "at least 1"),
+            ("9-1x-0", "at least 1"),
+            ("1-9x-1", "runs forwards"),
+            ("4294967295-0x-1", "at most 1000000"),
             ("-4-4", "from 0 up"),
             ("1..5", "not a frame"),
             ("1 5", "not a frame"),

@@ -60,6 +60,11 @@ struct Cluster {
 
 impl Cluster {
     fn start() -> Cluster {
+        Cluster::start_with("")
+    }
+
+    /// `edit` is a sed script for its slurm.conf.
+    fn start_with(edit: &str) -> Cluster {
         let (folder, studio) = (tempfile::tempdir().unwrap(), Studio::new());
         for open in [folder.path(), &studio.path(".."), &studio.path("")] {
             fs::set_permissions(open, Permissions::from_mode(0o1777)).unwrap();
@@ -67,7 +72,10 @@ impl Cluster {
         fs::copy(BINARY, studio.path("tilefarm")).unwrap();
         let mut command = studio.program("unshare");
         command.args(["--net", "--pid", "--fork", "--kill-child", "--mount-proc", "bash"]);
-        command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/farm/slurm_cluster.sh")).arg(folder.path());
+        command
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/farm/slurm_cluster.sh"))
+            .arg(folder.path())
+            .arg(edit);
         let mut daemons = Running::start(command.env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin"));
         assert!(daemons.next_line().is_some(), "{}", daemons.finish().stderr);
         let cluster = Cluster { daemons, folder, studio };
@@ -198,4 +206,45 @@ fn slurm_moves_a_task_off_a_broken_node_and_never_loops_or_undoes_a_cancel() {
     cluster.user(&format!("scancel {id}"));
     cluster.drain();
     assert!(cluster.user(&format!("scontrol show job {id}")).contains("JobState=CANCELLED"));
+}
+
+#[test]
+#[ignore = "needs root, and Slurm (apt-get install slurmctld slurmd slurm-client munge iproute2)"]
+fn slurm_never_keeps_a_task_off_the_last_node_that_could_run_it() {
+    let cluster = Cluster::start_with("/^NodeName=two/s/ Gres=gpu:1//");
+    cluster.studio.job("shot.yaml", "");
+    cluster.wrap(
+        r#"if [[ ${SLURM_RESTART_COUNT:-0} == 0 ]]; then set -- "$@" --devices cuda:GPU-0000 --device-wait 0; fi"#,
+    );
+    cluster.user(&format!("{SUBMIT} shot.yaml"));
+    cluster.wait_for_log("exit 69; requeueing");
+    assert!(!cluster.logs().contains("anywhere but"), "{}", cluster.logs());
+    cluster.drain();
+    assert!(cluster.logs().contains("on one, after 1"), "{}", cluster.logs());
+    cluster.assert_same_as_a_local_run("shot.yaml", 1);
+}
+
+#[test]
+#[ignore = "needs root, and Slurm (apt-get install slurmctld slurmd slurm-client munge iproute2)"]
+fn slurm_gets_our_options_whatever_the_variables_and_arrays_within_max_array_tasks() {
+    let cluster =
+        Cluster::start_with("s/^MaxArraySize=2/MaxArraySize=100/; s/^SchedulerParameters=/&max_array_tasks=2,/");
+    cluster.studio.job("shot.yaml", "frames: 1-3");
+    cluster.wrap("");
+    let variables = "SBATCH_ARRAY_INX=0 SBATCH_NO_REQUEUE=1 SBATCH_OUTPUT=/dev/null SBATCH_TIMELIMIT=9 \
+                     SBATCH_PARTITION=none SBATCH_GRES=gpu:8 SBATCH_JOB_NAME=other SBATCH_MEM_PER_NODE=1";
+    let ids =
+        cluster.user(&format!("{variables} {SUBMIT} shot.yaml --chunk 1 --time 5m --partition all --sbatch=--hold"));
+    assert_eq!(ids.lines().count(), 2);
+    let record = cluster.user(&format!("scontrol show job {}", ids.lines().next().unwrap()));
+    // The last is what we do not set, where a site's variable still counts.
+    for fact in
+        ["JobName=shot-1", "ArrayTaskId=0-1", "Requeue=1", "TimeLimit=00:05:00", "gres:gpu:1", "MinMemoryNode=1M"]
+    {
+        assert!(record.contains(fact), "no {fact} in:\n{record}");
+    }
+    cluster.user(&format!("scontrol release {}", Vec::from_iter(ids.lines()).join(",")));
+    cluster.drain();
+    assert_eq!(cluster.logs().matches("after 0 requeues").count(), 3);
+    cluster.assert_same_as_a_local_run("shot.yaml", 3);
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a Slurm cluster of two nodes, each with one make-believe GPU, out of the folder given, until it is killed.
-# It must be root, in a network namespace of its own.
+# A second argument is a sed script that edits its slurm.conf. It must be root, in a network namespace of its own.
 set -euo pipefail
 dir=$1
 export SLURM_CONF=$dir/slurm.conf
@@ -9,7 +9,7 @@ ip link set lo up
 ip addr add 127.0.0.2/8 dev lo
 mkdir "$dir/state" "$dir/one" "$dir/two"
 mungekey --create --keyfile="$dir/munge.key"
-cat >"$SLURM_CONF" <<END
+sed "${2:-}" >"$SLURM_CONF" <<END
 ClusterName=test
 SlurmctldHost=$(hostname -s)(127.0.0.1)
 SlurmUser=root
@@ -31,7 +31,7 @@ NodeName=one NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17001 CPUs=1 Gr
 NodeName=two NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17002 CPUs=1 Gres=gpu:1 Weight=2
 PartitionName=all Nodes=ALL Default=YES State=UP
 END
-echo 'Name=gpu File=/dev/null Flags=amd_gpu_env' >"$dir/gres.conf"
+sed -nE 's|^(NodeName=[a-z]+) .*Gres=.*|\1 Name=gpu File=/dev/null Flags=amd_gpu_env|p' "$SLURM_CONF" >"$dir/gres.conf"
 
 munged --foreground --force --socket="$dir/munge.sock" --key-file="$dir/munge.key" \
     --pid-file="$dir/munge.pid" --seed-file="$dir/munge.seed" &

@@ -60,3 +60,13 @@ fn the_python_scripts_run_by_their_documented_paths_and_their_scenes_load() {
         assert!(studio.read(name) == fs::read(format!("{CHECKOUT}/{name}")).unwrap(), "{name}");
     }
 }
+
+#[test]
+fn the_systemd_unit_waits_for_mounts_and_outlives_a_worker_that_is_killed_for_memory() {
+    let unit = fs::read_to_string(format!("{CHECKOUT}/scripts/tilefarm.service")).unwrap();
+    let (about, service) = unit.split_once("[Service]").unwrap();
+    for key in ["Wants=", "After="] {
+        assert!(about.lines().any(|line| line.starts_with(key) && line.contains("remote-fs.target")), "{key}");
+    }
+    assert!(service.lines().any(|line| line == "OOMPolicy=continue"));
+}
