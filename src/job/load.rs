@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::paths::{self, Folders};
 use super::schema::check;
+use super::schema::template::template;
 use super::syntax::{Entry, Node, Origin, Problem, Value, yaml};
 use super::{Job, Overrides, keys};
 
@@ -56,6 +57,39 @@ pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
         Origin::Flag(flag) => format!("{name}: {}: {message}", flag.typed),
     });
     Err(Error(lines.collect::<Vec<_>>().join("\n") + &suspect))
+}
+
+/// A commented manifest for the job that a bare scene file gave with `overrides`. `relative` says how the manifest
+/// finds a file, and `hints` say more of a key.
+pub fn manifest_for(
+    job: &Job,
+    overrides: &Overrides,
+    relative: impl Fn(&Path) -> PathBuf,
+    hints: &[(&str, String)],
+) -> Result<String, String> {
+    let not_text = |path: &Path| format!("{}: this path is not UTF-8; rename it", path.display());
+    let mut root = bare_scene(&job.source).ok_or_else(|| not_text(&job.source))?;
+    overrides.apply(&mut root);
+    let manifest = job.source.parent().unwrap_or(&job.source).to_owned();
+    let folders = Folders { manifest, path_map: overrides.path_map.clone() };
+    let path = |node: &Node| {
+        let typed = node.as_text().unwrap_or_default();
+        if typed.starts_with('/') || typed.starts_with("~/") {
+            return Ok(typed.into());
+        }
+        let found = folders.path(node);
+        let written = relative(&found);
+        let text = written.to_str().ok_or_else(|| not_text(&written))?;
+        let is_output =
+            folders.output(node).is_ok_and(|output| job.outputs.iter().any(|it| it.pattern() == output.pattern()));
+        if is_output && text.matches('#').count() > typed.matches('#').count() {
+            return Err(format!(
+                "{text}: a `#` in a folder's name would become the frame number; write the manifest there"
+            ));
+        }
+        Ok(text.into())
+    };
+    template(job, root, &path, hints)
 }
 
 /// Any other file is taken for a scene.

@@ -15,7 +15,7 @@ mod tests;
 
 #[cfg(test)]
 pub use keys::MANIFEST;
-pub use load::{is_manifest, load};
+pub use load::{is_manifest, load, manifest_for};
 pub use model::clash::clashes;
 pub use model::{
     ColorSpace, Compositing, ExrCompression, FileSettings, Filter, Frames, Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT,
@@ -25,4 +25,3 @@ pub use overrides::{Override, Overrides};
 pub use paths::{PathMap, real as real_path};
 pub use schema::check::parse_duration;
 pub use schema::json::schema;
-pub use schema::template::template;

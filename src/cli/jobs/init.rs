@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::check;
+use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
 use crate::cli::terminal::{console, wording};
 use crate::job::{self, Overrides};
@@ -16,6 +17,8 @@ pub struct Init {
     /// Where the manifest goes, or - for standard output [default: NAME.yaml in the current folder]
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: OverrideArgs,
 }
 
 impl Init {
@@ -24,18 +27,24 @@ impl Init {
         if job::is_manifest(&self.scene) {
             return Err(refuse(&self.scene, "init takes a scene file, such as kitchen.glb"));
         }
-        let mut whole_animation = Overrides::default();
-        whole_animation.set("frames", "all");
-        let job = node::load_job(&self.scene, &whole_animation)?;
+        let mut overrides = self.overrides.resolve();
+        if !overrides.sets("frames") {
+            overrides.set("frames", &whole_animation(&self.scene, &overrides)?);
+        }
+        let job = node::load_job(&self.scene, &overrides)?;
         let scene = check::load_scene(&job)?;
         check::show_notices(&job, &scene);
 
         let to = self.to.unwrap_or_else(|| self.scene.with_extension("yaml").file_name().unwrap_or_default().into());
-        let relative = relative_path(storage::folder_of(&to), &job.source);
-        let relative = relative.to_str().ok_or_else(|| refuse(&relative, "this path is not UTF-8; rename it"))?;
         let cameras = Some(scene.summary().cameras.join(", ")).filter(|names| !names.is_empty());
         let hint = format!("This scene has {}.", cameras.as_deref().unwrap_or("no camera"));
-        let text = job::template(&job, relative, &[("camera", hint)]);
+        let text = job::manifest_for(
+            &job,
+            &overrides,
+            |file| relative_path(storage::folder_of(&to), file),
+            &[("camera", hint)],
+        )
+        .map_err(|why| Failure::new(Status::BadInput, why))?;
         if to == Path::new("-") {
             console::text(&text);
         } else if !job::is_manifest(&to) {
@@ -48,6 +57,14 @@ impl Init {
         }
         Ok(Status::Done)
     }
+}
+
+fn whole_animation(scene: &Path, overrides: &Overrides) -> Result<String, Failure> {
+    let mut all = overrides.clone();
+    all.set("frames", "all");
+    // `all` refuses an output without a number, which suits a scene that turns out to be still.
+    all.set("output", "#.exr");
+    Ok(node::load_job(scene, &all)?.frames.to_string())
 }
 
 /// The path of `file` for a manifest in `folder`: relative, so that the two can move together, if they share a folder.

@@ -1,6 +1,7 @@
-//! Where a frame's images go: paths in which a run of `#` stands for the frame number.
+//! Where a frame's images go: paths in which a run of `#`, or `%04d`, stands for the frame number.
 
 use std::ffi::{OsStr, OsString};
+use std::num::NonZeroU8;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -33,7 +34,9 @@ impl Output {
         };
         let mut tail = if Path::new(pattern).is_absolute() { OsString::new() } else { folder.join("").into() };
         let mut numbered = Vec::new();
-        let mut rest = pattern;
+        // Beside a `#`, a `%` is only a character of a name.
+        let hashed = if pattern.contains('#') { pattern.into() } else { printf_as_hashes(pattern) };
+        let mut rest = hashed.as_str();
         while let Some(start) = rest.find('#') {
             let after = rest[start..].trim_start_matches('#');
             tail.push(&rest[..start]);
@@ -101,4 +104,20 @@ impl Output {
         path.push(&self.tail);
         path.into()
     }
+}
+
+/// Writes `%04d` as `####`, and `%d` as `#` unless it starts a word, as in `100%done`.
+fn printf_as_hashes(pattern: &str) -> String {
+    let convert = |after: &str| {
+        let (digits, rest) = after.split_once('d')?;
+        let width = match digits.strip_prefix('0') {
+            Some(width) if width.bytes().all(|byte| byte.is_ascii_digit()) => width.parse::<NonZeroU8>().ok()?.get(),
+            _ if digits.is_empty() && !rest.starts_with(char::is_alphabetic) => 1,
+            _ => return None,
+        };
+        Some("#".repeat(width.into()) + rest)
+    };
+    let mut parts = pattern.split('%');
+    let head = parts.next().unwrap_or_default().to_owned();
+    parts.fold(head, |text, after| text + &convert(after).unwrap_or_else(|| format!("%{after}")))
 }

@@ -1,16 +1,28 @@
 //! The manifest that `init` writes: every key with its meaning, a few of them set and the others ready to be.
 
-use crate::job::keys::MANIFEST;
+use super::check;
+use crate::job::keys::{MANIFEST, Shape};
 use crate::job::model::Job;
+use crate::job::syntax::{Node, Value};
 
-/// `job` has the values to start from, `scene` is its file as the manifest will find it, and `hints` say more of a key.
-pub fn template(job: &Job, scene: &str, hints: &[(&str, String)]) -> String {
-    let settings = [
-        ("scene", inline(scene)),
+/// The text of a manifest that means what `root` does. `root` is a tree that gave `job`, `path` says how to write the
+/// path in one of its nodes, and `hints` say more of a key.
+pub fn template(
+    job: &Job,
+    mut root: Node,
+    path: &dyn Fn(&Node) -> Result<String, String>,
+    hints: &[(&str, String)],
+) -> Result<String, String> {
+    // This gives each key and value its plain spelling.
+    check::check(&mut root);
+    let mut settings = vec![
         ("frames", job.frames.to_string()),
         ("resolution", format!("[{}, {}]", job.resolution.width, job.resolution.height)),
         ("samples", job.samples.to_string()),
     ];
+    for (key, node) in MANIFEST.iter().filter_map(|key| Some((key, root.get(key.name)?))) {
+        settings.push((key.name, yaml(node, &key.shape, path)?));
+    }
     let (mut set, mut unset) = (String::new(), String::new());
     for key in MANIFEST {
         let parts: Vec<_> = key.shape.keys().iter().map(|part| part.name).collect();
@@ -23,15 +35,52 @@ pub fn template(job: &Job, scene: &str, hints: &[(&str, String)]) -> String {
             None => unset += &format!("\n{comment}#{}: {}\n", key.name, key.example),
         }
     }
-    format!(
+    Ok(format!(
         "# A tilefarm job. Paths start from this file's folder.\n{set}\n\n\
          # The other keys, each with an example. Remove its `#` to use one.\n{unset}"
-    )
+    ))
 }
 
-/// YAML on one line, with quotes only where they are needed.
+/// A checked value as YAML on one line.
+fn yaml(node: &Node, shape: &Shape, path: &dyn Fn(&Node) -> Result<String, String>) -> Result<String, String> {
+    let joined = |parts: Result<Vec<String>, String>| parts.map(|parts| parts.join(", "));
+    Ok(match &node.value {
+        Value::Null => "null".into(),
+        Value::Bool(flag) => flag.to_string(),
+        Value::Integer(integer) => integer.to_string(),
+        Value::Number(number) => format!("{number:?}"),
+        Value::Duration(duration) => humantime::format_duration(*duration).to_string(),
+        Value::Frames(frames) => inline(&frames.to_string()),
+        Value::Text(text) if is_path(text, shape) => inline(&path(node)?),
+        Value::Text(text) => inline(text),
+        Value::List(items) => format!("[{}]", joined(items.iter().map(|item| yaml(item, shape, path)).collect())?),
+        Value::Map(_) => {
+            let set = shape.keys().iter().filter_map(|key| Some((key, node.get(key.name)?)));
+            let entries = set.map(|(key, node)| Ok(format!("{}: {}", key.name, yaml(node, &key.shape, path)?)));
+            format!("{{{}}}", joined(entries.collect())?)
+        }
+    })
+}
+
+/// The shapes that a value, or an item of it, may have.
+fn forms(shape: &Shape) -> Vec<&Shape> {
+    match shape {
+        Shape::OneOrMore(item) | Shape::AnyNumber(item) => forms(item),
+        Shape::Either(shapes) => shapes.iter().flat_map(forms).collect(),
+        single => vec![single],
+    }
+}
+
+fn is_path(text: &str, shape: &Shape) -> bool {
+    let is_keyword = |form: &&Shape| matches!(form, Shape::Choice(words) if words.contains(&text));
+    let forms = forms(shape);
+    forms.iter().any(|form| matches!(form, Shape::Path)) && !forms.iter().any(is_keyword)
+}
+
+/// Text as YAML on one line, with quotes only where they are needed, also between brackets.
 fn inline(text: &str) -> String {
-    let yaml = serde_yaml::to_string(text).ok().filter(|yaml| yaml.lines().count() == 1);
+    let yaml = serde_yaml::to_string(text).ok();
+    let yaml = yaml.filter(|yaml| yaml.lines().count() == 1 && !text.contains([',', '[', ']', '{', '}', ':']));
     yaml.map_or_else(|| serde_json::Value::from(text).to_string(), |yaml| yaml.trim_end().into())
 }
 

@@ -40,6 +40,19 @@ fn flags_give_the_files_that_the_same_keys_do() {
 }
 
 #[test]
+fn printf_numbers_and_backward_ranges_name_the_same_files() {
+    let studio = Studio::new();
+    studio.job("shot.yaml", "");
+    studio.render("shot.yaml --frames 10-1x-4 -o out/x.%04d.png -o out/%d.exr").succeeds();
+    let names = ["10.exr", "2.exr", "6.exr", "x.0002.png", "x.0006.png", "x.0010.png"];
+    assert_eq!(Vec::from_iter(studio.files("out").into_keys()), names);
+    let again = studio.render("shot.yaml --frames 2,6,10 -o out/x.####.png -o out/#.exr").succeeds();
+    assert_eq!(again.events("frame_skipped").len(), 3);
+    studio.render("shot.yaml -o text/100%done.png -o text/%02d.#.png -o text/%20d.png").succeeds();
+    assert_eq!(Vec::from_iter(studio.files("text").into_keys()), ["%02d.1.png", "%20d.png", "100%done.png"]);
+}
+
+#[test]
 fn every_bad_job_is_reported_before_any_rendering_and_the_good_ones_go_on() {
     let studio = Studio::new();
     studio.job("good.yaml", "");
@@ -154,9 +167,9 @@ fn a_dry_run_says_what_would_be_done_and_does_nothing() {
 fn each_progress_mode_prints_only_its_own_lines() {
     let studio = Studio::new();
     studio.job("openjd_fail: one.yaml", "frames: 1-2");
-    studio.job("two\nALF_PROGRESS 7%.yaml", "");
+    studio.job("two\nALF_PROGRESS 7% Progress: 7%.yaml", "");
     let run = |mode: &str| {
-        let jobs = "'openjd_fail: one.yaml' 'two\nALF_PROGRESS 7%.yaml'";
+        let jobs = "'openjd_fail: one.yaml' 'two\nALF_PROGRESS 7% Progress: 7%.yaml'";
         studio.render(&format!("{jobs} --restart --progress {mode}")).succeeds()
     };
     assert_eq!(run("none").stdout, "");
@@ -164,12 +177,14 @@ fn each_progress_mode_prints_only_its_own_lines() {
     for event in run("json").all_events() {
         assert!(event["job"].is_string() && event["time"].is_number() && event["event"].is_string(), "{event}");
     }
-    for (mode, prefix) in [("openjd", "openjd_progress: "), ("alfred", "ALF_PROGRESS ")] {
+    for (mode, prefix) in [("openjd", "openjd_progress: "), ("alfred", "ALF_PROGRESS "), ("alfred", "Progress: ")] {
         let stdout = run(mode).stdout;
         let percent = |line: &str| Some(line.strip_prefix(prefix)?.trim_end_matches('%').parse::<u32>().unwrap());
         let percents: Vec<_> = stdout.lines().filter_map(percent).collect();
         assert!(percents.is_sorted() && percents.contains(&50) && percents.ends_with(&[100]), "{stdout}");
-        let known = [prefix, "tilefarm: ", "openjd_status: "];
+        assert!(mode != "alfred" || stdout.lines().all(|line| line.find("Progress: ").is_none_or(|at| at == 0)));
+        let own = if mode == "alfred" { ["ALF_PROGRESS ", "Progress: "] } else { [prefix, "openjd_status: "] };
+        let known = [own[0], own[1], "tilefarm: "];
         assert!(stdout.lines().all(|line| known.iter().any(|start| line.starts_with(start))), "{stdout}");
     }
     studio.render("missing.yaml --progress openjd").exits(2).says("openjd_fail: missing.yaml");

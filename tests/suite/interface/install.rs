@@ -30,6 +30,35 @@ fn init_writes_a_manifest_that_renders_the_whole_animation_and_overwrites_nothin
 }
 
 #[test]
+fn init_writes_its_overrides_into_a_manifest_that_renders_what_they_would() {
+    let studio = Studio::new();
+    image::Rgb32FImage::from_pixel(4, 2, image::Rgb([0.5, 0.2, 0.1])).save(studio.path("sky, blue.hdr")).unwrap();
+    let flags = "--frames 2,5 --samples 2 --resolution 8x6 --seed 5 --checkpoint-every 90s --checkpoint-dir saved \
+                 --keep-checkpoint --set 'environment=sky, blue.hdr' --set environment.intensity=1e-1 --set Ground=true \
+                 --set 'lights=[{name: \"7\", type: point, position: [0, 1, 0]}]' --set passes=depth";
+    studio.run(&format!("init scene.gltf --to jobs/shot.yaml {flags} -o a/%02d.exr -o a/#.png")).succeeds();
+    let written = String::from_utf8(studio.read("jobs/shot.yaml")).unwrap();
+    assert!(
+        written.contains("\nseed: 5\n") && written.contains("\noutput: [../a/%02d.exr, ../a/#.png]\n"),
+        "{written}"
+    );
+    studio.render("jobs/shot.yaml").succeeds();
+    assert!(studio.path("saved").is_dir());
+    studio.render(&format!("scene.gltf {flags} --restart -o b/##.exr -o b/#.png")).succeeds();
+    assert!(studio.files("a").len() == 4 && studio.files("a") == studio.files("b"));
+
+    studio
+        .run("init scene.gltf --to - --set environment=neutral --set fps=2")
+        .succeeds()
+        .says("\nenvironment: neutral\n")
+        .says("\nframes: 1-4\n");
+    studio.run("init scene.gltf --to - --set clip=[] -o still.png").succeeds().says("\noutput: still.png\n");
+    studio.run("init scene.gltf -o one.png").exits(2).says("one.####.png");
+    studio.run("init scene.gltf --samples 0").exits(2).says("--samples");
+    assert!(!studio.path("scene.yaml").exists());
+}
+
+#[test]
 fn init_finds_any_scene_from_any_folder() {
     let studio = Studio::new();
     fs::create_dir_all(studio.path("deep/er")).unwrap();
