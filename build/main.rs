@@ -1,14 +1,20 @@
 //! Embeds the kernels' source for NVRTC, derives the shared structs from it, and compiles it for the CPU.
 
+mod class;
+mod files;
 mod layout;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use files::files_under;
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=kernels");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let names = files_under(Path::new("kernels"))?;
+
+    println!("cargo::rustc-env=SAMPLE_CLASS={}", class::sample_class()?);
 
     let mut sources = String::new();
     let mut layouts = String::new();
@@ -29,20 +35,39 @@ fn main() -> io::Result<()> {
     let options = tool.args().join("\t".as_ref());
     println!("cargo::rustc-env=KERNEL_COMPILER={}\t{}", tool.path().display(), options.display());
 
-    compile_for_cpu("portable", &[]);
+    let kernels = hash_of(&names)?;
+    compile_for_cpu("portable", &[], kernels, &out)?;
     if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
         let avx2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"];
-        compile_for_cpu("avx2", &avx2);
+        compile_for_cpu("avx2", &avx2, kernels, &out)?;
         // For its extra registers and masks. Its widest vectors slow some processors down.
         let avx512 = ["-mavx512vl", "-mavx512dq", "-mavx512bw", "-mprefer-vector-width=256"];
-        compile_for_cpu("avx512", &[&avx2[..], &avx512].concat());
+        compile_for_cpu("avx512", &[&avx2[..], &avx512].concat(), kernels, &out)?;
     }
     Ok(())
 }
 
-fn compile_for_cpu(name: &str, flags: &[&str]) {
-    let entry = format!("tilefarm_{name}_##name");
-    compiler().flags(flags).file("kernels/cpu.cpp").define("ENTRY(name)", &*entry).compile(&format!("kernels_{name}"));
+fn hash_of(kernel_files: &[String]) -> io::Result<blake3::Hash> {
+    let mut hasher = blake3::Hasher::new();
+    for name in kernel_files {
+        hasher.update(&fs::read(Path::new("kernels").join(name))?);
+    }
+    Ok(hasher.finalize())
+}
+
+/// This script also runs again for the class when Rust files change, and then keeps the library that it has.
+fn compile_for_cpu(name: &str, flags: &[&str], kernels: blake3::Hash, out: &Path) -> io::Result<()> {
+    let (library, mut build) = (format!("kernels_{name}"), compiler());
+    build.flags(flags).file("kernels/cpu.cpp").define("ENTRY(name)", &*format!("tilefarm_{name}_##name"));
+    let (stamp, inputs) =
+        (out.join(format!("{library}.inputs")), format!("{kernels} {:?}", build.get_compiler().to_command()));
+    if fs::read_to_string(&stamp).is_ok_and(|built_from| built_from == inputs) {
+        println!("cargo::rustc-link-search=native={}\ncargo::rustc-link-lib=static={library}", out.display());
+        return Ok(());
+    }
+    fs::write(&stamp, "")?;
+    build.compile(&library);
+    fs::write(stamp, inputs)
 }
 
 /// Optimised in every profile, since tests render, and never allowed to fuse a multiply with an add.
@@ -55,20 +80,4 @@ fn compiler() -> cc::Build {
     // Packing three floats into vectors and out again is slower than leaving them apart.
     build.flag("-fno-tree-vectorize");
     build
-}
-
-/// Sorted, and relative to `folder`.
-fn files_under(folder: &Path) -> io::Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if entry.file_type()?.is_dir() {
-            names.extend(files_under(&entry.path())?.into_iter().map(|inner| format!("{name}/{inner}")));
-        } else {
-            names.push(name);
-        }
-    }
-    names.sort();
-    Ok(names)
 }

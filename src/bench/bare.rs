@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::noise::relative_variance;
-use super::{Result, pack_first_frame};
 use crate::device::{self, Backend, Cuda, DeviceList, Gpu, Source, result_words};
 use crate::film::{MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};
 use crate::job::{self, Job, Overrides};
@@ -17,6 +16,7 @@ use crate::kernel::layout::TraceCounts;
 use crate::kernel::wavefront::BEST_CAPACITY;
 use crate::kernel::{SUM_WORDS, pixel_words};
 use crate::pack::Pack;
+use crate::pinned::{Result, pack_first_frame};
 use crate::worker::MAX_IN_FLIGHT;
 
 const ENUMERATE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -209,7 +209,7 @@ impl Bare {
         Ok(json!({
             "noise": noise,
             "job": work.job.source,
-            "class": backend.class(),
+            "class": crate::identity::CLASS,
             "seconds": elapsed.as_secs_f64(),
             "samples_per_second": (paths / elapsed.as_secs_f64()).round(),
             "hash": blake3::hash(bytemuck::cast_slice(&film)).to_hex()[..16],

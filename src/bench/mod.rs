@@ -2,13 +2,10 @@
 
 mod bare;
 mod burn_in;
+mod devices;
 mod noise;
+mod self_check;
 
 pub use bare::Bare;
-pub use burn_in::{Verdict, burn_in};
-
-use std::error::Error;
-
-use crate::pinned::pack_first_frame;
-
-type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+pub use burn_in::burn_in;
+pub use self_check::self_check;

@@ -12,9 +12,6 @@ use crate::pack::Pack;
 pub type Pulse<'a> = &'a (dyn Fn() + Sync);
 
 pub trait Backend {
-    /// Devices of one class give the same bits.
-    fn class(&self) -> String;
-
     /// Compiles and uploads whatever the pack needs that the device lacks.
     fn load(&mut self, pack: &Arc<Pack>, pulse: Pulse) -> Result<(), Fault>;
 

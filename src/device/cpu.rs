@@ -10,7 +10,7 @@ use super::backend::{Backend, Pending, Pulse, kernel_drill};
 use super::{Drill, Fault, FaultClass, FaultKind};
 use crate::film::Unit;
 use crate::kernel::host::Guide;
-use crate::kernel::{layout, pixel_words, source};
+use crate::kernel::{layout, pixel_words};
 use crate::pack::Pack;
 
 /// About half a millisecond of work, so that no core waits long for another at the end of a launch.
@@ -42,14 +42,6 @@ impl Cpu {
 }
 
 impl Backend for Cpu {
-    fn class(&self) -> String {
-        let mut hasher = blake3::Hasher::new();
-        for (_, text) in source::FILES {
-            hasher.update(text.as_bytes());
-        }
-        format!("cpu-{}-{:.12}", std::env::consts::ARCH, hasher.finalize().to_hex().as_str())
-    }
-
     fn load(&mut self, pack: &Arc<Pack>, pulse: Pulse) -> Result<(), Fault> {
         for buffer in &pack.buffers {
             buffer.ask_for_huge_pages();

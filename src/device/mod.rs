@@ -5,6 +5,7 @@
 mod ask;
 mod backend;
 pub mod child;
+mod class;
 mod cpu;
 mod cuda;
 mod drill;
@@ -16,6 +17,7 @@ mod select;
 mod xid;
 
 pub use backend::{Backend, Pending, result_words};
+pub use class::class_of_gpu;
 pub use cuda::{Cuda, DEVICE_UNAVAILABLE, MEMORY_TEST_COMMAND, MemoryTest, Source, serve_memory_test};
 pub use drill::{Drill, Drills, split_mix};
 pub use enumerate::{ENUMERATE_COMMAND, GpuList, serve_enumeration};

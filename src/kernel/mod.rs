@@ -11,6 +11,7 @@ pub use launch::pixel_words;
 
 /// Generated from kernels/layout, where each item is described.
 #[allow(dead_code, reason = "some constants are for the kernels alone")]
+#[allow(clippy::identity_op, reason = "the first feature is spelt as the others are")]
 pub mod layout {
     include!(concat!(env!("OUT_DIR"), "/layout.rs"));
 }

@@ -19,7 +19,7 @@ use crate::job::{self, Job, Overrides};
 use crate::kernel::pixel_words;
 use crate::pack::{Pack, Packer};
 
-type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+pub type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const PINS: &str = include_str!("pins.txt");
 /// Every scene is rendered in these two ranges, since a kernel treats the one that starts at 0 differently.

@@ -150,6 +150,16 @@ impl Worker {
         reply
     }
 
+    /// Renders one launch, for a caller with nothing else in flight.
+    pub fn render(&mut self, pack: &Arc<Pack>, units: &[Unit]) -> Result<Rendered, Fault> {
+        self.submit(pack, units, None);
+        loop {
+            if let Some(Reply::Rendered(rendered)) = self.wait(self.hang_timeout)? {
+                return Ok(rendered);
+            }
+        }
+    }
+
     /// Kills the process and waits at most `patience` for it to go, since an exclusive card admits no successor until
     /// then. Returns whether it went. One that cannot be killed is left to a thread of its own.
     pub fn kill(mut self, patience: Duration) -> bool {

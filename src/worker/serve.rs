@@ -13,6 +13,7 @@ use super::protocol::{self, Answer, PackLabel, Request};
 use super::results::{self, Slot};
 use crate::device::{self, Backend, Drill, Fault, FaultClass, FaultKind, Gpu, Pending, child, result_words};
 use crate::film::Unit;
+use crate::identity::CLASS;
 use crate::kernel::pixel_words;
 use crate::pack::Pack;
 
@@ -120,15 +121,23 @@ impl Server {
         let (done, flushed) = crossbeam_channel::bounded(1);
         let _ = self.tasks.send(Task::Flush(done)).map(|()| flushed.recv());
         self.backend = Err(Fault::crash("the device is not open"));
-        self.backend = match (drill, gpu) {
+        let opened = match (drill, gpu) {
             (Some(Drill::Busy), Some(_)) => Err(Fault::cuda(device::DEVICE_UNAVAILABLE)),
             (Some(Drill::Busy), None) => Err(Fault::new(FaultKind::Busy, FaultClass::Busy, "device is busy")),
             _ => device::open(gpu, threads),
         };
-        match &self.backend {
-            Ok(backend) => Answer::Ready { class: backend.class() },
-            Err(fault) => Answer::Failed(fault.clone()),
-        }
+        let class = opened.and_then(|mut backend| {
+            let class = match gpu {
+                Some(_) => device::class_of_gpu(&mut *backend, &|| self.outbox.pulse())?,
+                None => CLASS.to_owned(),
+            };
+            self.backend = Ok(backend);
+            Ok(class)
+        });
+        class.map(|class| Answer::Ready { class }).unwrap_or_else(|fault| {
+            self.backend = Err(fault.clone());
+            Answer::Failed(fault)
+        })
     }
 
     fn receive_pack(&mut self, label: &PackLabel, descriptors: &mut impl Iterator<Item = OwnedFd>) -> io::Result<()> {

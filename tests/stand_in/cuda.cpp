@@ -46,7 +46,7 @@ using Event = std::shared_ptr<Mark>;
 
 std::mutex driver;
 std::vector<int> visible;
-int card = -1, retains = 0, exclusive_lock = -1;
+int card = -1, retains = 0, exclusive_lock = -1, waves_in_context = 0;
 // The error that has poisoned this process.
 int sticky = OK;
 thread_local bool bound = false;
@@ -113,7 +113,8 @@ int run_wave(const std::string& kernel, const Wave& wave) {
     // A card that is always wrong in the same way, and one that is wrong in another way each time.
     static u64 slips = 0;
     *reinterpret_cast<u64*>(wave.sums) += card_setting("miscounts", card) + card_setting("flaky", card) * ++slips;
-    note("wave", card);
+    // A worker's first wave is the known scene by which it finds its class.
+    note(waves_in_context++ ? "wave" : "probe", card);
     return OK;
 }
 
@@ -200,6 +201,7 @@ int cuDevicePrimaryCtxRetain(void** context, int device) {
                 return close(exclusive_lock), note("refused", card), BUSY;
         }
         note("context", card);
+        waves_in_context = 0;
     }
     ++retains;
     return give(context, &retains);

@@ -15,7 +15,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 #[derive(clap::Args)]
 pub struct Devices {
     /// Put a quarantined card back in service: cuda:0, cuda:GPU-<uuid> or, with no value, every card
-    #[arg(long, value_name = "LIST", num_args = 0..=1, default_missing_value = "auto", conflicts_with = "test")]
+    #[arg(long, value_name = "LIST", num_args = 0..=1, default_missing_value = "auto", conflicts_with = "testing")]
     clear: Option<DeviceList>,
     /// Print a JSON array, with an object for each device
     #[arg(long)]
@@ -48,7 +48,7 @@ struct Card {
 
 impl Devices {
     pub fn run(self) -> CommandResult {
-        if self.burn_in.test {
+        if self.burn_in.is_asked_for() {
             return self.burn_in.run(self.json, TIMEOUT);
         }
         let gpu_list = GpuList::enumerate(TIMEOUT);

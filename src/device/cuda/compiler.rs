@@ -42,12 +42,6 @@ impl Compiler {
         Ok(Self { nvrtc, target, source })
     }
 
-    /// Names the source, the compiler and the architecture.
-    pub fn class(&self) -> String {
-        let hash = self.key(source::MAIN, &self.options(0)).to_hex();
-        format!("cuda{}-{}-{:.12}", self.nvrtc.version, self.target, hash.as_str())
-    }
-
     /// The CUBIN or the PTX of the file `main`, for a scene with these features.
     pub fn cubin(&self, main: &str, features: Features, pulse: Pulse) -> Result<Vec<u8>, Fault> {
         let options = self.options(features);

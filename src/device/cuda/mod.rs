@@ -180,10 +180,6 @@ fn least_bytes(pack: &Pack) -> u64 {
 }
 
 impl Backend for Cuda {
-    fn class(&self) -> String {
-        self.compiler.class()
-    }
-
     fn load(&mut self, pack: &Arc<Pack>, pulse: Pulse) -> Result<(), Fault> {
         self.context.bind()?;
         self.place(pack, pulse).map(drop)

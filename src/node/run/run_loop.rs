@@ -2,7 +2,7 @@
 //!
 //! It touches no file and waits for no process, so nothing can keep it from refilling a device or from stopping.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,7 @@ use super::stats::RunStats;
 use super::window;
 use super::writer::{self, WriterCommand};
 use crate::device::Fault;
+use crate::identity::CLASS;
 use crate::job::Job;
 use crate::node::events::wording;
 use crate::node::frames::finish::Rendering;
@@ -48,6 +49,8 @@ pub struct Run<'a> {
     context: RunContext,
     messages: Receiver<RunMessage>,
     stats: RunStats,
+    /// The workers that have been reported for having a class of their own.
+    deviating: BTreeSet<WorkerId>,
     frames: BTreeMap<FrameKey, OpenFrame>,
     /// `None` once the feeder has ended, or is no longer wanted.
     permits: Option<Sender<()>>,
@@ -94,6 +97,7 @@ impl<'a> Run<'a> {
             context,
             messages,
             stats,
+            deviating: BTreeSet::new(),
             frames: BTreeMap::new(),
             permits: Some(permits),
             request: None,
@@ -208,6 +212,14 @@ impl<'a> Run<'a> {
     fn on_report(&mut self, worker: WorkerId, report: Report) {
         if let Report::Ended { seconds } = report {
             self.stats.note_busy(worker, seconds);
+        }
+        if matches!(&report, Report::Ready { class } if class != CLASS) && self.deviating.insert(worker) {
+            let device = &self.pool.devices[worker].label;
+            let message = format!(
+                "{device} does not give the CPU's sums of a known scene, so its pixels may differ from other devices'; \
+                 test it with `tilefarm devices --self-check`"
+            );
+            self.emit(EventKind::Warning { message });
         }
         self.pool.scheduler.report(self.pool.now(), worker, report);
     }

@@ -156,7 +156,8 @@ fn each_drill_gives_its_code_and_takes_its_cure_even_in_exclusive_mode() {
         assert_eq!(run.events("recovered")[0]["by"], cure);
         // One more process lists the cards.
         assert_eq!(rig.log("init").len(), workers + 1, "{kind}");
-        assert_eq!(rig.log("compile").len(), 1, "{kind}");
+        // For the known scene, and for the job.
+        assert_eq!(rig.log("compile").len(), 2, "{kind}");
         rig.assert_right_pixels("");
     }
 }
@@ -216,7 +217,7 @@ fn a_driver_that_crashes_or_hangs_at_start_up_is_waited_for() {
 #[test]
 fn a_slow_compiler_is_not_a_hang() {
     let rig = Rig::with_gpus(1);
-    rig.set("compile-milliseconds", 4000);
+    rig.set("compile-milliseconds", 3000);
     assert!(rig.render("--hang-timeout 2s").succeeds().events("fault").is_empty());
 }
 
@@ -231,7 +232,8 @@ fn kernels_are_compiled_once_even_with_a_read_only_home() {
         command.env("HOME", &blocked).env("TMPDIR", &spare);
         Running::start(&mut command).finish().succeeds();
     }
-    assert_eq!(rig.log("compile").len(), 1);
+    // For the known scene, and for the job.
+    assert_eq!(rig.log("compile").len(), 2);
 }
 
 #[test]

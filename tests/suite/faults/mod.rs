@@ -6,4 +6,5 @@ mod files;
 mod nvrtc;
 mod recovery;
 mod resume;
+mod same_bits;
 mod workers;
