@@ -30,6 +30,7 @@ fn libraries() -> &'static Path {
             }
             arguments.extend([
                 "-O1",
+                "-w",
                 "tests/stand_in/cuda.cpp",
                 "tests/stand_in/kernels.cpp",
                 "tests/stand_in/tools.cpp",

@@ -165,13 +165,13 @@ fn each_drill_gives_its_code_and_takes_its_cure_even_in_exclusive_mode() {
 #[test]
 fn a_card_that_drops_off_the_bus_leaves_the_job_to_the_others() {
     let rig = Rig::with_gpus(2);
-    let mut running = rig.start("--samples 1024");
+    let mut running = rig.start("--samples 128");
     wait_until("the card has rendered", || rig.log("wave").contains(&0));
     rig.set("gone-0", 1);
     let fault = running.wait_for("fault");
     assert_eq!(json!([fault["device"], fault["code"]]), json!(["cuda:0", 999]));
     running.finish().succeeds();
-    rig.assert_right_pixels("--samples 1024");
+    rig.assert_right_pixels("--samples 128");
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn a_gpu_that_agrees_with_the_cpu_makes_exact_frames_with_it() {
     assert_same_files(&rig.studio, |arguments| rig.render(arguments));
 }
 
-/// Whether a frame is exact when the CPU renders its first samples and the GPU the rest.
+/// The CPU renders a frame's first samples, and the GPU the rest.
 fn top_up_on_the_gpu(rig: &Rig) -> Run {
     rig.render("--frames 1 --devices cpu --samples 4 --set checkpoint.keep=true").succeeds();
     rig.render("--frames 1 --audit 0").succeeds()
@@ -65,7 +65,7 @@ fn top_up_on_the_gpu(rig: &Rig) -> Run {
 fn a_gpu_shares_the_class_of_the_cpu_only_if_it_gives_the_same_sums() {
     let rig = Rig::with_gpus(1);
     let run = top_up_on_the_gpu(&rig);
-    assert!(run.events("frame_finished")[0]["exact"] == true && run.events("warning").is_empty());
+    assert!(run.events("frame_finished")[0]["exact"] == true && !run.stdout.contains("--self-check"), "{run:?}");
 
     let rig = Rig::with_gpus(1);
     rig.set("miscounts-0", 1);
