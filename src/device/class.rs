@@ -6,8 +6,9 @@ use super::backend::{Backend, Pulse, result_words};
 use super::{Fault, FaultClass, FaultKind};
 use crate::film::Resolution;
 use crate::identity::CLASS;
-use crate::job::{Ground, Job, LightKind, ShotLight};
+use crate::job::Job;
 use crate::pack::Pack;
+use crate::scene::settings::{Ground, LightKind, ShotLight};
 use crate::pinned::{self, hash, render_on_host};
 
 /// The build's class if the GPU agrees with the CPU. One that computes otherwise gets a class named for its result, so
@@ -40,8 +41,7 @@ fn known_scene() -> Result<Arc<Pack>, Fault> {
         direction: [-x, -1.0, 0.0],
         radius: 0.0,
     };
-    let mut job = Job { resolution: Resolution { width: 16, height: 12 }, ..Job::of_scene("known scene".as_ref()) };
-    job.shot.files.clear();
+    let mut job = Job { resolution: Resolution { width: 16, height: 12 }, ..Job::of_white_sky() };
     job.shot.lights = vec![lamp(-1.0), lamp(1.0)];
     job.shot.ground = Some(Ground { height: None, size: None, color: [0.5; 3], roughness: 0.4 });
     pinned::pack_first_frame(&job).map_err(|error| Fault::crash(format!("cannot make the known scene: {error}")))

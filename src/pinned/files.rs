@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use image::{ImageBuffer, Rgb, Rgba};
 use serde_json::{Map, Value, json};
 
-use super::{Result, shapes};
+use super::shapes;
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// Sets the value at each JSON pointer, making what lies on the way. An index one past a list's end appends.
 pub fn patched(mut document: Value, changes: Map<String, Value>) -> Value {

@@ -1,9 +1,12 @@
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::catalogue::PINS;
 use super::*;
 use crate::kernel::layout::FEATURES;
+use crate::pack::Pack;
 
 const PINS_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/pinned/pins.txt");
 

@@ -1,0 +1,67 @@
+//! The scenes of scenes.yaml, and their pins.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::files::{self, Result};
+use crate::job::{self, Job, Overrides};
+use crate::pack::{Pack, Packer};
+
+pub(super) const PINS: &str = include_str!("pins.txt");
+
+#[derive(Deserialize)]
+struct Catalogue {
+    gltf: Value,
+    job: Map<String, Value>,
+    scenes: Vec<Variation>,
+}
+
+/// How one scene differs from the catalogue's own glTF and job.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Variation {
+    name: String,
+    /// By JSON pointer.
+    #[serde(default)]
+    gltf: Map<String, Value>,
+    #[serde(default)]
+    job: Map<String, Value>,
+}
+
+pub struct PinnedScene {
+    pub name: String,
+    gltf: Value,
+    manifest: Map<String, Value>,
+}
+
+pub fn scenes() -> Vec<PinnedScene> {
+    let Catalogue { gltf, job, scenes } =
+        serde_yaml::from_str(include_str!("scenes.yaml")).expect("the tests read the same text");
+    let apply = |variation: Variation| PinnedScene {
+        name: variation.name,
+        gltf: files::patched(gltf.clone(), variation.gltf),
+        manifest: job.clone().into_iter().chain(variation.job).collect(),
+    };
+    scenes.into_iter().map(apply).collect()
+}
+
+impl PinnedScene {
+    /// What [`super::hash`] must give.
+    pub fn pin(&self) -> Option<&'static str> {
+        PINS.lines().filter_map(|line| line.split_once(' ')).find(|(name, _)| *name == self.name).map(|(_, pin)| pin)
+    }
+
+    /// Goes through files in a temporary folder, so that the importers are pinned too.
+    pub fn pack(&self) -> Result<Arc<Pack>> {
+        let folder = tempfile::tempdir()?;
+        let manifest = files::write(folder.path(), &self.gltf, &self.manifest)?;
+        pack_first_frame(&job::load(&manifest, &Overrides::default())?)
+    }
+}
+
+pub fn pack_first_frame(job: &Job) -> Result<Arc<Pack>> {
+    let scene = Arc::new(job.load_scene()?);
+    Ok(Arc::new(Packer::new(scene, job).pack(job.frames.first())?))
+}
