@@ -8,8 +8,8 @@ use crate::film::Resolution;
 use crate::identity::CLASS;
 use crate::job::Job;
 use crate::pack::Pack;
-use crate::scene::settings::{Ground, LightKind, ShotLight};
 use crate::pinned::{self, hash, render_on_host};
+use crate::scene::settings::{Ground, LightKind, ShotLight};
 
 /// The build's class if the GPU agrees with the CPU. One that computes otherwise gets a class named for its result, so
 /// that its frames are marked `mixed` and it audits only its like. One that disagrees with itself is faulty.
