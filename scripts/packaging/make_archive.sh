@@ -19,7 +19,7 @@ generate zsh/site-functions/_tilefarm completions zsh
 generate fish/vendor_completions.d/tilefarm.fish completions fish
 generate tilefarm/manifest.schema.json schema
 "$tilefarm" man --to "$root/share/man/man1"
-cp --parents --recursive README.md LICENSE docs jobs/*.{yaml,glb} scripts/{,verify/}drill.py \
+cp --parents --recursive README.md CONTRIBUTING.md LICENSE docs jobs/*.{yaml,glb} scripts/{,verify/}drill.py \
     scripts/{,setup/}tilefarm.* "$root/share/tilefarm"
 
 version=$("$tilefarm" --version)

@@ -273,10 +273,29 @@ fn the_manual_has_every_flag() {
     let studio = Studio::new();
     let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap().flatten();
     let manual: String = pages.filter_map(|page| std::fs::read_to_string(page.path()).ok()).collect();
-    for command in ["render", "devices", "queue add", "queue run", "queue retry", "submit slurm", "submit openjd"] {
+    for command in
+        ["render", "bench", "devices", "queue add", "queue run", "queue retry", "submit slurm", "submit openjd"]
+    {
         let help = studio.run(&format!("{command} --help")).succeeds().stdout;
         let flags: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("      --")?.split(' ').next()).collect();
         assert!(!flags.is_empty());
         flags.iter().for_each(|flag| assert!(manual.contains(&format!("--{flag}")), "{command} --{flag}"));
     }
+}
+
+#[test]
+fn every_source_file_that_the_guides_name_exists() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|page| page.unwrap().path());
+    let mut checked = 0;
+    for page in docs.filter(|page| page.is_file()).chain(["README.md", "CONTRIBUTING.md"].map(|name| root.join(name))) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let is_path =
+            |word: &&str| ["src/", "kernels/", "tests/", "scripts/", "docs/"].iter().any(|it| word.starts_with(it));
+        for path in text.split(|c: char| c.is_whitespace() || "`()[]".contains(c)).filter(is_path) {
+            assert!(root.join(path.trim_end_matches(['.', ','])).exists(), "{}: no {path}", page.display());
+            checked += 1;
+        }
+    }
+    assert!(checked > 0);
 }
