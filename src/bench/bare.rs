@@ -252,7 +252,7 @@ fn render(backend: &mut dyn Backend, pack: &Arc<Pack>, launches: &[Vec<Unit>]) -
 fn assemble(pack: &Pack, units: &[Unit], results: &[u64]) -> Vec<[u64; SUM_WORDS]> {
     let stride = pack.frame.width as usize;
     let mut film = vec![[0u64; SUM_WORDS]; stride * pack.frame.height as usize];
-    let places = units.iter().flat_map(|unit| unit.rect.places()).map(|(x, y)| y as usize * stride + x as usize);
+    let places = units.iter().flat_map(|unit| unit.rect.coordinates()).map(|(x, y)| y as usize * stride + x as usize);
     for (place, sums) in places.zip(results.chunks(pixel_words(&pack.frame))) {
         film[place].iter_mut().zip(sums).for_each(|(total, sum)| *total = total.saturating_add(*sum));
     }

@@ -10,7 +10,7 @@ pub type Block = [u64; BLOCK_WORDS];
 /// In the image's block, the samples of a pixel that are in no channel: not finite, skipped, or after its stop.
 pub const DROPPED: usize = 3;
 
-/// Most are a block that begins with three sums in fixed point, where `u64::MAX` has saturated.
+/// What a pixel can hold. Most channels are one block: three sums in fixed point, which saturate at `u64::MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channel {
     Image,
@@ -21,16 +21,17 @@ pub enum Channel {
     Albedo,
     /// With 1 added to each coordinate.
     Normal,
-    /// As the two before, but beyond mirrors and clear glass.
+    /// The albedo and the normal of the first surface that is neither a mirror nor clear glass.
     DenoisingAlbedo,
     DenoisingNormal,
     /// The radiance of about half of the samples, and then their count.
     Half,
     /// The count of the samples that are transparent.
     Clear,
-    /// The bits of four floats, which come with sample 0: the position and the depth, or zeros for the sky.
+    /// Not a sum: the bits of four floats, which sample 0 writes. They are the position and the depth at the pixel's
+    /// centre, or zeros for the sky.
     Centre,
-    /// Likewise, the way to the frame before and the way to the frame after.
+    /// Four floats, as `Centre`: the motion vectors to the frame before and to the frame after.
     Motion,
     /// Lists of ids with their counts. They come last, since they alone are not reduced by adding.
     ObjectIds,

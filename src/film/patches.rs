@@ -5,7 +5,7 @@ use super::Rect;
 /// Adaptive sampling stops squares of this many pixels a side, on a grid that starts at the frame's corner.
 pub const PATCH_SIDE: u32 = 8;
 
-/// Some patches of one tile, which starts at the corner of a patch and is at most [`Patches::LARGEST_TILE`] a side.
+/// A set of the patches of one tile. The tile starts at the corner of a patch, and is at most [`Patches::LARGEST_TILE`] a side.
 ///
 /// A patch's bit follows from its place in the film, so the set also serves any part of the tile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl Patches {
         Self::cutting(rect).filter(|&patch| !self.has(patch)).map(|patch| patch.pixels() as u64).sum()
     }
 
-    /// Those pixels, as few and large rectangles, since each costs a device some work of its own.
+    /// The pixels of `rect` that lie in other patches, as few rectangles, since each costs a device some work of its own.
     pub fn rects_left(self, rect: Rect) -> Vec<Rect> {
         if self == Self::NONE {
             return vec![rect];

@@ -13,7 +13,7 @@ pub struct Pixel<'a> {
 }
 
 impl<'a> Pixel<'a> {
-    /// Those that are in its sums.
+    /// How many samples are in its sums.
     pub fn samples(self) -> u32 {
         u64::from(self.tile_samples).saturating_sub(self.block(Channel::Image)[DROPPED]) as u32
     }
@@ -59,7 +59,7 @@ impl<'a> Pixel<'a> {
         u64::from(self.samples()).saturating_sub(self.block(Channel::Clear)[0]) as u32
     }
 
-    /// What share of the pixel so many samples are.
+    /// `samples` as a fraction of the pixel's.
     pub fn share(self, samples: u32) -> f32 {
         (f64::from(samples) / f64::from(self.samples().max(1))) as f32
     }

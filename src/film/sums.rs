@@ -99,12 +99,12 @@ impl Film {
                 self.channels.reduce(&mut pixels[whole.rect.index_of(rect.x, y) * blocks..], row);
             }
         }
-        for (x, y) in Patches::cutting(whole.rect).filter(|&patch| stopped.has(patch)).flat_map(Rect::places) {
+        for (x, y) in Patches::cutting(whole.rect).filter(|&patch| stopped.has(patch)).flat_map(Rect::coordinates) {
             pixels[whole.rect.index_of(x, y) * blocks][DROPPED] = whole.samples.count().into();
         }
         let mut left_out = Vec::new();
         for &Unit { rect, samples } in skipped {
-            for (x, y) in rect.places() {
+            for (x, y) in rect.coordinates() {
                 pixels[whole.rect.index_of(x, y) * blocks][DROPPED] += u64::from(samples.count());
                 left_out.push(Skipped { x, y, samples: vec![[samples.start, samples.end]].into() });
             }
@@ -164,7 +164,7 @@ impl Film {
         self.tiles.par_iter_mut().zip(&mut self.revisions).enumerate().for_each(|(index, (tile, revision))| {
             let id = TileId(index as u32);
             if !new_samples(id).is_empty() {
-                let part = other.cut(ours.rect(id));
+                let part = other.sums_in(ours.rect(id));
                 Arc::make_mut(tile).add(
                     other.channels,
                     new_samples(id),
@@ -180,7 +180,7 @@ impl Film {
     }
 
     /// The sums of any rectangle whose pixels all have samples, with their contributors and skipped samples.
-    fn cut(&self, rect: Rect) -> Tile {
+    fn sums_in(&self, rect: Rect) -> Tile {
         let (mut part, blocks) = (Tile::default(), self.channels.blocks());
         let mut sources = BTreeSet::new();
         for y in rect.y..rect.y + rect.height {
@@ -226,15 +226,15 @@ impl Film {
 
     /// How far it has come towards `samples` a pixel: its pixel samples, and those that it will never need.
     pub fn progress(&self, samples: u32) -> u64 {
-        let spared = self.grid.tiles().map(|id| self.tile(id).spared(self.grid.rect(id), samples));
-        self.pixel_samples + spared.sum::<u64>()
+        let samples_saved = self.grid.tiles().map(|id| self.tile(id).samples_saved(self.grid.rect(id), samples));
+        self.pixel_samples + samples_saved.sum::<u64>()
     }
 
     /// The fewest samples of a pixel that has not stopped, and the most of any. If all have stopped, the most twice.
     pub fn sample_counts(&self) -> (u32, u32) {
         let most = self.tiles.iter().map(|tile| tile.samples.count()).max().unwrap_or(0);
-        let going = self.tiles.iter().filter(|tile| !tile.has_converged());
-        (going.map(|tile| tile.samples.count()).min().unwrap_or(most), most)
+        let unconverged = self.tiles.iter().filter(|tile| !tile.has_converged());
+        (unconverged.map(|tile| tile.samples.count()).min().unwrap_or(most), most)
     }
 
     /// Whether every patch has stopped, so that more samples would change nothing.
@@ -256,12 +256,12 @@ impl Film {
 
     pub fn losses(&self) -> Losses {
         let of_tile = |(index, tile): (usize, &Arc<Tile>)| {
-            let spared = tile.spared(self.grid.rect(TileId(index as u32)), tile.samples.count());
+            let samples_saved = tile.samples_saved(self.grid.rect(TileId(index as u32)), tile.samples.count());
             let image = || tile.pixels.iter().step_by(self.channels.blocks());
             let dropped = image().fold(0u64, |sum, pixel| sum.saturating_add(pixel[DROPPED]));
             let skipped: u64 = tile.skipped.iter().map(|pixel| u64::from(pixel.samples.count())).sum();
             let saturated = image().filter(|pixel| pixel[..DROPPED].contains(&u64::MAX)).count();
-            (dropped.saturating_sub(skipped + spared), saturated as u64)
+            (dropped.saturating_sub(skipped + samples_saved), saturated as u64)
         };
         let (non_finite_samples, saturated_pixels) = self
             .tiles

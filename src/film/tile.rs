@@ -55,14 +55,14 @@ impl Tile {
         !self.stops.is_empty() && !self.stops.contains(&0)
     }
 
-    /// The pixel samples that stopped patches go without, if the others take `samples`.
-    pub(super) fn spared(&self, rect: Rect, samples: u32) -> u64 {
+    /// How many pixel samples adaptive sampling saves, out of `samples` for each pixel.
+    pub(super) fn samples_saved(&self, rect: Rect, samples: u32) -> u64 {
         let of_patch = |(patch, stop): (Rect, u32)| patch.pixels() as u64 * u64::from(samples.saturating_sub(stop));
         self.stopped_patches(rect).map(of_patch).sum()
     }
 
     pub(super) fn pixel_samples(&self, rect: Rect) -> u64 {
-        rect.pixels() as u64 * u64::from(self.samples.count()) - self.spared(rect, self.samples.count())
+        rect.pixels() as u64 * u64::from(self.samples.count()) - self.samples_saved(rect, self.samples.count())
     }
 
     fn stopped_patches(&self, rect: Rect) -> impl Iterator<Item = (Rect, u32)> {

@@ -27,7 +27,7 @@ impl Rect {
     }
 
     /// Each pixel's column and row, row by row.
-    pub fn places(self) -> impl Iterator<Item = (u32, u32)> {
+    pub fn coordinates(self) -> impl Iterator<Item = (u32, u32)> {
         (self.y..self.y + self.height).flat_map(move |y| (self.x..self.x + self.width).map(move |x| (x, y)))
     }
 

@@ -13,7 +13,7 @@ use super::geometry::cache::{GeometryCache, content_id};
 use super::geometry::instances::{self, Placement};
 use super::geometry::meshes::{GeometrySet, Piece};
 use super::geometry::places::Place;
-use super::lights::list::{Lamp, LightList, LightsIdentity, LightsMemo, PackedLights};
+use super::lights::list::{LightList, LightsIdentity, LightsMemo, MeshLight, PackedLights};
 use super::materials::surfaces::MaterialTraits;
 use super::memo::Memo;
 use crate::kernel::layout::{self, DEFORMED_SET, Features, NONE, RIGID_SET};
@@ -178,7 +178,7 @@ impl<'a> WorldBuilder<'a> {
             });
             let mut shading = shape.first_primitive | set << 31;
             for &index in members {
-                self.add_lamp(index, shading, false, &mut lights);
+                self.add_mesh_light(index, shading, false, &mut lights);
                 shading += self.in_world(index).triangle_count() as u32;
             }
         }
@@ -189,8 +189,9 @@ impl<'a> WorldBuilder<'a> {
                 let Instance { transform, .. } = instances[index];
                 let first_light = lights.len();
                 let has_room = first_light as usize + self.in_world(index).triangle_count() <= MOST_LIGHTS;
-                let is_lamp = has_room && self.add_lamp(index, shape.first_primitive | set << 31, true, &mut lights);
-                let first_light = if is_lamp { first_light } else { NONE };
+                let is_light =
+                    has_room && self.add_mesh_light(index, shape.first_primitive | set << 31, true, &mut lights);
+                let first_light = if is_light { first_light } else { NONE };
                 placements.push(Placement {
                     members: std::slice::from_ref(member),
                     shape,
@@ -232,12 +233,12 @@ impl<'a> WorldBuilder<'a> {
         Ok([Buffer::new(&keys)?, Buffer::new(&firsts)?, Buffer::new(&lights.tracks())?])
     }
 
-    /// Says whether the instance is a lamp.
-    fn add_lamp(&self, index: usize, shading: u32, instanced: bool, lights: &mut LightList) -> bool {
+    /// Says whether the instance is a emitter.
+    fn add_mesh_light(&self, index: usize, shading: u32, instanced: bool, lights: &mut LightList) -> bool {
         let (piece, traits) = (self.in_world(index), self.traits[self.scene.instances[index].material as usize]);
         if piece.has_lights {
             let radiance = traits.mean_emission.element_sum() / 3.0;
-            lights.add_lamp(&Lamp {
+            lights.add_mesh_light(&MeshLight {
                 instance: index,
                 piece,
                 shading,

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use super::{Context, Result, folder_of, list, lock::still_named};
+use super::{Context, Result, folder_of, list, lock::is_same_file};
 
 const PREFIX: &str = ".tilefarm-";
 const SUFFIX: &str = ".tmp";
@@ -56,7 +56,7 @@ fn temporary_in(folder: &Path) -> io::Result<NamedTempFile> {
         let temporary = builder.tempfile_in(folder)?;
         // A sweep can take the file in the moment before it is locked. Without locks, nobody sweeps.
         let swept = matches!(temporary.as_file().try_lock(), Err(TryLockError::WouldBlock));
-        if !swept && still_named(temporary.as_file(), temporary.path())? {
+        if !swept && is_same_file(temporary.as_file(), temporary.path())? {
             return Ok(temporary);
         }
     }

@@ -78,7 +78,7 @@ impl Lock {
                 }
             };
             // The last holder removes the file before it lets go, and a lock on a removed file excludes nobody.
-            if still_named(&file, path).context("lock", path)? {
+            if is_same_file(&file, path).context("lock", path)? {
                 // The note is a courtesy to `status`, so a full disk does not refuse the lock.
                 let note = serde_json::to_vec(&Holder::this_process()).unwrap_or_default();
                 file.set_len(0).and_then(|()| file.write_all_at(&note, 0)).ok();
@@ -100,7 +100,7 @@ impl Lock {
 
     /// Takes the lock again if its file has vanished with its folder, unless another run has come first.
     pub fn renew(&mut self) -> Result<()> {
-        if !still_named(&self.file, &self.path).context("lock", &self.path)?
+        if !is_same_file(&self.file, &self.path).context("lock", &self.path)?
             && let Some(renewed) = Self::try_acquire(&self.path)?
         {
             *self = renewed;
@@ -116,7 +116,7 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        if still_named(&self.file, &self.path).unwrap_or(false) {
+        if is_same_file(&self.file, &self.path).unwrap_or(false) {
             // In this order, since the next holder can come as soon as the lock's file is gone.
             fs::remove_file(holder_file(&self.path)).ok();
             fs::remove_file(&self.path).ok();
@@ -141,7 +141,7 @@ fn has_no_locks(error: &io::Error) -> bool {
 }
 
 /// Whether `path` still leads to this open file.
-pub(super) fn still_named(file: &File, path: &Path) -> io::Result<bool> {
+pub(super) fn is_same_file(file: &File, path: &Path) -> io::Result<bool> {
     let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
     match fs::metadata(path).and_then(|named| Ok(identity(named) == identity(file.metadata()?))) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::StaleNetworkFileHandle) => Ok(false),

@@ -108,9 +108,9 @@ fn resolution(node: &Node) -> Result<Resolution, Problem> {
 }
 
 fn add_raw_outputs(node: &Node, job: &mut Job) -> Result<(), Problem> {
-    let twins: Vec<_> = job.outputs.iter().map(Output::raw_twin).collect();
+    let copies: Vec<_> = job.outputs.iter().map(Output::raw_copy).collect();
     job.outputs.iter_mut().for_each(|output| output.is_denoised = true);
-    job.outputs.extend(twins);
+    job.outputs.extend(copies);
     match clash::shared_paths(&[job]).first() {
         Some((_, path)) => {
             Err(node.problem(format!("`denoise` keeps a raw image in {}; rename that output", path.display())))

@@ -31,7 +31,7 @@ pub struct Job {
     pub samples: u32,
     /// The relative noise at which a patch of pixels stops short of `samples`. Above 0.
     pub noise_threshold: Option<f32>,
-    /// Then `outputs` ends with a raw twin of each one that the manifest names.
+    /// If set, `outputs` ends with an undenoised copy of each one that the manifest names.
     pub denoise: bool,
     /// Scattering events: 0 shows emitters only, and 1 is direct light.
     pub max_bounces: u32,

@@ -71,7 +71,7 @@ impl Output {
     }
 
     /// The same names with `.raw` before the extension.
-    pub(in crate::job) fn raw_twin(&self) -> Output {
+    pub(in crate::job) fn raw_copy(&self) -> Output {
         self.with_extension(&format!("raw.{}", self.pattern().extension().unwrap_or_default().display()), self.format)
     }
 

@@ -49,7 +49,7 @@ pub type LightsMemo = Memo<(LightsIdentity, bool), PackedLights>;
 pub type LightsIdentity = (blake3::Hash, Vec<(u32, LightSource)>, Features);
 
 /// An emitting mesh, in the world.
-pub struct Lamp<'a> {
+pub struct MeshLight<'a> {
     pub instance: usize,
     pub piece: Piece<'a>,
     /// As `Light::shading`, for its first triangle.
@@ -126,30 +126,33 @@ impl LightList {
         });
     }
 
-    pub fn add_lamp(&mut self, lamp: &Lamp) {
-        let swapped = lamp.instanced && mirrors(&lamp.piece.transform);
+    pub fn add_mesh_light(&mut self, emitter: &MeshLight) {
+        let swapped = emitter.instanced && mirrors(&emitter.piece.transform);
         let kind = if swapped { layout::LIGHT_MIRRORED_TRIANGLE } else { layout::LIGHT_TRIANGLE };
-        let material = lamp.piece.flags();
+        let material = emitter.piece.flags();
         let first = self.lights.len();
-        for (shading, corners) in (lamp.shading..).zip(lamp.piece.corners().collect::<Vec<_>>()) {
+        for (shading, corners) in (emitter.shading..).zip(emitter.piece.corners().collect::<Vec<_>>()) {
             let twice_area = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
-            let facing = if lamp.double_sided { Vec3::ZERO } else { twice_area.normalize_or_zero() };
-            let power = lamp.radiance * twice_area.length() / 2.0;
+            let facing = if emitter.double_sided { Vec3::ZERO } else { twice_area.normalize_or_zero() };
+            let power = emitter.radiance * twice_area.length() / 2.0;
             self.emitters.push(Emitter { light: self.len(), bounds: Bounds::around(corners), facing, power });
             let [a, b, c] = corners.map(Vec3::into);
             self.lights.push(Light { kind, a, b, c, material, shading, ..Light::zeroed() });
         }
-        if let Some(track) = lamp.track {
+        if let Some(track) = emitter.track {
             // The same numbers as its instance has, so that a shadow ray ends where the surface is.
-            let unplaced =
-                if lamp.instanced { Piece { transform: Affine3A::IDENTITY, ..lamp.piece } } else { lamp.piece };
+            let unplaced = if emitter.instanced {
+                Piece { transform: Affine3A::IDENTITY, ..emitter.piece }
+            } else {
+                emitter.piece
+            };
             for (index, [a, b, c]) in (first..).zip(unplaced.corners().collect::<Vec<_>>()) {
                 let (light, corners) = (&mut self.lights[index], if swapped { [a, c, b] } else { [a, b, c] });
                 [light.a, light.b, light.c] = corners.map(Vec3::into);
                 self.set_moving(index, track, &corners);
             }
         }
-        self.sources.push((self.len(), LightSource::Instance(lamp.instance)));
+        self.sources.push((self.len(), LightSource::Instance(emitter.instance)));
         self.features |= layout::FEATURE_TRIANGLE_LIGHTS;
     }
 
