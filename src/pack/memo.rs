@@ -1,6 +1,8 @@
 //! Keeping what one frame built for the next.
 
-use std::io;
+use std::io::{self, BufWriter, Write};
+
+use bytemuck::Pod;
 
 /// The last value that was made, with all that it was made from. So reuse never changes a result.
 ///
@@ -22,4 +24,13 @@ impl<K: PartialEq, V: Clone> Memo<K, V> {
         self.0 = Some((key, value.clone()));
         Ok(value)
     }
+}
+
+/// Stands in a key for a list that is too long to copy.
+pub fn digest<T: Pod>(mut items: impl Iterator<Item = T>) -> blake3::Hash {
+    // The hasher is fast only on long runs of bytes.
+    let mut buffered = BufWriter::new(blake3::Hasher::new());
+    let written = items.try_for_each(|item| buffered.write_all(bytemuck::bytes_of(&item)));
+    written.and_then(|()| buffered.flush()).expect("a hasher takes any bytes");
+    buffered.get_ref().finalize()
 }

@@ -15,9 +15,9 @@ use super::geometry::meshes::{GeometrySet, Piece};
 use super::geometry::places::Place;
 use super::lights::list::{LightList, LightsIdentity, LightsMemo, MeshLight, PackedLights};
 use super::materials::surfaces::MaterialTraits;
-use super::memo::Memo;
+use super::memo::{Memo, digest};
 use crate::kernel::layout::{self, DEFORMED_SET, Features, NONE, RIGID_SET};
-use crate::scene::{ContentId, Instance, MotionTracks, Scene, Variability};
+use crate::scene::{ContentId, Instance, MotionTracks, Scene};
 
 /// Instances that would take the lights past this many still shine, but only on the rays that happen to hit them.
 const MOST_LIGHTS: usize = 1 << 22;
@@ -75,12 +75,13 @@ struct Parts {
 #[derive(PartialEq)]
 struct WorldKey {
     meshes: Vec<ContentId>,
-    /// The transform of each, and its mesh, material and variability.
-    instances: Vec<([u32; 12], u32, u32, Variability)>,
+    instances: blake3::Hash,
     deformed: BTreeMap<usize, ContentId>,
     materials: (Vec<GeometryFlags>, Vec<MaterialTraits>),
     lights: LightsIdentity,
-    tracks: (Vec<[u32; 12]>, [Vec<(usize, u32)>; 2]),
+    track_keys: blake3::Hash,
+    /// Which instances, and which lights, have which track.
+    track_owners: [blake3::Hash; 2],
     has_sky_map: bool,
 }
 
@@ -96,17 +97,18 @@ impl WorldPacker {
         let id = |(index, instance): (usize, &Instance)| Some((index, content_id(instance.deformed.as_ref()?)));
         let deformed_ids: BTreeMap<_, _> = scene.instances.par_iter().enumerate().filter_map(id).collect();
         let bits = |transform: &Affine3A| transform.to_cols_array().map(f32::to_bits);
+        let words = |it: &Instance| -> [[u32; 3]; 5] {
+            let [x, y, z, origin] = bytemuck::cast(bits(&it.transform));
+            [x, y, z, origin, [it.mesh, it.material, it.variability as u32]]
+        };
         let key = WorldKey {
             meshes: scene.meshes.iter().map(|shared| shared.mesh.id()).collect(),
-            instances: scene
-                .instances
-                .iter()
-                .map(|it| (bits(&it.transform), it.mesh, it.material, it.variability))
-                .collect(),
+            instances: digest(scene.instances.iter().map(words)),
             deformed: deformed_ids.clone(),
             materials: (flags.clone(), traits.to_vec()),
             lights: lights.identity(),
-            tracks: (tracks.keys.iter().map(bits).collect(), tracks.firsts().map(Iterator::collect)),
+            track_keys: digest(tracks.keys.iter().map(bits)),
+            track_owners: tracks.firsts().map(|owners| digest(owners.map(|(index, first)| [index as u32, first]))),
             has_sky_map,
         };
         let builder = WorldBuilder { scene, tracks, flags: &flags, traits, deformed_ids: &deformed_ids };

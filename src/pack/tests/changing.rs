@@ -8,6 +8,7 @@ use super::reuse::changed_slots;
 use crate::film::{BLOCK_WORDS, Channel, Rect, SampleRange, Unit};
 use crate::job::Job;
 use crate::kernel::layout::*;
+use crate::pack::geometry::meshes::{GeometrySet, Piece};
 use crate::pack::{Pack, PackError, Packer};
 use crate::scene::tests::changing::{Changing, MOVER, stage};
 use crate::scene::{Instance, Scene, Variability};
@@ -74,6 +75,19 @@ fn what_does_not_change_is_built_and_uploaded_once() {
     assert_eq!([SLOT_NODES, SLOT_TRIANGLES, SLOT_SHADING].map(kept), [[true; 5]; 3]);
     assert_eq!(kept(SLOT_TEXELS), [true, false, true, false, true]);
     assert_eq!(memory(&packs[0], SLOT_SKY), memory(&packs[2], SLOT_SKY));
+}
+
+#[test]
+fn a_tree_that_is_read_back_from_its_set_is_the_tree_that_was_built() {
+    let meshes = [30, 1, 12].map(|columns| Changing::strip(columns, 9.0, false).mesh);
+    let shape = |index: usize| {
+        let (mesh, transform) = (&meshes[index], Affine3A::IDENTITY);
+        vec![Piece { mesh, id: mesh.id(), transform, material: 0, has_lights: false, textured: false }]
+    };
+    let set = GeometrySet::build(&[0, 1, 2].map(shape), vec![None, None, None]).unwrap();
+    let reordered = |trees| GeometrySet::build(&[2, 0].map(shape), trees).unwrap().buffers.map(|buffer| buffer.hash());
+    assert_eq!(reordered(vec![Some(set.tree_of(2)), Some(set.tree_of(0))]), reordered(vec![None, None]));
+    assert_ne!(reordered(vec![Some(set.tree_of(1)), None]), reordered(vec![None, None]), "a given tree is not used");
 }
 
 #[test]
