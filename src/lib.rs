@@ -59,8 +59,8 @@ pub use api::{Job, Node, serve_if_worker};
 pub use device::{Drill, Drills};
 pub use film::{Rect, SampleRange, Unit};
 pub use node::{
-    DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, Failure, FrameProgress, Options, Outcome, PixelSample,
-    Progress, Recovery, Shard, Status, Stop,
+    DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, Failure, FlaggedFrames, FrameProgress, Options, Outcome,
+    PixelSample, Progress, Recovery, Shard, Status, Stop,
 };
 
 /// The whole `tilefarm` command, for its binary.

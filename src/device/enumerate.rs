@@ -70,6 +70,10 @@ impl GpuList {
     }
 }
 
+pub(super) fn has_card_without_driver() -> bool {
+    has_pci_card() && !has_device_file()
+}
+
 fn has_device_file() -> bool {
     let is_card = |name: &str| name.strip_prefix("nvidia").is_some_and(|number| number.parse::<u32>().is_ok());
     std::fs::read_dir("/dev").into_iter().flatten().flatten().any(|file| is_card(&file.file_name().to_string_lossy()))

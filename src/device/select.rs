@@ -39,6 +39,8 @@ pub struct Selection {
     pub pool_limit: Option<usize>,
     /// To be shown as warnings.
     pub notices: Vec<String>,
+    /// Says so if `auto` has taken the CPU, on a machine that has no GPU to offer.
+    pub note: Option<String>,
 }
 
 /// None of the devices asked for is there, which is exit 69.
@@ -61,18 +63,21 @@ impl DeviceList {
     /// this on a thread of its own, before loading the scene.
     pub fn discover(&self, timeout: std::time::Duration) -> Result<Selection, NoDevice> {
         let only_cpu = self.0.iter().all(|entry| *entry == Entry::Cpu);
-        self.resolve(&if only_cpu { GpuList::NoGpu(String::new()) } else { GpuList::enumerate(timeout) })
+        let gpus = if only_cpu { GpuList::NoGpu(String::new()) } else { GpuList::enumerate(timeout) };
+        let mut selection = self.resolve(&gpus)?;
+        selection.notices.extend(selection.note.take_if(|_| super::enumerate::has_card_without_driver()));
+        Ok(selection)
     }
 
     pub fn resolve(&self, gpu_list: &GpuList) -> Result<Selection, NoDevice> {
-        let mut selection = Selection { devices: Vec::new(), pool_limit: None, notices: Vec::new() };
+        let mut selection = Selection { devices: Vec::new(), pool_limit: None, notices: Vec::new(), note: None };
         for (position, entry) in self.0.iter().enumerate() {
             let device =
                 |label, gpu: Option<&Gpu>, pooled| Device { label, entry: position, gpu: gpu.cloned(), pooled };
             match (entry, gpu_list) {
                 (Entry::Cpu, _) => selection.devices.push(device("cpu".into(), None, false)),
                 (Entry::Auto(_), GpuList::NoGpu(why)) => {
-                    selection.notices.push(format!("{why}; rendering on the CPU"));
+                    selection.note = Some(format!("{why}; rendering on the CPU"));
                     if !self.0.contains(&Entry::Cpu) {
                         selection.devices.push(device("cpu".into(), None, false));
                     }
@@ -219,7 +224,10 @@ mod tests {
     #[test]
     fn auto_takes_the_cpu_only_where_there_is_no_gpu() {
         let selection = resolve("auto", &GpuList::NoGpu("no GPU".into())).unwrap();
-        assert_eq!((labels(&selection), selection.notices.len()), (vec![("cpu", 0)], 1));
+        assert_eq!(
+            (labels(&selection), selection.notices.len(), selection.note.is_some()),
+            (vec![("cpu", 0)], 0, true)
+        );
         assert!(resolve("auto", &GpuList::Failed(Fault::cuda(999))).unwrap_err().passing);
         assert!(!resolve("auto", &GpuList::Failed(Fault::cuda(803))).unwrap_err().passing);
         assert!(resolve("cuda:0", &GpuList::NoGpu("no GPU".into())).is_err());

@@ -19,6 +19,7 @@ pub struct History {
     pub incidents: Vec<Incident>,
     /// Each once, oldest first.
     pub warnings: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 /// Times are seconds since the Unix epoch, by the clock of the run's own host.
@@ -110,6 +111,7 @@ impl History {
         history.devices = devices.into_values().collect();
         let mut seen = std::collections::BTreeSet::new();
         history.warnings.retain(|warning| seen.insert(warning.clone()));
+        history.notes.retain(|note| seen.insert(note.clone()));
         history
     }
 
@@ -227,7 +229,10 @@ impl Reader {
                 entry(devices, &host, device).quarantines += 1;
                 history.incidents.push(incident(Some(device), false, message));
             }
-            EventKind::Warning { message } => history.warnings.push(message.clone()),
+            EventKind::Warning { message } | EventKind::FrameFlagged { message, .. } => {
+                history.warnings.push(message.clone())
+            }
+            EventKind::Note { message } => history.notes.push(message.clone()),
             EventKind::JobFinished { status, message, devices: used, .. } => {
                 (reading.run.status, reading.run.message) = (Some(*status), message.clone());
                 used.iter().for_each(|used| entry(devices, &host, &used.device).name.clone_from(&used.name));

@@ -31,6 +31,7 @@ const RECOVERIES: Family = family("recoveries_total", "Times that a device rende
 const QUARANTINES: Family = family("quarantines_total", "Times that a device was taken out of service.");
 const JOB_FRAMES: Family = family("job_frames", "Frames in the job.");
 const JOB_FRAMES_DONE: Family = family("job_frames_done", "Frames of the job that are finished, skipped or failed.");
+const JOB_FRAMES_FLAGGED: Family = family("job_frames_flagged", "Frames of the job that ended last that are flagged.");
 const JOB_PROGRESS: Family = family("job_progress_ratio", "The share of the job that is done.");
 const JOB_ETA: Family = family("job_eta_seconds", "The time that the job is expected to take from now.");
 const WORKER_RATE: Family = family("worker_samples_per_second", "Pixel samples that a worker renders a second.");
@@ -84,7 +85,7 @@ impl Metrics {
             EventKind::FrameSkipped { .. } => *self.at(FRAMES, &[("result", "skipped")]) += 1.0,
             EventKind::FrameFailed { .. } => *self.at(FRAMES, &[("result", "failed")]) += 1.0,
             EventKind::Checkpoint { .. } => *self.at(CHECKPOINTS, &[]) += 1.0,
-            EventKind::Warning { .. } => *self.at(WARNINGS, &[]) += 1.0,
+            EventKind::Warning { .. } | EventKind::FrameFlagged { .. } => *self.at(WARNINGS, &[]) += 1.0,
             EventKind::Fault { device, kind, .. } => *self.at(FAULTS, &[("device", device), ("kind", kind)]) += 1.0,
             EventKind::Recovered { device, by, .. } => {
                 let by = match by {
@@ -95,8 +96,11 @@ impl Metrics {
                 *self.at(RECOVERIES, &[("device", device), ("by", by)]) += 1.0;
             }
             EventKind::Quarantined { device, .. } => *self.at(QUARANTINES, &[("device", device)]) += 1.0,
-            EventKind::JobFinished { status, frames_finished, frames_skipped, frames_failed, .. } => {
-                self.forget(&[JOB_ETA, WORKER_RATE, WORKER_STATE, JOB_FRAMES_DONE]);
+            EventKind::JobFinished {
+                status, frames_finished, frames_skipped, frames_failed, frames_flagged, ..
+            } => {
+                self.forget(&[JOB_ETA, WORKER_RATE, WORKER_STATE, JOB_FRAMES_DONE, JOB_FRAMES_FLAGGED]);
+                *self.at(JOB_FRAMES_FLAGGED, job) = *frames_flagged as f64;
                 *self.at(RUNNING, &[]) = 0.0;
                 *self.at(JOBS, &[("exit_code", &status.exit_code().to_string())]) += 1.0;
                 *self.at(JOB_FRAMES_DONE, job) = (frames_finished + frames_skipped + frames_failed) as f64;
@@ -104,7 +108,7 @@ impl Metrics {
                     *self.at(JOB_PROGRESS, job) = 1.0;
                 }
             }
-            EventKind::FrameStarted { .. } => {}
+            EventKind::FrameStarted { .. } | EventKind::Note { .. } => {}
         }
     }
 

@@ -9,8 +9,8 @@ use super::history::{History, Run};
 use crate::checkpoint::{self, Key, Tally};
 use crate::film::ImageVersion;
 use crate::job::Job;
-use crate::node::{Log, checkpoint_spec};
-use crate::output::{self, FileState, Inspection};
+use crate::node::{self, Failure, Log, checkpoint_spec};
+use crate::output::{self, Assessment, FileState, Findings, Flag, Inspection, thumbnail};
 use crate::storage::{self, Depth, Holder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -45,6 +45,8 @@ pub struct FrameStatus {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub holders: Vec<Hold>,
+    /// Only a frame whose outputs are all of this job has any.
+    pub flags: Vec<Flag>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -59,6 +61,10 @@ pub struct Hold {
 pub struct JobStatus {
     /// In order.
     pub frames: Vec<FrameStatus>,
+    /// One for each frame.
+    pub keys: Vec<Key>,
+    /// What the scene leaves out of every frame, with the message that names it.
+    pub omissions: Vec<(Flag, String)>,
     pub history: History,
     /// The pixel samples that a frame is expected to take.
     frame_samples: u64,
@@ -67,8 +73,9 @@ pub struct JobStatus {
 }
 
 impl JobStatus {
-    /// `keys` has one for each frame.
-    pub fn of(job: &Job, keys: &[Key], depth: Depth) -> storage::Result<Self> {
+    /// It loads the scene.
+    pub fn of(job: &Job, depth: Depth) -> Result<Self, Failure> {
+        let (keys, mut review) = node::keys_and_review(job)?;
         let history = History::of(&Log::read(job)?);
         let frame_samples = job.region().pixels() * u64::from(job.samples);
         let frame = |&key: &Key| {
@@ -79,18 +86,25 @@ impl JobStatus {
                 checkpoint::tallies(&checkpoint_spec(job, key), depth)?
             };
             let failure = history.frames.get(&key.frame).and_then(|frame| frame.failure.as_deref());
-            Ok(frame_status(key.frame, key.image_version, &outputs, &tallies, failure, frame_samples))
+            let status = frame_status(key.frame, key.image_version, &outputs, &tallies, failure, frame_samples);
+            Ok((status, outputs.is_current().then(|| findings(job, key.frame, outputs.findings, depth))))
         };
-        let frames: Vec<_> = keys.par_iter().map(frame).collect::<storage::Result<_>>()?;
+        let (mut frames, found): (Vec<_>, Vec<_>) = keys.par_iter().map(frame).collect::<storage::Result<_>>()?;
+        keys.iter().zip(found).for_each(|(key, findings)| review.learn(key.frame, findings));
+        frames.iter_mut().for_each(|frame| frame.flags = review.flags(frame.frame));
         let holds = frames.iter().flat_map(|frame| &frame.holders);
         let holders = holds.map(|Hold { holder, .. }| (holder.host.clone(), holder.pid)).collect();
         let adaptive = history.latest_frame_samples.filter(|_| job.noise_threshold.is_some());
         let frame_samples = adaptive.unwrap_or(frame_samples).min(frame_samples);
-        Ok(Self { frames, history, frame_samples, holders })
+        Ok(Self { frames, keys, omissions: review.omissions, history, frame_samples, holders })
     }
 
     pub fn frames_in(&self, state: State) -> impl Iterator<Item = &FrameStatus> {
         self.frames.iter().filter(move |frame| frame.state == state)
+    }
+
+    pub fn flagged(&self) -> impl Iterator<Item = &FrameStatus> {
+        self.frames.iter().filter(|frame| !frame.flags.is_empty())
     }
 
     /// The number of frames in each state.
@@ -114,6 +128,15 @@ impl JobStatus {
         let rate = alive.filter_map(Run::rate).reduce(|a, b| a + b)?;
         let to_do = self.frames.iter().filter(|frame| frame.state != State::Failed).map(|frame| 1.0 - frame.fraction);
         Some(to_do.sum::<f64>() * self.frame_samples as f64 / rate)
+    }
+}
+
+/// The first release's stamps have no brightness, so a thorough look measures the pixels of its frames.
+fn findings(job: &Job, frame: u32, stamped: Findings, depth: Depth) -> Findings {
+    let is_due = depth == Depth::Thorough && stamped.brightness.is_none();
+    match is_due.then(|| thumbnail::read_linear(job, frame)).flatten() {
+        Some(picture) => Assessment::of_picture(job, &picture).findings.with(stamped.flags()),
+        None => stamped,
     }
 }
 
@@ -169,7 +192,7 @@ fn frame_status(
         _ if outputs.files.iter().all(|(_, state)| state == worst) => (State::Missing, None),
         _ => (State::Missing, Some(outputs.reason())),
     };
-    FrameStatus { frame, state, fraction, reason, holders }
+    FrameStatus { frame, state, fraction, reason, holders, flags: Vec::new() }
 }
 
 #[cfg(test)]
@@ -198,7 +221,11 @@ mod tests {
             (stale(), vec![], None, (State::Stale, 0.0)),
             (stale(), vec![saved(50, "")], None, (State::Partial, 0.5)),
         ] {
-            let outputs = Inspection { files: vec![("a.exr".into(), file)], image_versions: Vec::new() };
+            let outputs = Inspection {
+                files: vec![("a.exr".into(), file)],
+                image_versions: Vec::new(),
+                findings: Findings::default(),
+            };
             let found = frame_status(1, ImageVersion::FIRST, &outputs, &tallies, failure, 100);
             assert_eq!((found.state, found.fraction), expected, "{outputs:?}");
         }

@@ -17,18 +17,19 @@ use std::sync::Arc;
 
 pub use events::event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
 pub use events::log::Log;
-pub use frames::merge::{dry_merge, keys, keys_and_metadata, merge};
+pub use frames::merge::{dry_merge, keys, keys_and_metadata, keys_and_review, merge};
 pub use frames::plan::{
     Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, checkpoint_spec, dry_run,
 };
 pub use frames::source::load_job;
 pub use options::{Options, PixelSample, Shard};
-pub use outcome::{Failure, Outcome, Status};
+pub use outcome::{Failure, FlaggedFrames, Outcome, Status};
 pub use stop::Stop;
 pub use workers::health::{Quarantine, clear_quarantine, quarantine_of};
 
 use crate::device::DeviceList;
 use crate::job::Job;
+use events::flagger::Flagger;
 use run::run_loop::Run;
 use workers::pool::WorkerPool;
 
@@ -72,16 +73,19 @@ impl Node {
         let stop = Stop::either([&self.stop, cancel]);
         let (sender, events) = crossbeam_channel::unbounded();
         let mut log = self.options.only_sample.is_none().then(|| Log::new(job));
-        let run = Run::begin(&mut self.pool, job, &self.options, &self.override_arguments, &stop, sender);
+        let (mut flagger, review) = Flagger::new();
+        let run = Run::begin(&mut self.pool, job, &self.options, &self.override_arguments, &stop, sender, review);
         std::thread::scope(|scope| {
             let scheduler = scope.spawn(|| run.finish());
-            for event in events {
+            for event in events.into_iter().flat_map(|event| flagger.flag(event)) {
                 match &mut log {
                     Some(log) => log.pass_on(&event, on_event),
                     None => on_event(&event),
                 }
             }
-            scheduler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            let outcome = scheduler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let (frames_flagged, flagged) = flagger.totals();
+            Outcome { frames_flagged, flagged, ..outcome }
         })
     }
 }

@@ -66,4 +66,17 @@ pub struct Outcome {
     pub frames_finished: u64,
     pub frames_skipped: u64,
     pub frames_failed: u64,
+    /// Those that are in `flagged`, each counted once.
+    pub frames_flagged: u64,
+    /// Frames on disk that a person should look at. They do not change the status.
+    pub flagged: Vec<FlaggedFrames>,
+}
+
+/// The frames that have one flag.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FlaggedFrames {
+    pub flag: String,
+    /// As `--frames` takes them.
+    pub frames: String,
 }

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use super::review::Findings;
 use super::stamp::{self, Stamp};
 use crate::checkpoint::OtherRelease;
 use crate::film::{Fingerprint, ImageVersion};
@@ -54,11 +55,18 @@ pub struct Inspection {
     pub files: Vec<(PathBuf, FileState)>,
     /// Of each that is whole.
     pub image_versions: Vec<ImageVersion>,
+    /// Of the whole output that has the most samples.
+    pub findings: Findings,
 }
 
 impl Inspection {
     pub fn is_finished(&self) -> bool {
         self.files.iter().all(|(_, state)| matches!(state, FileState::Finished { .. }))
+    }
+
+    /// Whether every output is whole and of this job, though perhaps short of samples.
+    pub fn is_current(&self) -> bool {
+        self.files.iter().all(|(_, state)| matches!(state, FileState::Finished { .. } | FileState::Short { .. }))
     }
 
     /// Says so if the frame is finished, but not all in the image version `ours`. It counts as finished all the same.
@@ -93,13 +101,16 @@ impl Inspection {
 }
 
 pub fn inspect(job: &Job, frame: u32, fingerprint: Fingerprint, depth: Depth) -> Inspection {
-    let mut image_versions = Vec::new();
+    let mut stamps = Vec::new();
     let files = job.outputs.iter().map(|output| {
         let path = output.path(frame);
-        let stamp = read_stamp(&path, output.format, depth).inspect(|stamp| image_versions.push(stamp.image_version));
+        let stamp = read_stamp(&path, output.format, depth).inspect(|stamp| stamps.push(stamp.clone()));
         (path, stamp.map_or_else(|state| state, |it| judge(&it, job, output, fingerprint)))
     });
-    Inspection { files: files.collect(), image_versions }
+    let files = files.collect();
+    let fullest = stamps.iter().map(|stamp| (stamp.samples, stamp.findings()));
+    let findings = fullest.max_by_key(|(samples, found)| (found.brightness.is_some(), *samples)).unwrap_or_default().1;
+    Inspection { files, image_versions: stamps.iter().map(|stamp| stamp.image_version).collect(), findings }
 }
 
 fn judge(stamp: &Stamp, job: &Job, output: &Output, fingerprint: Fingerprint) -> FileState {

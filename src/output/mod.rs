@@ -9,6 +9,7 @@ mod formats;
 mod inspect;
 mod passes;
 mod picture;
+mod review;
 mod stamp;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ mod write;
 pub use denoise::{DENOISER_COMMAND, Denoiser, serve_denoiser};
 pub use inspect::{FileState, Inspection, inspect};
 pub use picture::Picture;
+pub use review::{Assessment, Findings, Flag, is_jump};
 #[cfg(test)]
 pub use stamp::settings as stamp_settings;
 pub use write::{Images, check_folders, sweep_folders};

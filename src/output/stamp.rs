@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::formats::{exr, jpeg, png};
+use super::review::{Findings, Flag};
 use crate::film::{Film, Fingerprint, ImageVersion, Skipped};
 use crate::job::{Compositing, FileSettings, Job, Output, OutputFormat};
 
@@ -46,6 +47,9 @@ pub struct Stamp {
     /// The first pixels that have skipped samples.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     skipped: Vec<Skipped>,
+    /// The first release wrote none.
+    #[serde(default, rename = "found", skip_serializing_if = "Option::is_none")]
+    findings: Option<Findings>,
 }
 
 /// The manifest keys that shape a file but not the sums. One at its default is left out, so adding a key to a later
@@ -126,7 +130,17 @@ impl Stamp {
             mixed: !film.is_exact(),
             skipped_samples,
             skipped,
+            findings: None,
         }
+    }
+
+    pub fn with_findings(self, findings: Findings) -> Self {
+        Self { findings: Some(findings), ..self }
+    }
+
+    pub fn findings(&self) -> Findings {
+        let of_first_release = || Findings::default().with(self.skipped_samples.map(|_| Flag::DroppedSamples));
+        self.findings.clone().unwrap_or_else(of_first_release)
     }
 
     pub fn for_output(&self, job: &Job, output: &Output) -> Self {

@@ -237,7 +237,7 @@ fn a_black_or_blown_out_frame_gets_a_warning_whose_cure_works() {
     assert!(warnings(10.0)[0].starts_with("frame 1 is blown out; try `exposure: -2`"));
     assert!(warnings(-2.0).is_empty() && warnings(0.0).is_empty());
     let black = Picture::whole(2, 1, vec![[0.0; 3]; 2]);
-    assert!(black.exposure_warning(&job).unwrap().contains("all black"));
+    assert!(Assessment::of_picture(&Job { resolution: black.frame, ..job }, &black).warnings[0].contains("all black"));
 }
 
 #[test]

@@ -29,6 +29,12 @@ pub fn of_picture(job: &Job, picture: &Picture, side: u32) -> Option<Vec<u8>> {
     Some(shrunk(RgbImage::from_raw(picture.width, picture.height, codes)?.into(), side))
 }
 
+/// The picture in a frame's first EXR.
+pub fn read_linear(job: &Job, frame: u32) -> Option<Picture> {
+    let exr = job.outputs.iter().find(|output| output.format == OutputFormat::Exr)?;
+    read_exr(&exr.path(frame), job.files.exr_color_space)
+}
+
 fn read_exr(path: &Path, color_space: ColorSpace) -> Option<Picture> {
     let to_rec709 = if color_space == ColorSpace::AcesCg { TO_ACES_CG.inverse() } else { Mat3::IDENTITY };
     let blank = |size: Vec2<usize>, _: &_| {

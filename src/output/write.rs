@@ -13,7 +13,7 @@ use super::formats::{exr, jpeg, png};
 use super::inspect::{FileState, read_stamp};
 use super::passes::Layers;
 use super::stamp::{self, Stamp};
-use super::{Denoiser, Picture};
+use super::{Assessment, Denoiser, Picture};
 use crate::film::{Channel, Film, Fingerprint, ImageVersion};
 use crate::job::{FileSettings, Job, Output, OutputFormat};
 use crate::scene::FrameMetadata;
@@ -28,6 +28,8 @@ pub struct Images {
     pub paths: Vec<PathBuf>,
     /// Whole sentences that name the frame or the file. `write` adds to them, even when it fails.
     pub warnings: Vec<String>,
+    /// Likewise, of what may well be meant.
+    pub notes: Vec<String>,
 }
 
 struct Image {
@@ -68,16 +70,17 @@ impl Images {
         let picture = Picture::of(film, job);
         let has_exr = job.outputs.iter().any(|output| output.format == OutputFormat::Exr);
         let layers = if has_exr { Layers::of(job, metadata, film) } else { Layers::default() };
-        let ingredients =
-            Ingredients { picture, layers, stamp: Stamp::new(job, frame, fingerprint, image_version, film) };
-        let (unwritten, warnings) =
-            rayon::join(|| ingredients.encode(job, frame, false), || warnings(job, film, &ingredients.picture));
-        let warnings = warnings.iter().chain(&ingredients.layers.warnings).map(|what| format!("frame {frame} {what}"));
+        let Assessment { findings, warnings, notes } = Assessment::of(job, film, &picture);
+        let of_frame = |what: &String| format!("frame {frame} {what}");
+        let warnings = warnings.iter().chain(&layers.warnings).map(of_frame).collect();
+        let stamp = Stamp::new(job, frame, fingerprint, image_version, film).with_findings(findings);
+        let ingredients = Ingredients { picture, layers, stamp };
         Self {
             frame,
             paths: job.outputs.iter().map(|output| output.path(frame)).collect(),
-            unwritten,
-            warnings: warnings.collect(),
+            unwritten: ingredients.encode(job, frame, false),
+            warnings,
+            notes: notes.iter().map(of_frame).collect(),
             to_denoise: job.denoise.then_some(ingredients),
         }
     }
@@ -155,19 +158,6 @@ fn sealed(
         Ok(())
     });
     parts
-}
-
-fn warnings(job: &Job, film: &Film, picture: &Picture) -> Vec<String> {
-    let losses = film.losses();
-    let (dropped, saturated) = (losses.non_finite_samples, losses.saturated_pixels);
-    let found = [
-        picture.exposure_warning(job).filter(|_| film.sample_counts().0 > 0),
-        (dropped > 0).then(|| format!("had samples that were not finite, and {dropped} were dropped")),
-        (saturated > 0).then(|| {
-            format!("has pixels too bright to sum, and {saturated} are darker than they should be; dim the lights and raise `exposure`")
-        }),
-    ];
-    found.into_iter().flatten().collect()
 }
 
 /// Renames a file to `NAME.bak`, or if that is taken to `NAME.bak.2` and so on.

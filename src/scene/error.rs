@@ -15,6 +15,17 @@ pub enum Notice {
     Info(String),
     /// The picture may differ from what the file meant.
     Warning(String),
+    /// Something that tilefarm cannot render is left out or approximated. It flags every frame.
+    Unsupported(String),
+    /// Something that the file names is not there, and is left out. It flags every frame.
+    Missing(String),
+}
+
+impl Notice {
+    pub fn message(&self) -> &str {
+        let (Self::Info(text) | Self::Warning(text) | Self::Unsupported(text) | Self::Missing(text)) = self;
+        text
+    }
 }
 
 /// An [`Error`] with a formatted message.

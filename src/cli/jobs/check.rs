@@ -50,7 +50,7 @@ pub fn show_notices(job: &Job, scene: &StagedScene) {
     for notice in &scene.summary().notices {
         match notice {
             Notice::Info(message) => console::note(format_args!("note: {}: {message}", job.name)),
-            Notice::Warning(message) => console::warning(format_args!("{}: {message}", job.name)),
+            other => console::warning(format_args!("{}: {}", job.name, other.message())),
         }
     }
 }

@@ -49,7 +49,7 @@ impl BurnIn {
         let (list, drills) = (self.devices.unwrap_or_default(), self.inject.unwrap_or_default());
         drills.check(list.entries()).map_err(|message| Failure::new(Status::BadInput, message))?;
         let selection = list.discover(patience).map_err(|none| Failure::new(Status::NoDevice, none.message))?;
-        selection.notices.iter().for_each(console::warning);
+        selection.notices.iter().chain(&selection.note).for_each(console::warning);
         let devices = &selection.devices;
         let passed = if self.self_check {
             bench::self_check(devices).map(|checks| report(devices, &checks, json, |check| check.passed))

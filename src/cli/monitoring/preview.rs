@@ -42,6 +42,7 @@ impl Preview {
             let Some(film) = checkpoint::so_far(&node::checkpoint_spec(&job, key))? else { continue };
             let mut images = Images::encode(&target, &metadata, key.frame, key.fingerprint, key.image_version, &film);
             let result = images.write(true);
+            images.notes.iter().for_each(|note| console::note(format_args!("note: {note}")));
             images.warnings.iter().for_each(console::warning);
             result?;
             let share = film.progress(job.samples) as f64 / job.region().pixels() as f64 / f64::from(job.samples);

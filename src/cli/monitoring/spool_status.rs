@@ -19,6 +19,8 @@ pub struct Json<'a> {
     /// The number of jobs in each state.
     #[serde(flatten)]
     counts: BTreeMap<&'static str, usize>,
+    /// Jobs that have flagged frames.
+    flagged: usize,
     eta_seconds: Option<f64>,
     devices: &'a [DeviceHistory],
     jobs: Vec<JsonJob<'a>>,
@@ -30,6 +32,7 @@ struct JsonJob<'a> {
     job: String,
     state: State,
     message: Option<&'a str>,
+    frames_flagged: u64,
     holder: Option<&'a Holder>,
     #[serde(flatten)]
     counted: Option<JsonFrames>,
@@ -49,6 +52,7 @@ impl<'a> Json<'a> {
             job: job.entry.ticket.job.display().to_string(),
             state: job.entry.ticket.state,
             message: message(job),
+            frames_flagged: frames_flagged(job),
             holder: job.entry.holder.as_ref(),
             counted: job.counted().map(|status| JsonFrames {
                 frames: status.counts().into(),
@@ -61,6 +65,7 @@ impl<'a> Json<'a> {
             time: wording::now(),
             total: overview.jobs.len(),
             counts: counts(overview).into(),
+            flagged: jobs_flagged(overview),
             eta_seconds: overview.eta_seconds,
             devices: &overview.devices,
             jobs: overview.jobs.iter().map(job).collect(),
@@ -70,6 +75,15 @@ impl<'a> Json<'a> {
 
 fn counts(overview: &Overview) -> [(&'static str, usize); State::ALL.len()] {
     State::ALL.map(|state| (state.name(), overview.jobs.iter().filter(|job| job.entry.ticket.state == state).count()))
+}
+
+/// As they are now if its frames were counted, and else as its last run left them.
+fn frames_flagged(job: &JobOverview) -> u64 {
+    job.counted().map_or(job.entry.ticket.frames_flagged, |status| status.flagged().count() as u64)
+}
+
+fn jobs_flagged(overview: &Overview) -> usize {
+    overview.jobs.iter().filter(|job| frames_flagged(job) > 0).count()
 }
 
 /// Why the job failed or waits, or else why its frames could not be counted.
@@ -91,13 +105,17 @@ pub fn show(spool: &Path, overview: &Overview) {
         (false, true) => ", and no runner is at work".into(),
         (false, false) => String::new(),
     };
-    let jobs = if overview.jobs.is_empty() { "no jobs".into() } else { tally(&counts(overview)) };
+    let jobs = if overview.jobs.is_empty() {
+        "no jobs".into()
+    } else {
+        tally(&[&counts(overview)[..], &[("flagged", jobs_flagged(overview))]].concat())
+    };
     console::out(format_args!("{}: {jobs}{outlook}", spool.display()));
 
     let is_whole = |status: &JobStatus| status.frames.iter().all(|frame| frame.state == crate::farm::State::Done);
     let is_notable = |job: &&JobOverview| match job.entry.ticket.state {
         State::Running | State::Failed | State::Damaged => true,
-        State::Done => job.status.is_some() && !job.counted().is_some_and(is_whole),
+        State::Done => frames_flagged(job) > 0 || (job.status.is_some() && !job.counted().is_some_and(is_whole)),
         State::Waiting | State::Cancelled => false,
     };
     let mut notable: Vec<_> = overview.jobs.iter().filter(is_notable).collect();
@@ -106,9 +124,13 @@ pub fn show(spool: &Path, overview: &Overview) {
         let (entry, status) = (&job.entry, job.counted());
         let note = match &entry.holder {
             Some(holder) => format!("{holder}, {}", wording::eta(status.and_then(JobStatus::eta_seconds))),
-            None => message(job).unwrap_or_default().into(),
+            None => {
+                let flagged = || wording::flagged(entry.ticket.frames_flagged, &entry.ticket.flagged);
+                message(job).map(String::from).or_else(flagged).unwrap_or_default()
+            }
         };
-        let frames = status.map(|status| tally(&status.counts())).unwrap_or_default();
+        let flagged = [("flagged", frames_flagged(job) as usize)];
+        let frames = status.map(|status| tally(&[&status.counts()[..], &flagged].concat())).unwrap_or_default();
         [entry.id.clone(), entry.ticket.state.name().into(), wording::path(&entry.ticket.job), frames, note]
     };
     section(["ID", "STATE", "JOB", "FRAMES", "NOTE"], notable.into_iter().map(row));

@@ -6,17 +6,17 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::spool_status;
-use super::summary::{group_frames, run_outcome, section, show_devices};
+use super::summary::{group_flags, group_frames, run_outcome, section, show_devices};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
-use crate::cli::terminal::{console, wording};
+use crate::cli::terminal::console;
+use crate::cli::terminal::wording::{self, shortened};
 use crate::farm::spool::Spool;
 use crate::farm::{DeviceHistory, FrameStatus, JobStatus, Run, State};
 use crate::job::{Frames, Job};
-use crate::node::{self, Status};
+use crate::node::Status;
+use crate::output::Flag;
 use crate::storage::Depth;
-
-const WIDEST_LIST: usize = 72;
 
 #[derive(clap::Args)]
 pub struct StatusCommand {
@@ -46,7 +46,7 @@ impl StatusCommand {
             return Ok(Status::Done);
         }
         let job = self.overrides.load(&self.target)?;
-        let status = JobStatus::of(&job, &node::keys(&job)?, depth)?;
+        let status = JobStatus::of(&job, depth)?;
         if self.json {
             console::json(&Json::of(&job, &status))
         } else {
@@ -64,11 +64,20 @@ struct Json<'a> {
     /// The number of frames in each state.
     #[serde(flatten)]
     counts: BTreeMap<&'static str, usize>,
+    /// Frames that are flagged, whatever their state.
+    flagged: usize,
+    omissions: Vec<JsonOmission<'a>>,
     fraction: f64,
     eta_seconds: Option<f64>,
     frames: &'a [FrameStatus],
     devices: &'a [DeviceHistory],
     runs: Vec<JsonRun<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonOmission<'a> {
+    flag: Flag,
+    message: &'a str,
 }
 
 #[derive(Serialize)]
@@ -85,6 +94,8 @@ impl<'a> Json<'a> {
             time: wording::now(),
             total: status.frames.len(),
             counts: status.counts().into(),
+            flagged: status.flagged().count(),
+            omissions: status.omissions.iter().map(|(flag, message)| JsonOmission { flag: *flag, message }).collect(),
             fraction: status.fraction(),
             eta_seconds: status.eta_seconds(),
             frames: &status.frames,
@@ -104,12 +115,23 @@ fn show(job: &Job, status: &JobStatus) {
         true => String::new(),
     };
     let percent = wording::percent(status.fraction());
-    console::out(format_args!("{}: {done} of {} done, {percent}%{outlook}", job.name, wording::count(total, "frame")));
+    let flagged = match status.flagged().count() {
+        0 => String::new(),
+        count => format!(", {count} flagged"),
+    };
+    console::out(format_args!(
+        "{}: {done} of {} done, {percent}%{flagged}{outlook}",
+        job.name,
+        wording::count(total, "frame")
+    ));
     let states = State::ALL.into_iter().filter_map(|state| {
         let frames = Frames::of(status.frames_in(state).map(|frame| frame.frame))?;
         Some([state.name().into(), frames.count().to_string(), shortened(&frames)])
     });
     section(["STATE", "COUNT", "FRAMES"], states);
+    let flags = group_flags(status).into_iter();
+    section(["FRAMES", "FLAG", "WHY"], flags.map(|it| [shortened(&it.frames), it.flag.name().into(), it.why.into()]));
+
     let holds = held.iter().map(|(frame, hold)| {
         let shard = hold.shard.as_ref().map(|shard| format!(" shard {shard}")).unwrap_or_default();
         let saved = format!("{}%", wording::percent(frame.fraction));
@@ -126,13 +148,5 @@ fn show(job: &Job, status: &JobStatus) {
         let (started, outcome) = (wording::date(run.started), run_outcome(status, run));
         console::out("");
         console::out(format_args!("The latest run started {started} on {}: {outcome}", run.host));
-    }
-}
-
-fn shortened(frames: &Frames) -> String {
-    let list = frames.to_string();
-    match list.get(..WIDEST_LIST).and_then(|start| start.rsplit_once(',')) {
-        Some((start, _)) => format!("{start},..."),
-        None => list,
     }
 }

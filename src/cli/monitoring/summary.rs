@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::cli::terminal::{console, wording};
 use crate::farm::{DeviceHistory, JobStatus, Run, State};
 use crate::job::Frames;
+use crate::output::Flag;
 
 /// The table is for a glance. The JSON has everything.
 const MOST_ROWS: usize = 20;
@@ -50,6 +51,23 @@ pub fn group_frames(job: &JobStatus) -> Vec<Group<'_>> {
     groups
         .filter_map(|((state, reason), frames)| Some(Group { frames: Frames::of(frames)?, state: state.0, reason }))
         .collect()
+}
+
+/// Frames with one flag for one reason.
+pub struct FlagGroup<'a> {
+    pub frames: Frames,
+    pub flag: Flag,
+    pub why: &'a str,
+}
+
+/// One for each flag that the pixels raise, and then one for each thing that the scene leaves out.
+pub fn group_flags(job: &JobStatus) -> Vec<FlagGroup<'_>> {
+    let frames_with = |flag| Frames::of(job.flagged().filter(|it| it.flags.contains(&flag)).map(|it| it.frame));
+    let flagged: BTreeMap<_, _> = Flag::ALL.into_iter().filter_map(|flag| Some((flag, frames_with(flag)?))).collect();
+    let named = job.omissions.iter().map(|(flag, message)| (*flag, message.as_str()));
+    let others = Flag::ALL.into_iter().filter(|flag| job.omissions.iter().all(|(named, _)| named != flag));
+    let reasons = others.map(|flag| (flag, flag.meaning())).chain(named);
+    reasons.filter_map(|(flag, why)| Some(FlagGroup { frames: flagged.get(&flag)?.clone(), flag, why })).collect()
 }
 
 pub fn run_outcome(job: &JobStatus, run: &Run) -> String {

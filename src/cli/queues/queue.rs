@@ -14,7 +14,7 @@ use crate::cli::terminal::wording::{self, Line};
 use crate::farm::TimeOfDay;
 use crate::farm::spool::{Entry, Policy, Runner, Spool, State, Ticket};
 use crate::job::parse_duration;
-use crate::node::{self, Event, Failure, Status};
+use crate::node::{self, Event, Failure, FlaggedFrames, Status};
 use crate::storage::Holder;
 
 #[derive(clap::Subcommand)]
@@ -190,6 +190,8 @@ struct Listed<'a> {
     not_before: Option<u64>,
     failures: u32,
     message: Option<&'a str>,
+    frames_flagged: u64,
+    flagged: &'a [FlaggedFrames],
     holder: Option<&'a Holder>,
     log: String,
 }
@@ -207,6 +209,8 @@ fn list(spool: &Spool, json: bool) -> CommandResult {
             not_before: ticket.not_before,
             failures: ticket.failures,
             message: ticket.message.as_deref(),
+            frames_flagged: ticket.frames_flagged,
+            flagged: &ticket.flagged,
             holder: holder.as_ref(),
             log: spool.log(id).to_string_lossy().into(),
         });
@@ -221,7 +225,10 @@ fn row(Entry { id, ticket, holder }: Entry) -> [String; 5] {
     let note = match (holder, ticket.message) {
         (Some(holder), _) => holder.to_string(),
         (None, Some(message)) if ticket.not_before.is_some() => format!("will be tried again: {message}"),
-        (None, message) => message.unwrap_or_default(),
+        (None, message) => {
+            let flagged = wording::flagged(ticket.frames_flagged, &ticket.flagged);
+            message.into_iter().chain(flagged).collect::<Vec<_>>().join("; ")
+        }
     };
     [id, ticket.state.name().into(), ticket.priority.to_string(), wording::path(&ticket.job), note]
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use crate::farm::DeviceHistory;
 use crate::job::Frames;
-use crate::node::{Event, EventKind, Progress, Status};
+use crate::node::{Event, EventKind, FlaggedFrames, Progress, Status};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Line {
@@ -30,6 +30,7 @@ pub fn event(Event { job, kind, .. }: &Event) -> Option<Line> {
             samples_resumed,
             render_seconds,
             complete,
+            flags,
             ..
         } => {
             let mut text = format!("{job}: frame {frame} {}", if *complete { "done" } else { "hit its time limit" });
@@ -40,21 +41,37 @@ pub fn event(Event { job, kind, .. }: &Event) -> Option<Line> {
             if *samples_resumed > 0 {
                 text += &format!(", {}% resumed", 100 * samples_resumed / (samples_resumed + samples_rendered));
             }
+            if !flags.is_empty() {
+                text += &format!(", flagged {}", flags.join(" and "));
+            }
             if !outputs.is_empty() {
                 text += &format!(": {}", outputs.iter().map(|output| path(output)).collect::<Vec<_>>().join(", "));
             }
             Line::Info(text)
         }
+        EventKind::Note { message } => Line::Info(format!("note: {}", of_job(message))),
         EventKind::Warning { message }
+        | EventKind::FrameFlagged { message, .. }
         | EventKind::Fault { message, .. }
         | EventKind::Recovered { message, .. }
         | EventKind::Quarantined { message, .. } => Line::Warning(of_job(message)),
         EventKind::FrameFailed { message, .. } => Line::Error(of_job(message)),
-        EventKind::JobFinished { status, frames_finished, frames_skipped, frames_failed, seconds, message, .. } => {
+        EventKind::JobFinished {
+            status,
+            frames_finished,
+            frames_skipped,
+            frames_failed,
+            frames_flagged,
+            flagged: by_flag,
+            seconds,
+            message,
+            ..
+        } => {
             let counts = [(frames_finished, "rendered"), (frames_skipped, "skipped"), (frames_failed, "failed")];
             let counts = counts.iter().filter(|(frames, _)| **frames > 0);
             let tally: Vec<_> = counts.map(|(frames, fate)| format!("{} {fate}", count(**frames, "frame"))).collect();
             let tally = if tally.is_empty() { String::new() } else { format!(" ({})", tally.join(", ")) };
+            let tally = flagged(*frames_flagged, by_flag).into_iter().fold(tally, |tally, it| format!("{tally}; {it}"));
             match (status, message) {
                 (Status::Interrupted, Some(message)) => Line::Warning(of_job(message) + &tally),
                 (_, Some(message)) => Line::Error(of_job(message) + &tally),
@@ -63,6 +80,22 @@ pub fn event(Event { job, kind, .. }: &Event) -> Option<Line> {
         }
         _ => return None,
     })
+}
+
+/// Such as `4 frames flagged: black 1-3; brightness_jump 7`.
+pub fn flagged(frames: u64, by_flag: &[FlaggedFrames]) -> Option<String> {
+    let each: Vec<_> = by_flag.iter().map(|it| format!("{} {}", it.flag, shortened(&it.frames))).collect();
+    (frames > 0).then(|| format!("{} flagged: {}", count(frames, "frame"), each.join("; ")))
+}
+
+/// The start of a long list of frames.
+pub fn shortened(frames: &impl ToString) -> String {
+    const WIDEST: usize = 72;
+    let list = frames.to_string();
+    match list.get(..WIDEST).and_then(|start| start.rsplit_once(',')) {
+        Some((start, _)) => format!("{start},..."),
+        None => list,
+    }
 }
 
 /// Such as `25% (3 of 12 frames), frame 4 at 10%, 310 M samples/s, ETA 2m 05s`.

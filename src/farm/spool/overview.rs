@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use super::store::{Entry, Spool};
 use super::ticket::State;
 use crate::farm::{DeviceHistory, History, JobStatus};
-use crate::job::{Job, Overrides};
-use crate::node::{self, Failure, Log};
+use crate::job::Overrides;
+use crate::node::{Failure, Log};
 use crate::storage::Depth;
 
 /// Only the latest are examined, since counting a job's frames means loading its scene.
@@ -48,7 +48,7 @@ impl Spool {
         let (mut devices, mut durations, mut logs_read) = (Vec::new(), Vec::new(), HashSet::new());
         // One scene at a time, since each may be large.
         for (place, job) in loaded {
-            let status = is_counted(place).then(|| count_frames(job.as_ref().map_err(Failure::clone)?, depth));
+            let status = is_counted(place).then(|| JobStatus::of(job.as_ref().map_err(Failure::clone)?, depth));
             // A manifest that was queued twice has one log.
             if let Some(job) = job.ok().filter(|job| logs_read.insert(job.outputs[0].pattern())) {
                 let history = History::of(&Log::read(&job).unwrap_or_default());
@@ -72,10 +72,6 @@ impl JobOverview {
     pub fn counted(&self) -> Option<&JobStatus> {
         self.status.as_ref()?.as_ref().ok()
     }
-}
-
-fn count_frames(job: &Job, depth: Depth) -> Result<JobStatus, Failure> {
-    Ok(JobStatus::of(job, &node::keys(job)?, depth)?)
 }
 
 /// The indices of the `count` jobs that reached this state last.

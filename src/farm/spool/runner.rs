@@ -219,11 +219,20 @@ impl Runner<'_> {
             Err(failure) => {
                 self.report(&Event::refusal(&ticket.job.display().to_string(), failure), &log);
                 let (status, message) = (failure.status, Some(failure.message.clone()));
-                Outcome { status, message, frames_finished: 0, frames_skipped: 0, frames_failed: 0 }
+                Outcome {
+                    status,
+                    message,
+                    frames_finished: 0,
+                    frames_skipped: 0,
+                    frames_failed: 0,
+                    frames_flagged: 0,
+                    flagged: Vec::new(),
+                }
             }
         };
         let mut status = outcome.status;
-        let mut settled = ticket.clone();
+        let mut settled =
+            Ticket { frames_flagged: outcome.frames_flagged, flagged: outcome.flagged.clone(), ..ticket.clone() };
         if status == Status::BadInput && !is_refused && self.fails_only_with_our_overrides(&ticket) {
             let why = outcome.message.as_deref().unwrap_or_default();
             (settled.state, settled.message) =
@@ -323,6 +332,8 @@ impl Runner<'_> {
             ("TILEFARM_MESSAGE", outcome.message.as_deref().unwrap_or_default().replace('\0', " ").into()),
             ("TILEFARM_FRAMES_DONE", number(outcome.frames_finished + outcome.frames_skipped)),
             ("TILEFARM_FRAMES_FAILED", number(outcome.frames_failed)),
+            ("TILEFARM_FRAMES_FLAGGED", number(outcome.frames_flagged)),
+            ("TILEFARM_FLAGS", outcome.flagged.iter().map(|it| &*it.flag).collect::<Vec<_>>().join(" ").into()),
             ("TILEFARM_OUTPUT", first_output.map(|output| output.pattern()).unwrap_or_default().into()),
             ("TILEFARM_LOG", self.spool.log(id).into()),
         ];

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inbox::FileVersion;
 use crate::job::{Job, Override, Overrides};
-use crate::node::{self, Failure, Status};
+use crate::node::{self, Failure, FlaggedFrames, Status};
 
 const VERSION: u32 = 1;
 
@@ -76,6 +76,15 @@ pub struct Ticket {
     /// Since it last saved anything: the runners that died with it, and those that had no device for it.
     pub(super) deaths: u32,
     pub(super) refusals: u32,
+    /// As its last run left them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub frames_flagged: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flagged: Vec<FlaggedFrames>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 pub(super) fn now() -> u64 {

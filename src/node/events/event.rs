@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use crate::node::outcome::{Failure, Status};
+use crate::node::outcome::{Failure, FlaggedFrames, Status};
 
 /// Something that happened in a job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,8 @@ impl Event {
             frames_finished: 0,
             frames_skipped: 0,
             frames_failed: 0,
+            frames_flagged: 0,
+            flagged: Vec::new(),
             seconds: 0.0,
             message: Some(failure.message.clone()),
             devices: Vec::new(),
@@ -55,7 +57,13 @@ pub enum EventKind {
     FrameStarted { frame: u32, samples: u64, samples_resumed: u64 },
     /// A frame needs no work.
     #[non_exhaustive]
-    FrameSkipped { frame: u32, reason: String },
+    FrameSkipped {
+        frame: u32,
+        reason: String,
+        /// As in `FrameFinished`.
+        #[serde(default)]
+        flags: Vec<String>,
+    },
     /// Sent about four times a second, also while nothing advances. It is not kept in the log.
     Progress(Progress),
     /// A frame's sums are safe on disk, `samples` of them.
@@ -64,6 +72,9 @@ pub enum EventKind {
     /// Something that a person should know.
     #[non_exhaustive]
     Warning { message: String },
+    /// A choice that was made for the user, or a hint. Nothing is wrong.
+    #[non_exhaustive]
+    Note { message: String },
     /// A device failed. `kind` is a name that `--inject` takes, `crash` or `other`, and `code` is CUDA's.
     #[non_exhaustive]
     Fault {
@@ -104,7 +115,14 @@ pub enum EventKind {
         complete: bool,
         /// Who rendered `samples_rendered`.
         devices: Vec<DeviceShare>,
+        /// Why a person should look at it: `black`, `transparent`, `blown_out`, `dropped_samples`, `unsupported`,
+        /// `missing_asset` or `brightness_jump`.
+        #[serde(default)]
+        flags: Vec<String>,
     },
+    /// A frame on disk has a flag that only its neighbours could show. It may be another run's frame.
+    #[non_exhaustive]
+    FrameFlagged { frame: u32, flag: String, message: String },
     /// A frame cannot be rendered or written. The others go on.
     #[non_exhaustive]
     FrameFailed { frame: u32, message: String },
@@ -115,6 +133,11 @@ pub enum EventKind {
         frames_finished: u64,
         frames_skipped: u64,
         frames_failed: u64,
+        /// Those that are in `flagged`, each counted once.
+        #[serde(default)]
+        frames_flagged: u64,
+        #[serde(default)]
+        flagged: Vec<FlaggedFrames>,
         seconds: f64,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         message: Option<String>,
@@ -122,6 +145,13 @@ pub enum EventKind {
         #[serde(default)]
         devices: Vec<DeviceUse>,
     },
+}
+
+impl EventKind {
+    /// Its flags are added on its way to the caller.
+    pub(crate) fn skipped(frame: u32, reason: String) -> Self {
+        Self::FrameSkipped { frame, reason, flags: Vec::new() }
+    }
 }
 
 /// JSON has no way to hold a name that is not UTF-8, and such a name must not cost the event.

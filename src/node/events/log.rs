@@ -40,7 +40,7 @@ impl Log {
     fn record(&mut self, event: &Event) -> Option<String> {
         let is_activity = match &event.kind {
             EventKind::Progress(_) | EventKind::FrameSkipped { .. } => return None,
-            EventKind::JobStarted { .. } | EventKind::Warning { .. } => false,
+            EventKind::JobStarted { .. } | EventKind::Warning { .. } | EventKind::Note { .. } => false,
             EventKind::JobFinished { status, .. } => *status == Status::NoDevice,
             _ => true,
         };

@@ -102,6 +102,7 @@ impl Finisher<'_> {
             render_seconds: time.as_secs_f64(),
             complete,
             devices,
+            flags: Vec::new(),
         });
         Ok(Ending::Reported)
     }
@@ -143,6 +144,7 @@ impl Finisher<'_> {
         // The sums may still fit, or have a disk of their own, and then even a kill in the outage costs nothing.
         let mut save = || self.origin == Origin::Merge || self.checkpoint.save(self.film, None).is_ok();
         let written = scope.ride_out(|| images.write(scope.options.restart).inspect_err(|_| saved = save()));
+        images.notes.drain(..).for_each(|message| scope.emit(EventKind::Note { message }));
         images.warnings.drain(..).for_each(|warning| scope.warn(warning));
         let Err(error) = written else { return Ok(None) };
         let note = if saved { "; its samples are saved, so the next run only writes it" } else { "" };

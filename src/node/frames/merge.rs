@@ -11,7 +11,9 @@ use super::source::Source;
 use super::visit::{self, FinishedFrames, Visitor};
 use crate::checkpoint::{self, Checkpoint, Claim, Key, Merged, ShardError};
 use crate::job::Job;
+use crate::node::events::flagger::Flagger;
 use crate::node::events::log::Log;
+use crate::node::events::review::Review;
 use crate::node::workers::health;
 use crate::node::{Event, EventKind, Failure, Options, Status, Stop};
 use crate::output;
@@ -24,6 +26,12 @@ pub fn keys(job: &Job) -> Result<Vec<Key>, Failure> {
     job.frames.iter().map(|frame| source.key(frame, None)).collect()
 }
 
+/// With what tells those frames' flags.
+pub fn keys_and_review(job: &Job) -> Result<(Vec<Key>, Review), Failure> {
+    let source = Source::load(Arc::new(job.clone()))?;
+    Ok((job.frames.iter().map(|frame| source.key(frame, None)).collect::<Result<_, _>>()?, source.review(false)))
+}
+
 /// With what writing those frames needs of the scene.
 pub fn keys_and_metadata(job: &Job) -> Result<Vec<(Key, FrameMetadata)>, Failure> {
     let source = Source::load(Arc::new(job.clone()))?;
@@ -33,7 +41,9 @@ pub fn keys_and_metadata(job: &Job) -> Result<Vec<(Key, FrameMetadata)>, Failure
 /// Writes each frame that has a full set of shards, with the events of a run.
 pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut(&Event)) -> Status {
     let started = Instant::now();
-    let events = RefCell::new(Events { job, log: Log::new(job), on_event, finished: 0, skipped: 0, failed: 0 });
+    let (flagger, review) = Flagger::new();
+    let events =
+        RefCell::new(Events { job, flagger, log: Log::new(job), on_event, finished: 0, skipped: 0, failed: 0 });
     let scope = JobScope { job, options, stop, winding_up: stop, events: &events };
     scope.emit(EventKind::JobStarted {
         frames: job.frames.count() as u64,
@@ -43,6 +53,8 @@ pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut
         pid: std::process::id(),
     });
     let visited = Source::load(Arc::new(job.clone())).and_then(|source| {
+        review.send(source.review(options.keep_finished)).ok();
+        source.notices().into_iter().for_each(|notice| scope.emit(notice));
         output::sweep_folders(job, job.frames.iter());
         visit::visit_all(job, &mut Merger { scope, source, finished: FinishedFrames::new(Origin::Merge) })
     });
@@ -56,6 +68,8 @@ pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut
         frames_finished: finished,
         frames_skipped: skipped,
         frames_failed: failed,
+        frames_flagged: 0,
+        flagged: Vec::new(),
         seconds: started.elapsed().as_secs_f64(),
         message: failure.map(|failure| failure.message),
         devices: Vec::new(),
@@ -96,7 +110,7 @@ impl Visitor for Merger<'_> {
             return Err(stopped());
         }
         if let Some(reason) = self.finished.reason_to_skip(scope, &self.source, key) {
-            scope.emit(EventKind::FrameSkipped { frame, reason });
+            scope.emit(EventKind::skipped(frame, reason));
             return Ok(None);
         }
         match scope.ride_out(|| Checkpoint::claim(&checkpoint_spec(scope.job, key)))? {
@@ -116,7 +130,7 @@ impl Merger<'_> {
             Err(incomplete) => {
                 // Another merge may have finished the frame, and removed its shards, before we claimed it.
                 scope.emit(match self.finished.reason_to_skip(scope, &self.source, key) {
-                    Some(reason) => EventKind::FrameSkipped { frame, reason },
+                    Some(reason) => EventKind::skipped(frame, reason),
                     None => EventKind::FrameFailed { frame, message: format!("frame {frame}: {incomplete}") },
                 });
                 return Ok(());
@@ -137,6 +151,7 @@ impl Merger<'_> {
 /// Logs a merge's events, hands them on, and counts its frames.
 struct Events<'a> {
     job: &'a Job,
+    flagger: Flagger,
     log: Log,
     on_event: &'a mut dyn FnMut(&Event),
     finished: u64,
@@ -153,6 +168,8 @@ impl Emit for RefCell<Events<'_>> {
             EventKind::FrameFailed { .. } => events.failed += 1,
             _ => {}
         }
-        events.log.pass_on(&Event::now(&events.job.name, kind), events.on_event);
+        for event in events.flagger.flag(Event::now(&events.job.name, kind)) {
+            events.log.pass_on(&event, events.on_event);
+        }
     }
 }

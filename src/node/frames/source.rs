@@ -10,14 +10,15 @@ use crate::checkpoint::Key;
 use crate::film::{Block, ImageVersion, Shard};
 use crate::identity::{self, Fingerprinter};
 use crate::job::{self, Job, Overrides};
-use crate::node::{Failure, Status};
+use crate::node::events::review::Review;
+use crate::node::{EventKind, Failure, Status};
 use crate::pack::{Pack, PackError, Packer};
 use crate::scene::{self, FrameMetadata, Notice, StagedScene};
 
 pub struct Source {
     job: Arc<Job>,
     scene: Arc<StagedScene>,
-    fingerprinter: Fingerprinter,
+    fingerprinter: Arc<Fingerprinter>,
     image_version: ImageVersion,
     /// Made for the first frame that needs rendering, so a finished job builds no BVH.
     packer: Option<Packer>,
@@ -26,12 +27,21 @@ pub struct Source {
 impl Source {
     pub fn load(job: Arc<Job>) -> Result<Self, Failure> {
         let scene = Arc::new(job.load_scene().map_err(bad_scene)?);
-        let fingerprinter = Fingerprinter::new(Arc::clone(&job), Arc::clone(&scene));
+        let fingerprinter = Arc::new(Fingerprinter::new(Arc::clone(&job), Arc::clone(&scene)));
         Ok(Self { image_version: identity::image_version(&job, &scene), fingerprinter, job, scene, packer: None })
     }
 
-    pub fn notices(&self) -> Vec<String> {
-        self.scene.summary().notices.iter().map(|(Notice::Info(text) | Notice::Warning(text))| text.clone()).collect()
+    pub fn notices(&self) -> Vec<EventKind> {
+        let event = |notice: &Notice| match notice {
+            Notice::Info(message) => EventKind::Note { message: message.clone() },
+            other => EventKind::Warning { message: other.message().into() },
+        };
+        self.scene.summary().notices.iter().map(event).collect()
+    }
+
+    /// With `keeps_stale`, whole frames of another scene count too, as they do for `--keep-finished`.
+    pub fn review(&self, keeps_stale: bool) -> Review {
+        Review::new(Arc::clone(&self.job), Arc::clone(&self.fingerprinter), &self.scene.summary().notices, keeps_stale)
     }
 
     pub fn metadata(&self, frame: u32) -> Result<FrameMetadata, Failure> {

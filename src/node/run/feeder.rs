@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::Receiver;
+use crossbeam_channel::{Receiver, Sender};
 
 use super::context::{PreparedFrame, Request, RunContext, RunMessage};
 use crate::checkpoint::{Checkpoint, Claim, Key};
 use crate::film::{Film, Grid, PATCH_SIDE, Patches, Rect, Region, Resolution, SampleRange};
 use crate::job::Job;
+use crate::node::events::review::Review;
 use crate::node::frames::adaptive::ConvergenceTest;
 use crate::node::frames::finish::Origin;
 use crate::node::frames::plan;
@@ -40,8 +41,11 @@ struct Feeder {
 }
 
 /// The body of the thread. It ends early if `permits` is dropped.
-pub fn feed(context: RunContext, permits: Receiver<()>) {
+pub fn feed(context: RunContext, permits: Receiver<()>, review: &Sender<Review>) {
     let ended = plan::source_for(Arc::clone(&context.job), &context.options).and_then(|source| {
+        if context.options.only_sample.is_none() {
+            review.send(source.review(context.options.keep_finished)).ok();
+        }
         let finished = FinishedFrames::new(Origin::Render);
         Feeder { context: context.clone(), source, finished, permits, permitted: false, folders_checked: false }.run()
     });
@@ -52,7 +56,7 @@ impl Visitor for Feeder {
     fn visit(&mut self, frame: u32) -> Result<Option<Holder>, Failure> {
         let message = match self.prepare(frame) {
             Ok(Visit::Held(holder)) => return Ok(Some(holder)),
-            Ok(Visit::Skipped(reason)) => RunMessage::Event(EventKind::FrameSkipped { frame, reason }),
+            Ok(Visit::Skipped(reason)) => RunMessage::Event(EventKind::skipped(frame, reason)),
             Ok(Visit::Prepared(prepared)) => {
                 self.permitted = false;
                 RunMessage::Prepared(prepared)
@@ -73,7 +77,7 @@ impl Visitor for Feeder {
 impl Feeder {
     fn run(&mut self) -> Result<(), Failure> {
         let job = Arc::clone(&self.context.job);
-        self.source.notices().into_iter().for_each(|notice| self.context.scope().warn(notice));
+        self.source.notices().into_iter().for_each(|notice| self.context.scope().emit(notice));
         for (x, y) in self.context.options.inject.poisons() {
             if let Some(bounds) = outside(&job, x, y) {
                 self.context.scope().warn(format!("poison={x}:{y} lies outside {bounds}, so it stages no fault"));

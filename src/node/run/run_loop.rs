@@ -16,6 +16,7 @@ use super::writer::{self, WriterCommand};
 use crate::device::Fault;
 use crate::identity::CLASS;
 use crate::job::Job;
+use crate::node::events::review::Review;
 use crate::node::events::wording;
 use crate::node::frames::finish::Rendering;
 use crate::node::schedule::{Command, FrameKey, FrameSummary, Order, Report, WorkerId};
@@ -71,6 +72,7 @@ impl<'a> Run<'a> {
         overrides: &'a [String],
         stop: &Stop,
         events: Sender<Event>,
+        review: Sender<Review>,
     ) -> Self {
         let alive = pool.begin_job();
         let ((sender, messages), (permits, permitted)) =
@@ -87,7 +89,7 @@ impl<'a> Run<'a> {
         let stats = RunStats::new(pool.now(), frames, job.region().pixels() * u64::from(samples), options.time_limit);
         let (for_feeder, feeder_alive) = (context.clone(), Arc::clone(&alive));
         threads::spawn("feeder", move || {
-            feeder::feed(for_feeder, permitted);
+            feeder::feed(for_feeder, permitted, &review);
             drop(feeder_alive);
         });
         let mut run = Self {
@@ -161,8 +163,8 @@ impl<'a> Run<'a> {
             recv(self.pool.reports) -> report => report.into_iter().for_each(|(worker, report)| self.on_report(worker, report)),
             recv(self.messages) -> message => message.into_iter().for_each(|it| self.on_message(it)),
             recv(self.pool.found) -> found => {
-                let notices = found.map(|found| self.pool.add_devices(found)).unwrap_or_default();
-                notices.into_iter().for_each(|message| self.emit(EventKind::Warning { message }));
+                let events = found.map(|found| self.pool.add_devices(found)).unwrap_or_default();
+                events.into_iter().for_each(|event| self.emit(event));
             }
             default(timeout) => {}
         }
@@ -335,7 +337,7 @@ impl<'a> Run<'a> {
         if let Some(sample) = self.context.options.only_sample {
             let reason = format!("sample {sample} rendered without a fault, and nothing was written");
             self.emit(EventKind::Warning { message: format!("frame {}: {reason}", self.frames[&key].number) });
-            self.emit(EventKind::FrameSkipped { frame: self.frames[&key].number, reason });
+            self.emit(EventKind::skipped(self.frames[&key].number, reason));
         }
         let share = |(worker, samples): (WorkerId, u64)| DeviceShare {
             device: self.pool.devices[worker].label.clone(),

@@ -141,7 +141,15 @@ impl RunStats {
         let devices = pool.devices.iter().zip(&self.usage).enumerate().map(device).collect();
         let (status, message) = self.failure.map_or((Status::Done, None), |it| (it.status, Some(it.message)));
         let (frames_finished, frames_skipped, frames_failed) = (self.finished, self.skipped, self.failed);
-        let outcome = Outcome { status, message: message.clone(), frames_finished, frames_skipped, frames_failed };
+        let outcome = Outcome {
+            status,
+            message: message.clone(),
+            frames_finished,
+            frames_skipped,
+            frames_failed,
+            frames_flagged: 0,
+            flagged: Vec::new(),
+        };
         let seconds = (pool.now() - self.started).as_secs_f64();
         (
             EventKind::JobFinished {
@@ -149,6 +157,8 @@ impl RunStats {
                 frames_finished,
                 frames_skipped,
                 frames_failed,
+                frames_flagged: 0,
+                flagged: Vec::new(),
                 seconds,
                 message,
                 devices,

@@ -10,7 +10,7 @@ use super::driver::{self, DriverShared, EXIT_GRACE, Message, RenderTarget};
 use super::health;
 use crate::device::{Device, DeviceList, NoDevice, Selection};
 use crate::node::schedule::{Command, FrameKey, Policy, Report, Scheduler, WorkerId};
-use crate::node::{Options, threads};
+use crate::node::{EventKind, Options, threads};
 
 /// NVIDIA's driver, if merely slow to start, may take this long to list its cards, whatever `--hang-timeout` says.
 const LEAST_LISTING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -93,8 +93,8 @@ impl WorkerPool {
     }
 
     /// Takes on the devices that a search found, and gives what the user should be told.
-    pub fn add_devices(&mut self, found: Found) -> Vec<String> {
-        let Selection { devices, pool_limit, mut notices } = match found {
+    pub fn add_devices(&mut self, found: Found) -> Vec<EventKind> {
+        let Selection { devices, pool_limit, mut notices, note } = match found {
             Ok(selection) => selection,
             Err(none) => {
                 self.missing = Some(none.message);
@@ -114,7 +114,8 @@ impl WorkerPool {
             self.drivers.extend(self.shared.clone().map(|shared| driver::spawn(id, device.clone(), shared)));
         }
         self.devices = devices;
-        notices
+        let warnings = notices.into_iter().map(|message| EventKind::Warning { message });
+        warnings.chain(note.map(|message| EventKind::Note { message })).collect()
     }
 
     pub fn send(&self, worker: WorkerId, command: Command, target: Option<RenderTarget>) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, EulerRot, Quat};
 
+use crate::scene::Notice;
 use crate::scene::error::Result;
 use crate::scene::graph::Graph;
 use crate::scene::import::{self, Library};
@@ -33,7 +34,7 @@ pub fn import_all(settings: &Settings) -> Result<(Library, Vec<PlacedAsset>, Vec
             (Arc::clone(&assets[first].graph), AssetInputs::CopyOf(first))
         };
         if graph.parts.is_empty() && graph.light_nodes.is_empty() && graph.cameras.is_empty() {
-            library.warn(&file.path, "it has nothing to draw");
+            library.report(Notice::Warning, &file.path, "it has nothing to draw");
         }
         assets.push(PlacedAsset { graph, transform: transform_of(file) });
         inputs.push(input);

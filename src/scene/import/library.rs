@@ -54,8 +54,9 @@ impl Library {
         }
     }
 
-    pub fn warn(&mut self, file: &Path, message: impl std::fmt::Display) {
-        self.notify(Notice::Warning(format!("{}: {message}", file.display())));
+    /// `kind` is a variant of [`Notice`].
+    pub fn report(&mut self, kind: fn(String) -> Notice, file: &Path, message: impl std::fmt::Display) {
+        self.notify(kind(format!("{}: {message}", file.display())));
     }
 
     /// `None` if cleaning left nothing of it. `place` says where in `file` it is from.
@@ -63,7 +64,11 @@ impl Library {
         let Cleaned { surface, out_of_range } = cleaned;
         if out_of_range > 0 {
             let why = format!("a corner is not a number or is beyond {MAX_COORDINATE:e}");
-            self.warn(file, format_args!("{place}: left out {out_of_range} of its triangles, because {why}"));
+            self.report(
+                Notice::Unsupported,
+                file,
+                format_args!("{place}: left out {out_of_range} of its triangles, because {why}"),
+            );
         }
         check_triangles(self.triangles + surface.mesh.triangles.len())?;
         let Surface { mesh, rig } = surface;

@@ -64,7 +64,7 @@ impl StagedScene {
         {
             summary.dependencies.insert(place, file.clone());
         }
-        summary.notices.extend(notices(&settings, &summary).map(|text| Notice::Info(text.into())));
+        summary.notices.extend(notices(&settings, &summary));
 
         let camera = camera::fixed(&settings, own)?;
         let focused = |lens: &DepthOfField| camera::focus(lens, &settings.camera, own).map(|at| (lens.clone(), at));
@@ -182,7 +182,7 @@ impl StagedScene {
 }
 
 /// The choices that staging makes for the user, and its limits.
-fn notices(settings: &Settings, summary: &Summary) -> impl Iterator<Item = &'static str> + use<> {
+fn notices(settings: &Settings, summary: &Summary) -> impl Iterator<Item = Notice> + use<> {
     let is_staged = settings.camera != CameraSetting::Auto || !settings.shot.lights.is_empty();
     let is_bare = !is_staged && summary.cameras.is_empty() && summary.names.lights.is_empty();
     let lighting = if settings.environment.is_some() || summary.has_environment {
@@ -194,5 +194,5 @@ fn notices(settings: &Settings, summary: &Summary) -> impl Iterator<Item = &'sta
     };
     let blur = (settings.motion_blur.is_some() && summary.deforms)
         .then_some("motion blur leaves skins and morph targets sharp: such a mesh blurs only as it moves whole");
-    lighting.into_iter().chain(blur)
+    lighting.map(|text| Notice::Info(text.into())).into_iter().chain(blur.map(|text| Notice::Unsupported(text.into())))
 }

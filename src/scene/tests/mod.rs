@@ -216,12 +216,7 @@ fn triangles(scene: &StagedScene, seconds: f64) -> Vec<[[f32; 3]; 3]> {
 }
 
 fn warnings(scene: &StagedScene) -> Vec<&str> {
-    scene
-        .summary()
-        .notices
-        .iter()
-        .filter_map(|notice| if let Notice::Warning(text) = notice { Some(&**text) } else { None })
-        .collect()
+    scene.summary().notices.iter().filter(|notice| !matches!(notice, Notice::Info(_))).map(Notice::message).collect()
 }
 
 #[track_caller]

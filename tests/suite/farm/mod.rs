@@ -1,5 +1,6 @@
 //! Many jobs and many machines.
 
+mod flags;
 mod monitoring;
 mod openjd;
 mod shards;

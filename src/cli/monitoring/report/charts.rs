@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use maud::{Markup, html};
 
 use crate::cli::terminal::wording;
-use crate::farm::{History, Incident, JobStatus, Run};
+use crate::farm::{FrameStatus, History, Incident, JobStatus, Run};
+use crate::output::Flag;
 
 const MOST_BARS: usize = 250;
 /// Incidents of one lane that are closer than this share of the timeline are drawn once.
@@ -19,16 +20,25 @@ fn frame_span(first: u32, last: u32) -> String {
     if first == last { format!("Frame {first}") } else { format!("Frames {first} to {last}") }
 }
 
+/// The class that colours a frame's marks.
+pub fn colour(frame: &FrameStatus) -> &'static str {
+    if frame.flags.is_empty() { frame.state.name() } else { "flagged" }
+}
+
+pub fn flag_words(flag: Flag) -> String {
+    flag.name().replace('_', " ")
+}
+
 /// A band with every frame's state.
 pub fn states(status: &JobStatus) -> Markup {
     let share = |frames: usize| percent(frames as f64 / status.frames.len() as f64);
-    let spans = status.frames.chunk_by(|a, b| a.state == b.state);
+    let spans = status.frames.chunk_by(|a, b| (a.state, &a.flags) == (b.state, &b.flags));
     let placed = spans.scan(0, |before, span| Some((std::mem::replace(before, *before + span.len()), span)));
     html! {
         svg.states role="img" aria-label="The state of each frame" {
             @for (before, span) in placed {
-                rect.(span[0].state.name()) x=(share(before)) width=(share(span.len())) height="100%" {
-                    title { (frame_span(span[0].frame, span[span.len() - 1].frame)) ": " (span[0].state.name()) }
+                rect.(colour(&span[0])) x=(share(before)) width=(share(span.len())) height="100%" {
+                    title { (frame_span(span[0].frame, span[span.len() - 1].frame)) ": " (span[0].state.name()) @for flag in &span[0].flags { ", " (flag_words(*flag)) } }
                 }
             }
         }
@@ -57,7 +67,7 @@ pub fn times(status: &JobStatus) -> Markup {
             svg.bars role="img" aria-label="Time per frame" {
                 @for y in ["0", "50%", "100%"] { line x1="0" x2="100%" y1=(y) y2=(y) {} }
                 @for (place, (frame, seconds)) in bars.iter().enumerate() {
-                    rect.(frame.state.name()) x=(percent((place as f64 + 0.5) * slot - width / 2.0)) width=(percent(width))
+                    rect.(colour(frame)) x=(percent((place as f64 + 0.5) * slot - width / 2.0)) width=(percent(width))
                         y=(percent(1.0 - seconds / longest)) height=(percent(seconds / longest)) {
                         title { "Frame " (frame.frame) ": " (wording::time(*seconds)) }
                     }

@@ -10,7 +10,7 @@ use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
 use crate::cli::terminal::{console, wording};
 use crate::farm::JobStatus;
-use crate::node::{self, Failure, Status};
+use crate::node::{Failure, Status};
 use crate::storage::{self, Depth};
 
 #[derive(clap::Args)]
@@ -42,9 +42,8 @@ impl Report {
                 job.outputs[0].folder().join(job.source.with_extension("report.html").file_name().unwrap_or_default())
             }
         };
-        let keys = node::keys(&job)?;
-        let status = JobStatus::of(&job, &keys, Depth::Quick)?;
-        let page = page::page(&job, &status, &thumbnails::thumbnails(&job, &keys, &status));
+        let status = JobStatus::of(&job, Depth::Quick)?;
+        let page = page::page(&job, &status, &thumbnails::thumbnails(&job, &status));
         storage::write(&path, &[page.into_string()])?;
         console::out(wording::path(&path));
         Ok(Status::Done)

@@ -2,9 +2,9 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::charts;
+use super::charts::{self, flag_words};
 use super::thumbnails::Thumbnail;
-use crate::cli::monitoring::summary::{group_frames, run_outcome};
+use crate::cli::monitoring::summary::{group_flags, group_frames, run_outcome};
 use crate::cli::terminal::wording;
 use crate::farm::{History, JobStatus, State};
 use crate::job::Job;
@@ -14,7 +14,7 @@ const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inlin
 const MOST_ROWS: usize = 200;
 
 pub fn page(job: &Job, status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
-    let history = &status.history;
+    let (history, flagged) = (&status.history, status.flagged().count());
     let (width, height) = (job.resolution.width, job.resolution.height);
     html! {
         (DOCTYPE)
@@ -23,7 +23,7 @@ pub fn page(job: &Job, status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
                 meta charset="utf-8";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (job.name) " · tilefarm" }
+                title { (job.name) @if flagged > 0 { " · " (flagged) " flagged" } " · tilefarm" }
                 link rel="icon" href="data:,";
                 style { (PreEscaped(include_str!("page.css"))) }
             }
@@ -34,6 +34,7 @@ pub fn page(job: &Job, status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
                         (wording::count(status.frames.len() as u64, "frame")) " at " (width) " × " (height) ", "
                         (wording::count(job.samples.into(), "sample")) " · as of " (wording::date(wording::now()))
                     }
+                    (flags(status))
                 }
                 (summary(status))
                 (flip_book(job, thumbnails))
@@ -49,6 +50,22 @@ pub fn page(job: &Job, status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
                 }
                 footer.dim { "tilefarm " (env!("CARGO_PKG_VERSION")) }
                 script { (PreEscaped(include_str!("page.js"))) }
+            }
+        }
+    }
+}
+
+fn flags(status: &JobStatus) -> Markup {
+    let count = status.flagged().count() as u64;
+    html! {
+        @if count > 0 {
+            #flags.flagged role="alert" {
+                h2 { (wording::count(count, "frame")) " flagged" }
+                (table(&[], group_flags(status).into_iter().map(|group| html! {
+                    td.number { span.tag { (flag_words(group.flag)) } }
+                    td { (if group.frames.count() == 1 { "Frame " } else { "Frames " }) (wording::shortened(&group.frames)) }
+                    td { (group.why) }
+                })))
             }
         }
     }
@@ -75,9 +92,9 @@ fn summary(status: &JobStatus) -> Markup {
             }
             (charts::states(status))
             ul.legend {
-                @for state in State::ALL {
-                    @let count = status.frames_in(state).count();
-                    @if count > 0 { li.(state.name()) { (count) " " (state.name()) } }
+                @for colour in State::ALL.map(State::name).into_iter().chain(["flagged"]) {
+                    @let count = status.frames.iter().filter(|frame| charts::colour(frame) == colour).count();
+                    @if count > 0 { li.(colour) { (count) " " (colour) } }
                 }
             }
         }
@@ -103,7 +120,7 @@ fn flip_book(job: &Job, thumbnails: &[Thumbnail]) -> Markup {
 
 fn troubles(status: &JobStatus) -> Markup {
     let groups: Vec<_> = group_frames(status).into_iter().filter(|group| group.reason.is_some()).collect();
-    let warnings = &status.history.warnings;
+    let History { warnings, notes, .. } = &status.history;
     html! {
         @if !groups.is_empty() {
             section #troubles {
@@ -115,10 +132,12 @@ fn troubles(status: &JobStatus) -> Markup {
                 })))
             }
         }
-        @if !warnings.is_empty() {
-            details #warnings {
-                summary { (wording::count(warnings.len() as u64, "warning")) }
-                (table(&[], warnings.iter().map(|warning| html! { td { (warning) } })))
+        @for (noun, messages) in [("warning", warnings), ("note", notes)] {
+            @if !messages.is_empty() {
+                details id={ (noun) "s" } {
+                    summary { (wording::count(messages.len() as u64, noun)) }
+                    (table(&[], messages.iter().map(|message| html! { td { (message) } })))
+                }
             }
         }
     }
@@ -129,7 +148,7 @@ fn contact_sheet(status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
         section #sheet {
             h2 { "Frames" }
             @if thumbnails.len() < status.frames.len() {
-                p.dim { (thumbnails.len()) " of " (status.frames.len()) ", evenly spaced." }
+                p.dim { (thumbnails.len()) " of " (status.frames.len()) ": flagged ones, and others evenly spaced." }
             }
             .sheet {
                 @for Thumbnail { status: frame, picture } in thumbnails {
@@ -142,6 +161,7 @@ fn contact_sheet(status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
                         figcaption {
                             span { (frame.frame) }
                             @match frame.state {
+                                _ if !frame.flags.is_empty() => span.tag.flagged { (flag_words(frame.flags[0])) },
                                 State::Done => span.dim { @if seconds > 0.0 { (wording::time(seconds)) } },
                                 State::Partial => span.tag.partial { (wording::percent(frame.fraction)) "%" },
                                 state => span.tag.(state.name()) { (state.name()) },

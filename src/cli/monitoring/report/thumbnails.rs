@@ -1,5 +1,7 @@
 //! The pictures of the report's contact sheet.
 
+use std::collections::BTreeSet;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rayon::prelude::*;
 
@@ -11,6 +13,8 @@ use crate::output::{Picture, thumbnail};
 
 /// A longer job shows evenly spaced frames, which keeps the page to about 10 MB.
 const MOST_PICTURES: usize = 240;
+/// Shown beside those.
+const MOST_FLAGGED: usize = 60;
 
 /// A frame on the contact sheet.
 pub struct Thumbnail<'a> {
@@ -19,13 +23,17 @@ pub struct Thumbnail<'a> {
     pub picture: Option<String>,
 }
 
-pub fn thumbnails<'a>(job: &Job, keys: &[Key], status: &'a JobStatus) -> Vec<Thumbnail<'a>> {
+pub fn thumbnails<'a>(job: &Job, status: &'a JobStatus) -> Vec<Thumbnail<'a>> {
+    let keys = &status.keys;
     let side = match keys.len() {
         0..=12 => 1280,
         13..=72 => 960,
         _ => 560,
     };
-    let shown = keys.par_iter().zip(&status.frames).step_by(keys.len().div_ceil(MOST_PICTURES));
+    let flagged: Vec<_> = (0..keys.len()).filter(|&place| !status.frames[place].flags.is_empty()).collect();
+    let flagged = flagged.iter().copied().step_by(flagged.len().div_ceil(MOST_FLAGGED).max(1));
+    let places: BTreeSet<_> = (0..keys.len()).step_by(keys.len().div_ceil(MOST_PICTURES)).chain(flagged).collect();
+    let shown = places.into_par_iter().map(|place| (&keys[place], &status.frames[place]));
     let entry = |(&key, status): (&Key, &'a FrameStatus)| {
         let so_far = || {
             thumbnail::of_picture(job, &Picture::of(&checkpoint::so_far(&checkpoint_spec(job, key)).ok()??, job), side)

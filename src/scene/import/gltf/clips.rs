@@ -53,7 +53,11 @@ pub fn add(
             let place = || format!("animations[{index}].channels[{number}]");
             let Some(pointer) = pointer(channel) else { continue };
             let Some(targets) = targets(file, &pointer, materials, graph).at(place)? else {
-                library.warn(file.path, format_args!("{pointer} cannot be animated, and stands still"));
+                library.report(
+                    Notice::Unsupported,
+                    file.path,
+                    format_args!("{pointer} cannot be animated, and stands still"),
+                );
                 continue;
             };
             for (target, width) in targets {

@@ -103,7 +103,11 @@ impl Materials {
         let declared = element(&file.document.textures, "textures", index)?;
         let place = || format!("textures[{}]", index.0);
         let Some(image) = declared.source.or(declared.extensions.webp.as_ref().map(|webp| webp.source)) else {
-            library.warn(file.path, format_args!("{} has no PNG, JPEG or WebP image, and is left out", place()));
+            library.report(
+                Notice::Unsupported,
+                file.path,
+                format_args!("{} has no PNG, JPEG or WebP image, and is left out", place()),
+            );
             return Ok(None);
         };
         let Whole(set) = info.extensions.transform.tex_coord.unwrap_or(info.tex_coord);
@@ -112,7 +116,7 @@ impl Materials {
         }
         let Some(uv_set) = needs.uv_sets.iter().position(|&known| known == set) else {
             let why = "its material already uses two other sets of texture coordinates";
-            library.warn(file.path, format_args!("{} is left out, because {why}", place()));
+            library.report(Notice::Unsupported, file.path, format_args!("{} is left out, because {why}", place()));
             return Ok(None);
         };
         let sampler = declared.sampler.map(|sampler| element(&file.document.samplers, "samplers", sampler));

@@ -19,6 +19,7 @@ mod properties;
 use std::path::Path;
 
 use super::Library;
+use crate::scene::Notice;
 use crate::scene::error::{Result, ensure, error};
 use crate::scene::graph::Graph;
 use crate::scene::settings::{LightUnits, Selection};
@@ -48,6 +49,10 @@ const EXTENSIONS: [&str; 21] = [
     "KHR_meshopt_compression",
     "KHR_texture_transform",
 ];
+
+/// Extensions that say nothing about the picture.
+const METADATA: [&str; 5] =
+    ["EXT_instance_features", "EXT_mesh_features", "EXT_structural_metadata", "KHR_xmp", "KHR_xmp_json_ld"];
 
 pub fn read(
     path: &Path,
@@ -86,7 +91,8 @@ fn check_support(document: &Document, ignored: &[String], path: &Path, library: 
         return Err(error!("it requires {name}, which is not supported; {cure}"));
     }
     for name in document.extensions_used.iter().chain(&document.extensions_required).filter(is_unknown) {
-        library.warn(path, format_args!("{name} is not supported, and is ignored"));
+        let kind = if METADATA.contains(&name.as_str()) { Notice::Info } else { Notice::Unsupported };
+        library.report(kind, path, format_args!("{name} is not supported, and is ignored"));
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::File;
 use super::json::{Instancing, Whole, element};
 use super::material::Materials;
+use crate::scene::Notice;
 use crate::scene::error::{Context, Result, ensure};
 use crate::scene::graph::animation::rotation;
 use crate::scene::graph::{Graph, Part, Skin};
@@ -37,7 +38,11 @@ pub fn read_meshes(
     for mesh in used {
         for (index, primitive) in file.document.meshes[mesh].primitives.iter().enumerate() {
             if primitive.is_points_or_lines() {
-                library.warn(file.path, "its points and lines have no surface, and are not drawn");
+                library.report(
+                    Notice::Unsupported,
+                    file.path,
+                    "its points and lines have no surface, and are not drawn",
+                );
                 continue;
             }
             let place = format!("meshes[{mesh}].primitives[{index}]");

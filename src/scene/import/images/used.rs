@@ -22,7 +22,7 @@ pub fn drop_missing(library: &mut Library) -> Result<Vec<u32>> {
             {
                 let missing = format!("{place}: {} is missing", path.display());
                 ensure!(skip, "{missing}; put it there, or set `missing_textures: skip` to render without it");
-                warnings.push(Notice::Warning(format!("{missing}, and is left out")));
+                warnings.push(Notice::Missing(format!("{missing}, and is left out")));
                 dropped.push(slot.map_or(0, |texture| texture.image));
                 *slot = None;
             }

@@ -88,7 +88,7 @@ pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
                 "p" | "l" => "points and lines have no surface, and are not drawn".to_owned(),
                 _ => format!("{} statements are not supported, and are ignored", quoted(keyword)),
             };
-            library.warn(path, format_args!("{}: {what}", on_line(number)));
+            library.report(Notice::Unsupported, path, format_args!("{}: {what}", on_line(number)));
         }
     }
     ensure!(obj.triangles > 0, "it has no faces; export it as polygons");
@@ -233,7 +233,11 @@ impl Obj {
         };
         let found = name.and_then(|name| defined.get(name).or_else(|| in_any_case(name)));
         if let Some(name) = name.filter(|_| found.is_none() && !self.libraries.is_empty()) {
-            library.warn(path, format_args!("no MTL file defines the material {}, so it is plain", quoted(name)));
+            library.report(
+                Notice::Missing,
+                path,
+                format_args!("no MTL file defines the material {}, so it is plain", quoted(name)),
+            );
         }
         if !has_uvs && found.is_some_and(mtl::Definition::has_maps) {
             let notice = "materials whose faces have no texture coordinates (`vt`) are drawn without their maps";

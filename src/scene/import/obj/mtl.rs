@@ -10,7 +10,7 @@ use crate::scene::import::images::{Content, Recipe, Source};
 use crate::scene::import::text::{self, on_line, quoted};
 use crate::scene::import::{Library, files};
 use crate::scene::limits::MAX_FACTOR;
-use crate::scene::{AlphaMode, Material, Texture, UvTransform, Wrap};
+use crate::scene::{AlphaMode, Material, Notice, Texture, UvTransform, Wrap};
 
 const FACTORS: [&str; 18] = [
     "ka",
@@ -71,7 +71,7 @@ pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Res
             let missing = format!("mtllib: {} is missing", path.display());
             let cure = "put it there, or set `missing_textures: skip` to render without its materials";
             ensure!(library.skips_missing, "{missing}; {cure}");
-            library.warn(obj, format_args!("{missing}, and is left out"));
+            library.report(Notice::Missing, obj, format_args!("{missing}, and is left out"));
             continue;
         }
         let bytes = library.read(path).at(|| "mtllib")?;
@@ -106,7 +106,11 @@ fn parse([path, obj]: [&Path; 2], bytes: &[u8], library: &mut Library) -> Result
             let place = format!("{}: {}", path.display(), on_line(number));
             definition.maps.extend(map(&[path, obj], rest, place).at(|| on_line(number))?.map(|map| (key, map)));
         } else if among(&IGNORED).is_none() {
-            library.warn(path, format_args!("{} statements are not supported, and are ignored", quoted(keyword)));
+            library.report(
+                Notice::Unsupported,
+                path,
+                format_args!("{} statements are not supported, and are ignored", quoted(keyword)),
+            );
         }
     }
     Ok(definitions)

@@ -1,0 +1,60 @@
+//! How bright a picture is, and whether it is black or blown out.
+
+use rayon::prelude::*;
+
+use super::flag::Flag;
+use crate::job::Job;
+use crate::output::Picture;
+
+/// A pixel counts for no more than this, so that fireflies and glints do not sway the mean.
+const BRIGHTEST: f32 = 2.0;
+/// Brightness is summed in integers, so that no split of the rows among threads changes a stamp.
+const STEPS: f32 = (1 << 20) as f32;
+
+/// The mean luminance.
+pub fn brightness(picture: &Picture) -> f32 {
+    let steps = |[r, g, b]: &[f32; 3]| ((0.2126 * r + 0.7152 * g + 0.0722 * b).min(BRIGHTEST) * STEPS) as u32;
+    let rows = picture.pixels.par_chunks(picture.width as usize);
+    let sum: u64 = rows.map(|row| row.iter().map(steps).map(u64::from).sum::<u64>()).sum();
+    (sum / picture.pixels.len() as u64) as f32 / STEPS
+}
+
+pub struct Misexposure {
+    /// `None` if the picture may well be meant, as a night with one lamp is.
+    pub flag: Option<Flag>,
+    /// It ends a sentence that starts with the frame, and has the likely cure.
+    pub message: String,
+}
+
+pub fn misexposure(picture: &Picture, job: &Job) -> Option<Misexposure> {
+    const LEVELS: [f32; 4] = [0.0, 0.003, 1.5, 8.0];
+    let pixels = &picture.pixels;
+    let above = |row: &[[f32; 3]]| LEVELS.map(|level| row.iter().filter(|[r, g, b]| r.max(*g).max(*b) > level).count());
+    let add = |a: [usize; 4], b: [usize; 4]| std::array::from_fn(|level| a[level] + b[level]);
+    let counts = pixels.par_chunks(picture.width as usize).map(above).reduce(|| [0; 4], add);
+    let [lit, visible, white, glaring] = counts.map(|count| count as f64 / pixels.len() as f64);
+    let try_exposure = |what: &str, units: &str| {
+        let brightness = pixels.iter().map(|[r, g, b]| r.max(*g).max(*b)).filter(|&value| value > 0.0);
+        let mut sample: Vec<_> = brightness.step_by(1 + pixels.len() / 100_000).collect();
+        let middle = sample.len() / 2;
+        let median = *sample.select_nth_unstable_by(middle, f32::total_cmp).1;
+        let stops = (job.exposure + (0.18 / median).log2()).round();
+        format!("is {what}; try `exposure: {stops}`, or `light_units: {units}` if the scene has lamps")
+    };
+    let (flag, message) = if picture.alpha.as_ref().is_some_and(|alpha| alpha.iter().all(|&alpha| alpha == 0.0)) {
+        let cure = "check that the camera faces something that is not among the `holdouts`";
+        (Some(Flag::Transparent), format!("is all transparent; {cure}"))
+    } else if lit == 0.0 && job.max_bounces == 0 {
+        (Some(Flag::Black), "is all black; `max_bounces: 0` shows only what emits, so raise it".into())
+    } else if lit == 0.0 {
+        let cure = "check that the camera faces the scene and that light reaches it";
+        (Some(Flag::Black), format!("is all black; {cure}, or add `environment: {{color: [1, 1, 1]}}`"))
+    } else if visible < 0.001 && visible < lit / 100.0 {
+        ((visible < 1e-5).then_some(Flag::Black), try_exposure("almost black", "unitless"))
+    } else if white > 0.98 || (job.max_bounces > 0 && lit > 0.05 && glaring > 0.9 * lit) {
+        (Some(Flag::BlownOut), try_exposure("blown out", "photometric"))
+    } else {
+        return None;
+    };
+    Some(Misexposure { flag, message })
+}
