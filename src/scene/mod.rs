@@ -21,6 +21,7 @@ mod wildcard;
 
 pub use error::{Error, Notice};
 pub use files::animated_span;
+pub use import::{is_open_ended, material_libraries};
 pub use load::load;
 pub use model::{
     AlphaMode, Camera, ContentId, Environment, EnvironmentMap, Image, Instance, Lens, Light, Lookup, Material, Mesh,

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use glam::{Affine3A, EulerRot, Quat};
 
 use crate::scene::Notice;
-use crate::scene::error::Result;
+use crate::scene::error::{Context, Result};
 use crate::scene::graph::Graph;
 use crate::scene::import::{self, Library};
+use crate::scene::limits::{check_instances, check_materials};
 use crate::scene::settings::{SceneFile, Settings};
 use crate::scene::source::AssetInputs;
 
@@ -24,15 +25,24 @@ pub struct PlacedAsset {
 pub fn import_all(settings: &Settings) -> Result<(Library, Vec<PlacedAsset>, Vec<AssetInputs>)> {
     let mut library = Library::new(settings.shot.skips_missing_textures);
     let (mut assets, mut inputs) = (Vec::<PlacedAsset>::new(), Vec::new());
-    let mut first_use: HashMap<_, usize> = HashMap::new();
-    for (index, file) in settings.shot.files.iter().enumerate() {
-        let first = *first_use.entry((&file.path, &file.selection)).or_insert(index);
+    let (files, mut first_use) = (&settings.shot.files, HashMap::new());
+    let firsts: Vec<usize> = (0..)
+        .zip(files)
+        .map(|(index, file)| *first_use.entry((&file.path, &file.selection)).or_insert(index))
+        .collect();
+    let mut placements = vec![0; files.len()];
+    firsts.iter().for_each(|&first| placements[first] += 1);
+    import::check_declared(files.iter().zip(placements).filter(|(_, placements)| *placements > 0))?;
+    let mut instances = 0;
+    for ((index, file), first) in files.iter().enumerate().zip(firsts) {
         let (graph, input) = if first == index {
             let graph = import::read(file, settings.light_units, &mut library)?;
             (Arc::new(graph), AssetInputs::Read(std::mem::take(&mut library.reads)))
         } else {
             (Arc::clone(&assets[first].graph), AssetInputs::CopyOf(first))
         };
+        instances += graph.parts.len();
+        check_instances(instances).and(check_materials(library.materials.len())).at(|| &settings.origin)?;
         if graph.parts.is_empty() && graph.light_nodes.is_empty() && graph.cameras.is_empty() {
             library.report(Notice::Warning, &file.path, "it has nothing to draw");
         }

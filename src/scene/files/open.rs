@@ -12,7 +12,7 @@ use super::{FileSource, bounds};
 use crate::scene::error::{Context, Result, ensure, no_such};
 use crate::scene::graph::animation::Target;
 use crate::scene::import::{Library, images};
-use crate::scene::limits::{MAX_COORDINATE, check_instances, check_materials};
+use crate::scene::limits::MAX_COORDINATE;
 use crate::scene::settings::{CameraSetting, Settings};
 use crate::scene::source::{Inputs, Summary};
 use crate::scene::{
@@ -29,8 +29,6 @@ impl FileSource {
         let overridden_materials =
             override_materials(&settings.shot.materials, &mut assets, &mut library).at(origin)?;
         let camera = choose_camera(&settings.camera, &assets).at(origin)?;
-        check_materials(library.materials.len()).at(origin)?;
-        check_instances(assets.iter().map(|asset| asset.graph.parts.len()).sum()).at(origin)?;
         let missing_images = images::drop_missing(&mut library)?;
         let images = images::decode_used(&mut library)?;
         let Library { meshes, rigs, materials, mut notices, reads: textures, files, .. } = library;

@@ -1,6 +1,6 @@
 //! Material overrides. They come before images are decoded, so a texture that is replaced is never read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use glam::Vec4;
@@ -11,7 +11,7 @@ use crate::scene::graph::animation::{Target, Track};
 use crate::scene::import::Library;
 use crate::scene::import::images::Recipe;
 use crate::scene::settings::MaterialOverride;
-use crate::scene::wildcard::matches;
+use crate::scene::wildcard::select;
 use crate::scene::{AlphaMode, Material, Texture};
 
 /// Each value replaces all that the files say of it: the factor, its texture and its animation.
@@ -22,33 +22,41 @@ pub fn override_materials(
     assets: &mut [PlacedAsset],
     library: &mut Library,
 ) -> Result<Vec<usize>> {
-    let (mut whitened, mut counts) = (HashMap::new(), Vec::new());
-    for change in changes {
-        let is_named: Vec<bool> = library.materials.iter().map(|each| matches(&change.name, &each.name)).collect();
-        if !is_named.contains(&true) {
-            return Err(no_such("material", &change.name, library.materials.iter().map(|each| each.name.as_str())));
+    let names = library.materials.iter().map(|each| each.name.as_str());
+    let named = select(changes.iter().map(|change| &change.name), names.clone());
+    if let Some(change) = changes.iter().find(|change| named[&change.name].is_empty()) {
+        return Err(no_such("material", &change.name, names));
+    }
+    let mut tracks: HashMap<usize, Vec<_>> = HashMap::new();
+    for (asset, PlacedAsset { graph, .. }) in assets.iter().enumerate().filter(|_| !changes.is_empty()) {
+        for (track, Track { target, .. }) in graph.tracks.iter().enumerate() {
+            if let Target::Material(index, set) = *target {
+                tracks.entry(index).or_default().push((asset, track, set));
+            }
         }
-        counts.push(is_named.iter().filter(|&&is_named| is_named).count());
-        for index in (0..is_named.len()).filter(|&index| is_named[index]) {
+    }
+    let (mut whitened, mut is_colored) = (HashMap::new(), vec![false; library.materials.len()]);
+    let mut overruled = vec![HashSet::new(); assets.len()];
+    for change in changes {
+        for &index in &named[&change.name] {
             let cutout = cutout(change, index, &mut whitened, library);
             let material = &mut library.materials[index];
             apply(change, material);
             material.base_color_texture = cutout.or(material.base_color_texture);
-        }
-        for asset in assets.iter_mut() {
-            let is_kept = |track: &Track| match track.target {
-                Target::Material(index, set) if is_named[index] => !overrules(change, &library.materials[index], set),
-                _ => true,
-            };
-            if !asset.graph.tracks.iter().all(is_kept) {
-                Arc::make_mut(&mut asset.graph).tracks.retain(is_kept);
+            is_colored[index] |= change.color.is_some();
+            for &(asset, track, set) in tracks.get(&index).into_iter().flatten() {
+                overruled[asset].extend(overrules(change, material, set).then_some(track));
             }
         }
-        if change.color.is_some() {
-            whiten_vertices(assets, &is_named, library);
-        }
     }
-    Ok(counts)
+    for (asset, overruled) in assets.iter_mut().zip(overruled).filter(|(_, overruled)| !overruled.is_empty()) {
+        let mut numbers = 0..;
+        Arc::make_mut(&mut asset.graph).tracks.retain(|_| numbers.next().is_some_and(|it| !overruled.contains(&it)));
+    }
+    if is_colored.contains(&true) {
+        whiten_vertices(assets, &is_colored, library);
+    }
+    Ok(changes.iter().map(|change| named[&change.name].len()).collect())
 }
 
 /// What is left of a texture whose colour is replaced: leaves and fences keep their holes.

@@ -1,6 +1,7 @@
 //! Reading files, and finding the ones that other files name.
 
-use std::ffi::OsStr;
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -18,34 +19,52 @@ pub fn read(path: &Path) -> Result<(Vec<u8>, blake3::Hash)> {
     Ok((bytes, hash))
 }
 
-/// The file that `from` means by `written`, which may come from a system with backslashes, no sense of letter case,
-/// and folders that this one lacks. If there is none, the path as written, for the error.
-pub fn locate(from: &Path, written: &str) -> PathBuf {
-    let folder = from.parent().unwrap_or(Path::new(""));
-    let written = written.replace('\\', "/");
-    let path = Path::new(&written);
-    let exact = folder.join(path);
-    if exact.exists() {
-        return exact;
-    }
-    let parts: Vec<Component> = path.components().collect();
-    let leaves_folder = path.is_absolute() || written.as_bytes().get(1) == Some(&b':') || path.starts_with("..");
-    // Such a path is of the machine that the file was made on, but its tail often came along.
-    let tails = if leaves_folder { parts.len() } else { 1 };
-    (0..tails).find_map(|skipped| ignoring_case(folder, &parts[skipped..])).unwrap_or(exact)
+/// Finds the files that other files name. It lists no folder twice.
+#[derive(Default)]
+pub struct Finder {
+    /// Each folder's names, by their lower case.
+    listings: HashMap<PathBuf, HashMap<String, OsString>>,
 }
 
-fn ignoring_case(folder: &Path, parts: &[Component]) -> Option<PathBuf> {
-    let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
-    parts.iter().try_fold(folder.to_owned(), |folder, part| {
-        let exact = folder.join(part);
+impl Finder {
+    /// The file that `from` means by `written`, which may come from a system with backslashes, no sense of letter case,
+    /// and folders that this one lacks. If there is none, the path as written, for the error.
+    pub fn locate(&mut self, from: &Path, written: &str) -> PathBuf {
+        let folder = from.parent().unwrap_or(Path::new(""));
+        let written = written.replace('\\', "/");
+        let path = Path::new(&written);
+        let exact = folder.join(path);
         if exact.exists() {
-            return Some(exact);
+            return exact;
         }
-        let wanted = lower(part.as_os_str());
-        let entries = fs::read_dir(&folder).ok()?.flatten();
-        entries.filter(|entry| lower(&entry.file_name()) == wanted).map(|entry| entry.path()).min()
-    })
+        let parts: Vec<Component> = path.components().collect();
+        let leaves_folder = path.is_absolute() || written.as_bytes().get(1) == Some(&b':') || path.starts_with("..");
+        // Such a path is of the machine that the file was made on, but its tail often came along.
+        let tails = if leaves_folder { parts.len() } else { 1 };
+        (0..tails).find_map(|skipped| self.ignoring_case(folder, &parts[skipped..])).unwrap_or(exact)
+    }
+
+    fn ignoring_case(&mut self, folder: &Path, parts: &[Component]) -> Option<PathBuf> {
+        parts.iter().try_fold(folder.to_owned(), |folder, part| {
+            let exact = folder.join(part);
+            if exact.exists() {
+                return Some(exact);
+            }
+            let names = self.listings.entry(folder.clone()).or_insert_with(|| names_by_lower_case(&folder));
+            names.get(&lower(part.as_os_str())).map(|name| folder.join(name))
+        })
+    }
+}
+
+/// Of names that differ only in case, the first in sorted order.
+fn names_by_lower_case(folder: &Path) -> HashMap<String, OsString> {
+    let mut names: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.file_name()).collect();
+    names.sort_unstable();
+    names.into_iter().rev().map(|name| (lower(&name), name)).collect()
+}
+
+fn lower(name: &OsStr) -> String {
+    name.to_string_lossy().to_lowercase()
 }
 
 /// In lower case.

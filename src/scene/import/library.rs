@@ -29,6 +29,7 @@ pub struct Library {
     pub triangles: usize,
     /// Whether a texture or an MTL file that is missing is left out, rather than refused.
     pub skips_missing: bool,
+    pub finder: files::Finder,
     said: HashSet<Notice>,
 }
 

@@ -12,10 +12,25 @@ mod stl;
 mod text;
 
 pub use library::Library;
+pub use obj::material_libraries;
+
+use std::path::Path;
 
 use super::error::{Context, Result, ensure, error};
 use super::graph::Graph;
 use crate::scene::settings::{LightUnits, SceneFile, Selection};
+
+/// Whether a file of this format would load if its end were missing. The same goes for its [`material_libraries`].
+pub fn is_open_ended(path: &Path) -> bool {
+    files::extension(path) == "obj"
+}
+
+/// Refuses files that together declare too many instances or materials. Each comes with how often it is placed.
+pub fn check_declared<'a>(files: impl Iterator<Item = (&'a SceneFile, usize)>) -> Result<()> {
+    let mut totals = gltf::Totals::default();
+    let mut declaring = files.filter(|(file, _)| matches!(files::extension(&file.path).as_str(), "gltf" | "glb"));
+    declaring.try_for_each(|(file, placements)| totals.add(file, placements).at(|| file.path.display()))
+}
 
 pub fn read(file: &SceneFile, units: LightUnits, library: &mut Library) -> Result<Graph> {
     let SceneFile { path, selection, .. } = file;

@@ -40,6 +40,34 @@ fn too_many_instances_are_refused_before_any_is_made() {
     assert_refused(gltf.set("/accessors/1/count", 1e10).load_with(""), &["nodes[0]: 10000000000 instances are over"]);
 }
 
+/// The buffer is missing, so a refusal for the limit shows that no file was loaded.
+#[test]
+fn instances_are_counted_over_all_files_and_placements_before_any_is_loaded() {
+    let gltf = Gltf::triangle().array("/nodes/0/extensions/EXT_mesh_gpu_instancing/attributes/SCALE", &[[1.0_f32; 3]]);
+    let gltf = gltf.set("/accessors/1/count", 6e6);
+    let unread = |gltf: Gltf| gltf.document(json!({"uri": "gone.bin", "byteLength": 48}));
+    let folder = Folder::new();
+    folder.write("a.gltf", unread(gltf.clone())).write("b.glb", gltf.glb());
+    for scenes in ["[a.gltf, a.gltf]", "[a.gltf, b.glb]"] {
+        assert_refused(folder.load(&format!("scene: {scenes}")), &["nodes[0]: 12000000 instances are over"]);
+    }
+    let scenes = json!([{"nodes": [1]}, {"name": "Empty"}]);
+    folder.write("a.gltf", unread(gltf.set("/nodes/1", json!({"children": [0]})).set("/scenes", scenes)));
+    assert_refused(folder.load("scene: [a.gltf, b.glb]"), &["12000000 instances are over"]);
+    assert_refused(folder.load("scene: [{file: a.gltf, gltf_scene: Empty}, {file: a.gltf}]"), &["gone.bin"]);
+}
+
+/// Neither file defines its materials, which would be the complaint if one were made.
+#[test]
+fn too_many_materials_are_refused_before_any_is_made() {
+    let numbers = 0..=crate::scene::limits::MAX_MATERIALS;
+    let primitives: Vec<_> = numbers.clone().map(|number| format!(r#"{{"material": {number}}}"#)).collect();
+    let gltf = format!(r#"{{"nodes": [{{"mesh": 0}}], "meshes": [{{"primitives": [{}]}}]}}"#, primitives.join(","));
+    assert_refused(load_file("a.gltf", gltf), &["a.gltf: 500001 materials are over"]);
+    let faces: String = numbers.map(|number| format!("usemtl {number}\nf 1 1 1\n")).collect();
+    assert_refused(load_file("a.obj", format!("mtllib gone.mtl\nv 0 0 0\n{faces}")), &["500001 materials are over"]);
+}
+
 #[test]
 fn too_many_morph_targets_are_refused_before_any_is_read() {
     let gltf = Gltf::triangle()

@@ -49,7 +49,7 @@ fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
 }
 
 /// What a URI in `file` stands for.
-pub fn resolve(file: &Path, uri: &str) -> Result<Content> {
+pub fn resolve(file: &Path, uri: &str, finder: &mut files::Finder) -> Result<Content> {
     if let Some(data) = uri.strip_prefix("data:") {
         let (kind, payload) = data.split_once(',').ok_or_else(|| error!("its data URI has no comma"))?;
         let bytes: Cow<[u8]> = percent_decode_str(payload).into();
@@ -60,9 +60,9 @@ pub fn resolve(file: &Path, uri: &str) -> Result<Content> {
     }
     let path = uri.strip_prefix("file://").unwrap_or(uri);
     ensure!(!path.contains("://"), "{uri} is not a local file, and nothing is downloaded; put a copy beside the scene");
-    let decoded = files::locate(file, &percent_decode_str(path).decode_utf8_lossy());
+    let decoded = finder.locate(file, &percent_decode_str(path).decode_utf8_lossy());
     // Some writers do not encode, so that a percent sign means itself.
-    let literal = || Some(files::locate(file, path)).filter(|literal| literal.exists());
+    let mut literal = || Some(finder.locate(file, path)).filter(|literal| literal.exists());
     Ok(Content::File(if decoded.exists() { decoded } else { literal().unwrap_or(decoded) }))
 }
 
@@ -81,7 +81,7 @@ pub fn read_buffers<'a>(
     }
     let mut read = |index: usize| {
         let buffer = &document.buffers[index];
-        let bytes = match buffer.uri.as_deref().map(|uri| resolve(file, uri)).transpose()? {
+        let bytes = match buffer.uri.as_deref().map(|uri| resolve(file, uri, &mut library.finder)).transpose()? {
             Some(Content::File(path)) => Cow::Owned(library.read(&path)?),
             Some(Content::Embedded(bytes)) => Cow::Owned(bytes.to_vec()),
             None => Cow::Borrowed(binary.ok_or_else(|| error!("it has no `uri`, and there is no binary chunk"))?),

@@ -11,7 +11,7 @@ use super::{File, container};
 use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::import::Library;
 use crate::scene::import::images::{Content, Recipe, Source};
-use crate::scene::limits::MAX_FACTOR;
+use crate::scene::limits::{MAX_FACTOR, check_materials};
 use crate::scene::{AlphaMode, Material, Notice, Texture, Wrap};
 
 const NEAREST: usize = 9728;
@@ -47,6 +47,7 @@ impl Materials {
                 }
                 None => (Material { name: "default".into(), ..Material::default() }, Needs::default()),
             };
+            check_materials(library.materials.len() + 1)?;
             self.made.insert(key, (library.add_material(material), needs));
         }
         Ok(self.made[&key].clone())
@@ -141,7 +142,7 @@ impl Materials {
             (_, Some(view)) => {
                 element(&file.views, "bufferViews", view).map(|bytes| Content::Embedded(bytes[..].into()))
             }
-            (Some(uri), None) => container::resolve(file.path, uri),
+            (Some(uri), None) => container::resolve(file.path, uri, &mut library.finder),
             (None, None) => Err(error!("it has neither `uri` nor `bufferView`")),
         };
         let source = Source { content: content.at(|| &name)?, place: format!("{}: {name}", file.path.display()) };

@@ -4,6 +4,7 @@
 //! error names the chain of elements that led there.
 
 mod accessor;
+mod census;
 mod clips;
 mod container;
 mod draco;
@@ -23,6 +24,7 @@ use crate::scene::Notice;
 use crate::scene::error::{Result, ensure, error};
 use crate::scene::graph::Graph;
 use crate::scene::settings::{LightUnits, Selection};
+pub use census::Totals;
 use file::{File, choose};
 use json::{Document, Whole};
 

@@ -4,7 +4,7 @@ mod mtl;
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
@@ -15,7 +15,7 @@ use crate::scene::import::geometry::polygon;
 use crate::scene::import::geometry::surface::Surface;
 use crate::scene::import::text::{self, on_line, quoted};
 use crate::scene::import::{Library, files};
-use crate::scene::limits::check_triangles;
+use crate::scene::limits::{check_instances, check_materials, check_triangles};
 use crate::scene::model::image::srgb_to_linear;
 use crate::scene::{Material, Mesh, Notice};
 
@@ -70,6 +70,9 @@ struct Obj {
     /// Without `o` statements, groups stand for objects.
     has_objects: bool,
     material: Option<String>,
+    /// Those that a face has, and how many the files before this one have.
+    materials: HashSet<Option<String>>,
+    earlier_materials: usize,
     smoothing_group: u32,
     faces: u32,
     triangles: usize,
@@ -77,7 +80,7 @@ struct Obj {
 }
 
 pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
-    let mut obj = Obj { object: files::stem(path), ..Obj::default() };
+    let mut obj = Obj { object: files::stem(path), earlier_materials: library.materials.len(), ..Obj::default() };
     let mut unknown = Vec::new();
     for (number, line) in text::statements(&text::decode(bytes)?) {
         let (keyword, rest) = text::split_word(&line);
@@ -96,6 +99,17 @@ pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
     let white = if obj.colors.iter().any(|color| color.max_element() > 2.0) { 255.0 } else { 1.0 };
     obj.colors.iter_mut().for_each(|color| *color = color.map(|part| srgb_to_linear(part / white)));
     obj.build(path, library)
+}
+
+/// The MTL files that an OBJ file names. There are none if it cannot be read.
+pub fn material_libraries(path: &Path) -> Vec<PathBuf> {
+    let bytes = files::read(path).map(|(bytes, _)| bytes).unwrap_or_default();
+    let text = text::decode(&bytes).unwrap_or_default();
+    let named = text::statements(&text).filter_map(|(_, line)| {
+        let (keyword, rest) = line.starts_with(['m', 'M']).then(|| text::split_word(&line))?;
+        keyword.eq_ignore_ascii_case("mtllib").then(|| rest.to_owned())
+    });
+    mtl::paths(path, &named.collect::<Vec<_>>(), &mut files::Finder::default())
 }
 
 impl Obj {
@@ -159,10 +173,13 @@ impl Obj {
         let batch = *self.batch.get_or_insert_with(|| {
             *self.batch_numbers.entry((self.object.clone(), self.material.clone())).or_insert_with(|| {
                 let (object, material) = (self.object.clone(), self.material.clone());
+                self.materials.insert(material.clone());
                 self.batches.push(Batch { object, material, ..Batch::default() });
                 self.batches.len() - 1
             })
         });
+        check_materials(self.earlier_materials + self.materials.len())?;
+        check_instances(self.batches.len())?;
         let position = |corner: Corner| self.positions[corner.position as usize];
         polygon::triangulate(&self.face, position, &mut self.batches[batch].triangles)?;
         self.faces = self.faces.wrapping_add(1);
@@ -188,7 +205,7 @@ impl Obj {
     }
 
     fn build(&self, path: &Path, library: &mut Library) -> Result<Graph> {
-        let mut defined = HashMap::new();
+        let mut defined = mtl::Definitions::default();
         if self.batches.iter().any(|batch| batch.material.is_some()) {
             defined = mtl::read_all(path, &self.libraries, library)?;
         }
@@ -223,15 +240,11 @@ impl Obj {
         &self,
         name: Option<&str>,
         has_uvs: bool,
-        defined: &HashMap<String, mtl::Definition>,
+        defined: &mtl::Definitions,
         path: &Path,
         library: &mut Library,
     ) -> u32 {
-        let in_any_case = |name: &str| {
-            let alike = defined.iter().filter(|(known, _)| known.eq_ignore_ascii_case(name));
-            alike.min_by_key(|(known, _)| *known).map(|(_, material)| material)
-        };
-        let found = name.and_then(|name| defined.get(name).or_else(|| in_any_case(name)));
+        let found = name.and_then(|name| defined.get(name));
         if let Some(name) = name.filter(|_| found.is_none() && !self.libraries.is_empty()) {
             library.report(
                 Notice::Missing,

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use glam::{Vec2, Vec3};
 
 use crate::scene::error::{Context, Result, ensure};
+use crate::scene::import::Library;
+use crate::scene::import::files::Finder;
 use crate::scene::import::images::{Content, Recipe, Source};
 use crate::scene::import::text::{self, on_line, quoted};
-use crate::scene::import::{Library, files};
 use crate::scene::limits::MAX_FACTOR;
 use crate::scene::{AlphaMode, Material, Notice, Texture, UvTransform, Wrap};
 
@@ -45,6 +46,20 @@ pub struct Definition {
     maps: HashMap<&'static str, Map>,
 }
 
+#[derive(Default)]
+pub struct Definitions {
+    materials: HashMap<String, Definition>,
+    /// For each name in lower case, its first spelling in sorted order.
+    spellings: HashMap<String, String>,
+}
+
+impl Definitions {
+    /// In another letter case, if there is none in this one.
+    pub fn get(&self, name: &str) -> Option<&Definition> {
+        self.materials.get(name).or_else(|| self.materials.get(self.spellings.get(&name.to_ascii_lowercase())?))
+    }
+}
+
 #[derive(Clone)]
 struct Map {
     path: PathBuf,
@@ -54,16 +69,22 @@ struct Map {
     bump_scale: f32,
 }
 
-/// The materials of the files that an OBJ's `mtllib` statements name. The first to define a name wins.
-pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Result<HashMap<String, Definition>> {
+/// The files that an OBJ's `mtllib` statements name, whether or not they exist.
+pub fn paths(obj: &Path, statements: &[String], finder: &mut Finder) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for statement in statements {
         // Spaces part several names by the specification, but more often lie within one.
-        let whole = locate(&[obj], statement);
-        let parts: Vec<PathBuf> = text::words(statement).map(|name| files::locate(obj, name)).collect();
+        let whole = locate(&[obj], statement, finder);
+        let parts: Vec<PathBuf> = text::words(statement).map(|name| finder.locate(obj, name)).collect();
         let is_list = !whole.exists() && parts.first().is_some_and(|first| first.is_file());
         paths.extend((if is_list { parts } else { vec![whole] }).into_iter().filter(|path| !path.is_dir()));
     }
+    paths
+}
+
+/// The materials of those files. The first to define a name wins.
+pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Result<Definitions> {
+    let paths = paths(obj, statements, &mut library.finder);
     let mut materials = HashMap::new();
     let mut seen = std::collections::HashSet::new();
     for path in paths.iter().filter(|path| seen.insert(*path)) {
@@ -79,16 +100,20 @@ pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Res
             materials.entry(definition.name.clone()).or_insert(definition);
         }
     }
-    Ok(materials)
+    let mut names: Vec<_> = materials.keys().collect();
+    names.sort_unstable();
+    let spellings = names.into_iter().rev().map(|name| (name.to_ascii_lowercase(), name.clone())).collect();
+    Ok(Definitions { materials, spellings })
 }
 
 /// The file that the rest of a line names, beside the first of `beside` that has it. A comment may follow the name, but a
 /// name may hold a `#` too.
-fn locate(beside: &[&Path], rest: &str) -> PathBuf {
+fn locate(beside: &[&Path], rest: &str, finder: &mut Finder) -> PathBuf {
     let names = [rest.split_once(" #").map_or(rest, |(name, _)| name.trim_end()), rest];
-    let place = |from, name: &str| files::locate(from, name.trim_matches('"'));
-    let mut places = beside.iter().flat_map(|from| names.iter().rev().map(|name| place(from, name)));
-    places.find(|path| path.exists()).unwrap_or_else(|| place(beside[0], names[0]))
+    let mut place = |from, name: &str| finder.locate(from, name.trim_matches('"'));
+    let pairs = beside.iter().flat_map(|&from| names.iter().rev().map(move |&name| (from, name)));
+    let found = pairs.map(|(from, name)| place(from, name)).find(|path| path.exists());
+    found.unwrap_or_else(|| place(beside[0], names[0]))
 }
 
 /// Writers disagree on whether a map's path starts from the MTL file or from the OBJ file.
@@ -104,7 +129,9 @@ fn parse([path, obj]: [&Path; 2], bytes: &[u8], library: &mut Library) -> Result
             definition.factors.insert(key, factor(rest).at(|| on_line(number))?);
         } else if let Some((key, definition)) = among(&MAPS).zip(definitions.last_mut()) {
             let place = format!("{}: {}", path.display(), on_line(number));
-            definition.maps.extend(map(&[path, obj], rest, place).at(|| on_line(number))?.map(|map| (key, map)));
+            definition.maps.extend(
+                map(&[path, obj], rest, place, &mut library.finder).at(|| on_line(number))?.map(|map| (key, map)),
+            );
         } else if among(&IGNORED).is_none() {
             library.report(
                 Notice::Unsupported,
@@ -124,7 +151,7 @@ fn factor(rest: &str) -> Result<Vec3> {
 }
 
 /// Options, and then a path that may hold spaces. `None` if there is no path, as some writers leave it.
-fn map(beside: &[&Path], mut rest: &str, place: String) -> Result<Option<Map>> {
+fn map(beside: &[&Path], mut rest: &str, place: String, finder: &mut Finder) -> Result<Option<Map>> {
     let mut map = Map { path: PathBuf::new(), place, transform: UvTransform::IDENTITY, clamp: false, bump_scale: 1.0 };
     while rest.starts_with('-') && rest.contains(char::is_whitespace) {
         let (option, first);
@@ -154,7 +181,7 @@ fn map(beside: &[&Path], mut rest: &str, place: String) -> Result<Option<Map>> {
     }
     // The options count V upward, and the mesh downward.
     map.transform.offset.y = 1.0 - map.transform.scale.y - map.transform.offset.y;
-    Ok((!rest.trim_matches('"').is_empty()).then(|| Map { path: locate(beside, rest), ..map }))
+    Ok((!rest.trim_matches('"').is_empty()).then(|| Map { path: locate(beside, rest, finder), ..map }))
 }
 
 impl Map {
