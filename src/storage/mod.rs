@@ -5,12 +5,14 @@
 mod atomic;
 mod error;
 mod folders;
+mod lease;
 mod lock;
 pub mod places;
 
 pub use atomic::{check_writable, make_folder, sweep, write};
 pub use error::{Context, Error, Result, ride_out};
 pub use folders::{folder_of, list, remove, share};
+pub use lease::{LEASE_TIME, Lease};
 pub use lock::{Holder, Lock};
 
 /// How far a file is checked for damage.
