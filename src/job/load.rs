@@ -22,14 +22,25 @@ pub struct Error(String);
 
 /// Reads a manifest, or makes the job of a bare scene file. The files that it names exist, but are not opened.
 pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
+    read(path, overrides, true)
+}
+
+/// The same, whether or not the files that it names are there.
+pub fn outline(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
+    read(path, overrides, false)
+}
+
+fn read(path: &Path, overrides: &Overrides, needs_files: bool) -> Result<Job, Error> {
     let path = &overrides.path_map.apply(path);
     let name = path.display().to_string();
     let refuse = |cause: String| Error(format!("{name}: {cause}"));
     let absolute = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
     let source = paths::tidy(&absolute);
-    paths::readable(&source).map_err(refuse)?;
+    if needs_files || is_manifest(path) {
+        paths::readable(&source).map_err(refuse)?;
+    }
     let manifest = source.parent().unwrap_or(&source).to_owned();
-    let folders = Folders { manifest, path_map: overrides.path_map.clone() };
+    let folders = Folders { manifest, path_map: overrides.path_map.clone(), needs_files };
 
     let text = if is_manifest(path) { read_text(&source).map_err(refuse)? } else { String::new() };
     let text = text.trim_start_matches('\u{feff}');
@@ -71,7 +82,7 @@ pub fn manifest_for(
     let mut root = bare_scene(&job.source).ok_or_else(|| not_text(&job.source))?;
     overrides.apply(&mut root);
     let manifest = job.source.parent().unwrap_or(&job.source).to_owned();
-    let folders = Folders { manifest, path_map: overrides.path_map.clone() };
+    let folders = Folders { manifest, path_map: overrides.path_map.clone(), needs_files: true };
     let path = |node: &Node| {
         let typed = node.as_text().unwrap_or_default();
         if typed.starts_with('/') || typed.starts_with("~/") {

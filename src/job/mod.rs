@@ -15,8 +15,8 @@ mod tests;
 
 #[cfg(test)]
 pub use keys::MANIFEST;
-pub use load::{is_manifest, load, manifest_for};
-pub use model::clash::clashes;
+pub use load::{is_manifest, load, manifest_for, outline};
+pub use model::clash::{clashes, latecomers, lookalikes};
 pub use model::{
     ColorSpace, Compositing, ExrCompression, FileSettings, Filter, Frames, Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT,
     Output, OutputFormat, Pass, View,

@@ -56,6 +56,11 @@ impl Overrides {
         self.values.push(Override { key: key.trim().into(), value, flag: flag.map(Into::into), folder });
     }
 
+    /// The path mapping, without the values.
+    pub fn paths_only(&self) -> Overrides {
+        Overrides { values: Vec::new(), path_map: self.path_map.clone() }
+    }
+
     pub fn sets(&self, key: &str) -> bool {
         self.values.iter().any(|one| one.key.eq_ignore_ascii_case(key))
     }

@@ -11,6 +11,8 @@ use crate::job::syntax::{Node, Origin, Problem, spelling};
 pub struct Folders {
     pub manifest: PathBuf,
     pub path_map: PathMap,
+    /// Whether a file that cannot be read is a problem.
+    pub needs_files: bool,
 }
 
 impl Folders {
@@ -22,7 +24,9 @@ impl Folders {
     /// The path of a file that can be read.
     pub fn file(&self, node: &Node) -> Result<PathBuf, Problem> {
         let path = self.path(node);
-        readable(&path).map_err(|cause| node.problem(format!("cannot read {}: {cause}", path.display())))?;
+        if self.needs_files {
+            readable(&path).map_err(|cause| node.problem(format!("cannot read {}: {cause}", path.display())))?;
+        }
         Ok(path)
     }
 
