@@ -15,6 +15,8 @@ use crate::storage::Holder;
 pub struct Json<'a> {
     spool: String,
     time: f64,
+    /// If not, every manifest counts as waiting, whether or not it has been rendered.
+    used: bool,
     total: usize,
     /// The number of jobs in each state.
     #[serde(flatten)]
@@ -63,6 +65,7 @@ impl<'a> Json<'a> {
         Self {
             spool: spool.display().to_string(),
             time: wording::now(),
+            used: overview.is_used,
             total: overview.jobs.len(),
             counts: counts(overview).into(),
             flagged: jobs_flagged(overview),
@@ -98,7 +101,26 @@ fn tally(counts: &[(&str, usize)]) -> String {
     some.map(|(state, count)| format!("{count} {state}")).collect::<Vec<_>>().join(", ")
 }
 
+/// Nothing there says which of its manifests have been rendered.
+fn show_unused(folder: &Path, overview: &Overview) {
+    let (folder, manifests) = (folder.display(), wording::count(overview.jobs.len() as u64, "manifest"));
+    console::out(format_args!("{folder}: no runner has used this folder as a spool; it has {manifests}"));
+    let row = |job: &JobOverview| {
+        let frames = job.status.as_ref()?.as_ref().map_or_else(|it| it.message.clone(), |it| tally(&it.counts()));
+        Some([job.entry.id.clone(), frames])
+    };
+    section(["MANIFEST", "FRAMES"], overview.jobs.iter().filter_map(row));
+    if overview.jobs.iter().all(|job| job.status.is_none()) {
+        console::out(
+            "`status --verify` counts the frames of each, `status MANIFEST` shows one, and `queue run` renders them",
+        );
+    }
+}
+
 pub fn show(spool: &Path, overview: &Overview) {
+    if !overview.is_used && !overview.jobs.is_empty() {
+        return show_unused(spool, overview);
+    }
     let any = |state| overview.jobs.iter().any(|job| job.entry.ticket.state == state);
     let outlook = match (any(State::Running), any(State::Waiting)) {
         (true, _) => format!(", {}", wording::eta(overview.eta_seconds)),

@@ -103,18 +103,21 @@ impl Queue {
                     let entries = spool.list()?.into_iter();
                     ids.extend(entries.filter(|entry| entry.ticket.state == State::Failed).map(|entry| entry.id));
                 }
-                Ok(each(&ids, "waiting", |id| spool.retry(id)))
+                Ok(report(&ids, "waiting", spool.retry(&ids)?))
             }
             Queue::Cancel { spool, ids } => {
                 let spool = Spool::open(&spool)?;
-                Ok(each(&ids, "cancelled", |id| spool.cancel(id)))
+                Ok(report(&ids, "cancelled", ids.iter().map(|id| spool.cancel(id))))
             }
         }
     }
 }
 
-fn each(ids: &[String], state: &str, change: impl Fn(&str) -> Result<(), Failure>) -> Status {
-    let refusals = ids.iter().filter_map(|id| change(id).map(|()| console::out(format_args!("{id}: {state}"))).err());
+fn report(ids: &[String], state: &str, results: impl IntoIterator<Item = Result<(), Failure>>) -> Status {
+    let refusals = ids
+        .iter()
+        .zip(results)
+        .filter_map(|(id, result)| result.map(|()| console::out(format_args!("{id}: {state}"))).err());
     refusals.map(|failure| console::refuse(&failure)).fold(Status::Done, Ord::max)
 }
 
@@ -198,8 +201,11 @@ struct Listed<'a> {
 
 fn list(spool: &Spool, json: bool) -> CommandResult {
     let entries = spool.list()?;
+    if !spool.is_used() && !entries.is_empty() {
+        console::note("note: no runner has used this folder, so its manifests may have been rendered without one");
+    }
     if json {
-        let listed = entries.iter().map(|Entry { id, ticket, holder }| Listed {
+        let listed = entries.iter().map(|Entry { id, ticket, holder, .. }| Listed {
             id,
             state: ticket.state,
             job: ticket.job.to_string_lossy(),
@@ -221,7 +227,7 @@ fn list(spool: &Spool, json: bool) -> CommandResult {
     Ok(Status::Done)
 }
 
-fn row(Entry { id, ticket, holder }: Entry) -> [String; 5] {
+fn row(Entry { id, ticket, holder, .. }: Entry) -> [String; 5] {
     let note = match (holder, ticket.message) {
         (Some(holder), _) => holder.to_string(),
         (None, Some(message)) if ticket.not_before.is_some() => format!("will be tried again: {message}"),

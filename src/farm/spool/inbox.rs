@@ -1,9 +1,9 @@
-//! Manifests that are dropped into a spool, and telling when one is all there.
+//! Manifests that are dropped into a spool, and telling when a job's files are all there.
 //!
 //! Nothing marks the end of a copy from another machine, so a manifest must stay unchanged for a while. If a copy
 //! stalls for longer than that, the rest of it changes the file's stamp, and the job runs again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -43,6 +43,12 @@ impl FileVersion {
     }
 }
 
+impl std::fmt::Display for FileVersion {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}@{}.{:09}", self.bytes, self.modified.0, self.modified.1)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arrival {
     Whole,
@@ -57,7 +63,7 @@ pub enum Arrival {
 pub struct Inbox(HashMap<PathBuf, (FileVersion, Instant)>);
 
 impl Inbox {
-    /// `scenes` gives the scene files that the manifest names, if it loads. They may be on their way with it.
+    /// Of a dropped manifest. `scenes` gives the scene files that the manifest names, if it loads. They may be on their way with it.
     pub fn arrival(
         &mut self,
         path: &Path,
@@ -71,18 +77,29 @@ impl Inbox {
         let scenes = scenes();
         let looks_whole = scenes.is_some() && fs::read(path).is_ok_and(|bytes| bytes.ends_with(b"\n"));
         let scenes = scenes.unwrap_or_default();
-        let files: Vec<_> = scenes.iter().map(PathBuf::as_path).chain([path]).collect();
-        if scenes.iter().any(|scene| FileVersion::of(scene).is_some_and(|stamp| self.quiet(scene, stamp) < SETTLE_TIME))
-        {
+        match self.arrival_of_all(&[&scenes[..], &[path.into()]].concat()) {
+            Arrival::Whole if stamp.bytes == 0 => Arrival::Unfinished,
+            Arrival::Whole if quiet < SETTLE_TIME_IF_TRUNCATED && !looks_whole => Arrival::Settling,
+            arrival => arrival,
+        }
+    }
+
+    /// A file that is missing is not waited for.
+    pub fn arrival_of_all(&mut self, files: &[PathBuf]) -> Arrival {
+        let is_fresh = |file: &&PathBuf| FileVersion::of(file).is_some_and(|it| self.quiet(file, it) < SETTLE_TIME);
+        // Each is looked at, so that they all settle at once.
+        if files.iter().filter(is_fresh).count() > 0 {
             Arrival::Settling
-        } else if stamp.bytes == 0 || is_any_being_written(&files) {
+        } else if is_any_being_written(files) {
             Arrival::Unfinished
-        } else if quiet < SETTLE_TIME_IF_TRUNCATED && !looks_whole {
-            Arrival::Settling
         } else {
-            files.into_iter().for_each(|file| _ = self.0.remove(file));
             Arrival::Whole
         }
+    }
+
+    /// Once a job has been taken.
+    pub fn forget<'a>(&mut self, files: impl Iterator<Item = &'a PathBuf>) {
+        files.for_each(|file| _ = self.0.remove(file));
     }
 
     /// How long the file has been as it is.
@@ -102,13 +119,14 @@ fn time_unchanged(path: &Path) -> Option<Duration> {
 }
 
 /// Whether a process that we may look into has one of the files open for writing.
-fn is_any_being_written(files: &[&Path]) -> bool {
-    let real: Vec<_> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
+pub fn is_any_being_written(files: &[impl AsRef<Path>]) -> bool {
+    let real: HashSet<_> = files.iter().filter_map(|file| file.as_ref().canonicalize().ok()).collect();
     let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut descriptors = entries("/proc".into()).flat_map(|process| entries(process.join("fd")));
     // The mode of the link itself says how the file was opened.
-    descriptors.any(|link| {
-        fs::read_link(&link).is_ok_and(|target| real.contains(&target))
-            && fs::symlink_metadata(&link).is_ok_and(|link| link.mode() & 0o200 != 0)
-    })
+    !real.is_empty()
+        && descriptors.any(|link| {
+            fs::read_link(&link).is_ok_and(|target| real.contains(&target))
+                && fs::symlink_metadata(&link).is_ok_and(|link| link.mode() & 0o200 != 0)
+        })
 }

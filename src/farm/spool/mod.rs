@@ -4,16 +4,19 @@
 //! shot.yaml            a manifest that was dropped in. Its name is its id
 //! tickets/ID.json      what to render and how far it has come. Only the holder of the lock rewrites it
 //! tickets/ID.lock      held while a runner has the job, and freed by the kernel if the runner dies
-//! tickets/ID.cancel    asks the holder to give the job up
+//! tickets/ID.lease     touched meanwhile, for machines that cannot see the lock
+//! tickets/ID.cancel    asks the holder to give the job up, and names the runs that it is meant for
 //! logs/ID.log
 //! ```
 
 mod add;
+mod cancel;
 mod clash;
 mod hook;
 mod inbox;
 mod log;
 mod overview;
+mod readiness;
 mod runner;
 mod store;
 mod ticket;

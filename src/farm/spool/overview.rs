@@ -17,6 +17,8 @@ const FAILED_JOBS_COUNTED: usize = 20;
 const DONE_JOBS_READ: usize = 100;
 
 pub struct Overview {
+    /// See [`Spool::is_used`].
+    pub is_used: bool,
     /// Oldest first.
     pub jobs: Vec<JobOverview>,
     /// Over the jobs that were looked into, sorted by host and device.
@@ -64,7 +66,7 @@ impl Spool {
         let in_state = |state| jobs.iter().filter(move |job| job.entry.ticket.state == state);
         let running: Vec<_> = in_state(State::Running).map(|job| job.counted()?.eta_seconds()).collect();
         let eta_seconds = eta(&running, in_state(State::Waiting).count(), &durations);
-        Ok(Overview { jobs, devices: DeviceHistory::add_up(devices), eta_seconds })
+        Ok(Overview { is_used: self.is_used(), jobs, devices: DeviceHistory::add_up(devices), eta_seconds })
     }
 }
 

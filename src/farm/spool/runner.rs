@@ -1,19 +1,20 @@
 //! `queue run`: takes a spool's jobs one after another, on workers that stay warm between them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::clash::{self, ClashFree};
+use super::clash::{self, Reviewed};
 use super::hook::{self, HookResult};
 use super::inbox::{Arrival, FileVersion, Inbox};
 use super::log::Log;
+use super::readiness::{self, Beginnings};
 use super::store::{Entry, Spool, unwritable};
 use super::ticket::{State, Ticket, now};
-use crate::job::{self, Job, Overrides};
+use crate::job::{Job, Overrides};
 use crate::node::{self, Event, EventKind, Failure, Node, Options, Outcome, Status, Stop};
-use crate::storage::{self, Lock};
+use crate::storage::{self, LEASE_TIME, Lease, Lock};
 
 /// How often the spool is listed. inotify would miss what other machines write.
 const POLL: Duration = Duration::from_millis(500);
@@ -54,12 +55,33 @@ pub struct Runner<'a> {
 struct Session {
     node: Option<Node>,
     inbox: Inbox,
-    clash_free: ClashFree,
+    reviewed: Reviewed,
+    /// When the last listing is too old to go by, and when the spool's folder had last changed before it.
+    listed: Option<(Instant, Option<SystemTime>)>,
+    /// Jobs that clash with one whose ticket was in other hands at the last listing.
+    undecided: HashSet<String>,
+    /// The first heartbeat that was seen of each holder that only a second one shows to be alive.
+    heartbeats: HashMap<(String, String), SystemTime>,
+    has_warned_of_locks: bool,
     /// Jobs that are sound, but not with this runner's overrides.
     unsuited: HashSet<(String, Option<FileVersion>)>,
     /// Jobs that this run has said it cannot take.
     left_alone: HashSet<String>,
     statuses: Vec<Status>,
+}
+
+impl Session {
+    fn is_listing_old(&self) -> bool {
+        self.listed.is_none_or(|(stale, _)| Instant::now() > stale)
+    }
+}
+
+/// What keeps other runners off this one's cards.
+#[derive(Default)]
+struct Seat {
+    _lock: Option<Lock>,
+    /// Only where there are no locks, since a lease would outlast a reboot.
+    _lease: Option<Lease>,
 }
 
 /// What came of trying to take one job.
@@ -79,10 +101,13 @@ impl Runner<'_> {
         let Some(_devices) = self.lock_devices()? else { return Ok(Status::Done) };
         storage::sweep(&self.spool.tickets());
         let mut session = Session::default();
+        if !self.has_locks()? {
+            self.warn_of_locks("has no file locks", &mut session);
+        }
         let mut last_work = Instant::now();
         loop {
             let start = Instant::now();
-            let mut entries = self.spool.list()?;
+            let mut entries = self.list(&mut session)?;
             let listing_time = start.elapsed();
             if self.must_stop() {
                 let has_work = entries.iter().any(|entry| entry.ticket.state == State::Waiting);
@@ -90,7 +115,7 @@ impl Runner<'_> {
                 break;
             }
             entries.sort_by_key(|entry| entry.ticket.rank());
-            match self.run_in_order(&entries, &mut session, start + listing_time * LISTING_BACKOFF)? {
+            match self.run_in_order(&entries, &mut session)? {
                 _ if session.statuses.contains(&Status::NoDevice) => break,
                 Attempt::Ran => last_work = Instant::now(),
                 Attempt::Skipped if !self.policy.watch && !self.must_stop() => break,
@@ -109,21 +134,65 @@ impl Runner<'_> {
 
     /// Keeps cron from piling runner upon runner on the same cards. `None` if one is there already, and this one is
     /// not needed. The CPU can be shared, and `auto:N` finds cards that are free, so neither needs the lock.
-    fn lock_devices(&mut self) -> Result<Option<Option<Lock>>, Failure> {
+    fn lock_devices(&mut self) -> Result<Option<Seat>, Failure> {
         let devices = &self.options.devices;
         if devices.split(',').all(|device| device == "cpu" || device.starts_with("auto:")) {
-            return Ok(Some(None));
+            return Ok(Some(Seat::default()));
         }
         let cards = (rustix::system::uname().nodename().to_owned(), devices, std::env::var_os("CUDA_VISIBLE_DEVICES"));
         let path =
             self.spool.tickets().join(format!(".seat-{:.16}", blake3::hash(format!("{cards:?}").as_bytes()).to_hex()));
+        let take = || match Lock::try_acquire(&path)? {
+            Some(lock) if !lock.is_enforced() => {
+                Lease::try_acquire(&path).map(|lease| lease.map(|it| Seat { _lease: Some(it), ..Seat::default() }))
+            }
+            lock => Ok(lock.map(|it| Seat { _lock: Some(it), ..Seat::default() })),
+        };
         loop {
-            match Lock::try_acquire(&path).map_err(unwritable)? {
-                Some(lock) => return Ok(Some(Some(lock))),
+            match take().map_err(unwritable)? {
+                Some(seat) => return Ok(Some(seat)),
                 None if self.policy.watch && !self.must_stop() => self.pause(POLL),
                 None => return Ok(None),
             }
         }
+    }
+
+    fn has_locks(&self) -> Result<bool, Failure> {
+        Ok(Lock::try_acquire(&self.spool.tickets().join(".probe"))
+            .map_err(unwritable)?
+            .is_none_or(|it| it.is_enforced()))
+    }
+
+    fn warn_of_locks(&mut self, fault: &str, session: &mut Session) {
+        if !std::mem::replace(&mut session.has_warned_of_locks, true) {
+            let wait = humantime::format_duration(LEASE_TIME);
+            let message = format!(
+                "the spool {fault}, so the job of a runner that dies is taken up only after {wait}; mount it with locks"
+            );
+            (self.on_event)(&Event::now(&self.spool.folder.display().to_string(), EventKind::Warning { message }));
+        }
+    }
+
+    /// Lists the spool, and settles which job has the files that two would write.
+    fn list(&mut self, session: &mut Session) -> Result<Vec<Entry>, Failure> {
+        let (start, changed) = (Instant::now(), self.last_drop());
+        let entries = self.spool.list()?;
+        let review = session.reviewed.review(self.spool, &entries, &self.overrides)?;
+        for Entry { id, ticket, .. } in entries.iter().filter(|entry| entry.ticket.state == State::Waiting) {
+            if let Some(why) = review.unsuited.get(id)
+                && session.unsuited.insert((id.clone(), ticket.stamp))
+            {
+                self.leave_alone(id, &format!("it is left for a runner with other flags: {why}"), session);
+                session.statuses.push(Status::BadInput);
+            }
+        }
+        (session.undecided, session.listed) =
+            (review.undecided, Some((start + start.elapsed() * LISTING_BACKOFF, changed)));
+        Ok(entries)
+    }
+
+    fn last_drop(&self) -> Option<SystemTime> {
+        self.spool.folder.metadata().and_then(|folder| folder.modified()).ok()
     }
 
     fn must_stop(&self) -> bool {
@@ -138,12 +207,12 @@ impl Runner<'_> {
     }
 
     /// Runs jobs in order, until the list is so old that a more urgent one may have come.
-    fn run_in_order(&mut self, entries: &[Entry], session: &mut Session, stale: Instant) -> Result<Attempt, Failure> {
+    fn run_in_order(&mut self, entries: &[Entry], session: &mut Session) -> Result<Attempt, Failure> {
         let mut best = Attempt::Skipped;
         for entry in entries {
             if self.must_stop()
                 || session.statuses.contains(&Status::NoDevice)
-                || (best == Attempt::Ran && Instant::now() > stale)
+                || (best == Attempt::Ran && session.is_listing_old())
             {
                 break;
             }
@@ -152,7 +221,15 @@ impl Runner<'_> {
         Ok(best)
     }
 
-    fn consider(&mut self, Entry { id, ticket, .. }: &Entry, session: &mut Session) -> Result<Attempt, Failure> {
+    fn consider(&mut self, entry: &Entry, session: &mut Session) -> Result<Attempt, Failure> {
+        let Entry { id, ticket, .. } = entry;
+        if let Some(beat) = entry.unconfirmed.filter(|_| ticket.state == State::Running) {
+            // Nobody else may come for the job of a holder that has died, so stay until it beats or its lease ends.
+            if *session.heartbeats.entry((id.clone(), format!("{:?}", entry.holder))).or_insert(beat) == beat {
+                return Ok(Attempt::NotYet);
+            }
+            self.warn_of_locks("has locks that other machines do not see", session);
+        }
         if ticket.state == State::Damaged
             && self.leave_alone(id, ticket.message.as_deref().unwrap_or_default(), session)
         {
@@ -165,31 +242,36 @@ impl Runner<'_> {
             return Ok(Attempt::Skipped);
         }
         let is_early = |ticket: &Ticket| ticket.not_before.is_some_and(|time| now() < time);
-        if is_early(ticket) {
+        if is_early(ticket) || session.undecided.contains(id) {
             return Ok(Attempt::NotYet);
         }
-        let scenes = || {
-            let job = job::load(&ticket.job, &ticket.overrides(&self.overrides)).ok()?;
-            Some(job.shot.files.into_iter().map(|file| file.path).collect())
-        };
-        match ticket.stamp.map(|stamp| session.inbox.arrival(&ticket.job, stamp, scenes)) {
-            Some(Arrival::Settling) => return Ok(Attempt::NotYet),
-            Some(Arrival::Unfinished) => {
-                self.leave_alone(
-                    id,
-                    "it is left for later: it is empty, or it or its scene is still being written",
-                    session,
-                );
+        let files = match readiness::arrived_files(ticket, &self.overrides, &mut session.inbox) {
+            Ok(files) => files,
+            Err(Arrival::Settling) => return Ok(Attempt::NotYet),
+            Err(_) => {
+                let why = "it is left for later: it is empty, or it or its scene is still being written";
+                self.leave_alone(id, why, session);
                 return Ok(Attempt::Skipped);
             }
-            Some(Arrival::Whole) | None => {}
+        };
+        let Some((lease, current)) = self.spool.claim(id)? else {
+            // A review or a command has it only for a moment, and a runner is seen by the next listing.
+            return Ok(Attempt::NotYet);
+        };
+        if current.state != State::Waiting {
+            return Ok(Attempt::Skipped);
         }
-        match self.spool.claim(id)? {
-            Some((_, current)) if current.state != State::Waiting => Ok(Attempt::Skipped),
-            Some((_, current)) if current.stamp != ticket.stamp || is_early(&current) => Ok(Attempt::NotYet),
-            Some((_lock, current)) => self.run_job(id, current, session).map(|()| Attempt::Ran),
-            None => Ok(Attempt::Skipped),
+        if current.run_name() != ticket.run_name() || is_early(&current) {
+            return Ok(Attempt::NotYet);
         }
+        let clash = clash::with_rival(self.spool, id, &current, &self.overrides);
+        if current.rival.is_some() && clash.is_none() {
+            // It has yet to be reviewed against the others.
+            return self.spool.save(id, &Ticket { rival: None, message: None, ..current }).map(|()| Attempt::NotYet);
+        }
+        let refusal = clash.or_else(|| Some(Failure::new(Status::BadInput, current.kills_runners()?)));
+        session.inbox.forget(files.iter().chain([&current.job]));
+        self.run_job(id, current, refusal, &Beginnings::of(files), &lease, session).map(|()| Attempt::Ran)
     }
 
     /// Warns once that a job cannot be taken. Returns whether this was the first time.
@@ -201,21 +283,26 @@ impl Runner<'_> {
         is_news
     }
 
-    /// Runs a job whose lock is held, and records how it ended.
-    fn run_job(&mut self, id: &str, mut ticket: Ticket, session: &mut Session) -> Result<(), Failure> {
+    /// Runs a job, or fails it if there is a `refusal`, and records how it ended.
+    fn run_job(
+        &mut self,
+        id: &str,
+        mut ticket: Ticket,
+        refusal: Option<Failure>,
+        beginnings: &Beginnings,
+        lease: &Lease,
+        session: &mut Session,
+    ) -> Result<(), Failure> {
         let log = Log::open(&self.spool.log(id)).map_err(unwritable)?;
-        let refusal = match ticket.kills_runners() {
-            Some(why) => Some(Failure::new(Status::BadInput, why)),
-            None => session.clash_free.check(self.spool, &ticket)?,
-        };
         let is_refused = refusal.is_some();
         ticket.state = State::Running;
         self.spool.save(id, &ticket)?;
-        log.write(&format!("taken by {}", Lock::holder(&self.spool.file(id, "lock")).unwrap_or_default()));
+        let holder = Lease::tenant(&self.spool.file(id, "lock")).map(|tenant| tenant.holder);
+        log.write(&format!("taken by {}", holder.unwrap_or_default()));
 
         let job = refusal.map_or_else(|| ticket.load(&self.overrides), Err);
         let outcome = match &job {
-            Ok(job) => self.render(id, job, &mut ticket, &log, session)?,
+            Ok(job) => self.render(id, job, &mut ticket, &log, lease, session)?,
             Err(failure) => {
                 self.report(&Event::refusal(&ticket.job.display().to_string(), failure), &log);
                 let (status, message) = (failure.status, Some(failure.message.clone()));
@@ -230,20 +317,38 @@ impl Runner<'_> {
                 }
             }
         };
+        if lease.is_lost() {
+            self.leave_alone(id, "another runner has taken it over, since this one was silent for too long", session);
+            return Ok(());
+        }
         let mut status = outcome.status;
         let mut settled =
             Ticket { frames_flagged: outcome.frames_flagged, flagged: outcome.flagged.clone(), ..ticket.clone() };
-        if status == Status::BadInput && !is_refused && self.fails_only_with_our_overrides(&ticket) {
-            let why = outcome.message.as_deref().unwrap_or_default();
+        let (Policy { retries, retry_delay, .. }, why) = (&self.policy, outcome.message.clone().unwrap_or_default());
+        let may_be_sound = status == Status::BadInput && !is_refused;
+        let half_read = beginnings.continued().filter(|_| status == Status::Done);
+        if may_be_sound && self.fails_only_with_our_overrides(&ticket) {
             (settled.state, settled.message) =
                 (State::Waiting, Some(format!("a runner's flags do not suit it: {why}")));
             session.unsuited.insert((id.into(), ticket.stamp));
+            session.statuses.push(status);
+        } else if may_be_sound && !readiness::has_bad_manifest(&ticket, &self.overrides) {
+            settled.wait_for_files(why, *retries, *retry_delay, now());
+        } else if let Some(file) = half_read {
+            let why = format!("{} was only half copied when it was read", file.display());
+            log.write(&why);
+            if !settled.try_again_for_free(&why, Duration::ZERO, now()) {
+                status = Status::BadInput;
+                settled.settle(status, Some(why), *retries, *retry_delay, now());
+            }
         } else {
-            settled.settle(status, outcome.message.clone(), self.policy.retries, self.policy.retry_delay, now());
+            settled.settle(status, outcome.message.clone(), *retries, *retry_delay, now());
         }
-        let is_cancelled = self.spool.is_cancelled(id);
-        if is_cancelled {
+        if self.spool.is_cancelled(id, &ticket) {
             settled.cancel();
+        }
+        if settled.state == State::Done && self.policy.on_finish.is_some() {
+            self.spool.save(id, &Ticket { is_rendered: true, ..ticket.clone() })?;
         }
         // The hook runs before the ticket is saved, so that if the runner dies here, the next one runs it.
         if matches!(settled.state, State::Done | State::Failed)
@@ -258,21 +363,26 @@ impl Runner<'_> {
                 session.left_alone.insert(id.into());
                 session.statuses.extend((!self.policy.watch).then_some(status));
             }
-            (State::Failed, _) | (State::Waiting, Status::NoDevice | Status::BadInput) => session.statuses.push(status),
+            (State::Failed, _) | (State::Waiting, Status::NoDevice) => session.statuses.push(status),
             _ => {}
+        }
+        let has_drop = session.listed.is_some_and(|(_, changed)| changed != self.last_drop());
+        if !settled.state.is_pending() && (has_drop || session.is_listing_old()) {
+            // What came meanwhile is in line with this job only until now. A fault here will be met again.
+            let _ = self.list(session);
+            session.listed = None;
         }
         self.spool.save(id, &settled)?;
         log.write(&format!("the job is now {}", settled.state.name()));
-        if is_cancelled {
-            storage::remove(&self.spool.file(id, "cancel")).map_err(unwritable)?;
-        }
-        Ok(())
+        self.spool.bring_up_to_date(id).map(drop)
     }
 
-    /// Whether a job that was refused is sound without this runner's overrides. One slip in a crontab must not fail
-    /// every job in the spool.
+    /// Whether a job that was refused is sound without this runner's overrides, and still not with them. One slip in a
+    /// crontab must not fail every job in the spool.
     fn fails_only_with_our_overrides(&self, ticket: &Ticket) -> bool {
-        !self.overrides.values.is_empty() && ticket.load(&Overrides::default()).and_then(|job| node::keys(&job)).is_ok()
+        let is_sound = |overrides| ticket.load(overrides).and_then(|job| node::keys(&job)).is_ok();
+        let none = Overrides::default();
+        !self.overrides.values.is_empty() && is_sound(&none) && !is_sound(&self.overrides)
     }
 
     fn render(
@@ -281,18 +391,20 @@ impl Runner<'_> {
         job: &Job,
         ticket: &mut Ticket,
         log: &Log,
+        lease: &Lease,
         session: &mut Session,
     ) -> Result<Outcome, Failure> {
         let mut node = session.node.take().map_or_else(|| Node::start(self.options.clone(), Stop::default()), Ok)?;
         let halt = Stop::default();
         node.set_override_arguments(ticket.overrides(&self.overrides).words());
         let Runner { spool, policy, stop, on_event, describe, .. } = self;
+        let taken = &ticket.clone();
         let (running, ended) = mpsc::channel::<()>();
         let outcome = std::thread::scope(|scope| {
             let (spool, policy, stop, halt) = (&**spool, &*policy, &*stop, &halt);
             scope.spawn(move || {
                 while ended.recv_timeout(STOP_POLL) == Err(RecvTimeoutError::Timeout) {
-                    if must_stop(stop, policy) || spool.is_cancelled(id) {
+                    if must_stop(stop, policy) || spool.is_cancelled(id, taken) || lease.is_lost() {
                         halt.request();
                     }
                 }
@@ -301,6 +413,7 @@ impl Runner<'_> {
             node.run_cancellable(job, halt, &mut |event| {
                 if matches!(event.kind, EventKind::Checkpoint { .. } | EventKind::FrameFinished { .. })
                     && ticket.note_progress()
+                    && !lease.is_lost()
                 {
                     // If this is lost, the save at the job's end carries it, or reports the fault.
                     let _ = spool.save(id, ticket);

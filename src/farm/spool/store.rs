@@ -1,16 +1,17 @@
 //! A spool's files: reading, saving and claiming its tickets.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 
 use super::inbox::{self, FileVersion};
 use super::ticket::{State, Ticket};
 use crate::node::{Failure, Status};
-use crate::storage::{self, Context, Holder, Lock};
+use crate::storage::{self, Context, Holder, Lease};
 
 pub struct Spool {
     pub(super) folder: PathBuf,
@@ -24,6 +25,8 @@ pub struct Entry {
     /// Its state is `Running` only while there is a holder.
     pub ticket: Ticket,
     pub holder: Option<Holder>,
+    /// The holder's last heartbeat, if nothing else shows that it lives.
+    pub(super) unconfirmed: Option<SystemTime>,
 }
 
 pub(super) fn unwritable(error: storage::Error) -> Failure {
@@ -62,6 +65,11 @@ impl Spool {
         Ok(())
     }
 
+    /// Whether a runner or a `queue` command has ever written here. If not, it may be any folder of manifests.
+    pub fn is_used(&self) -> bool {
+        self.tickets().is_dir()
+    }
+
     pub fn log(&self, id: &str) -> PathBuf {
         self.folder.join("logs").join(format!("{id}.log"))
     }
@@ -78,11 +86,9 @@ impl Spool {
     pub fn list(&self) -> Result<Vec<Entry>, Failure> {
         let tickets = storage::list(&self.tickets()).map_err(unwritable)?;
         let dropped = storage::list(&self.folder).map_err(unwritable)?;
-        let with = |extension| tickets.iter().filter_map(move |name| name.strip_suffix(extension));
-        let cancelled: BTreeSet<_> = with(".cancel").collect();
-        let added = with(".json").filter(|id| is_number(id));
+        let added = tickets.iter().filter_map(|name| name.strip_suffix(".json")).filter(|id| is_number(id));
         let ids: Vec<_> = added.chain(dropped.iter().map(String::as_str).filter(|name| inbox::is_drop(name))).collect();
-        let mut entries: Vec<_> = ids.par_iter().filter_map(|id| self.entry(id, cancelled.contains(id))).collect();
+        let mut entries: Vec<_> = ids.par_iter().filter_map(|id| self.entry(id)).collect();
         entries.sort_by(|one, other| one.age().cmp(&other.age()));
         Ok(entries)
     }
@@ -95,29 +101,34 @@ impl Spool {
         Ok(entries)
     }
 
-    fn entry(&self, id: &str, is_cancelled: bool) -> Option<Entry> {
+    pub(super) fn entry(&self, id: &str) -> Option<Entry> {
         let mut ticket = self.ticket(id)?;
-        let holder = (ticket.state == State::Running).then(|| Lock::holder(&self.file(id, "lock"))).flatten();
-        if ticket.state == State::Running && holder.is_none() {
+        let tenant = (ticket.state == State::Running).then(|| Lease::tenant(&self.file(id, "lock"))).flatten();
+        if ticket.state == State::Running && tenant.is_none() {
             // The runner may have finished since the first look.
             ticket = self.ticket(id)?;
             ticket.recover();
         }
-        if is_cancelled {
+        if ticket.state != State::Done && self.is_cancelled(id, &ticket) {
             ticket.cancel();
         }
-        Some(Entry { id: id.into(), ticket, holder })
+        let unconfirmed = tenant.as_ref().and_then(|tenant| tenant.unconfirmed);
+        Some(Entry { id: id.into(), ticket, holder: tenant.map(|tenant| tenant.holder), unconfirmed })
+    }
+
+    pub(super) fn stored(&self, id: &str) -> Option<Ticket> {
+        let path = self.file(id, "json");
+        let read = match fs::read(&path) {
+            Ok(bytes) => Ticket::parse(&bytes),
+            Err(error) if error.kind() == ErrorKind::NotFound => return None,
+            Err(error) => Err(error.to_string()),
+        };
+        Some(read.unwrap_or_else(|why| Ticket::damaged(&path, &why)))
     }
 
     /// What is on file. A manifest that is new or has changed gets a fresh ticket, which is not yet saved.
     fn ticket(&self, id: &str) -> Option<Ticket> {
-        let path = self.file(id, "json");
-        let stored = match fs::read(&path) {
-            Ok(bytes) => Some(Ticket::parse(&bytes)),
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            Err(error) => Some(Err(error.to_string())),
-        };
-        let stored = stored.map(|read| read.unwrap_or_else(|why| Ticket::damaged(&path, &why)));
+        let stored = self.stored(id);
         if is_number(id) {
             return stored;
         }
@@ -131,6 +142,8 @@ impl Spool {
             Some(Ticket { state: State::Running, .. }) => {
                 Ticket { state: State::Running, ..Ticket::dropped(job, stamp) }
             }
+            // The rest of a copy does not make it a later job.
+            Some(Ticket { state: State::Waiting, rival, .. }) => Ticket { rival, ..Ticket::dropped(job, stamp) },
             _ => Ticket::dropped(job, stamp),
         })
     }
@@ -141,49 +154,43 @@ impl Spool {
         storage::write(&self.file(id, "json"), &[text.as_str(), "\n"]).map_err(unwritable)
     }
 
-    /// The job's lock and its ticket, unless a runner has it or it is gone.
-    pub(super) fn claim(&self, id: &str) -> Result<Option<(Lock, Ticket)>, Failure> {
-        let Some(lock) = Lock::try_acquire(&self.file(id, "lock")).map_err(unwritable)? else { return Ok(None) };
+    /// The job's lease and its ticket, unless a runner has it or it is gone.
+    pub(super) fn claim(&self, id: &str) -> Result<Option<(Lease, Ticket)>, Failure> {
+        let Some(lease) = Lease::try_acquire(&self.file(id, "lock")).map_err(unwritable)? else { return Ok(None) };
+        Ok(self.bring_up_to_date(id)?.map(|ticket| (lease, ticket)))
+    }
+
+    /// Saves what has befallen a job whose lease is held and which is not being run: a death, or a cancel.
+    pub(super) fn bring_up_to_date(&self, id: &str) -> Result<Option<Ticket>, Failure> {
         let Some(mut ticket) = self.ticket(id) else { return Ok(None) };
-        let on_file = ticket.state;
+        let (on_file, has_request) = (ticket.state, self.file(id, "cancel").exists());
         ticket.recover();
-        let is_cancelled = self.is_cancelled(id);
-        if is_cancelled {
+        if has_request && self.is_cancelled(id, &ticket) {
             ticket.cancel();
         }
         if ticket.state != on_file {
             self.save(id, &ticket)?;
         }
-        if is_cancelled {
-            storage::remove(&self.file(id, "cancel")).map_err(unwritable)?;
+        if has_request {
+            self.forget_cancel(id)?;
         }
-        Ok(Some((lock, ticket)))
+        Ok(Some(ticket))
     }
 
-    pub(super) fn is_cancelled(&self, id: &str) -> bool {
-        self.file(id, "cancel").exists()
-    }
-
-    /// Puts a job that has ended back in line, with its retries unused.
-    pub fn retry(&self, id: &str) -> Result<(), Failure> {
-        self.known(id)?;
-        self.prepare()?;
-        let (_lock, mut ticket) = self.claim(id)?.ok_or_else(|| refusal(format!("job {id} is still running")))?;
-        ticket.renew();
-        self.save(id, &ticket)
-    }
-
-    /// A job that is running saves and stops within a few seconds.
-    pub fn cancel(&self, id: &str) -> Result<(), Failure> {
-        if self.known(id)?.state == State::Done {
-            return Err(refusal(format!("job {id} is done already")));
+    pub(super) fn is_cancelled(&self, id: &str, ticket: &Ticket) -> bool {
+        let path = self.file(id, "cancel");
+        match fs::read_to_string(&path) {
+            Ok(names) if !names.is_empty() => names.lines().any(|name| name == ticket.run_name()),
+            // Release 0.1.0 names no run, and another user's file may be closed to us.
+            _ => path.metadata().is_ok_and(|file| u64::try_from(file.mtime()).is_ok_and(|time| time >= ticket.added)),
         }
-        self.prepare()?;
-        storage::write(&self.file(id, "cancel"), &[""]).map_err(unwritable)?;
-        self.claim(id).map(drop)
     }
 
-    fn known(&self, id: &str) -> Result<Ticket, Failure> {
+    pub(super) fn forget_cancel(&self, id: &str) -> Result<(), Failure> {
+        storage::remove(&self.file(id, "cancel")).map_err(unwritable)
+    }
+
+    pub(super) fn known(&self, id: &str) -> Result<Ticket, Failure> {
         let spool = self.folder.display();
         let ticket = Some(id).filter(|id| !id.contains('/')).and_then(|id| self.ticket(id));
         match ticket {
@@ -195,7 +202,7 @@ impl Spool {
 }
 
 impl Entry {
-    fn age(&self) -> (u64, usize, &str) {
+    pub(super) fn age(&self) -> (u64, usize, &str) {
         (self.ticket.added, if is_number(&self.id) { self.id.len() } else { usize::MAX }, &self.id)
     }
 }

@@ -1,15 +1,17 @@
 //! A spooled job's record, and the rules by which its state changes. Nothing here touches the spool.
 
 use std::cmp::Reverse;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
 use super::inbox::FileVersion;
-use crate::job::{Job, Override, Overrides};
+use crate::job::{self, Job, Override, Overrides};
 use crate::node::{self, Failure, FlaggedFrames, Status};
 
+/// Release 0.1.0 passes over fields that it does not know, so one that can be done without needs no new version.
 const VERSION: u32 = 1;
 
 /// After this many runners in a row have died or had no device, with nothing saved, a job goes to the back of the line.
@@ -17,6 +19,9 @@ const SETBACKS_BEFORE_YIELDING: u32 = 3;
 
 /// After this many runners in a row have died with nothing saved, the job is the likely cause, and it fails.
 const DEATHS_BEFORE_FAILING: u32 = 10;
+
+/// How many tries cost no retry because the job's files were seen to be on their way. By default, an hour's worth.
+const MOST_FREE_TRIES: u32 = 120;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -77,14 +82,26 @@ pub struct Ticket {
     pub(super) deaths: u32,
     pub(super) refusals: u32,
     /// As its last run left them.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub frames_flagged: u64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flagged: Vec<FlaggedFrames>,
+    /// Random, and new with each `add` and `retry`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) turn: u32,
+    /// The id of a job that was in line first, and would write one of this job's files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) rival: Option<String>,
+    /// Tries that found its files still arriving.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) free_tries: u32,
+    /// Its frames are written, and only `--on-finish` is still running.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) is_rendered: bool,
 }
 
-fn is_zero(count: &u64) -> bool {
-    *count == 0
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 pub(super) fn now() -> u64 {
@@ -93,7 +110,8 @@ pub(super) fn now() -> u64 {
 
 impl Ticket {
     pub fn new(job: PathBuf, overrides: Vec<Override>, priority: i32, retries: Option<u32>) -> Ticket {
-        Ticket { version: VERSION, job, overrides, priority, retries, added: now(), ..Ticket::default() }
+        let turn = RandomState::new().hash_one(UNIX_EPOCH.elapsed().ok()) as u32;
+        Ticket { version: VERSION, job, overrides, priority, retries, added: now(), turn, ..Ticket::default() }
     }
 
     pub(super) fn dropped(job: PathBuf, stamp: FileVersion) -> Ticket {
@@ -123,6 +141,16 @@ impl Ticket {
         node::load_job(&self.job, &self.overrides(more))
     }
 
+    /// The job as its manifest alone gives it, whether or not its scene is there.
+    pub(super) fn outline(&self, more: &Overrides) -> Option<Job> {
+        job::outline(&self.job, &self.overrides(more)).ok()
+    }
+
+    /// Tells this time in line from every other under the same id.
+    pub(super) fn run_name(&self) -> String {
+        format!("{} {:x} {}", self.added, self.turn, self.stamp.map(|stamp| stamp.to_string()).unwrap_or("-".into()))
+    }
+
     pub(super) fn is_same_work(&self, other: &Ticket) -> bool {
         (&self.job, &self.overrides, self.priority) == (&other.job, &other.overrides, other.priority)
     }
@@ -135,7 +163,7 @@ impl Ticket {
     /// Puts a job back in line if its runner died. Call it only when nobody holds the job's lock.
     pub(super) fn recover(&mut self) {
         if self.state == State::Running {
-            self.deaths += 1;
+            (self.deaths, self.is_rendered) = (self.deaths + 1, false);
             (self.state, self.message) = (State::Waiting, Some("its runner died; it will be resumed".into()));
         }
     }
@@ -160,6 +188,26 @@ impl Ticket {
     pub(super) fn renew(&mut self) {
         let Ticket { job, overrides, priority, retries, added, stamp, .. } = std::mem::take(self);
         *self = Ticket { added, stamp, ..Ticket::new(job, overrides, priority, retries) };
+    }
+
+    /// Records a run that found files missing or damaged. They may be late or half copied, so it is tried again.
+    /// While what is wrong with them keeps changing, they are on their way, and that costs no retry.
+    pub(super) fn wait_for_files(&mut self, message: String, retries: u32, delay: Duration, now: u64) {
+        let has_changed = self.failures > 0 && self.message.as_ref() != Some(&message);
+        if !(has_changed && self.try_again_for_free(&message, delay, now)) {
+            self.settle(Status::FrameFailed, Some(message), retries, delay, now);
+        }
+    }
+
+    /// Puts it back in line, unless it has had its share of such tries.
+    pub(super) fn try_again_for_free(&mut self, message: &str, delay: Duration, now: u64) -> bool {
+        let may = self.free_tries < MOST_FREE_TRIES;
+        if may {
+            self.free_tries += 1;
+            (self.state, self.message, self.not_before) =
+                (State::Waiting, Some(message.into()), Some(now + delay.as_secs()));
+        }
+        may
     }
 
     /// Records how a run ended. The delay doubles with each failure.
@@ -209,6 +257,20 @@ mod tests {
         ticket.renew();
         assert_eq!(after(&mut ticket, Status::FrameFailed), (State::Waiting, Some(1030)));
         assert_eq!(after(&mut ticket, Status::BadInput), (State::Failed, None));
+    }
+
+    #[test]
+    fn files_are_waited_for_while_they_keep_arriving_but_not_for_ever() {
+        let tries_until_failed = |message: fn(u32) -> String| {
+            let mut ticket = ticket(0);
+            (1..).find(|&attempt| {
+                ticket.wait_for_files(message(attempt), 2, Duration::from_secs(30), 1000);
+                ticket.state == State::Failed
+            })
+        };
+        assert_eq!(tries_until_failed(|_| "a.png is missing".into()), Some(3));
+        assert_eq!(tries_until_failed(|attempt| format!("{}.png is missing", attempt.min(10))), Some(12));
+        assert_eq!(tries_until_failed(|attempt| format!("{attempt}.png is missing")), Some(3 + MOST_FREE_TRIES));
     }
 
     #[test]

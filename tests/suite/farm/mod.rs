@@ -6,3 +6,5 @@ mod openjd;
 mod shards;
 mod slurm;
 mod spool;
+mod spool_line;
+mod spool_storage;

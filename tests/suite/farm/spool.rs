@@ -8,24 +8,24 @@ use serde_json::Value;
 
 use crate::support::{BINARY, ENDLESS, Run, Running, Studio, wait_until};
 
-fn start(studio: &Studio, flags: &str) -> Running {
+pub fn start(studio: &Studio, flags: &str) -> Running {
     Running::start(&mut studio.command(&format!("queue run spool --devices cpu --progress json {flags}")))
 }
 
-fn drain(studio: &Studio, flags: &str) -> Run {
+pub fn drain(studio: &Studio, flags: &str) -> Run {
     start(studio, flags).finish()
 }
 
-fn list(studio: &Studio) -> Vec<Value> {
+pub fn list(studio: &Studio) -> Vec<Value> {
     serde_json::from_str(&studio.run("queue list spool --json").succeeds().stdout).unwrap()
 }
 
-fn states(studio: &Studio) -> Vec<String> {
+pub fn states(studio: &Studio) -> Vec<String> {
     list(studio).iter().map(|job| job["state"].as_str().unwrap().to_owned()).collect()
 }
 
 /// The file names of the jobs that a runner began, in order.
-fn begun(run: &Run) -> Vec<String> {
+pub fn begun(run: &Run) -> Vec<String> {
     let name = |event: &Value| event["job"].as_str().unwrap().rsplit('/').next().unwrap().to_owned();
     run.events("job_started").iter().map(name).collect()
 }
