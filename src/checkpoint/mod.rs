@@ -7,7 +7,10 @@
 //! [`Checkpoint::close`] once its outputs are written. Dropping a checkpoint lets go of the frame and keeps the files.
 //! Only [`retention`] removes a checkpoint or a shard.
 
+mod gather;
+mod inventory;
 mod names;
+mod provenance;
 mod read;
 mod record;
 mod release;
@@ -18,9 +21,11 @@ mod spec;
 mod tests;
 mod write;
 
-pub use read::{Tally, inspect, tallies};
+pub use gather::{Tally, inspect, is_saved, so_far, tallies};
+pub use inventory::{SavedWork, inventory};
+pub use names::saved_frames;
 pub use release::OtherRelease;
-pub use retention::Discard;
-pub use shards::{Merged, ShardError, merge_shards, so_far};
+pub use retention::{ImageFate, OldImage, Standing, Wants, fate_of_image};
+pub use shards::{Merged, ShardError, merge_shards};
 pub use spec::{Key, Spec};
 pub use write::{Checkpoint, Claim, tidy};

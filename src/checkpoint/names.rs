@@ -1,14 +1,15 @@
-//! Where checkpoints lie: `DIR/frame-0012/OWNER.FINGERPRINT[.image-V][.format-F][.shard-I-of-N]/00000001.tiles`.
+//! Where checkpoints lie: `DIR/frame-0012/OWNER[-VARIANT].FINGERPRINT[.image-V][.format-F][.shard-I-of-N]/00000001.tiles`.
 //!
 //! The owner stands for the frame's first output. It lets two jobs that differ only in their outputs run at once, and
-//! tells a job's own outdated checkpoints from those of other jobs in the same folder.
+//! tells a job's own outdated checkpoints from those of other jobs in the same folder. It leaves out the extension,
+//! and a shard's name leaves out the job's `samples`. The variant has those, for whoever comes second to a name.
 //!
 //! Every release passes over a name that it cannot parse. The first release knows neither `.image-V` nor `.format-F`,
 //! so it never removes such a folder.
 
 use std::collections::HashSet;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::Spec;
 use super::record;
@@ -19,6 +20,7 @@ use crate::storage;
 pub struct Place {
     frame_folder: PathBuf,
     pub owner: String,
+    variant: Option<String>,
     /// Its first 16 digits. Each record has all of it.
     pub fingerprint: String,
     pub image_version: ImageVersion,
@@ -30,13 +32,25 @@ pub struct Place {
 impl Place {
     pub fn of(Spec { key, dir, output, .. }: &Spec) -> Self {
         Self {
-            frame_folder: dir.join(format!("frame-{:04}", key.frame)),
+            frame_folder: dir.join(frame_name(key.frame)),
             owner: owner(dir, output),
+            variant: None,
             fingerprint: format!("{:.16}", key.fingerprint),
             image_version: key.image_version,
             format: None,
             shard: key.shard,
         }
+    }
+
+    /// To the first release it is another owner's, which it reads but never removes.
+    pub fn variant_of(spec: &Spec) -> Self {
+        let extension = spec.output.extension().unwrap_or_default().display();
+        let samples = spec.key.shard.map(|_| format!("-{}", spec.samples)).unwrap_or_default();
+        Self { variant: Some(format!("{extension}{samples}")), ..Self::of(spec) }
+    }
+
+    pub fn whole_frame(&self) -> Self {
+        Self { shard: None, ..self.clone() }
     }
 
     /// The same checkpoint, under a name that says its format.
@@ -50,7 +64,9 @@ impl Place {
 
     fn name(&self) -> String {
         let parts = [
-            Some(format!("{}.{}", self.owner, self.fingerprint)),
+            Some(self.owner.clone()),
+            self.variant.as_ref().map(|variant| format!("-{variant}")),
+            Some(format!(".{}", self.fingerprint)),
             (self.image_version != ImageVersion::FIRST).then(|| format!(".image-{}", self.image_version)),
             self.format.map(|format| format!(".format-{format}")),
             self.shard.map(|shard| format!(".shard-{}-of-{}", shard.index, shard.count)),
@@ -69,13 +85,8 @@ impl Place {
 
     /// Its name has no versions, so that two releases never render one frame at once.
     pub fn lock(&self) -> PathBuf {
-        self.frame_folder
-            .join(Self { image_version: ImageVersion::FIRST, format: None, ..self.clone() }.name() + ".lock")
-    }
-
-    /// Whether `other` was made for the same outputs, of another scene or other settings.
-    pub fn outdates(&self, other: &Place) -> bool {
-        (&other.owner, other.shard) == (&self.owner, self.shard) && other.fingerprint != self.fingerprint
+        let plain = Self { variant: None, image_version: ImageVersion::FIRST, format: None, ..self.clone() };
+        self.frame_folder.join(plain.name() + ".lock")
     }
 
     /// Every checkpoint of this frame number that is saved or claimed, of any job and any release, this one too.
@@ -92,9 +103,13 @@ impl Place {
 
     fn neighbour(&self, name: &str) -> Option<Place> {
         let mut parts = name.split('.');
-        let (owner, fingerprint) = (parts.next()?.into(), parts.next().filter(|it| it.len() == 16)?.into());
+        let (owner, fingerprint) = (parts.next()?, parts.next().filter(|it| it.len() == 16)?.into());
+        let (owner, variant) = match owner.match_indices('-').nth(1) {
+            Some((at, _)) => (owner[..at].into(), Some(owner[at + 1..].into())),
+            None => (owner.into(), None),
+        };
         let (frame_folder, image_version) = (self.frame_folder.clone(), ImageVersion::FIRST);
-        let mut place = Place { frame_folder, owner, fingerprint, image_version, format: None, shard: None };
+        let mut place = Place { frame_folder, owner, variant, fingerprint, image_version, format: None, shard: None };
         for part in parts {
             match part.split_once('-')? {
                 ("image", version) => place.image_version = ImageVersion(version.parse().ok()?),
@@ -108,12 +123,39 @@ impl Place {
     }
 }
 
+fn frame_name(frame: u32) -> String {
+    format!("frame-{frame:04}")
+}
+
+/// The frame numbers under which any job has something in `dir`, in order.
+pub fn saved_frames(dir: &Path) -> storage::Result<Vec<u32>> {
+    let number = |name: String| name.strip_prefix("frame-")?.parse().ok().filter(|&frame| frame_name(frame) == name);
+    let mut frames: Vec<_> = storage::list(dir)?.into_iter().filter_map(number).collect();
+    frames.sort_unstable();
+    Ok(frames)
+}
+
+/// The relative path from `dir` to `path`, going by their names alone.
+pub fn way(dir: &Path, path: &Path) -> PathBuf {
+    let shared = dir.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let mut way: PathBuf = dir.components().skip(shared).map(|_| "..").collect();
+    way.extend(path.components().skip(shared));
+    way
+}
+
+/// Where a [`way`] leads. `dir` may be a symbolic link, whose `..` is elsewhere.
+pub fn follow(dir: &Path, way: &str) -> PathBuf {
+    let ups = Path::new(way).components().take_while(|part| *part == Component::ParentDir).count();
+    dir.components()
+        .take(dir.components().count().saturating_sub(ups))
+        .chain(Path::new(way).components().skip(ups))
+        .collect()
+}
+
 /// The output's stem, for people, and a hash of its path relative to `dir`, so a project can be moved or remounted.
 fn owner(dir: &Path, output: &Path) -> String {
     let output = output.with_extension("");
-    let shared = dir.components().zip(output.components()).take_while(|(a, b)| a == b).count();
-    let mut way: PathBuf = dir.components().skip(shared).map(|_| "..").collect();
-    way.extend(output.components().skip(shared));
+    let way = way(dir, &output);
     let stem = output.file_name().unwrap_or_default().to_string_lossy();
     let stem: String = stem.chars().take(48).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
     format!("{stem}-{}", &blake3::hash(way.as_os_str().as_bytes()).to_hex()[..8])

@@ -1,6 +1,6 @@
 //! Reading a checkpoint into a film. It writes nothing and takes no lock, so it is safe beside a running render.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -8,11 +8,10 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::Spec;
-use super::names::{self, Place};
+use super::names;
 use super::record::{self, Entry, Record};
-use super::release::{OtherRelease, other_release, own_place};
-use crate::film::{Film, SampleRange, Shard};
-use crate::storage::{self, Context, Depth, Holder, Lock};
+use crate::film::{Film, SampleRange};
+use crate::storage::{self, Context, Depth};
 
 /// Where a tile's newest record lies.
 #[derive(Clone, Copy, Debug)]
@@ -99,7 +98,7 @@ impl Contents {
         self.film.as_ref().map_or(0, Film::pixel_samples)
     }
 
-    fn warnings(&self, folder: &Path) -> Vec<String> {
+    pub fn warnings(&self, folder: &Path) -> Vec<String> {
         let warning = || {
             format!("the checkpoint {} is damaged; only the tiles that are lost are rendered again", folder.display())
         };
@@ -122,98 +121,4 @@ fn read_segment(folder: &Path, number: u64, depth: Depth, words: &[String]) -> s
         Err(error) if error.raw_os_error() == Some(libc::EIO) => Ok((0, vec![Entry::Damaged])),
         bytes => bytes.map(|bytes| (bytes.len(), record::decode_all(&bytes, words))).context("read", &path),
     }
-}
-
-/// What a frame would resume from, with warnings: its own checkpoint, else the fullest of the same fingerprint that
-/// was made for other outputs. Tiles that are borrowed so have yet to be saved as its own.
-pub(super) fn best(place: &Place, spec: &Spec, depth: Depth) -> storage::Result<(Contents, Vec<String>)> {
-    let mut best = Contents::read(&place.folder(), spec, depth)?;
-    let mut warnings = best.warnings(&place.folder());
-    if spec.key.shard.is_some() {
-        best.confine(spec.wanted());
-    }
-    if best.pixel_samples() > 0 {
-        return Ok((best, warnings));
-    }
-    let neighbours = place.neighbours()?;
-    warnings.extend(left_for_other_releases(place, &neighbours).map(|(other, why)| {
-        let folder = other.folder();
-        format!("the checkpoint {} is {why}; it is left for that release, and the frame starts again", folder.display())
-    }));
-    for other in neighbours {
-        if other.owner == place.owner || (&other.fingerprint, other.shard) != (&place.fingerprint, place.shard) {
-            continue;
-        }
-        // It is somebody else's, who may remove it at any time or not let us read it.
-        let Ok(None) = other_release(&other, place.image_version) else { continue };
-        let Ok(mut borrowed) = Contents::read(&other.folder(), spec, depth) else { continue };
-        borrowed.confine(spec.wanted());
-        if borrowed.pixel_samples() > best.pixel_samples() {
-            warnings.extend(borrowed.warnings(&other.folder()));
-            best.stored = vec![None; borrowed.stored.len()];
-            best.film = borrowed.film;
-        }
-    }
-    Ok((best, warnings))
-}
-
-/// What `resume` would find, for dry runs and previews.
-pub struct Inspection {
-    /// `None` if no samples are saved.
-    pub film: Option<Film>,
-    /// Who is rendering the frame.
-    pub holder: Option<Holder>,
-    /// The job has a checkpoint of this frame with another fingerprint, so its scene or settings have changed.
-    pub outdated: bool,
-    pub warnings: Vec<String>,
-}
-
-pub fn inspect(spec: &Spec) -> storage::Result<Inspection> {
-    let place = own_place(Place::of(spec))?;
-    let (contents, warnings) = best(&place, spec, Depth::Thorough)?;
-    Ok(Inspection {
-        film: contents.film.filter(|film| film.pixel_samples() > 0),
-        holder: Lock::holder(&place.lock()),
-        outdated: place.neighbours()?.iter().any(|other| place.outdates(other)),
-        warnings,
-    })
-}
-
-/// How far a frame, or a shard of it, has come.
-pub struct Tally {
-    pub shard: Option<Shard>,
-    /// With those that adaptive sampling has spared it.
-    pub pixel_samples: u64,
-    pub holder: Option<Holder>,
-    pub damaged: bool,
-    /// Another release has saved samples of it, which `pixel_samples` leaves out.
-    pub other_release: Option<OtherRelease>,
-}
-
-/// One for the frame and one for each of its shards, as far as they are saved or claimed. The spec's shard is ignored.
-pub fn tallies(spec: &Spec, depth: Depth) -> storage::Result<Vec<Tally>> {
-    let ours = Place::of(spec);
-    let mut by_shard: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for place in ours.neighbours()?.into_iter().filter(|place| place.fingerprint == ours.fingerprint) {
-        by_shard.entry(place.shard).or_default().push(place);
-    }
-    let tally = |(shard, places): (_, Vec<Place>)| {
-        let spec = spec.with_shard(shard);
-        let place = own_place(Place::of(&spec))?;
-        let (contents, _) = best(&place, &spec, depth)?;
-        Ok(Tally {
-            shard,
-            pixel_samples: contents.film.map_or(0, |film| film.progress(spec.samples)),
-            holder: Lock::holder(&place.lock()),
-            damaged: !contents.damaged.is_empty(),
-            other_release: left_for_other_releases(&place, &places).map(|(_, why)| why).next(),
-        })
-    };
-    by_shard.into_iter().map(tally).collect()
-}
-
-/// Those of `places` that hold another release's copy of the checkpoint at `ours`.
-fn left_for_other_releases<'a>(ours: &Place, places: &'a [Place]) -> impl Iterator<Item = (&'a Place, OtherRelease)> {
-    let copies = places.iter().filter(|other| other.lock() == ours.lock());
-    copies.filter_map(|other| Some((other, other_release(other, ours.image_version).ok()??)))
 }

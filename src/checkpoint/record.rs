@@ -3,6 +3,7 @@
 //! A record repeats all that is needed to use it, so a segment has no header whose loss would cost every tile.
 
 use std::fs::File;
+use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,26 @@ pub struct Origin {
     pub grid: Grid,
 }
 
+/// What a tile was saved for. Paths start from the folder of checkpoints.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Purpose {
+    /// The manifest, or the bare scene file.
+    pub job: String,
+    /// The frame's first output.
+    pub output: String,
+    /// For each pixel of the whole frame: the most that any run which saved here asked for.
+    pub samples: u32,
+}
+
+/// What can be told of a record without knowing its job.
+#[derive(Deserialize)]
+pub struct Heading {
+    pub samples: SampleSet,
+    /// The first release wrote none.
+    #[serde(rename = "for")]
+    pub purpose: Option<Purpose>,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Label {
     #[serde(flatten)]
@@ -38,6 +59,8 @@ struct Label {
     skipped: Vec<Skipped>,
     /// Each channel's name, and how many low bytes of its words are stored.
     channels: Vec<(String, usize)>,
+    #[serde(rename = "for", skip_deserializing)]
+    purpose: Option<Purpose>,
 }
 
 pub struct Record {
@@ -55,7 +78,7 @@ pub enum Entry {
 }
 
 /// Here and below, `names` are those of a pixel's words.
-pub fn encode(origin: Origin, names: &[String], id: TileId, tile: &Tile) -> Vec<u8> {
+pub fn encode(origin: Origin, purpose: &Purpose, names: &[String], id: TileId, tile: &Tile) -> Vec<u8> {
     // Most of a sum's high bytes are zero, and so is nearly every count of dropped samples.
     let pixels = || tile.pixels.as_flattened().chunks_exact(names.len());
     let mut bits = vec![0; names.len()];
@@ -69,6 +92,7 @@ pub fn encode(origin: Origin, names: &[String], id: TileId, tile: &Tile) -> Vec<
         contributors: tile.contributors.clone(),
         skipped: tile.skipped.clone(),
         channels: names.iter().cloned().zip(widths.iter().copied()).collect(),
+        purpose: Some(purpose.clone()),
     };
     let label = serde_json::to_vec(&label).expect("a label is plain data");
     let sums = pixels().len() * widths.iter().sum::<usize>();
@@ -146,16 +170,46 @@ fn read_label(segment: &File, start: u64, length: u64) -> Option<(Vec<u8>, usize
     Some((label, bytes))
 }
 
-/// Reads only a segment's labels, and gives tiles without pixels. `None` if anything is amiss.
-pub fn skim(segment: &File, length: u64, names: &[String]) -> Option<Vec<Entry>> {
-    let mut entries = Vec::new();
-    let mut start = 0;
+/// Those of a segment's records. If the first is sound and has a purpose, it speaks for the rest.
+pub fn headings(mut segment: &File) -> io::Result<Vec<Heading>> {
+    let heading = |label: &[u8]| serde_json::from_slice::<Heading>(label).ok();
+    let length = segment.metadata()?.len();
+    let mut bytes = Vec::new();
+    segment.take(read_label(segment, 0, length).map_or(0, |(_, size)| size as u64)).read_to_end(&mut bytes)?;
+    match verify(&bytes).and_then(|(_, label, _)| heading(label)) {
+        Some(first) if first.purpose.is_some() => return Ok(vec![first]),
+        Some(_) => {
+            let labels = skim_labels(segment, length);
+            if let Some(all) = labels.and_then(|labels| labels.iter().map(|(label, _)| heading(label)).collect()) {
+                return Ok(all);
+            }
+        }
+        None => {}
+    }
+    segment.read_to_end(&mut bytes)?;
+    let (mut rest, mut sound) = (&bytes[..], Vec::new());
+    while !rest.is_empty() {
+        sound.extend(verify(rest).filter(|&(version, ..)| version == VERSION).and_then(|(_, label, _)| heading(label)));
+        rest = &rest[next_magic(rest)..];
+    }
+    Ok(sound)
+}
+
+/// Each record's label and size. `None` if they do not make up the segment.
+fn skim_labels(segment: &File, length: u64) -> Option<Vec<(Vec<u8>, usize)>> {
+    let (mut labels, mut start) = (Vec::new(), 0);
     while start < length {
         let (label, bytes) = read_label(segment, start, length)?;
-        entries.push(Entry::Sound(decode(&label, None, bytes, names)?));
+        labels.push((label, bytes));
         start += bytes as u64;
     }
-    Some(entries)
+    Some(labels)
+}
+
+/// Reads only a segment's labels, and gives tiles without pixels. `None` if anything is amiss.
+pub fn skim(segment: &File, length: u64, names: &[String]) -> Option<Vec<Entry>> {
+    let labels = skim_labels(segment, length)?.into_iter();
+    labels.map(|(label, bytes)| decode(&label, None, bytes, names).map(Entry::Sound)).collect()
 }
 
 /// The version, and the lengths of the label and the sums.
@@ -176,7 +230,7 @@ fn verify(bytes: &[u8]) -> Option<(u32, &[u8], &[u8])> {
 }
 
 fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize, names: &[String]) -> Option<Record> {
-    let Label { origin, tile: id, samples, stops, contributors, skipped, channels } =
+    let Label { origin, tile: id, samples, stops, contributors, skipped, channels, .. } =
         serde_json::from_slice(label).ok()?;
     let grid = origin.grid;
     if grid.tile_size == 0 || grid.pixels() > u64::from(u32::MAX) || id.0 >= grid.tile_count() {

@@ -48,7 +48,7 @@ pub(super) fn other_release(place: &Place, ours: ImageVersion) -> storage::Resul
 }
 
 /// Where this release keeps its own checkpoint. If another has taken the usual name, it is in a folder beside that.
-pub(super) fn own_place(usual: Place) -> storage::Result<Place> {
+pub(super) fn beside_other_release(usual: Place) -> storage::Result<Place> {
     let beside = usual.beside();
     let is_taken = beside.folder().exists() || other_release(&usual, usual.image_version)?.is_some();
     Ok(if is_taken { beside } else { usual })

@@ -1,10 +1,12 @@
 //! Putting a frame's shards together.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Spec;
 use super::names::Place;
-use super::read::{Contents, inspect};
+use super::provenance::Provenance;
+use super::read::Contents;
 use super::release::{OtherRelease, other_release};
 use crate::film::{Film, Shard};
 use crate::storage::{self, Depth, Lock};
@@ -25,36 +27,25 @@ pub enum ShardError {
     Incomplete(Vec<String>),
 }
 
-/// All the samples that are saved so far of a frame or of its shards, for a preview. The spec's shard is ignored.
-pub fn so_far(spec: &Spec) -> storage::Result<Option<Film>> {
-    let mut sum = inspect(&spec.with_shard(None))?.film;
-    for shard in Shards::find(spec)?.matching.into_keys() {
-        match (inspect(&spec.with_shard(Some(shard)))?.film, &mut sum) {
-            // One that doubles what is there already is left out.
-            (Some(film), Some(sum)) => _ = sum.absorb(&film),
-            (film, None) => sum = film,
-            (None, _) => {}
-        }
-    }
-    Ok(sum)
-}
-
 /// Adds up a full set of shards. It holds only one of them in memory at a time, and changes nothing on disk.
 pub fn merge_shards(spec: &Spec) -> Result<Merged, ShardError> {
     let shards = Shards::find(spec)?;
     let mut first_problems = None;
     for count in shards.counts() {
         match shards.add_up(spec, count)? {
-            Ok(film) => return Ok(Merged { film, warnings: shards.left_out(count) }),
-            Err(problems) => first_problems.get_or_insert([problems, shards.left_out(count)].concat()),
+            Ok((film, used)) => return Ok(Merged { film, warnings: shards.left_out(count, &used) }),
+            Err(problems) => first_problems.get_or_insert([problems, shards.left_out(count, &[])].concat()),
         };
     }
     let none = || {
         let dir = spec.dir.display();
-        [vec![format!("every shard is missing from {dir}; render them with --shard I/N")], shards.left_out(0)].concat()
+        [vec![format!("every shard is missing from {dir}; render them with --shard I/N")], shards.left_out(0, &[])]
+            .concat()
     };
     Err(ShardError::Incomplete(first_problems.unwrap_or_else(none)))
 }
+
+type Sum<T> = (Film, Vec<T>);
 
 struct Shards {
     owner: String,
@@ -70,7 +61,12 @@ impl Shards {
     fn find(spec: &Spec) -> storage::Result<Self> {
         let ours = Place::of(spec);
         let mut places = ours.neighbours()?;
-        places.sort_by_key(|place| place.owner != ours.owner);
+        let is_for_this_job = |place: &Place| {
+            let saved = Provenance::of(place).unwrap_or_default();
+            (saved.may_be_for(&spec.output), saved.goal == spec.samples)
+        };
+        places.retain(|place| place.shard.is_some());
+        places.sort_by_cached_key(|place| Reverse((place.owner == ours.owner).then(|| is_for_this_job(place))));
         let (matching, other_releases, foreign) = Default::default();
         let mut shards = Self { owner: ours.owner, matching, other_releases, foreign };
         for place in places {
@@ -83,7 +79,9 @@ impl Shards {
                         None => shards.matching.entry(shard).or_default().push(place),
                     }
                 }
-                Some(shard) if place.owner == shards.owner => shards.foreign.push((shard, place)),
+                Some(shard) if place.owner == shards.owner && is_for_this_job(&place).0 => {
+                    shards.foreign.push((shard, place))
+                }
                 _ => {}
             }
         }
@@ -100,16 +98,18 @@ impl Shards {
         counts
     }
 
-    /// The sum of the shards I/`count`, or what is wrong with them.
-    fn add_up(&self, spec: &Spec, count: u32) -> storage::Result<Result<Film, Vec<String>>> {
+    /// The sum of the shards I/`count` and where they lie, or what is wrong with them.
+    fn add_up(&self, spec: &Spec, count: u32) -> storage::Result<Result<Sum<&Place>, Vec<String>>> {
         const MOST_NAMED: usize = 20;
         let mut sum: Option<Film> = None;
-        let mut problems = Vec::new();
+        let (mut used, mut problems) = (Vec::new(), Vec::new());
         for shard in (1..=count).map(|index| Shard { index, count }) {
             if shard.samples(spec.samples).count() == 0 {
                 continue;
             }
-            match (self.read(spec, shard)?, &mut sum) {
+            let read = self.read(spec, shard)?;
+            used.extend(read.as_ref().map(|&(_, place)| place));
+            match (read.map(|(film, _)| film), &mut sum) {
                 (Err(problem), _) => problems.push(format!("shard {shard} {problem}")),
                 (Ok(film), None) => sum = Some(film),
                 (Ok(film), Some(sum)) => {
@@ -121,11 +121,11 @@ impl Shards {
                 break;
             }
         }
-        Ok(sum.filter(|_| problems.is_empty()).ok_or(problems))
+        Ok(sum.filter(|_| problems.is_empty()).map(|film| (film, used)).ok_or(problems))
     }
 
     /// The first copy of a shard that has exactly its samples, or what is wrong with the first.
-    fn read(&self, spec: &Spec, shard: Shard) -> storage::Result<Result<Film, String>> {
+    fn read(&self, spec: &Spec, shard: Shard) -> storage::Result<Result<(Film, &Place), String>> {
         let wanted = shard.samples(spec.samples);
         let all = spec.size.pixels() * u64::from(wanted.count());
         let cure = format!("render it with --shard {shard}");
@@ -137,7 +137,7 @@ impl Shards {
             let usable = contents.pixel_samples();
             let percent = u128::from(usable) * 100 / u128::from(all);
             first_problem.get_or_insert(match (contents.film, Lock::holder(&place.lock())) {
-                (Some(film), _) if usable == all => return Ok(Ok(film)),
+                (Some(film), _) if usable == all => return Ok(Ok((film, place))),
                 (_, Some(holder)) => format!("is at {percent}%, and {holder} is rendering it"),
                 _ if usable < found => {
                     format!("is doubled, or of another sample count: it has samples of other shards; {cure}")
@@ -154,11 +154,12 @@ impl Shards {
         })))
     }
 
-    /// Names the shards that have no part in a set of `count`.
-    fn left_out(&self, count: u32) -> Vec<String> {
+    /// Names the shards that have no part in a set of `count`. If none is `used`, the first copy of each has a part.
+    fn left_out(&self, count: u32, used: &[&Place]) -> Vec<String> {
         let mut notes = Vec::new();
         for (shard, places) in &self.matching {
-            for place in &places[usize::from(shard.count == count)..] {
+            let chosen = places.iter().find(|place| used.contains(place)).or(places.first());
+            for place in places.iter().filter(|&place| shard.count != count || Some(place) != chosen) {
                 let folder = place.folder();
                 notes.push(format!(
                     "shard {shard} in {} doubles samples of other shards, and is left out",

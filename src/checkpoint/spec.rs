@@ -20,11 +20,15 @@ pub struct Spec {
     pub dir: PathBuf,
     /// The frame's first output. It tells this job's checkpoints from those of other jobs.
     pub output: PathBuf,
+    /// The manifest, or the bare scene file.
+    pub job: PathBuf,
     /// Of the part of the frame that is rendered.
     pub size: Resolution,
     pub channels: Channels,
     /// For each pixel of the whole frame, not of a shard.
     pub samples: u32,
+    /// Whether a finished frame keeps its checkpoint and its shards.
+    pub keep: bool,
 }
 
 impl Spec {

@@ -209,30 +209,102 @@ fn a_job_with_other_outputs_borrows_the_samples_but_not_the_lock() {
     let other = with_output(&job, &root, "other.exr");
     assert_eq!(resume(&Job { samples: 4, ..other.clone() }, KEY).film.pixel_samples(), 0);
     assert_eq!(differing_tiles(&resume(&other, KEY).film, &saved), 0);
-    finish(&other, KEY, 8).0.close(Discard::Checkpoint).unwrap();
+    finish(&other, KEY, 8).0.close(8).unwrap();
     assert_eq!(segments(&job, KEY).len(), 1);
 }
 
 #[test]
-fn finishing_removes_the_jobs_own_checkpoints_and_no_others() {
+fn outputs_supersede_only_their_own_jobs_samples_of_their_own_fingerprint() {
     let (root, job) = job();
-    let other = with_output(&job, &root, "elsewhere/shot.####.exr");
+    let others = ["elsewhere/shot.####.exr", "output/shot.####.jpg"].map(|name| with_output(&job, &root, name));
     finish(&job, CHANGED, 8);
-    finish(&other, CHANGED, 8);
-    finish(&job, KEY, 8).0.close(Discard::Checkpoint).unwrap();
-    assert_eq!([segments(&job, CHANGED).len(), segments(&other, CHANGED).len()], [0, 1]);
-    claim(&other, CHANGED).close(Discard::Checkpoint).unwrap();
-    assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
+    others.iter().for_each(|other| drop(finish(other, KEY, 8)));
+    finish(&job, KEY, 8).0.close(8).unwrap();
+    let left = inventory(&Wants { spec: &spec(&job, KEY), has_frame: true, in_outputs: 8 }).unwrap();
+    let mut left: Vec<_> = left.iter().map(|work| work.standing).collect();
+    left.sort();
+    assert_eq!(left, [Standing::Stale, Standing::OtherJob, Standing::OtherJob]);
+}
+
+#[test]
+fn a_checkpoint_stays_until_outputs_have_the_most_samples_that_it_was_saved_towards() {
+    let (_root, job) = job();
+    let mut checkpoint = claim(&Job { samples: 100, ..job.clone() }, KEY);
+    checkpoint.save(&film(8, 2), None).unwrap();
+    drop(checkpoint);
+    let (checkpoint, _) = finish(&job, KEY, 8);
+    assert!(checkpoint.outlives(99) && !checkpoint.outlives(100));
+    checkpoint.close(99).unwrap();
+    assert_eq!(resume(&job, KEY).film.pixel_samples(), 360 * 8);
+    claim(&job, KEY).close(100).unwrap();
+    assert!(segments(&job, KEY).is_empty());
+}
+
+#[test]
+fn a_first_release_checkpoint_goes_by_the_samples_that_it_holds() {
+    // It has 8 samples, which as the first of two shards imply 16.
+    for (key, goal) in [(KEY, 8), (shard("1/2"), 16)] {
+        let (_root, job) = job();
+        let sample = include_bytes!("../../tests/samples/v1.tiles");
+        storage::write(&names::segment(&Place::of(&spec(&job, key)).folder(), 1), &[sample]).unwrap();
+        finish(&job, shard("1/2"), 8);
+        for (in_outputs, left) in [(goal - 1, 1), (goal, 0)] {
+            claim(&job, KEY).close(in_outputs).unwrap();
+            assert_eq!(segments(&job, key).len(), left);
+        }
+    }
+}
+
+#[test]
+fn a_record_says_whom_it_was_saved_for() {
+    let (root, job) = job();
+    let sample = include_bytes!("../../tests/samples/v1-purpose.tiles");
+    storage::write(&names::segment(&Place::of(&spec(&job, KEY)).folder(), 1), &[sample]).unwrap();
+    let saved = provenance::Provenance::of(&Place::of(&spec(&job, KEY))).unwrap();
+    let dir = &job.checkpoint.dir;
+    assert_eq!(
+        (saved.manifest(dir), saved.output(dir)),
+        (Some(job.source.clone()), Some(root.path().join("output/shot.0003.exr")))
+    );
+    assert_eq!((saved.goal, resume(&job, KEY).film.pixel_samples()), (100, 360 * 2));
+}
+
+#[test]
+fn a_frame_takes_up_shards_of_any_count_and_tile_size_even_in_part() {
+    let (_root, job) = job();
+    finish(&job, shard("1/4"), 5);
+    finish(&job, shard("2/8"), 7);
+    let (mut checkpoint, mut half) = finish(&job, shard("2/2"), 8);
+    half.clear(TileId(0));
+    checkpoint.save(&half, None).unwrap();
+    let mut sum = resume(&job, KEY).film;
+    assert_eq!(sum.pixel_samples(), 360 * 2 + (360 - 64) * 4);
+    render(&mut sum, range(0, 8));
+    assert_eq!(picture(&sum), picture(&film(8, 8)));
+}
+
+#[test]
+fn a_tiles_own_few_samples_give_way_to_a_fuller_shard_and_its_many_do_not() {
+    let (_root, job) = job();
+    let mut own = film(8, 1);
+    (0..5).for_each(|_| add_sample(&mut own, TileId(0)));
+    claim(&job, KEY).save(&own, None).unwrap();
+    let mut first_half = claim(&job, shard("1/2"));
+    first_half.save(&film(16, 4), None).unwrap();
+    let mut checkpoint = claim(&job, KEY);
+    let sum = checkpoint.resume(8).unwrap().film;
+    assert_eq!((differing_tiles(&sum, &film(8, 4)), sum.tile(TileId(0))), (1, own.tile(TileId(0))));
+    assert_eq!(checkpoint.save(&sum, None).unwrap().tiles, 8);
 }
 
 #[test]
 fn tidying_removes_a_dead_runs_checkpoint_but_not_a_kept_one() {
     let (_root, job) = job();
     finish(&job, KEY, 8);
-    tidy(&spec(&job, KEY), Discard::Checkpoint);
+    tidy(&spec(&job, KEY), || 8);
     assert_eq!(segments(&job, KEY).len(), 1);
     fs::write(Place::of(&spec(&job, KEY)).lock(), "").unwrap();
-    tidy(&spec(&job, KEY), Discard::Checkpoint);
+    tidy(&spec(&job, KEY), || 8);
     assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
 }
 
@@ -254,7 +326,7 @@ fn shards_of_any_tile_size_merge_to_the_sums_of_one_run() {
         }
         let Merged { film: merged, warnings } = merge_shards(&spec(&job, KEY)).unwrap();
         assert_eq!((differing_tiles(&merged, &film(merged.grid().tile_size, 8)), warnings), (0, vec![]));
-        claim(&job, KEY).close(Discard::CheckpointAndShards).unwrap();
+        claim(&job, KEY).close(8).unwrap();
         assert_eq!(storage::list(&job.checkpoint.dir).unwrap(), [""; 0]);
     }
 }
@@ -332,8 +404,8 @@ fn each_image_version_keeps_a_checkpoint_of_its_own_and_leaves_the_others() {
         assert!(warnings[0].contains(&format!("image version {}, from {age}", theirs.image_version)), "{warnings:?}");
         finish(&job, ours, 4);
         assert_eq!(resume(&job, ours).film.grid().tile_size, 4);
-        claim(&job, ours).close(Discard::CheckpointAndShards).unwrap();
-        claim(&job, Key { fingerprint: CHANGED.fingerprint, ..ours }).close(Discard::Checkpoint).unwrap();
+        claim(&job, ours).close(8).unwrap();
+        claim(&job, Key { fingerprint: CHANGED.fingerprint, ..ours }).close(8).unwrap();
         assert!(segments(&job, ours).is_empty());
         assert_eq!(differing_tiles(&resume(&job, theirs).film, &saved), 0);
     }
@@ -351,7 +423,7 @@ fn shards_of_two_image_versions_are_never_added_up() {
     finish(&job, of_version(2, shard("1/2")), 8);
     let second = of_version(2, KEY);
     assert_eq!(picture(&merge_shards(&spec(&job, second)).unwrap().film), picture(&film(8, 8)));
-    claim(&job, second).close(Discard::CheckpointAndShards).unwrap();
+    claim(&job, second).close(8).unwrap();
     assert_eq!([shard("1/2"), of_version(2, shard("1/2"))].map(|key| segments(&job, key).len()), [1, 0]);
 }
 

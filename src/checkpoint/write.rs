@@ -5,14 +5,15 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
+use super::gather::gather;
 use super::names::{self, Place};
-use super::read::{self, Stored};
-use super::record::{self, Origin};
-use super::release::own_place;
-use super::retention::{self, Discard};
+use super::provenance::{Provenance, own_place};
+use super::read::Stored;
+use super::record::{self, Origin, Purpose};
+use super::retention::{self, Reason, Wants};
 use super::{Key, Spec};
 use crate::film::{Film, Grid, TileId};
-use crate::storage::{self, Depth, Holder, Lock};
+use crate::storage::{self, Holder, Lock};
 
 /// A segment holds this many blocks, or one tile if that is more: about 8 MB, and at most 17 MB of sums.
 const SEGMENT_BLOCKS: u32 = 1 << 19;
@@ -28,6 +29,8 @@ pub enum Claim {
 pub struct Checkpoint {
     spec: Spec,
     place: Place,
+    /// The most `samples` of any run that has saved here, this one too.
+    goal: u32,
     /// One for each tile.
     stored: Vec<Option<Stored>>,
     /// The size of each segment.
@@ -58,8 +61,9 @@ impl Checkpoint {
         Ok(match Lock::try_acquire(&place.lock())? {
             None => Claim::Held(Lock::holder(&place.lock()).unwrap_or_default()),
             lock => {
-                let (spec, place) = (spec.clone(), own_place(place)?);
-                Claim::Ours(Box::new(Self { spec, place, stored: Vec::new(), segments: BTreeMap::new(), lock }))
+                let (spec, place) = (spec.clone(), own_place(spec)?);
+                let goal = Provenance::of(&place)?.goal.max(spec.samples);
+                Claim::Ours(Box::new(Self { spec, place, goal, stored: Vec::new(), segments: BTreeMap::new(), lock }))
             }
         })
     }
@@ -68,10 +72,19 @@ impl Checkpoint {
         self.spec.key
     }
 
-    /// Reads what is saved. If nothing is, the film is empty and has tiles of `tile_size`.
+    pub fn has_segments(&self) -> storage::Result<bool> {
+        Ok(!names::segments(&self.place.folder())?.is_empty())
+    }
+
+    /// Whether it stays beside outputs of `samples`.
+    pub fn outlives(&self, samples: u32) -> bool {
+        self.spec.keep || samples < self.goal
+    }
+
+    /// Reads what is saved, here and in the frame's shards. If nothing is, the film is empty and has tiles of `tile_size`.
     pub fn resume(&mut self, tile_size: u32) -> storage::Result<Resumed> {
         storage::sweep(&self.place.folder());
-        let (contents, mut warnings) = read::best(&self.place, &self.spec, Depth::Thorough)?;
+        let (contents, mut warnings) = gather(&self.place, &self.spec)?;
         if !self.lock.as_ref().is_some_and(Lock::is_enforced) {
             let dir = self.spec.dir.display();
             warnings.push(format!("{dir} has no file locks, so two runs of this job would both render every frame"));
@@ -89,14 +102,21 @@ impl Checkpoint {
                 }
                 film
             }
-            None => self.restart(tile_size)?,
+            None => self.start_empty(tile_size)?,
         };
         Ok(Resumed { film, warnings })
     }
 
-    /// Discards what is saved, and gives an empty film.
+    /// Discards all that the job has saved of the frame, or of this shard of it, and gives an empty film.
     pub fn restart(&mut self, tile_size: u32) -> storage::Result<Film> {
-        retention::remove(&self.place, &self.place)?;
+        retention::remove_around(&self.place, &self.wants(0), Reason::Restart)?;
+        self.start_empty(tile_size)
+    }
+
+    /// Discards this checkpoint alone, and gives an empty film.
+    pub fn start_empty(&mut self, tile_size: u32) -> storage::Result<Film> {
+        retention::remove(&self.place, &self.wants(0), Reason::Restart, Some(&self.place))?;
+        self.goal = self.spec.samples;
         self.segments.clear();
         self.stored.clear();
         let Spec { size, channels, .. } = self.spec;
@@ -119,9 +139,13 @@ impl Checkpoint {
         Ok(Saved { complete: tiles == changed.len(), tiles })
     }
 
-    /// Lets go of a frame whose outputs are written, and removes what they supersede.
-    pub fn close(self, discard: Discard) -> storage::Result<()> {
-        retention::remove_superseded(&self.place, discard)
+    /// Lets go of a frame, and removes what its outputs supersede. See [`Wants::in_outputs`].
+    pub fn close(self, in_outputs: u32) -> storage::Result<()> {
+        retention::remove_around(&self.place, &self.wants(in_outputs), Reason::Written)
+    }
+
+    fn wants(&self, in_outputs: u32) -> Wants<'_> {
+        Wants { spec: &self.spec, has_frame: true, in_outputs }
     }
 
     fn forget_vanished(&mut self) -> storage::Result<()> {
@@ -139,6 +163,8 @@ impl Checkpoint {
     fn write(&mut self, film: &Film, tiles: &[TileId], deadline: Option<Instant>) -> storage::Result<usize> {
         let Key { fingerprint, image_version, .. } = self.spec.key;
         let origin = Origin { fingerprint, image_version, grid: film.grid() };
+        let way = |path| names::way(&self.spec.dir, path).to_string_lossy().into_owned();
+        let purpose = Purpose { job: way(&self.spec.job), output: way(&self.spec.output), samples: self.goal };
         let (words, blocks) = (film.channels().word_names(), film.channels().blocks());
         let per_segment =
             (SEGMENT_BLOCKS / (film.grid().rect(TileId(0)).pixels() * blocks) as u32).clamp(1, SEGMENT_TILES);
@@ -151,7 +177,7 @@ impl Checkpoint {
             }
             previous = now;
             let records: Vec<_> =
-                tiles.par_iter().map(|&id| record::encode(origin, &words, id, film.tile(id))).collect();
+                tiles.par_iter().map(|&id| record::encode(origin, &purpose, &words, id, film.tile(id))).collect();
             let segment = self.segments.last_key_value().map_or(1, |(newest, _)| newest + 1);
             storage::write(&names::segment(&self.place.folder(), segment), &records)?;
             self.segments.insert(segment, records.iter().map(Vec::len).sum());
@@ -205,10 +231,10 @@ impl Drop for Checkpoint {
 /// For a frame that is found finished: clears up after a run that died between writing it and letting go of it.
 ///
 /// A checkpoint that was kept on purpose has no lock file, and stays. What cannot be removed is left for a later run.
-pub fn tidy(spec: &Spec, discard: Discard) {
+pub fn tidy(spec: &Spec, in_outputs: impl FnOnce() -> u32) {
     if Place::of(spec).lock().exists()
         && let Ok(Claim::Ours(checkpoint)) = Checkpoint::claim(spec)
     {
-        checkpoint.close(discard).ok();
+        checkpoint.close(in_outputs()).ok();
     }
 }

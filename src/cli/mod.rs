@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::exit::EXIT_CODES;
-use self::jobs::{check, init, merge, render};
+use self::jobs::{check, clean, init, merge, render};
 use self::machine::{burn_in, devices, setup};
 use self::monitoring::{preview, report, status};
 use self::queues::{queue, submit};
@@ -54,6 +54,8 @@ enum Command {
     /// Put shards together into frames
     #[command(after_help = EXIT_CODES)]
     Merge(merge::Merge),
+    /// Remove the checkpoints and shards that a job does not want
+    Clean(clean::Clean),
     #[command(alias = "__bench")]
     Bench(crate::bench::Bare),
     #[command(flatten)]
@@ -75,6 +77,7 @@ pub fn main() -> ExitCode {
         Command::Preview(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Merge(command) => command.run(),
+        Command::Clean(command) => command.run(),
         Command::Bench(command) => burn_in::bench(&command),
     };
     let status = ended.unwrap_or_else(|failure| console::refuse(&failure));

@@ -49,6 +49,13 @@ impl Grid {
         TileId(y / self.tile_size * self.columns() + x / self.tile_size)
     }
 
+    /// The tiles that hold some pixel of a rectangle of the frame.
+    pub fn tiles_under(self, rect: Rect) -> impl Iterator<Item = TileId> {
+        let span = move |start: u32, length: u32| start / self.tile_size..(start + length).div_ceil(self.tile_size);
+        span(rect.y, rect.height)
+            .flat_map(move |row| span(rect.x, rect.width).map(move |column| TileId(row * self.columns() + column)))
+    }
+
     /// The tile whose rectangle this is.
     pub fn tile_of(self, rect: Rect) -> Option<TileId> {
         let inside = rect.x < self.width && rect.y < self.height;

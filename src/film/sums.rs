@@ -179,6 +179,31 @@ impl Film {
         Ok(())
     }
 
+    /// Adds what it can of another film of the same frame, whose tiles may be of any size. A tile takes nothing unless the
+    /// other has the same samples all over it, and none that it has already.
+    pub fn take_up(&mut self, other: &Film) {
+        let (ours, theirs) = (self.grid, other.grid);
+        self.tiles.par_iter_mut().zip(&mut self.revisions).enumerate().for_each(|(index, (tile, revision))| {
+            let rect = ours.rect(TileId(index as u32));
+            let first = &other.tiles[theirs.tile_at(rect.x, rect.y).index()];
+            // A patch's stop holds for the very samples that it was judged by.
+            let is_alike = |source: &Tile| source.samples == first.samples && source.stops.is_empty();
+            let mut sources = theirs.tiles_under(rect).map(|id| other.tile(id));
+            if first.samples.is_empty() || first.samples.ranges().iter().any(|&range| tile.samples.overlaps(range)) {
+                return;
+            } else if ours == theirs && tile.samples.is_empty() {
+                *tile = Arc::clone(first);
+            } else if tile.stops.is_empty() && sources.all(is_alike) {
+                let Tile { pixels, contributors, skipped, .. } = other.sums_in(rect);
+                Arc::make_mut(tile).add(other.channels, first.samples.ranges(), &pixels, &contributors, &skipped);
+            } else {
+                return;
+            }
+            *revision += 1;
+        });
+        self.pixel_samples = ours.tiles().map(|id| self.tile(id).pixel_samples(ours.rect(id))).sum();
+    }
+
     /// The sums of any rectangle whose pixels all have samples, with their contributors and skipped samples.
     fn sums_in(&self, rect: Rect) -> Tile {
         let (mut part, blocks) = (Tile::default(), self.channels.blocks());

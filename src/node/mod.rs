@@ -17,10 +17,12 @@ use std::sync::Arc;
 
 pub use events::event::{DeviceProgress, DeviceShare, DeviceUse, Event, EventKind, FrameProgress, Progress, Recovery};
 pub use events::log::Log;
+pub use frames::ledger::{FileVersion, check_still_there};
 pub use frames::merge::{dry_merge, keys, keys_and_metadata, keys_and_review, merge};
 pub use frames::plan::{
     Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, checkpoint_spec, dry_run,
 };
+pub use frames::saved_work::SavedFrames;
 pub use frames::source::load_job;
 pub use options::{Options, PixelSample, Shard};
 pub use outcome::{Failure, FlaggedFrames, Outcome, Status};

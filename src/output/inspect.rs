@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::review::Findings;
 use super::stamp::{self, Stamp};
-use crate::checkpoint::OtherRelease;
+use crate::checkpoint::{Key, OtherRelease};
 use crate::film::{Fingerprint, ImageVersion};
 use crate::job::{Job, Output, OutputFormat};
 use crate::storage::Depth;
@@ -111,6 +111,16 @@ pub fn inspect(job: &Job, frame: u32, fingerprint: Fingerprint, depth: Depth) ->
     let fullest = stamps.iter().map(|stamp| (stamp.samples, stamp.findings()));
     let findings = fullest.max_by_key(|(samples, found)| (found.brightness.is_some(), *samples)).unwrap_or_default().1;
     Inspection { files, image_versions: stamps.iter().map(|stamp| stamp.image_version).collect(), findings }
+}
+
+/// The most `samples` of a job that a frame's outputs finish. 0 unless all are whole, and what `key` would give.
+pub fn samples_finished(job: &Job, key: Key, depth: Depth) -> u32 {
+    let of_output = |output: &Output| {
+        let stamp = read_stamp(&output.path(key.frame), output.format, depth).ok()?;
+        let is_stale = matches!(judge(&stamp, job, output, key.fingerprint), FileState::Stale(_));
+        (!is_stale && stamp.image_version == key.image_version).then(|| stamp.enough_for())
+    };
+    job.outputs.iter().map(|output| of_output(output).unwrap_or(0)).min().unwrap_or(0)
 }
 
 fn judge(stamp: &Stamp, job: &Job, output: &Output, fingerprint: Fingerprint) -> FileState {

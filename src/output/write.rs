@@ -14,6 +14,7 @@ use super::inspect::{FileState, read_stamp};
 use super::passes::Layers;
 use super::stamp::{self, Stamp};
 use super::{Assessment, Denoiser, Picture};
+use crate::checkpoint::{ImageFate, OldImage, fate_of_image};
 use crate::film::{Channel, Film, Fingerprint, ImageVersion};
 use crate::job::{FileSettings, Job, Output, OutputFormat};
 use crate::scene::FrameMetadata;
@@ -110,32 +111,55 @@ impl Images {
     }
 
     /// Writes each image atomically. After an error it may be called again, and goes on where it failed.
-    ///
-    /// A file that tilefarm did not write is moved to `NAME.bak`. Unless `restart` is set, one that differs only in
-    /// having more samples stays.
     pub fn write(&mut self, restart: bool) -> storage::Result<()> {
+        self.write_while(restart, || true).map(drop)
+    }
+
+    /// Likewise, but asks `is_wanted` just before each file is replaced. At the first no it stops, and gives false.
+    pub fn write_while(&mut self, restart: bool, is_wanted: impl Fn() -> bool) -> storage::Result<bool> {
         while let Some(image) = self.unwritten.first() {
-            let Image { path, format, stamp, parts } = image;
-            let is_better = |old: &Stamp| {
-                (old.fingerprint, &old.settings) == (stamp.fingerprint, &stamp.settings)
-                    && old.enough_for() > stamp.enough_for()
-            };
-            match read_stamp(path, *format, Depth::Quick) {
-                Ok(old) if !restart && is_better(&old) && read_stamp(path, *format, Depth::Thorough).is_ok() => {}
-                Err(FileState::Foreign(why)) => {
-                    let (frame, aside) = (self.frame, move_aside(path).context("replace", path)?);
-                    self.warnings.push(format!(
-                        "frame {frame}: {} {why}; moved it to {}",
-                        path.display(),
-                        aside.display()
-                    ));
-                    storage::write(path, parts)?;
+            let (frame, path) = (self.frame, &image.path);
+            let (fate, why) = image.fate_of_old(restart);
+            if fate == ImageFate::MoveAside {
+                if !is_wanted() {
+                    return Ok(false);
                 }
-                _ => storage::write(path, parts)?,
+                let aside = move_aside(path).context("replace", path)?;
+                self.warnings.push(format!("frame {frame}: {} {why}; moved it to {}", path.display(), aside.display()));
+            }
+            if fate != ImageFate::Keep && !storage::write_if(path, &image.parts, &is_wanted)? {
+                return Ok(false);
             }
             self.unwritten.remove(0);
         }
-        Ok(())
+        Ok(true)
+    }
+}
+
+impl Image {
+    /// What becomes of the file that has its name, and if that is moved aside, why.
+    fn fate_of_old(&self, restart: bool) -> (ImageFate, String) {
+        let Self { path, format, stamp: new, .. } = self;
+        let judge = |depth| match read_stamp(path, *format, depth) {
+            Ok(old) => {
+                let compared = OldImage {
+                    same_fingerprint: old.fingerprint == new.fingerprint,
+                    same_settings: old.settings == new.settings,
+                    has_more_samples: old.enough_for() > new.enough_for(),
+                };
+                (
+                    fate_of_image(compared, restart),
+                    format!("has {} samples, and the new one {}", old.samples, new.samples),
+                )
+            }
+            Err(FileState::Foreign(why)) => (ImageFate::MoveAside, why),
+            Err(_) => (ImageFate::Replace, String::new()),
+        };
+        // Only a file that would stay is worth reading to its end.
+        match judge(Depth::Quick) {
+            replace @ (ImageFate::Replace, _) => replace,
+            _ => judge(Depth::Thorough),
+        }
     }
 }
 

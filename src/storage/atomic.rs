@@ -18,13 +18,21 @@ const SUFFIX: &str = ".tmp";
 ///
 /// Missing folders are made. After a failure `path` holds what it held before or all of the new content.
 pub fn write(path: &Path, parts: &[impl AsRef<[u8]>]) -> Result<()> {
+    write_if(path, parts, || true).map(drop)
+}
+
+/// Likewise, but asks `is_wanted` just before the rename, and gives its answer.
+pub fn write_if(path: &Path, parts: &[impl AsRef<[u8]>], is_wanted: impl FnOnce() -> bool) -> Result<bool> {
     let folder = folder_of(path);
     let mut temporary = temporary_in(folder).context("write", path)?;
     parts.iter().try_for_each(|part| temporary.as_file().write_all(part.as_ref())).context("write", path)?;
     temporary.as_file().sync_all().context("sync", path)?;
+    if !is_wanted() {
+        return Ok(false);
+    }
     fs::rename(temporary.path(), path).context("write", path)?;
     temporary.disable_cleanup(true);
-    sync_folder(folder).context("sync", folder)
+    sync_folder(folder).context("sync", folder).map(|()| true)
 }
 
 /// Proves that a file can be created in `folder`, or that the folder could be made. It leaves nothing behind.

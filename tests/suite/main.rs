@@ -5,6 +5,7 @@ mod faults;
 mod interface;
 mod layers;
 mod pictures;
+mod saved_work;
 mod snapshots;
 mod stand_in;
 mod support;

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use indicatif::HumanBytes;
 use serde::Serialize;
 
 use super::spool_status;
 use super::summary::{group_flags, group_frames, run_outcome, section, show_devices};
+use crate::checkpoint::{SavedWork, Standing};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
 use crate::cli::terminal::console;
@@ -14,7 +16,7 @@ use crate::cli::terminal::wording::{self, shortened};
 use crate::farm::spool::Spool;
 use crate::farm::{DeviceHistory, FrameStatus, JobStatus, Run, State};
 use crate::job::{Frames, Job};
-use crate::node::Status;
+use crate::node::{SavedFrames, Status};
 use crate::output::Flag;
 use crate::storage::Depth;
 
@@ -47,12 +49,45 @@ impl StatusCommand {
         }
         let job = self.overrides.load(&self.target)?;
         let status = JobStatus::of(&job, depth)?;
+        // Another user's checkpoints may be closed to us, and the frames can be told of all the same.
+        let saved = SavedFrames { job: &job, keys: &status.keys, other_frames: true }.list(depth);
+        let disk = saved.map(|saved| DiskUse::of(&saved)).map_err(console::warning).ok();
         if self.json {
-            console::json(&Json::of(&job, &status))
+            console::json(&Json::of(&job, &status, disk))
         } else {
-            show(&job, &status)
+            show(&job, &status);
+            disk.iter().for_each(DiskUse::show);
         }
         Ok(Status::Done)
+    }
+}
+
+/// What the job's checkpoints and shards take.
+#[derive(Serialize)]
+struct DiskUse {
+    saved_bytes: u64,
+    /// What `clean` would remove.
+    unwanted_bytes: u64,
+}
+
+impl DiskUse {
+    fn of(saved: &[SavedWork]) -> Self {
+        let own = || saved.iter().filter(|work| work.standing != Standing::OtherJob);
+        let unwanted_bytes = own().filter(|work| work.is_unwanted(&[])).map(|work| work.bytes).sum();
+        Self { saved_bytes: own().map(|work| work.bytes).sum(), unwanted_bytes }
+    }
+
+    fn show(&self) {
+        let cure =
+            (self.unwanted_bytes > 0).then(|| format!("; `tilefarm clean` frees {}", HumanBytes(self.unwanted_bytes)));
+        if self.saved_bytes > 0 {
+            console::out("");
+            console::out(format_args!(
+                "Checkpoints and shards take {}{}",
+                HumanBytes(self.saved_bytes),
+                cure.unwrap_or_default()
+            ));
+        }
     }
 }
 
@@ -69,6 +104,8 @@ struct Json<'a> {
     omissions: Vec<JsonOmission<'a>>,
     fraction: f64,
     eta_seconds: Option<f64>,
+    #[serde(flatten)]
+    disk: Option<DiskUse>,
     frames: &'a [FrameStatus],
     devices: &'a [DeviceHistory],
     runs: Vec<JsonRun<'a>>,
@@ -88,7 +125,7 @@ struct JsonRun<'a> {
 }
 
 impl<'a> Json<'a> {
-    fn of(job: &'a Job, status: &'a JobStatus) -> Self {
+    fn of(job: &'a Job, status: &'a JobStatus, disk: Option<DiskUse>) -> Self {
         Self {
             job: &job.name,
             time: wording::now(),
@@ -98,6 +135,7 @@ impl<'a> Json<'a> {
             omissions: status.omissions.iter().map(|(flag, message)| JsonOmission { flag: *flag, message }).collect(),
             fraction: status.fraction(),
             eta_seconds: status.eta_seconds(),
+            disk,
             frames: &status.frames,
             devices: &status.history.devices,
             runs: status.history.runs.iter().map(|run| JsonRun { run, alive: status.is_alive(run) }).collect(),

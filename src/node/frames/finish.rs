@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use super::ledger::OVERTAKEN;
 use super::scope::JobScope;
-use crate::checkpoint::{Checkpoint, Discard, Key};
+use crate::checkpoint::{Checkpoint, Key};
 use crate::film::Film;
-use crate::job::Job;
 use crate::node::{DeviceShare, EventKind};
-use crate::output::{Denoiser, Images};
+use crate::output::{self, Denoiser, Depth, Images};
 use crate::scene::FrameMetadata;
 use crate::storage;
 
@@ -28,23 +28,14 @@ pub struct Rendering {
     pub time: Duration,
 }
 
-/// How an attempt to finish a frame ended. In each case its samples are on disk, or superseded by its outputs.
+/// How an attempt to finish a frame ended. Its samples are on disk or in its outputs, unless they are outdated.
 pub enum Ending {
-    /// A `frame_finished` or a `frame_failed` event has said how.
+    /// A `frame_finished`, `frame_skipped` or `frame_failed` event has said how.
     Reported,
     /// A stop came while it was being denoised.
     Stopped,
     /// Its outputs cannot be written, and a `frame_failed` event has said so.
     Unwritten(storage::Error),
-}
-
-/// What a frame's outputs supersede. A shard writes none, and a frame that the time limit ended is to be topped up.
-pub fn discard(job: &Job, origin: Origin, is_whole_frame: bool) -> Discard {
-    match origin {
-        _ if job.checkpoint.keep || !is_whole_frame => Discard::Nothing,
-        Origin::Render => Discard::Checkpoint,
-        Origin::Merge => Discard::CheckpointAndShards,
-    }
 }
 
 /// Saves a render's changed tiles, by the deadline if there is one, and reports it.
@@ -77,9 +68,9 @@ impl Finisher<'_> {
     pub fn finish(mut self, Rendering { complete, devices, time }: Rendering) -> storage::Result<Ending> {
         let (scope, film, key) = (self.scope, self.film, self.checkpoint.key());
         let frame = key.frame;
-        let discard = discard(scope.job, self.origin, complete && key.shard.is_none());
+        let stays = !complete || key.shard.is_some() || self.checkpoint.outlives(scope.job.samples);
         // The checkpoint goes first: once the outputs are there, no later run would make up for it.
-        self.save_ahead(discard == Discard::Nothing)?;
+        self.save_ahead(stays)?;
         let mut outputs = Vec::new();
         if let Key { fingerprint, image_version, shard: None, .. } = key {
             let mut images = Images::encode(scope.job, self.metadata, frame, fingerprint, image_version, film);
@@ -88,7 +79,9 @@ impl Finisher<'_> {
             }
             outputs = images.paths;
         }
-        if let Err(error) = self.checkpoint.close(discard) {
+        scope.ledger.note_done(key);
+        let in_outputs = if key.shard.is_none() { output::samples_finished(scope.job, key, Depth::Quick) } else { 0 };
+        if let Err(error) = self.checkpoint.close(in_outputs) {
             let what = if self.origin == Origin::Merge { "shards stay" } else { "checkpoint stays" };
             scope.warn(format!("frame {frame} is written, but its {what}: {error}"));
         }
@@ -107,15 +100,20 @@ impl Finisher<'_> {
         Ok(Ending::Reported)
     }
 
-    fn save_ahead(&mut self, keep: bool) -> storage::Result<()> {
+    fn save_ahead(&mut self, stays: bool) -> storage::Result<()> {
         let Self { scope, checkpoint, film, .. } = self;
         match self.origin {
             // Denoising may take long, and may fail.
-            Origin::Render if keep || scope.job.denoise => save(*scope, checkpoint, film, None),
+            Origin::Render if stays || scope.job.denoise => save(*scope, checkpoint, film, None),
             // As one checkpoint, the sums serve a plain render with more samples or another exposure.
-            Origin::Merge if keep => scope.ride_out(|| {
-                checkpoint.restart(film.grid().tile_size)?;
-                checkpoint.save(film, None).map(drop)
+            Origin::Merge if scope.job.checkpoint.keep => scope.ride_out(|| {
+                let tile_size = film.grid().tile_size;
+                if scope.options.restart || !checkpoint.has_segments()? {
+                    checkpoint.start_empty(tile_size)?;
+                    return checkpoint.save(film, None).map(drop);
+                }
+                let with_shards = checkpoint.resume(tile_size)?.film;
+                checkpoint.save(&with_shards, None).map(drop)
             }),
             _ => Ok(()),
         }
@@ -140,13 +138,23 @@ impl Finisher<'_> {
     }
 
     fn write(&mut self, images: &mut Images) -> storage::Result<Option<Ending>> {
-        let (scope, frame, mut saved) = (self.scope, self.checkpoint.key().frame, false);
+        let (scope, key, mut saved) = (self.scope, self.checkpoint.key(), false);
+        let (frame, is_wanted) = (key.frame, || !scope.ledger.is_overtaken(scope.job, key));
         // The sums may still fit, or have a disk of their own, and then even a kill in the outage costs nothing.
         let mut save = || self.origin == Origin::Merge || self.checkpoint.save(self.film, None).is_ok();
-        let written = scope.ride_out(|| images.write(scope.options.restart).inspect_err(|_| saved = save()));
+        let written =
+            scope.ride_out(|| images.write_while(scope.options.restart, is_wanted).inspect_err(|_| saved = save()));
         images.notes.drain(..).for_each(|message| scope.emit(EventKind::Note { message }));
         images.warnings.drain(..).for_each(|warning| scope.warn(warning));
-        let Err(error) = written else { return Ok(None) };
+        let error = match written {
+            Ok(true) => return Ok(None),
+            Ok(false) => {
+                scope.ledger.note_overtaken(frame);
+                scope.emit(EventKind::skipped(frame, OVERTAKEN.into()));
+                return Ok(Some(Ending::Reported));
+            }
+            Err(error) => error,
+        };
         let note = if saved { "; its samples are saved, so the next run only writes it" } else { "" };
         scope.emit(EventKind::FrameFailed { frame, message: format!("frame {frame}: {error}{note}") });
         if saved { Ok(Some(Ending::Unwritten(error))) } else { Err(error) }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::finish::{Ending, Finisher, Origin, Rendering};
+use super::ledger::Ledger;
 use super::plan::{self, Action, FramePlan, Need, checkpoint_spec};
 use super::scope::{Emit, JobScope};
 use super::source::Source;
@@ -44,7 +45,8 @@ pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut
     let (flagger, review) = Flagger::new();
     let events =
         RefCell::new(Events { job, flagger, log: Log::new(job), on_event, finished: 0, skipped: 0, failed: 0 });
-    let scope = JobScope { job, options, stop, winding_up: stop, events: &events };
+    let ledger = &Ledger::default();
+    let scope = JobScope { job, options, stop, winding_up: stop, events: &events, ledger };
     scope.emit(EventKind::JobStarted {
         frames: job.frames.count() as u64,
         resolution: [job.region().size.width, job.region().size.height],
@@ -52,11 +54,12 @@ pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut
         host: health::host(),
         pid: std::process::id(),
     });
-    let visited = Source::load(Arc::new(job.clone())).and_then(|source| {
+    let visited = ledger.open(job, || Source::load(Arc::new(job.clone()))).and_then(|source| {
         review.send(source.review(options.keep_finished)).ok();
         source.notices().into_iter().for_each(|notice| scope.emit(notice));
         output::sweep_folders(job, job.frames.iter());
-        visit::visit_all(job, &mut Merger { scope, source, finished: FinishedFrames::new(Origin::Merge) })
+        visit::visit_all(&job.frames, &mut Merger { scope, source, finished: FinishedFrames::default() })?;
+        ledger.close(job, ledger.recheck(job, options))
     });
     let Events { finished, skipped, failed, .. } = *events.borrow();
     let unmerged =

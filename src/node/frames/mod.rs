@@ -2,8 +2,10 @@
 
 pub mod adaptive;
 pub mod finish;
+pub mod ledger;
 pub mod merge;
 pub mod plan;
+pub mod saved_work;
 pub mod scope;
 pub mod shared_film;
 pub mod source;

@@ -46,7 +46,8 @@ pub enum Need {
 
 pub fn checkpoint_spec(job: &Job, key: Key) -> Spec {
     let (dir, output) = (job.checkpoint.dir.clone(), job.outputs[0].path(key.frame));
-    Spec { key, dir, output, size: job.region().size, channels: job.channels(), samples: job.samples }
+    let (size, channels, keep) = (job.region().size, job.channels(), job.checkpoint.keep);
+    Spec { key, dir, output, job: job.source.clone(), size, channels, samples: job.samples, keep }
 }
 
 pub fn need(job: &Job, options: &Options, key: Key) -> Need {

@@ -1,5 +1,6 @@
 //! What `render` and `merge` both have at hand while they work on a job's frames.
 
+use super::ledger::Ledger;
 use crate::job::Job;
 use crate::node::{EventKind, Options, Stop};
 use crate::storage;
@@ -17,6 +18,7 @@ pub struct JobScope<'a> {
     /// Raised when the work is ending for any reason, so that no outage is waited out.
     pub winding_up: &'a Stop,
     pub events: &'a dyn Emit,
+    pub ledger: &'a Ledger,
 }
 
 impl JobScope<'_> {

@@ -1,7 +1,7 @@
 //! A job's scene, as the source of its frames' fingerprints and packs.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indicatif::HumanBytes;
@@ -42,6 +42,10 @@ impl Source {
     /// With `keeps_stale`, whole frames of another scene count too, as they do for `--keep-finished`.
     pub fn review(&self, keeps_stale: bool) -> Review {
         Review::new(Arc::clone(&self.job), Arc::clone(&self.fingerprinter), &self.scene.summary().notices, keeps_stale)
+    }
+
+    pub fn dependencies(&self) -> &[PathBuf] {
+        &self.scene.summary().dependencies
     }
 
     pub fn metadata(&self, frame: u32) -> Result<FrameMetadata, Failure> {

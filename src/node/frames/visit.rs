@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::finish::{self, Origin};
+use super::ledger::OVERTAKEN;
 use super::plan::{self, Need, checkpoint_spec};
 use super::scope::JobScope;
 use super::source::Source;
@@ -23,9 +23,9 @@ pub trait Visitor {
     }
 }
 
-/// Visits every frame, and then those that were held, for as long as each round finds one of them free.
-pub fn visit_all(job: &Job, visitor: &mut impl Visitor) -> Result<(), Failure> {
-    let mut held = round(job.frames.iter(), visitor)?;
+/// Visits each frame, and then those that were held, for as long as each round finds one of them free.
+pub fn visit_all(frames: &Frames, visitor: &mut impl Visitor) -> Result<(), Failure> {
+    let mut held = round(frames.iter(), visitor)?;
     while let Some((frame, holder)) = held.first() {
         visitor.wait_to_revisit()?;
         let still_held = round(held.iter().map(|(frame, _)| *frame), visitor)?;
@@ -45,25 +45,27 @@ fn round(frames: impl Iterator<Item = u32>, visitor: &mut impl Visitor) -> Resul
 }
 
 /// Finds the frames that need no work, and warns once if some are of another image version.
+#[derive(Default)]
 pub struct FinishedFrames {
-    origin: Origin,
     has_warned: bool,
 }
 
 impl FinishedFrames {
-    pub fn new(origin: Origin) -> Self {
-        Self { origin, has_warned: false }
-    }
-
     /// Why the frame needs no work, if that is so. It then clears up after a run that died just after writing it.
     pub fn reason_to_skip(&mut self, scope: JobScope, source: &Source, key: Key) -> Option<String> {
         let Need::Nothing { reason, other_release } = plan::need(scope.job, scope.options, key) else {
-            return None;
+            return scope.ledger.is_overtaken(scope.job, key).then(|| {
+                scope.ledger.note_overtaken(key.frame);
+                OVERTAKEN.into()
+            });
         };
         if other_release && !std::mem::replace(&mut self.has_warned, true) {
             image_version_warning(scope.job, source).into_iter().for_each(|warning| scope.warn(warning));
         }
-        checkpoint::tidy(&checkpoint_spec(scope.job, key), finish::discard(scope.job, self.origin, true));
+        checkpoint::tidy(&checkpoint_spec(scope.job, key), || {
+            output::samples_finished(scope.job, key, Depth::Thorough)
+        });
+        scope.ledger.note_done(key);
         Some(reason)
     }
 }

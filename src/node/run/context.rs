@@ -6,7 +6,8 @@ use std::time::Duration;
 use crossbeam_channel::Sender;
 
 use crate::checkpoint::{Checkpoint, Key};
-use crate::job::Job;
+use crate::job::{Frames, Job};
+use crate::node::frames::ledger::Ledger;
 use crate::node::frames::scope::{Emit, JobScope};
 use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::{Backlog, FrameKey};
@@ -34,12 +35,16 @@ pub enum Request {
     Prepare,
     /// To look again at the frames that other runs held, once this run has nothing else to do.
     Revisit,
+    /// To check that the frames are on disk, once none is open.
+    Recheck,
 }
 
 pub enum RunMessage {
     Event(EventKind),
     Request(Request),
     Prepared(Box<PreparedFrame>),
+    /// These frames were reported done, and are gone.
+    Lost(Frames),
     /// The feeder has ended.
     FeederEnded(Result<(), Failure>),
     /// A frame's writer has ended, and let go of the frame.
@@ -59,6 +64,7 @@ pub struct RunContext {
     /// Raised when the run ends before its frames do, for whatever reason.
     pub winding_up: Stop,
     pub messages: Sender<RunMessage>,
+    pub ledger: Arc<Ledger>,
 }
 
 impl RunContext {
@@ -74,6 +80,7 @@ impl RunContext {
             stop: &self.stop,
             winding_up: &self.winding_up,
             events: self,
+            ledger: &self.ledger,
         }
     }
 }

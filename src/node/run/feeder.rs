@@ -8,14 +8,13 @@ use crossbeam_channel::{Receiver, Sender};
 use super::context::{PreparedFrame, Request, RunContext, RunMessage};
 use crate::checkpoint::{Checkpoint, Claim, Key};
 use crate::film::{Film, Grid, PATCH_SIDE, Patches, Rect, Region, Resolution, SampleRange};
-use crate::job::Job;
+use crate::job::{Frames, Job};
 use crate::node::events::review::Review;
 use crate::node::frames::adaptive::ConvergenceTest;
-use crate::node::frames::finish::Origin;
-use crate::node::frames::plan;
 use crate::node::frames::shared_film::SharedFilm;
 use crate::node::frames::source::Source;
 use crate::node::frames::visit::{self, FinishedFrames, Visitor};
+use crate::node::frames::{finish, ledger, plan};
 use crate::node::schedule::Backlog;
 use crate::node::{EventKind, Failure, PixelSample, Status};
 use crate::output;
@@ -42,11 +41,12 @@ struct Feeder {
 
 /// The body of the thread. It ends early if `permits` is dropped.
 pub fn feed(context: RunContext, permits: Receiver<()>, review: &Sender<Review>) {
-    let ended = plan::source_for(Arc::clone(&context.job), &context.options).and_then(|source| {
+    let load = || plan::source_for(Arc::clone(&context.job), &context.options);
+    let ended = context.ledger.open(&context.job, load).and_then(|source| {
         if context.options.only_sample.is_none() {
             review.send(source.review(context.options.keep_finished)).ok();
         }
-        let finished = FinishedFrames::new(Origin::Render);
+        let finished = FinishedFrames::default();
         Feeder { context: context.clone(), source, finished, permits, permitted: false, folders_checked: false }.run()
     });
     context.tell(RunMessage::FeederEnded(ended));
@@ -86,7 +86,23 @@ impl Feeder {
         if self.context.options.only_sample.is_none() {
             output::sweep_folders(&job, job.frames.iter());
         }
-        visit::visit_all(&job, self)
+        visit::visit_all(&job.frames, self)?;
+        let mut lost = self.recheck()?;
+        // Once only, or a run would race for ever with whatever takes its frames away.
+        if let Some(frames) = lost {
+            self.context.scope().warn(format!("{}; rendering that again", ledger::describe_loss(&frames)));
+            visit::visit_all(&frames, self)?;
+            lost = self.recheck()?;
+        }
+        self.context.ledger.close(&job, lost)
+    }
+
+    /// Waits until every frame is written, and gives those that are not there.
+    fn recheck(&self) -> Result<Option<Frames>, Failure> {
+        self.ask(Request::Recheck)?;
+        let lost = self.context.ledger.recheck(&self.context.job, &self.context.options);
+        lost.iter().for_each(|frames| _ = self.context.tell(RunMessage::Lost(frames.clone())));
+        Ok(lost)
     }
 
     fn prepare(&mut self, frame: u32) -> Result<Visit, Failure> {
@@ -130,6 +146,9 @@ impl Feeder {
             backlog = backlog.adaptive(film.grid().tiles().map(|tile| convergence.judge(&mut film, tile, 0)));
         }
         if backlog.pending() == 0 && key.shard.is_some() {
+            // Its samples may have come from shards of another count, in which `merge` would not look for them.
+            finish::save(scope, &mut checkpoint, &film, None)?;
+            scope.ledger.note_done(key);
             return Ok(Visit::Skipped(plan::SHARD_IS_SAVED.into()));
         }
         let pack = (backlog.pending() > 0).then(|| self.source.pack(frame)).transpose()?;

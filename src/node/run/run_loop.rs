@@ -83,6 +83,7 @@ impl<'a> Run<'a> {
             stop: stop.clone(),
             winding_up: Stop::default(),
             messages: sender,
+            ledger: Arc::default(),
         };
         let samples = options.shard.map_or(job.samples, |shard| shard.samples(job.samples).count());
         let frames = job.frames.count() as u64;
@@ -174,7 +175,7 @@ impl<'a> Run<'a> {
         if self.context.winding_up.requested() {
             return;
         }
-        self.pool.scheduler.set_ending(self.permits.is_none() || self.request == Some(Request::Revisit));
+        self.pool.scheduler.set_ending(self.permits.is_none() || self.request.is_some_and(|it| it != Request::Prepare));
         for order in self.pool.scheduler.plan(self.pool.now()) {
             self.carry_out(order);
         }
@@ -185,6 +186,7 @@ impl<'a> Run<'a> {
             None => false,
             // The holder may be a thread of a cancelled run, which is about to let go.
             Some(Request::Revisit) => self.frames.is_empty() && self.pool.earlier_runs_have_ended(),
+            Some(Request::Recheck) => self.frames.is_empty(),
             Some(Request::Prepare) => {
                 let (pixels, workers) = (self.context.job.region().pixels(), self.pool.devices.len());
                 self.frames.len()
@@ -234,6 +236,7 @@ impl<'a> Run<'a> {
                 ended.err().into_iter().for_each(|failure| self.wind_up(Some(failure), None));
             }
             RunMessage::Unwritten(failure) => self.stats.note_failure(failure),
+            RunMessage::Lost(frames) => self.stats.note_lost(frames.iter()),
             RunMessage::Announced => self.announcements.0 -= 1,
             _ if self.permits.is_none() => {}
             RunMessage::Request(request) => self.request = Some(request),

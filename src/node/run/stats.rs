@@ -1,5 +1,6 @@
 //! A run's counts of frames, launches and faults, and the progress that they add up to.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use crate::device::Device;
@@ -25,7 +26,7 @@ pub struct RunStats {
     /// Those of the frame that was finished last, which are fewer with adaptive sampling.
     latest_samples: Option<u64>,
     time_limit: Option<Duration>,
-    finished: u64,
+    finished: HashSet<u32>,
     skipped: u64,
     failed: u64,
     usage: Vec<Usage>,
@@ -52,8 +53,8 @@ impl RunStats {
 
     pub fn note(&mut self, event: &EventKind) {
         match *event {
-            EventKind::FrameFinished { samples_rendered, samples_resumed, complete, .. } => {
-                self.finished += 1;
+            EventKind::FrameFinished { frame, samples_rendered, samples_resumed, complete, .. } => {
+                self.finished.insert(frame);
                 self.latest_samples = complete.then_some(samples_rendered + samples_resumed);
             }
             EventKind::FrameSkipped { .. } => self.skipped += 1,
@@ -61,6 +62,11 @@ impl RunStats {
             EventKind::Fault { worker, .. } => self.usage(worker).faults += 1,
             _ => {}
         }
+    }
+
+    /// Takes back frames that were counted as finished or skipped.
+    pub fn note_lost(&mut self, frames: impl Iterator<Item = u32>) {
+        self.skipped -= frames.filter(|frame| !self.finished.remove(frame)).count() as u64;
     }
 
     pub fn note_launch(&mut self, now: Duration, worker: WorkerId, samples: u64) {
@@ -98,7 +104,7 @@ impl RunStats {
             let eta_seconds = (rate > 0.0).then_some(eta);
             frames.push(FrameProgress { frame, samples_done: open.done, samples_total: open.total, eta_seconds });
         }
-        let frames_done = self.finished + self.skipped + self.failed;
+        let frames_done = self.finished.len() as u64 + self.skipped + self.failed;
         let behind = (frames_done + writing).min(self.frames_total);
         let unopened = self.frames_total.saturating_sub(behind + frames.len() as u64);
         let usual = self.latest_samples.or_else(|| Some(scheduler.frames(now).next()?.likely));
@@ -140,7 +146,7 @@ impl RunStats {
         };
         let devices = pool.devices.iter().zip(&self.usage).enumerate().map(device).collect();
         let (status, message) = self.failure.map_or((Status::Done, None), |it| (it.status, Some(it.message)));
-        let (frames_finished, frames_skipped, frames_failed) = (self.finished, self.skipped, self.failed);
+        let (frames_finished, frames_skipped, frames_failed) = (self.finished.len() as u64, self.skipped, self.failed);
         let outcome = Outcome {
             status,
             message: message.clone(),

@@ -80,7 +80,7 @@ fn a_dead_runs_temporaries_and_locks_are_cleared_away() {
     let mut running = studio.start_render("job.yaml --samples 1000000");
     running.wait_for("frame_started");
     running.kill();
-    let lock = files_under(&studio.path("output")).remove(0);
+    let lock = files_under(&studio.path("output")).into_iter().min().unwrap();
     studio.write(lock.with_extension("").join(".tilefarm-abandoned.tmp"), "half a segment");
     studio.write("output/.tilefarm-abandoned.tmp", "half a frame");
     studio.render("job.yaml").succeeds();

@@ -107,6 +107,10 @@ fn another_releases_checkpoint_is_neither_resumed_nor_removed() {
             studio.render(&format!("job.yaml {arguments}")).succeeds();
             assert!(saved(&studio) == theirs, "{what}, {arguments}");
         }
+        studio.run("clean job.yaml").succeeds().says("other-release");
+        assert!(saved(&studio) == theirs, "{what}");
+        studio.run("clean job.yaml --also other-release").succeeds();
+        assert!(saved(&studio).is_empty(), "{what}");
     }
 }
 

@@ -26,6 +26,24 @@ fn an_upgrade_keeps_finished_frames_checkpoints_and_shards() {
     assert_eq!(rendered.total("frame_finished", "samples_rendered"), PIXELS * 156);
 }
 
+#[test]
+fn a_render_takes_up_the_first_releases_shards_and_then_removes_them() {
+    let studio = old_project();
+    let rendered = studio.render("staged.yaml --frames 3").succeeds();
+    assert_eq!(rendered.total("frame_finished", "samples_resumed"), PIXELS * 256);
+    assert!(!studio.path("saved/frame-0003").exists());
+}
+
+#[test]
+fn the_first_releases_stale_work_is_cleaned_only_by_name_since_it_may_be_another_jobs() {
+    let studio = old_project();
+    studio.run("clean staged.yaml").succeeds().says("unfinished");
+    studio.run("clean staged.yaml --seed 99").succeeds().says("unattributed");
+    assert_eq!(files_under(&studio.path("saved")).len(), 3);
+    studio.run("clean staged.yaml --seed 99 --also unattributed").succeeds();
+    assert!(files_under(&studio.path("saved")).is_empty());
+}
+
 /// If this fails for a good reason, the image version must rise, or old and new samples would be mixed.
 #[test]
 fn an_upgrade_converges_to_the_same_picture() {

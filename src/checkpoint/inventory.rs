@@ -1,0 +1,69 @@
+//! All that is saved under one frame number, and what each part is to a job: for `status` and `clean`.
+
+use std::path::PathBuf;
+
+use super::names::Place;
+use super::provenance::Provenance;
+use super::retention::{self, Reason, Standing, Wants};
+use crate::film::Shard;
+use crate::storage::{self, Holder, Lock};
+
+/// A checkpoint or a shard.
+pub struct SavedWork {
+    pub frame: u32,
+    pub shard: Option<Shard>,
+    pub folder: PathBuf,
+    /// The first output of the job that saved it, if that is recorded.
+    pub output: Option<PathBuf>,
+    pub bytes: u64,
+    pub standing: Standing,
+    /// The run that renders it, or that may be merging it.
+    pub holder: Option<Holder>,
+    place: Place,
+}
+
+impl SavedWork {
+    /// Whether `clean` removes it, when the user has named the standings in `also`.
+    pub fn is_unwanted(&self, also: &[Standing]) -> bool {
+        self.holder.is_none() && retention::may_remove(self.standing, Reason::Clean(also))
+    }
+
+    /// Removes it if it is still unwanted, and says whether it did.
+    pub fn clean(&self, wants: &Wants, also: &[Standing]) -> storage::Result<bool> {
+        let removed = self.is_unwanted(also) && retention::remove(&self.place, wants, Reason::Clean(also), None)?;
+        if removed {
+            self.place.prune();
+        }
+        Ok(removed)
+    }
+}
+
+pub fn inventory(wants: &Wants) -> storage::Result<Vec<SavedWork>> {
+    let (spec, ours) = (wants.spec, Place::of(wants.spec));
+    let describe = |place: Place| {
+        let folder = place.folder();
+        let (saved, standing) = match judge(&place, wants) {
+            // Another user's folder may be closed to us.
+            Err(_) if place.owner != ours.owner => (Provenance::default(), Standing::OtherJob),
+            judged => judged?,
+        };
+        let files = storage::list(&folder).unwrap_or_default().into_iter();
+        Ok(SavedWork {
+            frame: spec.key.frame,
+            shard: place.shard,
+            output: saved.output(&spec.dir),
+            bytes: files.filter_map(|name| folder.join(name).metadata().ok()).map(|file| file.len()).sum(),
+            standing,
+            holder: Lock::holder(&place.lock()).or_else(|| Lock::holder(&place.whole_frame().lock())),
+            folder,
+            place,
+        })
+    };
+    ours.neighbours()?.into_iter().map(describe).collect()
+}
+
+fn judge(place: &Place, wants: &Wants) -> storage::Result<(Provenance, Standing)> {
+    let saved = Provenance::of(place)?;
+    let standing = retention::standing(place, &saved, wants)?;
+    Ok((saved, standing))
+}
