@@ -3,4 +3,5 @@
 mod clean;
 mod disk;
 mod frames;
+mod model;
 mod samples;
