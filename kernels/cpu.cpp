@@ -1,4 +1,5 @@
 // The CPU's entry points. The build compiles this file once for each instruction set, and ENTRY keeps the names apart.
+#include "checksum.h"
 #include "drill.h"
 #include "gpu/columns.h"
 #include "guide/training.h"
@@ -37,3 +38,19 @@ extern "C" float ENTRY(probe)(const Scene& scene, const Vec3& origin, const Vec3
     const Hit hit = closest_hit(scene, ray);
     return is_miss(hit) ? -1.0f : hit.t;
 }
+
+extern "C" u64 ENTRY(checksum)(const u64* words, u32 count, u64 place, u64 salt) {
+    return checksum_words(words, count, place, salt, 0, 1);
+}
+
+extern "C" u64 ENTRY(checksum_guide)(const Scene& scene, u32 chunk) {
+    u64 sum = 0;
+    for (u32 slot = chunk * CHUNK_SLOTS; slot < (chunk + 1) * CHUNK_SLOTS; ++slot) {
+        const GuideEntry entry = guide_memory(scene).entries[slot];
+        sum += checksum_entry(entry, slot);
+        if (const u32 cell = trained_cell(scene, entry)) sum += checksum_cell(scene, cell, slot, 0, 1);
+    }
+    return sum;
+}
+
+extern "C" void ENTRY(spoil_guide)(const Scene& scene) { spoil_guide(scene, 0, 1); }

@@ -1,6 +1,7 @@
 // The GPU's kernels: the integrator's stages as a wavefront. src/kernel/wavefront.rs gives their order.
 #include "drill.h"
 #include "gpu/persistent.h"
+#include "gpu/warp_checksum.h"
 #include "guide/training.h"
 #include "passes/first_hit.h"
 #include "passes/gather.h"
@@ -179,3 +180,5 @@ KERNEL(update, 1) {
         update_guide(wave.scene, step, item);
     }
 }
+
+KERNEL(checksum, 1) { run_checksum_step(wave.scene, wave.checksum_step, first_thread(), all_threads()); }

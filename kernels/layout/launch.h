@@ -1,5 +1,6 @@
 // The work in a launch, and its results.
 #pragma once
+#include "layout/checksum.h"
 #include "layout/frame.h"
 
 // A pixel's result is `Passes::blocks` blocks of this many words. The first has the sums of red, green and blue, and
@@ -42,6 +43,7 @@ struct alignas(16) Wave {
     Scene scene;
     Drill drill;
     GuideStep guide_step;
+    ChecksumStep checksum_step;
     // The addresses of its first `Span`, of the workspace, and of its first pixel's result.
     u64 spans;
     u64 workspace;

@@ -28,7 +28,10 @@ from typing import Any
 
 Facts = dict[str, Any]
 
-MIXED_FAULTS = "illegal-address=0.06,trap=0.04,out-of-memory=0.04,context-lost=0.04,corrupt=0.04,hang=0.005,busy=0.05"
+MIXED_FAULTS = (
+    "illegal-address=0.06,trap=0.04,out-of-memory=0.04,context-lost=0.04,corrupt=0.02,miscompute=0.02,"
+    "mistrain=0.01,corrupt-guide=0.01,hang=0.005,busy=0.05"
+)
 MIB = 1 << 20
 # What a run may gain between its second quarter and its last and still count as flat.
 FLAT = {"host_mib": 32, "descriptors": 8, "device_mib": 64}
@@ -236,6 +239,20 @@ class Drill:
         self.through_faults("faults", job, drill, wanted, facts)
         require(facts.get("median_seconds_by_process", 0) < 1, "recovery takes a second or more")
 
+    def integrity(self, facts: Facts) -> None:
+        """Each silent corruption, with the least audit that is sure to catch it."""
+        job = self.in_launches(4)
+        expected = self.render("intact", *job).files()
+        run = self.render("audited", *job, "--audit", 1)
+        require(run.files() == expected and not run.named("fault"), "a full audit finds fault with a sound run")
+        # The CPU checks its guide only in audited launches.
+        on_cpu = any(device["device"] == "cpu" for device in run.devices())
+        for kind, audit in {"corrupt": 0, "corrupt-guide": int(on_cpu), "miscompute": 1, "mistrain": 1}.items():
+            run = self.render(kind, *job, "--audit", audit, "--inject", f"{kind}=first:1")
+            require([event["kind"] for event in run.named("fault")] == ["corrupt"], f"{kind} was not caught once")
+            require(run.files() == expected, f"{kind} gave other files")
+            facts.setdefault("caught", []).append(kind)
+
     def pair(self, facts: Facts) -> None:
         """Two processes at once: the one that is left alone never notices the other's faults."""
         job = self.lasting(2, 2)
@@ -274,9 +291,9 @@ class Drill:
         require_flat(facts)
 
 
-PARTS = ["launches", "identity", "kills", "animation", "pair", "faults", "starts"]
+PARTS = ["launches", "identity", "kills", "animation", "integrity", "pair", "faults", "starts"]
 # For --parallel. `launches` goes first and alone, since it watches the whole card's memory.
-LANES = [["identity", "kills", "animation", "pair"], ["faults"], ["starts"]]
+LANES = [["identity", "kills", "animation", "integrity", "pair"], ["faults"], ["starts"]]
 
 
 def parse_arguments() -> argparse.Namespace:

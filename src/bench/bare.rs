@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::noise::relative_variance;
-use crate::device::{self, Backend, Cuda, DeviceList, Gpu, Source, result_words};
+use crate::device::{self, Backend, Cuda, DeviceList, Gpu, LaunchOptions, Source, result_words};
 use crate::film::{MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};
 use crate::job::{self, Job, Overrides};
 use crate::kernel::layout::TraceCounts;
@@ -240,7 +240,7 @@ fn render(backend: &mut dyn Backend, pack: &Arc<Pack>, launches: &[Vec<Unit>]) -
     loop {
         for units in waiting.by_ref().take(MAX_IN_FLIGHT - in_flight.len()) {
             let sums = rest.split_off_mut(..result_words(pack, units)).expect("there is room for every launch");
-            in_flight.push_back((backend.submit(pack, units, None, &|| ())?, sums));
+            in_flight.push_back((backend.submit(pack, units, LaunchOptions::default(), &|| ())?, sums));
         }
         let Some((pending, sums)) = in_flight.pop_front() else { break };
         pending.finish(sums, &|| ())?;

@@ -8,7 +8,7 @@ use indicatif::HumanBytes;
 use serde::Serialize;
 
 use super::devices::{HANG_TIMEOUT, on_each_device};
-use crate::device::{Device, Drills, Fault, MemoryTest, result_words};
+use crate::device::{Device, Drills, Fault, LaunchOptions, MemoryTest, result_words};
 use crate::film::{MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};
 use crate::pack::Pack;
 use crate::pinned::{self, Result};
@@ -71,7 +71,8 @@ impl Verdict {
         let mut first: Option<(Sums, Instant)> = None;
         while self.renders < LEAST_RENDERS || first.as_ref().is_some_and(|(_, began)| began.elapsed() < duration) {
             while worker.has_room() {
-                worker.submit(pack, &units, drills.for_launch(device.entry, &units));
+                let drill = drills.for_launch(device.entry, &units);
+                worker.submit(pack, &units, LaunchOptions { drill, audits_guide: true });
             }
             if let Some(Reply::Rendered(rendered)) = worker.wait(HANG_TIMEOUT)? {
                 self.renders += 1;

@@ -154,7 +154,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "X:Y:SAMPLE", help_heading = FAULTS)]
     only_sample: Option<PixelSample>,
     /// A fire drill: KIND=P or KIND=first:N, where KIND is illegal-address, trap, hang, out-of-memory, context-lost,
-    /// busy or corrupt; or poison=X:Y. @I after one confines it to the I-th entry of --devices, from 0
+    /// busy, corrupt, miscompute, mistrain or corrupt-guide; or poison=X:Y. @I after one confines it to the I-th entry of --devices, from 0
     #[arg(long, value_name = "FAULT,...", help_heading = FAULTS)]
     inject: Vec<String>,
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::integrity::{Checksums, GuideChecksum};
 use super::{Drill, Fault};
 use crate::film::Unit;
 use crate::kernel::{layout, pixel_words};
@@ -10,6 +11,22 @@ use crate::pack::Pack;
 
 /// Called, as often as is convenient, whenever slow work has advanced. It keeps the watchdog away.
 pub type Pulse<'a> = &'a (dyn Fn() + Sync);
+
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct LaunchOptions {
+    pub drill: Option<Drill>,
+    /// If the launch has to train the guide, it does so twice. The CPU checks its guide after such launches alone,
+    /// and a GPU after every one.
+    pub audits_guide: bool,
+}
+
+pub struct Finished {
+    /// The device's time for it.
+    pub busy: Duration,
+    pub checksums: Checksums,
+    /// `None` if the frame is not guided.
+    pub guide: Option<GuideChecksum>,
+}
 
 pub trait Backend {
     /// Compiles and uploads whatever the pack needs that the device lacks.
@@ -20,15 +37,15 @@ pub trait Backend {
         &mut self,
         pack: &Arc<Pack>,
         units: &[Unit],
-        drill: Option<Drill>,
+        options: LaunchOptions,
         pulse: Pulse,
     ) -> Result<Box<dyn Pending>, Fault>;
 }
 
 /// A launch under way. Launches are finished in order, on any one thread.
 pub trait Pending: Send {
-    /// Waits for the launch and fills `sums`, which has [`result_words`] words. Returns the device's time for it.
-    fn finish(self: Box<Self>, sums: &mut [u64], pulse: Pulse) -> Result<Duration, Fault>;
+    /// Waits for the launch and fills `sums`, which has [`result_words`] words.
+    fn finish(self: Box<Self>, sums: &mut [u64], pulse: Pulse) -> Result<Finished, Fault>;
 }
 
 pub fn result_words(pack: &Pack, units: &[Unit]) -> usize {

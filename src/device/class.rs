@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::backend::{Backend, Pulse, result_words};
+use super::backend::{Backend, LaunchOptions, Pulse, result_words};
 use super::{Fault, FaultClass, FaultKind};
 use crate::film::Resolution;
 use crate::identity::CLASS;
@@ -19,7 +19,7 @@ pub fn class_of_gpu(gpu: &mut dyn Backend, pulse: Pulse) -> Result<String, Fault
     let mut render = || {
         // A pack that the device has not seen, so that it trains the guide again.
         let (pack, mut sums) = (Arc::new(Pack::clone(&pack)), vec![0; result_words(&pack, &units)]);
-        gpu.submit(&pack, &units, None, pulse)?.finish(&mut sums, pulse).map(|_| sums)
+        gpu.submit(&pack, &units, LaunchOptions::default(), pulse)?.finish(&mut sums, pulse).map(|_| sums)
     };
     let sums = render()?;
     if sums == render_on_host(&pack, &units) {

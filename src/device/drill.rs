@@ -16,7 +16,7 @@ pub enum Drill {
     ContextLost,
     /// Drawn for a worker's start, never for a launch.
     Busy,
-    /// Flips one bit of the result, chosen by this number. The launch seems to succeed.
+    /// Spoils data with no error from the driver. This number chooses what, and which bit.
     Corrupt(u64),
 }
 
@@ -25,16 +25,50 @@ impl Drill {
     pub fn fails(self) -> bool {
         !matches!(self, Self::Corrupt(_))
     }
+
+    pub(crate) fn corrupts(self, what: Corruption) -> bool {
+        matches!(self, Self::Corrupt(choice) if choice >> CHOICE_BITS == what as u64)
+    }
+
+    /// If it corrupts `what`: a word of some pixel's colour, and a bit of it that is high enough to reach the image.
+    /// `stride` is the words of one pixel.
+    pub(crate) fn flip(self, what: Corruption, words: usize, stride: usize) -> Option<(usize, u64)> {
+        let Self::Corrupt(choice) = self else { return None };
+        let pixel = ((choice >> 16) as usize).checked_rem(words / stride).filter(|_| self.corrupts(what))?;
+        Some((pixel * stride + choice as usize % 3, 1 << (20 + (choice >> 8) % 16)))
+    }
 }
 
-const KINDS: [(&str, Drill); 7] = [
+/// What a [`Drill::Corrupt`] spoils. It is the top bits of that number, since the public enum can take no new variant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Corruption {
+    /// A result, after its checksum.
+    Transit,
+    /// A result, before its checksum.
+    Arithmetic,
+    /// The guide, before its checksum. In a launch that does not train, it is as `Guide`.
+    Training,
+    /// The guide, after its checksum.
+    Guide,
+}
+
+const CHOICE_BITS: u32 = 62;
+
+const fn corrupt(what: Corruption) -> Drill {
+    Drill::Corrupt((what as u64) << CHOICE_BITS)
+}
+
+const KINDS: [(&str, Drill); 10] = [
     ("illegal-address", Drill::IllegalAddress),
     ("trap", Drill::Trap),
     ("hang", Drill::Hang),
     ("out-of-memory", Drill::OutOfMemory),
     ("context-lost", Drill::ContextLost),
     ("busy", Drill::Busy),
-    ("corrupt", Drill::Corrupt(0)),
+    ("corrupt", corrupt(Corruption::Transit)),
+    ("miscompute", corrupt(Corruption::Arithmetic)),
+    ("mistrain", corrupt(Corruption::Training)),
+    ("corrupt-guide", corrupt(Corruption::Guide)),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -109,7 +143,10 @@ impl Drills {
                 }),
             };
             if fires {
-                return Some(if rule.drill.fails() { rule.drill } else { Drill::Corrupt(split_mix(random)) });
+                return Some(match rule.drill {
+                    Drill::Corrupt(what) => Drill::Corrupt(what | split_mix(random) >> (64 - CHOICE_BITS)),
+                    other => other,
+                });
             }
         }
         None
@@ -194,7 +231,7 @@ mod tests {
     fn poison_follows_its_pixel() {
         let unit = |x| Unit { rect: Rect { x, y: 0, width: 8, height: 8 }, samples: SampleRange { start: 0, end: 1 } };
         let mut drills = drills("corrupt=1,poison=8:7");
-        assert!(matches!(drills.for_launch(0, &[unit(0)]), Some(Drill::Corrupt(_))));
+        assert!(drills.for_launch(0, &[unit(0)]).unwrap().corrupts(Corruption::Transit));
         assert_eq!(drills.for_launch(3, &[unit(0), unit(8)]), Some(Drill::IllegalAddress));
     }
 

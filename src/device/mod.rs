@@ -13,17 +13,19 @@ mod enumerate;
 mod fault;
 mod gpu;
 mod health;
+mod integrity;
 mod select;
 mod xid;
 
-pub use backend::{Backend, Pending, result_words};
+pub use backend::{Backend, Finished, LaunchOptions, Pending, result_words};
 pub use class::class_of_gpu;
 pub use cuda::{Cuda, DEVICE_UNAVAILABLE, MEMORY_TEST_COMMAND, MemoryTest, Source, serve_memory_test};
-pub use drill::{Drill, Drills, split_mix};
+pub use drill::{Corruption, Drill, Drills, split_mix};
 pub use enumerate::{ENUMERATE_COMMAND, GpuList, serve_enumeration};
 pub use fault::{Fault, FaultClass, FaultKind};
 pub use gpu::Gpu;
 pub use health::{HEALTH_COMMAND, Health, serve_health};
+pub use integrity::{Checksums, GuideChecksum};
 pub use select::{Device, DeviceList, NoDevice, Selection};
 
 /// Opens a GPU, or with none the CPU, in this process.

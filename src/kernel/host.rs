@@ -13,6 +13,9 @@ use crate::film::Unit;
 struct Build {
     render: unsafe extern "C" fn(&layout::Scene, &Span, pixels: u32, &Drill, sums: *mut u64),
     train: unsafe extern "C" fn(&layout::Scene, &GuideStep),
+    checksum: unsafe extern "C" fn(words: *const u64, count: u32, place: u64, salt: u64) -> u64,
+    checksum_guide: unsafe extern "C" fn(&layout::Scene, chunk: u32) -> u64,
+    spoil_guide: unsafe extern "C" fn(&layout::Scene),
     path_bytes: unsafe extern "C" fn(&layout::Scene) -> u32,
     distance: unsafe extern "C" fn(&layout::Scene, origin: &[f32; 3], direction: &[f32; 3]) -> f32,
     #[cfg_attr(not(test), expect(dead_code))]
@@ -26,6 +29,12 @@ macro_rules! build {
             fn render(scene: &layout::Scene, span: &Span, pixels: u32, drill: &Drill, sums: *mut u64);
             #[link_name = concat!($prefix, "train")]
             fn train(scene: &layout::Scene, step: &GuideStep);
+            #[link_name = concat!($prefix, "checksum")]
+            fn checksum(words: *const u64, count: u32, place: u64, salt: u64) -> u64;
+            #[link_name = concat!($prefix, "checksum_guide")]
+            fn checksum_guide(scene: &layout::Scene, chunk: u32) -> u64;
+            #[link_name = concat!($prefix, "spoil_guide")]
+            fn spoil_guide(scene: &layout::Scene);
             #[link_name = concat!($prefix, "path_bytes")]
             fn path_bytes(scene: &layout::Scene) -> u32;
             #[link_name = concat!($prefix, "distance")]
@@ -33,7 +42,7 @@ macro_rules! build {
             #[link_name = concat!($prefix, "probe")]
             fn probe(scene: &layout::Scene, origin: &[f32; 3], direction: &[f32; 3], any_hit: bool) -> f32;
         }
-        &Build { render, train, path_bytes, distance, probe }
+        &Build { render, train, checksum, checksum_guide, spoil_guide, path_bytes, distance, probe }
     }};
 }
 
@@ -63,6 +72,12 @@ pub(super) fn path_bytes(frame: &Frame) -> usize {
     unsafe { (best_build().path_bytes)(&scene) as usize }
 }
 
+/// The checksum of the chunk of a launch's results that begins at the word `place`.
+pub fn checksum(chunk: &[u64], place: usize, salt: u64) -> u64 {
+    // SAFETY: it reads no more than the slice.
+    unsafe { (best_build().checksum)(chunk.as_ptr(), chunk.len() as u32, place as u64, salt) }
+}
+
 /// A packed frame in this process's memory. Get one from `Pack::on_host`.
 pub struct HostScene<'pack> {
     scene: layout::Scene,
@@ -74,6 +89,27 @@ pub struct HostScene<'pack> {
 pub struct Guide {
     frame: Frame,
     memory: Vec<u128>,
+}
+
+impl Guide {
+    /// It runs on the current rayon pool. `None` if the frame is not guided.
+    pub fn checksum(&self) -> Option<u64> {
+        let (scene, build) = (self.scene(self.memory.as_ptr() as u64), best_build());
+        let chunks = (0..self.frame.guiding.slots / layout::CHUNK_SLOTS).into_par_iter();
+        // SAFETY: the guide has its full size, and nothing else of the scene is read.
+        chunks.map(|chunk| unsafe { (build.checksum_guide)(&scene, chunk) }).reduce_with(u64::wrapping_add)
+    }
+
+    /// For a drill.
+    pub fn spoil(&mut self) {
+        let address = self.memory.as_mut_ptr() as u64;
+        // SAFETY: as for `checksum`.
+        unsafe { (best_build().spoil_guide)(&self.scene(address)) }
+    }
+
+    fn scene(&self, guide: u64) -> layout::Scene {
+        layout::Scene { frame: self.frame, guide, ..bytemuck::Zeroable::zeroed() }
+    }
 }
 
 impl<'pack> HostScene<'pack> {

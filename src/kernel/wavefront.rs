@@ -40,10 +40,11 @@ pub enum Stage {
     UpdateGuide,
     FirstHit,
     Gather,
+    Checksum,
 }
 
 impl Stage {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Start,
         Self::Trace,
         Self::Shade,
@@ -53,6 +54,7 @@ impl Stage {
         Self::UpdateGuide,
         Self::FirstHit,
         Self::Gather,
+        Self::Checksum,
     ];
 
     pub fn kernel_name(self) -> &'static str {
@@ -66,6 +68,7 @@ impl Stage {
             Self::UpdateGuide => "update",
             Self::FirstHit => "first_hit",
             Self::Gather => "gather",
+            Self::Checksum => "checksum",
         }
     }
 }

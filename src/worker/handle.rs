@@ -13,7 +13,7 @@ use super::WORKER_COMMAND;
 use super::protocol::{self, Answer, PackLabel, Request};
 use super::results::{Slot, Slots, Sums};
 use crate::device::child::Child;
-use crate::device::{Device, Drill, Fault, Gpu, result_words};
+use crate::device::{Checksums, Device, Drill, Fault, Gpu, GuideChecksum, LaunchOptions, result_words};
 use crate::film::Unit;
 use crate::pack::{Buffer, Pack};
 
@@ -38,6 +38,9 @@ pub struct Rendered {
     pub sums: Sums,
     /// The device's time for this launch, without loading. Time shared with another launch is counted once.
     pub busy: Duration,
+    pub checksums: Checksums,
+    /// `None` if the frame is not guided.
+    pub guide: Option<GuideChecksum>,
 }
 
 /// A request that has not been answered.
@@ -121,8 +124,8 @@ impl Worker {
         self.in_flight() < MAX_IN_FLIGHT && !self.launches().any(|launch| launch.doomed)
     }
 
-    /// Queues a launch. `drill` comes from `Drills::for_launch`.
-    pub fn submit(&mut self, pack: &Arc<Pack>, units: &[Unit], drill: Option<Drill>) {
+    /// Queues a launch. Its drill comes from `Drills::for_launch`.
+    pub fn submit(&mut self, pack: &Arc<Pack>, units: &[Unit], options: LaunchOptions) {
         let label = PackLabel::of(pack);
         let changed = self.last_pack.replace(label.clone()).is_none_or(|last| last != label);
         let words = result_words(pack, units);
@@ -130,8 +133,8 @@ impl Worker {
             Some(lease) => (Some(lease.index), Some(lease.slot), lease.descriptor),
             None => (None, None, None),
         };
-        let request = Request::Launch { pack: changed.then_some(label), units: units.to_vec(), drill, slot: index };
-        let launch = AwaitedLaunch { slot, words, doomed: drill.is_some_and(Drill::fails) };
+        let request = Request::Launch { pack: changed.then_some(label), units: units.to_vec(), options, slot: index };
+        let launch = AwaitedLaunch { slot, words, doomed: options.drill.is_some_and(Drill::fails) };
         self.request(request, changed.then_some(pack), descriptor, Some(launch));
     }
 
@@ -152,7 +155,7 @@ impl Worker {
 
     /// Renders one launch, for a caller with nothing else in flight.
     pub fn render(&mut self, pack: &Arc<Pack>, units: &[Unit]) -> Result<Rendered, Fault> {
-        self.submit(pack, units, None);
+        self.submit(pack, units, LaunchOptions::default());
         loop {
             if let Some(Reply::Rendered(rendered)) = self.wait(self.hang_timeout)? {
                 return Ok(rendered);
@@ -216,7 +219,7 @@ impl Worker {
         }
     }
 
-    fn accept(&mut self, answer: Answer, following: Vec<u64>) -> Result<Option<Reply>, Fault> {
+    fn accept(&mut self, answer: Answer, mut following: Vec<u64>) -> Result<Option<Reply>, Fault> {
         if matches!(answer, Answer::Alive) {
             return Ok(None);
         }
@@ -225,9 +228,10 @@ impl Worker {
             (Answer::Failed(fault), _) => Err(fault),
             (Answer::Ready { class }, None) => Ok(Some(Reply::Ready { class })),
             (Answer::Loaded, None) => Ok(Some(Reply::Loaded)),
-            (Answer::Done { busy, .. }, Some(AwaitedLaunch { slot, words, .. })) => {
+            (Answer::Done { busy, guide, salt, .. }, Some(AwaitedLaunch { slot, words, .. })) => {
+                let checksums = Checksums { salt, chunks: following.split_off(if slot.is_some() { 0 } else { words }) };
                 let sums = slot.map_or_else(|| following.into(), |slot| Sums::shared(slot, words));
-                Ok(Some(Reply::Rendered(Rendered { sums, busy })))
+                Ok(Some(Reply::Rendered(Rendered { sums, busy, checksums, guide })))
             }
             _ => Err(Fault::crash("the worker answered out of turn")),
         }

@@ -8,7 +8,7 @@ mod protocol;
 mod results;
 mod serve;
 
-pub use handle::{MAX_IN_FLIGHT, Reply, Worker};
+pub use handle::{MAX_IN_FLIGHT, Rendered, Reply, Worker};
 pub use results::Sums;
 
 use crate::device::{self, child};

@@ -13,7 +13,7 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::device::{Drill, Fault, Gpu};
+use crate::device::{Drill, Fault, Gpu, GuideChecksum, LaunchOptions};
 use crate::film::Unit;
 use crate::kernel::SLOT_COUNT;
 use crate::pack::{Buffer, ContentHash, Pack};
@@ -32,7 +32,7 @@ pub enum Request {
         /// `None` for the pack that was sent last.
         pack: Option<PackLabel>,
         units: Vec<Unit>,
-        drill: Option<Drill>,
+        options: LaunchOptions,
         /// Where the sums go. With none, they follow the answer on the socket.
         slot: Option<usize>,
     },
@@ -44,8 +44,11 @@ pub enum Answer {
         class: String,
     },
     Loaded,
+    /// The sums follow it, unless they are in a slot, and then their checksums.
     Done {
         busy: Duration,
+        guide: Option<GuideChecksum>,
+        salt: u64,
         words_following: usize,
     },
     Failed(Fault),

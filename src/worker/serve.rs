@@ -11,7 +11,10 @@ use crossbeam_channel::{Receiver, Sender};
 
 use super::protocol::{self, Answer, PackLabel, Request};
 use super::results::{self, Slot};
-use crate::device::{self, Backend, Drill, Fault, FaultClass, FaultKind, Gpu, Pending, child, result_words};
+use crate::device::{
+    self, Backend, Corruption, Drill, Fault, FaultClass, FaultKind, Finished, Gpu, LaunchOptions, Pending, child,
+    result_words,
+};
 use crate::film::Unit;
 use crate::identity::CLASS;
 use crate::kernel::pixel_words;
@@ -97,7 +100,7 @@ impl Server {
                 }
                 Task::Answer(Answer::Loaded)
             }
-            Request::Launch { pack, units, drill, slot } => {
+            Request::Launch { pack, units, options, slot } => {
                 if let Some(label) = pack {
                     self.receive_pack(&label, &mut descriptors)?;
                 }
@@ -105,10 +108,10 @@ impl Server {
                     results::put(&mut self.slots, index, Arc::new(Slot::map(&descriptor)?));
                 }
                 let slot = slot.map(|index| Arc::clone(&self.slots[index]));
-                match self.launch(&units, drill) {
+                match self.launch(&units, options) {
                     Ok(pending) => {
                         let (words, stride) = (result_words(&self.packs[0], &units), pixel_words(&self.packs[0].frame));
-                        Task::Finish { pending, words, stride, slot, drill }
+                        Task::Finish { pending, words, stride, slot, drill: options.drill }
                     }
                     Err(fault) => Task::Answer(Answer::Failed(fault)),
                 }
@@ -147,9 +150,9 @@ impl Server {
         Ok(())
     }
 
-    fn launch(&mut self, units: &[Unit], drill: Option<Drill>) -> Result<Box<dyn Pending>, Fault> {
+    fn launch(&mut self, units: &[Unit], options: LaunchOptions) -> Result<Box<dyn Pending>, Fault> {
         let backend = self.backend.as_mut().map_err(|fault| fault.clone())?;
-        let pending = backend.submit(&self.packs[0], units, drill, &|| self.outbox.pulse());
+        let pending = backend.submit(&self.packs[0], units, options, &|| self.outbox.pulse());
         if let Err(fault @ Fault { class: FaultClass::Context, .. }) = &pending {
             self.backend = Err(fault.clone());
         }
@@ -167,21 +170,17 @@ fn finish(tasks: &Receiver<Task>, outbox: &Outbox) {
                 // SAFETY: the slot is this launch's alone until it is answered.
                 let sums = slot.as_ref().map_or(&mut following[..], |slot| unsafe { &mut *slot.words(words) });
                 match pending.finish(sums, &|| outbox.pulse()) {
-                    Ok(busy) => {
-                        if let Some(Drill::Corrupt(choice)) = drill {
-                            flip_bit(sums, stride, choice);
+                    Ok(Finished { busy, checksums, guide }) => {
+                        if let Some((word, bit)) = drill.and_then(|it| it.flip(Corruption::Transit, words, stride)) {
+                            sums[word] ^= bit;
                         }
-                        outbox.send(&Answer::Done { busy, words_following: following.len() }, &following);
+                        following.extend(checksums.chunks);
+                        let (salt, words_following) = (checksums.salt, following.len());
+                        outbox.send(&Answer::Done { busy, guide, salt, words_following }, &following);
                     }
                     Err(fault) => outbox.send(&Answer::Failed(fault), &[]),
                 }
             }
         }
     }
-}
-
-/// Flips a bit of some pixel's colour, high enough to reach the image.
-fn flip_bit(sums: &mut [u64], stride: usize, choice: u64) {
-    let pixel = (choice >> 16) as usize % (sums.len() / stride);
-    sums[pixel * stride + choice as usize % 3] ^= 1 << (20 + (choice >> 8) % 16);
 }

@@ -98,7 +98,13 @@ int run_wave(const std::string& kernel, const Wave& wave) {
     REQUIRE(is_allocated(wave.scene.guide, sizeof(GuideHeader) + wave.scene.frame.guiding.slots * sizeof(GuideTally)));
     for (const u64 buffer : wave.scene.buffers) REQUIRE(buffer == 0 || is_allocated(buffer, 1));
     const u64 words = wave.scene.frame.passes.blocks * SUM_WORDS;
-    if (kernel != "train" && kernel != "update") {
+    if (kernel == "checksum") {
+        const ChecksumStep& step = wave.checksum_step;
+        const u64 chunks = step.kind == CHECKSUM_GUIDE ? wave.scene.frame.guiding.slots / CHUNK_SLOTS
+                                                       : (step.words + CHUNK_WORDS - 1) / CHUNK_WORDS;
+        REQUIRE(step.kind == CHECKSUM_SPOIL_GUIDE || is_allocated(step.checksums, chunks * sizeof(u64)));
+        REQUIRE(step.kind != CHECKSUM_RESULTS || is_allocated(step.results, step.words * sizeof(u64)));
+    } else if (kernel != "train" && kernel != "update") {
         REQUIRE(is_allocated(wave.workspace, workspace_bytes(wave)) && wave.paths <= wave.capacity);
         REQUIRE(is_allocated(wave.sums, wave.pixels * words * sizeof(u64)));
         REQUIRE(is_allocated(wave.spans, wave.span_count * sizeof(Span)) && pinned_allocations.count(wave.paths_left));
@@ -108,6 +114,7 @@ int run_wave(const std::string& kernel, const Wave& wave) {
     if (wave.drill.kind == DRILL_HANG) sleep(60);
     REQUIRE(run_kernel(kernel, wave));
     if (kernel == "trace" && setting("count-rounds")) note("round", wave.round);
+    if (kernel == "update" && wave.guide_step.kind == GUIDE_CLEAR) note("training", card);
     if (kernel != "resolve") return OK;
     if (const int code = card_setting("fails", card)) return sticky = code;
     // A card that is always wrong in the same way, and one that is wrong in another way each time.
@@ -329,6 +336,9 @@ int cuMemcpyHtoDAsync_v2(u64 to, const void* from, size_t bytes, Stream* stream)
 int cuMemcpyDtoHAsync_v2(void* to, u64 from, size_t bytes, Stream* stream) {
     ENTER;
     REQUIRE(streams.count(stream) && is_allocated(from, bytes));
+    // The download with this number, counted in each process from 1, leaves the buffer as it was.
+    static long long downloads = 0;
+    if (++downloads == setting("lost-download")) return OK;
     stream->work.push_back([=] { memcpy(to, reinterpret_cast<void*>(from), bytes); });
     return OK;
 }

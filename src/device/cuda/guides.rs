@@ -1,9 +1,9 @@
 //! The guides of the frames that are open on a card. Both streams read a frame's, and the first to need it trains it.
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::api::{Context, Event, Memory};
-use crate::device::Fault;
+use crate::device::{Fault, GuideChecksum};
 use crate::kernel::training::guide_bytes;
 use crate::pack::Pack;
 
@@ -13,6 +13,8 @@ pub struct Guide {
     pub memory: Arc<Memory>,
     /// The end of its training, once that is queued.
     pub trained: Option<Event>,
+    /// Known once its first launch has ended.
+    pub checksum: Arc<OnceLock<GuideChecksum>>,
 }
 
 #[derive(Default)]
@@ -31,7 +33,7 @@ impl Guides {
                     Some(idle) => self.0.swap_remove(idle).memory,
                     None => Arc::new(context.allocate(bytes)?),
                 };
-                self.0.push(Guide { pack: Arc::downgrade(pack), memory, trained: None });
+                self.0.push(Guide { pack: Arc::downgrade(pack), memory, trained: None, checksum: Arc::default() });
                 self.0.len() - 1
             }
         };

@@ -7,9 +7,10 @@ use std::time::Duration;
 use crossbeam_channel::Sender;
 
 use super::api::{Event, Kernel};
+use super::checks::Checks;
 use super::queue::{BorrowedQueue, Queue};
 use crate::device::Fault;
-use crate::device::backend::{Pending, Pulse};
+use crate::device::backend::{Finished, Pending, Pulse};
 use crate::kernel::layout::Wave;
 use crate::kernel::wavefront::{self, Stage, Waves};
 
@@ -51,7 +52,7 @@ pub struct Prepared {
     pub waves: Waves,
     /// The address of the waves' spans.
     pub spans: u64,
-    pub result_words: usize,
+    pub checks: Checks,
 }
 
 /// A launch whose kernels and download are all queued.
@@ -59,6 +60,7 @@ struct Queued {
     queue: BorrowedQueue,
     end: Event,
     downloaded: Event,
+    checks: Checks,
 }
 
 pub struct Running {
@@ -70,15 +72,16 @@ pub struct Running {
 impl Prepared {
     /// Its time on the card counts from `start`.
     pub fn run(self, start: Event, first_half: Sender<()>, clock: &Arc<Mutex<Clock>>) -> Result<Running, Fault> {
-        let Self { mut queue, kernels, waves, spans, result_words } = self;
+        let Self { mut queue, kernels, waves, spans, checks } = self;
         let run = move || {
             queue.context.bind()?;
-            waves.run(
-                spans,
-                &mut KernelStream { queue: queue.queue(), kernels: &kernels, first_half: Some(first_half) },
-            )?;
-            let (end, downloaded) = (queue.queue().stream.mark()?, queue.queue().download(result_words)?);
-            Ok(Queued { queue, end, downloaded })
+            let mut stream = KernelStream { queue: queue.queue(), kernels: &kernels, first_half: Some(first_half) };
+            checks.before_waves(&mut stream)?;
+            waves.run(spans, &mut stream)?;
+            checks.after_waves(&mut stream)?;
+            drop(stream);
+            let (end, downloaded) = (queue.queue().stream.mark()?, queue.queue().download(checks.words_to_download())?);
+            Ok(Queued { queue, end, downloaded, checks })
         };
         let thread = std::thread::Builder::new().name("launch".into()).spawn(run);
         let thread = thread.map_err(|error| Fault::crash(format!("cannot start a thread: {error}")))?;
@@ -87,12 +90,15 @@ impl Prepared {
 }
 
 impl Pending for Running {
-    fn finish(self: Box<Self>, sums: &mut [u64], _: Pulse) -> Result<Duration, Fault> {
-        let Queued { mut queue, end, downloaded } = self.thread.join().expect("a panic ends the process")?;
+    fn finish(self: Box<Self>, sums: &mut [u64], _: Pulse) -> Result<Finished, Fault> {
+        let Queued { mut queue, end, downloaded, checks } = self.thread.join().expect("a panic ends the process")?;
         queue.context.bind()?;
         downloaded.wait()?;
-        sums.copy_from_slice(queue.queue().downloaded(sums.len()));
-        self.clock.lock().expect("a panic ends the process").share(&self.start, end)
+        let downloaded = queue.queue().downloaded(checks.words_to_download());
+        sums.copy_from_slice(&downloaded[..sums.len()]);
+        let (checksums, guide) = checks.read(downloaded)?;
+        let busy = self.clock.lock().expect("a panic ends the process").share(&self.start, end)?;
+        Ok(Finished { busy, checksums, guide })
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod api;
 mod cache;
+mod checks;
 mod compiler;
 mod driver;
 mod guides;
@@ -23,6 +24,7 @@ use crossbeam_channel::{Receiver, Sender};
 use indicatif::HumanBytes;
 
 use api::{Context, Kernel};
+use checks::Checks;
 use compiler::Compiler;
 pub use compiler::Source;
 pub use driver::DEVICE_UNAVAILABLE;
@@ -35,13 +37,13 @@ use profile::KernelReport;
 use queue::{BorrowedQueue, Queue};
 use resident::{Placed, Resident};
 
-use super::backend::{Backend, Pending, Pulse, kernel_drill, result_words};
+use super::backend::{Backend, LaunchOptions, Pending, Pulse, kernel_drill, result_words};
 use super::{Drill, Fault, FaultClass, FaultKind, Gpu};
 use crate::film::Unit;
 use crate::kernel::layout::{self, Features, Wave};
 use crate::kernel::source;
 use crate::kernel::training::guide_bytes;
-use crate::kernel::wavefront::{self, LEAST_CAPACITY, MOST_CAPACITY, Stage, Waves, workspace_bytes};
+use crate::kernel::wavefront::{LEAST_CAPACITY, MOST_CAPACITY, Stage, Waves, workspace_bytes};
 use crate::pack::Pack;
 
 const QUEUES: usize = 2;
@@ -94,7 +96,7 @@ impl Cuda {
 
     /// Renders the units one kernel at a time, timing each, and throws the sums away.
     pub fn profile(&mut self, pack: &Arc<Pack>, units: &[Unit]) -> Result<Vec<KernelReport>, Fault> {
-        self.prepare(pack, units, None, &|| ()).and_then(|(scene, launch)| profile::profile(scene, launch))
+        self.prepare(pack, units, LaunchOptions::default(), &|| ()).and_then(profile::profile)
     }
 
     /// Waits for a queue to be free.
@@ -147,28 +149,30 @@ impl Cuda {
         &mut self,
         pack: &Arc<Pack>,
         units: &[Unit],
-        drill: Option<Drill>,
+        options: LaunchOptions,
         pulse: Pulse,
-    ) -> Result<(layout::Scene, Prepared), Fault> {
+    ) -> Result<Prepared, Fault> {
         self.context.bind()?;
         self.with_room(|cuda| {
             let placed = cuda.place(pack, pulse).map_err(|fault| cuda.blame_others(fault, pack))?;
-            let guide = cuda.guides.of(pack, &cuda.context).map(|guide| Arc::clone(&guide.memory));
-            let guide = guide.map_err(|fault| cuda.blame_others(fault, pack))?;
+            let guide =
+                cuda.guides.of(pack, &cuda.context).map(|it| (Arc::clone(&it.memory), Arc::clone(&it.checksum)));
+            let (guide, checksum) = guide.map_err(|fault| cuda.blame_others(fault, pack))?;
             let scene = layout::Scene { frame: pack.frame, buffers: placed.addresses(), guide: guide.address };
             let mut borrowed = cuda.borrow_queue();
             borrowed.pack = Some((placed, guide));
             let (queue, result_words) = (borrowed.queue(), result_words(pack, units));
-            let sums = queue.reserve_results(&cuda.context, result_words)?;
+            let sums = queue.reserve_results(&cuda.context, Checks::room(&pack.frame, result_words))?;
+            let checks = Checks::new(scene, options, sums, result_words, checksum);
             let paths = units.iter().map(|unit| unit.paths()).sum();
             let reserved = queue.reserve_workspace(&cuda.context, &pack.frame, paths, cuda.capacity);
             let (workspace, capacity) = reserved.map_err(|fault| cuda.blame_others(fault, pack))?;
-            let (drill, paths_left) = (kernel_drill(drill), queue.paths_left.address());
+            let (drill, paths_left) = (kernel_drill(options.drill), queue.paths_left.address());
             let waves =
                 Waves::new(Wave { scene, drill, workspace, sums, paths_left, capacity, ..Wave::zeroed() }, units);
             let spans = queue.upload_spans(&cuda.context, &waves.spans)?;
             let kernels = Arc::clone(&cuda.programs[&pack.frame.features]);
-            Ok((scene, Prepared { queue: borrowed, kernels, waves, spans, result_words }))
+            Ok(Prepared { queue: borrowed, kernels, waves, spans, checks })
         })
     }
 }
@@ -189,15 +193,15 @@ impl Backend for Cuda {
         &mut self,
         pack: &Arc<Pack>,
         units: &[Unit],
-        drill: Option<Drill>,
+        options: LaunchOptions,
         pulse: Pulse,
     ) -> Result<Box<dyn Pending>, Fault> {
-        match drill {
+        match options.drill {
             Some(Drill::OutOfMemory) => drop(self.context.bind().and_then(|()| self.context.allocate(ABSURD_BYTES))?),
             Some(Drill::ContextLost) => drop(self.context.unbind().and_then(|()| self.context.allocate(1))?),
             _ => {}
         }
-        let (scene, mut launch) = self.prepare(pack, units, drill, pulse)?;
+        let mut launch = self.prepare(pack, units, options, pulse)?;
         // Launches that started together would end together, and leave the card idle while both were collected.
         let (first_half, halfway) = crossbeam_channel::bounded(0);
         if let Some(previous) = self.halfway.replace(halfway) {
@@ -208,7 +212,7 @@ impl Backend for Cuda {
         match &mut self.guides.of(pack, &self.context)?.trained {
             Some(trained) => queue.stream.follow(trained)?,
             untrained => {
-                wavefront::train(scene, &mut KernelStream { queue, kernels: &launch.kernels, first_half: None })?;
+                launch.checks.train(&mut KernelStream { queue, kernels: &launch.kernels, first_half: None })?;
                 *untrained = Some(queue.stream.mark()?);
             }
         }

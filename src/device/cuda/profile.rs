@@ -7,8 +7,8 @@ use bytemuck::Zeroable;
 use super::api::{Event, Kernel};
 use super::launch::{KernelStream, Prepared};
 use crate::device::Fault;
-use crate::kernel::layout::{Scene, TraceCounts, Wave};
-use crate::kernel::wavefront::{self, Stage, Stream};
+use crate::kernel::layout::{TraceCounts, Wave};
+use crate::kernel::wavefront::{Stage, Stream};
 
 /// What one kernel needs of the card, and the time it took in a launch.
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ impl Stream for TimedStream<'_> {
 }
 
 /// Trains the scene's guide, runs the launch, and throws its sums away.
-pub fn profile(scene: Scene, mut launch: Prepared) -> Result<Vec<KernelReport>, Fault> {
+pub fn profile(mut launch: Prepared) -> Result<Vec<KernelReport>, Fault> {
     let (queue, kernels) = (launch.queue.queue(), &launch.kernels);
     let report = |stage: Stage| {
         let (name, Kernel { registers, local_bytes, blocks, .. }) = (stage.kernel_name(), &kernels[stage as usize]);
@@ -57,8 +57,9 @@ pub fn profile(scene: Scene, mut launch: Prepared) -> Result<Vec<KernelReport>, 
     let mut reports = Stage::ALL.map(report).to_vec();
     queue.clear_counts()?;
     let mut stream = TimedStream { inner: KernelStream { queue, kernels, first_half: None }, reports: &mut reports };
-    wavefront::train(scene, &mut stream)?;
+    launch.checks.train(&mut stream)?;
     launch.waves.run(launch.spans, &mut stream)?;
+    launch.checks.after_waves(&mut stream)?;
     [reports[Stage::Trace as usize].counts, reports[Stage::Shadow as usize].counts] = queue.read_counts()?;
     Ok(reports)
 }

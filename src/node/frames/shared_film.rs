@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::adaptive::ConvergenceTest;
 use crate::film::{BLOCK_WORDS, Contributor, Film, Patches, TileId};
 use crate::node::schedule::{Digest, Findings, Handling, Launch, Piece, Task, Verdict};
+use crate::worker::Rendered;
 
 pub struct SharedFilm(Mutex<FilmState>);
 
@@ -37,22 +38,29 @@ impl SharedFilm {
         state.changes += 1;
     }
 
-    /// Adds a launch's results as its tasks direct.
-    pub fn merge(&self, launch: &Launch, mut words: &[u64], by: &Contributor) -> Findings {
-        let (mut digests, mut verdicts) = (Vec::new(), Vec::new());
+    /// Adds a launch's results as its tasks direct, but none that fails its checksum.
+    pub fn merge(&self, launch: &Launch, rendered: &Rendered, by: &Contributor) -> Findings {
+        let (mut findings, mut copied, mut end) = (Findings::default(), Vec::new(), 0);
         let pixel_words = self.state().film.channels().blocks() * BLOCK_WORDS;
-        for task in &launch.tasks {
-            let length = task.parts().iter().map(|part| part.rect.pixels() * pixel_words).sum();
+        for (place, task) in launch.tasks.iter().enumerate() {
+            let length: usize = task.parts().iter().map(|part| part.rect.pixels() * pixel_words).sum();
+            let range = end..end + length * task.copies();
+            end = range.end;
+            let Some(mut words) = rendered.checksums.verified(&rendered.sums, range, &mut copied) else {
+                findings.damaged.push(place);
+                continue;
+            };
             let copies: Vec<_> = (0..task.copies()).map(|_| take(&mut words, length)).collect();
-            let first = digests.len();
+            let first = findings.digests.len();
             if matches!(task.handling, Handling::Audit { .. }) {
-                digests.extend(copies.iter().map(|copy| digest(copy)));
+                findings.digests.extend(copies.iter().map(|copy| digest(copy)));
             }
-            if let Some(copy) = task.accepted(&digests[first..]) {
-                verdicts.extend(self.add(task, copies[copy], by));
+            if let Some(copy) = task.accepted(&findings.digests[first..]) {
+                findings.verdicts.extend(self.add(task, copies[copy], by));
             }
         }
-        Findings { digests, verdicts }
+        // In place of a launch with no units, the device has rendered a known-good one, perhaps of another frame.
+        Findings { guide: rendered.guide.filter(|_| end > 0), ..findings }
     }
 
     /// A tile that ends a round is judged at once, so no checkpoint has the sums without their verdict.

@@ -142,8 +142,9 @@ impl Scheduler {
             }
             None => self.fill(now, worker, &mut load)?,
         };
+        let audits_guide = load.draw() < load.audit_rate || self.frames[&key].guides.is_disputed();
         self.draws = load.draws;
-        let launch = Arc::new(Launch { frame: Some(key), tasks: load.tasks });
+        let launch = Arc::new(Launch { frame: Some(key), tasks: load.tasks, audits_guide });
         Some(InFlight { launch, audits: load.audits, failures, probe: self.workers[worker].bisection.is_some() })
     }
 

@@ -29,6 +29,8 @@ pub struct History {
     false_starts: u32,
     /// Audits lost since it last won one.
     wrong: u32,
+    /// Launches in a row whose results were damaged on their way.
+    damaged: u32,
     demerits: f64,
 }
 
@@ -56,7 +58,6 @@ pub struct Situation {
 impl History {
     /// Records a fault, and says what to do about it.
     pub fn climb(&mut self, fault: &Fault, Situation { starting, last_device }: Situation) -> Step {
-        let limit = if last_device { LAST_DEVICE_STREAK } else { QUARANTINE_STREAK };
         match fault.class {
             FaultClass::Unusable | FaultClass::TooLarge => Step::Retire,
             FaultClass::Busy => self.wait(),
@@ -79,18 +80,32 @@ impl History {
             }
             _ if fault.kind == FaultKind::Corrupt => {
                 self.wrong += 1;
-                let unfit = self.charge(fault.kind) && !last_device;
-                if unfit || self.wrong >= limit { Step::Quarantine } else { Step::NewProcess(Duration::ZERO) }
+                self.after_corruption(self.wrong, last_device)
             }
             FaultClass::Context | FaultClass::Sticky | FaultClass::Starved => {
                 self.streak += 1;
                 match self.streak {
-                    streak if streak >= limit => Step::Quarantine,
+                    streak if streak >= streak_limit(last_device) => Step::Quarantine,
                     ..=PROBATION_STREAK => Step::NewProcess(Duration::ZERO),
                     streak => Step::NewProcess(backoff(25, streak - PROBATION_STREAK, 400)),
                 }
             }
         }
+    }
+
+    /// Records a result that failed its checksum. A fresh process has fresh buffers.
+    pub fn lost_result(&mut self, last_device: bool) -> Step {
+        self.damaged += 1;
+        self.after_corruption(self.damaged, last_device)
+    }
+
+    pub fn delivered(&mut self) {
+        self.damaged = 0;
+    }
+
+    fn after_corruption(&mut self, streak: u32, last_device: bool) -> Step {
+        let unfit = self.charge(FaultKind::Corrupt) && !last_device;
+        if unfit || streak >= streak_limit(last_device) { Step::Quarantine } else { Step::NewProcess(Duration::ZERO) }
     }
 
     fn wait(&mut self) -> Step {
@@ -115,7 +130,12 @@ impl History {
     }
 
     pub fn rendered(&mut self) {
-        *self = Self { wrong: self.wrong, demerits: (self.demerits - FORGIVEN).max(0.0), ..Self::default() };
+        *self = Self {
+            wrong: self.wrong,
+            damaged: self.damaged,
+            demerits: (self.demerits - FORGIVEN).max(0.0),
+            ..Self::default()
+        };
     }
 
     pub fn won_audit(&mut self) {
@@ -135,6 +155,10 @@ impl History {
     pub fn is_waiting(&self) -> bool {
         self.waits > 0
     }
+}
+
+fn streak_limit(last_device: bool) -> u32 {
+    if last_device { LAST_DEVICE_STREAK } else { QUARANTINE_STREAK }
 }
 
 fn backoff(first_millis: u64, attempt: u32, longest_millis: u64) -> Duration {

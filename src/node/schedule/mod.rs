@@ -7,6 +7,7 @@ mod audit;
 mod backlog;
 mod bisection;
 mod dispatch;
+mod guide_audit;
 mod ladder;
 mod pace;
 mod recover;
@@ -30,6 +31,7 @@ use crate::device::{Fault, FaultKind};
 use crate::film::{Patches, Rect, SampleRange, TileId, Unit};
 use audit::Audit;
 use bisection::Bisection;
+use guide_audit::GuideAudit;
 use ladder::History;
 use pace::Pace;
 use worker_state::{OutOfService, Phase, WorkerState};
@@ -108,6 +110,7 @@ struct Frame {
     retries: VecDeque<RetryBatch>,
     /// Audits that need another rendering before two agree.
     audits: VecDeque<Audit>,
+    guides: GuideAudit,
     /// Launches that are running or being merged.
     launches: usize,
     started: Option<Duration>,
@@ -199,9 +202,18 @@ impl Scheduler {
     }
 
     pub fn open(&mut self, key: FrameKey, backlog: Backlog) {
-        let (retries, audits, skipped) = Default::default();
-        let frame =
-            Frame { backlog, retries, audits, launches: 0, started: None, skipped, inconclusive: 0, lone_sample: None };
+        let (retries, audits, guides, skipped) = Default::default();
+        let frame = Frame {
+            backlog,
+            retries,
+            audits,
+            guides,
+            launches: 0,
+            started: None,
+            skipped,
+            inconclusive: 0,
+            lone_sample: None,
+        };
         self.frames.insert(key, frame);
     }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::backlog::Redo;
 use super::bisection::Bisection;
+use super::guide_audit::Ruling;
 use super::ladder::{Situation, Step};
 use super::work::{Command, FrameKey, Handling, WorkerId};
 use super::worker_state::{InFlight, OutOfService, Phase, WorkerState};
@@ -21,13 +22,15 @@ impl Scheduler {
         if matches!(state.phase, Phase::Halting { .. } | Phase::Resting { .. }) {
             return;
         }
+        // The device has found its own guide wrong, which is no doing of the work's.
+        let is_corrupt = fault.kind == FaultKind::Corrupt && state.phase == Phase::Ready;
         let step = state.history.climb(&fault, Situation { starting: state.phase == Phase::Starting, last_device });
         // What does not fit is the scene of a job that was stopped, so it says nothing of the next.
         let is_stale = fault.class == FaultClass::TooLarge && !state.primed;
         let step = if is_stale { Step::NewProcess(Duration::ZERO) } else { step };
         let frame = state.in_flight.front().and_then(|flight| flight.launch.frame);
         // Only a fault that costs the process can be the work's doing.
-        let sticky = matches!(step, Step::NewProcess(_)) && !is_stale;
+        let sticky = matches!(step, Step::NewProcess(_)) && !is_stale && !is_corrupt;
         if sticky {
             self.unsettled.push((worker, fault.kind));
         }
@@ -41,6 +44,9 @@ impl Scheduler {
             }
         }
         self.take_back_flights(worker, sticky.then_some(&fault));
+        if is_corrupt {
+            self.distrust(worker);
+        }
         self.take_step(now, worker, frame, fault, step);
     }
 
@@ -51,10 +57,9 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn on_wrong_result(&mut self, now: Duration, worker: WorkerId, frame: FrameKey) {
-        let (fault, last_device) = (Fault::corrupt(), self.is_last(worker));
-        self.workers[worker].distrusted = true;
-        self.redo(worker, Redo::Unchecked);
+    pub(super) fn on_wrong_result(&mut self, now: Duration, worker: WorkerId, frame: FrameKey, fault: Fault) {
+        let last_device = self.is_last(worker);
+        self.distrust(worker);
         let state = &mut self.workers[worker];
         if state.out.is_none() {
             let step = state.history.climb(&fault, Situation { starting: false, last_device });
@@ -64,6 +69,31 @@ impl Scheduler {
                 self.redo(worker, Redo::All);
             }
         }
+    }
+
+    /// What was damaged is back in the queue, and what passed its checksum is sound, so nothing is withdrawn.
+    pub(super) fn on_damaged_result(&mut self, now: Duration, worker: WorkerId, frame: FrameKey) {
+        let last_device = self.is_last(worker);
+        let state = &mut self.workers[worker];
+        if state.out.is_none() {
+            let step = state.history.lost_result(last_device);
+            self.take_step(now, worker, Some(frame), Fault::damaged(), step);
+        }
+    }
+
+    pub(super) fn on_guide_ruling(&mut self, now: Duration, worker: WorkerId, frame: FrameKey, ruling: Ruling) {
+        self.redo_in(frame, worker, Redo::All);
+        match ruling {
+            Ruling::Doubtful => self.halt(worker, now),
+            // It is the last launch of a process that has been dealt with.
+            Ruling::StillWrong if self.workers[worker].phase != Phase::Ready => {}
+            Ruling::Wrong | Ruling::StillWrong => self.on_wrong_result(now, worker, frame, Fault::wrong_guide()),
+        }
+    }
+
+    fn distrust(&mut self, worker: WorkerId) {
+        self.workers[worker].distrusted = true;
+        self.redo(worker, Redo::Unchecked);
     }
 
     /// Once no work is under suspicion, the faults so far were the cards' own.

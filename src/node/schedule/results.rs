@@ -62,9 +62,17 @@ impl Scheduler {
         frame.launches -= 1;
         let mut digests = &findings.digests[..];
         let (mut audits, mut wrong, mut unchecked) = (audits.into_iter(), Vec::new(), false);
-        for task in &launch.tasks {
+        for (place, task) in launch.tasks.iter().enumerate() {
+            let is_damaged = findings.damaged.binary_search(&place).is_ok();
             match task.handling {
                 Handling::Discard => continue,
+                Handling::Merge if is_damaged => frame.backlog.give_back(task.piece),
+                Handling::Audit { .. } if is_damaged => match audits.next() {
+                    Some(audit) if audit.first_renderer().is_some() && frame.backlog.is_current(&task.piece) => {
+                        frame.audits.push_back(audit)
+                    }
+                    _ => frame.backlog.give_back(task.piece),
+                },
                 Handling::Merge => {
                     frame.backlog.count(&task.piece, worker, true);
                     unchecked = true;
@@ -85,26 +93,36 @@ impl Scheduler {
             frame.inconclusive = 0;
         }
         findings.verdicts.into_iter().for_each(|verdict| frame.backlog.follow(verdict));
+        let rulings = findings.guide.map(|guide| frame.guides.record(worker, &state.class, state.is_reference, guide));
         // It was launched before the worker lost an audit, so it missed the withdrawal of that worker's work.
         if state.distrusted && state.out == Some(OutOfService::Quarantined) {
             self.redo(worker, Redo::All);
         } else if state.distrusted && unchecked {
             self.redo(worker, Redo::Unchecked);
         }
-        wrong.into_iter().for_each(|culprit| self.on_wrong_result(now, culprit, key));
+        wrong.into_iter().for_each(|culprit| self.on_wrong_result(now, culprit, key, Fault::corrupt()));
+        rulings.into_iter().flatten().for_each(|(culprit, ruling)| self.on_guide_ruling(now, culprit, key, ruling));
+        match findings.damaged.is_empty() {
+            true => self.workers[worker].history.delivered(),
+            false => self.on_damaged_result(now, worker, key),
+        }
     }
 
     pub(super) fn redo(&mut self, worker: WorkerId, which: Redo) {
-        for (&key, frame) in &mut self.frames {
-            let tiles = frame.backlog.redo(worker, which);
-            if !tiles.is_empty() {
-                frame.audits.retain(|audit| frame.backlog.is_current(&audit.piece));
-                frame.retries.retain_mut(|batch| {
-                    batch.pieces.retain(|piece| frame.backlog.is_current(piece));
-                    !batch.pieces.is_empty()
-                });
-                self.orders.push(Order::Clear(key, tiles));
-            }
+        let open: Vec<_> = self.frames.keys().copied().collect();
+        open.into_iter().for_each(|key| self.redo_in(key, worker, which));
+    }
+
+    pub(super) fn redo_in(&mut self, key: FrameKey, worker: WorkerId, which: Redo) {
+        let Some(frame) = self.frames.get_mut(&key) else { return };
+        let tiles = frame.backlog.redo(worker, which);
+        if !tiles.is_empty() {
+            frame.audits.retain(|audit| frame.backlog.is_current(&audit.piece));
+            frame.retries.retain_mut(|batch| {
+                batch.pieces.retain(|piece| frame.backlog.is_current(piece));
+                !batch.pieces.is_empty()
+            });
+            self.orders.push(Order::Clear(key, tiles));
         }
     }
 

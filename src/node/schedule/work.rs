@@ -1,6 +1,6 @@
 //! What the scheduler hands to a device, and what comes back.
 
-use crate::device::Fault;
+use crate::device::{Fault, GuideChecksum};
 use crate::film::{Patches, Rect, SampleRange, TileId, Unit};
 
 /// A worker's index.
@@ -62,7 +62,11 @@ pub struct Verdict {
 /// What a launch's merge has found.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
-    /// Those of every audited copy, in order.
+    /// The places in the launch of the tasks whose results failed their checksums, in order. None of them was merged.
+    pub damaged: Vec<usize>,
+    /// Of the guide that it was rendered with.
+    pub guide: Option<GuideChecksum>,
+    /// Those of every audited copy of the other tasks, in order.
     pub digests: Vec<Digest>,
     /// For the tiles whose rounds it ended.
     pub verdicts: Vec<Verdict>,
@@ -120,6 +124,8 @@ impl Task {
 pub struct Launch {
     pub frame: Option<FrameKey>,
     pub tasks: Vec<Task>,
+    /// If the device has yet to train the frame's guide, it does so twice.
+    pub audits_guide: bool,
 }
 
 impl Launch {

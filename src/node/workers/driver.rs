@@ -7,14 +7,14 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
 use super::health;
-use crate::device::{Device, Drills, Fault, FaultClass, FaultKind};
+use crate::device::{Device, Drills, Fault, FaultClass, FaultKind, LaunchOptions};
 use crate::film::{Contributor, Rect, Region, SampleRange, Unit};
 use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::{Command, Launch, Report, WorkerId};
 use crate::node::{Options, threads};
 use crate::pack::Pack;
 use crate::storage::Lock;
-use crate::worker::{Reply, Sums, Worker};
+use crate::worker::{Rendered, Reply, Worker};
 
 /// How long a killed worker gets to leave its card: before a successor starts, and before the node ends.
 const KILL_PATIENCE: Duration = Duration::from_secs(2);
@@ -70,18 +70,18 @@ struct WorkerDriver {
     known_good: Option<(Arc<Pack>, Unit)>,
     /// Tells `auto:N` in other processes that the card is in use.
     claim: Option<Lock>,
-    merges: Sender<(Submitted, Sums, Contributor)>,
+    merges: Sender<(Submitted, Rendered, Contributor)>,
 }
 
 /// Starts a device's threads. They end, and the worker with them, when the sender is dropped.
 pub fn spawn(id: WorkerId, device: Device, shared: DriverShared) -> Sender<Message> {
     let (sender, messages) = crossbeam_channel::unbounded();
-    let (merges, results) = crossbeam_channel::unbounded::<(Submitted, Sums, Contributor)>();
+    let (merges, results) = crossbeam_channel::unbounded::<(Submitted, Rendered, Contributor)>();
     let reports = shared.reports.clone();
     threads::spawn("merger", move || {
-        for (Submitted { launch, target }, sums, by) in results {
-            let findings = target.map(|target| target.film.merge(&launch, &sums, &by)).unwrap_or_default();
-            drop(sums);
+        for (Submitted { launch, target }, rendered, by) in results {
+            let findings = target.map(|target| target.film.merge(&launch, &rendered, &by)).unwrap_or_default();
+            drop(rendered);
             reports.send((id, Report::Merged(findings))).ok();
         }
     });
@@ -189,7 +189,7 @@ impl WorkerDriver {
                     let samples = SampleRange { end: unit.samples.start + 1, ..unit.samples };
                     self.known_good = Some((Arc::clone(&target.pack), Unit { samples, ..unit }));
                 }
-                self.merges.send((ended, rendered.sums, self.contributor.clone())).ok();
+                self.merges.send((ended, rendered, self.contributor.clone())).ok();
             }
             None => {}
         }
@@ -207,7 +207,8 @@ impl WorkerDriver {
                 Some(target) if !units.is_empty() => (Arc::clone(&target.pack), units),
                 _ => self.control().map(|(pack, unit)| (pack, vec![unit]))?,
             };
-            self.worker.iter_mut().for_each(|worker| worker.submit(&pack, &units, drill));
+            let options = LaunchOptions { drill, audits_guide: next.launch.audits_guide };
+            self.worker.iter_mut().for_each(|worker| worker.submit(&pack, &units, options));
             self.running.push_back(next);
         }
         Ok(())

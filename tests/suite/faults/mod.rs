@@ -3,6 +3,7 @@
 mod cuda;
 mod disk_faults;
 mod files;
+mod integrity;
 mod nvrtc;
 mod recovery;
 mod resume;

@@ -49,21 +49,12 @@ fn each_kind_of_fault_is_cured_on_its_own_rung_with_identical_files() {
 #[test]
 fn a_storm_of_mixed_faults_changes_no_byte() {
     let (studio, expected) = rehearsed("frames: 1-40");
-    let drills = "illegal-address=0.1,trap=0.05,out-of-memory=0.1,context-lost=0.1,busy=0.1,corrupt=0.15";
+    let drills =
+        "illegal-address=0.1,trap=0.05,out-of-memory=0.1,context-lost=0.1,busy=0.1,corrupt=0.05,miscompute=0.1";
     let run = studio.render(&format!("job.yaml --devices cpu,cpu --threads 1 --audit 1 --inject {drills}")).succeeds();
     assert!(run.events("fault").len() >= 10);
     assert_eq!(run.total("frame_finished", "samples_rendered"), 40 * 32 * 24 * 4);
     assert!(studio.files("output") == expected);
-}
-
-#[test]
-fn a_full_audit_catches_the_flipped_bit_that_no_audit_lets_through() {
-    let (studio, expected) = rehearsed("frames: 1-4");
-    let run = studio.render("job.yaml --audit 1 --inject corrupt=first:1").succeeds();
-    assert_eq!(field(&run, "fault", "kind"), ["corrupt"]);
-    assert!(studio.files("output") == expected);
-    let run = studio.render("job.yaml --restart --audit 0 --inject corrupt=1").succeeds();
-    assert!(run.events("fault").is_empty() && studio.files("output") != expected);
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn files_are_identical_across_tiles_workers_faults_and_raised_samples() {
     for options in [
         "--tile-size 5 --devices cpu,cpu,cpu",
         "--tile-size 1000 --launch-samples 9000 --inject illegal-address=0.05",
-        "--tile-size 24 --launch-samples 20000 --audit 1 --inject corrupt=first:2",
+        "--tile-size 24 --launch-samples 20000 --audit 1 --inject corrupt=first:1,miscompute=first:2",
     ] {
         let run = studio.render(&format!("job.yaml --restart {options}")).succeeds();
         assert_eq!(run.total("frame_finished", "samples_rendered"), samples);

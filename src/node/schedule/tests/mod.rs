@@ -33,9 +33,11 @@ fn blotchy(patch: Rect) -> u32 {
 /// A fault of any kind that a start or a launch can have, with this chance.
 fn any_fault(launch: Option<&Launch>, draw: f64, chance: f64) -> Option<Fault> {
     let faults = match launch {
-        Some(_) => {
-            vec![700, 719, 702, 2, 709, 999, 46].into_iter().map(Fault::cuda).chain([Fault::corrupt()]).collect()
-        }
+        Some(_) => vec![700, 719, 702, 2, 709, 999, 46]
+            .into_iter()
+            .map(Fault::cuda)
+            .chain([Fault::corrupt(), Fault::damaged()])
+            .collect(),
         None => vec![Fault::cuda(46), Fault::cuda(2), Fault::crash("killed")],
     };
     (draw < chance).then(|| faults[(draw / chance * faults.len() as f64) as usize].clone())
@@ -365,5 +367,33 @@ fn scaling_with_a_device_ten_times_slower_delays_no_frame() {
             assert!(helped.seconds() < alone.seconds());
             assert_eq!(last, None, "a frame waited for the slow device");
         }
+    }
+}
+
+#[test]
+fn damaged_results_are_all_redone_with_no_audit_and_the_last_device_is_kept() {
+    for (devices, audit) in [(1, 0.0), (1, 0.5), (3, 0.0), (3, 0.5)] {
+        let mut setup = small(devices, 40)
+            .with_faults(|_, _, launch, draw| launch.filter(|_| draw < 0.3).map(|_| Fault::damaged()));
+        setup.policy.audit = audit;
+        let results = setup.run();
+        assert_eq!((results.ends.len(), results.tainted), (40, 0), "{devices} devices, audit {audit}");
+        assert!(results.faults.len() > 24, "{}", results.faults.len());
+    }
+}
+
+#[test]
+fn a_wrong_guide_is_caught_by_a_second_device_or_by_a_full_audit_and_else_not() {
+    for seed in 1..=10 {
+        let run = |devices, audit| {
+            let mut setup = Setup { mistraining: 0.5, seed, ..Setup::new(devices, 12, [640, 360], 2048) };
+            setup.policy.audit = audit;
+            setup.run()
+        };
+        for results in [run(2, 0.0), run(3, 0.01), run(1, 1.0)] {
+            assert_eq!((results.ends.len(), results.tainted), (12, 0), "seed {seed}");
+            assert!(!results.faults.is_empty() && results.faults.iter().all(|&it| it == (0, FaultKind::Corrupt)));
+        }
+        assert!(run(1, 0.0).tainted > 0);
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::device::{Fault, FaultKind, split_mix};
+use crate::device::{Fault, FaultKind, GuideChecksum, split_mix};
 use crate::film::{Grid, Patches, Rect, SampleRange, SampleSet, TileId};
 use crate::node::PixelSample;
 use crate::node::run::window;
@@ -36,6 +36,8 @@ pub struct Setup<'a> {
     pub cpu: Option<WorkerId>,
     /// A device whose every result is wrong, in the same way each time.
     pub always_wrong: Option<WorkerId>,
+    /// The chance that a training on the first device goes wrong.
+    pub mistraining: f64,
     pub pool_limit: Option<usize>,
     pub policy: Policy,
     pub frames: u64,
@@ -86,7 +88,8 @@ enum SimEvent {
     },
     Merge {
         launch: Arc<Launch>,
-        corrupt: bool,
+        flaw: Option<Fault>,
+        guide: Option<GuideChecksum>,
     },
     Report(Report),
     Prepared,
@@ -99,6 +102,8 @@ struct Card {
     failed: bool,
     queue: VecDeque<Arc<Launch>>,
     merger_free: Duration,
+    /// A right guide's checksum is 0.
+    guides: BTreeMap<FrameKey, GuideChecksum>,
 }
 
 #[derive(Clone, Default)]
@@ -138,6 +143,7 @@ impl<'a> Setup<'a> {
             rates,
             cpu: None,
             always_wrong: None,
+            mistraining: 0.0,
             pool_limit: None,
             policy,
             frames,
@@ -243,8 +249,8 @@ impl Simulation<'_> {
                 None => self.report(worker, Report::Ready { class: "simulated".into() }),
             },
             SimEvent::LaunchEnds { seconds, .. } => self.end_launch(worker, seconds),
-            SimEvent::Merge { launch, corrupt } => {
-                let findings = self.merge(worker, &launch, corrupt);
+            SimEvent::Merge { launch, flaw, guide } => {
+                let findings = self.merge(worker, &launch, flaw, guide);
                 self.report(worker, Report::Merged(findings));
             }
             SimEvent::Report(report) => {
@@ -277,9 +283,13 @@ impl Simulation<'_> {
     fn end_launch(&mut self, worker: WorkerId, seconds: f64) {
         let launch = self.cards[worker].queue.pop_front().unwrap();
         let fault = self.fault_model(worker, Some(&launch));
-        let corrupt = fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Corrupt);
-        if let Some(fault) = fault.filter(|_| !corrupt) {
-            return self.fail(worker, fault);
+        let flaw = match fault {
+            Some(fault) if fault.kind != FaultKind::Corrupt => return self.fail(worker, fault),
+            flaw => flaw,
+        };
+        let guide = launch.frame.map(|frame| self.guide(worker, frame, launch.audits_guide));
+        if guide.is_some_and(|guide| guide.is_confirmed && guide.value != 0) {
+            return self.fail(worker, Fault::wrong_guide());
         }
         self.report(worker, Report::Ended { seconds });
         let pixels: usize = launch.tasks.iter().map(|task| task.piece.unit.rect.pixels() * task.copies()).sum();
@@ -287,8 +297,15 @@ impl Simulation<'_> {
         card.merger_free =
             card.merger_free.max(self.now) + Duration::from_secs_f64(pixels as f64 * MERGE_SECONDS_PER_PIXEL);
         let delay = card.merger_free - self.now;
-        self.after(delay, worker, SimEvent::Merge { launch, corrupt });
+        self.after(delay, worker, SimEvent::Merge { launch, flaw, guide });
         self.begin_launch(worker);
+    }
+
+    fn guide(&mut self, worker: WorkerId, frame: FrameKey, is_confirmed: bool) -> GuideChecksum {
+        let random = split_mix(!self.counter);
+        let is_wrong = worker == 0 && (random as f64) < self.setup.mistraining * u64::MAX as f64;
+        let value = if is_wrong { random } else { 0 };
+        *self.cards[worker].guides.entry(frame).or_insert(GuideChecksum { value, is_confirmed })
     }
 
     fn fail(&mut self, worker: WorkerId, fault: Fault) {
@@ -297,15 +314,28 @@ impl Simulation<'_> {
         self.report(worker, Report::Failed(fault));
     }
 
-    /// A right result's digest is 0. A corrupt launch has one wrong result.
-    fn merge(&mut self, worker: WorkerId, launch: &Launch, corrupt: bool) -> Findings {
+    /// A right result's digest is 0. A launch with a flaw has one result that is wrong or damaged.
+    fn merge(
+        &mut self,
+        worker: WorkerId,
+        launch: &Launch,
+        flaw: Option<Fault>,
+        guide: Option<GuideChecksum>,
+    ) -> Findings {
+        let (corrupt, is_damaged) = (flaw.is_some(), flaw == Some(Fault::damaged()));
         let results: u64 = launch.tasks.iter().map(|task| task.copies() as u64).sum();
-        let usual = Digest::from(self.setup.always_wrong == Some(worker));
+        let usual =
+            Digest::from(self.setup.always_wrong == Some(worker)) + Digest::from(guide.map_or(0, |it| it.value));
         self.counter += 1;
-        let (flaw, mut place, mut findings) = (split_mix(self.counter), 0..results, Findings::default());
-        for task in &launch.tasks {
+        let (flaw, mut place, mut findings) =
+            (split_mix(self.counter), 0..results, Findings { guide, ..Findings::default() });
+        for (index, task) in launch.tasks.iter().enumerate() {
             let digest = |at| if corrupt && at == flaw % results { Digest::from(flaw) + 2 } else { usual };
             let digests: Vec<_> = place.by_ref().take(task.copies()).map(digest).collect();
+            if is_damaged && digests.iter().any(|&digest| digest != usual) {
+                findings.damaged.push(index);
+                continue;
+            }
             if let Some(((film, last), copy)) =
                 launch.frame.and_then(|key| self.films.get_mut(&key)).zip(task.accepted(&digests))
                 && film[task.piece.tile.index()].epoch == task.piece.epoch
@@ -355,6 +385,7 @@ impl Simulation<'_> {
             }
             Command::Halt => {
                 card.life += 1;
+                card.guides.clear();
                 card.queue.clear();
                 self.report(worker, Report::Halted);
             }
