@@ -31,6 +31,11 @@ impl Rect {
         (self.y..self.y + self.height).flat_map(move |y| (self.x..self.x + self.width).map(move |x| (x, y)))
     }
 
+    /// The name that the first release gave [`Rect::coordinates`].
+    pub fn places(self) -> impl Iterator<Item = (u32, u32)> {
+        self.coordinates()
+    }
+
     /// Where a pixel of the frame comes among the rectangle's own, row by row.
     pub fn index_of(self, x: u32, y: u32) -> usize {
         (y - self.y) as usize * self.width as usize + (x - self.x) as usize

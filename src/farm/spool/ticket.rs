@@ -302,6 +302,13 @@ mod tests {
     }
 
     #[test]
+    fn a_ticket_keeps_its_flags_even_those_of_a_later_release() {
+        let stored = br#"{"version": 1, "frames_flagged": 3, "flagged": [{"flag": "upside_down", "frames": "1-3"}]}"#;
+        let Ticket { frames_flagged, flagged, .. } = Ticket::parse(stored).unwrap();
+        assert_eq!((frames_flagged, &*flagged[0].flag, &*flagged[0].frames), (3, "upside_down", "1-3"));
+    }
+
+    #[test]
     fn a_ticket_of_version_1_opens() {
         let stored = br#"{"version": 1, "job": "/show/shot.yaml", "priority": 5, "retries": 1, "added": 1798200000,
             "overrides": [{"key": "samples", "value": "64", "flag": "--samples", "folder": "/show"}],

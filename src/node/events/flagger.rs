@@ -71,6 +71,8 @@ impl Flagger {
 
 impl State {
     fn report(&mut self, frame: u32, names: &mut Vec<String>) -> Vec<EventKind> {
+        // A frame that vanishes is rendered and reported again.
+        self.flagged.values_mut().for_each(|frames| _ = frames.remove(&frame));
         self.reported.insert(frame);
         self.undecided.insert(frame);
         let mut due = self.review.nearby(frame);
