@@ -12,11 +12,8 @@
 mod add;
 mod cancel;
 mod clash;
-mod hook;
 mod inbox;
-mod log;
 mod overview;
-mod readiness;
 mod runner;
 mod store;
 mod ticket;

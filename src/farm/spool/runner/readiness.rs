@@ -6,8 +6,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::inbox::{self, Arrival, Inbox};
-use super::ticket::Ticket;
+use crate::farm::spool::inbox::{self, Arrival, Inbox};
+use crate::farm::spool::ticket::Ticket;
 use crate::job::{self, Overrides};
 use crate::scene;
 
