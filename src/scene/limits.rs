@@ -42,6 +42,25 @@ pub fn check_materials(count: usize) -> Result<()> {
     Ok(())
 }
 
+/// Over the files of a shot that have been counted so far.
+#[derive(Default)]
+pub struct Totals {
+    instances: usize,
+    materials: usize,
+}
+
+impl Totals {
+    pub fn add_instances(&mut self, count: usize) -> Result<()> {
+        self.instances = self.instances.saturating_add(count);
+        check_instances(self.instances)
+    }
+
+    pub fn add_materials(&mut self, count: usize) -> Result<()> {
+        self.materials += count;
+        check_materials(self.materials)
+    }
+}
+
 pub fn check_image(width: usize, height: usize) -> Result<()> {
     ensure!(width > 0 && height > 0, "the image has no pixels");
     ensure!(

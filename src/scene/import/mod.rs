@@ -18,6 +18,7 @@ use std::path::Path;
 
 use super::error::{Context, Result, ensure, error};
 use super::graph::Graph;
+use super::limits::Totals;
 use crate::scene::settings::{LightUnits, SceneFile, Selection};
 
 /// Whether a file of this format would load if its end were missing. The same goes for its [`material_libraries`].
@@ -27,9 +28,16 @@ pub fn is_open_ended(path: &Path) -> bool {
 
 /// Refuses files that together declare too many instances or materials. Each comes with how often it is placed.
 pub fn check_declared<'a>(files: impl Iterator<Item = (&'a SceneFile, usize)>) -> Result<()> {
-    let mut totals = gltf::Totals::default();
-    let mut declaring = files.filter(|(file, _)| matches!(files::extension(&file.path).as_str(), "gltf" | "glb"));
-    declaring.try_for_each(|(file, placements)| totals.add(file, placements).at(|| file.path.display()))
+    let mut totals = Totals::default();
+    for (file, placements) in files {
+        let count = match files::extension(&file.path).as_str() {
+            "gltf" | "glb" => gltf::count,
+            "obj" => obj::count,
+            _ => continue,
+        };
+        count(file, placements, &mut totals).at(|| file.path.display())?;
+    }
+    Ok(())
 }
 
 pub fn read(file: &SceneFile, units: LightUnits, library: &mut Library) -> Result<Graph> {

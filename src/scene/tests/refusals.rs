@@ -64,8 +64,11 @@ fn too_many_materials_are_refused_before_any_is_made() {
     let primitives: Vec<_> = numbers.clone().map(|number| format!(r#"{{"material": {number}}}"#)).collect();
     let gltf = format!(r#"{{"nodes": [{{"mesh": 0}}], "meshes": [{{"primitives": [{}]}}]}}"#, primitives.join(","));
     assert_refused(load_file("a.gltf", gltf), &["a.gltf: 500001 materials are over"]);
-    let faces: String = numbers.map(|number| format!("usemtl {number}\nf 1 1 1\n")).collect();
-    assert_refused(load_file("a.obj", format!("mtllib gone.mtl\nv 0 0 0\n{faces}")), &["500001 materials are over"]);
+    let faces: String = numbers.step_by(2).map(|number| format!("usemtl {number}\nf 1 1 1\n")).collect();
+    let (folder, obj) = (Folder::new(), format!("mtllib gone.mtl\nv 0 0 0\n{faces}"));
+    folder.write("a.obj", &obj).write("b.obj", &obj);
+    assert_refused(folder.load("scene: [a.obj, b.obj]"), &["b.obj: 500001 materials are over"]);
+    assert_refused(folder.load(&format!("scene: {:?}", ["a.obj"; 1000])), &["a.obj: 10001000 instances are over"]);
 }
 
 #[test]

@@ -14,17 +14,11 @@ use super::file::choose;
 use super::json::Whole;
 use crate::scene::error::{Context, Result};
 use crate::scene::import::files;
-use crate::scene::limits::{check_instances, check_materials};
+use crate::scene::limits::Totals;
 use crate::scene::settings::{SceneFile, Selection};
 
 /// The modes below it are points and lines.
 const TRIANGLES: u8 = 4;
-
-#[derive(Default)]
-pub struct Totals {
-    instances: usize,
-    materials: usize,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -93,32 +87,25 @@ impl From<WrittenNode> for Node {
     }
 }
 
-impl Totals {
-    /// Refuses the file if it takes a total over its limit.
-    pub fn add(&mut self, file: &SceneFile, placements: usize) -> Result<()> {
-        let Some(census) = Census::of(&file.path) else { return Ok(()) };
-        let (mut surfaces, mut materials) = (vec![None; census.meshes.len()], HashSet::new());
-        let shown =
-            census.nodes.iter().enumerate().zip(census.shown(&file.selection)).filter(|(_, is_shown)| *is_shown);
-        for ((index, node), _) in shown {
-            let Some(mesh) = node.mesh.map(|mesh| mesh as usize).filter(|&mesh| mesh < surfaces.len()) else {
-                continue;
-            };
-            let surfaces: usize = *surfaces[mesh].get_or_insert_with(|| {
-                let drawn = census.meshes[mesh].primitives.iter().filter(|it| it.mode.is_none_or(|it| it >= TRIANGLES));
-                materials.extend(drawn.clone().map(|primitive| primitive.material));
-                drawn.count()
-            });
-            let instances = surfaces.saturating_mul(census.copies(node)).saturating_mul(placements);
-            self.instances = self.instances.saturating_add(instances);
-            check_instances(self.instances).at(|| format!("nodes[{index}]"))?;
-        }
-        // A variant has other materials, which may be fewer.
-        if file.selection.variant.is_none() {
-            self.materials += materials.len();
-        }
-        check_materials(self.materials)
+/// Refuses the file if it takes a total over its limit.
+pub fn count(file: &SceneFile, placements: usize, totals: &mut Totals) -> Result<()> {
+    let Some(census) = Census::of(&file.path) else { return Ok(()) };
+    let (mut surfaces, mut materials) = (vec![None; census.meshes.len()], HashSet::new());
+    let shown = census.nodes.iter().enumerate().zip(census.shown(&file.selection)).filter(|(_, is_shown)| *is_shown);
+    for ((index, node), _) in shown {
+        let Some(mesh) = node.mesh.map(|mesh| mesh as usize).filter(|&mesh| mesh < surfaces.len()) else {
+            continue;
+        };
+        let surfaces: usize = *surfaces[mesh].get_or_insert_with(|| {
+            let drawn = census.meshes[mesh].primitives.iter().filter(|it| it.mode.is_none_or(|it| it >= TRIANGLES));
+            materials.extend(drawn.clone().map(|primitive| primitive.material));
+            drawn.count()
+        });
+        let instances = surfaces.saturating_mul(census.copies(node)).saturating_mul(placements);
+        totals.add_instances(instances).at(|| format!("nodes[{index}]"))?;
     }
+    // A variant has other materials, which may be fewer.
+    totals.add_materials(if file.selection.variant.is_none() { materials.len() } else { 0 })
 }
 
 impl Census {

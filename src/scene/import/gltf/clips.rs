@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
+use super::file::{File, choose_all};
 use super::json::{Animation, AnimationSampler, Channel, Whole, element};
 use super::material::Materials;
 use super::properties::{GROUPS, Property, UV_TRANSFORM};
-use super::{File, choose};
 use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::graph::Graph;
 use crate::scene::graph::PunctualLight;
@@ -41,10 +41,7 @@ pub fn add(
 ) -> Result<()> {
     let clips = &file.document.animations;
     let playing = match chosen {
-        Some(names) => {
-            let find = |name: &String| choose("clip", name, clips.iter().map(|clip| clip.name.as_str()));
-            names.iter().map(find).collect::<Result<_>>()?
-        }
+        Some(names) => choose_all("clip", names, clips.iter().map(|clip| clip.name.as_str()))?,
         None => compatible(file, library),
     };
     for index in playing {

@@ -1,6 +1,7 @@
 //! An opened file, which each part of the reader takes.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::json::Document;
@@ -15,8 +16,21 @@ pub struct File<'a> {
 
 /// The index of the element that has this name, or else of the one that has it as its number.
 pub fn choose<'a>(kind: &str, name: &str, names: impl ExactSizeIterator<Item = &'a str> + Clone) -> Result<usize> {
-    let count = names.len();
-    ensure!(count > 0, "there is no {kind} called `{name}`, nor any other");
-    let found = names.clone().position(|known| known == name).or(name.parse().ok().filter(|&index| index < count));
-    found.ok_or_else(|| error!("{}, or give a number from 0 to {}", no_such(kind, name, names), count - 1))
+    Ok(choose_all(kind, &[name], names)?[0])
+}
+
+/// The same for each of several.
+pub fn choose_all<'a>(
+    kind: &str,
+    chosen: &[impl AsRef<str>],
+    names: impl ExactSizeIterator<Item = &'a str> + Clone,
+) -> Result<Vec<usize>> {
+    let (count, mut firsts) = (names.len(), HashMap::new());
+    names.clone().enumerate().for_each(|(index, name)| _ = firsts.entry(name).or_insert(index));
+    let find = |name: &str| {
+        ensure!(count > 0, "there is no {kind} called `{name}`, nor any other");
+        let found = firsts.get(name).copied().or(name.parse().ok().filter(|&index| index < count));
+        found.ok_or_else(|| error!("{}, or give a number from 0 to {}", no_such(kind, name, names.clone()), count - 1))
+    };
+    chosen.iter().map(|name| find(name.as_ref())).collect()
 }

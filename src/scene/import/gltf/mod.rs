@@ -24,7 +24,7 @@ use crate::scene::Notice;
 use crate::scene::error::{Result, ensure, error};
 use crate::scene::graph::Graph;
 use crate::scene::settings::{LightUnits, Selection};
-pub use census::Totals;
+pub use census::count;
 use file::{File, choose};
 use json::{Document, Whole};
 

@@ -1,5 +1,6 @@
 //! Wavefront OBJ: polygons in named objects, with materials from MTL files.
 
+mod census;
 mod mtl;
 
 use std::collections::{HashMap, HashSet};
@@ -9,13 +10,15 @@ use std::path::{Path, PathBuf};
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
+pub use census::count;
+
 use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::graph::Graph;
 use crate::scene::import::geometry::polygon;
 use crate::scene::import::geometry::surface::Surface;
 use crate::scene::import::text::{self, on_line, quoted};
 use crate::scene::import::{Library, files};
-use crate::scene::limits::{check_instances, check_materials, check_triangles};
+use crate::scene::limits::check_triangles;
 use crate::scene::model::image::srgb_to_linear;
 use crate::scene::{Material, Mesh, Notice};
 
@@ -70,9 +73,6 @@ struct Obj {
     /// Without `o` statements, groups stand for objects.
     has_objects: bool,
     material: Option<String>,
-    /// Those that a face has, and how many the files before this one have.
-    materials: HashSet<Option<String>>,
-    earlier_materials: usize,
     smoothing_group: u32,
     faces: u32,
     triangles: usize,
@@ -80,7 +80,7 @@ struct Obj {
 }
 
 pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
-    let mut obj = Obj { object: files::stem(path), earlier_materials: library.materials.len(), ..Obj::default() };
+    let mut obj = Obj { object: files::stem(path), ..Obj::default() };
     let mut unknown = Vec::new();
     for (number, line) in text::statements(&text::decode(bytes)?) {
         let (keyword, rest) = text::split_word(&line);
@@ -173,13 +173,10 @@ impl Obj {
         let batch = *self.batch.get_or_insert_with(|| {
             *self.batch_numbers.entry((self.object.clone(), self.material.clone())).or_insert_with(|| {
                 let (object, material) = (self.object.clone(), self.material.clone());
-                self.materials.insert(material.clone());
                 self.batches.push(Batch { object, material, ..Batch::default() });
                 self.batches.len() - 1
             })
         });
-        check_materials(self.earlier_materials + self.materials.len())?;
-        check_instances(self.batches.len())?;
         let position = |corner: Corner| self.positions[corner.position as usize];
         polygon::triangulate(&self.face, position, &mut self.batches[batch].triangles)?;
         self.faces = self.faces.wrapping_add(1);
