@@ -293,7 +293,11 @@ fn every_source_file_that_the_guides_name_exists() {
         let is_path =
             |word: &&str| ["src/", "kernels/", "tests/", "scripts/", "docs/"].iter().any(|it| word.starts_with(it));
         for path in text.split(|c: char| c.is_whitespace() || "`()[]".contains(c)).filter(is_path) {
-            assert!(root.join(path.trim_end_matches(['.', ','])).exists(), "{}: no {path}", page.display());
+            assert!(
+                root.join(path.split('#').next().unwrap().trim_end_matches(['.', ','])).exists(),
+                "{}: no {path}",
+                page.display()
+            );
             checked += 1;
         }
     }
