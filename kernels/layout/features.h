@@ -57,5 +57,9 @@ constexpr Features FEATURE_TRANSPARENCY = BIT << 68;
 constexpr Features FEATURE_CLAMP = BIT << 69;
 
 // Textures
-// Some texture has TEXTURE_ flags.
+// Some texture has any of TEXTURE_BASIC_FLAGS.
 constexpr Features FEATURE_TEXTURE_FLAGS = BIT << 80;
+constexpr Features FEATURE_GREY_TEXTURES = BIT << 81;
+// Of half or single precision.
+constexpr Features FEATURE_FLOAT_TEXTURES = BIT << 82;
+constexpr Features FEATURE_UDIM = BIT << 83;

@@ -67,7 +67,7 @@ struct alignas(16) Material {
     u32 unused[3];
 };
 
-// Without these, a texture has 8-bit channels, is filtered, and repeats over the first set of coordinates.
+// Without these, a texture is 8-bit RGBA, is filtered, and repeats over the first set of coordinates.
 constexpr u32 TEXTURE_16_BIT = 1 << 0;
 constexpr u32 TEXTURE_NEAREST = 1 << 1;
 constexpr u32 TEXTURE_SECOND_UVS = 1 << 2;
@@ -76,13 +76,36 @@ constexpr u32 TEXTURE_CLAMP_U = 1 << 4;
 constexpr u32 TEXTURE_MIRROR_U = 1 << 5;
 constexpr u32 TEXTURE_CLAMP_V = 1 << 6;
 constexpr u32 TEXTURE_MIRROR_V = 1 << 7;
+constexpr u32 TEXTURE_BASIC_FLAGS = (1 << 8) - 1;
+// One channel stands for red, green and blue.
+constexpr u32 TEXTURE_GREY = 1 << 8;
+// Floats are finite, and linear whatever the encoding asked for.
+constexpr u32 TEXTURE_HALF = 1 << 9;
+constexpr u32 TEXTURE_FLOAT = 1 << 10;
+// Only with one of those three.
+constexpr u32 TEXTURE_NO_ALPHA = 1 << 11;
+// What this use does to floats once they are filtered. Either holds alpha between 0 and 1.
+constexpr u32 TEXTURE_UNIT_RANGE = 1 << 12;
+constexpr u32 TEXTURE_NOT_NEGATIVE = 1 << 13;
+// Its grid is of `UdimTile`, in rows from the bottom.
+constexpr u32 TEXTURE_UDIM = 1 << 14;
 
-// RGBA texels in rows from the top.
+constexpr u32 UDIM_COLUMNS = 10;
+
+// Texels in rows from the top.
 struct alignas(16) TexelGrid {
     // In 32-bit words from the start of SLOT_TEXELS.
     u64 offset;
     u32 width;
     u32 height;
+};
+
+struct alignas(16) UdimTile {
+    // Of no width where the set has no tile.
+    TexelGrid grid;
+    // The TEXTURE_ flags that say how it is stored.
+    u32 flags;
+    u32 unused[3];
 };
 
 // One use of an image.
@@ -94,4 +117,6 @@ struct alignas(16) Texture {
     Vec2 along_u;
     Vec2 along_v;
     Vec2 origin;
+    // With TEXTURE_UDIM, its value where there is no tile.
+    Vec4 fallback;
 };

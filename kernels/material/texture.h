@@ -5,7 +5,7 @@
 #include "layout/tables.h"
 #include "scene.h"
 
-// How a texture's red, green and blue are stored. Alpha is always linear.
+// How a texture's red, green and blue are stored, if they are integers. Floats and alpha are always linear.
 enum class Encoding { LINEAR, SRGB };
 
 // Two neighbouring rows or columns, and the weight of the second.
@@ -41,8 +41,34 @@ INLINE float decode_16_bits(const Scene& scene, u32 code, Encoding encoding) {
                static_cast<float>(code % 257) * (1.0f / 257));
 }
 
+// Exact for every finite half. No step is subnormal, so it does not matter whether a target flushes those.
+INLINE float decode_half(u32 code) {
+    const u32 size = code & 0x7fff;
+    const float value = size < 0x400 ? static_cast<float>(size) * 0x1p-24f : float_of((size << 13) + (112u << 23));
+    return float_of(bits_of(value) | (code & 0x8000) << 16);
+}
+
+// `index` counts channels from the start of the grid.
+INLINE float texel_channel(const Scene& scene, const TexelGrid& grid, u32 flags, u64 index, Encoding encoding) {
+    if (flags & TEXTURE_FLOAT) return fetch<float>(scene, SLOT_TEXELS, grid.offset + index);
+    if (flags & (TEXTURE_HALF | TEXTURE_16_BIT)) {
+        const u32 code = fetch<u16>(scene, SLOT_TEXELS, 2 * grid.offset + index);
+        return flags & TEXTURE_HALF ? decode_half(code) : decode_16_bits(scene, code, encoding);
+    }
+    return decode_8_bits(scene, fetch<u8>(scene, SLOT_TEXELS, 4 * grid.offset + index), encoding);
+}
+
 INLINE Vec4 texel(const Scene& scene, const TexelGrid& grid, u32 flags, u32 x, u32 y, Encoding encoding) {
     const u64 index = static_cast<u64>(y) * grid.width + x;
+    if (flags & (TEXTURE_GREY | TEXTURE_HALF | TEXTURE_FLOAT)) {
+        const u32 colours = flags & TEXTURE_GREY ? 1 : 3;
+        const u64 first = index * (flags & TEXTURE_NO_ALPHA ? colours : colours + 1);
+        const auto channel = [&](u32 at, Encoding own) { return texel_channel(scene, grid, flags, first + at, own); };
+        const float red = channel(0, encoding);
+        const float alpha = flags & TEXTURE_NO_ALPHA ? 1.0f : channel(colours, Encoding::LINEAR);
+        if (flags & TEXTURE_GREY) return {red, red, red, alpha};
+        return {red, channel(1, Encoding::LINEAR), channel(2, Encoding::LINEAR), alpha};
+    }
     if (flags & TEXTURE_16_BIT) {
         const u32 low = fetch<u32>(scene, SLOT_TEXELS, grid.offset + 2 * index);
         const u32 high = fetch<u32>(scene, SLOT_TEXELS, grid.offset + 2 * index + 1);
@@ -58,15 +84,45 @@ INLINE Vec4 mix(Vec4 a, Vec4 b, float t) {
     return {mix(a.x, b.x, t), mix(a.y, b.y, t), mix(a.z, b.z, t), mix(a.w, b.w, t)};
 }
 
-// Linear RGBA. Texels are decoded first and blended second.
+// The flags that a texture may have, given the features that are compiled in.
+INLINE constexpr u32 possible_texture_flags() {
+    constexpr u32 OF_FLOATS = TEXTURE_HALF | TEXTURE_FLOAT | TEXTURE_UNIT_RANGE | TEXTURE_NOT_NEGATIVE;
+    return (may_use(FEATURE_TEXTURE_FLAGS) ? TEXTURE_BASIC_FLAGS : 0) |
+           (may_use(FEATURE_GREY_TEXTURES) ? TEXTURE_GREY | TEXTURE_NO_ALPHA : 0) |
+           (may_use(FEATURE_FLOAT_TEXTURES) ? OF_FLOATS | TEXTURE_NO_ALPHA : 0) |
+           (may_use(FEATURE_UDIM) ? TEXTURE_UDIM : 0);
+}
+
+// Goes from a set to the tile that has `uv`, and says whether there is one. Tiles count upward, and V downward.
+INLINE bool enter_udim_tile(const Scene& scene, TexelGrid& grid, u32& flags, Vec2& uv) {
+    const float column = floorf(uv.x), row = floorf(1.0f - uv.y);
+    if (!(column >= 0.0f && column < UDIM_COLUMNS && row >= 0.0f && row < static_cast<float>(grid.height)))
+        return false;
+    const UdimTile* tile = reinterpret_cast<const UdimTile*>(buffer<u32>(scene, SLOT_TEXELS) + grid.offset) +
+                           static_cast<u32>(row) * UDIM_COLUMNS + static_cast<u32>(column);
+    grid = load(&tile->grid);
+    flags |= load(&tile->flags) & possible_texture_flags();
+    uv = {uv.x - column, uv.y + row};
+    return grid.width > 0;
+}
+
+INLINE Vec4 within_range(Vec4 value, u32 flags) {
+    if (!(flags & (TEXTURE_UNIT_RANGE | TEXTURE_NOT_NEGATIVE))) return value;
+    const float most = flags & TEXTURE_UNIT_RANGE ? 1.0f : 0x1p127f;
+    return {clamp(value.x, 0.0f, most), clamp(value.y, 0.0f, most), clamp(value.z, 0.0f, most),
+            clamp(value.w, 0.0f, 1.0f)};
+}
+
+// Linear RGBA, from an image of any kind or a UDIM set. Texels are decoded first and blended second.
 FLATTENED Vec4 look_up_texture(const Scene& scene, u32 index, const ShadingAttributes& attributes, Encoding encoding) {
     const Texture* texture = buffer<Texture>(scene, SLOT_TEXTURES) + index;
-    const TexelGrid grid = load(&texture->grid);
-    const u32 flags = may_use(FEATURE_TEXTURE_FLAGS) ? load(&texture->flags) : 0;
+    TexelGrid grid = load(&texture->grid);
+    u32 flags = possible_texture_flags() ? load(&texture->flags) & possible_texture_flags() : 0;
     Vec2 uv = flags & TEXTURE_SECOND_UVS ? attributes.uv1 : attributes.uv0;
     if (flags & TEXTURE_TRANSFORMED) {
         uv = mad(load(&texture->along_u), uv.x, mad(load(&texture->along_v), uv.y, load(&texture->origin)));
     }
+    if (flags & TEXTURE_UDIM && !enter_udim_tile(scene, grid, flags, uv)) return load(&texture->fallback);
     const bool nearest = flags & TEXTURE_NEAREST;
     const TexelSpan x = texel_span(uv.x, grid.width, flags & TEXTURE_CLAMP_U, flags & TEXTURE_MIRROR_U, nearest);
     const TexelSpan y = texel_span(uv.y, grid.height, flags & TEXTURE_CLAMP_V, flags & TEXTURE_MIRROR_V, nearest);
@@ -74,5 +130,5 @@ FLATTENED Vec4 look_up_texture(const Scene& scene, u32 index, const ShadingAttri
         return mix(texel(scene, grid, flags, x.first, at, encoding), texel(scene, grid, flags, x.second, at, encoding),
                    x.blend);
     };
-    return mix(row(y.first), row(y.second), y.blend);
+    return within_range(mix(row(y.first), row(y.second), y.blend), flags);
 }

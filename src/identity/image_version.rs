@@ -7,6 +7,7 @@
 use crate::film::ImageVersion;
 use crate::job::Job;
 use crate::scene::StagedScene;
+use crate::scene::source::ImportFeature;
 
 struct Revision {
     /// One more than that of the row before. The first is 2.
@@ -23,7 +24,43 @@ struct Revision {
 /// ```text
 /// Revision { version: 2, change: "A coat darkens the emission under it", applies: |_, scene| has_glowing_coat(scene) },
 /// ```
-const REVISIONS: &[Revision] = &[];
+const REVISIONS: &[Revision] = &[
+    Revision {
+        version: 2,
+        change: "Float textures keep their range, and are linear",
+        applies: |_, scene| imports(scene, ImportFeature::FloatTexture),
+    },
+    Revision {
+        version: 3,
+        change: "A colour image's own gamma, profile or primaries are followed",
+        applies: |_, scene| imports(scene, ImportFeature::TaggedColorSpace),
+    },
+    Revision {
+        version: 4,
+        change: "An infinite texel of an environment map is at least 65,504",
+        applies: |_, scene| imports(scene, ImportFeature::InfiniteEnvironment),
+    },
+    Revision {
+        version: 5,
+        change: "KTX2 textures are read",
+        applies: |_, scene| imports(scene, ImportFeature::BasisTexture),
+    },
+    Revision { version: 6, change: "UDIM sets are read", applies: |_, scene| imports(scene, ImportFeature::UdimSet) },
+    Revision {
+        version: 7,
+        change: "`Tr 1` with no `d` is opaque",
+        applies: |_, scene| imports(scene, ImportFeature::OpaqueTr),
+    },
+    Revision {
+        version: 8,
+        change: "Every file of an `mtllib` list that is there is read",
+        applies: |_, scene| imports(scene, ImportFeature::IrregularMtllib),
+    },
+];
+
+fn imports(scene: &StagedScene, feature: ImportFeature) -> bool {
+    scene.summary().import_features.contains(&feature)
+}
 
 pub fn image_version(job: &Job, scene: &StagedScene) -> ImageVersion {
     latest_that_applies(REVISIONS, job, scene)

@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use image::{ImageBuffer, Rgb, Rgba};
+use exr::prelude::{SpecificChannels, WritableImage};
+use half::f16;
+use image::{ImageBuffer, Luma, LumaA, Rgb, Rgba};
 use serde_json::{Map, Value, json};
 
 use super::shapes;
@@ -101,6 +103,18 @@ fn write_images(folder: &Path) -> Result<()> {
         .save(folder.join("deep.png"))?;
     let tilt = |x, y| Rgb([64 + pattern(x, y)[0] as u8 / 2, 64 + pattern(x, y)[1] as u8 / 2, 240]);
     ImageBuffer::from_fn(8, 8, tilt).save(folder.join("normal.png"))?;
+    ImageBuffer::from_fn(5, 3, |x, y| Luma([pattern(x, y)[0] as u8])).save(folder.join("grey.png"))?;
+    let grey_and_alpha = |x, y| LumaA([1, 3].map(|channel| (pattern(x, y)[channel] * 211) as u16));
+    ImageBuffer::from_fn(3, 5, grey_and_alpha).save(folder.join("grey-alpha.png"))?;
+    // Some are negative, some above 1, and the blues are subnormal.
+    let halves = SpecificChannels::rgb(|at: exr::math::Vec2<usize>| {
+        let [red, green, blue, _] = pattern(at.x() as u32, at.y() as u32).map(|code| code as f32);
+        (f16::from_f32(red / 64.0 - 1.5), f16::from_f32(green / 256.0), f16::from_f32(blue / 16_777_216.0))
+    });
+    exr::prelude::Image::from_channels((5, 3), halves).write().non_parallel().to_file(folder.join("half.exr"))?;
+    for (number, name) in [(1001, "pattern.png"), (1002, "half.exr"), (1011, "grey-alpha.png")] {
+        fs::copy(folder.join(name), folder.join(format!("tile.{number}.tx")))?;
+    }
     let sky =
         |x, y| Rgb(if (x, y) == (11, 2) { [60.0, 50.0, 30.0] } else { [0.25, x as f32 / 32.0, 1.0 - y as f32 / 8.0] });
     Ok(ImageBuffer::from_fn(16, 8, sky).save(folder.join("sky.hdr"))?)

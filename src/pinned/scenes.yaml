@@ -124,6 +124,30 @@ scenes:
       /materials/0/pbrMetallicRoughness/baseColorTexture:
         index: 3
         extensions: {KHR_texture_transform: {offset: [-0.3, 0.2], rotation: 0.4, scale: [3, 2]}}
+  - name: grey-textures
+    gltf:
+      /images: [{uri: grey.png}, {uri: grey-alpha.png}]
+      /textures: [{source: 0}, {source: 1}]
+      /materials/0/alphaMode: BLEND
+      /materials/0/pbrMetallicRoughness: {baseColorTexture: {index: 1}, metallicRoughnessTexture: {index: 0}}
+      /materials/1/pbrMetallicRoughness/baseColorTexture: {index: 0}
+  - name: float-textures
+    gltf:
+      /images: [{uri: half.exr}, {uri: sky.hdr}]
+      /textures: [{source: 0}, {source: 1}]
+      /materials/0/emissiveFactor: [0.3, 0.3, 0.3]
+      /materials/0/emissiveTexture: {index: 1}
+      /materials/1/pbrMetallicRoughness/baseColorTexture: {index: 0}
+      /materials/2/emissiveTexture: {index: 0}
+      /materials/2/emissiveFactor: [1, 1, 20000]
+  - name: udim-set
+    gltf:
+      /images/0/uri: tile.<UDIM>.tx
+      /materials/1/pbrMetallicRoughness/baseColorTexture: &tiles
+        index: 0
+        extensions: {KHR_texture_transform: {offset: [-0.2, -1.2], scale: [2.4, 2.4]}}
+      /materials/0/emissiveFactor: [1, 1, 1]
+      /materials/0/emissiveTexture: *tiles
   - name: cutouts
     gltf:
       /materials/0/alphaMode: MASK

@@ -24,8 +24,9 @@ pub use files::animated_span;
 pub use import::{is_open_ended, material_libraries};
 pub use load::load;
 pub use model::{
-    AlphaMode, Camera, ContentId, Environment, EnvironmentMap, Image, Instance, Lens, Light, Lookup, Material, Mesh,
-    Names, PersistentId, Projection, Scene, Shared, SharedMesh, Texels, Texture, UvTransform, Variability, Wrap,
+    AlphaMode, Bitmap, Camera, ContentId, Environment, EnvironmentMap, Image, Instance, Lens, Light, Lookup, Material,
+    Mesh, Names, PersistentId, Projection, Scene, Shared, SharedMesh, Texels, Texture, Tiled, UvTransform, Variability,
+    Wrap,
 };
 pub use source::FrameMetadata;
 pub use staging::{MotionTrack, MotionTracks, StagedScene, Tags};

@@ -107,7 +107,7 @@ struct Swatch {
     Swatch& mapped(u32 map, std::vector<u32> words, u32 width = 1, u32 flags = 0) {
         const u32 height = words.size() / width / (flags & TEXTURE_16_BIT ? 2 : 1);
         material.maps[map] = textures.size();
-        textures.push_back({{texels.size(), width, height}, flags, 0, {1, 0}, {0, 1}, {0, 0}});
+        textures.push_back({{texels.size(), width, height}, flags, 0, {1, 0}, {0, 1}, {0, 0}, {}});
         texels.insert(texels.end(), words.begin(), words.end());
         const u32 own_features[] = {FEATURE_COLOUR_MAP, FEATURE_EMISSION_MAP, FEATURE_NORMAL_MAP};
         return with(map <= MAP_NORMAL ? own_features[map] : FEATURE_OTHER_MAPS);

@@ -79,6 +79,59 @@ TEST(sixteen_bit_texels_keep_their_precision) {
     CHECK_NEAR(decoded.w, 12345 / 65535.0, 1e-7);
 }
 
+TEST(every_finite_half_is_decoded_exactly) {
+    for (u32 code = 0; code < 0x7c00; ++code) {
+        const float value = code < 0x400 ? ldexpf(code, -24) : ldexpf(0x400 | (code & 0x3ff), (code >> 10) - 25);
+        CHECK(bits_of(decode_half(code)) == bits_of(value) && bits_of(decode_half(code | 0x8000)) == bits_of(-value));
+    }
+}
+
+// The second texel of a row of two.
+static Vec4 second_texel(std::vector<u32> words, u32 flags) {
+    Swatch swatch = Swatch().mapped(MAP_COLOUR, words, 2, flags);
+    swatch.textures[0].grid.height = 1;
+    return read(swatch, {0.75f, 0.5f}, Encoding::SRGB);
+}
+
+TEST(each_layout_of_channels_gives_rgba) {
+    const u32 eight = bits_of(8.0f), below = bits_of(-2.0f), quarter = bits_of(0.25f);
+    const struct {
+        u32 flags;
+        std::vector<u32> words;
+        Vec4 expected;
+    } cases[] = {
+        {TEXTURE_GREY | TEXTURE_NO_ALPHA, {0x8000}, {SRGB_128, SRGB_128, SRGB_128, 1}},
+        {TEXTURE_GREY, {0x33800000}, {SRGB_128, SRGB_128, SRGB_128, 0.2f}},
+        {TEXTURE_GREY | TEXTURE_16_BIT, {0, 0x33338080}, {SRGB_128, SRGB_128, SRGB_128, 0.2f}},
+        {TEXTURE_GREY | TEXTURE_NO_ALPHA | TEXTURE_HALF, {0x48000000}, {8, 8, 8, 1}},
+        {TEXTURE_NO_ALPHA | TEXTURE_HALF, {0, 0x48000000, 0x3400c000}, {8, -2, 0.25f, 1}},
+        {TEXTURE_FLOAT, {0, 0, 0, 0, eight, below, quarter, eight}, {8, -2, 0.25f, 8}},
+        {TEXTURE_FLOAT | TEXTURE_NOT_NEGATIVE, {0, 0, 0, 0, eight, below, quarter, eight}, {8, 0, 0.25f, 1}},
+        {TEXTURE_FLOAT | TEXTURE_UNIT_RANGE, {0, 0, 0, 0, eight, below, quarter, below}, {1, 0, 0.25f, 0}},
+    };
+    for (const auto& [flags, words, expected] : cases) {
+        CASE("flags %#x", flags);
+        CHECK_NEAR(rgb(second_texel(words, flags)), rgb(expected), 1e-7);
+        CHECK_NEAR(second_texel(words, flags).w, expected.w, 1e-7);
+    }
+}
+
+TEST(a_coordinate_in_no_tile_of_a_set_gets_the_fallback) {
+    // One row of tiles, of which only the second is there.
+    std::vector<u32> words(UDIM_COLUMNS * sizeof(UdimTile) / 4 + 1, 0);
+    const UdimTile tile{{words.size() - 1, 1, 1}, TEXTURE_GREY | TEXTURE_NO_ALPHA, {}};
+    memcpy(&words[sizeof tile / 4], &tile, sizeof tile);
+    words.back() = 0x33;
+    Swatch swatch = Swatch().mapped(MAP_COLOUR, words, UDIM_COLUMNS, TEXTURE_UDIM);
+    swatch.textures[0].grid.height = 1;
+    swatch.textures[0].fallback = {7, 7, 7, 7};
+    CHECK_NEAR(read(swatch, {1.5f, 0.5f}).z, 0.2, 1e-7);
+    for (const float coordinate : {NAN, INFINITY, -INFINITY, 3e38f, -5e9f, -0.5f, 2.5f, 11.5f}) {
+        CASE("%g", coordinate);
+        CHECK(read(swatch, {coordinate, 0.5f}).z == 7 && read(swatch, {1.5f, coordinate}).z == 7);
+    }
+}
+
 TEST(a_texture_chooses_its_coordinates_and_transforms_them) {
     CHECK_NEAR(read(ramp(TEXTURE_SECOND_UVS | TEXTURE_NEAREST), {0, 0}).x, 1, 0);
     Swatch swatch = ramp(TEXTURE_TRANSFORMED);
@@ -139,8 +192,8 @@ TEST(each_map_scales_its_factor_by_the_channel_that_gltf_names) {
         void (*scale)(Material&);
     } cases[] = {
         {MAP_COLOUR, [](Material& m) { m.base.colour = m.base.colour * COLOUR; }},
-        {MAP_METALLIC, [](Material& m) { m.finish.metallic *= LINEAR.z; }},
-        {MAP_ROUGHNESS, [](Material& m) { m.finish.roughness *= LINEAR.y; }},
+        {MAP_METALLIC, [](Material& m) { m.microfacets.metallic *= LINEAR.z; }},
+        {MAP_ROUGHNESS, [](Material& m) { m.microfacets.roughness *= LINEAR.y; }},
         {MAP_SPECULAR, [](Material& m) { m.specular.amount *= LINEAR.w; }},
         {MAP_SPECULAR_COLOUR, [](Material& m) { m.specular.colour = m.specular.colour * COLOUR; }},
         {MAP_TRANSMISSION, [](Material& m) { m.glass.amount *= LINEAR.x; }},

@@ -4,13 +4,15 @@ use std::io;
 
 use glam::Vec3;
 
-use super::textures::{TextureList, Textures, bits_where};
+use super::textures::{MapRange, TextureList, Textures, bits_where};
 use crate::kernel::layout::{self, Features, MaterialBase, MaterialLayer, MaterialMicrofacets};
 use crate::pack::Buffer;
 use crate::scene::{AlphaMode, Material, Texture};
 
 /// The last slice of the albedo tables. A higher index reflects as much as it should head on, and is otherwise this.
 const GREATEST_ETA: f32 = 3.5;
+/// Above any that factors alone give, and finite however bright a map is.
+const GREATEST_MEAN: Vec3 = Vec3::splat(1e31);
 
 #[derive(Debug)]
 pub struct Materials {
@@ -39,15 +41,16 @@ pub struct MaterialTraits {
 impl Materials {
     pub fn new(materials: &[Material], textures: &Textures) -> io::Result<Self> {
         let mut list = TextureList::default();
-        let packed: Vec<_> =
-            materials.iter().map(|material| pack(material, |texture| list.place_of(texture, textures))).collect();
+        let packed: Vec<_> = materials
+            .iter()
+            .map(|material| pack(material, |texture, range| list.place_of(texture, range, textures)))
+            .collect();
         let lobes = packed.iter().fold(0, |all, material| all | Features::from(material.base.flags))
             & layout::MATERIAL_FEATURES;
-        let texture_flags = list.entries.iter().any(|texture| texture.flags != 0);
         Ok(Self {
             materials: Buffer::new(&packed)?,
             textures: Buffer::new(&list.entries)?,
-            features: lobes | bits_where([(layout::FEATURE_TEXTURE_FLAGS, texture_flags)]),
+            features: lobes | list.features(),
             traits: materials.iter().map(|material| MaterialTraits::of(material, textures)).collect(),
         })
     }
@@ -62,7 +65,7 @@ impl MaterialTraits {
             needs_tangents: material.normal_texture.is_some()
                 || material.clearcoat_normal_texture.is_some()
                 || material.anisotropy > 0.0,
-            mean_emission: if material.unlit { Vec3::ZERO } else { radiance(material) * mean_map },
+            mean_emission: if material.unlit { Vec3::ZERO } else { (radiance(material) * mean_map).min(GREATEST_MEAN) },
             emits_from_back: material.double_sided,
         }
     }
@@ -145,7 +148,7 @@ fn absorption(material: &Material) -> Vec3 {
     })
 }
 
-fn pack(material: &Material, mut place_of: impl FnMut(&Texture) -> u32) -> layout::Material {
+fn pack(material: &Material, mut place_of: impl FnMut(&Texture, MapRange) -> u32) -> layout::Material {
     let layer = |colour: Vec3, amount| MaterialLayer { colour: colour.into(), amount };
     let contrast = |ior: f32| (f64::from(ior) - 1.0) / (f64::from(ior) + 1.0);
     // An infinite index only hands the reflectance to the specular colour, so the rest stays as usual.
@@ -155,6 +158,9 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture) -> u32) -> layou
         (material.ior.min(GREATEST_ETA), contrast(material.ior) as f32)
     };
     let (sine, cosine) = libm::sincosf(material.anisotropy_rotation);
+    let maps = maps(material);
+    let place =
+        |map: usize| maps[map].map_or(layout::NONE, |it| place_of(&it, MapRange::of(map as u32, material.unlit)));
     layout::Material {
         base: MaterialBase { colour: material.base_color.into(), flags: flags(material) as u32 },
         microfacets: MaterialMicrofacets {
@@ -168,7 +174,7 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture) -> u32) -> layou
         glass: layer(absorption(material), material.transmission),
         translucency: layer(material.diffuse_transmission_color, material.diffuse_transmission),
         sheen: layer(material.sheen_color, material.sheen_roughness),
-        maps: maps(material).map(|texture| texture.as_ref().map_or(layout::NONE, &mut place_of)),
+        maps: std::array::from_fn(place),
         alpha: material.alpha,
         alpha_cutoff: material.alpha_cutoff,
         normal_scale: material.normal_scale,
@@ -186,7 +192,7 @@ mod tests {
     use glam::Vec2;
 
     use super::*;
-    use crate::scene::{Image, Shared, Texels, UvTransform, Wrap};
+    use crate::scene::{Bitmap, Image, Shared, Texels, UvTransform, Wrap};
 
     fn paint() -> Material {
         Material { metallic: 0.0, specular: 0.0, ..Material::default() }
@@ -194,14 +200,14 @@ mod tests {
 
     fn packed(materials: &[Material]) -> Materials {
         let images = [
-            Image { width: 2, height: 1, texels: Texels::Rgba8(vec![[255, 128, 0, 0], [0, 128, 0, 0]]) },
-            Image { width: 1, height: 1, texels: Texels::Rgba16(vec![[65535, 1, 0, 0]]) },
+            Bitmap::new(2, 1, 4, Texels::U8(vec![255, 128, 0, 0, 0, 128, 0, 0])),
+            Bitmap::new(1, 1, 4, Texels::U16(vec![65535, 1, 0, 0])),
         ];
-        Materials::new(materials, &Textures::new(&images.map(Shared::new)).unwrap()).unwrap()
+        Materials::new(materials, &Textures::new(&images.map(Image::Single).map(Shared::new)).unwrap()).unwrap()
     }
 
     fn entry(material: Material) -> layout::Material {
-        pack(&material, |_| 0)
+        pack(&material, |_, _| 0)
     }
 
     #[test]
@@ -251,6 +257,34 @@ mod tests {
         assert!(traits[0].mean_emission.abs_diff_eq(Vec3::new(1.0, 0.431721, 0.0), 1e-6));
         assert!(traits[1].mean_emission.x == 2.0 && traits[1].mean_emission.y > 0.0);
         assert_eq!(traits[2].mean_emission, Vec3::ZERO);
+    }
+
+    fn lamp_with(bitmap: Bitmap) -> (Materials, Textures) {
+        let textures = Textures::new(&[Shared::new(Image::Single(bitmap))]).unwrap();
+        let lamp = Material { emissive: Vec3::ONE, emissive_texture: Some(Texture::new(0)), ..paint() };
+        (Materials::new(&[lamp], &textures).unwrap(), textures)
+    }
+
+    #[test]
+    fn a_float_map_is_sampled_by_the_mean_of_its_light() {
+        let (lamp, _) = lamp_with(Bitmap::new(2, 1, 3, Texels::Float(vec![100.0, 1.0, -1.0, 0.0, -9.0, 0.0])));
+        assert_eq!(lamp.traits[0].mean_emission, Vec3::new(50.0, 0.5, 0.0));
+    }
+
+    #[test]
+    fn an_image_takes_the_memory_and_the_features_of_its_own_channels() {
+        for (channels, texels, bytes, features) in [
+            (3, Texels::U8(vec![1; 12]), 16, 0),
+            (1, Texels::U8(vec![1; 4]), 4, layout::FEATURE_GREY_TEXTURES),
+            (2, Texels::U8(vec![1; 8]), 8, layout::FEATURE_GREY_TEXTURES),
+            (3, Texels::Half(vec![half::f16::ONE; 12]), 24, layout::FEATURE_FLOAT_TEXTURES),
+        ] {
+            let (lamp, textures) = lamp_with(Bitmap::new(2, 2, channels, texels));
+            assert_eq!(
+                (textures.texels.bytes().len(), lamp.features),
+                (bytes, features | layout::FEATURE_EMISSION_MAP)
+            );
+        }
     }
 
     #[test]

@@ -5,11 +5,13 @@ use std::io;
 use std::ops::BitOr;
 use std::sync::OnceLock;
 
-use glam::Vec3;
+use bytemuck::Zeroable;
+use glam::{DVec3, Vec3};
+use half::slice::HalfFloatSliceExt;
 
-use crate::kernel::layout::{self, TexelGrid};
+use crate::kernel::layout::{self, Features, TexelGrid, UdimTile};
 use crate::pack::Buffer;
-use crate::scene::{Image, Shared, Texels, Texture, UvTransform, Wrap};
+use crate::scene::{Bitmap, Image, Shared, Texels, Texture, Tiled, UvTransform, Wrap};
 
 /// The bytes of a [`layout::Tables`], from scripts/generate/material_tables.cpp.
 const TABLES: &[u8; size_of::<layout::Tables>()] = include_bytes!("tables.bin");
@@ -17,7 +19,7 @@ const TABLES: &[u8; size_of::<layout::Tables>()] = include_bytes!("tables.bin");
 /// What the materials read beside their own values.
 #[derive(Debug)]
 pub struct Textures {
-    /// For `SLOT_TEXELS`.
+    /// For `SLOT_TEXELS`: every bitmap, and then the tables of the UDIM sets.
     pub texels: Buffer,
     /// For `SLOT_TABLES`.
     pub tables: Buffer,
@@ -26,60 +28,113 @@ pub struct Textures {
 
 #[derive(Debug)]
 struct PackedImage {
+    image: Shared<Image>,
+    /// Of its texels, or of its table of tiles.
     grid: TexelGrid,
-    is_16_bit: bool,
+    /// The `TEXTURE_` flags that say how it is stored.
+    flags: u32,
+    /// Those of all its tiles.
+    tile_flags: u32,
     mean_colour: OnceLock<Vec3>,
 }
 
 impl Textures {
     pub fn new(images: &[Shared<Image>]) -> io::Result<Self> {
-        let mut offset = 0;
-        let packed = images.iter().map(|image| {
-            let grid = TexelGrid { offset, width: image.width, height: image.height };
-            offset += bytes_of(image).len() as u64 / 4;
-            PackedImage { grid, is_16_bit: matches!(image.texels, Texels::Rgba16(_)), mean_colour: OnceLock::new() }
-        });
-        Ok(Self {
-            images: packed.collect(),
-            texels: Buffer::joined(images.iter().map(|image| bytes_of(image)))?,
-            tables: Buffer::new(TABLES)?,
-        })
+        let bitmaps = || images.iter().flat_map(|image| image.tiles());
+        let words = |bitmap: &Bitmap| bytes_of(bitmap).len().div_ceil(4);
+        let texel_words: usize = bitmaps().map(words).sum();
+        let tables_start = texel_words.next_multiple_of(align_of::<UdimTile>() / 4);
+        let (mut offset, mut tables, mut packed) = (0, Vec::new(), Vec::new());
+        let mut place = |bitmap: &Bitmap| {
+            let grid = TexelGrid { offset: offset as u64, width: bitmap.width, height: bitmap.height };
+            offset += words(bitmap);
+            UdimTile { grid, flags: storage_flags(bitmap), unused: [0; 3] }
+        };
+        for image in images {
+            let (grid, flags) = match &**image {
+                Tiled::Single(bitmap) => (place(bitmap).grid, storage_flags(bitmap)),
+                Tiled::Udim(tiles) => {
+                    let (first, width) = (tables.len(), layout::UDIM_COLUMNS);
+                    let height = tiles.keys().last().map_or(0, |last| last / width + 1);
+                    tables.extend((0..width * height).map(|at| tiles.get(&at).map_or(UdimTile::zeroed(), &mut place)));
+                    let offset = (tables_start + first * size_of::<UdimTile>() / 4) as u64;
+                    (TexelGrid { offset, width, height }, layout::TEXTURE_UDIM)
+                }
+            };
+            let tile_flags = image.tiles().into_iter().map(storage_flags).fold(0, BitOr::bitor);
+            packed.push(PackedImage { image: image.clone(), grid, flags, tile_flags, mean_colour: OnceLock::new() });
+        }
+        let zeros = |count: usize| &[0_u8; align_of::<UdimTile>()][..count];
+        let texels = bitmaps().flat_map(|it| [bytes_of(it), zeros(4 * words(it) - bytes_of(it).len())]);
+        let tail = [zeros(4 * (tables_start - texel_words)), bytemuck::cast_slice(&tables)];
+        let texels = Buffer::joined(texels.chain(tail.into_iter().filter(|_| !tables.is_empty())))?;
+        Ok(Self { images: packed, texels, tables: Buffer::new(TABLES)? })
     }
 
-    /// The mean of an sRGB image, in linear light. A channel is 0 only if it is 0 in every texel.
+    /// The mean of a colour image in linear light, over its whole range; of a set, the mean of its tiles'. A channel is
+    /// 0 only if no texel has any light in it.
     pub(super) fn mean_colour(&self, image: u32) -> Vec3 {
-        let image = &self.images[image as usize];
-        *image.mean_colour.get_or_init(|| {
-            let count = image.grid.width as usize * image.grid.height as usize;
-            let bytes = &self.texels.bytes()[image.grid.offset as usize * 4..];
-            if image.is_16_bit {
-                let texels: &[[u16; 4]] = bytemuck::cast_slice(&bytes[..count * 8]);
-                mean_of_srgb(texels.iter().map(|texel| texel.map(|code| code.div_ceil(257) as u8)))
-            } else {
-                mean_of_srgb(bytes[..count * 4].as_chunks().0.iter().copied())
-            }
+        let PackedImage { image, mean_colour, .. } = &self.images[image as usize];
+        *mean_colour.get_or_init(|| {
+            let mean = image.tiles().into_iter().map(mean_of).sum::<DVec3>() / image.tiles().len() as f64;
+            mean.map(|mean| if mean > 0.0 { mean.max(f32::MIN_POSITIVE.into()) } else { 0.0 }).as_vec3()
         })
     }
 }
 
-fn bytes_of(image: &Image) -> &[u8] {
-    match &image.texels {
-        Texels::Rgba8(texels) => bytemuck::cast_slice(texels),
-        Texels::Rgba16(texels) => bytemuck::cast_slice(texels),
+fn bytes_of(bitmap: &Bitmap) -> &[u8] {
+    match &bitmap.texels {
+        Texels::U8(values) => values,
+        Texels::U16(values) => bytemuck::cast_slice(values),
+        Texels::Half(values) => bytemuck::cast_slice(values.reinterpret_cast()),
+        Texels::Float(values) => bytemuck::cast_slice(values),
     }
 }
 
-fn mean_of_srgb(texels: impl ExactSizeIterator<Item = [u8; 4]>) -> Vec3 {
+fn storage_flags(bitmap: &Bitmap) -> u32 {
+    let depth = match bitmap.texels {
+        Texels::U8(_) => 0,
+        Texels::U16(_) => layout::TEXTURE_16_BIT,
+        Texels::Half(_) => layout::TEXTURE_HALF,
+        Texels::Float(_) => layout::TEXTURE_FLOAT,
+    };
+    depth | bits_where([(layout::TEXTURE_GREY, bitmap.is_grey()), (layout::TEXTURE_NO_ALPHA, !bitmap.has_alpha())])
+}
+
+fn mean_of(bitmap: &Bitmap) -> DVec3 {
     let start = std::mem::offset_of!(layout::Tables, srgb);
     let linear: [f32; 256] = bytemuck::pod_read_unaligned(&TABLES[start..start + size_of::<[f32; 256]>()]);
-    let count = texels.len() as f64;
-    let mut sums = [0.0; 3];
-    for texel in texels {
-        for (sum, code) in sums.iter_mut().zip(texel) {
-            *sum += f64::from(linear[usize::from(code)]);
+    let light = |at: usize| match &bitmap.texels {
+        Texels::U8(codes) => linear[usize::from(codes[at])],
+        Texels::U16(codes) => linear[usize::from(codes[at].div_ceil(257))],
+        Texels::Half(values) => values[at].to_f32().max(0.0),
+        Texels::Float(values) => values[at].max(0.0),
+    };
+    let channels = if bitmap.is_grey() { [0; 3] } else { [0, 1, 2] };
+    let texel = |index: usize| Vec3::from(channels.map(|it| light(index * bitmap.channels + it))).as_dvec3();
+    (0..bitmap.texel_count()).map(texel).sum::<DVec3>() / bitmap.texel_count() as f64
+}
+
+/// What a map's values may be, and what they are where a UDIM set has no tile.
+#[derive(Clone, Copy)]
+pub(super) struct MapRange {
+    flag: u32,
+    fallback: [f32; 4],
+}
+
+impl MapRange {
+    /// `map` is a `MAP_` place. Only what shines may exceed 1, so that no bounce gains energy.
+    pub fn of(map: u32, is_unlit: bool) -> Self {
+        let unit = |fallback| Self { flag: layout::TEXTURE_UNIT_RANGE, fallback };
+        let radiance = |fallback| Self { flag: layout::TEXTURE_NOT_NEGATIVE, fallback };
+        match map {
+            layout::MAP_EMISSION => radiance([0.0, 0.0, 0.0, 1.0]),
+            layout::MAP_COLOUR if is_unlit => radiance([1.0; 4]),
+            layout::MAP_NORMAL | layout::MAP_COAT_NORMAL => unit([0.5, 0.5, 1.0, 1.0]),
+            layout::MAP_ANISOTROPY => unit([1.0, 0.5, 1.0, 1.0]),
+            _ => unit([1.0; 4]),
         }
     }
-    Vec3::from(sums.map(|sum| (sum / count) as f32))
 }
 
 /// The contents of `SLOT_TEXTURES`. Equal uses share an entry, which lets a kernel read two maps in one look-up.
@@ -87,36 +142,54 @@ fn mean_of_srgb(texels: impl ExactSizeIterator<Item = [u8; 4]>) -> Vec3 {
 pub(super) struct TextureList {
     pub entries: Vec<layout::Texture>,
     places: HashMap<[u8; size_of::<layout::Texture>()], u32>,
+    /// Of all the entries and their tiles.
+    flags: u32,
 }
 
 impl TextureList {
-    pub fn place_of(&mut self, texture: &Texture, textures: &Textures) -> u32 {
-        let entry = pack_texture(texture, &textures.images[texture.image as usize]);
+    pub fn place_of(&mut self, texture: &Texture, range: MapRange, textures: &Textures) -> u32 {
+        let image = &textures.images[texture.image as usize];
+        let entry = pack_texture(texture, range, image);
+        self.flags |= entry.flags | image.tile_flags;
         *self.places.entry(bytemuck::cast(entry)).or_insert_with(|| {
             self.entries.push(entry);
             self.entries.len() as u32 - 1
         })
     }
+
+    pub fn features(&self) -> Features {
+        let features = [
+            (layout::FEATURE_TEXTURE_FLAGS, layout::TEXTURE_BASIC_FLAGS),
+            (layout::FEATURE_GREY_TEXTURES, layout::TEXTURE_GREY),
+            (layout::FEATURE_FLOAT_TEXTURES, layout::TEXTURE_HALF | layout::TEXTURE_FLOAT),
+            (layout::FEATURE_UDIM, layout::TEXTURE_UDIM),
+        ];
+        bits_where(features.map(|(feature, flags)| (feature, self.flags & flags != 0)))
+    }
 }
 
-fn pack_texture(texture: &Texture, image: &PackedImage) -> layout::Texture {
-    let matrix = texture.transform.matrix();
+fn pack_texture(texture: &Texture, range: MapRange, image: &PackedImage) -> layout::Texture {
+    let (matrix, is_set) = (texture.transform.matrix(), image.flags & layout::TEXTURE_UDIM != 0);
+    // A tile's edges do not meet each other.
+    let wrap = if is_set { [Wrap::Clamp; 2] } else { texture.wrap };
     layout::Texture {
         grid: image.grid,
-        flags: bits_where([
-            (layout::TEXTURE_16_BIT, image.is_16_bit),
-            (layout::TEXTURE_NEAREST, texture.nearest),
-            (layout::TEXTURE_SECOND_UVS, texture.uv_set == 1),
-            (layout::TEXTURE_TRANSFORMED, texture.transform != UvTransform::IDENTITY),
-            (layout::TEXTURE_CLAMP_U, texture.wrap[0] == Wrap::Clamp),
-            (layout::TEXTURE_MIRROR_U, texture.wrap[0] == Wrap::Mirror),
-            (layout::TEXTURE_CLAMP_V, texture.wrap[1] == Wrap::Clamp),
-            (layout::TEXTURE_MIRROR_V, texture.wrap[1] == Wrap::Mirror),
-        ]),
+        flags: image.flags
+            | bits_where([
+                (range.flag, image.tile_flags & (layout::TEXTURE_HALF | layout::TEXTURE_FLOAT) != 0),
+                (layout::TEXTURE_NEAREST, texture.nearest),
+                (layout::TEXTURE_SECOND_UVS, texture.uv_set == 1),
+                (layout::TEXTURE_TRANSFORMED, texture.transform != UvTransform::IDENTITY),
+                (layout::TEXTURE_CLAMP_U, wrap[0] == Wrap::Clamp),
+                (layout::TEXTURE_MIRROR_U, wrap[0] == Wrap::Mirror),
+                (layout::TEXTURE_CLAMP_V, wrap[1] == Wrap::Clamp),
+                (layout::TEXTURE_MIRROR_V, wrap[1] == Wrap::Mirror),
+            ]),
         unused: 0,
         along_u: matrix.x_axis.into(),
         along_v: matrix.y_axis.into(),
         origin: matrix.translation.into(),
+        fallback: if is_set { range.fallback } else { [0.0; 4] },
     }
 }
 

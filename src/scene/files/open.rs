@@ -31,11 +31,12 @@ impl FileSource {
         let camera = choose_camera(&settings.camera, &assets).at(origin)?;
         let missing_images = images::drop_missing(&mut library)?;
         let images = images::decode_used(&mut library)?;
-        let Library { meshes, rigs, materials, mut notices, reads: textures, files, .. } = library;
+        let Library { meshes, rigs, materials, mut notices, reads: textures, files, features, .. } = library;
 
         let rest = unplaced(&assets, meshes, materials, images);
         let mut animated = AnimatedScene { rest, assets, rigs, camera, turntable: None };
         notices.extend(place_static_instances(&mut animated));
+        notices.extend(images::udim::missing_tiles(&animated.rest));
         let mut bounds = bounds::of(&animated);
         if let Some(frames) = settings.shot.turntable {
             let turntable = Turntable::new(bounds, frames, settings.fps);
@@ -58,6 +59,7 @@ impl FileSource {
         let summary = Summary {
             dependencies: files.into_iter().collect(),
             notices,
+            import_features: features,
             cameras: cameras.collect(),
             names: Arc::clone(&rest.names),
             glowing_objects,

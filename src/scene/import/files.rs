@@ -1,6 +1,6 @@
 //! Reading files, and finding the ones that other files name.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -22,8 +22,7 @@ pub fn read(path: &Path) -> Result<(Vec<u8>, blake3::Hash)> {
 /// Finds the files that other files name. It lists no folder twice.
 #[derive(Default)]
 pub struct Finder {
-    /// Each folder's names, by their lower case.
-    listings: HashMap<PathBuf, HashMap<String, OsString>>,
+    listings: HashMap<PathBuf, BTreeMap<String, OsString>>,
 }
 
 impl Finder {
@@ -44,20 +43,24 @@ impl Finder {
         (0..tails).find_map(|skipped| self.ignoring_case(folder, &parts[skipped..])).unwrap_or(exact)
     }
 
+    /// A folder's names, by their lower case.
+    pub fn listing(&mut self, folder: &Path) -> &BTreeMap<String, OsString> {
+        self.listings.entry(folder.to_owned()).or_insert_with(|| names_by_lower_case(folder))
+    }
+
     fn ignoring_case(&mut self, folder: &Path, parts: &[Component]) -> Option<PathBuf> {
         parts.iter().try_fold(folder.to_owned(), |folder, part| {
             let exact = folder.join(part);
             if exact.exists() {
                 return Some(exact);
             }
-            let names = self.listings.entry(folder.clone()).or_insert_with(|| names_by_lower_case(&folder));
-            names.get(&lower(part.as_os_str())).map(|name| folder.join(name))
+            self.listing(&folder).get(&lower(part.as_os_str())).map(|name| folder.join(name))
         })
     }
 }
 
 /// Of names that differ only in case, the first in sorted order.
-fn names_by_lower_case(folder: &Path) -> HashMap<String, OsString> {
+fn names_by_lower_case(folder: &Path) -> BTreeMap<String, OsString> {
     let mut names: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.file_name()).collect();
     names.sort_unstable();
     names.into_iter().rev().map(|name| (lower(&name), name)).collect()

@@ -10,6 +10,7 @@ use super::images::Recipe;
 use crate::scene::error::Result;
 use crate::scene::graph::deform::Rig;
 use crate::scene::limits::{MAX_COORDINATE, check_triangles};
+use crate::scene::source::ImportFeature;
 use crate::scene::{Material, Mesh, Notice};
 
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub struct Library {
     pub materials: Vec<Material>,
     pub images: Vec<Recipe>,
     pub notices: Vec<Notice>,
+    pub features: BTreeSet<ImportFeature>,
     /// The content of each file that was read since this was last emptied, in order.
     pub reads: Vec<blake3::Hash>,
     /// Those that have been read.

@@ -12,7 +12,7 @@ pub struct Material {
     pub name: String,
     pub base_color: Vec3,
     pub alpha: f32,
-    /// sRGB colour in RGB, linear alpha in A.
+    /// A colour in RGB, and straight alpha in A.
     pub base_color_texture: Option<Texture>,
     pub alpha_mode: AlphaMode,
     /// With [`AlphaMode::Mask`], the least alpha that is solid.
@@ -37,7 +37,7 @@ pub struct Material {
     /// The radiance emitted is this times `emissive_strength`.
     pub emissive: Vec3,
     pub emissive_strength: f32,
-    /// sRGB.
+    /// A colour.
     pub emissive_texture: Option<Texture>,
 
     /// From 1 to [`Material::MAX_IOR`].
@@ -48,7 +48,7 @@ pub struct Material {
     pub specular_texture: Option<Texture>,
     /// Multiplies the dielectric reflectance at normal incidence. It may exceed 1.
     pub specular_color: Vec3,
-    /// sRGB.
+    /// A colour.
     pub specular_color_texture: Option<Texture>,
 
     pub transmission: f32,
@@ -65,7 +65,7 @@ pub struct Material {
     /// A.
     pub diffuse_transmission_texture: Option<Texture>,
     pub diffuse_transmission_color: Vec3,
-    /// sRGB.
+    /// A colour.
     pub diffuse_transmission_color_texture: Option<Texture>,
 
     pub clearcoat: f32,
@@ -79,7 +79,7 @@ pub struct Material {
     pub clearcoat_normal_texture: Option<Texture>,
 
     pub sheen_color: Vec3,
-    /// sRGB.
+    /// A colour.
     pub sheen_color_texture: Option<Texture>,
     pub sheen_roughness: f32,
     /// A.
@@ -97,6 +97,16 @@ pub enum AlphaMode {
     Opaque,
     Mask,
     Blend,
+}
+
+/// What a slot takes its image to hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A colour, and the surface's alpha.
+    BaseColor,
+    Color,
+    Normal,
+    Data,
 }
 
 /// One use of an image.
@@ -174,23 +184,27 @@ impl Material {
     }
 
     pub(in crate::scene) fn texture_slots(&mut self) -> [&mut Option<Texture>; 16] {
+        self.texture_roles().map(|(_, slot)| slot)
+    }
+
+    pub(in crate::scene) fn texture_roles(&mut self) -> [(Role, &mut Option<Texture>); 16] {
         [
-            &mut self.base_color_texture,
-            &mut self.metallic_texture,
-            &mut self.roughness_texture,
-            &mut self.normal_texture,
-            &mut self.emissive_texture,
-            &mut self.specular_texture,
-            &mut self.specular_color_texture,
-            &mut self.transmission_texture,
-            &mut self.diffuse_transmission_texture,
-            &mut self.diffuse_transmission_color_texture,
-            &mut self.clearcoat_texture,
-            &mut self.clearcoat_roughness_texture,
-            &mut self.clearcoat_normal_texture,
-            &mut self.sheen_color_texture,
-            &mut self.sheen_roughness_texture,
-            &mut self.anisotropy_texture,
+            (Role::BaseColor, &mut self.base_color_texture),
+            (Role::Data, &mut self.metallic_texture),
+            (Role::Data, &mut self.roughness_texture),
+            (Role::Normal, &mut self.normal_texture),
+            (Role::Color, &mut self.emissive_texture),
+            (Role::Data, &mut self.specular_texture),
+            (Role::Color, &mut self.specular_color_texture),
+            (Role::Data, &mut self.transmission_texture),
+            (Role::Data, &mut self.diffuse_transmission_texture),
+            (Role::Color, &mut self.diffuse_transmission_color_texture),
+            (Role::Data, &mut self.clearcoat_texture),
+            (Role::Data, &mut self.clearcoat_roughness_texture),
+            (Role::Normal, &mut self.clearcoat_normal_texture),
+            (Role::Color, &mut self.sheen_color_texture),
+            (Role::Data, &mut self.sheen_roughness_texture),
+            (Role::Data, &mut self.anisotropy_texture),
         ]
     }
 

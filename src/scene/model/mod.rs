@@ -10,12 +10,12 @@ pub mod mesh;
 mod scene;
 mod shared;
 
-pub use self::image::{Image, Texels};
+pub use self::image::{Bitmap, Image, Texels, Tiled};
 pub use bounds::Bounds;
 pub use camera::{Camera, Lens, Projection};
 pub use light::{Environment, EnvironmentMap, Light};
 pub use lookup::Lookup;
-pub use material::{AlphaMode, Material, Texture, UvTransform, Wrap};
+pub use material::{AlphaMode, Material, Role, Texture, UvTransform, Wrap};
 pub use mesh::Mesh;
 pub use scene::{Instance, Names, PersistentId, Scene, Variability};
 pub use shared::{ContentId, Shared, SharedMesh};

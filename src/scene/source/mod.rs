@@ -1,13 +1,16 @@
 //! Where scenes come from.
 
+mod features;
 mod metadata;
 mod placements;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::Vec3;
 
+pub use features::ImportFeature;
 pub use metadata::{AssetInputs, FrameMetadata, Inputs};
 pub use placements::{Movable, Placements, light_transform};
 
@@ -57,6 +60,7 @@ pub struct Summary {
     pub dependencies: Vec<PathBuf>,
     /// What the user should be told, each said once.
     pub notices: Vec<Notice>,
+    pub import_features: BTreeSet<ImportFeature>,
     /// The name of each camera, or its number if it has none. Without any, a scene's `camera` means nothing.
     pub cameras: Vec<String>,
     /// Of all that is there at any time.

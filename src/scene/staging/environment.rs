@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::scene::error::Result;
-use crate::scene::import::images;
+use crate::scene::import::images::{self, Reading};
 use crate::scene::settings::EnvironmentSetting;
 use crate::scene::{Environment, EnvironmentMap, Shared};
 
@@ -11,20 +11,20 @@ use crate::scene::{Environment, EnvironmentMap, Shared};
 pub struct LoadedEnvironment {
     pub environment: Environment,
     /// Of its file, if it has one.
-    pub content: Option<blake3::Hash>,
+    pub reading: Reading,
 }
 
 impl LoadedEnvironment {
     pub fn read(setting: &EnvironmentSetting) -> Result<Self> {
-        let (environment, content) = match setting {
-            EnvironmentSetting::Color(color) => (Environment::uniform(Vec3::from(*color)), None),
-            EnvironmentSetting::Neutral { intensity, rotation } => (neutral(*intensity, *rotation), None),
+        let (environment, reading) = match setting {
+            EnvironmentSetting::Color(color) => (Environment::uniform(Vec3::from(*color)), Reading::default()),
+            EnvironmentSetting::Neutral { intensity, rotation } => (neutral(*intensity, *rotation), Reading::default()),
             EnvironmentSetting::Map { file, intensity, rotation } => {
-                let (map, content) = images::environment::read(file)?;
-                (adjusted(map, *intensity, *rotation), Some(content))
+                let (map, reading) = images::environment::read(file)?;
+                (adjusted(map, *intensity, *rotation), reading)
             }
         };
-        Ok(Self { environment, content })
+        Ok(Self { environment, reading })
     }
 }
 

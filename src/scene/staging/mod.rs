@@ -3,6 +3,7 @@
 
 mod additions;
 mod camera;
+mod darkness;
 mod environment;
 mod motion;
 mod tags;
@@ -17,7 +18,7 @@ pub use tags::Tags;
 
 use super::error::{Context, Result, error, no_such};
 use super::limits::check_materials;
-use super::settings::{CameraSetting, DepthOfField, EnvironmentSetting, Focus, Settings};
+use super::settings::{DepthOfField, EnvironmentSetting, Focus, Settings};
 use super::source::{FrameMetadata, SceneSource, Summary};
 use super::{Camera, Environment, Lens, Names, Notice, Scene, Variability};
 use additions::Additions;
@@ -45,7 +46,9 @@ impl StagedScene {
         environment: Option<LoadedEnvironment>,
     ) -> Result<Self> {
         let origin = settings.origin.clone();
-        Self::stage(source, settings, environment).at(|| origin)
+        let mut staged = Self::stage(source, settings, environment).at(|| origin)?;
+        staged.summary.notices.extend(darkness::notice(&staged.settings, &staged.summary, || staged.scene_at(0.0)));
+        Ok(staged)
     }
 
     fn stage(source: Box<dyn SceneSource>, settings: Settings, loaded: Option<LoadedEnvironment>) -> Result<Self> {
@@ -78,7 +81,12 @@ impl StagedScene {
         }
         tags::check_patterns(&settings, &summary)?;
 
-        let environment_content = loaded.as_ref().and_then(|loaded| loaded.content);
+        let environment_content =
+            loaded.as_ref().and_then(|loaded| loaded.reading.files.first()).map(|&(_, hash)| hash);
+        if let Some(LoadedEnvironment { reading, .. }) = &loaded {
+            summary.notices.extend_from_slice(&reading.notices);
+            summary.import_features.extend(&reading.features);
+        }
         let neutral = || (!summary.has_light).then(|| environment::neutral(1.0, 0.0));
         let environment = loaded.map(|loaded| loaded.environment).or_else(neutral);
         let names = Mutex::new([Arc::clone(&own.names), Arc::clone(&summary.names)]);
@@ -183,15 +191,9 @@ impl StagedScene {
 
 /// The choices that staging makes for the user, and its limits.
 fn notices(settings: &Settings, summary: &Summary) -> impl Iterator<Item = Notice> + use<> {
-    let is_staged = settings.camera != CameraSetting::Auto || !settings.shot.lights.is_empty();
-    let is_bare = !is_staged && summary.cameras.is_empty() && summary.names.lights.is_empty();
-    let lighting = if settings.environment.is_some() || summary.has_environment {
-        None
-    } else if !summary.has_light {
-        Some("the scene has no light, so it gets a neutral studio; set `environment` or `lights` to change that")
-    } else {
-        is_bare.then_some("only the scene's glowing materials light it; if it is too dark, set `environment: neutral`")
-    };
+    let is_unlit = settings.environment.is_none() && !summary.has_environment && !summary.has_light;
+    let lighting = is_unlit
+        .then_some("the scene has no light, so it gets a neutral studio; set `environment` or `lights` to change that");
     let blur = (settings.motion_blur.is_some() && summary.deforms)
         .then_some("motion blur leaves skins and morph targets sharp: such a mesh blurs only as it moves whole");
     lighting.map(|text| Notice::Info(text.into())).into_iter().chain(blur.map(|text| Notice::Unsupported(text.into())))

@@ -62,6 +62,7 @@ impl Default for Changing {
         let summary = Summary {
             dependencies: Vec::new(),
             notices: Vec::new(),
+            import_features: Default::default(),
             cameras: vec!["Main".into()],
             glowing_objects: names.objects.iter().map(|name| name.starts_with("Spark")).collect(),
             glowing_materials: vec![false, true, false, false, false],
@@ -122,8 +123,9 @@ impl Changing {
         let mut materials =
             vec![textured(0), Material { emissive, emissive_texture: Some(Texture::new(1)), ..textured(1) }];
         materials.resize(3 + frame as usize % 3, Material { roughness: 0.1 * (frame % 9) as f32, ..textured(1) });
-        let image =
-            |red| by_content(Image { width: 2, height: 1, texels: Texels::Rgba8(vec![[red, 200, 9, 255], [255; 4]]) });
+        let image = |red| {
+            by_content(Image::Single(crate::scene::Bitmap::new(2, 1, 3, Texels::U8(vec![red, 200, 9, 255, 255, 255]))))
+        };
         let lamp =
             |x: u32| Light::Point { position: Vec3::new(x as f32, height, 2.0), radius: 0.0, intensity: Vec3::ONE };
         let map = || by_content(EnvironmentMap { width: 2, height: 1, texels: vec![Vec3::ONE, Vec3::X] });

@@ -5,7 +5,7 @@ use glam::{Vec2, Vec4};
 use super::*;
 use crate::scene::{AlphaMode, Texels, Wrap};
 
-const CORNERS: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
+pub(super) const CORNERS: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
 
 #[test]
 fn an_obj_reads_the_same_however_it_was_written() {
@@ -83,11 +83,10 @@ fn an_mtl_maps_onto_the_one_material() {
     let (wood, mesh) = (oak.base_color_texture.unwrap(), &scene.at(0.0).meshes[0]);
     let top = mesh.uvs[0][mesh.triangles[0][2] as usize];
     assert_eq!((wood.transform.matrix().transform_point2(top), wood.wrap[0]), (Vec2::new(0.0, -3.5), Wrap::Clamp));
-    let second_texel =
-        |texture: Option<crate::scene::Texture>| match &scene.at(0.0).images[texture.unwrap().image as usize].texels {
-            Texels::Rgba8(texels) => texels[1],
-            Texels::Rgba16(_) => panic!("it grew to 16 bits"),
-        };
+    let second_texel = |texture: Option<crate::scene::Texture>| match bitmap(&scene, texture.unwrap().image).texels {
+        Texels::U8(values) => values.as_chunks::<4>().0[1],
+        _ => panic!("it grew beyond 8 bits"),
+    };
     assert_eq!(second_texel(leaf.base_color_texture), [255, 255, 255, 100]);
     assert!(
         matches!(second_texel(oak.normal_texture), [0..120, 128, 240..=255, 255]),
@@ -211,7 +210,8 @@ fn an_environment_map_is_linear_from_the_top_and_holds_only_light() {
     assert_eq!(reds("a.hdr", [b"#?RGBE", &sky("hdr", [64.0, 0.5])[10..]].concat()), [64.0, 0.5]);
     assert_eq!(reds("a.exr", sky("exr", [64.0, 0.5])), [64.0, 0.5]);
     assert_eq!(reds("a.exr", sky("exr", [-1.0, f32::NAN])), [0.0, 0.0]);
-    assert_eq!(reds("a.exr", sky("exr", [f32::INFINITY, 9.0])), [9.0, 9.0]);
+    assert_eq!(reds("a.exr", sky("exr", [f32::INFINITY, 9.0])), [65504.0, 9.0]);
+    assert_eq!(reds("a.exr", sky("exr", [f32::INFINITY, 1e6])), [1e6, 1e6]);
     assert_eq!(reds("a.png", png(&[[255; 4], [0; 4]])), [1.0, 0.0]);
 }
 
@@ -311,4 +311,26 @@ fn an_exr_sky_is_converted_from_its_own_primaries() {
     let rec_709 = [(0.64, 0.33), (0.3, 0.6), (0.15, 0.06), (0.312_71, 0.329_02)];
     assert_eq!(texel(rec_709, [1.0, 2.0, 3.0]), Ok(Vec3::new(1.0, 2.0, 3.0)));
     assert_refused(texel([(0.0, 0.0); 4], [1.0; 3]), &["a.exr: its `chromaticities` are not"]);
+}
+
+#[test]
+fn a_missing_file_of_an_mtllib_list_drops_no_other() {
+    for (list, missing, is_revised) in [
+        ("gone.mtl a.mtl", Some("gone.mtl"), true),
+        ("a.mtl gone.mtl", Some("gone.mtl"), false),
+        ("long gone.MTL My a.mtl # ours", Some("long gone.MTL"), true),
+        ("\"a.mtl\" \"My a.mtl\"", None, true),
+        ("plain a.mtl", None, false),
+    ] {
+        let folder = Folder::new();
+        folder.write("a.mtl", "newmtl a\nKd 0.25").write("My a.mtl", "newmtl a\nKd 0.25").write("plain", "");
+        folder.write("a.obj", format!("mtllib {list}\n{CORNERS}usemtl a\nf 1 2 3"));
+        let scene = folder.load("scene: a.obj\nmissing_textures: skip").unwrap();
+        assert_eq!(scene.at(0.0).materials[0].base_color, Vec3::splat(0.25), "{list}");
+        assert_eq!(!scene.summary().import_features.is_empty(), is_revised, "{list}");
+        match missing {
+            Some(name) => assert_refused(folder.load("scene: a.obj"), &[&format!("mtllib: {name} is missing")]),
+            None => assert_eq!(warnings(&scene), [""; 0], "{list}"),
+        }
+    }
 }

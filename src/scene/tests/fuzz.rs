@@ -6,9 +6,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::animation::{skinned, with_animated_properties};
 use super::formats::{MTL, TEXT_PLY, TEXT_STL, TEXTURED_OBJ, binary_ply, binary_stl, sky, textured_folder};
 use super::gltf::{draco_triangle, meshopt_triangle};
+use super::images::{MAPPED_OBJ, sample};
 use super::*;
 use crate::scene::model::mesh::is_in_range;
-use crate::scene::{Light, Mesh};
+use crate::scene::{Light, Mesh, Texels};
 
 const NUMBERS: [&str; 16] = [
     "0",
@@ -112,6 +113,15 @@ fn assert_sound(scene: &StagedScene) {
             .flat_map(|map| &map.texels)
             .all(|texel| texel.is_finite() && texel.x >= 0.0)
     );
+    for bitmap in scene.at(0.0).images.iter().flat_map(|image| image.tiles()) {
+        let (count, is_finite) = match &bitmap.texels {
+            Texels::U8(codes) => (codes.len(), true),
+            Texels::U16(codes) => (codes.len(), true),
+            Texels::Half(values) => (values.len(), values.iter().all(|value| value.is_finite())),
+            Texels::Float(values) => (values.len(), values.iter().all(|value| value.is_finite())),
+        };
+        assert!(is_finite && count > 0 && count == bitmap.texel_count() * bitmap.channels);
+    }
     for seconds in [0.0, 0.7, 5.0] {
         let mut now = scene.at(seconds);
         for instance in &now.instances {
@@ -142,6 +152,7 @@ fn assert_sound(scene: &StagedScene) {
 fn fuzz(name: &str, manifest: &str, mutated: impl Fn(&mut Random) -> Vec<u8>) {
     let cases = std::env::var("TILEFARM_FUZZ_CASES").map_or(150, |cases| cases.parse().unwrap());
     let folder = textured_folder();
+    folder.write("mapped.obj", MAPPED_OBJ).write("a.mtl", "newmtl a\nd 0.5\nmap_Kd map\nnorm map");
     let job = folder.write(name, "").job(&format!("{manifest}\nground: true\n<<: {{environment: {{}}}}")).unwrap();
     let mut accepted = 0;
     for seed in 0..cases {
@@ -224,4 +235,32 @@ fn no_environment_map_breaks_the_reader() {
     for extension in ["exr", "hdr"] {
         fuzz_bytes("sky", "scene: a.obj\nenvironment: sky", sky(extension, [1.0, 2.0]));
     }
+}
+
+/// Most mutations keep the length, since these formats are full of offsets.
+fn fuzz_images(folder: &str, names: &[&str]) {
+    let originals: Vec<_> = names.iter().map(|name| sample(&format!("{folder}/{name}"))).collect();
+    fuzz("map", "scene: mapped.obj", |random| {
+        let mut bytes = originals[random.below(originals.len())].clone();
+        for _ in 0..=random.below(4) {
+            if random.below(8) == 0 { random.mutate_bytes(&mut bytes) } else { random.overwrite(&mut bytes) }
+        }
+        bytes
+    });
+}
+
+#[test]
+fn no_tiff_breaks_the_reader() {
+    let names = ["planar-tiles.tif", "extra-channel.tif", "big-float.tif", "jpeg.tif", "turned.tif", "grey.tif"];
+    fuzz_images("tiff", &names);
+}
+
+#[test]
+fn no_exr_breaks_the_reader() {
+    fuzz_images("exr", &["mip-mapped.tx", "dwaa.exr", "premultiplied.exr"]);
+}
+
+#[test]
+fn no_ktx2_breaks_the_reader() {
+    fuzz_images("ktx2", &["etc1s.ktx2", "uastc.ktx2", "linear.ktx2"]);
 }

@@ -235,8 +235,8 @@ fn glossiness_becomes_roughness() {
     assert_eq!((plain.roughness, plain.metallic, plain.ior), (0.25, 0.0, Material::MAX_IOR));
     let scene = gltf.texture(&format!("{glossy}/specularGlossinessTexture"), &png(&[[9, 9, 9, 200]])).scene();
     let mapped = &scene.at(0.0).materials[0];
-    let roughness = &scene.at(0.0).images[mapped.roughness_texture.unwrap().image as usize];
-    assert_eq!((mapped.roughness, &roughness.texels), (1.0, &Texels::Rgba8(vec![[255 - 150; 4]])));
+    let roughness = bitmap(&scene, mapped.roughness_texture.unwrap().image);
+    assert_eq!((mapped.roughness, &roughness.texels), (1.0, &Texels::U8(vec![255 - 150; 4])));
 }
 
 #[test]
@@ -264,8 +264,8 @@ fn images_keep_their_depth_and_webp_is_read() {
         .set("/textures/0", json!({"extensions": {"EXT_texture_webp": {"source": 0}}}))
         .texture("/materials/0/emissiveTexture", deep.get_ref())
         .scene();
-    assert_eq!(scene.at(0.0).images[0].texels, Texels::Rgba8(vec![[1, 2, 3, 4]]));
-    assert_eq!(scene.at(0.0).images[1].texels, Texels::Rgba16(vec![[1001, 1001, 1001, 65535]]));
+    assert_eq!(bitmap(&scene, 0).texels, Texels::U8(vec![1, 2, 3, 4]));
+    assert_eq!(bitmap(&scene, 1).texels, Texels::U16(vec![1001]));
 }
 
 #[test]

@@ -5,8 +5,10 @@ pub mod changing;
 mod formats;
 mod fuzz;
 mod gltf;
+mod images;
 mod refusals;
 mod staging;
+mod udim;
 
 use std::fs;
 use std::sync::Arc;
@@ -79,6 +81,13 @@ fn picture(texels: &[[u8; 4]], format: image::ImageFormat) -> Vec<u8> {
 
 fn png(texels: &[[u8; 4]]) -> Vec<u8> {
     picture(texels, image::ImageFormat::Png)
+}
+
+fn bitmap(scene: &StagedScene, image: u32) -> super::Bitmap {
+    match &*scene.at(0.0).images[image as usize] {
+        super::Tiled::Single(bitmap) => bitmap.clone(),
+        super::Tiled::Udim(_) => panic!("it is a set"),
+    }
 }
 
 /// A glTF document under construction.

@@ -130,3 +130,15 @@ fn an_empty_file_is_called_empty_in_every_format() {
         assert_refused(load_file(name, ""), &[&format!("{name}: the file is empty")]);
     }
 }
+
+#[test]
+fn gltf_1_is_refused_by_name() {
+    let lists = r#""nodes": {"node_1": {"meshes": ["box"]}}, "meshes": {"box": {}}, "scene": "defaultScene""#;
+    for asset in [r#""asset": {"version": "1.0"},"#, r#""asset": {"version": 1},"#, ""] {
+        assert_refused(load_file("a.gltf", format!("{{{lists}, {asset} \"extras\": 0}}")), &["a.gltf: it is glTF 1.0"]);
+    }
+    let glb = [&b"glTF"[..], bytemuck::cast_slice(&[1_u32, 22, 2, 0]), b"{}"].concat();
+    assert_refused(load_file("a.glb", glb), &["a.glb: it is glTF 1.0", "convert it"]);
+    let broken = format!(r#"{{{lists}, "asset": {{"version": "2.0"}}}}"#);
+    assert_refused(load_file("a.gltf", broken), &["a.gltf: nodes: invalid type"]);
+}

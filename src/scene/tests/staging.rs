@@ -116,7 +116,7 @@ fn a_new_colour_replaces_that_of_vertices_and_keeps_cutouts() {
         .load_with("materials: {name: Paint, color: [0, 0, 1]}")
         .unwrap();
     assert_eq!(scene.at(0.0).meshes[0].colors[0].to_array(), [1.0, 1.0, 1.0, 0.5]);
-    assert_eq!(scene.at(0.0).images[0].texels, Texels::Rgba8(vec![[255, 255, 255, 0], [255; 4]]));
+    assert_eq!(bitmap(&scene, 0).texels, Texels::U8([[255, 255, 255, 0], [255; 4]].concat()));
 }
 
 #[test]
@@ -193,4 +193,25 @@ fn a_bare_model_that_only_glows_gets_a_hint() {
         glowing.load_with("environment: neutral").unwrap().at(0.0).environment,
         staged("").unwrap().at(0.0).environment
     );
+}
+
+#[test]
+fn a_model_that_its_glow_leaves_dark_gets_a_warning_from_any_camera() {
+    // A box two units wide with a square in front of it, or inside it.
+    let is_warned = |camera: f32, [size, depth]: [f32; 2], radiance: f32| {
+        let corners = (0..8).map(|bits| [1, 2, 4].map(|bit| if bits & bit == 0 { -1.0 } else { 1.0 }));
+        let square = [[-size, -size], [size, -size], [size, size], [-size, size]].map(|[x, y]| [x, y, depth]);
+        let vertices: String = corners.chain(square).map(|[x, y, z]| format!("v {x} {y} {z}\n")).collect();
+        let faces = "f 1 3 4 2\nf 5 6 8 7\nf 1 2 6 5\nf 3 7 8 4\nf 1 5 7 3\nf 2 4 8 6\nusemtl glow\nf 9 10 11 12";
+        let folder = Folder::new();
+        folder.write("a.obj", format!("mtllib a.mtl\n{vertices}{faces}"));
+        folder.write("a.mtl", format!("newmtl glow\nKe {radiance}"));
+        let scene = folder.load(&format!("scene: a.obj\ncamera: {{position: [0, 0, {camera}], look_at: [0, 0, -9]}}"));
+        warnings(&scene.unwrap()).concat().contains("nearly black; set `environment: neutral`")
+    };
+    assert!(is_warned(6.0, [0.05, 1.002], 1.0), "a dial");
+    assert!(is_warned(6.0, [0.05, 1.002], 50.0), "a bright dial lights nothing either");
+    assert!(is_warned(2.0, [0.05, 1.002], 1.0), "a dial from close by");
+    assert!(!is_warned(6.0, [0.9, 1.002], 1.0), "a screen");
+    assert!(!is_warned(0.0, [0.05, 0.5], 200.0), "a room with a small lamp behind the camera");
 }

@@ -8,3 +8,4 @@ mod light_transport;
 mod materials;
 mod outputs;
 mod passes;
+mod textures;

@@ -12,6 +12,8 @@ pub struct File<'a> {
     pub path: &'a Path,
     pub document: &'a Document,
     pub views: Vec<Cow<'a, [u8]>>,
+    /// The job has asked for it to be read as if it had no KTX2 textures.
+    pub ignores_basisu: bool,
 }
 
 /// The index of the element that has this name, or else of the one that has it as its number.

@@ -12,6 +12,7 @@ use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::import::Library;
 use crate::scene::import::images::{Content, Recipe, Source};
 use crate::scene::limits::{MAX_FACTOR, check_materials};
+use crate::scene::source::ImportFeature;
 use crate::scene::{AlphaMode, Material, Notice, Texture, Wrap};
 
 const NEAREST: usize = 9728;
@@ -103,11 +104,15 @@ impl Materials {
         let index = info.index.ok_or_else(|| error!("it has no `index`"))?;
         let declared = element(&file.document.textures, "textures", index)?;
         let place = || format!("textures[{}]", index.0);
-        let Some(image) = declared.source.or(declared.extensions.webp.as_ref().map(|webp| webp.source)) else {
+        // An image that stands in for a compressed one is at least as good.
+        let plain = declared.source.or(declared.extensions.webp.as_ref().map(|webp| webp.source));
+        let basis = declared.extensions.basisu.as_ref().filter(|_| plain.is_none() && !file.ignores_basisu);
+        library.features.extend(basis.map(|_| ImportFeature::BasisTexture));
+        let Some(image) = plain.or(basis.map(|basis| basis.source)) else {
             library.report(
                 Notice::Unsupported,
                 file.path,
-                format_args!("{} has no PNG, JPEG or WebP image, and is left out", place()),
+                format_args!("{} has no image that is read, and is left out", place()),
             );
             return Ok(None);
         };
@@ -142,10 +147,11 @@ impl Materials {
             (_, Some(view)) => {
                 element(&file.views, "bufferViews", view).map(|bytes| Content::Embedded(bytes[..].into()))
             }
-            (Some(uri), None) => container::resolve(file.path, uri, &mut library.finder),
+            (Some(uri), None) => container::resolve_image(file.path, uri, &mut library.finder),
             (None, None) => Err(error!("it has neither `uri` nor `bufferView`")),
         };
-        let source = Source { content: content.at(|| &name)?, place: format!("{}: {name}", file.path.display()) };
+        let place = format!("{}: {name}", file.path.display());
+        let source = Source { content: content.at(|| &name)?, place, ignores_tags: true };
         Ok(*self.images.entry(index.0).or_insert(library.add_image(Recipe::Plain(source))))
     }
 }

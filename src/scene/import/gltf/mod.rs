@@ -28,7 +28,9 @@ pub use census::count;
 use file::{File, choose};
 use json::{Document, Whole};
 
-const EXTENSIONS: [&str; 21] = [
+const BASISU: &str = "KHR_texture_basisu";
+
+const EXTENSIONS: [&str; 22] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -49,6 +51,7 @@ const EXTENSIONS: [&str; 21] = [
     "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    BASISU,
     "KHR_texture_transform",
 ];
 
@@ -73,7 +76,8 @@ pub fn read(
     let variant = selection.variant.as_deref().map(|name| choose("variant", name, variants).map(Whole)).transpose()?;
 
     let buffers = container::read_buffers(&document, binary, path, library)?;
-    let file = File { path, document: &document, views: container::views(&document, &buffers)? };
+    let ignores_basisu = selection.ignored_extensions.iter().any(|name| name == BASISU);
+    let file = File { path, document: &document, views: container::views(&document, &buffers)?, ignores_basisu };
     let mut materials = material::Materials::default();
     let drawables = parts::read_meshes(&file, &shown, variant, &mut materials, library)?;
     parts::place(&file, &shown, &drawables, &mut graph)?;
@@ -86,7 +90,9 @@ pub fn read(
 fn check_support(document: &Document, ignored: &[String], path: &Path, library: &mut Library) -> Result<()> {
     let version = &document.asset.version;
     ensure!(!version.is_empty(), "it has no `asset.version`, so it is not glTF");
-    ensure!(version.starts_with("2."), "it is glTF {version}; convert it to glTF 2.0");
+    if !version.starts_with("2.") {
+        return Err(container::wrong_version(version));
+    }
     let is_unknown = |name: &&String| !EXTENSIONS.contains(&name.as_str());
     if let Some(name) = document.extensions_required.iter().filter(is_unknown).find(|name| !ignored.contains(name)) {
         let cure = format!("export it without, or set `ignore_extensions: {name}` to render it as if it had none");

@@ -109,7 +109,7 @@ pub fn material_libraries(path: &Path) -> Vec<PathBuf> {
         let (keyword, rest) = line.starts_with(['m', 'M']).then(|| text::split_word(&line))?;
         keyword.eq_ignore_ascii_case("mtllib").then(|| rest.to_owned())
     });
-    mtl::paths(path, &named.collect::<Vec<_>>(), &mut files::Finder::default())
+    mtl::paths(path, &named.collect::<Vec<_>>(), &mut Library::default())
 }
 
 impl Obj {

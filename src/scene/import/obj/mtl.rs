@@ -8,9 +8,10 @@ use glam::{Vec2, Vec3};
 use crate::scene::error::{Context, Result, ensure};
 use crate::scene::import::Library;
 use crate::scene::import::files::Finder;
-use crate::scene::import::images::{Content, Recipe, Source};
+use crate::scene::import::images::{Content, Recipe, Source, udim};
 use crate::scene::import::text::{self, on_line, quoted};
 use crate::scene::limits::MAX_FACTOR;
+use crate::scene::source::ImportFeature;
 use crate::scene::{AlphaMode, Material, Notice, Texture, UvTransform, Wrap};
 
 const FACTORS: [&str; 18] = [
@@ -62,7 +63,7 @@ impl Definitions {
 
 #[derive(Clone)]
 struct Map {
-    path: PathBuf,
+    content: Content,
     place: String,
     transform: UvTransform,
     clamp: bool,
@@ -70,21 +71,17 @@ struct Map {
 }
 
 /// The files that an OBJ's `mtllib` statements name, whether or not they exist.
-pub fn paths(obj: &Path, statements: &[String], finder: &mut Finder) -> Vec<PathBuf> {
+pub fn paths(obj: &Path, statements: &[String], library: &mut Library) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for statement in statements {
-        // Spaces part several names by the specification, but more often lie within one.
-        let whole = locate(&[obj], statement, finder);
-        let parts: Vec<PathBuf> = text::words(statement).map(|name| finder.locate(obj, name)).collect();
-        let is_list = !whole.exists() && parts.first().is_some_and(|first| first.is_file());
-        paths.extend((if is_list { parts } else { vec![whole] }).into_iter().filter(|path| !path.is_dir()));
+        paths.extend(listed(obj, statement, library).into_iter().filter(|path| !path.is_dir()));
     }
     paths
 }
 
 /// The materials of those files. The first to define a name wins.
 pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Result<Definitions> {
-    let paths = paths(obj, statements, &mut library.finder);
+    let paths = paths(obj, statements, library);
     let mut materials = HashMap::new();
     let mut seen = std::collections::HashSet::new();
     for path in paths.iter().filter(|path| seen.insert(*path)) {
@@ -106,10 +103,48 @@ pub fn read_all(obj: &Path, statements: &[String], library: &mut Library) -> Res
     Ok(Definitions { materials, spellings })
 }
 
+/// The files of one `mtllib` statement. Spaces part several names by the specification, but more often lie within one.
+fn listed(obj: &Path, statement: &str, library: &mut Library) -> Vec<PathBuf> {
+    let whole = locate(&[obj], statement, &mut library.finder);
+    if whole.exists() {
+        return vec![whole];
+    }
+    let words: Vec<&str> = text::words(statement).collect();
+    let starts_with_file = words.first().is_some_and(|first| library.finder.locate(obj, first).is_file());
+    let names: Vec<_> = words.split_inclusive(|word| word.trim_matches('"').to_lowercase().ends_with(".mtl")).collect();
+    if names.len() < 2 && !starts_with_file {
+        return vec![whole];
+    }
+    let mut place = |name: &str| library.finder.locate(obj, name.trim_matches('"'));
+    let mut paths = Vec::new();
+    let mut is_irregular = !starts_with_file;
+    for name in names {
+        let (joined, parts) = (place(&name.join(" ")), name.iter().map(|word| place(word)).collect::<Vec<_>>());
+        is_irregular |= joined.is_file() && (name.len() > 1 || name[0].contains('"'));
+        paths.extend(if !joined.is_file() && parts.iter().any(|part| part.is_file()) { parts } else { vec![joined] });
+    }
+    if is_irregular && paths.iter().any(|path| path.is_file()) {
+        library.features.insert(ImportFeature::IrregularMtllib);
+    }
+    paths
+}
+
+/// The image, or the UDIM set, that the rest of a line names.
+fn locate_image(beside: &[&Path], rest: &str, finder: &mut Finder) -> Content {
+    let path = locate(beside, rest, finder);
+    let names = [rest, without_comment(rest)].map(|name| name.trim_matches('"'));
+    let mut pairs = beside.iter().filter(|_| !path.exists()).flat_map(|&from| names.map(|name| (from, name)));
+    pairs.find_map(|(from, name)| udim::locate(from, name, finder)).unwrap_or_else(|| Content::File(path.clone()))
+}
+
+fn without_comment(rest: &str) -> &str {
+    rest.split_once(" #").map_or(rest, |(name, _)| name.trim_end())
+}
+
 /// The file that the rest of a line names, beside the first of `beside` that has it. A comment may follow the name, but a
 /// name may hold a `#` too.
 fn locate(beside: &[&Path], rest: &str, finder: &mut Finder) -> PathBuf {
-    let names = [rest.split_once(" #").map_or(rest, |(name, _)| name.trim_end()), rest];
+    let names = [without_comment(rest), rest];
     let mut place = |from, name: &str| finder.locate(from, name.trim_matches('"'));
     let pairs = beside.iter().flat_map(|&from| names.iter().rev().map(move |&name| (from, name)));
     let found = pairs.map(|(from, name)| place(from, name)).find(|path| path.exists());
@@ -152,7 +187,13 @@ fn factor(rest: &str) -> Result<Vec3> {
 
 /// Options, and then a path that may hold spaces. `None` if there is no path, as some writers leave it.
 fn map(beside: &[&Path], mut rest: &str, place: String, finder: &mut Finder) -> Result<Option<Map>> {
-    let mut map = Map { path: PathBuf::new(), place, transform: UvTransform::IDENTITY, clamp: false, bump_scale: 1.0 };
+    let mut map = Map {
+        content: Content::File(PathBuf::new()),
+        place,
+        transform: UvTransform::IDENTITY,
+        clamp: false,
+        bump_scale: 1.0,
+    };
     while rest.starts_with('-') && rest.contains(char::is_whitespace) {
         let (option, first);
         (option, rest) = text::split_word(rest);
@@ -181,12 +222,12 @@ fn map(beside: &[&Path], mut rest: &str, place: String, finder: &mut Finder) -> 
     }
     // The options count V upward, and the mesh downward.
     map.transform.offset.y = 1.0 - map.transform.scale.y - map.transform.offset.y;
-    Ok((!rest.trim_matches('"').is_empty()).then(|| Map { path: locate(beside, rest, finder), ..map }))
+    Ok((!rest.trim_matches('"').is_empty()).then(|| Map { content: locate_image(beside, rest, finder), ..map }))
 }
 
 impl Map {
     fn source(&self) -> Source {
-        Source { place: self.place.clone(), content: Content::File(self.path.clone()) }
+        Source::new(self.place.clone(), self.content.clone())
     }
 
     fn texture(&self, recipe: Recipe, library: &mut Library) -> Texture {
@@ -213,7 +254,11 @@ impl Definition {
         let plain = Material::plain(&self.name);
         let model = self.number("illum").unwrap_or(2.0) as u32;
         let is_mirror = matches!(model, 3 | 5 | 8);
-        let alpha = self.number("d").or(self.number("tr").map(|transparency| 1.0 - transparency)).unwrap_or(1.0);
+        // Nobody writes a material to make it vanish: a scanning tool's `Tr 1` means opaque, as `d 1` would.
+        let is_opaque_tr = self.number("d").is_none() && self.number("tr").is_some_and(|share| share >= 1.0);
+        library.features.extend(is_opaque_tr.then_some(ImportFeature::OpaqueTr));
+        let transparency = self.number("tr").filter(|_| !is_opaque_tr);
+        let alpha = self.number("d").or(transparency.map(|share| 1.0 - share)).unwrap_or(1.0);
         let from_exponent = |exponent: f32| 1.0 - (exponent / 1000.0).clamp(0.0, 1.0).sqrt();
         let mut material = Material {
             base_color: self.color("kd").unwrap_or(plain.base_color),

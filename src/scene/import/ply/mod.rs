@@ -52,8 +52,7 @@ pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
 
     let mut material = Material::for_vertex_colors("default", !mesh.colors.is_empty());
     if let Some(name) = header.textures.first().filter(|_| !mesh.uvs[0].is_empty()) {
-        let source =
-            Source { place: path.display().to_string(), content: Content::File(library.finder.locate(path, name)) };
+        let source = Source::new(path.display().to_string(), Content::File(library.finder.locate(path, name)));
         let texture = Texture::new(library.add_image(Recipe::Plain(source)));
         (material.base_color, material.base_color_texture) = (Vec3::ONE, Some(texture));
         // A scan's colours and its texture show the same thing.

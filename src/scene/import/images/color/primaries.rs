@@ -5,9 +5,17 @@ use glam::{DMat3, DVec3, Mat3};
 use crate::scene::error::{Result, ensure};
 
 /// CIE x and y of red, green, blue and white.
-type Chromaticities = [[f32; 2]; 4];
+pub type Chromaticities = [[f32; 2]; 4];
 
-const REC_709: Chromaticities = [[0.64, 0.33], [0.30, 0.60], [0.15, 0.06], [0.3127, 0.3290]];
+const D65: [f32; 2] = [0.3127, 0.3290];
+const ACES_WHITE: [f32; 2] = [0.32168, 0.33767];
+pub const REC_709: Chromaticities = [[0.64, 0.33], [0.30, 0.60], [0.15, 0.06], D65];
+pub const REC_2020: Chromaticities = [[0.708, 0.292], [0.170, 0.797], [0.131, 0.046], D65];
+pub const DISPLAY_P3: Chromaticities = [[0.680, 0.320], [0.265, 0.690], [0.150, 0.060], D65];
+pub const ADOBE_RGB: Chromaticities = [[0.64, 0.33], [0.21, 0.71], [0.15, 0.06], D65];
+pub const ACES_AP0: Chromaticities = [[0.7347, 0.2653], [0.0, 1.0], [0.0001, -0.0770], ACES_WHITE];
+pub const ACES_AP1: Chromaticities = [[0.713, 0.293], [0.165, 0.830], [0.128, 0.044], ACES_WHITE];
+
 const XYZ_TO_CONES: DMat3 =
     DMat3::from_cols_array(&[0.8951, -0.7502, 0.0389, 0.2664, 1.7135, -0.0685, -0.1614, 0.0367, 1.0296]);
 
