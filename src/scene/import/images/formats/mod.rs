@@ -16,7 +16,7 @@ use crate::scene::error::Result;
 pub fn decode(bytes: &[u8], extension: &str, ignores_tags: bool) -> Result<Decoded> {
     let mut decoded = if bytes.starts_with(&exr::meta::magic_number::BYTES) {
         openexr::decode(bytes)?
-    } else if tiff::MAGIC.iter().any(|magic| bytes.starts_with(*magic)) {
+    } else if tiff::MAGIC.iter().any(|magic| bytes.starts_with(magic)) {
         tiff::decode(bytes)?
     } else if bytes.starts_with(ktx2::MAGIC) {
         ktx2::decode(bytes)?
