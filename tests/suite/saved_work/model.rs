@@ -90,6 +90,15 @@ struct Work {
     job: &'static Job,
     /// The most samples of a run that saved in it.
     goal: u64,
+    /// A suspended run has superseded it, and may remove it when it goes on.
+    is_doomed: bool,
+}
+
+impl Work {
+    fn is_superseded(&self, frame: u64, files: &BTreeMap<String, Vec<u8>>) -> bool {
+        let output = files.get(&self.job.file(frame)).map(|image| stamp(image));
+        !self.job.keep && output.is_some_and(|it| it.fingerprint == self.saved.fingerprint && it.samples >= self.goal)
+    }
 }
 
 struct Model<'a> {
@@ -207,6 +216,9 @@ impl<'a> Model<'a> {
         // Its events cannot be read yet, and all that the check needs is who ran.
         let started = json!({"event": "job_started", "job": job.name, "samples": samples}).to_string();
         self.check_losses(&Run { code: None, stdout: started, stderr: String::new() }, Asked::Nothing);
+        for (folder, work) in &mut self.work {
+            work.is_doomed = work.job.name == job.name && work.is_superseded(frame_of(folder), &self.files);
+        }
         self.edit(job);
         let new = self.run(&format!("render {} --samples {samples} {RUN}", job.name)).succeeds();
         let written = new.events("frame_finished");
@@ -216,6 +228,7 @@ impl<'a> Model<'a> {
         assert!(matches!(old.code, Some(0 | 75)), "{old:?}");
         written.iter().for_each(|event| self.check_done(job, event["frame"].as_u64().unwrap(), samples));
         self.check_losses(&old, Asked::Nothing);
+        self.work.values_mut().for_each(|work| work.is_doomed = false);
     }
 
     fn clean(&mut self, job: &Job, samples: u64) {
@@ -297,13 +310,11 @@ impl<'a> Model<'a> {
         for (folder, mut work) in std::mem::take(&mut self.work) {
             let (job, frame, now) = (work.job, frame_of(&folder), saved.remove(&folder).unwrap_or_default());
             if work.saved.tiles.keys().any(|&tile| now.count(tile) < work.saved.count(tile)) {
-                let output = files.get(&job.file(frame)).map(|image| stamp(image));
-                let is_superseded =
-                    output.is_some_and(|it| it.fingerprint == work.saved.fingerprint && it.samples >= work.goal);
+                let is_superseded = work.is_doomed || work.is_superseded(frame, &files);
                 let is_stale = work.saved.fingerprint != self.fingerprint(job, frame);
                 let is_asked = asked == Asked::CleanAll(job.name)
                     || asked == if is_stale { Asked::Clean(job.name) } else { Asked::Restart(job.name) };
-                assert!(is_asked || (is_superseded && !job.keep), "{} loses samples in {}", job.name, folder.display());
+                assert!(is_asked || is_superseded, "{} loses samples in {}", job.name, folder.display());
             }
             if now != work.saved && !now.tiles.is_empty() {
                 let goal = goal_of(job).unwrap_or_else(|| panic!("another job writes in {}", folder.display()));
@@ -314,7 +325,7 @@ impl<'a> Model<'a> {
         for (folder, saved) in saved {
             let name = folder.file_name().unwrap().to_str().unwrap();
             let &(job, goal) = started.iter().find(|(job, _)| name.starts_with(job.stem)).expect("a run made it");
-            self.work.insert(folder, Work { saved, job, goal });
+            self.work.insert(folder, Work { saved, job, goal, is_doomed: false });
         }
         self.files = files;
     }
