@@ -58,17 +58,20 @@ INLINE float texel_channel(const Scene& scene, const TexelGrid& grid, u32 flags,
     return decode_8_bits(scene, fetch<u8>(scene, SLOT_TEXELS, 4 * grid.offset + index), encoding);
 }
 
-INLINE Vec4 texel(const Scene& scene, const TexelGrid& grid, u32 flags, u32 x, u32 y, Encoding encoding) {
+INLINE Vec4 grey_or_float_texel(const Scene& scene, const TexelGrid& grid, u32 flags, u32 x, u32 y, Encoding encoding) {
+    const u32 colours = flags & TEXTURE_GREY ? 1 : 3;
+    const u64 first = (static_cast<u64>(y) * grid.width + x) * (flags & TEXTURE_NO_ALPHA ? colours : colours + 1);
+    const auto channel = [&](u32 at, u32 as, Encoding own) { return texel_channel(scene, grid, as, first + at, own); };
+    const float red = channel(0, flags, encoding);
+    const float alpha = flags & TEXTURE_NO_ALPHA ? 1.0f : channel(colours, flags, Encoding::LINEAR);
+    if (!may_use(FEATURE_FLOAT_TEXTURES) || flags & TEXTURE_GREY) return {red, red, red, alpha};
+    // This lets the compiler drop the integers.
+    const u32 depth = (flags & TEXTURE_FLOAT) | TEXTURE_HALF;
+    return {red, channel(1, depth, encoding), channel(2, depth, encoding), alpha};
+}
+
+INLINE Vec4 rgba_texel(const Scene& scene, const TexelGrid& grid, u32 flags, u32 x, u32 y, Encoding encoding) {
     const u64 index = static_cast<u64>(y) * grid.width + x;
-    if (flags & (TEXTURE_GREY | TEXTURE_HALF | TEXTURE_FLOAT)) {
-        const u32 colours = flags & TEXTURE_GREY ? 1 : 3;
-        const u64 first = index * (flags & TEXTURE_NO_ALPHA ? colours : colours + 1);
-        const auto channel = [&](u32 at, Encoding own) { return texel_channel(scene, grid, flags, first + at, own); };
-        const float red = channel(0, encoding);
-        const float alpha = flags & TEXTURE_NO_ALPHA ? 1.0f : channel(colours, Encoding::LINEAR);
-        if (flags & TEXTURE_GREY) return {red, red, red, alpha};
-        return {red, channel(1, Encoding::LINEAR), channel(2, Encoding::LINEAR), alpha};
-    }
     if (flags & TEXTURE_16_BIT) {
         const u32 low = fetch<u32>(scene, SLOT_TEXELS, grid.offset + 2 * index);
         const u32 high = fetch<u32>(scene, SLOT_TEXELS, grid.offset + 2 * index + 1);
@@ -126,9 +129,22 @@ FLATTENED Vec4 look_up_texture(const Scene& scene, u32 index, const ShadingAttri
     const bool nearest = flags & TEXTURE_NEAREST;
     const TexelSpan x = texel_span(uv.x, grid.width, flags & TEXTURE_CLAMP_U, flags & TEXTURE_MIRROR_U, nearest);
     const TexelSpan y = texel_span(uv.y, grid.height, flags & TEXTURE_CLAMP_V, flags & TEXTURE_MIRROR_V, nearest);
+    if (flags & (TEXTURE_GREY | TEXTURE_HALF | TEXTURE_FLOAT)) {
+        // A GPU has a copy of this for every map, and takes half as long again to compile it unrolled.
+        Vec4 left{}, upper{}, lower{};
+#pragma unroll 1
+        for (u32 corner = 0; corner < 4; ++corner) {
+            const u32 column = corner & 1 ? x.second : x.first, row = corner & 2 ? y.second : y.first;
+            const Vec4 value = grey_or_float_texel(scene, grid, flags, column, row, encoding);
+            if (corner == 2) upper = lower;
+            lower = mix(left, value, x.blend);
+            left = value;
+        }
+        return within_range(mix(upper, lower, y.blend), flags);
+    }
     const auto row = [&](u32 at) {
-        return mix(texel(scene, grid, flags, x.first, at, encoding), texel(scene, grid, flags, x.second, at, encoding),
-                   x.blend);
+        const auto texel = [&](u32 column) { return rgba_texel(scene, grid, flags, column, at, encoding); };
+        return mix(texel(x.first), texel(x.second), x.blend);
     };
-    return within_range(mix(row(y.first), row(y.second), y.blend), flags);
+    return mix(row(y.first), row(y.second), y.blend);
 }
