@@ -58,6 +58,24 @@ INLINE Camera camera_at(const Scene& scene, u32 time) {
 // The sampler's stream for the time, when the lens has taken the last two numbers of the first.
 constexpr u32 SHUTTER_STREAM = 0x5e000000;
 
+// The ray starts on the near plane, which costs later stages nothing, and ends on the far one.
+INLINE Ray clipped_ray(const Scene& scene, const Camera& camera, Vec3 origin, Vec3 direction, u32 time) {
+    if (!uses(scene, FEATURE_CLIPPING)) return {origin, NONE, direction, FAR, time};
+    const Clipping& planes = scene.frame.clipping;
+    const float secant = reciprocal(dot(direction, camera.forward));
+    return {mad(direction, planes.near * secant, origin), NONE, direction,
+            lesser((planes.far - planes.near) * secant, FAR), time};
+}
+
+INLINE Vec3 point_on_film(const Camera& camera, Vec2 place) {
+    return mad(camera.right, place.x, mad(camera.down, place.y, camera.corner));
+}
+
+INLINE Ray pinhole_ray(const Scene& scene, const Camera& camera, Vec3 on_film, u32 time) {
+    if (camera.orthographic) return clipped_ray(scene, camera, on_film, camera.forward, time);
+    return clipped_ray(scene, camera, camera.position, normalize(on_film), time);
+}
+
 INLINE Ray camera_ray(const Scene& scene, u32 x, u32 y, Sampler sampler) {
     const Vec4 u = draw(sampler, 0);
     const bool has_lens = uses(scene, FEATURE_LENS);
@@ -65,13 +83,13 @@ INLINE Ray camera_ray(const Scene& scene, u32 x, u32 y, Sampler sampler) {
     const u32 time = static_cast<u32>((has_lens && moves ? draw(sampler, SHUTTER_STREAM).x : u.z) * TIME_STEPS);
     const Camera camera = camera_at(scene, time);
     const Vec2 offset = sample_filter(scene.frame.filter, {u.x, u.y});
-    const Vec3 on_film = mad(camera.right, x + 0.5f + offset.x, mad(camera.down, y + 0.5f + offset.y, camera.corner));
-    const Vec3 origin = camera.orthographic ? on_film : camera.position;
-    if (!has_lens) return {origin, NONE, camera.orthographic ? camera.forward : normalize(on_film), FAR, time};
+    const Vec3 on_film = point_on_film(camera, {x + 0.5f + offset.x, y + 0.5f + offset.y});
+    if (!has_lens) return pinhole_ray(scene, camera, on_film, time);
 
     const Lens& lens = scene.frame.lens;
     const Vec2 opening = sample_aperture(lens.blades, {u.z, u.w}) * lens.radius;
     const Vec3 on_lens = mad(normalize(camera.right), opening.x, normalize(camera.down) * opening.y);
     const Vec3 to_focus = mad(camera.orthographic ? camera.forward : on_film, lens.focus, -on_lens);
-    return {origin + on_lens, NONE, normalize(to_focus), FAR, time};
+    return clipped_ray(scene, camera, (camera.orthographic ? on_film : camera.position) + on_lens, normalize(to_focus),
+                       time);
 }

@@ -3,7 +3,7 @@
 #include "drill.h"
 #include "gpu/columns.h"
 #include "guide/training.h"
-#include "path_loop.h"
+#include "integrator/loop.h"
 
 extern "C" void ENTRY(render)(const Scene& scene, const Span& span, u32 pixels, const Drill& drill, u64* results) {
     for (u32 index = 0; index < pixels; ++index) {
@@ -24,6 +24,11 @@ extern "C" void ENTRY(train)(const Scene& scene, const GuideStep& step) {
 
 extern "C" u32 ENTRY(path_bytes)(const Scene& scene) { return columns_of(scene).path_bytes; }
 
+// The scene must not be guided.
+extern "C" float ENTRY(lost_in_glass)(const Scene& scene, u32 x, u32 y) {
+    return throughput_lost_in_glass(scene, x, y);
+}
+
 // The distance to the point that a ray hits, or -1 if it hits nothing.
 extern "C" float ENTRY(distance)(const Scene& scene, const Vec3& origin, const Vec3& direction) {
     const Ray ray = {origin, NONE, direction, FAR, scene.frame.shutter.frame_time};
@@ -34,7 +39,7 @@ extern "C" float ENTRY(distance)(const Scene& scene, const Vec3& origin, const V
 // For the tests of the trees: a hit's `t`, or -1 for a miss. With `any_hit`, any hit gives 0.
 extern "C" float ENTRY(probe)(const Scene& scene, const Vec3& origin, const Vec3& direction, bool any_hit) {
     const Ray ray = {origin, NONE, direction, FAR, scene.frame.shutter.frame_time};
-    if (any_hit) return is_occluded(scene, ray) ? 0.0f : -1.0f;
+    if (any_hit) return is_miss(traverse<Query::OCCLUSION>(scene, ray)) ? -1.0f : 0.0f;
     const Hit hit = closest_hit(scene, ray);
     return is_miss(hit) ? -1.0f : hit.t;
 }

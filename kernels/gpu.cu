@@ -52,44 +52,36 @@ KERNEL(start, 1) {
 
 KERNEL(trace, 8) {
     if (first_thread() == 0) counters_of(wave, wave.round + 1) = {};
-    trace_queue<false>(wave, columns_of(wave.scene).path_ray, first_path_of(wave, wave.round),
-                       queued_paths(wave, wave.round), counters_of(wave, wave.round).traced,
-                       [&](u32 index, const Hit& hit) { write_hit(wave, index, hit); });
+    trace_queue<Query::CLOSEST>(wave, columns_of(wave.scene).path_ray, first_path_of(wave, wave.round),
+                                queued_paths(wave, wave.round), counters_of(wave, wave.round).traced,
+                                [&](u32 index, const Hit& hit) { write_hit(wave, index, hit); });
 }
 
 INLINE void shade_warp(const Wave& wave, u32 index, bool present) {
     QueuedPath queued;
-    Bounce bounce = {};
-    u32 depth = 0;
+    Shaded shaded = {};
     if (present) {
         const Hit hit = read_hit(wave, index);
         queued = read_path(wave, wave.round, index);
-        depth = queued.path.depth;
-        bounce = shade_for_film(wave.scene, queued.path, hit);
-        if (carries_light(bounce.found)) {
-            add_radiance(wave, queued.path_index, bounce.found);
-            record_found_light(wave.scene, pass_samples_of(wave, queued.path_index), bounce.found, hit, depth);
-        }
+        shaded = shade_for_film(wave.scene, queued.path, hit, [&](Vec3 light, LightDestination destination) {
+            add_light(wave, queued.path_index, light, destination);
+        });
     }
 
-    const u32 paths = __ballot_sync(WHOLE_WARP, bounce.continues);
-    const u32 shadows = __ballot_sync(WHOLE_WARP, bounce.has_shadow);
+    const u32 paths = __ballot_sync(WHOLE_WARP, shaded.continues);
+    const u32 shadows = __ballot_sync(WHOLE_WARP, shaded.has_shadow);
     u64 ends = 0;
     if (lane() == 0) {
         ends =
             atomicAdd(&counters_of(wave, wave.round).queued, static_cast<u64>(__popc(shadows)) << 32 | __popc(paths));
     }
     ends = __shfl_sync(WHOLE_WARP, ends, 0);
-    if (bounce.continues) {
+    if (shaded.continues) {
         write_path(wave, wave.round + 1, static_cast<u32>(ends) + lanes_before(paths), queued.path, queued.path_index);
     }
-    if (bounce.has_shadow) {
-        const Columns columns = columns_of(wave.scene);
+    if (shaded.has_shadow) {
         const u32 place = static_cast<u32>(ends >> 32) + lanes_before(shadows);
-        const u16 group = group_of_light(wave.scene, bounce.light);
-        write_ray(wave, columns.shadow_ray, place, bounce.shadow);
-        write_item(wave, columns.shadow_light_and_path_index, place, {bounce.unshadowed, queued.path_index});
-        write_item(wave, columns.shadow_destination, place, {group, static_cast<u16>(depth)});
+        write_shadow(wave, place, {shaded.shadow, shaded.shadow_destination, queued.path_index});
     }
 }
 
@@ -108,15 +100,25 @@ KERNEL(shade, 4) {
 KERNEL(shadow, 8) {
     if (first_thread() == 0) *reinterpret_cast<u32*>(wave.paths_left) = queued_paths(wave, wave.round + 1);
     const Columns columns = columns_of(wave.scene);
-    const auto add_light = [&](u32 index, const Hit& hit) {
+    Counters& counters = counters_of(wave, wave.round);
+    const auto report = [&](u32 index, const Hit& hit) {
         if (!is_miss(hit)) return;
-        const auto [light, path_index] = read_item(wave, columns.shadow_light_and_path_index, index);
-        const auto [group, depth] = read_item(wave, columns.shadow_destination, index);
-        add_radiance(wave, path_index, light);
-        record_sampled_light(wave.scene, pass_samples_of(wave, path_index), light, group, depth);
+        if (uses(wave.scene, FEATURE_TRANSPARENT_SURFACES) && hit.flags & HIT_NEEDS_FILTERING)
+            return write_item(wave, columns.to_filter, atomicAdd(&counters.to_filter, 1u), hit.flags << 28 | index);
+        const QueuedShadow queued = read_shadow(wave, index);
+        add_light(wave, queued.path_index, light_arriving(wave.scene, queued.shadow, hit.flags), queued.destination);
     };
-    trace_queue<true>(wave, columns.shadow_ray, 0, queued_shadows(wave), counters_of(wave, wave.round).shadowed,
-                      add_light);
+    trace_queue<Query::OCCLUSION>(wave, columns.shadow_ray, 0, queued_shadows(wave), counters.shadowed, report);
+}
+
+// Only the shadow rays that nothing opaque stops come here, so few that tracing and shading are fused.
+KERNEL(filter, 4) {
+    if (!uses(wave.scene, FEATURE_TRANSPARENT_SURFACES)) return;
+    for (u32 place = first_thread(); place < counters_of(wave, wave.round).to_filter; place += all_threads()) {
+        const u32 entry = read_item(wave, columns_of(wave.scene).to_filter, place);
+        const QueuedShadow queued = read_shadow(wave, entry % (1u << 28));
+        add_light(wave, queued.path_index, filtered_light(wave.scene, queued.shadow, entry >> 28), queued.destination);
+    }
 }
 
 // A few neighbouring threads share each pixel.

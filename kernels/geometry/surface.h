@@ -28,7 +28,7 @@ INLINE Vec3 interpolate_direction(const u32 (&packed)[3], float u, float v) {
 }
 
 INLINE u32 override_material(u32 of_triangle, u32 of_instance) {
-    const u32 overridden = MATERIAL_INDEX_MASK | TRIANGLE_CUTOUT | TRIANGLE_EMITS;
+    const u32 overridden = MATERIAL_INDEX_MASK | RAY_KINDS | TRIANGLE_TRANSPARENT | TRIANGLE_CUTOUT | TRIANGLE_EMITS;
     return of_instance == NONE ? of_triangle : (of_triangle & ~overridden) | of_instance;
 }
 
@@ -61,7 +61,10 @@ struct Surface {
     float clearance;
     float area;
     u32 id;
-    bool emits;
+    // As `Triangle::material`.
+    u32 flags;
+    // How far the curved surface that the normals stand for lies before the triangle's front, and behind its back.
+    Vec2 bulge;
     // Its place among the lights, or NONE.
     u32 light;
     // That of the ray that found it.
@@ -83,6 +86,22 @@ INLINE Vec3 transform_normal(const Instance& instance, Vec3 n) {
     return mad(cross(y, z), n.x, mad(cross(z, x), n.y, cross(x, y) * n.z)) * instance.handedness;
 }
 
+// `Surface::bulge`: the mean height, along `normal`, of the point's projections onto the tangent planes of the corners.
+// Hanika, "Hacking the Shadow Terminator", 2021.
+INLINE Vec2 bulge_at(Vec3 ab, Vec3 ac, Vec3 normal, const u32 (&corner_normals)[3], float u, float v) {
+    const Vec3 point = mad(ab, u, ac * v);
+    Vec2 bulge = {};
+    const auto add_corner = [&](u32 corner, Vec3 to_corner, float weight) {
+        const Vec3 corner_normal = unpack_direction(corner_normals[corner]);
+        const float height = weight * dot(to_corner, corner_normal) * dot(corner_normal, normal);
+        bulge = bulge + Vec2{greater(height, 0.0f), greater(-height, 0.0f)};
+    };
+    add_corner(0, -point, 1.0f - u - v);
+    add_corner(1, ab - point, u);
+    add_corner(2, ac - point, v);
+    return bulge;
+}
+
 INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
     const bool instanced = uses(scene, FEATURE_INSTANCES);
     Instance instance = {{}, RIGID_SET, NONE, scene.frame.lighting.punctual, 1.0f};
@@ -97,6 +116,7 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
     Vec3 c = {triangle.x.z, triangle.y.z, triangle.z.z};
     Vec3 ab = b - a;
     Vec3 ac = c - a;
+    const Vec3 own_ab = ab, own_ac = ac;
     float object_clearance = 0.0f;
     if (instanced) {
         const Affine& m = instance.to_world;
@@ -117,12 +137,19 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
     point.normal = point.geometric_normal;
     point.tangent = splat(0.0f);
     point.bitangent_sign = 1.0f;
+    surface.bulge = {};
     point.material = flags & MATERIAL_INDEX_MASK;
     point.attributes = attributes_at(scene, instance.set, triangle.primitive, flags, hit.u, hit.v);
     if (flags & TRIANGLE_HAS_NORMALS) {
         const TriangleShading shading = fetch<TriangleShading>(scene, SLOT_SHADING + instance.set, triangle.primitive);
         Vec3 normal = interpolate_direction(shading.normals, hit.u, hit.v);
         if (instanced) normal = transform_normal(instance, normal);
+        if (shading.normals[0] != shading.normals[1] || shading.normals[0] != shading.normals[2]) {
+            const Vec3 own_normal = instanced ? normalize(cross(own_ab, own_ac)) : point.geometric_normal;
+            const float scale =
+                instanced ? dot(transform_vector(instance.to_world, own_normal), point.geometric_normal) : 1.0f;
+            surface.bulge = bulge_at(own_ab, own_ac, own_normal, shading.normals, hit.u, hit.v) * scale;
+        }
         // Opposite normals can cancel, and some files give theirs against the winding.
         const float agreement = dot(normal, point.geometric_normal);
         if (fabsf(agreement) > 1e-12f) point.normal = normal / copysignf(length(normal), agreement);
@@ -136,7 +163,7 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
     surface.clearance = clearance_of(a, b, c, point.geometric_normal) + object_clearance;
     surface.area = 0.5f * size;
     surface.id = surface_id(hit.instance, triangle.primitive);
-    surface.emits = flags & TRIANGLE_EMITS;
+    surface.flags = flags;
     surface.light =
         triangle.light == NONE || instance.first_light == NONE ? NONE : instance.first_light + triangle.light;
     surface.time = time;

@@ -3,9 +3,7 @@
 // A column is an array with an item for each path, so a warp reads and writes whole cache lines. One that the scene's
 // features do not call for takes no room and no bandwidth. The host asks this file how large a workspace must be.
 #pragma once
-#include "passes/samples.h"
-#include "scene.h"
-#include "sobol.h"
+#include "passes/light.h"
 
 template <typename T>
 struct Column {
@@ -30,6 +28,8 @@ struct RayColumns {
     Column<Padded<u32>> origin_and_skip_primitive;
     Column<Padded<float>> direction_and_t_max;
     Column<u32> time;
+    Column<u32> kind;
+    Column<float> t_min;
 };
 
 struct PathIdentity {
@@ -43,26 +43,21 @@ struct PathIdentity {
 
 struct QueuedHit {
     u32 leaf;
-    // With the primitive's kind in the bits above INSTANCE_BITS.
+    // With four bits of the hit's flags above INSTANCE_BITS, and the primitive's kind above those.
     u32 instance;
     float u;
     float v;
 };
 
-constexpr u32 INSTANCE_BITS = 28;
-
-// Which light passes a shadow ray's light goes to.
-struct LightDestination {
-    u16 group;
-    u16 depth;
-};
+constexpr u32 INSTANCE_BITS = 24;
 
 struct Columns {
     // Twice as long as the others: a round reads its paths from one half, and queues those that go on in the other.
     RayColumns path_ray;
     Column<Padded<float>> throughput_and_pdf;
     Column<PathIdentity> identity;
-    Column<u32> medium;
+    Column<Media> media;
+    Column<BounceCounts> bounces;
 
     Column<QueuedHit> hit;
     Column<float> hit_t;
@@ -70,6 +65,11 @@ struct Columns {
     RayColumns shadow_ray;
     Column<Padded<u32>> shadow_light_and_path_index;
     Column<LightDestination> shadow_destination;
+    Column<float> shadow_unweighting;
+    Column<Media> shadow_media;
+    Column<u32> shadow_crossings;
+    // The shadow rays that cross transparent surfaces: each one's index, with its hit's flags in the top four bits.
+    Column<u32> to_filter;
 
     // By path index. The first is the radiance, and with passes one for each of `Passes::colour_blocks` follows.
     Column<PassSample> samples;
@@ -82,20 +82,28 @@ INLINE Columns columns_of(const Scene& scene) {
         column = {columns.path_bytes, is_present};
         columns.path_bytes += is_present ? length * item_bytes(column) : 0;
     };
-    const auto add_rays = [&](RayColumns& rays, u32 length) {
+    const auto add_rays = [&](RayColumns& rays, u32 length, bool has_t_min) {
         add(rays.origin_and_skip_primitive, length, true);
         add(rays.direction_and_t_max, length, true);
         add(rays.time, length, uses(scene, FEATURE_OBJECT_MOTION));
+        add(rays.kind, length, uses(scene, FEATURE_VISIBILITY));
+        add(rays.t_min, length, has_t_min);
     };
-    add_rays(columns.path_ray, 2);
+    const bool has_transparency = uses(scene, FEATURE_TRANSPARENT_SURFACES);
+    add_rays(columns.path_ray, 2, has_transparency);
     add(columns.throughput_and_pdf, 2, true);
     add(columns.identity, 2, true);
-    add(columns.medium, 2, uses(scene, FEATURE_ABSORPTION));
+    add(columns.media, 2, tracks_media(scene));
+    add(columns.bounces, 2, has_transparency || uses(scene, FEATURE_RAY_KINDS));
     add(columns.hit, 1, true);
-    add(columns.hit_t, 1, true);
-    add_rays(columns.shadow_ray, 1);
+    add(columns.hit_t, 1, has_transparency || uses(scene, FEATURE_ABSORPTION | FEATURE_SHOWN_LIGHTS));
+    add_rays(columns.shadow_ray, 1, false);
     add(columns.shadow_light_and_path_index, 1, true);
     add(columns.shadow_destination, 1, uses(scene, FEATURE_LIGHT_PASSES));
+    add(columns.shadow_unweighting, 1, uses(scene, FEATURE_VISIBILITY));
+    add(columns.shadow_media, 1, tracks_media(scene));
+    add(columns.shadow_crossings, 1, has_transparency);
+    add(columns.to_filter, 1, has_transparency);
     add(columns.samples, 1 + (uses(scene, FEATURE_PASSES) ? scene.frame.passes.colour_blocks : 0), true);
     return columns;
 }

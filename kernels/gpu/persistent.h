@@ -32,8 +32,9 @@ INLINE void publish_counts(const Wave& wave, bool shadows, u32 rays, const Trace
 }
 
 // Calls `report(index, hit)` for each of the `count` rays that begin at `first` in `rays`.
-template <bool ANY_HIT, typename Report>
+template <Query QUERY, typename Report>
 INLINE void trace_queue(const Wave& wave, const RayColumns& rays, u32 first, u32 count, u32& taken, Report report) {
+    constexpr bool ANY_HIT = QUERY == Query::OCCLUSION;
     Stack stack;
     const Scene& scene = wave.scene;
     Traversal traversal;
@@ -52,7 +53,7 @@ INLINE void trace_queue(const Wave& wave, const RayColumns& rays, u32 first, u32
             end = next + CLAIM_RAYS;
         }
         if (!busy) {
-            if (index != NONE) report(index, hit_of(traversal));
+            if (index != NONE) report(index, hit_of(scene, traversal));
             index = next + lanes_before(idle);
             busy = index < lesser(end, count);
             if (busy) {
@@ -70,7 +71,7 @@ INLINE void trace_queue(const Wave& wave, const RayColumns& rays, u32 first, u32
             if (busy && !traversal.leaves_left) visit_node(scene, traversal, stack);
             do {
                 count_step(counts.triangles, counts.triangle_steps, traversal.leaves_left);
-                if (traversal.leaves_left && visit_triangle<ANY_HIT>(scene, traversal) && ANY_HIT) {
+                if (traversal.leaves_left && visit_triangle<QUERY>(scene, traversal) && ANY_HIT) {
                     traversal.hit_leaf = 0;
                     traversal.leaves_left = 0;
                     busy = false;

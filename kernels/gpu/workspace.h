@@ -1,7 +1,7 @@
 // A wave's queues in device memory: their counters, and reading and writing what is in them.
 #pragma once
 #include "gpu/columns.h"
-#include "integrator.h"
+#include "integrator/shade.h"
 #include "layout/launch.h"
 
 constexpr u32 WHOLE_WARP = 0xffffffff;
@@ -17,6 +17,8 @@ struct alignas(32) Counters {
     u32 traced;
     u32 shaded;
     u32 shadowed;
+    // How many shadow rays are queued for filtering.
+    u32 to_filter;
 };
 
 // They are used in turn. A round reads those of the round before, and clears those of the next.
@@ -57,6 +59,10 @@ struct Bits<4> {
     using Type = u32;
 };
 template <>
+struct Bits<8> {
+    using Type = u64;
+};
+template <>
 struct Bits<16> {
     using Type = uint4;
 };
@@ -82,29 +88,40 @@ INLINE void write_item(const Wave& wave, Column<T> column, u32 index, const T& v
 INLINE Ray read_ray(const Wave& wave, const RayColumns& columns, u32 index) {
     const auto [origin, skip_primitive] = read_item(wave, columns.origin_and_skip_primitive, index);
     const auto [direction, t_max] = read_item(wave, columns.direction_and_t_max, index);
-    return {origin, skip_primitive, direction, t_max, read_item(wave, columns.time, index)};
+    return {origin,
+            skip_primitive,
+            direction,
+            t_max,
+            read_item(wave, columns.time, index),
+            read_item(wave, columns.kind, index),
+            read_item(wave, columns.t_min, index)};
 }
 
 INLINE void write_ray(const Wave& wave, const RayColumns& columns, u32 index, const Ray& ray) {
     write_item(wave, columns.origin_and_skip_primitive, index, {ray.origin, ray.skip_primitive});
     write_item(wave, columns.direction_and_t_max, index, {ray.direction, ray.t_max});
     write_item(wave, columns.time, index, ray.time);
+    write_item(wave, columns.kind, index, ray.kind);
+    write_item(wave, columns.t_min, index, ray.t_min);
 }
 
 INLINE Hit read_hit(const Wave& wave, u32 index) {
+    // A feature that reads the distance without asking for its column then fails its pinned scene.
+    const float NOT_KEPT = float_of(0x7fc00000);
     const Columns columns = columns_of(wave.scene);
     const QueuedHit hit = read_item(wave, columns.hit, index);
-    return {static_cast<PrimitiveKind>(hit.instance >> INSTANCE_BITS),
+    return {static_cast<PrimitiveKind>(hit.instance >> (INSTANCE_BITS + 4)),
             hit.leaf,
             hit.instance % (1u << INSTANCE_BITS),
             hit.u,
             hit.v,
-            *item_of(wave, columns.hit_t, index)};
+            read_item(wave, columns.hit_t, index, NOT_KEPT),
+            (hit.instance >> INSTANCE_BITS) % 16};
 }
 
 INLINE void write_hit(const Wave& wave, u32 index, const Hit& hit) {
     const Columns columns = columns_of(wave.scene);
-    const u32 instance = static_cast<u32>(hit.kind) << INSTANCE_BITS | hit.instance;
+    const u32 instance = (static_cast<u32>(hit.kind) << 4 | hit.flags) << INSTANCE_BITS | hit.instance;
     write_item(wave, columns.hit, index, {hit.leaf, instance, hit.u, hit.v});
     write_item(wave, columns.hit_t, index, hit.t);
 }
@@ -122,7 +139,8 @@ INLINE QueuedPath read_path(const Wave& wave, u32 round, u32 index) {
     const PathIdentity identity = read_item(wave, columns.identity, index);
     const Sampler sampler = {identity.sampler_seed, static_cast<u32>(identity.sampler_index) << 16};
     return {{read_ray(wave, columns.path_ray, index), throughput, pdf, sampler,
-             read_item(wave, columns.medium, index, NONE), identity.expected, identity.depth},
+             read_item(wave, columns.media, index, in_air()), identity.expected, identity.depth,
+             read_item(wave, columns.bounces, index)},
             identity.path_index};
 }
 
@@ -135,7 +153,8 @@ INLINE void write_path(const Wave& wave, u32 round, u32 index, const Path& path,
     const u16 sampler_index = path.sampler.reversed_index >> 16;
     write_item(wave, columns.identity, index,
                {path.sampler.seed, sampler_index, static_cast<u16>(path.depth), path.expected, path_index});
-    write_item(wave, columns.medium, index, path.medium);
+    write_item(wave, columns.media, index, path.media);
+    write_item(wave, columns.bounces, index, path.bounces);
 }
 
 INLINE Vec3 read_radiance(const Wave& wave, u32 path_index) {
@@ -146,11 +165,41 @@ INLINE void write_radiance(const Wave& wave, u32 path_index, Vec3 radiance) {
     write_item(wave, columns_of(wave.scene).samples, path_index, {radiance, 0});
 }
 
-// A path has one thread at a time, so its light is added in the same order as on the CPU.
-INLINE void add_radiance(const Wave& wave, u32 path_index, Vec3 light) {
-    write_radiance(wave, path_index, read_radiance(wave, path_index) + light);
-}
-
 INLINE PassSamples pass_samples_of(const Wave& wave, u32 path_index) {
     return {item_of(wave, columns_of(wave.scene).samples, path_index), wave.capacity};
+}
+
+// A path has one thread at a time, so its light is added in the same order as on the CPU.
+INLINE void add_light(const Wave& wave, u32 path_index, Vec3 light, LightDestination destination) {
+    write_radiance(wave, path_index, read_radiance(wave, path_index) + light);
+    record_light(wave.scene, pass_samples_of(wave, path_index), light, destination);
+}
+
+struct QueuedShadow {
+    Shadow shadow;
+    LightDestination destination;
+    u32 path_index;
+};
+
+INLINE QueuedShadow read_shadow(const Wave& wave, u32 index) {
+    const Columns columns = columns_of(wave.scene);
+    const auto [light, path_index] = read_item(wave, columns.shadow_light_and_path_index, index);
+    // Its ray is read again only where what it brings depends on that.
+    const bool needs_ray = uses(wave.scene, FEATURE_ABSORPTION | FEATURE_TRANSPARENT_SURFACES);
+    return {{needs_ray ? read_ray(wave, columns.shadow_ray, index) : Ray{}, light,
+             read_item(wave, columns.shadow_unweighting, index), read_item(wave, columns.shadow_media, index, in_air()),
+             read_item(wave, columns.shadow_crossings, index)},
+            read_item(wave, columns.shadow_destination, index),
+            path_index};
+}
+
+INLINE void write_shadow(const Wave& wave, u32 index, const QueuedShadow& queued) {
+    const Columns columns = columns_of(wave.scene);
+    const Shadow& shadow = queued.shadow;
+    write_ray(wave, columns.shadow_ray, index, shadow.ray);
+    write_item(wave, columns.shadow_light_and_path_index, index, {shadow.light, queued.path_index});
+    write_item(wave, columns.shadow_destination, index, queued.destination);
+    write_item(wave, columns.shadow_unweighting, index, shadow.unweighting);
+    write_item(wave, columns.shadow_media, index, shadow.media);
+    write_item(wave, columns.shadow_crossings, index, shadow.crossings);
 }

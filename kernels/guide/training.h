@@ -4,7 +4,7 @@
 // and a worker that replaces another does too. Only the numbering of the cells varies.
 #pragma once
 #include "film.h"
-#include "integrator.h"
+#include "integrator/shade.h"
 #include "trace/bvh.h"
 
 constexpr u32 TRAINED_BOUNCES = 8;
@@ -72,11 +72,11 @@ INLINE void trace_training_path(const Scene& scene, const GuideStep& step, u32 n
     for (bool continues = true; continues && count <= TRAINED_BOUNCES; ++count) {
         const float inverse_weight = 1.0f / greater(average(path.throughput), 1e-30f);
         const Bounce bounce = shade_path<true>(scene, path, closest_hit(scene, path.ray));
-        const bool lit = bounce.has_shadow && !is_occluded(scene, bounce.shadow);
+        const Vec3 direct = bounce.has_shadow ? trace_shadow(scene, bounce.shadow) : Vec3{};
         continues = bounce.continues;
         const bool has_bin = continues && bounce.albedo > 0.0f && bounce.cosine > 0.0f;
         vertices[count] = {average(bounce.found) * inverse_weight,
-                           lit ? average(bounce.unshadowed) * inverse_weight : 0.0f,
+                           average(direct) * inverse_weight,
                            continues ? average(path.throughput) * inverse_weight : 0.0f,
                            bounce.albedo,
                            bounce.cosine,

@@ -37,6 +37,12 @@ constexpr Features FEATURE_TANGENTS = BIT << 34;
 constexpr Features FEATURE_VERTEX_EXTRAS = BIT << 35;
 // Of instances or of lights.
 constexpr Features FEATURE_OBJECT_MOTION = BIT << 36;
+// Some triangle has TRIANGLE_TRANSPARENT.
+constexpr Features FEATURE_TRANSPARENT_SURFACES = BIT << 37;
+// Cutouts have it too, so that a ray meets them in order and counts them.
+constexpr Features FEATURE_COUNTED_CUTOUTS = BIT << 38;
+// One solid may lie inside another.
+constexpr Features FEATURE_NESTING = BIT << 39;
 
 // Lights and light paths
 constexpr Features FEATURE_TRIANGLE_LIGHTS = BIT << 48;
@@ -45,6 +51,12 @@ constexpr Features FEATURE_PUNCTUAL_LIGHTS = BIT << 49;
 constexpr Features FEATURE_SIZED_LIGHTS = BIT << 50;
 constexpr Features FEATURE_SKY_MAP = BIT << 51;
 constexpr Features FEATURE_GUIDING = BIT << 52;
+// Some sun, point or spot has LIGHT_SHOWN.
+constexpr Features FEATURE_SHOWN_LIGHTS = BIT << 53;
+// Something is hidden from some kind of ray.
+constexpr Features FEATURE_VISIBILITY = BIT << 54;
+// Diffuse, glossy and transmitted rays are told apart, and counted.
+constexpr Features FEATURE_RAY_KINDS = BIT << 55;
 
 // The camera and the film
 constexpr Features FEATURE_LENS = BIT << 64;
@@ -53,8 +65,9 @@ constexpr Features FEATURE_CAMERA_MOTION = BIT << 65;
 constexpr Features FEATURE_PASSES = BIT << 66;
 // Some of those share out its light.
 constexpr Features FEATURE_LIGHT_PASSES = BIT << 67;
-constexpr Features FEATURE_TRANSPARENCY = BIT << 68;
+constexpr Features FEATURE_FILM_ALPHA = BIT << 68;
 constexpr Features FEATURE_CLAMP = BIT << 69;
+constexpr Features FEATURE_CLIPPING = BIT << 70;
 
 // Textures
 // Some texture has any of TEXTURE_BASIC_FLAGS.

@@ -46,6 +46,12 @@ struct Camera {
     u32 orthographic;
 };
 
+// The camera sees what lies between two planes, at these distances along its axis.
+struct Clipping {
+    float near;
+    float far;
+};
+
 struct Lens {
     float radius;
     // From the camera to the plane that is sharp.
@@ -71,6 +77,8 @@ struct Sky {
     float turn;
     u32 width;
     u32 height;
+    // RAY_ bits.
+    u32 hidden_from;
 };
 
 // Lights begin with the suns. Each sun, the sky's map and the light tree as a whole are chosen with equal chances.
@@ -85,10 +93,19 @@ struct Lighting {
     float chance;
 };
 
+// A path's bounces by kind. Passing straight through a surface counts as `transparent`, and as nothing else.
+struct BounceCounts {
+    u16 diffuse;
+    u16 glossy;
+    u16 transmission;
+    u16 transparent;
+};
+
 struct Frame {
     Features features;
     // At the frame's own time.
     Camera camera;
+    Clipping clipping;
     Lens lens;
     Shutter shutter;
     Sky sky;
@@ -99,9 +116,10 @@ struct Frame {
     u32 height;
     u32 seed;
     u32 max_bounces;
+    BounceCounts most_bounces;
     u32 filter;
     // Its size must be a multiple of 16.
-    u32 unused[1];
+    u32 unused[3];
 };
 
 struct Scene {

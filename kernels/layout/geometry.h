@@ -27,7 +27,7 @@ struct alignas(16) Node {
 // corners, so that a ray permutes the axes by the order in which it loads them.
 struct alignas(16) Triangle {
     Vec3 x;
-    // Its place among the `TriangleShading` of its set. Of two hits at one distance, the lower wins.
+    // Its place among the `TriangleShading` of its set. Of two hits at one distance that face alike, the lower wins.
     u32 primitive;
     Vec3 y;
     // Its material and the TRIANGLE_ flags. An instance's material overrides it.
@@ -37,7 +37,16 @@ struct alignas(16) Triangle {
     u32 light;
 };
 
-constexpr u32 MATERIAL_INDEX_MASK = 0x00ffffff;
+constexpr u32 MATERIAL_INDEX_MASK = 0x0007ffff;
+// The kinds of ray. In a triangle's or a light's flags, those that it is hidden from.
+constexpr u32 RAY_CAMERA = 0x00080000;
+constexpr u32 RAY_SHADOW = 0x00100000;
+constexpr u32 RAY_DIFFUSE = 0x00200000;
+constexpr u32 RAY_GLOSSY = 0x00400000;
+constexpr u32 RAY_TRANSMISSION = 0x00800000;
+constexpr u32 RAY_KINDS = 0x00f80000;
+// Light may pass straight through it, so it does not stop a shadow ray until its material has been asked.
+constexpr u32 TRIANGLE_TRANSPARENT = 0x01000000;
 // The material's alpha decides whether a ray hits.
 constexpr u32 TRIANGLE_CUTOUT = 0x80000000;
 constexpr u32 TRIANGLE_HAS_NORMALS = 0x40000000;
@@ -67,7 +76,8 @@ constexpr u32 DEFORMED_SET = 1;
 struct alignas(16) Instance {
     Affine to_world;
     u32 set;
-    // With its TRIANGLE_CUTOUT and TRIANGLE_EMITS flags, or NONE where each triangle names its own.
+    // With its RAY_ flags, TRIANGLE_TRANSPARENT, TRIANGLE_CUTOUT and TRIANGLE_EMITS, or NONE where each triangle names
+    // its own.
     u32 material;
     // NONE if its triangles are not among the lights.
     u32 first_light;

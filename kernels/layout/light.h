@@ -7,6 +7,9 @@ constexpr u32 LIGHT_MIRRORED_TRIANGLE = 1;
 constexpr u32 LIGHT_POINT = 2;
 constexpr u32 LIGHT_SUN = 3;
 
+// In the `material` of a sun, a point or a spot: rays can hit its disc or its sphere.
+constexpr u32 LIGHT_SHOWN = 1;
+
 // In world space.
 struct alignas(16) Light {
     // A triangle's first corner, or a point light's place.
@@ -40,7 +43,8 @@ struct alignas(16) LightCluster {
     // The first of the next fork's two clusters, or a light's index with LIGHT_LEAF.
     u32 next;
     float spread_sine;
-    u32 unused;
+    // Whether any of its lights has LIGHT_SHOWN.
+    u32 has_shown;
 };
 
 // A texel of the environment map.

@@ -64,7 +64,9 @@ struct alignas(16) Material {
     float anisotropy;
     // The cosine and sine of its rotation.
     Vec2 anisotropy_turn;
-    u32 unused[3];
+    // Where solids overlap, the one with the highest fills the space. Below 255.
+    u32 priority;
+    u32 unused[2];
 };
 
 // Without these, a texture is 8-bit RGBA, is filtered, and repeats over the first set of coordinates.

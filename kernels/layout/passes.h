@@ -27,6 +27,8 @@ struct Passes {
     u16 has_transparent_sky;
     // The most that one bounce of indirect light may add to a sample.
     float clamp;
+    // Depth, position and motion are those of the first surface with at least this alpha.
+    float alpha_threshold;
 };
 
 constexpr u32 MAX_BLOCKS = 48;

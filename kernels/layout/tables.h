@@ -1,4 +1,4 @@
-// What the material looks up rather than works out. scripts/material_tables.cpp computes it.
+// What the material looks up rather than works out. scripts/generate/material_tables.cpp computes it.
 //
 // Each axis runs from 0 to 1, ends included, and the first named varies fastest. A cosine's axis is its square root.
 #pragma once

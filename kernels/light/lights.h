@@ -28,7 +28,7 @@ INLINE LightSample sample_triangle_light(const Scene& scene, const Light& light,
     const ShadingAttributes attributes = attributes_at(scene, set_of(scene, light.shading >> 31),
                                                        light.shading & 0x7fffffff, light.material, own.x, own.y);
     const u32 material = light.material & MATERIAL_INDEX_MASK;
-    Vec3 radiance = emission(scene, material, attributes, facing > 0.0f);
+    Vec3 radiance = emission(scene, material, attributes, facing > 0.0f, fabsf(facing) / length(twice_area));
     if (uses(scene, FEATURE_CUTOUTS) && light.material & TRIANGLE_CUTOUT)
         radiance = radiance * opacity(scene, material, attributes);
     const Vec3 normal = twice_area / copysignf(length(twice_area), facing);
@@ -42,7 +42,7 @@ INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 poin
         return sample_sun(scene, light_at(scene, choice, time), choice, u);
     if (uses(scene, FEATURE_SKY_MAP) && choice == lighting.suns) {
         const SkySample sky = sample_sky(scene, u);
-        return {sky.direction, sky.value.radiance, sky.value.pdf, {}, true, false};
+        return {sky.direction, sky.value.radiance, sky.value.pdf, {}, true, false, NONE, scene.frame.sky.hidden_from};
     }
     if (!uses(scene, FEATURE_TRIANGLE_LIGHTS | FEATURE_PUNCTUAL_LIGHTS) || lighting.tree_root == NONE) return {};
     const LightChoice chosen = choose_from_tree(scene, point, u_choice, bits_of(u.x) * 0x2c1b3c6d + bits_of(u.y));
@@ -53,6 +53,8 @@ INLINE LightSample sample_chosen_light(const Scene& scene, u32 choice, Vec3 poin
         is_point ? sample_point_light(scene, light, point, u) : sample_triangle_light(scene, light, point, u);
     sample.pdf *= chosen.chance;
     sample.index = chosen.light;
+    // A triangle that is hidden from shadow rays casts no shadow itself, but its light does.
+    sample.hidden_from = light.material & (is_point ? RAY_KINDS : RAY_KINDS & ~RAY_SHADOW);
     return sample;
 }
 

@@ -4,7 +4,7 @@
 
 struct LightSample {
     Vec3 wi;
-    // For a sun, a point or a spot, it is already divided by the density of the direction.
+    // Where `delta` is true, it is already divided by the density of the direction.
     Vec3 radiance;
     // Over solid angle, the choice of light included. 0 if there is no sample.
     float pdf;
@@ -15,4 +15,6 @@ struct LightSample {
     bool delta;
     // Its place among the lights, or NONE for the sky.
     u32 index = NONE;
+    // RAY_ bits. With RAY_SHADOW, nothing blocks its light.
+    u32 hidden_from = 0;
 };

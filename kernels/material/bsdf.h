@@ -62,10 +62,9 @@ INLINE BsdfValue lambertian(Vec3 albedo, float cosine, float chance) {
     return {albedo * density, density * chance};
 }
 
-// The true surface decides whether wi is reflected or transmitted, so no light leaks through it.
-INLINE BsdfValue evaluate(const Scene& scene, const Bsdf& bsdf, Vec3 wi) {
+// As reflection if `side` is positive, and as transmission if it is negative.
+INLINE BsdfValue evaluate_on_side(const Scene& scene, const Bsdf& bsdf, Vec3 wi, float side) {
     const LobeChances& chances = bsdf.chances;
-    const float side = dot(wi, bsdf.geometric_normal);
     BsdfValue sum{};
     if (side > 0.0f) {
         sum = lambertian(bsdf.diffuse, dot(wi, bsdf.normal), chances.diffuse);
@@ -83,6 +82,33 @@ INLINE BsdfValue evaluate(const Scene& scene, const Bsdf& bsdf, Vec3 wi) {
         }
     }
     return sum;
+}
+
+// The true surface decides whether wi is reflected or transmitted, so no light leaks through it.
+INLINE BsdfValue evaluate(const Scene& scene, const Bsdf& bsdf, Vec3 wi) {
+    return evaluate_on_side(scene, bsdf, wi, dot(wi, bsdf.geometric_normal));
+}
+
+// The part of a reflection's value that counts as diffuse. The rest is glossy.
+INLINE Vec3 diffuse_reflection(const Scene& scene, const Bsdf& bsdf, Vec3 wi) {
+    const Vec3 value = lambertian(bsdf.diffuse, dot(wi, bsdf.normal), 0.0f).value;
+    return has_sheen(bsdf) ? value + evaluate_sheen(scene, bsdf.sheen, bsdf.sheen_normal, bsdf.wo, wi).value : value;
+}
+
+INLINE bool transmits(const Bsdf& bsdf) {
+    return has_translucency(bsdf) || (has_specular(bsdf) && has_glass(bsdf.specular));
+}
+
+// Whether its glass lets light through unbent: a smooth thin wall, or a boundary between equal indices.
+INLINE bool is_see_through(const Bsdf& bsdf) {
+    const Specular& lobe = bsdf.specular;
+    return has_specular(bsdf) && has_glass(lobe) && is_mirror(lobe.ggx) && (lobe.is_thin || lobe.eta == 1.0f);
+}
+
+// The share of the light from straight behind that reaches wo.
+INLINE Vec3 straight_transmittance(const Bsdf& bsdf) {
+    if (!is_see_through(bsdf)) return {};
+    return split_at_facet(bsdf.specular, dot(bsdf.wo, bsdf.specular.ggx.normal), true).transmitted;
 }
 
 INLINE Vec3 on_hemisphere(Vec3 pole, Vec2 circle, float radius, float height) {

@@ -1,6 +1,7 @@
 // A surface's parameters at one point, with its textures looked up. Lobes are built from these alone.
 #pragma once
 #include "layout/features.h"
+#include "layout/tables.h"
 #include "maths.h"
 
 // A dielectric's reflectance head on and at the rim.
@@ -21,6 +22,8 @@ struct MaterialInputs {
     // As in `MaterialMicrofacets`.
     float eta;
     float eta_slice;
+    // The solid is less dense than what it stands in, and `eta` is the inverse of its relative index.
+    bool is_less_dense;
     Reflectance dielectric;
     float transmission;
     float anisotropy;
@@ -39,3 +42,21 @@ struct MaterialInputs {
 };
 
 INLINE bool has_feature(u32 flags, Features feature) { return may_use(feature) && (flags & static_cast<u32>(feature)); }
+
+// Changes the inputs of a solid in air to those of the same solid in a medium of this index.
+INLINE void immerse(MaterialInputs& inputs, float outer_eta) {
+    const float eta = greater(inputs.eta, outer_eta) / lesser(inputs.eta, outer_eta);
+    const float amplitude = (eta - 1.0f) / (eta + 1.0f);
+    const float amplitude_in_air = (inputs.eta - 1.0f) / (inputs.eta + 1.0f);
+    Reflectance& reflectance = inputs.dielectric;
+    if (amplitude_in_air > 0.0f) {
+        const Vec3 head_on = reflectance.head_on * square(amplitude / amplitude_in_air);
+        reflectance.head_on = {lesser(head_on.x, reflectance.rim), lesser(head_on.y, reflectance.rim),
+                               lesser(head_on.z, reflectance.rim)};
+    } else {
+        reflectance = {splat(square(amplitude)), 1.0f};
+    }
+    inputs.is_less_dense = inputs.eta < outer_eta;
+    inputs.eta = eta;
+    inputs.eta_slice = lesser(square_root(180.0f * amplitude), ETA_SLICES - 1.0f);
+}

@@ -95,7 +95,8 @@ INLINE float add_specular(const Scene& scene, Bsdf& bsdf, const MaterialInputs& 
         lobe.is_thin = !bsdf.is_solid;
     }
     const bool refracts = has_glass(lobe) && !lobe.is_thin;
-    const bool inside = refracts && back;
+    // Whether the ray comes from the denser side.
+    const bool inside = refracts && back != (may_use(FEATURE_NESTING) && inputs.is_less_dense);
     lobe.eta = inside ? reciprocal(inputs.eta) : inputs.eta;
 
     float roughness = inputs.roughness;

@@ -5,19 +5,26 @@
 #include "material/maps.h"
 #include "transcendental.h"
 
-// An unlit material shows its base colour, on both sides.
-INLINE Vec3 emission(const Scene& scene, u32 material, const ShadingAttributes& attributes, bool front) {
+// Towards a direction at this cosine to the normal. An unlit material shows its base colour, on both sides.
+INLINE Vec3 emission(const Scene& scene, u32 material, const ShadingAttributes& attributes, bool front, float cosine) {
     const MaterialLookup at = look_up_material(scene, material, attributes);
     if (!(at.base.flags & (front ? MATERIAL_EMITS_FRONT : MATERIAL_EMITS_BACK))) return {};
     if (has_feature(at, FEATURE_UNLIT)) return base_colour(at);
-    const Vec3 radiance = load(&at.material->emission).colour;
-    return has_feature(at, FEATURE_EMISSION_MAP) ? radiance * rgb(read_map(at, MAP_EMISSION, Encoding::SRGB))
-                                                 : radiance;
+    Vec3 radiance = load(&at.material->emission).colour;
+    if (has_feature(at, FEATURE_EMISSION_MAP)) radiance = radiance * rgb(read_map(at, MAP_EMISSION, Encoding::SRGB));
+    if (!has_feature(at, FEATURE_COAT) || (!front && at.base.flags & MATERIAL_SOLID)) return radiance;
+    // The coat lies over the emission, and reflects some of it back (KHR_materials_clearcoat).
+    const Coat coat = {{}, load(&at.material->coat) * other_map(at, MAP_COAT).x};
+    return radiance * (1.0f - coat_reflectance(coat, clamp(cosine, 0.0f, 1.0f)));
 }
 
 // Whether its emission is only to be looked at, and must light nothing.
 INLINE bool is_unlit(const Scene& scene, u32 material) {
     return has_feature(look_up_material(scene, material, {}), FEATURE_UNLIT);
+}
+
+INLINE bool is_glass(const Scene& scene, u32 material) {
+    return has_feature(look_up_material(scene, material, {}), FEATURE_TRANSMISSION);
 }
 
 // The chance that a ray stops at a cutout.

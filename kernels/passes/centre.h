@@ -1,18 +1,11 @@
 // Depth, position and motion. A mean across an edge would belong to neither side, so they come from one ray through
 // the pixel's centre, which neither the lens nor the shutter blurs.
 #pragma once
+#include "camera.h"
 #include "film.h"
 #include "geometry/surface.h"
 #include "passes/parts.h"
 #include "trace/bvh.h"
-
-INLINE Ray centre_ray(const Scene& scene, Pixel pixel) {
-    const Camera& camera = scene.frame.camera;
-    const u32 time = scene.frame.shutter.frame_time;
-    const Vec3 on_film = mad(camera.right, pixel.x + 0.5f, mad(camera.down, pixel.y + 0.5f, camera.corner));
-    if (camera.orthographic) return {on_film, NONE, camera.forward, FAR, time};
-    return {camera.position, NONE, normalize(on_film), FAR, time};
-}
 
 // Between two points as a view gives them. Behind a camera there is no answer, which reads as no motion.
 INLINE Vec2 pixels_moved(Vec3 from, Vec3 to) {
@@ -53,8 +46,9 @@ INLINE Sums motion_of_surface(const Scene& scene, const Hit& hit, Vec3 position)
 INLINE void measure_centre(const Scene& scene, Pixel pixel, Sums* blocks) {
     const Passes& passes = scene.frame.passes;
     const Camera& camera = scene.frame.camera;
-    const Ray ray = centre_ray(scene, pixel);
-    const Hit hit = closest_hit(scene, ray);
+    const Vec3 on_film = point_on_film(camera, {pixel.x + 0.5f, pixel.y + 0.5f});
+    const Ray ray = pinhole_ray(scene, camera, on_film, scene.frame.shutter.frame_time);
+    const Hit hit = traverse<Query::OPAQUE_ENOUGH>(scene, ray);
     if (is_miss(hit)) {
         if (passes.motion) blocks[passes.motion] = motion_of_sky(scene, ray.direction);
         return;

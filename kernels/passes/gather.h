@@ -64,7 +64,7 @@ INLINE void gather_block(const Scene& scene, u32 block, PassSamples pass_samples
     } else if (block == passes.clear) {
         u32 count = 0;
         for (u32 sample = 0; sample < samples; ++sample) {
-            count += is_transparent(scene, pass_sample(pass_samples, passes.colour_blocks, sample).part);
+            count += is_held_out(scene, pass_sample(pass_samples, passes.colour_blocks, sample).part);
         }
         blocks[block].words[0] += count;
     } else if (block == passes.half || block < passes.colour_blocks) {

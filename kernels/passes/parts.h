@@ -32,6 +32,6 @@ INLINE u32 part_of(const Scene& scene, const Hit& hit) {
 }
 
 // Whether a camera's ray that ends there leaves its sample black and transparent.
-INLINE bool is_transparent(const Scene& scene, u32 part) {
+INLINE bool is_held_out(const Scene& scene, u32 part) {
     return part == NONE ? scene.frame.passes.has_transparent_sky : load(&part_at(scene, part).is_holdout);
 }

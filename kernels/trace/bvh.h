@@ -24,6 +24,16 @@ constexpr u32 STACK_ENTRIES = 2 * MAX_TREE_DEPTH;
 // On a GPU it is in local memory. Shared memory would come out of the cache that holds the tree, and is slower.
 using Stack = NodeGroup[STACK_ENTRIES + 1];
 
+enum class Query {
+    CLOSEST,
+    // Whether anything opaque casts a shadow along the ray.
+    OCCLUSION,
+    // The closest of the transparent surfaces that cast shadows.
+    TRANSPARENT,
+    // The closest surface with at least `Passes::alpha_threshold`, which leaves nothing to chance.
+    OPAQUE_ENOUGH,
+};
+
 struct Traversal {
     // The ray in the world. Its `t_max` shrinks to each hit.
     Ray ray;
@@ -53,6 +63,10 @@ struct Traversal {
     u32 hit_leaf;
     u32 hit_instance;
     Vec2 hit_weights;
+    // What decides the hit's flags: those known for certain, and the least distances of two kinds of surface.
+    u32 hit_flags;
+    float solid_exit_t;
+    float hidden_caster_t;
 };
 
 INLINE void set_local_ray(Traversal& traversal, Vec3 origin, Vec3 direction) {
@@ -86,6 +100,8 @@ INLINE void begin_traversal(const Scene& scene, const Ray& ray, Traversal& trave
     traversal.hit_leaf = NONE;
     traversal.hit_instance = 0;
     traversal.hit_weights = {};
+    traversal.hit_flags = 0;
+    traversal.solid_exit_t = traversal.hidden_caster_t = 2.0f * FAR;
 }
 
 INLINE void enter_instance(const Scene& scene, const Node& node, Traversal& traversal) {
@@ -128,12 +144,17 @@ INLINE void visit_node(const Scene& scene, Traversal& traversal, Stack& stack) {
     prefetch(buffer<Node>(scene, slot) + node.first_child, 4);
     prefetch(buffer<Triangle>(scene, SLOT_TRIANGLES + set_of(scene, traversal.set)) + node.first_leaf, 3);
     const Vec3 inverse = traversal.inverse * traversal.inverse_t_max;
-    const Slabs slabs[3] = {
+    Slabs slabs[3] = {
         slabs_along(node.origin.x, node.scale_x, traversal.origin.x, inverse.x, traversal.inverse.x < 0.0f),
         slabs_along(node.origin.y, float_of(node.scale_yz & 0xffff0000), traversal.origin.y, inverse.y,
                     traversal.inverse.y < 0.0f),
         slabs_along(node.origin.z, float_of(node.scale_yz << 16), traversal.origin.z, inverse.z,
                     traversal.inverse.z < 0.0f)};
+    if (uses(scene, FEATURE_TRANSPARENT_SURFACES)) {
+        // Boxes that end before `t_min` then end before 0. It is taken a little short, for rounding.
+        const float passed = traversal.ray.t_min * traversal.inverse_t_max * (1.0f - 0x1p-16f);
+        for (Slabs& along : slabs) along.enter -= passed, along.leave -= passed;
+    }
     const u32 hits = hit_children(node, slabs) & INNER_BITS;
 
     const u32 by_pairs = permute_bytes(hits & node.contents, traversal.byte_order);
@@ -153,29 +174,72 @@ INLINE bool wins_tie(const Scene& scene, const Traversal& traversal, u32 primiti
            load(&buffer<Triangle>(scene, SLOT_TRIANGLES + set_of(scene, traversal.set))[traversal.hit_leaf].primitive);
 }
 
-// Tests one of `traversal.leaves_left`, and says whether it is the nearest hit so far. With ANY_HIT, it records
-// nothing.
-template <bool ANY_HIT>
+// The triangle's flags, as its instance has changed them.
+INLINE u32 flags_of(const Scene& scene, u32 instance, const Crossing& crossing) {
+    if (!uses(scene, FEATURE_INSTANCES)) return crossing.material;
+    return override_material(crossing.material, load(&buffer<Instance>(scene, SLOT_INSTANCES)[instance].material));
+}
+
+// Whether the query passes over a triangle that the ray crosses, for its flags or for its alpha.
+template <Query QUERY>
+INLINE bool is_passed_over(const Scene& scene, Traversal& traversal, u32 instance, u32 set, const Crossing& crossing) {
+    if (!uses(scene, FEATURE_CUTOUTS | FEATURE_TRANSPARENT_SURFACES | FEATURE_VISIBILITY)) return false;
+    const u32 flags = flags_of(scene, instance, crossing);
+    const bool is_transparent = uses(scene, FEATURE_TRANSPARENT_SURFACES) && flags & TRIANGLE_TRANSPARENT;
+    const bool is_hidden = uses(scene, FEATURE_VISIBILITY) && flags & traversal.ray.kind;
+    const bool casts = !uses(scene, FEATURE_VISIBILITY) || !(flags & RAY_SHADOW);
+    if (QUERY == Query::TRANSPARENT && !(is_transparent && casts)) return true;
+    if (uses(scene, FEATURE_CUTOUTS) && flags & TRIANGLE_CUTOUT) {
+        if (QUERY == Query::OPAQUE_ENOUGH) {
+            if (opacity_at(scene, set, flags, crossing) < scene.frame.passes.alpha_threshold) return true;
+        } else if (!uses(scene, FEATURE_COUNTED_CUTOUTS)) {
+            const u32 id = surface_id(instance, crossing.primitive);
+            if (slips_through(traversal.alpha_seed, id, opacity_at(scene, set, flags, crossing))) return true;
+        }
+    }
+    if (QUERY == Query::OCCLUSION) {
+        if (!casts && !is_hidden) traversal.hit_flags |= HIT_BEHIND_NON_CASTER;
+        if (casts && is_transparent) traversal.hit_flags |= HIT_NEEDS_FILTERING;
+        return !casts || is_transparent;
+    }
+    if (QUERY != Query::TRANSPARENT && is_hidden) {
+        if (casts && !is_transparent) traversal.hidden_caster_t = lesser(traversal.hidden_caster_t, crossing.t);
+        return true;
+    }
+    if (uses(scene, FEATURE_NESTING) && is_transparent && crossing.is_from_behind)
+        traversal.solid_exit_t = lesser(traversal.solid_exit_t, crossing.t - crossing.tolerance);
+    return false;
+}
+
+// Tests one of `traversal.leaves_left`, and says whether it is the closest hit so far. OCCLUSION records no hit.
+template <Query QUERY>
 INLINE bool visit_triangle(const Scene& scene, Traversal& traversal) {
     const u32 below = traversal.leaves_left - 1;
     const u32 index = traversal.first_leaf + count_bits(traversal.leaves_present & below & ~traversal.leaves_left);
     traversal.leaves_left &= below;
     const u32 set = set_of(scene, traversal.set);
     const u32 instance = uses(scene, FEATURE_INSTANCES) ? traversal.instance : 0;
+    const Ray& ray = traversal.ray;
     Crossing crossing;
     if (!cross_triangle(traversal.sheared, buffer<Triangle>(scene, SLOT_TRIANGLES + set) + index, crossing))
         return false;
-    if (!(crossing.t > 0.0f && crossing.t <= traversal.ray.t_max)) return false;
-    if (surface_id(instance, crossing.primitive) == traversal.ray.skip_primitive) return false;
-    if (!ANY_HIT && crossing.t == traversal.ray.t_max && !wins_tie(scene, traversal, crossing.primitive)) return false;
-    if (uses(scene, FEATURE_CUTOUTS) && slips_through(scene, instance, set, crossing, traversal.alpha_seed))
+    // A face in the plane of the closest hit may be the boundary of a solid, though it is not the closest itself.
+    const float slack = QUERY != Query::OCCLUSION && uses(scene, FEATURE_NESTING) ? crossing.tolerance : 0.0f;
+    if (!(crossing.t > 0.0f && crossing.t - slack <= ray.t_max)) return false;
+    // Whatever lies in the plane of a surface that was passed has been passed with it.
+    if (uses(scene, FEATURE_TRANSPARENT_SURFACES) && ray.t_min > 0.0f && crossing.t - crossing.tolerance <= ray.t_min)
         return false;
-    if (!ANY_HIT) {
-        set_t_max(traversal, crossing.t);
-        traversal.hit_leaf = index;
-        traversal.hit_instance = instance;
-        traversal.hit_weights = {crossing.u, crossing.v};
-    }
+    if (surface_id(instance, crossing.primitive) == ray.skip_primitive) return false;
+    if (is_passed_over<QUERY>(scene, traversal, instance, set, crossing)) return false;
+    if (QUERY == Query::OCCLUSION) return true;
+
+    // Of two faces in one plane, the one that faces the ray is seen.
+    const float t = crossing.is_from_behind ? crossing.t + crossing.tolerance : crossing.t;
+    if (t > ray.t_max || (t == ray.t_max && !wins_tie(scene, traversal, crossing.primitive))) return false;
+    set_t_max(traversal, t);
+    traversal.hit_leaf = index;
+    traversal.hit_instance = instance;
+    traversal.hit_weights = {crossing.u, crossing.v};
     return true;
 }
 
@@ -191,17 +255,18 @@ INLINE bool find_node(const Scene& scene, Traversal& traversal, Stack& stack) {
     return true;
 }
 
-INLINE Hit hit_of(const Traversal& traversal) {
-    return {traversal.hit_leaf == NONE ? PrimitiveKind::NONE : PrimitiveKind::TRIANGLE,
-            traversal.hit_leaf,
-            traversal.hit_instance,
-            traversal.hit_weights.x,
-            traversal.hit_weights.y,
-            traversal.ray.t_max};
+INLINE Hit hit_of(const Scene& scene, const Traversal& traversal) {
+    const float t = traversal.ray.t_max;
+    const u32 flags = traversal.hit_flags |
+                      (uses(scene, FEATURE_NESTING) && traversal.solid_exit_t <= t ? HIT_ON_SHARED_BOUNDARY : 0) |
+                      (uses(scene, FEATURE_VISIBILITY) && traversal.hidden_caster_t < t ? HIT_BEHIND_HIDDEN_CASTER : 0);
+    const PrimitiveKind kind = traversal.hit_leaf == NONE ? PrimitiveKind::NONE : PrimitiveKind::TRIANGLE;
+    return {kind, traversal.hit_leaf, traversal.hit_instance, traversal.hit_weights.x, traversal.hit_weights.y, t,
+            flags};
 }
 
-// A whole traversal at once. With ANY_HIT, the result says only whether there is a hit.
-template <bool ANY_HIT>
+// A whole traversal at once. For OCCLUSION, a hit says only that there is one.
+template <Query QUERY>
 FLATTENED Hit traverse(const Scene& scene, const Ray& ray) {
     Traversal traversal;
     Stack stack;
@@ -209,11 +274,11 @@ FLATTENED Hit traverse(const Scene& scene, const Ray& ray) {
     do {
         visit_node(scene, traversal, stack);
         while (traversal.leaves_left) {
-            if (visit_triangle<ANY_HIT>(scene, traversal) && ANY_HIT) return {PrimitiveKind::TRIANGLE, 0, 0, 0, 0, 0};
+            if (visit_triangle<QUERY>(scene, traversal) && QUERY == Query::OCCLUSION)
+                return {PrimitiveKind::TRIANGLE, 0, 0, 0.0f, 0.0f, 0.0f, 0};
         }
     } while (find_node(scene, traversal, stack));
-    return hit_of(traversal);
+    return hit_of(scene, traversal);
 }
 
-INLINE Hit closest_hit(const Scene& scene, const Ray& ray) { return traverse<false>(scene, ray); }
-INLINE bool is_occluded(const Scene& scene, const Ray& ray) { return !is_miss(traverse<true>(scene, ray)); }
+INLINE Hit closest_hit(const Scene& scene, const Ray& ray) { return traverse<Query::CLOSEST>(scene, ray); }

@@ -11,15 +11,12 @@ INLINE u32 alpha_seed(const Ray& ray) {
     return hash(fold(ray.origin), fold(ray.direction));
 }
 
+INLINE float opacity_at(const Scene& scene, u32 set, u32 flags, const Crossing& crossing) {
+    const ShadingAttributes attributes = attributes_at(scene, set, crossing.primitive, flags, crossing.u, crossing.v);
+    return opacity(scene, flags & MATERIAL_INDEX_MASK, attributes);
+}
+
 // The answer is the same however often the ray meets the triangle, as it may where that was split.
-INLINE bool slips_through(const Scene& scene, u32 instance, u32 set, const Crossing& crossing, u32 seed) {
-    u32 material = crossing.material;
-    if (uses(scene, FEATURE_INSTANCES)) {
-        material = override_material(material, load(&buffer<Instance>(scene, SLOT_INSTANCES)[instance].material));
-    }
-    if (!(material & TRIANGLE_CUTOUT)) return false;
-    const ShadingAttributes attributes =
-        attributes_at(scene, set, crossing.primitive, material, crossing.u, crossing.v);
-    const float chance = unit_float(hash(seed, surface_id(instance, crossing.primitive)));
-    return chance >= opacity(scene, material & MATERIAL_INDEX_MASK, attributes);
+INLINE bool slips_through(u32 alpha_seed, u32 surface_id, float opacity) {
+    return unit_float(hash(alpha_seed, surface_id)) >= opacity;
 }

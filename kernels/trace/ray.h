@@ -7,7 +7,7 @@ constexpr float FAR = 1e18f;
 // For a ray whose direction leads to a point on a light.
 constexpr float SHADOW_T_MAX = 1.0f - 0x1p-16f;
 
-// The points origin + t * direction, for t between 0 and `t_max`.
+// The points origin + t * direction, for t between `t_min` and `t_max`.
 struct Ray {
     Vec3 origin;
     // The `surface_id` of the primitive that the ray starts on, which it cannot hit, or NONE.
@@ -16,9 +16,23 @@ struct Ray {
     float t_max;
     // Of TIME_STEPS.
     u32 time;
+    // One of the RAY_ bits. A shadow ray has that of a scattered ray in its direction, which it is weighted against.
+    u32 kind = RAY_CAMERA;
+    // The `Hit::t` of the last transparent surface that it has passed, or 0.
+    float t_min = 0.0f;
 };
 
 enum class PrimitiveKind : u32 { NONE, TRIANGLE };
+
+// What else a ray met on its way.
+// The hit is where one solid ends, as well as where another begins.
+constexpr u32 HIT_ON_SHARED_BOUNDARY = 1;
+// Before the hit is something that casts shadows, but is hidden from this kind of ray.
+constexpr u32 HIT_BEHIND_HIDDEN_CASTER = 2;
+// A shadow ray crossed a transparent surface.
+constexpr u32 HIT_NEEDS_FILTERING = 4;
+// A shadow ray crossed something that casts no shadow, but stops scattered rays.
+constexpr u32 HIT_BEHIND_NON_CASTER = 8;
 
 struct Hit {
     PrimitiveKind kind;
@@ -31,6 +45,8 @@ struct Hit {
     float v;
     // The distance, in lengths of the ray's direction. For a miss it is the ray's `t_max`.
     float t;
+    // HIT_ bits.
+    u32 flags;
 };
 
 INLINE bool is_miss(const Hit& hit) { return hit.kind == PrimitiveKind::NONE; }

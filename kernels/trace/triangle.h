@@ -38,6 +38,9 @@ struct Crossing {
     float v;
     u32 primitive;
     u32 material;
+    bool is_from_behind;
+    // Rounding can set the `t` of two faces in one plane this far apart.
+    float tolerance;
 };
 
 // Whether the ray's line goes through the triangle, edges included. If the triangle is edge-on, `t` is not a number.
@@ -58,6 +61,9 @@ INLINE bool cross_triangle(const ShearedRay& ray, const Triangle* triangle, Cros
 
     const Vec3 weights = edges / (edges.x + edges.y + edges.z);
     crossing.t = dot(weights, z) * ray.shear.z;
+    crossing.is_from_behind = (edges.x + edges.y + edges.z) * ray.shear.z < 0.0f;
+    crossing.tolerance =
+        fmaf(largest(absolute(ray.origin)), 0x1p-3f, largest(absolute(z))) * fabsf(ray.shear.z) * 0x1p-18f;
     crossing.u = weights.y;
     crossing.v = weights.z;
     crossing.primitive = ray.z_axis == 0 ? row_z.word : ray.z_axis == 1 ? row_y.word : row_x.word;

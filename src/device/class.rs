@@ -40,6 +40,7 @@ fn known_scene() -> Result<Arc<Pack>, Fault> {
         position: [x, 0.0, 0.0],
         direction: [-x, -1.0, 0.0],
         radius: 0.0,
+        visibility: Default::default(),
     };
     let mut job = Job { resolution: Resolution { width: 16, height: 12 }, ..Job::of_white_sky() };
     job.shot.lights = vec![lamp(-1.0), lamp(1.0)];

@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use blake3::{Hash, Hasher};
 
 use crate::film::{Channel, Fingerprint};
-use crate::job::{Filter, Job, Pass};
+use crate::job::{BounceLimits, Filter, Job, Pass};
 use crate::scene::settings::{
-    CameraSetting, DepthOfField, EnvironmentSetting, Focus, LightKind, LightUnits, MaterialOverride, MotionBlur,
-    SceneFile, ShotLight,
+    CameraSetting, DepthOfField, EnvironmentSetting, Focus, LightKind, LightOverride, LightUnits, MaterialOverride,
+    MotionBlur, SceneFile, ShotLight,
 };
 use crate::scene::source::{AssetInputs, Inputs};
-use crate::scene::{self, FrameMetadata, Names, StagedScene};
+use crate::scene::{self, FrameMetadata, Names, RayKinds, StagedScene};
 
 /// Gives the fingerprints of a job's frames.
 pub struct Fingerprinter {
@@ -47,7 +47,8 @@ impl Fingerprinter {
         let key = (Arc::clone(inputs), Arc::clone(names));
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         let known = latest.take().filter(|(known, _)| *known == key).map(|(_, hash)| hash);
-        let hash = known.unwrap_or_else(|| self.with_names(self.staged_hash(inputs), names));
+        let hash =
+            known.unwrap_or_else(|| self.with_overrides(self.with_names(self.staged_hash(inputs), names), names));
         *latest = Some((key, hash));
         hash
     }
@@ -71,6 +72,7 @@ impl Fingerprinter {
         inputs.missing_images.iter().for_each(|image| fields.text("missing", &image.to_string()));
         inputs.textures.iter().for_each(|&content| fields.file(content));
         fields.file(environment_hash(job.environment.as_ref(), self.scene.environment_content()));
+        fields.numbers_unless("environment.hidden_from", [job.shot.environment_hidden_from.bits().into()], [0.0]);
         add_camera(job, &mut fields);
         match job.light_units {
             LightUnits::Auto => {}
@@ -103,6 +105,23 @@ impl Fingerprinter {
         fields.bytes("holdouts", bytemuck::cast_slice(&tags.holdouts));
         fields.bytes("groups", &[tags.object_groups, tags.material_groups, tags.light_groups].concat());
         matted.for_each(|name| fields.text("name", name));
+        fields.finish()
+    }
+
+    /// Adds what becomes of each object and light that an override names.
+    fn with_overrides(&self, named: Hash, names: &Arc<Names>) -> Hash {
+        let (changes, overrides) = (&self.job.shot.file_lights, self.scene.overrides(names));
+        if overrides.objects.is_empty() && overrides.lights.is_empty() {
+            return named;
+        }
+        let mut fields = Fields::default();
+        fields.file(named);
+        let hidden: Vec<_> = overrides.objects.iter().map(|kinds| kinds.map_or(u8::MAX, RayKinds::bits)).collect();
+        fields.bytes("objects", &hidden);
+        for applied in &overrides.lights {
+            fields.text("file_light", "");
+            applied.iter().for_each(|&change| add_light_override(&changes[change], &mut fields));
+        }
         fields.finish()
     }
 
@@ -146,6 +165,7 @@ fn add_override(change: &MaterialOverride, fields: &mut Fields) {
         ior,
         transmission,
         clearcoat,
+        priority,
     } = *change;
     for (key, value) in [("color", color), ("emission", emission)] {
         value.iter().for_each(|value| fields.numbers(key, value));
@@ -158,12 +178,16 @@ fn add_override(change: &MaterialOverride, fields: &mut Fields) {
         ("specular", specular),
         ("transmission", transmission),
         ("clearcoat", clearcoat),
+        ("priority", priority.map(f32::from)),
     ] {
         value.iter().for_each(|&value| fields.numbers(key, &[value]));
     }
 }
 
-fn add_light(ShotLight { name: _, kind, color, position, direction, radius }: &ShotLight, fields: &mut Fields) {
+fn add_light(
+    ShotLight { name: _, kind, color, position, direction, radius, visibility }: &ShotLight,
+    fields: &mut Fields,
+) {
     let (kind, shape) = match *kind {
         LightKind::Sun => ("sun", [0.0; 2]),
         LightKind::Point => ("point", [0.0; 2]),
@@ -172,6 +196,17 @@ fn add_light(ShotLight { name: _, kind, color, position, direction, radius }: &S
     };
     fields.numbers(kind, &[&color[..], position, direction, &shape].concat());
     fields.numbers_unless("radius", [*radius], [0.0]);
+    fields.numbers_unless("visibility", [visibility.is_shown.into(), visibility.hidden_from.bits().into()], [0.0; 2]);
+}
+
+fn add_light_override(change: &LightOverride, fields: &mut Fields) {
+    let LightOverride { name: _, is_enabled, intensity, color, scale, radius, angular_radius, is_shown, hidden_from } =
+        *change;
+    fields.numbers("color", color.as_slice().as_flattened());
+    let flags = [is_enabled.map(f32::from), is_shown.map(f32::from), hidden_from.map(|kinds| kinds.bits().into())];
+    for value in [intensity, scale, radius, angular_radius].into_iter().chain(flags) {
+        fields.numbers("value", value.as_slice());
+    }
 }
 
 /// `content` is the hash of its file.
@@ -200,6 +235,9 @@ fn add_camera(job: &Job, fields: &mut Fields) {
             fields.numbers("look_at", &[&position[..], look_at, up, &[*fov]].concat());
         }
     }
+    for (plane, distance) in ["near", "far"].into_iter().zip(job.shot.clipping) {
+        distance.iter().for_each(|&distance| fields.numbers(plane, &[distance]));
+    }
     if let Some(DepthOfField { f_stop, focus, sensor, blades }) = &job.depth_of_field {
         fields.numbers("depth_of_field", &[*f_stop, *sensor, blades.unwrap_or(0) as f32]);
         match focus {
@@ -226,6 +264,12 @@ fn add_sampling(job: &Job, frame: u32, hasher: &mut Hasher) {
     for number in [job.resolution.width, job.resolution.height, job.max_bounces, filter] {
         hasher.update(&number.to_le_bytes());
     }
+    let BounceLimits { diffuse, glossy, transmission, transparent } = job.bounces;
+    for (kind, limit) in
+        [("diffuse", diffuse), ("glossy", glossy), ("transmission", transmission), ("transparent", transparent)]
+    {
+        limit.iter().for_each(|limit| _ = hasher.update(format!("{kind} bounces {limit};").as_bytes()));
+    }
     if !job.guiding {
         hasher.update(b"unguided");
     }
@@ -246,6 +290,9 @@ fn add_passes(job: &Job, hasher: &mut Hasher) {
     }
     if channels.has(Channel::Motion) {
         hasher.update(b"fps").update(&job.fps.to_le_bytes());
+    }
+    if job.has_centre_passes() && settings.alpha_threshold != 0.5 {
+        hasher.update(b"alpha threshold").update(&settings.alpha_threshold.to_le_bytes());
     }
     if let Some(clamp) = settings.clamp {
         hasher.update(b"clamp").update(&clamp.to_le_bytes());

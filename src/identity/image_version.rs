@@ -4,6 +4,7 @@
 //! their unfinished frames again, and all others resume. A change that moves only the noise needs no row, and nor does
 //! a feature that earlier releases refuse.
 
+use super::revised::{geometry, materials};
 use crate::film::ImageVersion;
 use crate::job::Job;
 use crate::scene::StagedScene;
@@ -19,11 +20,7 @@ struct Revision {
     applies: fn(&Job, &StagedScene) -> bool,
 }
 
-/// Oldest first. A row looks like this:
-///
-/// ```text
-/// Revision { version: 2, change: "A coat darkens the emission under it", applies: |_, scene| has_glowing_coat(scene) },
-/// ```
+/// Oldest first. They are asked from the newest back, so a slow question should come early.
 const REVISIONS: &[Revision] = &[
     Revision {
         version: 2,
@@ -55,6 +52,34 @@ const REVISIONS: &[Revision] = &[
         version: 8,
         change: "Every file of an `mtllib` list that is there is read",
         applies: |_, scene| imports(scene, ImportFeature::IrregularMtllib),
+    },
+    Revision {
+        version: 9,
+        change: "Of two faces in one plane, the one that faces the ray is seen",
+        applies: geometry::has_opposed_faces,
+    },
+    Revision { version: 10, change: "Cameras clip at their near and far planes", applies: geometry::is_clipped },
+    Revision {
+        version: 11,
+        change: "Depth, position and motion go by an alpha threshold",
+        applies: materials::has_blended_depth,
+    },
+    Revision { version: 12, change: "A coat darkens the emission under it", applies: materials::has_glowing_coat },
+    Revision {
+        version: 13,
+        change: "Light samples are absorbed inside a tinted solid",
+        applies: materials::has_absorbing_solid,
+    },
+    Revision { version: 14, change: "Solids nest", applies: materials::has_nested_solids },
+    Revision {
+        version: 15,
+        change: "Light samples pass through thin clear glass",
+        applies: materials::has_see_through_glass,
+    },
+    Revision {
+        version: 16,
+        change: "Smooth meshes have no stepped shadow terminator",
+        applies: geometry::has_smooth_mesh,
     },
 ];
 

@@ -3,6 +3,7 @@
 mod class;
 mod fingerprint;
 mod image_version;
+mod revised;
 #[cfg(test)]
 mod tests;
 

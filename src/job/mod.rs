@@ -18,8 +18,8 @@ pub use keys::MANIFEST;
 pub use load::{is_manifest, load, manifest_for, outline};
 pub use model::clash::{clashes, latecomers, lookalikes};
 pub use model::{
-    ColorSpace, Compositing, ExrCompression, FileSettings, Filter, Frames, Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT,
-    Output, OutputFormat, Pass, View,
+    BounceLimits, ColorSpace, Compositing, ExrCompression, FileSettings, Filter, Frames, Job, MAX_CRYPTOMATTE_LEVELS,
+    OTHER_LIGHT, Output, OutputFormat, Pass, View,
 };
 pub use overrides::{Override, Overrides};
 pub use paths::{PathMap, real as real_path};

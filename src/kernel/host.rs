@@ -17,6 +17,7 @@ struct Build {
     checksum_guide: unsafe extern "C" fn(&layout::Scene, chunk: u32) -> u64,
     spoil_guide: unsafe extern "C" fn(&layout::Scene),
     path_bytes: unsafe extern "C" fn(&layout::Scene) -> u32,
+    lost_in_glass: unsafe extern "C" fn(&layout::Scene, x: u32, y: u32) -> f32,
     distance: unsafe extern "C" fn(&layout::Scene, origin: &[f32; 3], direction: &[f32; 3]) -> f32,
     #[cfg_attr(not(test), expect(dead_code))]
     probe: unsafe extern "C" fn(&layout::Scene, origin: &[f32; 3], direction: &[f32; 3], any_hit: bool) -> f32,
@@ -37,12 +38,14 @@ macro_rules! build {
             fn spoil_guide(scene: &layout::Scene);
             #[link_name = concat!($prefix, "path_bytes")]
             fn path_bytes(scene: &layout::Scene) -> u32;
+            #[link_name = concat!($prefix, "lost_in_glass")]
+            fn lost_in_glass(scene: &layout::Scene, x: u32, y: u32) -> f32;
             #[link_name = concat!($prefix, "distance")]
             fn distance(scene: &layout::Scene, origin: &[f32; 3], direction: &[f32; 3]) -> f32;
             #[link_name = concat!($prefix, "probe")]
             fn probe(scene: &layout::Scene, origin: &[f32; 3], direction: &[f32; 3], any_hit: bool) -> f32;
         }
-        &Build { render, train, checksum, checksum_guide, spoil_guide, path_bytes, distance, probe }
+        &Build { render, train, checksum, checksum_guide, spoil_guide, path_bytes, lost_in_glass, distance, probe }
     }};
 }
 
@@ -123,6 +126,13 @@ impl<'pack> HostScene<'pack> {
     #[cfg(test)]
     pub fn in_each_build(self) -> impl Iterator<Item = Self> {
         builds().map(move |build| Self { build, ..self })
+    }
+
+    /// The throughput of one path from this pixel, if a limit on bounces ends it at glass, and otherwise 0.
+    pub fn lost_in_glass(&self, x: u32, y: u32) -> f32 {
+        let frame = Frame { features: self.scene.frame.features & !layout::FEATURE_GUIDING, ..self.scene.frame };
+        // SAFETY: `new` vouches for the scene, and without that feature it reads no guide.
+        unsafe { (self.build.lost_in_glass)(&layout::Scene { frame, ..self.scene }, x, y) }
     }
 
     /// The distance to the point that a ray hits.

@@ -35,6 +35,7 @@ pub enum Stage {
     Trace,
     Shade,
     Shadow,
+    Filter,
     Resolve,
     Train,
     UpdateGuide,
@@ -44,11 +45,12 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Start,
         Self::Trace,
         Self::Shade,
         Self::Shadow,
+        Self::Filter,
         Self::Resolve,
         Self::Train,
         Self::UpdateGuide,
@@ -63,6 +65,7 @@ impl Stage {
             Self::Trace => "trace",
             Self::Shade => "shade",
             Self::Shadow => "shadow",
+            Self::Filter => "filter",
             Self::Resolve => "resolve",
             Self::Train => "train",
             Self::UpdateGuide => "update",
@@ -153,6 +156,9 @@ impl Waves {
                 }
                 stream.enqueue(Stage::Shade, &wave)?;
                 stream.enqueue(Stage::Shadow, &wave)?;
+                if wave.scene.frame.features & layout::FEATURE_TRANSPARENT_SURFACES != 0 {
+                    stream.enqueue(Stage::Filter, &wave)?;
+                }
                 wave.round += 1;
                 marks.push_back(stream.mark()?);
                 if marks.len() > ROUNDS_AHEAD {

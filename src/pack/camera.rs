@@ -3,7 +3,7 @@
 use crate::film::Resolution;
 use crate::kernel::layout;
 use crate::scene::settings::MotionBlur;
-use crate::scene::{Camera, Lens, Projection};
+use crate::scene::{Camera, Clipping, Lens, Projection};
 
 pub fn pack(camera: &Camera, resolution: Resolution) -> layout::Camera {
     let (half_height, centre, orthographic) = match camera.projection {
@@ -16,6 +16,10 @@ pub fn pack(camera: &Camera, resolution: Resolution) -> layout::Camera {
     let [position, corner, right, down, forward] =
         [camera.position, corner, right, down, camera.forward].map(Into::into);
     layout::Camera { position, corner, right, down, forward, orthographic }
+}
+
+pub fn pack_clipping(Clipping { near, far }: Clipping) -> layout::Clipping {
+    layout::Clipping { near, far }
 }
 
 pub fn pack_lens(lens: Lens) -> layout::Lens {

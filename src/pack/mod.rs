@@ -5,13 +5,14 @@
 mod buffer;
 mod camera;
 mod geometry;
-mod guiding;
 mod lights;
 mod materials;
 mod memo;
 mod packed;
 mod packer;
 mod passes;
+mod probes;
+mod rays;
 #[cfg(test)]
 mod tests;
 mod world;
@@ -19,3 +20,4 @@ mod world;
 pub use buffer::{Buffer, ContentHash};
 pub use packed::Pack;
 pub use packer::{PackError, Packer};
+pub use probes::glass::share_lost_in_glass;

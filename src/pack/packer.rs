@@ -9,11 +9,12 @@ use super::lights::sky::{self, SkyMemo};
 use super::materials::surfaces::Materials;
 use super::materials::textures::Textures;
 use super::memo::Memo;
+use super::probes::guiding;
 use super::world::WorldPacker;
-use super::{Buffer, Pack, camera, guiding, passes};
+use super::{Buffer, Pack, camera, passes, rays};
 use crate::job::{Filter, Job};
 use crate::kernel::layout::{self, Frame};
-use crate::scene::{self, ContentId, Names, StagedScene, Tags};
+use crate::scene::{self, Clipping, ContentId, Names, StagedScene, Tags};
 
 #[derive(Default)]
 struct Memos {
@@ -54,12 +55,18 @@ impl Packer {
         let image_ids = scene.images.iter().map(|image| image.id()).collect();
         let (textures, sky) = rayon::join(
             || memos.textures.get(image_ids, || Textures::new(&scene.images).map(Arc::new)),
-            || sky::pack(&scene.environment, &mut memos.sky),
+            || sky::pack(&scene.environment, rays::has_shadows_of_its_own(scene), &mut memos.sky),
         );
         let (textures, sky) = (textures?, sky?);
         let has_sky_map = sky.sky.width > 0;
         let materials = Materials::new(&scene.materials, &textures)?;
-        let world = memos.world.pack(scene, &motion.tracks, &materials.traits, has_sky_map)?;
+        let world = memos.world.pack(
+            scene,
+            &motion.tracks,
+            &materials.traits,
+            has_sky_map,
+            job.bounces.transparent.is_some(),
+        )?;
 
         let mut buffers = std::array::from_fn(|_| Buffer::empty());
         let mut fill = |slot: u32, buffer: &Buffer| buffers[slot as usize] = buffer.clone();
@@ -83,11 +90,13 @@ impl Packer {
         let track_slots = [layout::SLOT_TRACK_KEYS, layout::SLOT_INSTANCE_TRACKS, layout::SLOT_LIGHT_TRACKS];
         track_slots.into_iter().zip(&world.tracks).for_each(|(slot, buffer)| fill(slot, buffer));
         let camera_features = layout::Features::from(scene.lens.is_some()) * layout::FEATURE_LENS
-            + layout::Features::from(!cameras.is_empty()) * layout::FEATURE_CAMERA_MOTION;
+            + layout::Features::from(!cameras.is_empty()) * layout::FEATURE_CAMERA_MOTION
+            + layout::Features::from(scene.camera.clipping != Clipping::NONE) * layout::FEATURE_CLIPPING;
 
         let (number, (passes, pass_features)) = (frame, passes::settings(job));
         let frame = Frame {
             camera: camera::pack(&scene.camera, job.resolution),
+            clipping: camera::pack_clipping(scene.camera.clipping),
             lens: scene.lens.map_or(Zeroable::zeroed(), camera::pack_lens),
             shutter: job.motion_blur.map_or(Zeroable::zeroed(), camera::pack_shutter),
             sky: sky.sky,
@@ -98,11 +107,13 @@ impl Packer {
             height: job.resolution.height,
             seed: sampler_seed(job, frame),
             max_bounces: job.max_bounces,
+            most_bounces: rays::most_bounces(job.bounces),
             unused: Default::default(),
             filter: filter_code(job.filter),
             features: world.features
                 | pass_features
                 | camera_features
+                | rays::features(scene, job.bounces)
                 | materials.features
                 | if has_sky_map { layout::FEATURE_SKY_MAP } else { 0 },
         };

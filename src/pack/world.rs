@@ -7,7 +7,6 @@ use std::sync::Arc;
 use glam::Affine3A;
 use rayon::prelude::*;
 
-use super::Buffer;
 use super::geometry::arrangement::Arrangement;
 use super::geometry::cache::{GeometryCache, content_id};
 use super::geometry::instances::{self, Placement};
@@ -16,6 +15,7 @@ use super::geometry::places::Place;
 use super::lights::list::{LightList, LightsIdentity, LightsMemo, MeshLight, PackedLights};
 use super::materials::surfaces::MaterialTraits;
 use super::memo::{Memo, digest};
+use super::{Buffer, rays};
 use crate::kernel::layout::{self, DEFORMED_SET, Features, NONE, RIGID_SET};
 use crate::scene::{ContentId, Instance, MotionTracks, Scene};
 
@@ -25,19 +25,31 @@ const MOST_LIGHTS: usize = 1 << 22;
 /// All that the geometry depends on of a material.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct GeometryFlags {
-    /// Its index, with `TRIANGLE_CUTOUT` and `TRIANGLE_EMITS`.
+    /// Its index, with `TRIANGLE_CUTOUT`, `TRIANGLE_TRANSPARENT` and `TRIANGLE_EMITS`.
     word: u32,
     is_light: bool,
     textured: bool,
 }
 
+/// What makes more surfaces transparent than thin glass.
+#[derive(Clone, Copy, PartialEq)]
+struct Transparency {
+    /// The boundary of one solid may then be invisible inside another.
+    nests: bool,
+    counts_cutouts: bool,
+}
+
 impl GeometryFlags {
-    fn all(scene: &Scene, traits: &[MaterialTraits]) -> Vec<Self> {
+    fn all(scene: &Scene, traits: &[MaterialTraits], transparency: Transparency) -> Vec<Self> {
         let of_material = |(index, (traits, material)): (u32, (&MaterialTraits, &crate::scene::Material))| {
             let is_light = traits.mean_emission.max_element() > 0.0;
             let cutout = if traits.is_cutout { layout::TRIANGLE_CUTOUT } else { 0 };
             let emits = if is_light || material.unlit { layout::TRIANGLE_EMITS } else { 0 };
-            Self { word: index | cutout | emits, is_light, textured: traits.needs_uvs }
+            let is_transparent = material.is_see_through()
+                || (transparency.nests && material.is_solid())
+                || (transparency.counts_cutouts && traits.is_cutout);
+            let transparent = if is_transparent { layout::TRIANGLE_TRANSPARENT } else { 0 };
+            Self { word: index | cutout | emits | transparent, is_light, textured: traits.needs_uvs }
         };
         (0..).zip(traits.iter().zip(&scene.materials)).map(of_material).collect()
     }
@@ -83,6 +95,7 @@ struct WorldKey {
     /// Which instances, and which lights, have which track.
     track_owners: [blake3::Hash; 2],
     has_sky_map: bool,
+    transparency: Transparency,
 }
 
 impl WorldPacker {
@@ -92,14 +105,19 @@ impl WorldPacker {
         tracks: &MotionTracks,
         traits: &[MaterialTraits],
         has_sky_map: bool,
+        counts_cutouts: bool,
     ) -> io::Result<World> {
-        let (flags, lights) = (GeometryFlags::all(scene, traits), LightList::new(&scene.lights, tracks));
+        let transparency = Transparency { nests: scene.has_nested_solids(), counts_cutouts };
+        let (flags, lights) = (
+            GeometryFlags::all(scene, traits, transparency),
+            LightList::new(&scene.lights, &scene.light_visibility, tracks),
+        );
         let id = |(index, instance): (usize, &Instance)| Some((index, content_id(instance.deformed.as_ref()?)));
         let deformed_ids: BTreeMap<_, _> = scene.instances.par_iter().enumerate().filter_map(id).collect();
         let bits = |transform: &Affine3A| transform.to_cols_array().map(f32::to_bits);
         let words = |it: &Instance| -> [[u32; 3]; 5] {
             let [x, y, z, origin] = bytemuck::cast(bits(&it.transform));
-            [x, y, z, origin, [it.mesh, it.material, it.variability as u32]]
+            [x, y, z, origin, [it.mesh, it.material | rays::kinds(it.hidden_from), it.variability as u32]]
         };
         let key = WorldKey {
             meshes: scene.meshes.iter().map(|shared| shared.mesh.id()).collect(),
@@ -110,8 +128,9 @@ impl WorldPacker {
             track_keys: digest(tracks.keys.iter().map(bits)),
             track_owners: tracks.firsts().map(|owners| digest(owners.map(|(index, first)| [index as u32, first]))),
             has_sky_map,
+            transparency,
         };
-        let builder = WorldBuilder { scene, tracks, flags: &flags, traits, deformed_ids: &deformed_ids };
+        let builder = WorldBuilder { scene, tracks, flags: &flags, traits, transparency, deformed_ids: &deformed_ids };
         self.whole.get(key, || builder.build(lights, has_sky_map, &mut self.parts))
     }
 }
@@ -121,13 +140,16 @@ struct WorldBuilder<'a> {
     tracks: &'a MotionTracks,
     flags: &'a [GeometryFlags],
     traits: &'a [MaterialTraits],
+    transparency: Transparency,
     /// By the index of the instance.
     deformed_ids: &'a BTreeMap<usize, ContentId>,
 }
 
 impl<'a> WorldBuilder<'a> {
     fn flags_of(&self, instance: usize) -> GeometryFlags {
-        self.flags[self.scene.instances[instance].material as usize]
+        let Instance { material, hidden_from, .. } = self.scene.instances[instance];
+        let flags = self.flags[material as usize];
+        GeometryFlags { word: flags.word | rays::kinds(hidden_from), ..flags }
     }
 
     fn in_world(&self, index: usize) -> Piece<'a> {
@@ -214,14 +236,17 @@ impl<'a> WorldBuilder<'a> {
         };
         let tracks = self.pack_tracks(&placements, &lights)?;
         let lights = parts.lights.get((lights.identity(), has_sky_map), || lights.pack(has_sky_map))?;
-        let has_cutouts =
-            (0..self.scene.instances.len()).any(|index| self.flags_of(index).word & layout::TRIANGLE_CUTOUT != 0);
+        let all_flags = (0..self.scene.instances.len()).fold(0, |all, index| all | self.flags_of(index).word);
+        let has_cutouts = all_flags & layout::TRIANGLE_CUTOUT != 0;
         let features = rigid.features
             | deformed.features
             | lights.features
             | if one_level { 0 } else { layout::FEATURE_INSTANCES }
             | if self.tracks.keys.is_empty() { 0 } else { layout::FEATURE_OBJECT_MOTION }
-            | if has_cutouts { layout::FEATURE_CUTOUTS } else { 0 };
+            | if has_cutouts { layout::FEATURE_CUTOUTS } else { 0 }
+            | if has_cutouts && self.transparency.counts_cutouts { layout::FEATURE_COUNTED_CUTOUTS } else { 0 }
+            | if all_flags & layout::TRIANGLE_TRANSPARENT != 0 { layout::FEATURE_TRANSPARENT_SURFACES } else { 0 }
+            | if self.transparency.nests { layout::FEATURE_NESTING } else { 0 };
         let places = Place::all(&placements, self.scene);
         Ok(World { rigid, deformed, instance_nodes, instances, lights, tracks, places, features })
     }
@@ -235,7 +260,7 @@ impl<'a> WorldBuilder<'a> {
         Ok([Buffer::new(&keys)?, Buffer::new(&firsts)?, Buffer::new(&lights.tracks())?])
     }
 
-    /// Says whether the instance is a emitter.
+    /// Says whether the instance is an emitter.
     fn add_mesh_light(&self, index: usize, shading: u32, instanced: bool, lights: &mut LightList) -> bool {
         let (piece, traits) = (self.in_world(index), self.traits[self.scene.instances[index].material as usize]);
         if piece.has_lights {

@@ -1,5 +1,6 @@
 //! The scenes of scenes.yaml, and their pins.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -55,9 +56,11 @@ impl PinnedScene {
 
     /// Goes through files in a temporary folder, so that the importers are pinned too.
     pub fn pack(&self) -> Result<Arc<Pack>> {
-        let folder = tempfile::tempdir()?;
-        let manifest = files::write(folder.path(), &self.gltf, &self.manifest)?;
-        pack_first_frame(&job::load(&manifest, &Overrides::default())?)
+        pack_first_frame(&self.job_in(tempfile::tempdir()?.path())?)
+    }
+
+    pub fn job_in(&self, folder: &Path) -> Result<Job> {
+        Ok(job::load(&files::write(folder, &self.gltf, &self.manifest)?, &Overrides::default())?)
     }
 }
 

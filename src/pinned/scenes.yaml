@@ -31,7 +31,7 @@ job: {scene: scene.gltf, resolution: [32, 24], environment: {color: [0.1, 0.15, 
 
 scenes:
   # Sampling and the camera
-  - {name: matte, gltf: {/materials/0/extensions: *matte}, job: {guiding: false}}
+  - {name: matte, gltf: {/materials/0/extensions: *matte}, job: {guiding: false, clipping: false}}
   - {name: plastic}
   - {name: emitters-only, job: {max_bounces: 0}}
   - {name: box-filter, job: {filter: box, max_bounces: 1, seed: 7}}
@@ -173,6 +173,60 @@ scenes:
         - {type: point, position: [-1.2, 0.2, 0.8], radius: 0.3, intensity: 0.2}
         - {type: spot, position: [1, 2, 2], intensity: 9, radius: 0.2}
         - {type: area, position: [-2, 1, 0], size: [1, 0.5], intensity: 4}
+
+  - name: shown-lights
+    gltf: {/materials/0/pbrMetallicRoughness: {roughnessFactor: 0.1}}
+    job:
+      lights:
+        - {name: Sun, type: sun, direction: [0.3, -0.2, 2], angular_diameter: 12, shown: true, intensity: 0.2}
+        - {type: point, position: [-1.3, 0.4, 0.8], radius: 0.2, intensity: 0.2, shown: true}
+        - {type: spot, position: [1, 2, 2], intensity: 9, radius: 0.4, shown: true, hidden_from: shadow}
+      light_groups: {name: sun, lights: Sun}
+
+  # Light through things
+  - name: sun-through-panes
+    gltf:
+      /materials/3:
+        pbrMetallicRoughness: {baseColorFactor: [0.7, 0.9, 1, 1], metallicFactor: 0, roughnessFactor: 0}
+        extensions: {KHR_materials_transmission: {transmissionFactor: 1}}
+      /meshes/1/primitives/0/material: 3
+      /nodes/1/scale: [1.6, 1.2, 1.2]
+    job: {lights: {type: sun, direction: [1, -2, -1]}, max_bounces: 2, passes: [direct, denoising_albedo]}
+  - name: nested-solids
+    gltf:
+      /materials/0/pbrMetallicRoughness: {metallicFactor: 0, roughnessFactor: 0}
+      /materials/0/extensions: *glass
+      /materials/3:
+        name: Water
+        pbrMetallicRoughness: {metallicFactor: 0, roughnessFactor: 0}
+        extensions:
+          KHR_materials_transmission: {transmissionFactor: 1}
+          KHR_materials_ior: {ior: 1.33}
+          KHR_materials_volume: {thicknessFactor: 1, attenuationColor: [0.3, 0.8, 0.9], attenuationDistance: 2}
+      /meshes/4/primitives/0: {material: 3, attributes: {POSITION: =cube.position}}
+      /nodes/1: {mesh: 1, translation: [1, 0.5, 0], scale: [0.5, 0.5, 0.5]}
+      /nodes/6: {mesh: 4, translation: [-0.5, 0.25, 0], scale: [1, 0.5, 1]}
+    job: {lights: {type: point, position: [0.3, 0.3, 0.5]}, materials: {name: Subject, priority: 1}, max_bounces: 12}
+  - name: hidden-things
+    job:
+      objects:
+        - {name: Ball, hidden_from: shadow}
+        - {name: Block, hidden_from: [camera, diffuse]}
+        - {name: Lamp, hidden_from: [camera, glossy]}
+      environment: {color: [0.3, 0.3, 0.4], hidden_from: camera}
+      clamp: 2
+  - name: bounce-limits
+    gltf:
+      /materials/0/alphaMode: BLEND
+      /materials/0/pbrMetallicRoughness/baseColorTexture: {index: 0}
+      /materials/0/extensions/KHR_materials_diffuse_transmission: {diffuseTransmissionFactor: 0.4}
+    job:
+      bounces: {diffuse: 2, glossy: 1, transmission: 1, transparent: 2}
+      transparent: true
+      passes: [depth, cryptomatte_object]
+  - name: glowing-coat
+    gltf: {/materials/2/extensions/KHR_materials_clearcoat: {clearcoatFactor: 1}}
+    job: {clipping: {near: 3.1, far: 4.6}}
 
   # Geometry and time
   - name: instances

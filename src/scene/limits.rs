@@ -7,7 +7,7 @@ pub const MAX_TRIANGLES: usize = 250_000_000;
 /// Vertices times morph targets, in a file. A sparse target takes no room there, but all of it does in memory.
 pub const MAX_MORPHED_VERTICES: usize = 500_000_000;
 pub const MAX_INSTANCES: usize = 10_000_000;
-/// A path on the GPU has 19 bits for the material that it is inside.
+/// A packed triangle has 19 bits for its material.
 pub const MAX_MATERIALS: usize = 500_000;
 /// Cutting a concave polygon into triangles takes time that grows with the square of this.
 pub const MAX_POLYGON_CORNERS: usize = 20_000;

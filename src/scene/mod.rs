@@ -24,9 +24,9 @@ pub use files::animated_span;
 pub use import::{is_open_ended, material_libraries};
 pub use load::load;
 pub use model::{
-    AlphaMode, Bitmap, Camera, ContentId, Environment, EnvironmentMap, Image, Instance, Lens, Light, Lookup, Material,
-    Mesh, Names, PersistentId, Projection, Scene, Shared, SharedMesh, Texels, Texture, Tiled, UvTransform, Variability,
-    Wrap,
+    AlphaMode, Bitmap, Bounds, Camera, Clipping, ContentId, Environment, EnvironmentMap, Image, Instance, Lens, Light,
+    LightVisibility, Lookup, Material, Mesh, Names, PersistentId, Projection, RayKinds, Scene, Shared, SharedMesh,
+    Texels, Texture, Tiled, UvTransform, Variability, Wrap,
 };
 pub use source::FrameMetadata;
 pub use staging::{MotionTrack, MotionTracks, StagedScene, Tags};

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::{LightVisibility, RayKinds};
 use crate::film::Resolution;
 
 /// All that [`load`](super::load) needs.
@@ -37,6 +38,38 @@ pub struct Shot {
     pub turntable: Option<u32>,
     /// Whether a texture or an MTL file that is missing is left out, rather than refused.
     pub skips_missing_textures: bool,
+    /// In both, later ones win.
+    pub objects: Vec<ObjectOverride>,
+    pub file_lights: Vec<LightOverride>,
+    pub environment_hidden_from: RayKinds,
+    /// In place of those of the camera's planes that are given.
+    pub clipping: [Option<f32>; 2],
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObjectOverride {
+    /// `*` stands for any run of characters.
+    pub name: String,
+    pub hidden_from: RayKinds,
+}
+
+/// A change to the suns, points and spots that a source has.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LightOverride {
+    /// `*` stands for any run of characters.
+    pub name: String,
+    pub is_enabled: Option<bool>,
+    /// Each replaces its own part of the light's power: that of its brightest channel, or the proportions.
+    pub intensity: Option<f32>,
+    pub color: Option<[f32; 3]>,
+    /// Multiplies the power.
+    pub scale: Option<f32>,
+    /// For points and spots.
+    pub radius: Option<f32>,
+    /// For suns, in radians.
+    pub angular_radius: Option<f32>,
+    pub is_shown: Option<bool>,
+    pub hidden_from: Option<RayKinds>,
 }
 
 /// A file is stood upright, scaled, rotated and moved, in that order.
@@ -85,6 +118,7 @@ pub struct MaterialOverride {
     pub ior: Option<f32>,
     pub transmission: Option<f32>,
     pub clearcoat: Option<f32>,
+    pub priority: Option<u8>,
 }
 
 /// What the numbers on a scene's punctual lights mean.
@@ -109,6 +143,8 @@ pub struct ShotLight {
     pub direction: [f32; 3],
     /// Of a point or a spot, or in radians of a sun. At 0 its shadows are sharp.
     pub radius: f32,
+    /// An area light is an object, so it is always shown.
+    pub visibility: LightVisibility,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -201,6 +237,10 @@ impl Shot {
             materials: Vec::new(),
             turntable: None,
             skips_missing_textures: false,
+            objects: Vec::new(),
+            file_lights: Vec::new(),
+            environment_hidden_from: RayKinds::NONE,
+            clipping: [None; 2],
         }
     }
 }

@@ -147,15 +147,16 @@ TEST(a_volume_absorbs_by_beer_and_lambert) {
 TEST(only_a_double_sided_surface_emits_from_its_back) {
     Swatch lamp = Swatch().with(MATERIAL_EMITS_FRONT).mapped(MAP_EMISSION, {0xffff00ff});
     lamp.material.emission.colour = {3, 4, 5};
-    CHECK_NEAR(emission(lamp.scene(), 0, lamp.point.attributes, true), (Vec3{3, 0, 5}), 0);
-    CHECK_NEAR(emission(lamp.scene(), 0, lamp.point.attributes, false), splat(0), 0);
-    CHECK_NEAR(emission(lamp.with(MATERIAL_EMITS_BACK).scene(), 0, lamp.point.attributes, false), (Vec3{3, 0, 5}), 0);
+    CHECK_NEAR(emission(lamp.scene(), 0, lamp.point.attributes, true, 1), (Vec3{3, 0, 5}), 0);
+    CHECK_NEAR(emission(lamp.scene(), 0, lamp.point.attributes, false, 1), splat(0), 0);
+    CHECK_NEAR(emission(lamp.with(MATERIAL_EMITS_BACK).scene(), 0, lamp.point.attributes, false, 1), (Vec3{3, 0, 5}),
+               0);
 }
 
 TEST(an_unlit_surface_shows_its_colour_and_scatters_nothing) {
     Swatch sign = Swatch(ORANGE).with(FEATURE_UNLIT | MATERIAL_EMITS_FRONT);
     sign.point.attributes.colour = {0.5f, 0.5f, 0.5f, 1};
     CHECK(is_unlit(sign.scene(), 0) && !sign.seen_from(at_cosine(1)).has_non_specular);
-    CHECK_NEAR(emission(sign.scene(), 0, sign.point.attributes, true), ORANGE * 0.5f, 0);
+    CHECK_NEAR(emission(sign.scene(), 0, sign.point.attributes, true, 1), ORANGE * 0.5f, 0);
     CHECK_NEAR(sign.albedo(at_cosine(1)), splat(0), 0);
 }

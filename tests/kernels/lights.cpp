@@ -33,7 +33,7 @@ TEST(sky_samples_follow_their_density) {
     add_table(tables, rows);
     Scene scene{};
     scene.frame.features = FEATURE_SKY_MAP;
-    scene.frame.sky = {splat(1), 0.3f, 8, 4};
+    scene.frame.sky = {splat(1), 0.3f, 8, 4, 0};
     scene.buffers[SLOT_SKY] = address(texels);
     scene.buffers[SLOT_SKY_CDF] = address(tables);
     const auto draw = [&](Random& random) {

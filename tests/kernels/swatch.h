@@ -12,7 +12,7 @@ struct BsdfSample {
     float eta;
 };
 
-// What `scatter` in integrator.h makes of a direction, with no guide and no roulette.
+// What `scatter` in integrator/scatter.h makes of a direction, with no guide and no roulette.
 INLINE BsdfSample sample(const Scene& scene, const Bsdf& bsdf, float u_lobe, Vec2 u) {
     const DirectionSample direction = sample_direction(scene, bsdf, u_lobe, u);
     if (!direction.valid) return {direction.wi, {}, 0.0f, 1.0f};

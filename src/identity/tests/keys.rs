@@ -22,6 +22,7 @@ const FILE: &str = "scene: {file: stage.gltf}";
 const SPOT: &str = "lights: {type: spot, position: [1, 2, 3]}";
 const PAINT: &str = "materials: {name: Paint, alpha: 0.5}";
 const CAMERA: &str = "camera: {position: [0, 0, 5]}";
+const BULB: &str = "file_lights: {name: Bulb, scale: 2}";
 const GROUP: &str = "light_groups: {name: a, lights: Bulb}";
 
 /// A key, its new value, the other keys of the manifest, and the effect on a frame that the job had before.
@@ -56,6 +57,33 @@ const CHANGES: &[(&str, &str, &str, Invalidates)] = &[
     ("lights.name", "Key", "lights: {type: area, position: [1, 2, 3]}, passes: cryptomatte_object", Sums),
     ("lights.angular_diameter", "2", "lights: {type: sun}", Sums),
     ("lights.size", "2", "lights: {type: area, position: [1, 2, 3]}", Sums),
+    ("lights.shown", "true", "lights: {type: sun, angular_diameter: 1}", Sums),
+    ("lights.hidden_from", "glossy", SPOT, Sums),
+    ("file_lights", "{name: Bulb, scale: 2}", "", Sums),
+    ("file_lights.name", "B*b", BULB, Nothing),
+    ("file_lights.enabled", "false", BULB, Sums),
+    ("file_lights.color", "[1, 0, 0]", BULB, Sums),
+    ("file_lights.intensity", "2", BULB, Sums),
+    ("file_lights.scale", "3", BULB, Sums),
+    ("file_lights.radius", "2", BULB, Sums),
+    ("file_lights.angular_diameter", "2", BULB, Sums),
+    ("file_lights.shown", "true", BULB, Sums),
+    ("file_lights.hidden_from", "shadow", BULB, Sums),
+    ("objects", "{name: Body, hidden_from: camera}", "", Sums),
+    ("objects.name", "Sign", "objects: {name: Body, hidden_from: camera}", Sums),
+    ("objects.hidden_from", "shadow", "objects: {name: Body, hidden_from: camera}", Sums),
+    ("materials.priority", "1", PAINT, Sums),
+    ("environment.hidden_from", "camera", "environment: sky.hdr", Sums),
+    ("clipping", "false", "", Sums),
+    ("clipping.near", "1", "", Sums),
+    ("clipping.far", "1", "", Sums),
+    ("bounces", "{diffuse: 2}", "", Sums),
+    ("bounces.diffuse", "1", "bounces: {diffuse: 2}", Sums),
+    ("bounces.glossy", "2", "bounces: {diffuse: 2}", Sums),
+    ("bounces.transmission", "2", "bounces: {diffuse: 2}", Sums),
+    ("bounces.transparent", "2", "bounces: {diffuse: 2}", Sums),
+    ("alpha_threshold", "0.1", "passes: depth", Sums),
+    ("alpha_threshold", "0.1", "", Nothing),
     ("ground", "true", "", Sums),
     ("ground.height", "0", "ground: true", Sums),
     ("ground.size", "0.5", "ground: true", Sums),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::Vec3;
 
-use super::{compositing, crop, files, optics, shot, table};
+use super::{compositing, crop, files, optics, rays, shot, table};
 use crate::film::Resolution;
 use crate::job::model::{Filter, Job, Output, clash};
 use crate::job::paths::{self, Folders};
@@ -27,6 +27,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         resolution: root.get("resolution").map(resolution).transpose()?.unwrap_or(default.resolution),
         samples: root.integer("samples").unwrap_or(default.samples),
         max_bounces: root.integer("max_bounces").unwrap_or(default.max_bounces),
+        bounces: rays::bounces(root),
         guiding: root.flag("guiding").unwrap_or(default.guiding),
         noise_threshold: root.number("noise_threshold").filter(|&threshold| threshold > 0.0),
         denoise: root.flag("denoise").unwrap_or(default.denoise),

@@ -32,6 +32,13 @@ pub const CRYPTOMATTE_LEVELS: Key = key(
 pub const TRANSPARENT: Key =
     key("transparent", Shape::Bool, "true", "Hide the environment from the camera, and write alpha. Default: false.");
 pub const HOLDOUTS: Key = key("holdouts", NAMES, "[ground]", "Objects that the camera sees as transparent holes.");
+pub const ALPHA_THRESHOLD: Key = key(
+    "alpha_threshold",
+    Shape::Number(0.0, 1.0),
+    "0.1",
+    "Depth, position and motion are those of the first surface with at least this alpha. Default: 0.5.",
+);
+
 pub const CLAMP: Key = key(
     "clamp",
     Shape::Either(&[Shape::Choice(&["none"]), Shape::Number(1e-6, 1e12)]),
@@ -58,6 +65,7 @@ pub(super) fn read(root: &Node, job: &Job) -> Result<Compositing, Problem> {
         cryptomatte_levels: root.integer(CRYPTOMATTE_LEVELS.name).unwrap_or(default.cryptomatte_levels),
         transparent: root.flag(TRANSPARENT.name).unwrap_or(default.transparent),
         holdouts: names(root, HOLDOUTS.name),
+        alpha_threshold: root.number(ALPHA_THRESHOLD.name).unwrap_or(default.alpha_threshold),
         clamp: root.number(CLAMP.name),
     };
     let problem = |key: &str, message: String| Err(root.get(key).unwrap_or(root).problem(message));

@@ -7,6 +7,7 @@ mod crop;
 mod files;
 mod lights;
 mod optics;
+mod rays;
 mod shape;
 mod shot;
 mod table;

@@ -1,7 +1,7 @@
 //! The keys that make the camera a real one: a lens of some width, and a shutter that stays open for some time.
 
 use super::shape::{Key, Shape, key};
-use crate::job::syntax::Node;
+use crate::job::syntax::{Node, Problem};
 use crate::scene::settings::{DepthOfField, Focus, MotionBlur};
 
 const POSITIONS: [&str; 3] = ["center", "start", "end"];
@@ -18,6 +18,18 @@ pub const MOTION_BLUR: Key = key(
     "{shutter: 0.25}",
     "Blurs the camera, objects and lights over the time that the shutter is open. Default: false.",
 );
+
+pub const CLIPPING: Key = key(
+    "clipping",
+    Shape::Either(&[Shape::Bool, Shape::Map(PLANES)]),
+    "{near: 0.5}",
+    "The camera sees only what is between two planes. Default: true, for those of the scene's camera, if it has any.",
+);
+
+const PLANES: &[Key] = &[
+    key("near", Shape::Number(0.0, 1e9), "0.5", "In metres along the camera's axis. Default: the camera's own, or 0."),
+    key("far", Shape::Number(1e-6, 1e12), "50", "Likewise. Default: the camera's own, or no limit."),
+];
 
 const LENS: &[Key] = &[
     key("f_stop", Shape::Number(1e-4, 1e4), "1.4", "The lower, the more blur. Default: 2.8."),
@@ -36,6 +48,18 @@ const SHUTTER: &[Key] = &[
     key("position", Shape::Choice(&POSITIONS), "start", "Where the frame's time lies in that. Default: center."),
     key("steps", Shape::Integer(1, 64), "16", "The straight pieces that a curved path is made of. Default: 8."),
 ];
+
+pub fn clipping(root: &Node) -> Result<[Option<f32>; 2], Problem> {
+    let Some(node) = root.switched_on(CLIPPING.name) else {
+        return Ok(if root.flag(CLIPPING.name) == Some(false) { [Some(0.0), Some(f32::INFINITY)] } else { [None; 2] });
+    };
+    match ["near", "far"].map(|plane| node.number(plane)) {
+        [Some(near), Some(far)] if near >= far => {
+            Err(node.problem(format!("the camera would see nothing from {near} to {far}; put `far` beyond `near`")))
+        }
+        planes => Ok(planes),
+    }
+}
 
 pub fn depth_of_field(root: &Node) -> Option<DepthOfField> {
     let node = root.switched_on(DEPTH_OF_FIELD.name)?;

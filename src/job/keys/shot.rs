@@ -1,7 +1,7 @@
 //! The keys that make a shot of bare models: which files, placed how, and the lights, ground and looks to add.
 
-use super::lights;
 use super::shape::{COLOR, FRACTION, Key, LENGTH, PLACE, Shape, key};
+use super::{lights, optics, rays};
 use crate::job::paths::Folders;
 use crate::job::syntax::{Node, Problem};
 use crate::scene::settings::{Ground, MaterialOverride, SceneFile, Selection, Shot};
@@ -93,6 +93,7 @@ const MATERIAL: &[Key] = &[
     key("ior", Shape::Number(1.0, 1000.0), "1.33", "The index of refraction."),
     key("transmission", FRACTION, "1", "At 1, it is solid glass."),
     key("clearcoat", FRACTION, "1", "The weight of a polished coat."),
+    key("priority", Shape::Integer(0, 100), "1", "Where solids overlap, the one with the highest fills the space."),
 ];
 
 pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
@@ -111,6 +112,10 @@ pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
         materials: list("materials").map(material).collect::<Result<_, _>>()?,
         turntable: root.switched_on(TURNTABLE.name).map(|node| node.integer("frames").unwrap_or(96)),
         skips_missing_textures: root.text(MISSING_TEXTURES.name) == Some("skip"),
+        objects: list(rays::OBJECTS.name).map(rays::object).collect::<Result<_, _>>()?,
+        file_lights: list(lights::FILE_LIGHTS.name).map(lights::read_override).collect::<Result<_, _>>()?,
+        environment_hidden_from: root.get("environment").and_then(rays::hidden_from).unwrap_or_default(),
+        clipping: optics::clipping(root)?,
     })
 }
 
@@ -160,5 +165,6 @@ fn material(node: &Node) -> Result<MaterialOverride, Problem> {
         ior: node.number("ior"),
         transmission: node.number("transmission"),
         clearcoat: node.number("clearcoat"),
+        priority: node.integer("priority"),
     })
 }

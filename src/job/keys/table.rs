@@ -5,7 +5,7 @@
 
 use super::files::PRECISIONS;
 use super::shape::{COLOR, INTENSITY, Key, MAX_SIDE, Shape, key};
-use super::{compositing, lights, optics, shot};
+use super::{compositing, lights, optics, rays, shot};
 use crate::job::model::{ColorSpace, ExrCompression, Filter, View};
 
 pub const MAX_PIXELS: u64 = 1 << 28;
@@ -27,8 +27,10 @@ pub const MANIFEST: &[Key] = &[
     shot::IGNORE_EXTENSIONS,
     shot::MISSING_TEXTURES,
     lights::LIGHTS,
+    lights::FILE_LIGHTS,
     shot::GROUND,
     shot::MATERIALS,
+    rays::OBJECTS,
     shot::TURNTABLE,
     key(
         "camera",
@@ -36,6 +38,7 @@ pub const MANIFEST: &[Key] = &[
         "Main",
         "A camera's name, or a camera of your own. Default: the scene's first, else one that frames the scene.",
     ),
+    optics::CLIPPING,
     optics::DEPTH_OF_FIELD,
     optics::MOTION_BLUR,
     key(
@@ -79,6 +82,7 @@ pub const MANIFEST: &[Key] = &[
         "16",
         "Scattering events on a path: 0 shows emitters only, and 1 is direct light. Default: 8.",
     ),
+    rays::BOUNCES,
     key(
         "guiding",
         Shape::Bool,
@@ -121,6 +125,7 @@ pub const MANIFEST: &[Key] = &[
     compositing::CRYPTOMATTE_LEVELS,
     compositing::TRANSPARENT,
     compositing::HOLDOUTS,
+    compositing::ALPHA_THRESHOLD,
     compositing::CLAMP,
     key("checkpoint", Shape::Map(CHECKPOINT), "{every: 2m}", "How work in progress is saved."),
 ];
@@ -138,6 +143,7 @@ const ENVIRONMENT: &[Key] = &[
     key(NEUTRAL, Shape::Bool, "true", "A grey studio, in place of a file or a colour. Default: false."),
     key("intensity", INTENSITY, "2", "Multiplies its light. Default: 1."),
     key("rotation", DEGREES, "90", "Turns the map about +Y, in degrees, by the right-hand rule. Default: 0."),
+    rays::ENVIRONMENT_HIDDEN_FROM,
 ];
 
 const CROP: &[Key] = &[

@@ -4,6 +4,12 @@ use super::{Job, Pass};
 use crate::film::{BLOCK_WORDS, Channel, Channels};
 
 impl Job {
+    /// Whether it has depth, position or motion, which come from one ray through each pixel's centre.
+    pub fn has_centre_passes(&self) -> bool {
+        let channels = self.channels();
+        channels.has(Channel::Centre) || channels.has(Channel::Motion)
+    }
+
     /// The times of the frames before and after `frame`, if the job has motion vectors.
     pub fn motion_vector_times(&self, frame: u32) -> Option<[f64; 2]> {
         self.channels().has(Channel::Motion).then(|| [-1.0, 1.0].map(|step| (f64::from(frame) + step) / self.fps))

@@ -19,6 +19,8 @@ pub struct Compositing {
     pub transparent: bool,
     /// Names of objects. Here and in a group, `*` stands for any run of characters.
     pub holdouts: Vec<String>,
+    /// The least alpha of a surface that depth, position and motion show.
+    pub alpha_threshold: f32,
     /// The most radiance that one bounce of indirect light may add to a sample.
     pub clamp: Option<f32>,
 }
@@ -41,6 +43,7 @@ impl Default for Compositing {
             cryptomatte_levels: 6,
             transparent: false,
             holdouts: Vec::new(),
+            alpha_threshold: 0.5,
             clamp: None,
         }
     }

@@ -35,6 +35,7 @@ pub struct Job {
     pub denoise: bool,
     /// Scattering events: 0 shows emitters only, and 1 is direct light.
     pub max_bounces: u32,
+    pub bounces: BounceLimits,
     /// Whether each frame first learns where its light comes from.
     pub guiding: bool,
     pub seed: u64,
@@ -49,6 +50,19 @@ pub struct Job {
     pub files: FileSettings,
     pub compositing: Compositing,
     pub checkpoint: CheckpointSettings,
+}
+
+/// The most bounces of each kind on a path, where there is a limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BounceLimits {
+    pub diffuse: Option<u16>,
+    pub glossy: Option<u16>,
+    pub transmission: Option<u16>,
+    pub transparent: Option<u16>,
+}
+
+impl BounceLimits {
+    pub const MOST: u16 = 1024;
 }
 
 choice! {
@@ -98,6 +112,7 @@ impl Job {
             noise_threshold: None,
             denoise: false,
             max_bounces: 8,
+            bounces: BounceLimits::default(),
             guiding: true,
             seed: 0,
             filter: Filter::BlackmanHarris,

@@ -9,10 +9,10 @@ use indicatif::HumanBytes;
 use crate::checkpoint::Key;
 use crate::film::{Block, ImageVersion, Shard};
 use crate::identity::{self, Fingerprinter};
-use crate::job::{self, Job, Overrides};
+use crate::job::{self, BounceLimits, Job, Overrides};
 use crate::node::events::review::Review;
 use crate::node::{EventKind, Failure, Status};
-use crate::pack::{Pack, PackError, Packer};
+use crate::pack::{Pack, PackError, Packer, share_lost_in_glass};
 use crate::scene::{self, FrameMetadata, Notice, StagedScene};
 
 pub struct Source {
@@ -22,13 +22,21 @@ pub struct Source {
     image_version: ImageVersion,
     /// Made for the first frame that needs rendering, so a finished job builds no BVH.
     packer: Option<Packer>,
+    has_checked_glass: bool,
 }
 
 impl Source {
     pub fn load(job: Arc<Job>) -> Result<Self, Failure> {
         let scene = Arc::new(job.load_scene().map_err(bad_scene)?);
         let fingerprinter = Arc::new(Fingerprinter::new(Arc::clone(&job), Arc::clone(&scene)));
-        Ok(Self { image_version: identity::image_version(&job, &scene), fingerprinter, job, scene, packer: None })
+        Ok(Self {
+            image_version: identity::image_version(&job, &scene),
+            fingerprinter,
+            job,
+            scene,
+            packer: None,
+            has_checked_glass: false,
+        })
     }
 
     pub fn notices(&self) -> Vec<EventKind> {
@@ -55,6 +63,22 @@ impl Source {
     pub fn key(&self, frame: u32, shard: Option<Shard>) -> Result<Key, Failure> {
         let fingerprint = self.fingerprinter.of_frame(frame).map_err(bad_scene)?;
         Ok(Key { frame, fingerprint, image_version: self.image_version, shard })
+    }
+
+    /// A warning, for the first pack alone, if limits on bounces leave its glass dark.
+    pub fn check_glass(&mut self, frame: u32, pack: &Pack) -> Option<String> {
+        const NOTICEABLE: f32 = 0.02;
+        let is_first = !std::mem::replace(&mut self.has_checked_glass, true);
+        // With direct light alone, black glass is what was asked for.
+        let lost = if is_first && self.job.max_bounces > 1 { share_lost_in_glass(pack) } else { 0.0 };
+        let (percent, most) = (100.0 * lost, self.job.max_bounces);
+        let others = if self.job.bounces == BounceLimits::default() { "" } else { " or `bounces`" };
+        (lost >= NOTICEABLE).then(|| {
+            format!(
+                "frame {frame}: {percent:.0}% of the paths run out of bounces in glass, which is then too dark; \
+                 each face of a solid takes one, so raise `max_bounces` (it is {most}){others}"
+            )
+        })
     }
 
     pub fn pack(&mut self, frame: u32) -> Result<Pack, Failure> {

@@ -152,6 +152,9 @@ impl Feeder {
             return Ok(Visit::Skipped(plan::SHARD_IS_SAVED.into()));
         }
         let pack = (backlog.pending() > 0).then(|| self.source.pack(frame)).transpose()?;
+        if let Some(message) = pack.as_ref().and_then(|pack| self.source.check_glass(frame, pack)) {
+            self.context.tell(RunMessage::Event(EventKind::Warning { message }));
+        }
         let (checkpoint, film) = (Some(checkpoint), Arc::new(SharedFilm::new(film, convergence)));
         Ok(Visit::Prepared(Box::new(PreparedFrame {
             key,

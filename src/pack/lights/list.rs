@@ -9,11 +9,11 @@ use rayon::prelude::*;
 
 use super::tree::{self, Emitter};
 use crate::kernel::layout::{self, Features, Light, Lighting, NONE};
-use crate::pack::Buffer;
 use crate::pack::geometry::bvh::Bounds;
 use crate::pack::geometry::meshes::{Piece, mirrors};
 use crate::pack::memo::Memo;
-use crate::scene::{self, MotionTrack, MotionTracks};
+use crate::pack::{Buffer, rays};
+use crate::scene::{self, LightVisibility, MotionTrack, MotionTracks};
 
 /// What a run of lights was made from, as an index into a scene's lights or instances.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,15 +62,26 @@ pub struct MeshLight<'a> {
 }
 
 impl LightList {
-    pub fn new(punctual: &[scene::Light], tracks: &MotionTracks) -> Self {
+    pub fn new(punctual: &[scene::Light], visibility: &[LightVisibility], tracks: &MotionTracks) -> Self {
         let mut list = Self::default();
+        let flags = |index: usize, size: f32| {
+            let LightVisibility { is_shown, hidden_from } = visibility[index];
+            rays::kinds(hidden_from) | if is_shown && size > 0.0 { layout::LIGHT_SHOWN } else { 0 }
+        };
         for (index, light) in punctual.iter().enumerate() {
             if let scene::Light::Sun { direction, angular_radius, irradiance } = *light
                 && irradiance.max_element() > 0.0
             {
                 let (b, colour) = (direction.to_array(), irradiance.to_array());
                 let c = [0.0, 0.0, 2.0 * libm::sinf(angular_radius / 2.0).powi(2)];
-                list.lights.push(Light { kind: layout::LIGHT_SUN, b, c, colour, ..Light::zeroed() });
+                list.lights.push(Light {
+                    kind: layout::LIGHT_SUN,
+                    b,
+                    c,
+                    colour,
+                    material: flags(index, c[2]),
+                    ..Light::zeroed()
+                });
                 if let Some(track) = tracks.of_light(index) {
                     list.set_moving(list.lights.len() - 1, track, &[]);
                 }
@@ -83,11 +94,18 @@ impl LightList {
             match *light {
                 scene::Light::Sun { .. } => {}
                 scene::Light::Point { position, radius, intensity } => {
-                    list.add_point(position, radius, intensity, Vec3::ZERO, [0.0, 1.0])
+                    list.add_point(position, radius, intensity, Vec3::ZERO, [0.0, 1.0], flags(index, radius))
                 }
                 scene::Light::Spot { position, radius, direction, intensity, cos_inner, cos_outer } => {
                     let slope = 1.0 / (cos_inner - cos_outer);
-                    list.add_point(position, radius, intensity, direction, [slope, -cos_outer * slope]);
+                    list.add_point(
+                        position,
+                        radius,
+                        intensity,
+                        direction,
+                        [slope, -cos_outer * slope],
+                        flags(index, radius),
+                    );
                 }
             }
             if let Some(track) = tracks.of_light(index).filter(|_| place < list.lights.len()) {
@@ -100,6 +118,9 @@ impl LightList {
         if list.lights.iter().any(|light| light.c[2] > 0.0) {
             list.features |= layout::FEATURE_SIZED_LIGHTS;
         }
+        if list.lights.iter().any(|light| light.material & layout::LIGHT_SHOWN != 0) {
+            list.features |= layout::FEATURE_SHOWN_LIGHTS;
+        }
         list
     }
 
@@ -107,20 +128,35 @@ impl LightList {
         self.lights.len() as u32
     }
 
-    fn add_point(&mut self, position: Vec3, radius: f32, intensity: Vec3, direction: Vec3, [slope, offset]: [f32; 2]) {
+    fn add_point(
+        &mut self,
+        position: Vec3,
+        radius: f32,
+        intensity: Vec3,
+        direction: Vec3,
+        [slope, offset]: [f32; 2],
+        flags: u32,
+    ) {
         if intensity.max_element() <= 0.0 {
             return;
         }
         let facing = if offset > 0.0 { Vec3::ZERO } else { direction };
         let power = intensity.element_sum() / 3.0;
         let bounds = Bounds::around([position - radius, position + radius]);
-        self.emitters.push(Emitter { light: self.len(), bounds, facing, power });
+        self.emitters.push(Emitter {
+            light: self.len(),
+            bounds,
+            facing,
+            power,
+            is_shown: flags & layout::LIGHT_SHOWN != 0,
+        });
         let [a, b, colour] = [position, direction, intensity].map(Vec3::into);
         self.lights.push(Light {
             kind: layout::LIGHT_POINT,
             a,
             b,
             c: [slope, offset, radius],
+            material: flags,
             colour,
             ..Light::zeroed()
         });
@@ -135,7 +171,13 @@ impl LightList {
             let twice_area = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
             let facing = if emitter.double_sided { Vec3::ZERO } else { twice_area.normalize_or_zero() };
             let power = emitter.radiance * twice_area.length() / 2.0;
-            self.emitters.push(Emitter { light: self.len(), bounds: Bounds::around(corners), facing, power });
+            self.emitters.push(Emitter {
+                light: self.len(),
+                bounds: Bounds::around(corners),
+                facing,
+                power,
+                is_shown: false,
+            });
             let [a, b, c] = corners.map(Vec3::into);
             self.lights.push(Light { kind, a, b, c, material, shading, ..Light::zeroed() });
         }
@@ -164,6 +206,9 @@ impl LightList {
             let places = track.keys.iter().flat_map(|key| points.iter().map(|&point| key.transform_point3(point)));
             let emitter = &mut self.emitters[light - self.suns as usize];
             emitter.bounds = Bounds::around(places);
+            if emitter.is_shown {
+                emitter.bounds = emitter.bounds.grown(Vec3::splat(self.lights[light].c[2]));
+            }
             if track.keys.iter().any(|key| key.matrix3 != track.keys[0].matrix3) {
                 emitter.facing = Vec3::ZERO;
             }

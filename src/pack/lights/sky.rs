@@ -2,13 +2,14 @@
 
 use std::f64::consts::PI;
 use std::io;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
 use crate::kernel::layout::{CdfEntry, Sky, SkyTexel};
-use crate::pack::Buffer;
 use crate::pack::memo::Memo;
-use crate::scene::{ContentId, Environment, EnvironmentMap};
+use crate::pack::{Buffer, rays};
+use crate::scene::{ContentId, Environment, EnvironmentMap, Shared};
 
 pub struct PackedSky {
     pub sky: Sky,
@@ -19,10 +20,15 @@ pub struct PackedSky {
 /// A map's texels and tables, which serve at any strength and rotation.
 pub type SkyMemo = Memo<ContentId, [Buffer; 2]>;
 
-pub fn pack(environment: &Environment, memo: &mut SkyMemo) -> io::Result<PackedSky> {
+/// One colour all round is left to scattered rays, which sample it best, unless it `must_be_sampled` as a light.
+pub fn pack(environment: &Environment, must_be_sampled: bool, memo: &mut SkyMemo) -> io::Result<PackedSky> {
+    static WHITE: LazyLock<Shared<EnvironmentMap>> =
+        LazyLock::new(|| Shared::new(EnvironmentMap { width: 1, height: 32, texels: vec![glam::Vec3::ONE; 32] }));
     let turn = (environment.rotation / std::f32::consts::TAU).rem_euclid(1.0);
-    let sky = Sky { scale: environment.color.to_array(), turn, width: 0, height: 0 };
-    let Some(map) = environment.map.as_ref().filter(|_| environment.color.max_element() > 0.0) else {
+    let hidden_from = rays::kinds(environment.hidden_from);
+    let sky = Sky { scale: environment.color.to_array(), turn, width: 0, height: 0, hidden_from };
+    let map = environment.map.as_ref().or(must_be_sampled.then(|| &*WHITE));
+    let Some(map) = map.filter(|_| environment.color.max_element() > 0.0) else {
         return Ok(PackedSky { sky, texels: Buffer::empty(), tables: Buffer::empty() });
     };
     let [texels, tables] = memo.get(map.id(), || pack_map(map))?;

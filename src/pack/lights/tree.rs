@@ -16,6 +16,8 @@ pub struct Emitter {
     pub facing: Vec3,
     /// Its intensity in its brightest direction.
     pub power: f32,
+    /// Whether it has `LIGHT_SHOWN`.
+    pub is_shown: bool,
 }
 
 pub struct LightTree {
@@ -119,6 +121,6 @@ fn cluster_of(emitters: &[Emitter]) -> LightCluster {
         power: all.power,
         next: NONE,
         spread_sine: (1.0 - spread * spread).sqrt(),
-        unused: 0,
+        has_shown: emitters.iter().any(|emitter| emitter.is_shown).into(),
     }
 }

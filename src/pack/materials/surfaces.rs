@@ -111,7 +111,7 @@ fn flags(material: &Material) -> Features {
     let emits = radiance(material) != Vec3::ZERO;
     let glass = material.transmission > 0.0;
     let translucent = material.diffuse_transmission > 0.0;
-    let solid = (glass || translucent) && material.thickness > 0.0;
+    let solid = material.is_solid();
     let specular = glass || material.metallic > 0.0 || specular_weight(material) > 0.0;
     let tinted = material.specular_color != Vec3::splat(material.specular_color.x);
     let other_maps = maps(material)[layout::MAP_METALLIC as usize..].iter().any(Option::is_some);
@@ -183,7 +183,8 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture, MapRange) -> u32
         coat_normal_scale: material.clearcoat_normal_scale,
         anisotropy: material.anisotropy,
         anisotropy_turn: [cosine, sine],
-        unused: [0; 3],
+        priority: material.priority.into(),
+        unused: Default::default(),
     }
 }
 

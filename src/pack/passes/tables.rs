@@ -41,13 +41,14 @@ pub fn settings(job: &Job) -> (Passes, layout::Features) {
         parts: 0,
         sky_group: settings.environment_group() as u16,
         has_transparent_sky: settings.transparent.into(),
+        alpha_threshold: if job.has_centre_passes() { settings.alpha_threshold } else { 0.0 },
         clamp: settings.clamp.unwrap_or(0.0),
     };
     assert!(passes.blocks <= layout::MAX_BLOCKS && passes.colour_blocks <= layout::MAX_COLOUR_BLOCKS);
     let features = [
         (passes.blocks > 1, layout::FEATURE_PASSES),
         (passes.direct + passes.first_light_group > 0, layout::FEATURE_LIGHT_PASSES),
-        (settings.has_alpha(), layout::FEATURE_TRANSPARENCY),
+        (settings.has_alpha(), layout::FEATURE_FILM_ALPHA),
         (settings.clamp.is_some(), layout::FEATURE_CLAMP),
     ];
     (passes, features.iter().filter(|(is_used, _)| *is_used).fold(0, |all, (_, feature)| all | feature))

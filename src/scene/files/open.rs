@@ -16,8 +16,8 @@ use crate::scene::limits::MAX_COORDINATE;
 use crate::scene::settings::{CameraSetting, Settings};
 use crate::scene::source::{Inputs, Summary};
 use crate::scene::{
-    Camera, Environment, Image, Instance, Material, Mesh, Names, Notice, PersistentId, Projection, Scene, Shared,
-    SharedMesh, Variability,
+    Camera, Environment, Image, Instance, LightVisibility, Material, Mesh, Names, Notice, PersistentId, Projection,
+    RayKinds, Scene, Shared, SharedMesh, Variability,
 };
 
 impl FileSource {
@@ -92,6 +92,7 @@ fn unplaced(assets: &[PlacedAsset], meshes: Vec<Mesh>, materials: Vec<Material>,
             transform: Affine3A::IDENTITY,
             object: names.objects.len() as u32 + part.object,
             variability: if is_animated { moving(part.skin) } else { Variability::Static },
+            hidden_from: RayKinds::NONE,
         }));
         names.objects.extend_from_slice(&graph.objects);
         names.lights.extend_from_slice(&graph.light_names);
@@ -109,6 +110,7 @@ fn unplaced(assets: &[PlacedAsset], meshes: Vec<Mesh>, materials: Vec<Material>,
         instances,
         lights: Vec::new(),
         light_ids: (0..names.lights.len() as u64).map(PersistentId).collect(),
+        light_visibility: vec![LightVisibility::default(); names.lights.len()],
         environment: Environment::uniform(Vec3::ZERO),
         camera: Camera::on(Affine3A::IDENTITY, Projection::perspective(1.0)),
         lens: None,

@@ -120,6 +120,7 @@ fn apply(change: &MaterialOverride, m: &mut Material) {
             (*factor, *texture) = (value, None);
         }
     }
+    m.priority = change.priority.unwrap_or(m.priority);
     if change.emission.is_some() {
         m.emissive_strength = 1.0;
     }

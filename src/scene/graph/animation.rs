@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec4};
 
 use super::PunctualLight;
-use crate::scene::{Material, Projection, Texture, UvTransform};
+use crate::scene::{Clipping, Material, Projection, Texture, UvTransform};
 
 #[derive(Clone, Debug)]
 pub struct Track {
@@ -29,6 +29,7 @@ pub enum Target {
         first: usize,
     },
     Projection(usize, Setter<Projection>),
+    Clipping(usize, Setter<Clipping>),
     Light(usize, Setter<PunctualLight>),
     Material(usize, Setter<Material>),
     Texture(usize, TextureSlot, Setter<UvTransform>),

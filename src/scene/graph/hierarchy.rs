@@ -6,7 +6,8 @@ use glam::{Affine3A, Quat, Vec3};
 
 use super::PunctualLight;
 use super::animation::{Target, Track};
-use crate::scene::{Camera, Light, Material, Projection};
+use crate::scene::limits::MAX_COORDINATE;
+use crate::scene::{Camera, Clipping, Light, Material, Projection};
 
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
@@ -34,6 +35,8 @@ pub struct Graph {
 pub struct State {
     pub nodes: Vec<Node>,
     pub projections: Vec<Projection>,
+    /// One for each projection.
+    pub clippings: Vec<Clipping>,
     pub lights: Vec<PunctualLight>,
 }
 
@@ -76,6 +79,8 @@ pub struct CameraNode {
 
 /// A graph at one time.
 pub struct Snapshot {
+    /// The length in the world of one of the file's units.
+    pub unit: f32,
     pub state: State,
     /// From each node to the world.
     pub world: Vec<Affine3A>,
@@ -111,6 +116,7 @@ impl State {
                 self.nodes[node].weights[first..][..track.curve.width()].copy_from_slice(&value());
             }
             Target::Projection(index, set) => set(&mut self.projections[index], &value()),
+            Target::Clipping(index, set) => set(&mut self.clippings[index], &value()),
             Target::Light(index, set) => set(&mut self.lights[index], &value()),
             Target::Material(material, set) => {
                 set(&mut materials[material], &value());
@@ -181,7 +187,7 @@ impl Graph {
             let node = &state.nodes[index];
             world[index] = node.parent.map_or(root, |parent| world[parent]) * node.local();
         }
-        Snapshot { state, world }
+        Snapshot { unit: libm::cbrt(f64::from(root.matrix3.determinant()).abs()) as f32, state, world }
     }
 
     /// For each part, whether animation can move it or change its shape.
@@ -192,7 +198,11 @@ impl Graph {
             match track.target {
                 Target::Translation(node) | Target::Rotation(node) | Target::Scale(node) => moves[node] = true,
                 Target::Weights { node, .. } => morphs[node] = true,
-                Target::Projection(..) | Target::Light(..) | Target::Material(..) | Target::Texture(..) => {}
+                Target::Projection(..)
+                | Target::Clipping(..)
+                | Target::Light(..)
+                | Target::Material(..)
+                | Target::Texture(..) => {}
             }
         }
         for &node in &self.order {
@@ -229,6 +239,10 @@ impl Graph {
 
     pub fn camera(&self, camera: usize, now: &Snapshot) -> Camera {
         let camera = &self.cameras[camera];
-        Camera::on(now.world[camera.node], now.state.projections[camera.projection])
+        let Clipping { near, far } = now.state.clippings[camera.projection];
+        // An animated plane can overshoot.
+        let near = (near * now.unit).clamp(0.0, MAX_COORDINATE);
+        let clipping = Clipping { near, far: (far * now.unit).max(near) };
+        Camera { clipping, ..Camera::on(now.world[camera.node], now.state.projections[camera.projection]) }
     }
 }

@@ -19,6 +19,12 @@ impl Bounds {
         Bounds::of(a.into_iter().chain(b).flat_map(|bounds| [bounds.min, bounds.max]))
     }
 
+    /// With room for rounding.
+    pub fn touches(self, other: Bounds) -> bool {
+        let slack = 1e-5 * self.min.abs().max(self.max.abs()).max_element();
+        (self.min.max(other.min) - slack).cmple(self.max.min(other.max)).all()
+    }
+
     pub fn center(self) -> Vec3 {
         (self.min + self.max) / 2.0
     }

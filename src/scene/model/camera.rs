@@ -14,6 +14,18 @@ pub struct Camera {
     pub up: Vec3,
     pub forward: Vec3,
     pub projection: Projection,
+    pub clipping: Clipping,
+}
+
+/// A camera sees what lies between two planes, at these distances along its axis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Clipping {
+    pub near: f32,
+    pub far: f32,
+}
+
+impl Clipping {
+    pub const NONE: Self = Self { near: 0.0, far: f32::INFINITY };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,7 +63,7 @@ impl Camera {
         let position = if is_in_range(position) { position } else { Vec3::ZERO };
         let forward = forward.normalize_or(Vec3::NEG_Z);
         let right = forward.cross(up).try_normalize().unwrap_or_else(|| forward.any_orthonormal_vector());
-        Camera { position, right, up: right.cross(forward), forward, projection }
+        Camera { position, right, up: right.cross(forward), forward, projection, clipping: Clipping::NONE }
     }
 
     /// A camera on a node looks down its -Z, and ignores its scale.

@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use glam::Vec3;
 
-use super::Shared;
+use super::{RayKinds, Shared};
 
 /// In the renderer's units and in world space. Directions are unit vectors along which the light travels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +25,7 @@ pub struct Environment {
     pub map: Option<Shared<EnvironmentMap>>,
     /// Radians by which the map is turned about +Y, by the right-hand rule.
     pub rotation: f32,
+    pub hidden_from: RayKinds,
 }
 
 /// Equirectangular: +Y at the top row, +X at the centre, +Z three quarters of the way across.
@@ -36,9 +37,19 @@ pub struct EnvironmentMap {
     pub texels: Vec<Vec3>,
 }
 
+impl Light {
+    /// Its intensity or its irradiance, and its radius or its angular radius.
+    pub(in crate::scene) fn power_and_size(&mut self) -> (&mut Vec3, &mut f32) {
+        match self {
+            Light::Point { intensity, radius, .. } | Light::Spot { intensity, radius, .. } => (intensity, radius),
+            Light::Sun { irradiance, angular_radius, .. } => (irradiance, angular_radius),
+        }
+    }
+}
+
 impl Environment {
     pub fn uniform(color: Vec3) -> Environment {
-        Environment { color, map: None, rotation: 0.0 }
+        Environment { color, map: None, rotation: 0.0, hidden_from: RayKinds::NONE }
     }
 }
 

@@ -60,6 +60,8 @@ pub struct Material {
     pub attenuation_color: Vec3,
     /// In world units, above 0. Infinite for a clear volume: the one number here that may be.
     pub attenuation_distance: f32,
+    /// Where solids overlap, the one with the highest fills the space. Below 255.
+    pub priority: u8,
 
     pub diffuse_transmission: f32,
     /// A.
@@ -171,7 +173,20 @@ impl Material {
         Material { base_color: if has_colors { Vec3::ONE } else { plain.base_color }, ..plain }
     }
 
-    pub(in crate::scene) fn emits(&self) -> bool {
+    /// Whether light that passes through it enters or leaves a volume.
+    pub fn is_solid(&self) -> bool {
+        !self.unlit && self.thickness > 0.0 && (self.transmission > 0.0 || self.diffuse_transmission > 0.0)
+    }
+
+    /// Whether light may go straight through it when it stands in air: as a smooth thin wall, or at an index of 1.
+    pub fn is_see_through(&self) -> bool {
+        // A little above the roughness at which the kernels take a lobe for a mirror.
+        const SMOOTH: f32 = 0.032;
+        let is_smooth = self.roughness < SMOOTH || self.roughness_texture.is_some();
+        !self.unlit && self.transmission > 0.0 && if self.is_solid() { self.ior == 1.0 } else { is_smooth }
+    }
+
+    pub fn emits(&self) -> bool {
         !self.unlit && self.emissive * self.emissive_strength != Vec3::ZERO
     }
 
@@ -279,6 +294,7 @@ impl Default for Material {
             thickness: 0.0,
             attenuation_color: Vec3::ONE,
             attenuation_distance: f32::INFINITY,
+            priority: 0,
             diffuse_transmission: 0.0,
             diffuse_transmission_texture: None,
             diffuse_transmission_color: Vec3::ONE,

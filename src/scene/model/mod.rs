@@ -9,13 +9,15 @@ mod material;
 pub mod mesh;
 mod scene;
 mod shared;
+mod visibility;
 
 pub use self::image::{Bitmap, Image, Texels, Tiled};
 pub use bounds::Bounds;
-pub use camera::{Camera, Lens, Projection};
+pub use camera::{Camera, Clipping, Lens, Projection};
 pub use light::{Environment, EnvironmentMap, Light};
 pub use lookup::Lookup;
 pub use material::{AlphaMode, Material, Role, Texture, UvTransform, Wrap};
 pub use mesh::Mesh;
 pub use scene::{Instance, Names, PersistentId, Scene, Variability};
 pub use shared::{ContentId, Shared, SharedMesh};
+pub use visibility::{LightVisibility, RayKinds};

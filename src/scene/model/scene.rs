@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use glam::Affine3A;
 
-use super::{Camera, Environment, Image, Lens, Light, Material, Mesh, Shared, SharedMesh};
+use super::{
+    Bounds, Camera, Environment, Image, Lens, Light, LightVisibility, Material, Mesh, RayKinds, Shared, SharedMesh,
+};
 use crate::scene::error::{Result, ensure};
 use crate::scene::limits::{check_instances, check_materials};
 
@@ -21,6 +23,8 @@ pub struct Scene {
     pub lights: Vec<Light>,
     /// One for each light.
     pub light_ids: Vec<PersistentId>,
+    /// One for each light.
+    pub light_visibility: Vec<LightVisibility>,
     pub environment: Environment,
     pub camera: Camera,
     /// `None` for a pinhole.
@@ -59,6 +63,7 @@ pub struct Instance {
     /// An index into [`Names::objects`].
     pub object: u32,
     pub variability: Variability,
+    pub hidden_from: RayKinds,
 }
 
 /// How an instance may differ at other times.
@@ -89,13 +94,26 @@ impl Instance {
 }
 
 impl Scene {
+    /// Whether one solid may reach into another. It errs towards yes.
+    pub fn has_nested_solids(&self) -> bool {
+        const MOST_COMPARED: usize = 1000;
+        let solids = self.instances.iter().filter(|instance| self.materials[instance.material as usize].is_solid());
+        let solids: Vec<_> = solids.take(MOST_COMPARED + 1).collect();
+        if solids.len() > MOST_COMPARED || (solids.len() > 1 && !solids.iter().all(|solid| solid.is_static())) {
+            return true;
+        }
+        let in_world = |solid: &&Instance| Bounds::of(self.meshes[solid.mesh as usize].bounds.corners(solid.transform));
+        let boxes: Vec<_> = solids.iter().filter_map(in_world).collect();
+        (0..boxes.len()).any(|index| boxes[..index].iter().any(|other| other.touches(boxes[index])))
+    }
+
     /// Refuses a scene whose lists do not fit together, so that nothing after it need check an index.
     pub(in crate::scene) fn check(&mut self) -> Result<()> {
         check_instances(self.instances.len())?;
         check_materials(self.materials.len())?;
         let Names { objects, materials, lights } = &*self.names;
         ensure!(materials.len() == self.materials.len(), "its materials and their names differ in number");
-        let has_all = [lights.len(), self.light_ids.len()] == [self.lights.len(); 2];
+        let has_all = [lights.len(), self.light_ids.len(), self.light_visibility.len()] == [self.lights.len(); 3];
         ensure!(has_all, "its lights, their names and their ids differ in number");
         for (index, instance) in self.instances.iter().enumerate() {
             for (kind, used, count) in [

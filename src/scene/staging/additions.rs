@@ -11,12 +11,13 @@ use crate::scene::model::Bounds;
 use crate::scene::model::mesh::is_in_range;
 use crate::scene::settings::{Ground, LightKind, Shot, ShotLight};
 use crate::scene::{
-    Camera, Instance, Light, Material, Mesh, Names, PersistentId, Projection, Scene, Shared, SharedMesh, Variability,
+    Camera, Instance, Light, LightVisibility, Material, Mesh, Names, PersistentId, Projection, RayKinds, Scene, Shared,
+    SharedMesh, Variability,
 };
 
 #[derive(Default)]
 pub struct Additions {
-    lights: Vec<(String, Light)>,
+    lights: Vec<(String, Light, LightVisibility)>,
     surfaces: Vec<Surface>,
 }
 
@@ -25,6 +26,7 @@ struct Surface {
     mesh: SharedMesh,
     material: Material,
     transform: Affine3A,
+    hidden_from: RayKinds,
 }
 
 impl Additions {
@@ -58,12 +60,17 @@ impl Additions {
                 material.clamp();
                 let mesh = rectangle(Vec3::ZERO, Vec3::NEG_X * size[0], Vec3::Y * size[1]);
                 let transform = Affine3A::IDENTITY * transform * Affine3A::IDENTITY;
-                return self.surfaces.push(Surface { mesh, material, transform });
+                return self.surfaces.push(Surface {
+                    mesh,
+                    material,
+                    transform,
+                    hidden_from: light.visibility.hidden_from,
+                });
             }
         };
         let punctual =
             PunctualLight { kind, color: light.color.into(), intensity: 1.0, unit: 1.0, cone, radius: light.radius };
-        self.lights.push((light.name.clone(), punctual.on(transform)));
+        self.lights.push((light.name.clone(), punctual.on(transform), light.visibility));
     }
 
     fn add_ground(&mut self, ground: &Ground, bounds: Bounds) -> Result<()> {
@@ -75,12 +82,16 @@ impl Additions {
         ensure!(fits, "the ground reaches beyond the limit of {MAX_COORDINATE:e}; give it a smaller `size`");
         let material =
             Material { base_color: ground.color.into(), roughness: ground.roughness, ..Material::plain("ground") };
-        self.surfaces.push(Surface { mesh, material, transform: Affine3A::IDENTITY });
+        self.surfaces.push(Surface { mesh, material, transform: Affine3A::IDENTITY, hidden_from: RayKinds::NONE });
         Ok(())
     }
 
     pub fn is_empty(&self) -> bool {
         self.lights.is_empty() && self.surfaces.is_empty()
+    }
+
+    pub fn light_count(&self) -> usize {
+        self.lights.len()
     }
 
     pub fn has_light(&self) -> bool {
@@ -106,21 +117,31 @@ impl Additions {
         Names {
             objects: names.objects.iter().chain(self.surface_names()).cloned().collect(),
             materials: names.materials.iter().chain(self.surface_names()).cloned().collect(),
-            lights: names.lights.iter().chain(self.lights.iter().map(|(name, _)| name)).cloned().collect(),
+            lights: names.lights.iter().chain(self.lights.iter().map(|(name, ..)| name)).cloned().collect(),
         }
     }
 
     /// Adds all but the names. The ids count down from the greatest, away from a source's own.
     pub fn add_to(&self, scene: &mut Scene, variability: Variability) {
         let ids = || (0..=u64::MAX).rev().map(PersistentId);
-        scene.lights.extend(self.lights.iter().map(|(_, light)| light));
+        scene.lights.extend(self.lights.iter().map(|(_, light, _)| light));
+        scene.light_visibility.extend(self.lights.iter().map(|(.., visibility)| visibility));
         scene.light_ids.extend(ids().take(self.lights.len()));
         scene.instances.reserve_exact(self.surfaces.len());
         scene.materials.reserve_exact(self.surfaces.len());
         for ((surface, id), object) in self.surfaces.iter().zip(ids()).zip(scene.names.objects.len() as u32..) {
             let (mesh, material) = (scene.meshes.len() as u32, scene.materials.len() as u32);
-            let transform = surface.transform;
-            scene.instances.push(Instance { id, mesh, deformed: None, material, transform, object, variability });
+            let Surface { transform, hidden_from, .. } = *surface;
+            scene.instances.push(Instance {
+                id,
+                mesh,
+                deformed: None,
+                material,
+                transform,
+                object,
+                variability,
+                hidden_from,
+            });
             scene.meshes.push(surface.mesh.clone());
             scene.materials.push(surface.material.clone());
         }

@@ -33,5 +33,6 @@ pub fn neutral(intensity: f32, degrees: f32) -> Environment {
 }
 
 fn adjusted(map: EnvironmentMap, intensity: f32, degrees: f32) -> Environment {
-    Environment { color: Vec3::splat(intensity), map: Some(Shared::new(map)), rotation: (degrees % 360.0).to_radians() }
+    let rotation = (degrees % 360.0).to_radians();
+    Environment { map: Some(Shared::new(map)), rotation, ..Environment::uniform(Vec3::splat(intensity)) }
 }

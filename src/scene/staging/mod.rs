@@ -6,6 +6,7 @@ mod camera;
 mod darkness;
 mod environment;
 mod motion;
+mod overrides;
 mod tags;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -22,6 +23,7 @@ use super::settings::{DepthOfField, EnvironmentSetting, Focus, Settings};
 use super::source::{FrameMetadata, SceneSource, Summary};
 use super::{Camera, Environment, Lens, Names, Notice, Scene, Variability};
 use additions::Additions;
+use overrides::Overrides;
 
 /// A source with its settings applied: the scenes that are rendered.
 pub struct StagedScene {
@@ -36,6 +38,8 @@ pub struct StagedScene {
     depth_of_field: Option<(DepthOfField, Focus)>,
     /// The source's latest names, and the same with those of the additions.
     names: Mutex<[Arc<Names>; 2]>,
+    /// The latest staged names, and the overrides that apply to them.
+    overrides: Mutex<(Arc<Names>, Arc<Overrides>)>,
 }
 
 impl StagedScene {
@@ -61,6 +65,12 @@ impl StagedScene {
         check_materials(summary.names.materials.len() - usize::from(settings.shot.ground.is_some()))?;
         summary.glowing_objects.extend(additions.emitting_surfaces());
         summary.glowing_materials.extend(additions.emitting_surfaces());
+        overrides::check_patterns(&settings.shot, &own.names, &summary.names)?;
+        let overrides = Overrides::new(&settings.shot, &summary.names, own.names.lights.len());
+        if overrides.switches_all_off(&settings.shot) {
+            summary.has_light = own.has_environment || own.glowing_objects.contains(&true);
+        }
+        let overrides = Mutex::new((Arc::clone(&summary.names), Arc::new(overrides)));
         summary.has_light |= additions.has_light();
         if let Some(EnvironmentSetting::Map { file, .. }) = &settings.environment
             && let Err(place) = summary.dependencies.binary_search(file)
@@ -100,6 +110,7 @@ impl StagedScene {
             environment_content,
             depth_of_field,
             names,
+            overrides,
         })
     }
 
@@ -143,6 +154,7 @@ impl StagedScene {
         if let Some(environment) = &self.environment {
             scene.environment = environment.clone();
         }
+        self.overrides(&scene.names).apply(&self.settings.shot, &mut scene);
         Ok(scene)
     }
 
@@ -156,6 +168,21 @@ impl StagedScene {
             motion.cameras.clear();
         }
         Ok(motion)
+    }
+
+    /// Whether anything may be elsewhere at another time.
+    pub fn may_move(&self) -> bool {
+        !self.source.placements_at(0.0).is_ok_and(|moving| moving.camera.is_none() && moving.transforms.is_empty())
+    }
+
+    /// Those that apply to a staged scene with these names.
+    pub fn overrides(&self, names: &Arc<Names>) -> Arc<Overrides> {
+        let own_lights = names.lights.len() - self.additions.light_count();
+        let mut latest = self.overrides.lock().unwrap_or_else(PoisonError::into_inner);
+        if !Arc::ptr_eq(&latest.0, names) {
+            *latest = (Arc::clone(names), Arc::new(Overrides::new(&self.settings.shot, names, own_lights)));
+        }
+        Arc::clone(&latest.1)
     }
 
     pub fn tags(&self, names: &Names) -> Tags {

@@ -100,6 +100,7 @@ impl Changing {
         let (frame, height) = (seconds as u32, seconds as f32 / 4.0);
         let at = |x: f32, z: f32| Affine3A::from_translation(Vec3::new(x, height, z));
         let instance = |id, mesh, material, object, transform, variability| Instance {
+            hidden_from: crate::scene::RayKinds::NONE,
             id,
             mesh,
             deformed: None,
@@ -130,6 +131,7 @@ impl Changing {
             |x: u32| Light::Point { position: Vec3::new(x as f32, height, 2.0), radius: 0.0, intensity: Vec3::ONE };
         let map = || by_content(EnvironmentMap { width: 2, height: 1, texels: vec![Vec3::ONE, Vec3::X] });
         Scene {
+            light_visibility: vec![Default::default(); frame as usize % 3],
             meshes: [20, 1, 2 + frame % 4, 7].map(|columns| Self::strip(columns, 0.0, false)).into(),
             images: vec![image(255), image((frame / 2) as u8)],
             names: Arc::new(names(frame..frame + 2, materials.len() as u32, frame % 3)),
@@ -137,7 +139,7 @@ impl Changing {
             instances,
             lights: (0..frame % 3).map(lamp).collect(),
             light_ids: (0..frame % 3).map(|number| PersistentId(number.into())).collect(),
-            environment: Environment { color: Vec3::ONE, map: (frame % 2 == 0).then(map), rotation: 0.0 },
+            environment: Environment { map: (frame % 2 == 0).then(map), ..Environment::uniform(Vec3::ONE) },
             camera: Camera::aimed(Vec3::new(0.0, 1.0, 4.0), Vec3::NEG_Z, Vec3::Y, Projection::perspective(1.0)),
             lens: None,
         }

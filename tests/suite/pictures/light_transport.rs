@@ -2,60 +2,10 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, PI};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{self, Studio};
-
-const ALBEDO: f32 = 0.5;
-const BLACK_SKY: &str = "environment: {color: [0, 0, 0]}";
-/// Every pixel sees the floor's centre.
-const AT_ORIGIN: &str = "camera: {position: [0, 0.3, 0.3], look_at: [0, 0, 0], fov: 0.1}";
-const FACE_DOWN: [f32; 4] = [1.0, 0.0, 0.0, 0.0];
-
-fn matte(albedo: f32, radiance: f32) -> Value {
-    json!({
-        "pbrMetallicRoughness": {"baseColorFactor": [albedo, albedo, albedo, 1], "metallicFactor": 0},
-        "emissiveFactor": [1, 1, 1],
-        "extensions": {
-            "KHR_materials_specular": {"specularFactor": 0},
-            "KHR_materials_emissive_strength": {"emissiveStrength": radiance},
-        },
-    })
-}
-
-/// Each node draws a square from -1 to 1 that faces +Y, and its `mesh` is the number of its material. If `instanced`,
-/// they hang from an animated node, which keeps them from being merged.
-fn write_scene(studio: &Studio, materials: &[Value], nodes: &[Value], instanced: bool) {
-    let mut scene = support::scene();
-    let mesh = |material: usize| json!({"primitives": [{"attributes": {"POSITION": 0}, "material": material}]});
-    scene["meshes"] = (0..materials.len()).map(mesh).collect();
-    scene["materials"] = json!(materials);
-    let parent = json!({"children": (0..nodes.len()).collect::<Vec<_>>()});
-    scene["nodes"] = nodes.iter().cloned().chain([parent]).collect();
-    scene["scenes"][0]["nodes"] = json!([nodes.len()]);
-    scene["animations"][0]["channels"][0]["target"]["node"] = json!(nodes.len());
-    if !instanced {
-        scene.as_object_mut().unwrap().remove("animations");
-    }
-    studio.write("scene.gltf", scene.to_string());
-}
-
-fn floor() -> Value {
-    json!({"mesh": 0})
-}
-
-/// Checks the picture's mean. `tolerance` is relative.
-#[track_caller]
-fn expect(studio: &Studio, keys: &[&str], expected: f32, tolerance: f32) {
-    for guiding in [false, true] {
-        let keys = keys.join("\n");
-        studio.job("job.yaml", &format!("samples: 128\nframes: 24\noutput: out.exr\nguiding: {guiding}\n{keys}"));
-        studio.render("job.yaml").succeeds();
-        let pixels = studio.exr("out.exr").concat();
-        let mean = pixels.iter().map(|pixel| pixel[1]).sum::<f32>() / pixels.len() as f32;
-        assert!((mean - expected).abs() <= tolerance * expected, "{mean}, not {expected}, with {keys} ({guiding})");
-    }
-}
+use super::closed_form::*;
+use crate::support::Studio;
 
 #[test]
 fn punctual_lights_follow_the_inverse_square_and_cosine_laws() {
@@ -113,9 +63,7 @@ fn a_square_lamp_gives_its_form_factor_however_it_is_built() {
     for lamp in [vec![whole], vec![mirrored], (0..64).map(tile).collect()] {
         for instanced in [false, true] {
             write_scene(&studio, &materials, &[vec![floor()], lamp.clone()].concat(), instanced);
-            // At frame 24 the animation has lifted everything by 0.6 and moved it back by 0.5.
-            let moved = "camera: {position: [0, 0.9, -0.2], look_at: [0, 0.6, -0.5], fov: 0.1}";
-            expect(&studio, &[if instanced { moved } else { AT_ORIGIN }, BLACK_SKY], expected, 0.004);
+            expect(&studio, &[AT_ORIGIN, BLACK_SKY], expected, 0.004);
         }
     }
 }

@@ -2,10 +2,14 @@
 
 mod adaptive;
 mod camera;
+mod closed_form;
 mod denoise;
+mod faces;
+mod glass;
 mod kernels;
 mod light_transport;
 mod materials;
 mod outputs;
 mod passes;
 mod textures;
+mod visibility;

@@ -14,11 +14,18 @@ use crate::scene::graph::Graph;
 use crate::scene::graph::PunctualLight;
 use crate::scene::graph::animation::{Curve, Interpolation, Target, Track};
 use crate::scene::import::Library;
-use crate::scene::{Notice, Projection};
+use crate::scene::{Clipping, Notice, Projection};
 
 const LENS: &[Property<Projection>] = &[
     ("/perspective/yfov", 1, |lens, values| *lens = Projection::perspective(values[0])),
     ("/orthographic/ymag", 1, |lens, values| *lens = Projection::orthographic(values[0])),
+];
+
+const CLIPPING: &[Property<Clipping>] = &[
+    ("/perspective/znear", 1, |planes, values| planes.near = values[0]),
+    ("/perspective/zfar", 1, |planes, values| planes.far = values[0]),
+    ("/orthographic/znear", 1, |planes, values| planes.near = values[0]),
+    ("/orthographic/zfar", 1, |planes, values| planes.far = values[0]),
 ];
 
 const LAMP: &[Property<PunctualLight>] = &[
@@ -29,8 +36,7 @@ const LAMP: &[Property<PunctualLight>] = &[
 ];
 
 /// Parts of the pointers to properties that play no part in a render even when they stand still.
-const UNUSED: [&str; 7] =
-    ["/znear", "/zfar", "/aspectRatio", "/xmag", "/range", "/occlusionTexture", "/thicknessTexture"];
+const UNUSED: [&str; 5] = ["/aspectRatio", "/xmag", "/range", "/occlusionTexture", "/thicknessTexture"];
 
 pub fn add(
     file: &File,
@@ -123,7 +129,11 @@ fn targets(file: &File, pointer: &str, materials: &Materials, graph: &Graph) -> 
         }
     } else if let Some((index, property)) = within("/cameras/") {
         element(&graph.state.projections, "cameras", index)?;
-        matching(LENS, property).map(|&(_, width, set)| (Target::Projection(index.0, set), width)).collect()
+        let planes = matching(CLIPPING, property).map(|&(_, width, set)| (Target::Clipping(index.0, set), width));
+        matching(LENS, property)
+            .map(|&(_, width, set)| (Target::Projection(index.0, set), width))
+            .chain(planes)
+            .collect()
     } else if let Some((index, property)) = within("/extensions/KHR_lights_punctual/lights/") {
         element(&graph.state.lights, "lights", index)?;
         matching(LAMP, property).map(|&(_, width, set)| (Target::Light(index.0, set), width)).collect()

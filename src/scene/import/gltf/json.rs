@@ -233,11 +233,15 @@ pub struct Camera {
 #[derive(Deserialize)]
 pub struct Perspective {
     pub yfov: Real,
+    pub znear: Option<Real>,
+    pub zfar: Option<Real>,
 }
 
 #[derive(Deserialize)]
 pub struct Orthographic {
     pub ymag: Real,
+    pub znear: Option<Real>,
+    pub zfar: Option<Real>,
 }
 
 #[derive(Default, Deserialize)]

@@ -12,7 +12,7 @@ use crate::scene::graph::{CameraNode, Graph, Node};
 use crate::scene::graph::{PunctualKind, PunctualLight};
 use crate::scene::import::Library;
 use crate::scene::settings::LightUnits;
-use crate::scene::{Notice, Projection};
+use crate::scene::{Clipping, Notice, Projection};
 
 const LUMENS_PER_WATT: f32 = 683.0;
 
@@ -87,6 +87,7 @@ pub fn shown(document: &Document, graph: &Graph, chosen: Option<&str>) -> Result
 pub fn add_cameras(document: &Document, shown: &[usize], graph: &mut Graph) -> Result<()> {
     for (index, camera) in document.cameras.iter().enumerate() {
         graph.state.projections.push(projection(camera).at(|| format!("cameras[{index}]"))?);
+        graph.state.clippings.push(clipping(camera));
     }
     for &node in shown {
         let json = &document.nodes[node];
@@ -102,8 +103,16 @@ pub fn add_cameras(document: &Document, shown: &[usize], graph: &mut Graph) -> R
     Ok(())
 }
 
+fn clipping(camera: &json::Camera) -> Clipping {
+    let perspective = camera.perspective.as_ref().map(|it| [it.znear, it.zfar]);
+    let planes = perspective.or(camera.orthographic.as_ref().map(|it| [it.znear, it.zfar])).unwrap_or_default();
+    let near = planes[0].map_or(0.0, |near| near.0);
+    // Some writers put 0 for a far plane that is not there.
+    Clipping { near, far: planes[1].map(|far| far.0).filter(|&far| far > near).unwrap_or(f32::INFINITY) }
+}
+
 fn projection(camera: &json::Camera) -> Result<Projection> {
-    if let Some(json::Perspective { yfov }) = camera.perspective {
+    if let Some(json::Perspective { yfov, .. }) = camera.perspective {
         ensure!(yfov.0 > 0.0 && yfov.0 < PI, "yfov is {}, but must be between 0 and π, in radians", yfov.0);
         return Ok(Projection::perspective(yfov.0));
     }

@@ -3,8 +3,8 @@
 
 use glam::Vec3;
 
-use super::Pack;
 use crate::kernel::layout::{FIRST_PASS_DIVISOR, Guiding};
+use crate::pack::Pack;
 
 const PATHS_PER_PIXEL: u64 = 2;
 /// A guide needs paths whatever the resolution, so a small frame takes more for each pixel, up to this many in all.

@@ -7,20 +7,25 @@
 INLINE Vec3 render_sample(const Scene& scene, u32 x, u32 y, u32 sample, PassSamples pass_samples) {
     Path path = start_path(scene, x, y, make_sampler(scene.frame.seed, x, y, sample));
     Vec3 radiance = splat(0.0f);
+    const auto add = [&](Vec3 light, LightDestination destination) {
+        radiance = radiance + light;
+        record_light(scene, pass_samples, light, destination);
+    };
     for (bool is_first = true;; is_first = false) {
-        const u32 depth = path.depth;
         const Hit hit = closest_hit(scene, path.ray);
         if (uses(scene, FEATURE_PASSES) && is_first) record_first_hit(scene, path, hit, pass_samples);
-        const Bounce bounce = shade_for_film(scene, path, hit);
-        if (carries_light(bounce.found)) {
-            radiance = radiance + bounce.found;
-            record_found_light(scene, pass_samples, bounce.found, hit, depth);
-        }
-        if (bounce.has_shadow && !is_occluded(scene, bounce.shadow)) {
-            radiance = radiance + bounce.unshadowed;
-            record_sampled_light(scene, pass_samples, bounce.unshadowed, group_of_light(scene, bounce.light), depth);
-        }
-        if (!bounce.continues) return radiance;
+        const Shaded shaded = shade_for_film(scene, path, hit, add);
+        if (shaded.has_shadow) add(trace_shadow(scene, shaded.shadow), shaded.shadow_destination);
+        if (!shaded.continues) return radiance;
+    }
+}
+
+// What a sample would still have carried when a limit on bounces ended it at glass, or 0.
+INLINE float throughput_lost_in_glass(const Scene& scene, u32 x, u32 y) {
+    Path path = start_path(scene, x, y, make_sampler(scene.frame.seed, x, y, 0));
+    for (;;) {
+        const Bounce bounce = shade_path(scene, path, closest_hit(scene, path.ray));
+        if (!bounce.continues) return bounce.is_cut_short_in_glass ? average(path.throughput) : 0.0f;
     }
 }
 

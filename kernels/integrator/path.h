@@ -1,0 +1,84 @@
+// A path's state, and what one bounce adds to it.
+#pragma once
+#include "camera.h"
+#include "guide/field.h"
+#include "integrator/shadow.h"
+#include "sobol.h"
+
+struct Path {
+    Ray ray;
+    Vec3 throughput;
+    // For weighting light that the ray finds: the density of its direction, divided by the chance that its vertex also
+    // sampled a light. After a specular bounce it is one of the values below.
+    float pdf;
+    Sampler sampler;
+    Media media;
+    // How bright the guide expects the pixel to be, or 0 until the path has met the guide.
+    float expected;
+    // How many times it has scattered.
+    u32 depth;
+    BounceCounts bounces;
+};
+
+// The path has met nothing, or only the holes of cutouts.
+constexpr float FROM_CAMERA = 0.0f;
+// It has met only specular lobes.
+constexpr float SEEN_DIRECTLY = -2.0f;
+// Its last lobe was specular, and an earlier one was not.
+constexpr float SEEN_SPECULARLY = -1.0f;
+// A density so low that light samples get all the weight.
+constexpr float LEFT_TO_LIGHT_SAMPLES = 1e-30f;
+
+INLINE bool is_seen_directly(const Path& path) { return path.pdf == FROM_CAMERA || path.pdf == SEEN_DIRECTLY; }
+
+struct Bounce {
+    // Light that the ray found.
+    Vec3 found;
+    Shadow shadow;
+    // Where the shadow ray's light comes from, as `LightSample::index`.
+    u32 light;
+    bool has_shadow;
+    bool continues;
+    // A limit on bounces ended the path at glass, which is then too dark.
+    bool is_cut_short_in_glass;
+    // The rest is for training the guide. The albedo is 0 where the surface is too glossy for it.
+    float albedo;
+    GuidePlace place;
+    // The scattered ray's cosine, and its density with roulette.
+    float cosine;
+    float density;
+};
+
+INLINE Path start_path(const Scene& scene, u32 x, u32 y, Sampler sampler) {
+    return {camera_ray(scene, x, y, sampler), splat(1.0f), FROM_CAMERA, sampler, in_air(), 0.0f, 0, {}};
+}
+
+INLINE bool may_scatter(const Scene& scene, const Path& path) {
+    const BounceCounts &done = path.bounces, &most = scene.frame.most_bounces;
+    if (path.depth == scene.frame.max_bounces) return false;
+    return !uses(scene, FEATURE_RAY_KINDS) ||
+           (done.diffuse < most.diffuse && done.glossy < most.glossy && done.transmission < most.transmission);
+}
+
+// Each vertex draws from streams of its own, whether the one before scattered the path or let it through.
+enum class Choice : u32 { LIGHT = 1, DIRECTION = 2, RAY_KIND = 0x4b000000 };
+
+INLINE Vec4 draw_for(const Path& path, Choice choice) {
+    return draw(path.sampler, 2 * (path.depth + path.bounces.transparent) + static_cast<u32>(choice));
+}
+
+// The weight of a sample drawn with density `own`, which another technique has density `other` for.
+INLINE float power_heuristic(float own, float other) {
+    const float ratio = other * reciprocal(own);
+    return reciprocal(fmaf(ratio, ratio, 1.0f));
+}
+
+INLINE Vec3 weigh_found_light(const Path& path, Vec3 radiance, float light_pdf) {
+    return path.throughput * radiance * (path.pdf > 0.0f ? power_heuristic(path.pdf, light_pdf) : 1.0f);
+}
+
+// Direct light goes by what casts shadows. So where a ray's own way to a light disagrees, it must not bring any.
+INLINE void leave_light_to_samples(Path& path) { path.pdf = lesser(path.pdf, LEFT_TO_LIGHT_SAMPLES); }
+
+// True for NaN too, which must reach the film to be counted.
+INLINE bool carries_light(Vec3 light) { return !(light.x + light.y + light.z <= 0.0f); }

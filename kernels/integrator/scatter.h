@@ -1,0 +1,105 @@
+// Giving a path its next ray.
+#pragma once
+#include "integrator/strategy.h"
+
+// One kind of ray, and the part of a BSDF's value that it carries, over the chance of choosing it.
+struct KindSample {
+    u32 kind;
+    Vec3 value;
+};
+
+// A direction may have come from any lobe, or from the guide. So its kind is drawn afterwards, by each lobe's share of
+// the value, which keeps hiding and counting exact. The kinds in `hidden_from` carry nothing.
+INLINE KindSample sample_kind(const Scene& scene, const Bsdf& bsdf, Vec3 wi, bool is_reflected, Vec3 value,
+                              u32 hidden_from, float u) {
+    if (!uses(scene, FEATURE_RAY_KINDS)) return {RAY_DIFFUSE, value};
+    if (!is_reflected) return {RAY_TRANSMISSION, hidden_from & RAY_TRANSMISSION ? Vec3{} : value};
+    const Vec3 diffuse = diffuse_reflection(scene, bsdf, wi);
+    const Vec3 glossy = absolute(value - diffuse);
+    const float diffuse_weight = hidden_from & RAY_DIFFUSE ? 0.0f : average(diffuse);
+    const float glossy_weight = hidden_from & RAY_GLOSSY ? 0.0f : average(glossy);
+    const float total = diffuse_weight + glossy_weight;
+    if (u * total < diffuse_weight) return {RAY_DIFFUSE, diffuse * (total / diffuse_weight)};
+    return {RAY_GLOSSY, glossy_weight > 0.0f ? glossy * (total / glossy_weight) : Vec3{}};
+}
+
+// The ray goes on as it was, so light that it finds is still weighted against the light sample of its last vertex.
+// False if the path may pass no more surfaces.
+INLINE bool pass_through(const Scene& scene, Path& path, const Hit& hit, const Surface& surface) {
+    if (path.bounces.transparent == scene.frame.most_bounces.transparent) return false;
+    path.bounces.transparent += 1;
+    path.ray.t_min = hit.t;
+    if (uses(scene, FEATURE_VISIBILITY) && surface.flags & RAY_SHADOW) leave_light_to_samples(path);
+    return true;
+}
+
+INLINE bool is_hole(const Scene& scene, const Ray& ray, const Surface& surface) {
+    return uses(scene, FEATURE_COUNTED_CUTOUTS) &&
+           slips_through(alpha_seed(ray), surface.id, counted_opacity(scene, surface));
+}
+
+INLINE bool pass_through_glass(const Scene& scene, Path& path, const Hit& hit, const Surface& surface,
+                               const Interface& interface) {
+    if (path.pdf == FROM_CAMERA) path.pdf = SEEN_DIRECTLY;
+    path.media = interface.beyond;
+    return pass_through(scene, path, hit, surface);
+}
+
+INLINE void turn_path(const Scene& scene, Path& path, const Surface& surface, const Interface& interface, Vec3 wi,
+                      u32 kind) {
+    path.ray = {spawn_point(surface, wi), surface.id, wi, FAR, surface.time, kind};
+    if (tracks_media(scene) && dot(interface.bsdf.geometric_normal, wi) < 0.0f) path.media = interface.beyond;
+    path.depth += 1;
+    if (!uses(scene, FEATURE_RAY_KINDS)) return;
+    path.bounces.diffuse += kind == RAY_DIFFUSE;
+    path.bounces.glossy += kind == RAY_GLOSSY;
+    path.bounces.transmission += kind == RAY_TRANSMISSION;
+}
+
+// For a direction from a specular lobe. False if the path may not go on.
+INLINE bool follow_specular(const Scene& scene, Path& path, const Hit& hit, const Surface& surface,
+                            const Interface& interface, Vec3 wi) {
+    const bool is_reflected = dot(interface.bsdf.geometric_normal, wi) > 0.0f;
+    if (is_transparent(scene, surface) && !is_reflected && is_see_through(interface.bsdf))
+        return pass_through_glass(scene, path, hit, surface, interface);
+    path.pdf = is_seen_directly(path) ? SEEN_DIRECTLY : SEEN_SPECULARLY;
+    turn_path(scene, path, surface, interface, wi, is_reflected ? RAY_GLOSSY : RAY_TRANSMISSION);
+    return true;
+}
+
+INLINE void scatter(const Scene& scene, Path& path, const Hit& hit, const Surface& surface, const Interface& interface,
+                    const Strategy& strategy, Vec4 u, Bounce& bounce) {
+    const Bsdf& bsdf = interface.bsdf;
+    const float guided = strategy.guide_chance;
+    DirectionSample next;
+    if (uses(scene, FEATURE_GUIDING) && u.x < guided) {
+        next = {sample_guide(scene, bounce.place, {u.x * reciprocal(guided), u.y}), true, false, {}, 1.0f};
+    } else {
+        next = sample_direction(scene, bsdf, u.z,
+                                {uses(scene, FEATURE_GUIDING) ? (u.x - guided) * reciprocal(1.0f - guided) : u.x, u.y});
+    }
+    if (!next.valid) return;
+
+    if (next.delta) {
+        path.throughput = path.throughput * next.delta_weight / ((1.0f - guided) * strategy.survival_chance);
+        bounce.is_cut_short_in_glass = !follow_specular(scene, path, hit, surface, interface, next.wi);
+        if (bounce.is_cut_short_in_glass) return;
+    } else {
+        const BsdfValue scattered = evaluate(scene, bsdf, next.wi);
+        const float pdf = scatter_pdf(scene, strategy, bounce.place, scattered.pdf, next.wi) * strategy.survival_chance;
+        if (!(pdf > 1e-30f)) return;
+        const float u_kind = uses(scene, FEATURE_RAY_KINDS) ? draw_for(path, Choice::RAY_KIND).x : 0.0f;
+        const bool is_reflected = dot(next.wi, bsdf.geometric_normal) > 0.0f;
+        const KindSample chosen = sample_kind(scene, bsdf, next.wi, is_reflected, scattered.value, 0, u_kind);
+        path.throughput = path.throughput * chosen.value / pdf;
+        path.pdf = pdf * reciprocal(strategy.light_chance);
+        bounce.cosine = dot(next.wi, bsdf.normal);
+        bounce.density = pdf;
+        turn_path(scene, path, surface, interface, next.wi, chosen.kind);
+    }
+    if (!is_finite(average(path.throughput) + average(next.wi))) {
+        bounce.found = splat(float_of(0x7fc00000));
+        return;
+    }
+    bounce.continues = largest(path.throughput) > 0.0f;
+}

@@ -1,0 +1,61 @@
+// Shadow rays, and the light that gets along one: through transparent surfaces, and through what absorbs it.
+#pragma once
+#include "integrator/media.h"
+#include "trace/bvh.h"
+
+struct Shadow {
+    Ray ray;
+    // What it brings if nothing is in the way.
+    Vec3 light;
+    // The factor that takes the weight of multiple importance sampling out of that.
+    float unweighting;
+    Media media;
+    // How many transparent surfaces it may pass.
+    u32 crossings;
+};
+
+INLINE bool is_transparent(const Scene& scene, const Surface& surface) {
+    return uses(scene, FEATURE_TRANSPARENT_SURFACES) && surface.flags & TRIANGLE_TRANSPARENT;
+}
+
+// 1 for a cutout that traversal has already dealt with.
+INLINE float counted_opacity(const Scene& scene, const Surface& surface) {
+    if (!uses(scene, FEATURE_COUNTED_CUTOUTS) || !(surface.flags & TRIANGLE_CUTOUT)) return 1.0f;
+    return opacity(scene, surface.point.material, surface.point.attributes);
+}
+
+// The light that arrives along the rest of the ray, which is free. `flags` are those of its OCCLUSION query.
+INLINE Vec3 light_arriving(const Scene& scene, const Shadow& shadow, u32 flags) {
+    Vec3 light = shadow.light;
+    if (uses(scene, FEATURE_VISIBILITY) && flags & HIT_BEHIND_NON_CASTER) light = light * shadow.unweighting;
+    // As for a scattered ray that leaves the scene, a solid that is not closed absorbs nothing.
+    if (!uses(scene, FEATURE_ABSORPTION) || shadow.ray.t_max == FAR) return light;
+    return light * transmittance(scene, shadow.media, (1.0f - shadow.ray.t_min) * length(shadow.ray.direction));
+}
+
+// Likewise for a ray that crosses transparent surfaces. It meets them in the order in which a scattered ray would.
+FLATTENED Vec3 filtered_light(const Scene& scene, Shadow shadow, u32 flags) {
+    Ray& ray = shadow.ray;
+    const float stretch = length(ray.direction);
+    for (;;) {
+        const Hit hit = traverse<Query::TRANSPARENT>(scene, ray);
+        if (is_miss(hit)) return light_arriving(scene, shadow, flags);
+        if (shadow.crossings-- == 0) return {};
+        const Surface surface = surface_at(scene, hit, ray.time);
+        if (!(surface.area > 0.0f)) return {};
+        const Interface interface = interface_at(scene, shadow.media, hit, surface.point, -ray.direction / stretch);
+        const Vec3 passed = mix(splat(1.0f), straight_transmittance(interface.bsdf), counted_opacity(scene, surface));
+        shadow.light = shadow.light * passed * transmittance(scene, shadow.media, (hit.t - ray.t_min) * stretch);
+        if (!(largest(shadow.light) > 0.0f)) return {};
+        if (is_see_through(interface.bsdf)) shadow.media = interface.beyond;
+        ray.t_min = hit.t;
+    }
+}
+
+// The stages of a shadow ray, one after another.
+INLINE Vec3 trace_shadow(const Scene& scene, const Shadow& shadow) {
+    const Hit hit = traverse<Query::OCCLUSION>(scene, shadow.ray);
+    if (!is_miss(hit)) return {};
+    const bool is_filtered = uses(scene, FEATURE_TRANSPARENT_SURFACES) && hit.flags & HIT_NEEDS_FILTERING;
+    return is_filtered ? filtered_light(scene, shadow, hit.flags) : light_arriving(scene, shadow, hit.flags);
+}

@@ -1,0 +1,59 @@
+use std::fs;
+
+use super::{geometry, materials};
+use crate::identity::image_version;
+use crate::job::{self, Job, Overrides};
+use crate::pinned;
+use crate::scene::StagedScene;
+
+#[test]
+fn a_change_to_a_material_applies_to_the_scenes_that_have_it_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = |scene: &pinned::PinnedScene| {
+        let job = scene.job_in(folder.path()).unwrap();
+        (scene.name.clone(), job.load_scene().unwrap(), job)
+    };
+    let scenes: Vec<_> = pinned::scenes().iter().map(load).collect();
+    let those_with = |has: fn(&Job, &StagedScene) -> bool| -> Vec<&str> {
+        scenes.iter().filter(|(_, scene, job)| has(job, scene)).map(|(name, ..)| name.as_str()).collect()
+    };
+    assert_eq!(those_with(materials::has_glowing_coat), ["glowing-coat"]);
+    assert_eq!(those_with(materials::has_nested_solids), ["nested-solids"]);
+    assert_eq!(those_with(materials::has_blended_depth), ["bounce-limits"]);
+    assert_eq!(those_with(materials::has_absorbing_solid), ["absorbing-glass", "nested-solids"]);
+    assert_eq!(those_with(materials::has_see_through_glass), ["thin-glass", "sun-through-panes"]);
+}
+
+/// Of a square in the plane z = 0, these further statements, and a camera 4 m in front of it.
+fn job_of(statements: &str, keys: &str) -> (Job, StagedScene) {
+    let folder = tempfile::tempdir().unwrap();
+    let square = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4";
+    fs::write(folder.path().join("scene.obj"), format!("{square}\n{statements}\n")).unwrap();
+    let manifest = folder.path().join("job.yaml");
+    fs::write(&manifest, format!("scene: scene.obj\ncamera: {{position: [0, 0, 4]}}\n{keys}")).unwrap();
+    let job = job::load(&manifest, &Overrides::default()).unwrap();
+    let scene = job.load_scene().unwrap();
+    (job, scene)
+}
+
+#[test]
+fn a_flat_matte_scene_keeps_the_first_image_version() {
+    let (job, scene) = job_of("", "ground: {height: -2}\nlights: {type: sun}\npasses: all");
+    assert_eq!(image_version(&job, &scene).0, 1);
+}
+
+#[test]
+fn a_change_to_geometry_applies_to_the_scenes_that_have_it_alone() {
+    const BESIDE: &str = "v 3 0 0\nv 4 0 0\nv 4 1 0";
+    let found = |statements: &str, keys: &str| {
+        let (job, scene) = job_of(statements, keys);
+        [geometry::has_opposed_faces, geometry::has_smooth_mesh, geometry::is_clipped].map(|has| has(&job, &scene))
+    };
+    assert_eq!(found("f 4 3 2 1", ""), [true, false, false]);
+    assert_eq!(found(&format!("{BESIDE}\nf 7 6 5"), ""), [false; 3]);
+    assert_eq!(found(&format!("{BESIDE}\nvn 0 0 1\nvn 0 1 1\nf 5//1 6//1 7//2"), ""), [false, true, false]);
+    assert_eq!(found(&format!("{BESIDE}\nvn 0 0 1\nf 5//1 6//1 7//1"), ""), [false; 3]);
+    assert_eq!(found("", "clipping: {near: 1, far: 5}"), [false; 3]);
+    assert_eq!(found("", "clipping: {near: 4.5}"), [false, false, true]);
+    assert_eq!(found("", "clipping: {far: 3.5}"), [false, false, true]);
+}

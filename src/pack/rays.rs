@@ -1,0 +1,40 @@
+//! Which rays see what, and how far a path may go, as the kernels read it.
+
+use crate::job::BounceLimits;
+use crate::kernel::layout::{self, BounceCounts, Features};
+use crate::scene::{RayKinds, Scene};
+
+/// As `RAY_` bits.
+pub const fn kinds(kinds: RayKinds) -> u32 {
+    kinds.bits() as u32 * layout::RAY_CAMERA
+}
+
+const _: () = assert!(
+    kinds(RayKinds::SHADOW) == layout::RAY_SHADOW
+        && kinds(RayKinds::DIFFUSE) == layout::RAY_DIFFUSE
+        && kinds(RayKinds::GLOSSY) == layout::RAY_GLOSSY
+        && kinds(RayKinds::TRANSMISSION) == layout::RAY_TRANSMISSION
+);
+
+pub fn most_bounces(limits: BounceLimits) -> BounceCounts {
+    let BounceLimits { diffuse, glossy, transmission, transparent } = limits;
+    let [diffuse, glossy, transmission, transparent] =
+        [diffuse, glossy, transmission, transparent].map(|limit| limit.unwrap_or(BounceLimits::MOST));
+    BounceCounts { diffuse, glossy, transmission, transparent }
+}
+
+pub fn features(scene: &Scene, limits: BounceLimits) -> Features {
+    let of_lights = scene.light_visibility.iter().map(|light| light.hidden_from);
+    let all = scene.instances.iter().map(|instance| instance.hidden_from).chain(of_lights);
+    let hidden = all.fold(scene.environment.hidden_from, |all, kinds| all | kinds);
+    let is_limited = limits.diffuse.or(limits.glossy).or(limits.transmission).is_some();
+    Features::from(hidden != RayKinds::NONE) * layout::FEATURE_VISIBILITY
+        + Features::from(is_limited || hidden.intersects(RayKinds::SCATTERED)) * layout::FEATURE_RAY_KINDS
+}
+
+/// Whether some object stops shadow rays and not scattered ones, or the reverse. Only a light that is sampled then
+/// casts the right shadows.
+pub fn has_shadows_of_its_own(scene: &Scene) -> bool {
+    let both = RayKinds::SHADOW | RayKinds::SCATTERED;
+    scene.instances.iter().any(|it| it.hidden_from.intersects(both) && !it.hidden_from.contains(both))
+}
