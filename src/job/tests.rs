@@ -94,8 +94,8 @@ fn every_example_in_the_table_changes_the_job() {
 
 #[test]
 fn the_manual_lists_every_key() {
-    let manual = ["docs/manifest.md", "docs/camera.md", "docs/scenes.md", "docs/outputs.md", "docs/passes.md"]
-        .map(|page| fs::read_to_string(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap_or_default())
+    let manual = ["manifest", "lights", "visibility", "camera", "scenes", "outputs", "passes"]
+        .map(|page| fs::read_to_string(format!("{}/docs/{page}.md", env!("CARGO_MANIFEST_DIR"))).unwrap())
         .concat();
     let mut keys: Vec<&Key> = MANIFEST.iter().collect();
     while let Some(key) = keys.pop() {
