@@ -13,10 +13,12 @@ struct Step {
     float share;
 };
 
-INLINE Step step_at(const Scene& scene, u32 time) {
-    const u32 halves = (2 * time + 1) * scene.frame.shutter.steps;
+INLINE Step step_among(u32 steps, u32 time) {
+    const u32 halves = (2 * time + 1) * steps;
     return {halves / (2 * TIME_STEPS), static_cast<float>(halves % (2 * TIME_STEPS)) * (0.5f / TIME_STEPS)};
 }
+
+INLINE Step step_at(const Scene& scene, u32 time) { return step_among(scene.frame.shutter.steps, time); }
 
 // The track of an instance or a light, from SLOT_INSTANCE_TRACKS or SLOT_LIGHT_TRACKS, or NONE if it stands still.
 INLINE u32 track_of(const Scene& scene, u32 slot, u32 index) {

@@ -1,6 +1,6 @@
 // From a hit to the surface around it.
 #pragma once
-#include "geometry/motion.h"
+#include "geometry/deformation.h"
 #include "geometry/surface_point.h"
 #include "trace/ray.h"
 
@@ -25,6 +25,12 @@ INLINE Vec3 unpack_direction(u32 bits) {
 
 INLINE Vec3 interpolate_direction(const u32 (&packed)[3], float u, float v) {
     return interpolate(unpack_direction(packed[0]), unpack_direction(packed[1]), unpack_direction(packed[2]), u, v);
+}
+
+// The shading normal at a corner of a triangle, at the time of `keyed`.
+INLINE Vec3 normal_of(const TriangleShading& shading, const KeyedCorners& keyed, u32 corner) {
+    if (!keyed.deforms) return unpack_direction(shading.normals[corner]);
+    return mix(unpack_direction(keyed.from[corner].normal), unpack_direction(keyed.to[corner].normal), keyed.share);
 }
 
 INLINE u32 override_material(u32 of_triangle, u32 of_instance) {
@@ -88,11 +94,11 @@ INLINE Vec3 transform_normal(const Instance& instance, Vec3 n) {
 
 // `Surface::bulge`: the mean height, along `normal`, of the point's projections onto the tangent planes of the corners.
 // Hanika, "Hacking the Shadow Terminator", 2021.
-INLINE Vec2 bulge_at(Vec3 ab, Vec3 ac, Vec3 normal, const u32 (&corner_normals)[3], float u, float v) {
+INLINE Vec2 bulge_at(Vec3 ab, Vec3 ac, Vec3 normal, const Vec3 (&corner_normals)[3], float u, float v) {
     const Vec3 point = mad(ab, u, ac * v);
     Vec2 bulge = {};
     const auto add_corner = [&](u32 corner, Vec3 to_corner, float weight) {
-        const Vec3 corner_normal = unpack_direction(corner_normals[corner]);
+        const Vec3 corner_normal = corner_normals[corner];
         const float height = weight * dot(to_corner, corner_normal) * dot(corner_normal, normal);
         bulge = bulge + Vec2{greater(height, 0.0f), greater(-height, 0.0f)};
     };
@@ -108,7 +114,7 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
     if (instanced) instance = fetch<Instance>(scene, SLOT_INSTANCES, hit.instance);
     const u32 track = instanced ? track_of(scene, SLOT_INSTANCE_TRACKS, hit.instance) : NONE;
     if (track != NONE) instance.to_world = transform_at(scene, track, time);
-    const Triangle triangle = fetch<Triangle>(scene, SLOT_TRIANGLES + instance.set, hit.leaf);
+    const Triangle triangle = triangle_at(scene, instance.set, hit.leaf, time);
     const u32 flags = override_material(triangle.material, instance.material);
 
     Vec3 a = {triangle.x.x, triangle.y.x, triangle.z.x};
@@ -142,13 +148,16 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
     point.attributes = attributes_at(scene, instance.set, triangle.primitive, flags, hit.u, hit.v);
     if (flags & TRIANGLE_HAS_NORMALS) {
         const TriangleShading shading = fetch<TriangleShading>(scene, SLOT_SHADING + instance.set, triangle.primitive);
-        Vec3 normal = interpolate_direction(shading.normals, hit.u, hit.v);
+        const KeyedCorners keyed = keyed_corners(scene, instance.set, triangle.primitive, time);
+        const Vec3 normals[3] = {normal_of(shading, keyed, 0), normal_of(shading, keyed, 1),
+                                 normal_of(shading, keyed, 2)};
+        Vec3 normal = interpolate(normals[0], normals[1], normals[2], hit.u, hit.v);
         if (instanced) normal = transform_normal(instance, normal);
-        if (shading.normals[0] != shading.normals[1] || shading.normals[0] != shading.normals[2]) {
+        if (keyed.deforms || shading.normals[0] != shading.normals[1] || shading.normals[0] != shading.normals[2]) {
             const Vec3 own_normal = instanced ? normalize(cross(own_ab, own_ac)) : point.geometric_normal;
             const float scale =
                 instanced ? dot(transform_vector(instance.to_world, own_normal), point.geometric_normal) : 1.0f;
-            surface.bulge = bulge_at(own_ab, own_ac, own_normal, shading.normals, hit.u, hit.v) * scale;
+            surface.bulge = bulge_at(own_ab, own_ac, own_normal, normals, hit.u, hit.v) * scale;
         }
         // Opposite normals can cancel, and some files give theirs against the winding.
         const float agreement = dot(normal, point.geometric_normal);

@@ -43,6 +43,8 @@ constexpr Features FEATURE_TRANSPARENT_SURFACES = BIT << 37;
 constexpr Features FEATURE_COUNTED_CUTOUTS = BIT << 38;
 // One solid may lie inside another.
 constexpr Features FEATURE_NESTING = BIT << 39;
+// Some mesh changes shape while the shutter is open. Such a mesh always has a track too.
+constexpr Features FEATURE_DEFORMATION = BIT << 40;
 
 // Lights and light paths
 constexpr Features FEATURE_TRIANGLE_LIGHTS = BIT << 48;

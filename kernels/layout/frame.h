@@ -29,7 +29,10 @@ constexpr u32 SLOT_PARTS = 22;
 // A byte for each light.
 constexpr u32 SLOT_LIGHT_GROUPS = 23;
 constexpr u32 SLOT_MOTION_TRANSFORMS = 24;
-constexpr u32 SLOT_COUNT = 25;
+// With FEATURE_DEFORMATION, a `KeyedTriangle` for each primitive of DEFORMED_SET.
+constexpr u32 SLOT_KEYED_TRIANGLES = 25;
+constexpr u32 SLOT_VERTEX_KEYS = 26;
+constexpr u32 SLOT_COUNT = 27;
 
 constexpr u32 FILTER_BOX = 0;
 constexpr u32 FILTER_GAUSSIAN = 1;

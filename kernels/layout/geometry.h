@@ -90,3 +90,18 @@ struct alignas(16) Instance {
 struct alignas(16) TrackKey {
     Affine to_world;
 };
+
+// A triangle that may change shape while the shutter is open. If it does, its keys stand in for the corners of its
+// `Triangle` and its `Light`, and for the normals of its `TriangleShading`.
+struct alignas(16) KeyedTriangle {
+    // The first `VertexKey` of each corner. Its others follow.
+    u32 corners[3];
+    // One less than the keys of a corner, or 0 if it has none.
+    u32 steps;
+};
+
+// A vertex at one time, in the space of its instance's track.
+struct alignas(16) VertexKey {
+    Vec3 position;
+    u32 normal;
+};

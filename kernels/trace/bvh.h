@@ -221,8 +221,7 @@ INLINE bool visit_triangle(const Scene& scene, Traversal& traversal) {
     const u32 instance = uses(scene, FEATURE_INSTANCES) ? traversal.instance : 0;
     const Ray& ray = traversal.ray;
     Crossing crossing;
-    if (!cross_triangle(traversal.sheared, buffer<Triangle>(scene, SLOT_TRIANGLES + set) + index, crossing))
-        return false;
+    if (!cross_leaf(scene, traversal.sheared, set, index, ray.time, crossing)) return false;
     // A face in the plane of the closest hit may be the boundary of a solid, though it is not the closest itself.
     const float slack = QUERY != Query::OCCLUSION && uses(scene, FEATURE_NESTING) ? crossing.tolerance : 0.0f;
     if (!(crossing.t > 0.0f && crossing.t - slack <= ray.t_max)) return false;

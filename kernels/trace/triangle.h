@@ -1,6 +1,7 @@
 // A ray against a triangle, with no gaps between neighbours.
 // Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection", 2013.
 #pragma once
+#include "geometry/deformation.h"
 #include "trace/ray.h"
 
 // A ray in axes turned so that z is the one that it mostly follows, and the shear that makes it run along z.
@@ -44,12 +45,9 @@ struct Crossing {
 };
 
 // Whether the ray's line goes through the triangle, edges included. If the triangle is edge-on, `t` is not a number.
-INLINE bool cross_triangle(const ShearedRay& ray, const Triangle* triangle, Crossing& crossing) {
-    const TriangleRow* rows = reinterpret_cast<const TriangleRow*>(triangle);
-    const u32 x_axis = ray.z_axis == 2 ? 0 : ray.z_axis + 1;
-    const TriangleRow row_x = load(rows + x_axis);
-    const TriangleRow row_y = load(rows + (3 - x_axis - ray.z_axis));
-    const TriangleRow row_z = load(rows + ray.z_axis);
+// The rows are in the order of the ray's axes.
+INLINE bool cross_rows(const ShearedRay& ray, const TriangleRow& row_x, const TriangleRow& row_y,
+                       const TriangleRow& row_z, Crossing& crossing) {
     const Vec3 z = row_z.corners - splat(ray.origin.z);
     const Vec3 x = mad(z, ray.shear.x, row_x.corners - splat(ray.origin.x));
     const Vec3 y = mad(z, ray.shear.y, row_y.corners - splat(ray.origin.y));
@@ -69,4 +67,24 @@ INLINE bool cross_triangle(const ShearedRay& ray, const Triangle* triangle, Cros
     crossing.primitive = ray.z_axis == 0 ? row_z.word : ray.z_axis == 1 ? row_y.word : row_x.word;
     crossing.material = ray.z_axis == 0 ? row_x.word : ray.z_axis == 1 ? row_z.word : row_y.word;
     return true;
+}
+
+// As `cross_rows`, for a triangle in a buffer.
+INLINE bool cross_triangle(const ShearedRay& ray, const Triangle* triangle, Crossing& crossing) {
+    const TriangleRow* rows = reinterpret_cast<const TriangleRow*>(triangle);
+    const u32 x_axis = ray.z_axis == 2 ? 0 : ray.z_axis + 1;
+    return cross_rows(ray, load(rows + x_axis), load(rows + (3 - x_axis - ray.z_axis)), load(rows + ray.z_axis),
+                      crossing);
+}
+
+// As `cross_rows`, for a leaf of a tree as it is at this time.
+INLINE bool cross_leaf(const Scene& scene, const ShearedRay& ray, u32 set, u32 leaf, u32 time, Crossing& crossing) {
+    if (!may_deform(scene, set))
+        return cross_triangle(ray, buffer<Triangle>(scene, SLOT_TRIANGLES + set) + leaf, crossing);
+    const Triangle now = triangle_at(scene, set, leaf, time);
+    const TriangleRow x = {now.x, now.primitive}, y = {now.y, now.material}, z = {now.z, now.light};
+    const auto turned = [&](TriangleRow for_x, TriangleRow for_y, TriangleRow for_z) {
+        return ray.z_axis == 0 ? for_x : ray.z_axis == 1 ? for_y : for_z;
+    };
+    return cross_rows(ray, turned(y, z, x), turned(z, x, y), turned(x, y, z), crossing);
 }

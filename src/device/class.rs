@@ -37,7 +37,7 @@ fn known_scene() -> Result<Arc<Pack>, Fault> {
         name: String::new(),
         kind: LightKind::Area { size: [1.0, 2.0] },
         color: [2.0 + x, 2.0, 2.0 - x],
-        position: [x, 0.0, 0.0],
+        position: [x.into(), 0.0, 0.0],
         direction: [-x, -1.0, 0.0],
         radius: 0.0,
         visibility: Default::default(),

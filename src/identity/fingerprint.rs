@@ -74,6 +74,10 @@ impl Fingerprinter {
         fields.file(environment_hash(job.environment.as_ref(), self.scene.environment_content()));
         fields.numbers_unless("environment.hidden_from", [job.shot.environment_hidden_from.bits().into()], [0.0]);
         add_camera(job, &mut fields);
+        if let Some(steps) = self.scene.steps().filter(|_| self.scene.has_extra_steps()) {
+            // Or else it would be taken for the job that asks for the usual steps.
+            fields.numbers("motion_blur.steps", &[steps.of_transforms as f32, steps.of_shapes as f32]);
+        }
         match job.light_units {
             LightUnits::Auto => {}
             LightUnits::Photometric => fields.text("light_units", "photometric"),
@@ -84,8 +88,11 @@ impl Fingerprinter {
         }
         if let Some(ground) = &job.shot.ground {
             fields.numbers("ground", &[&ground.color[..], &[ground.roughness]].concat());
-            fields.numbers("ground.height", ground.height.as_slice());
+            fields.numbers("ground.height", ground.height.map(|height| height as f32).as_slice());
             fields.numbers("ground.size", ground.size.as_slice());
+        }
+        if self.scene.summary().is_far {
+            add_lost_digits(job, &mut fields);
         }
         fields.finish()
     }
@@ -128,7 +135,8 @@ impl Fingerprinter {
     /// For a source that hashes each time apart: every time that the frame reads, and what staging takes from the whole.
     fn evaluated_hash(&self, frame: u32) -> Result<Hash, scene::Error> {
         let (job, summary, mut fields) = (&*self.job, self.scene.summary(), Fields::default());
-        let keys = job.motion_blur.into_iter().flat_map(|blur| blur.key_offsets(job.fps));
+        let blur = job.motion_blur.zip(self.scene.steps());
+        let keys = blur.into_iter().flat_map(|(blur, steps)| blur.key_offsets(steps.of_transforms, job.fps));
         let exposure = [0.0].into_iter().chain(keys).map(|offset| job.seconds(frame) + offset);
         for seconds in exposure.chain(job.motion_vector_times(frame).into_iter().flatten()) {
             self.scene.metadata_at(seconds)?.inputs.evaluated.iter().for_each(|&content| fields.file(content));
@@ -136,8 +144,38 @@ impl Fingerprinter {
         if job.shot.ground.is_some() || job.shot.turntable.is_some() || summary.cameras.is_empty() {
             fields.numbers("bounds", &[summary.bounds.min.to_array(), summary.bounds.max.to_array()].concat());
         }
+        if job.motion_blur.is_some() && summary.deforms {
+            fields.text("motion_blur", "deforms");
+        }
+        if summary.is_far {
+            let origins = [summary.origin, self.scene.metadata_at(job.seconds(frame))?.origin];
+            fields.bytes("origins", bytemuck::cast_slice(&origins));
+        }
         fields.numbers("summary", &[summary.has_light, summary.has_fixed_materials].map(f32::from));
         Ok(fields.finish())
+    }
+}
+
+fn single(numbers: &[f64; 3]) -> [f32; 3] {
+    numbers.map(|number| number as f32)
+}
+
+/// Places are fed in single precision, but a scene far from the origin depends on all their digits. Each `f32` stands
+/// for its shortest decimal, such as 0.1, so only the numbers that differ from that are fed again.
+fn add_lost_digits(job: &Job, fields: &mut Fields) {
+    let mut places: Vec<_> = job.shot.files.iter().flat_map(|it| [it.scale, it.rotation, it.position]).collect();
+    places.extend(job.shot.lights.iter().map(|light| light.position));
+    if let CameraSetting::LookAt { position, look_at, .. } = job.camera {
+        places.extend([position, look_at]);
+    }
+    if let Some(DepthOfField { focus: Some(Focus::Point(point)), .. }) = job.depth_of_field {
+        places.push(point);
+    }
+    let height = job.shot.ground.as_ref().and_then(|ground| ground.height);
+    for (index, number) in places.into_iter().flatten().chain(height).enumerate() {
+        if (number as f32).to_string().parse() != Ok(number) {
+            fields.bytes(&format!("digits {index}"), &number.to_le_bytes());
+        }
     }
 }
 
@@ -148,9 +186,9 @@ fn add_placement(file: &SceneFile, fields: &mut Fields) {
     fields.numbers_unless("no_clip", [f32::from(selection.clips.as_ref().is_some_and(Vec::is_empty))], [0.0]);
     selection.variant.iter().for_each(|name| fields.text("variant", name));
     fields.numbers_unless("z_up", [f32::from(*is_z_up)], [0.0]);
-    fields.numbers_unless("scale", *scale, [1.0; 3]);
-    fields.numbers_unless("rotation", *rotation, [0.0; 3]);
-    fields.numbers_unless("position", *position, [0.0; 3]);
+    fields.numbers_unless("scale", single(scale), [1.0; 3]);
+    fields.numbers_unless("rotation", single(rotation), [0.0; 3]);
+    fields.numbers_unless("position", single(position), [0.0; 3]);
 }
 
 fn add_override(change: &MaterialOverride, fields: &mut Fields) {
@@ -194,7 +232,7 @@ fn add_light(
         LightKind::Spot { angle, blend } => ("spot", [angle, blend]),
         LightKind::Area { size } => ("area", size),
     };
-    fields.numbers(kind, &[&color[..], position, direction, &shape].concat());
+    fields.numbers(kind, &[&color[..], &single(position), direction, &shape].concat());
     fields.numbers_unless("radius", [*radius], [0.0]);
     fields.numbers_unless("visibility", [visibility.is_shown.into(), visibility.hidden_from.bits().into()], [0.0; 2]);
 }
@@ -232,7 +270,7 @@ fn add_camera(job: &Job, fields: &mut Fields) {
         CameraSetting::Auto => {}
         CameraSetting::Named(name) => fields.text("camera", name),
         CameraSetting::LookAt { position, look_at, up, fov } => {
-            fields.numbers("look_at", &[&position[..], look_at, up, &[*fov]].concat());
+            fields.numbers("look_at", &[&single(position)[..], &single(look_at), up, &[*fov]].concat());
         }
     }
     for (plane, distance) in ["near", "far"].into_iter().zip(job.shot.clipping) {
@@ -243,12 +281,12 @@ fn add_camera(job: &Job, fields: &mut Fields) {
         match focus {
             None => {}
             Some(Focus::Distance(distance)) => fields.numbers("focus", &[*distance]),
-            Some(Focus::Point(point)) => fields.numbers("focus", point),
+            Some(Focus::Point(point)) => fields.numbers("focus", &single(point)),
             Some(Focus::Named(name)) => fields.text("focus.name", name),
         }
     }
     if let Some(MotionBlur { shutter, opens, steps }) = job.motion_blur {
-        fields.numbers("motion_blur", &[shutter, opens, steps as f32]);
+        fields.numbers("motion_blur", &[shutter, opens, steps.unwrap_or(MotionBlur::USUAL_STEPS) as f32]);
         fields.text("motion_blur.fps", &job.fps.to_string());
     }
 }

@@ -81,6 +81,21 @@ const REVISIONS: &[Revision] = &[
         change: "Smooth meshes have no stepped shadow terminator",
         applies: geometry::has_smooth_mesh,
     },
+    Revision {
+        version: 17,
+        change: "A scene far from the origin keeps its shape",
+        applies: |_, scene| scene.summary().is_far,
+    },
+    Revision {
+        version: 18,
+        change: "Skins and morph targets blur as they deform",
+        applies: |job, scene| job.motion_blur.is_some() && scene.summary().deforms,
+    },
+    Revision {
+        version: 19,
+        change: "A fast spin gets more steps of motion blur",
+        applies: |_, scene| scene.has_extra_steps(),
+    },
 ];
 
 fn imports(scene: &StagedScene, feature: ImportFeature) -> bool {

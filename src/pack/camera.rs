@@ -26,7 +26,7 @@ pub fn pack_lens(lens: Lens) -> layout::Lens {
     layout::Lens { radius: lens.radius, focus: lens.focus, blades: lens.blades.unwrap_or(0) }
 }
 
-pub fn pack_shutter(MotionBlur { shutter, opens, steps }: MotionBlur) -> layout::Shutter {
+pub fn pack_shutter(MotionBlur { shutter, opens, .. }: MotionBlur, steps: u32) -> layout::Shutter {
     let frame_time = (-opens / shutter * layout::TIME_STEPS as f32) as u32;
     layout::Shutter { steps, frame_time: frame_time.min(layout::TIME_STEPS - 1) }
 }

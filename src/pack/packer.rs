@@ -49,8 +49,9 @@ impl Packer {
     /// It uses rayon, so call it from outside rayon's threads.
     pub fn pack(&self, frame: u32) -> Result<Pack, PackError> {
         let (staged, job) = (&*self.staged, &self.job);
-        let scene = &staged.scene_at(job.seconds(frame))?;
-        let motion = staged.motion(scene, job.seconds(frame))?;
+        let mut scene = staged.scene_at(job.seconds(frame))?;
+        let motion = staged.motion(&mut scene, job.seconds(frame))?;
+        let scene = &scene;
         let memos = &mut *self.memos.lock().unwrap_or_else(PoisonError::into_inner);
         let image_ids = scene.images.iter().map(|image| image.id()).collect();
         let (textures, sky) = rayon::join(
@@ -75,6 +76,8 @@ impl Packer {
             fill(slot + layout::RIGID_SET, &world.rigid.buffers[index]);
             fill(slot + layout::DEFORMED_SET, &world.deformed.buffers[index]);
         }
+        fill(layout::SLOT_KEYED_TRIANGLES, &world.deformed.keys[0]);
+        fill(layout::SLOT_VERTEX_KEYS, &world.deformed.keys[1]);
         fill(layout::SLOT_INSTANCE_NODES, &world.instance_nodes);
         fill(layout::SLOT_INSTANCES, &world.instances);
         fill(layout::SLOT_MATERIALS, &materials.materials);
@@ -94,11 +97,12 @@ impl Packer {
             + layout::Features::from(scene.camera.clipping != Clipping::NONE) * layout::FEATURE_CLIPPING;
 
         let (number, (passes, pass_features)) = (frame, passes::settings(job));
+        let blur = job.motion_blur.zip(staged.steps());
         let frame = Frame {
             camera: camera::pack(&scene.camera, job.resolution),
             clipping: camera::pack_clipping(scene.camera.clipping),
             lens: scene.lens.map_or(Zeroable::zeroed(), camera::pack_lens),
-            shutter: job.motion_blur.map_or(Zeroable::zeroed(), camera::pack_shutter),
+            shutter: blur.map_or(Zeroable::zeroed(), |(blur, steps)| camera::pack_shutter(blur, steps.of_transforms)),
             sky: sky.sky,
             lighting: world.lights.lighting,
             guiding: Zeroable::zeroed(),
@@ -124,7 +128,10 @@ impl Packer {
         }
         let tags = memos.tags.get(Arc::clone(&scene.names), || Ok(Arc::new(staged.tags(&scene.names))))?;
         let neighbours = match job.motion_vector_times(number) {
-            Some([before, after]) => Some([staged.scene_without_lens(before)?, staged.scene_without_lens(after)?]),
+            Some([before, after]) => Some([
+                staged.scene_without_lens(before, scene.origin)?,
+                staged.scene_without_lens(after, scene.origin)?,
+            ]),
             None => None,
         };
         passes::add_tables(&mut pack, scene, &world, &tags, neighbours.as_ref())?;

@@ -89,6 +89,7 @@ struct WorldKey {
     meshes: Vec<ContentId>,
     instances: blake3::Hash,
     deformed: BTreeMap<usize, ContentId>,
+    deformations: Vec<(usize, ContentId)>,
     materials: (Vec<GeometryFlags>, Vec<MaterialTraits>),
     lights: LightsIdentity,
     track_keys: blake3::Hash,
@@ -123,6 +124,7 @@ impl WorldPacker {
             meshes: scene.meshes.iter().map(|shared| shared.mesh.id()).collect(),
             instances: digest(scene.instances.iter().map(words)),
             deformed: deformed_ids.clone(),
+            deformations: tracks.deformations().map(|(index, deformation)| (index, deformation.id)).collect(),
             materials: (flags.clone(), traits.to_vec()),
             lights: lights.identity(),
             track_keys: digest(tracks.keys.iter().map(bits)),
@@ -162,6 +164,7 @@ impl<'a> WorldBuilder<'a> {
                 .copied()
                 .unwrap_or_else(|| self.scene.meshes[instance.mesh as usize].mesh.id()),
             transform: instance.transform,
+            deformation: self.tracks.deformation_of(index),
             material: flags.word,
             has_lights: flags.is_light,
             textured: flags.textured,
@@ -173,7 +176,17 @@ impl<'a> WorldBuilder<'a> {
         meshes.iter().map(|(&mesh, instances)| {
             let textured = instances.iter().any(|&index| self.flags_of(index).textured);
             let mesh = &self.scene.meshes[mesh as usize].mesh;
-            vec![Piece { mesh, id: mesh.id(), transform: Affine3A::IDENTITY, material: 0, has_lights: true, textured }]
+            let is_drawn_from_it = self.scene.instances[instances[0]].deformed.is_none();
+            let deformation = self.tracks.deformation_of(instances[0]).filter(|_| is_drawn_from_it);
+            vec![Piece {
+                mesh,
+                id: mesh.id(),
+                transform: Affine3A::IDENTITY,
+                deformation,
+                material: 0,
+                has_lights: true,
+                textured,
+            }]
         })
     }
 

@@ -269,6 +269,23 @@ scenes:
         samplers: [{input: *second, output: {rows: [[0], [2]]}}]
         channels: [{sampler: 0, target: {node: 0, path: weights}}]
     job: {fps: 2, passes: [motion]}
+  - name: deformation-blur
+    gltf:
+      /meshes/0/primitives/0/targets: [{POSITION: =ball.bulge, NORMAL: =ball.bulge}]
+      /meshes/3/primitives/0/targets: [{POSITION: =square.bulge}]
+      /nodes/4/scale: [-0.5, 0.3, 1]
+      /animations/0:
+        samplers:
+          - {input: *second, output: {rows: [[0], [2]]}}
+          - {input: *second, output: {rows: [[0, 0, 0, 1], [0, 0.8, 0, 0.6]]}}
+        channels:
+          - {sampler: 0, target: {node: 0, path: weights}}
+          - {sampler: 1, target: {node: 0, path: rotation}}
+          - {sampler: 0, target: {node: 4, path: weights}}
+    job: {fps: 2, motion_blur: {shutter: 1}, passes: [motion, normal]}
+  - {name: fast-spin, job: {turntable: {frames: 1}, motion_blur: {shutter: 3}}}
+  - name: far-from-the-origin
+    job: {scene: {file: scene.gltf, position: [500000.37, 100.21, 5400000.13], rotation: [0, 30, 0]}, passes: [position]}
 
   # Passes
   - name: all-passes

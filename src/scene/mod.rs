@@ -29,4 +29,4 @@ pub use model::{
     Texels, Texture, Tiled, UvTransform, Variability, Wrap,
 };
 pub use source::FrameMetadata;
-pub use staging::{MotionTrack, MotionTracks, StagedScene, Tags};
+pub use staging::{Deformation, MotionTrack, MotionTracks, StagedScene, Tags};

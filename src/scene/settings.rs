@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use glam::{DVec3, Vec3};
+
+use super::model::precision::{NEAR, reach};
 use super::{LightVisibility, RayKinds};
 use crate::film::Resolution;
 
@@ -78,10 +81,10 @@ pub struct SceneFile {
     pub path: PathBuf,
     pub selection: Selection,
     pub is_z_up: bool,
-    pub scale: [f32; 3],
+    pub scale: [f64; 3],
     /// Degrees about X, then Y, then Z.
-    pub rotation: [f32; 3],
-    pub position: [f32; 3],
+    pub rotation: [f64; 3],
+    pub position: [f64; 3],
 }
 
 /// Choices among what a glTF file offers, each by name or number. `None` takes the file's default.
@@ -97,7 +100,7 @@ pub struct Selection {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ground {
     /// `None` puts it under the lowest point of the files.
-    pub height: Option<f32>,
+    pub height: Option<f64>,
     /// The side of the square. `None` makes it reach the horizon.
     pub size: Option<f32>,
     pub color: [f32; 3],
@@ -138,7 +141,7 @@ pub struct ShotLight {
     pub kind: LightKind,
     /// With its intensity multiplied in.
     pub color: [f32; 3],
-    pub position: [f32; 3],
+    pub position: [f64; 3],
     /// Where the light travels; not zero.
     pub direction: [f32; 3],
     /// Of a point or a spot, or in radians of a sun. At 0 its shadows are sharp.
@@ -168,8 +171,8 @@ pub enum CameraSetting {
     Named(String),
     /// `position` differs from `look_at`, and `up` does not lie along the line between them.
     LookAt {
-        position: [f32; 3],
-        look_at: [f32; 3],
+        position: [f64; 3],
+        look_at: [f64; 3],
         up: [f32; 3],
         /// Vertical at any aspect, in degrees.
         fov: f32,
@@ -201,7 +204,7 @@ pub struct DepthOfField {
 pub enum Focus {
     /// Along the line of sight.
     Distance(f32),
-    Point([f32; 3]),
+    Point([f64; 3]),
     /// A node or an object of the scene.
     Named(String),
 }
@@ -213,8 +216,8 @@ pub struct MotionBlur {
     pub shutter: f32,
     /// When the shutter opens, from the frame's own time.
     pub opens: f32,
-    /// The straight pieces that a path is made of; at least 1.
-    pub steps: u32,
+    /// The straight pieces that a path is made of; at least 1. `None` takes what the fastest spin needs.
+    pub steps: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -224,6 +227,18 @@ pub struct LightGroup {
     pub lights: Vec<String>,
     pub materials: Vec<String>,
     pub environment: bool,
+}
+
+/// The vector from a camera or a light to what it looks at.
+pub fn aim(from: [f64; 3], to: [f64; 3]) -> Vec3 {
+    let [from, to] = [from, to].map(DVec3::from);
+    if is_aim_rounded_off(from, to) { (to - from).as_vec3() } else { to.as_vec3() - from.as_vec3() }
+}
+
+/// Whether single precision would turn the line between two points by a visible angle.
+pub(super) fn is_aim_rounded_off(from: DVec3, to: DVec3) -> bool {
+    let (exact, rounded) = (to - from, (to.as_vec3() - from.as_vec3()).as_dvec3());
+    reach(from) > NEAR && rounded.distance(exact) > 1e-5 * exact.length()
 }
 
 impl Shot {
@@ -253,9 +268,13 @@ impl SceneFile {
 }
 
 impl MotionBlur {
+    /// Unless they are given, or a spin needs more.
+    pub const USUAL_STEPS: u32 = 8;
+    pub const MOST_STEPS: u32 = 256;
+
     /// The seconds from a frame's time to each motion key, evenly spaced from the shutter's opening to its closing.
-    pub fn key_offsets(self, fps: f64) -> impl Iterator<Item = f64> {
+    pub fn key_offsets(self, steps: u32, fps: f64) -> impl Iterator<Item = f64> {
         let (opens, shutter) = (f64::from(self.opens), f64::from(self.shutter));
-        (0..=self.steps).map(move |key| (opens + shutter * f64::from(key) / f64::from(self.steps)) / fps)
+        (0..=steps).map(move |key| (opens + shutter * f64::from(key) / f64::from(steps)) / fps)
     }
 }

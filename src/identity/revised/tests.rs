@@ -58,3 +58,17 @@ fn a_change_to_geometry_applies_to_the_scenes_that_have_it_alone() {
     assert_eq!(found("", "clipping: {near: 4.5}"), [false, false, true]);
     assert_eq!(found("", "clipping: {far: 3.5}"), [false, false, true]);
 }
+
+#[test]
+fn distance_deformation_and_spin_raise_the_versions_of_their_own_jobs_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let version = |name: &str, steps: Option<u32>| {
+        let mut job = pinned::scenes().iter().find(|scene| scene.name == name).unwrap().job_in(folder.path()).unwrap();
+        job.motion_blur.iter_mut().for_each(|blur| blur.steps = steps);
+        Some(image_version(&job, &job.load_scene().unwrap()).0).filter(|version| (17..=19).contains(version))
+    };
+    assert_eq!([version("far-from-the-origin", None), version("plastic", None)], [Some(17), None]);
+    assert_eq!([version("deformation-blur", Some(8)), version("morph-target", None)], [Some(18), None]);
+    assert_eq!([version("fast-spin", None), version("fast-spin", Some(8))], [Some(19), None]);
+    assert_eq!(version("object-blur", Some(3)), None);
+}

@@ -85,3 +85,36 @@ fn an_edit_to_one_frame_of_a_source_invalidates_only_the_frames_that_read_it() {
         assert_eq!(stale.collect::<Vec<_>>(), expected, "{keys}");
     }
 }
+
+#[test]
+fn digits_past_single_precision_count_only_far_from_the_origin() {
+    let project = Project::new();
+    let differ = |keys: &str, numbers: [&str; 2]| {
+        let [first, second] = numbers.map(|number| fingerprint(&project.job(&keys.replace("X", number), None)));
+        first != second
+    };
+    let far = "scene: {file: stage.gltf, position: [5400000, 5400000, 0]}";
+    for keys in [
+        "{scene: {file: stage.gltf, position: [X, 0, 0]}}".into(),
+        format!("{{{far}, camera: {{position: [X, 0, 9]}}}}"),
+        format!("{{{far}, camera: {{position: [0, 0, 9], look_at: [X, 0, 0]}}}}"),
+        format!("{{{far}, lights: {{type: point, position: [X, 0, 9]}}}}"),
+        format!("{{{far}, depth_of_field: {{focus: [X, 0, 9]}}}}"),
+        format!("{{{far}, ground: {{height: X}}}}"),
+    ] {
+        assert!(differ(&keys, ["5400000.1", "5400000.2"]), "{keys}");
+    }
+    assert!(!differ("{scene: {file: stage.gltf, position: [X, 0, 0]}}", ["1.00000001", "1.00000002"]));
+}
+
+#[test]
+fn steps_are_told_from_the_usual_eight_only_in_a_fast_spin() {
+    let project = Project::new();
+    let differ = |frames: u32| {
+        let job = |blur| {
+            project.job(&format!("{{scene: wedge.obj, turntable: {{frames: {frames}}}, motion_blur: {blur}}}"), None)
+        };
+        fingerprint(&job("true")) != fingerprint(&job("{steps: 8}"))
+    };
+    assert_eq!([12, 4, 3].map(differ), [false, false, true]);
+}

@@ -9,7 +9,7 @@ use crate::film::Resolution;
 use crate::job::model::{Filter, Job, Output, clash};
 use crate::job::paths::{self, Folders};
 use crate::job::syntax::{Node, Problem};
-use crate::scene::settings::{CameraSetting, EnvironmentSetting, LightUnits};
+use crate::scene::settings::{CameraSetting, EnvironmentSetting, LightUnits, aim};
 
 pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Problem> {
     let shot = shot::read(root, folders)?;
@@ -65,10 +65,10 @@ fn camera(node: &Node) -> Result<CameraSetting, Problem> {
         return Ok(CameraSetting::Named(name.into()));
     }
     let missing = || node.problem("a camera of your own needs a `position`, such as `[0, 1, 4]`");
-    let position = node.vector("position").ok_or_else(missing)?;
-    let look_at = node.vector("look_at").unwrap_or([0.0; 3]);
+    let position = node.precise_vector("position").ok_or_else(missing)?;
+    let look_at = node.precise_vector("look_at").unwrap_or([0.0; 3]);
     let up = node.vector("up").unwrap_or([0.0, 1.0, 0.0]);
-    let Some(forward) = (Vec3::from(look_at) - Vec3::from(position)).try_normalize() else {
+    let Some(forward) = aim(position, look_at).try_normalize() else {
         return Err(node.problem("the camera's `position` and `look_at` are one point; move one of them"));
     };
     if forward.cross(Vec3::from(up).normalize_or_zero()).length() < 1e-5 {

@@ -6,7 +6,7 @@ use super::rays::{HIDDEN_FROM, hidden_from};
 use super::shape::{COLOR, FRACTION, INTENSITY, Key, LENGTH, PLACE, Shape, key};
 use crate::job::syntax::{Node, Problem};
 use crate::scene::LightVisibility;
-use crate::scene::settings::{LightKind, LightOverride, ShotLight};
+use crate::scene::settings::{LightKind, LightOverride, ShotLight, aim};
 
 const LIGHT_KINDS: [&str; 4] = ["sun", "point", "spot", "area"];
 
@@ -100,15 +100,15 @@ pub fn read((index, node): (usize, &Node)) -> Result<ShotLight, Problem> {
         return Err(value.problem(format!("a light of type `{name}` has no `{key}`; remove it{cure}")));
     }
     // A sun that is told nothing shines over the default camera's shoulder.
-    let position = node.vector("position").or((kind == LightKind::Sun).then_some([-1.0, 2.0, 1.5]));
+    let position = node.precise_vector("position").or((kind == LightKind::Sun).then_some([-1.0, 2.0, 1.5]));
     let position = position.ok_or_else(|| node.problem("this light needs a `position`, such as `[2, 3, 2]`"))?;
-    let direction = match (node.vector("direction"), node.vector("look_at")) {
+    let direction = match (node.vector("direction"), node.precise_vector("look_at")) {
         _ if kind == LightKind::Point => Vec3::NEG_Y,
         (Some(_), Some(_)) => {
             return Err(node.problem("a light has a `direction` or a `look_at`, not both; remove one"));
         }
         (Some(direction), None) => Vec3::from(direction),
-        (None, look_at) => Vec3::from(look_at.unwrap_or([0.0; 3])) - Vec3::from(position),
+        (None, look_at) => aim(position, look_at.unwrap_or([0.0; 3])),
     };
     let aimless = || node.problem("this light faces nowhere; give it a `look_at` away from it, or a `direction`");
     let direction = direction.try_normalize().ok_or_else(aimless)?.into();

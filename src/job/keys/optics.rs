@@ -46,7 +46,12 @@ const LENS: &[Key] = &[
 const SHUTTER: &[Key] = &[
     key("shutter", Shape::Number(0.0, 100.0), "0.25", "How long it is open, in frames. Default: 0.5, or 180 degrees."),
     key("position", Shape::Choice(&POSITIONS), "start", "Where the frame's time lies in that. Default: center."),
-    key("steps", Shape::Integer(1, 64), "16", "The straight pieces that a curved path is made of. Default: 8."),
+    key(
+        "steps",
+        Shape::Integer(1, MotionBlur::MOST_STEPS as _),
+        "16",
+        "The straight pieces that a curved path is made of. Default: 8, or what a fast spin needs.",
+    ),
 ];
 
 pub fn clipping(root: &Node) -> Result<[Option<f32>; 2], Problem> {
@@ -66,7 +71,7 @@ pub fn depth_of_field(root: &Node) -> Option<DepthOfField> {
     let named = node.text("focus").map(|name| Focus::Named(name.into()));
     Some(DepthOfField {
         f_stop: node.number("f_stop").unwrap_or(2.8),
-        focus: node.number("focus").map(Focus::Distance).or(node.vector("focus").map(Focus::Point)).or(named),
+        focus: node.number("focus").map(Focus::Distance).or(node.precise_vector("focus").map(Focus::Point)).or(named),
         sensor: node.number("sensor").unwrap_or(36.0),
         blades: node.integer("blades"),
     })
@@ -76,5 +81,5 @@ pub fn motion_blur(root: &Node) -> Option<MotionBlur> {
     let node = root.switched_on(MOTION_BLUR.name)?;
     let shutter = node.number("shutter").unwrap_or(0.5);
     let opens = shutter * node.choice("position", POSITIONS, [-0.5, 0.0, -1.0]).unwrap_or(-0.5);
-    (shutter > 0.0).then(|| MotionBlur { shutter, opens, steps: node.integer("steps").unwrap_or(8) })
+    (shutter > 0.0).then(|| MotionBlur { shutter, opens, steps: node.integer("steps") })
 }

@@ -124,8 +124,12 @@ fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Proble
     let default = SceneFile::of(folders.file(path.ok_or_else(|| node.problem("this entry needs a `file`"))?)?);
     let inherited = |key: Key| node.get(key.name).or(root.get(key.name));
     let text = |node: &Node| node.as_text().unwrap_or_default().to_owned();
-    let scale = node.number("scale").map(|factor| [factor; 3]).or(node.vector("scale")).unwrap_or(default.scale);
-    if scale.contains(&0.0) {
+    let scale = node
+        .precise_number("scale")
+        .map(|factor| [factor; 3])
+        .or(node.precise_vector("scale"))
+        .unwrap_or(default.scale);
+    if scale.iter().any(|&factor| factor as f32 == 0.0) {
         return Err(node.problem("a `scale` of 0 would squash the file flat; remove it, or give another"));
     }
     Ok(SceneFile {
@@ -137,15 +141,15 @@ fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Proble
         },
         is_z_up: inherited(UP_AXIS).and_then(Node::as_text) == Some("z"),
         scale,
-        rotation: node.vector("rotation").unwrap_or(default.rotation),
-        position: node.vector("position").unwrap_or(default.position),
+        rotation: node.precise_vector("rotation").unwrap_or(default.rotation),
+        position: node.precise_vector("position").unwrap_or(default.position),
         ..default
     })
 }
 
 fn ground(node: &Node) -> Ground {
     Ground {
-        height: node.number("height"),
+        height: node.precise_number("height"),
         size: node.number("size"),
         color: node.vector("color").unwrap_or([0.5; 3]),
         roughness: node.number("roughness").unwrap_or(0.8),

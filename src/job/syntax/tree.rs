@@ -107,12 +107,19 @@ impl Node {
     }
 
     pub fn number(&self, key: &str) -> Option<f32> {
-        self.get(key)?.as_number().map(|number| number as f32)
+        self.precise_number(key).map(|number| number as f32)
+    }
+
+    pub fn precise_number(&self, key: &str) -> Option<f64> {
+        self.get(key)?.as_number()
     }
 
     pub fn vector<const N: usize>(&self, key: &str) -> Option<[f32; N]> {
-        let numbers = self.get(key)?.items().iter().filter_map(Node::as_number);
-        numbers.map(|number| number as f32).collect::<Vec<_>>().try_into().ok()
+        self.precise_vector(key).map(|numbers| numbers.map(|number| number as f32))
+    }
+
+    pub fn precise_vector<const N: usize>(&self, key: &str) -> Option<[f64; N]> {
+        self.get(key)?.items().iter().filter_map(Node::as_number).collect::<Vec<_>>().try_into().ok()
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {

@@ -1,6 +1,6 @@
 //! A film's passes, as the layers of an EXR. docs/passes.md says what each holds.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::layer::{Layer, Layers};
 use super::{cryptomatte, matrices};
@@ -27,7 +27,7 @@ impl Layers {
         let light = |name: &str, radiance: &(dyn Fn(Pixel) -> [f32; 3] + Sync)| {
             Layer::new(name, RGB, film.map(|pixel| (in_space(radiance(pixel)) * gain).into()))
         };
-        let matrices = matrices::of(&(metadata.camera)(), job.resolution).into();
+        let matrices = matrices::of(&(metadata.camera)(metadata.origin), metadata.origin, job.resolution).into();
         let mut all = Self { matrices, ..Self::default() };
         for &pass in &settings.passes {
             let name = pass.word();
@@ -44,7 +44,13 @@ impl Layers {
                     let depth = |[.., depth]: [f32; 4]| [if depth == 0.0 { DEPTH_OF_SKY } else { depth }];
                     Layer::new(name, &["Z"], film.map(|pixel| depth(pixel.floats(Channel::Centre)))).in_floats()
                 }
-                Pass::Position => Layer::new(name, XYZ, floats(film, Channel::Centre, 0)).in_floats(),
+                Pass::Position => {
+                    let in_world = |[x, y, z, depth]: [f32; 4]| match depth == 0.0 || metadata.origin == DVec3::ZERO {
+                        true => [x, y, z],
+                        false => (metadata.origin + Vec3::new(x, y, z).as_dvec3()).as_vec3().into(),
+                    };
+                    Layer::new(name, XYZ, film.map(|pixel| in_world(pixel.floats(Channel::Centre)))).in_floats()
+                }
                 Pass::Motion => {
                     all.layers.push(Layer::new("backward", UV, floats(film, Channel::Motion, 0)).in_floats());
                     Layer::new("forward", UV, floats(film, Channel::Motion, 2)).in_floats()

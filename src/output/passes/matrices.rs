@@ -1,13 +1,15 @@
 //! The camera, as OpenEXR's `worldToCamera` and `worldToNDC`.
 
-use glam::{DMat4, DVec4, Vec3};
+use glam::{DMat4, DVec3, DVec4, Vec3};
 
 use crate::film::Resolution;
 use crate::scene::{Camera, Projection};
 
-/// Each by its name, in the order of an `m44f`, which a row vector multiplies from the left.
-pub fn of(camera: &Camera, frame: Resolution) -> [(&'static str, [f32; 16]); 2] {
-    let along = |axis: Vec3| axis.as_dvec3().extend(-axis.as_dvec3().dot(camera.position.as_dvec3()));
+/// Each by its name, in the order of an `m44f`, which a row vector multiplies from the left. They take the
+/// user's world, and `camera` is measured from `origin`.
+pub fn of(camera: &Camera, origin: DVec3, frame: Resolution) -> [(&'static str, [f32; 16]); 2] {
+    let position = origin + camera.position.as_dvec3();
+    let along = |axis: Vec3| axis.as_dvec3().extend(-axis.as_dvec3().dot(position));
     let [x, y, z] = [camera.right, camera.up, camera.forward].map(along);
     // Readers discard NDC's z. It grows with depth, and keeps the matrix invertible.
     let (half_height, ndc_z, w) = match camera.projection {

@@ -15,7 +15,7 @@ pub struct GeometryCache(Option<(Key, GeometrySet)>);
 /// All that a set is made from.
 #[derive(PartialEq)]
 struct Key {
-    /// For each shape, the hash of its meshes and their transforms, which is all that its tree is made from.
+    /// For each shape, the hash of its meshes, transforms and deformations, which is all that its tree is made from.
     trees: Vec<blake3::Hash>,
     /// The rest of each piece.
     surfaces: Vec<(u32, bool, bool)>,
@@ -47,6 +47,7 @@ fn tree_key(pieces: &[Piece]) -> blake3::Hash {
     let mut hasher = blake3::Hasher::new();
     for piece in pieces {
         hasher.update(&piece.id.0).update(bytemuck::bytes_of(&piece.transform.to_cols_array()));
+        piece.deformation.iter().for_each(|deformation| _ = hasher.update(&deformation.id.0));
     }
     hasher.finalize()
 }

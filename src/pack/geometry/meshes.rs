@@ -2,13 +2,16 @@
 
 use std::io;
 
+use bytemuck::Zeroable;
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::bvh::{Bounds, Tree};
-use crate::kernel::layout::{self, Features, NONE, Node, Triangle, TriangleExtras, TriangleShading};
+use crate::kernel::layout::{
+    self, Features, KeyedTriangle, NONE, Node, Triangle, TriangleExtras, TriangleShading, VertexKey,
+};
 use crate::pack::Buffer;
-use crate::scene::{ContentId, Mesh};
+use crate::scene::{ContentId, Deformation, Mesh};
 
 /// A mesh as part of a shape.
 #[derive(Clone, Copy)]
@@ -18,6 +21,8 @@ pub struct Piece<'a> {
     pub id: ContentId,
     /// Applied once and for all.
     pub transform: Affine3A,
+    /// What stands in for the transformed vertices while the shutter is open. Such a piece is alone in its shape.
+    pub deformation: Option<&'a Deformation>,
     /// As `Triangle::material`, less the flags that depend on the mesh.
     pub material: u32,
     /// Whether its triangles take places among its shape's lights.
@@ -41,6 +46,8 @@ pub struct GeometrySet {
     pub shapes: Vec<Shape>,
     /// For `SLOT_NODES`, `SLOT_TRIANGLES`, `SLOT_SHADING` and `SLOT_EXTRAS`.
     pub buffers: [Buffer; 4],
+    /// For `SLOT_KEYED_TRIANGLES` and `SLOT_VERTEX_KEYS`.
+    pub keys: [Buffer; 2],
     pub features: Features,
 }
 
@@ -133,7 +140,15 @@ fn build_shape(pieces: &[Piece], first_primitive: u32, tree: Option<Tree>) -> (T
         lights += if piece.has_lights { piece.triangle_count() as u32 } else { 0 };
         corners.par_extend(piece.corners());
     }
-    let tree = tree.unwrap_or_else(|| Tree::over_triangles(&corners));
+    let tree = tree.unwrap_or_else(|| match pieces {
+        [piece @ Piece { deformation: Some(deformation), .. }] => {
+            let swept = |vertices: [usize; 3]| {
+                Bounds::around(deformation.keys.iter().flat_map(|key| vertices.map(|i| key.positions[i])))
+            };
+            Tree::over_deforming_triangles(&piece.vertices().map(swept).collect::<Vec<_>>())
+        }
+        _ => Tree::over_triangles(&corners),
+    });
     let triangle = |&index: &u32| {
         let (first, first_light, material) = starts[starts.partition_point(|start| start.0 <= index) - 1];
         let [x, y, z] = [0, 1, 2].map(|axis| corners[index as usize].map(|corner| corner[axis]));
@@ -142,6 +157,37 @@ fn build_shape(pieces: &[Piece], first_primitive: u32, tree: Option<Tree>) -> (T
     };
     let triangles = tree.order.par_iter().with_min_len(4096).map(triangle).collect();
     (tree, triangles)
+}
+
+/// As `GeometrySet::keys`, for a set in which something deforms.
+fn pack_keys<'a>(pieces: impl Iterator<Item = &'a Piece<'a>> + Clone) -> io::Result<[Buffer; 2]> {
+    let count = |deformation: &Deformation| deformation.keys.len() * deformation.keys[0].positions.len();
+    let deformations = pieces.clone().filter_map(|piece| piece.deformation);
+    if u32::try_from(deformations.clone().map(count).sum::<usize>()).is_err() {
+        return Err(io::Error::other("too many vertices deform in one exposure; lower `motion_blur.steps`"));
+    }
+    let mut next = 0;
+    let triangles = pieces.map(|piece| {
+        let Some(deformation) = piece.deformation else { return vec![KeyedTriangle::zeroed(); piece.triangle_count()] };
+        let (first, steps) = (next, deformation.steps());
+        next += count(deformation);
+        let keyed = |vertices: [usize; 3]| KeyedTriangle {
+            corners: vertices.map(|i| (first + i * (steps + 1)) as u32),
+            steps: steps as u32,
+        };
+        piece.vertices().map(keyed).collect()
+    });
+    let vertices = deformations.map(|deformation @ Deformation { keys, .. }| {
+        let vertex_key = |at: usize| {
+            let (key, i) = (&keys[at % keys.len()], at / keys.len());
+            VertexKey {
+                position: key.positions[i].into(),
+                normal: key.normals.get(i).map_or(0, |&it| pack_direction(it)),
+            }
+        };
+        (0..count(deformation)).into_par_iter().with_min_len(4096).map(vertex_key).collect::<Vec<_>>()
+    });
+    Ok([Buffer::joined(triangles)?, Buffer::joined(vertices)?])
 }
 
 impl GeometrySet {
@@ -196,8 +242,11 @@ impl GeometrySet {
         let with_extras = pieces().filter(|_| has(layout::TRIANGLE_HAS_EXTRAS));
         let extras = Buffer::joined(with_extras.map(|piece| piece.extras().collect::<Vec<_>>()))?;
 
-        let features = Features::from(has(layout::TRIANGLE_HAS_TANGENTS)) * layout::FEATURE_TANGENTS
+        let deforms = pieces().any(|piece| piece.deformation.is_some());
+        let keys = if deforms { pack_keys(pieces())? } else { [Buffer::empty(), Buffer::empty()] };
+        let features = Features::from(deforms) * layout::FEATURE_DEFORMATION
+            + Features::from(has(layout::TRIANGLE_HAS_TANGENTS)) * layout::FEATURE_TANGENTS
             + Features::from(has(layout::TRIANGLE_HAS_EXTRAS)) * layout::FEATURE_VERTEX_EXTRAS;
-        Ok(Self { shapes: placed, buffers: [nodes, triangles, shading, extras], features })
+        Ok(Self { shapes: placed, buffers: [nodes, triangles, shading, extras], keys, features })
     }
 }

@@ -13,7 +13,7 @@ use crate::pack::geometry::bvh::Bounds;
 use crate::pack::geometry::meshes::{Piece, mirrors};
 use crate::pack::memo::Memo;
 use crate::pack::{Buffer, rays};
-use crate::scene::{self, LightVisibility, MotionTrack, MotionTracks};
+use crate::scene::{self, Deformation, LightVisibility, MotionTrack, MotionTracks};
 
 /// What a run of lights was made from, as an index into a scene's lights or instances.
 #[derive(Clone, Copy, PartialEq)]
@@ -193,9 +193,26 @@ impl LightList {
                 [light.a, light.b, light.c] = corners.map(Vec3::into);
                 self.set_moving(index, track, &corners);
             }
+            if let Some(deformation) = emitter.piece.deformation {
+                self.set_deforming(first, emitter, track, deformation);
+            }
         }
         self.sources.push((self.len(), LightSource::Instance(emitter.instance)));
         self.features |= layout::FEATURE_TRIANGLE_LIGHTS;
+    }
+
+    /// Tells the tree where the lights from `first` on go as they deform, and their mean power on the way.
+    fn set_deforming(&mut self, first: usize, mesh: &MeshLight, track: MotionTrack, deformation: &Deformation) {
+        let emitters = self.emitters[first - self.suns as usize..].par_iter_mut();
+        emitters.zip(&mesh.piece.mesh.triangles).with_min_len(1024).for_each(|(emitter, &triangle)| {
+            *emitter = Emitter { bounds: Bounds::EMPTY, facing: Vec3::ZERO, power: 0.0, ..*emitter };
+            for (at, key) in track.keys.iter().enumerate() {
+                let [a, b, c] =
+                    deformation.corners_at(triangle, at, track.keys.len()).map(|it| key.transform_point3(it));
+                emitter.bounds = emitter.bounds.union(Bounds::around([a, b, c]));
+                emitter.power += mesh.radiance * (b - a).cross(c - a).length() / (2 * track.keys.len()) as f32;
+            }
+        });
     }
 
     /// Puts a light on a track. The tree must then allow for wherever its `points` go, and for its facing any way.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 
 use super::reuse::changed_slots;
 use crate::film::{BLOCK_WORDS, Channel, Rect, SampleRange, Unit};
@@ -82,7 +82,15 @@ fn a_tree_that_is_read_back_from_its_set_is_the_tree_that_was_built() {
     let meshes = [30, 1, 12].map(|columns| Changing::strip(columns, 9.0, false).mesh);
     let shape = |index: usize| {
         let (mesh, transform) = (&meshes[index], Affine3A::IDENTITY);
-        vec![Piece { mesh, id: mesh.id(), transform, material: 0, has_lights: false, textured: false }]
+        vec![Piece {
+            mesh,
+            id: mesh.id(),
+            transform,
+            deformation: None,
+            material: 0,
+            has_lights: false,
+            textured: false,
+        }]
     };
     let set = GeometrySet::build(&[0, 1, 2].map(shape), vec![None, None, None]).unwrap();
     let reordered = |trees| GeometrySet::build(&[2, 0].map(shape), trees).unwrap().buffers.map(|buffer| buffer.hash());
@@ -131,8 +139,8 @@ fn a_new_mesh_has_motion_vectors_only_if_it_has_the_same_topology() {
 #[test]
 fn motion_blur_follows_what_is_there_and_holds_what_comes_or_goes() {
     let (_, staged) = stage(Changing { shuffles: true, ..Changing::default() }, "motion_blur: {shutter: 2, steps: 4}");
-    let scene = staged.scene_at(2.0).unwrap();
-    let tracks = staged.motion(&scene, 2.0).unwrap().tracks;
+    let mut scene = staged.scene_at(2.0).unwrap();
+    let tracks = staged.motion(&mut scene, 2.0).unwrap().tracks;
     let heights = |keys: &[Affine3A]| keys.iter().map(|key| key.translation.y * 4.0).collect::<Vec<_>>();
     let path = |is_it: &dyn Fn(&Instance) -> bool| {
         tracks.of_instance(scene.instances.iter().position(is_it).unwrap()).map(|track| heights(track.keys))
@@ -144,6 +152,45 @@ fn motion_blur_follows_what_is_there_and_holds_what_comes_or_goes() {
     let lamp = |name| tracks.of_light(scene.names.lights.iter().position(|it| it == name).unwrap()).unwrap().keys;
     assert_eq!(heights(lamp("Lamp 0")), [1.0, 1.5, 2.0, 2.5, 2.5]);
     assert_eq!(heights(lamp("Lamp 1")), [2.0, 2.0, 2.0, 2.5, 2.5]);
+}
+
+#[test]
+fn any_sources_mesh_deforms_unless_its_topology_changes() {
+    // The exposure is the last half of frame 2 and the first of frame 3. Mesh 2 has one instance, and mesh 3 has two.
+    let steps_of_triangles = |edit| {
+        let mut source = Changing { frozen_at: Some(2.0), edit, ..Changing::default() };
+        source.summary.deforms = true;
+        let pack = packer(source, "motion_blur: {shutter: 1, steps: 3}").1.pack(3).unwrap();
+        let keyed = pack.buffers[SLOT_KEYED_TRIANGLES as usize].items::<KeyedTriangle>();
+        assert_eq!(pack.frame.features & FEATURE_DEFORMATION != 0, !keyed.is_empty());
+        keyed.iter().map(|triangle| triangle.steps).filter(|&steps| steps > 0).collect::<Vec<_>>()
+    };
+    assert_eq!(steps_of_triangles(|_, _| {}), [0; 0]);
+    assert_eq!(steps_of_triangles(|scene, frame| scene.meshes[2] = Changing::strip(2, frame as f32, false)), [3; 4]);
+    assert_eq!(steps_of_triangles(|scene, frame| scene.meshes[3] = Changing::strip(1, frame as f32, false)), [3; 2]);
+    assert_eq!(steps_of_triangles(|scene, frame| scene.meshes[2] = Changing::strip(frame, 0.0, false)), [0; 0]);
+    assert_eq!(steps_of_triangles(|scene, frame| scene.meshes[2] = Changing::strip(2, 0.0, frame == 3)), [0; 0]);
+}
+
+#[test]
+fn instances_that_share_a_deforming_mesh_look_as_they_would_with_their_own() {
+    fn bend(scene: &mut Scene, frame: u32) {
+        scene.meshes[3] = Changing::strip(3, 90.0 * (frame as f32 - 3.0), false);
+        scene.instances[4].transform *=
+            Affine3A::from_translation(Vec3::X) * Affine3A::from_scale(Vec3::ONE.with_x(-1.0));
+    }
+    let light = |edit, deforms| {
+        let mut source = Changing { frozen_at: Some(3.0), edit, ..Changing::default() };
+        source.summary.deforms = deforms;
+        render(source, "motion_blur: {shutter: 1}\nmax_bounces: 0\nenvironment: {color: [0, 0, 0]}", 3, Channel::Image)
+    };
+    let apart = |scene: &mut Scene, frame| {
+        bend(scene, frame);
+        scene.instances[3..].iter_mut().for_each(|it| it.variability = Variability::Animated);
+    };
+    let unlike = |a: Vec<u64>, b: Vec<u64>| a.iter().zip(b).filter(|&(a, b)| a.abs_diff(b) > 1 << 16).count();
+    assert_eq!(unlike(light(bend, true), light(apart, true)), 0);
+    assert!(unlike(light(bend, true), light(bend, false)) > 3);
 }
 
 #[test]

@@ -1,3 +1,4 @@
 mod changing;
+mod far;
 mod reuse;
 mod tracing;

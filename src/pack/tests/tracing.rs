@@ -47,6 +47,7 @@ fn pack(mesh: &Mesh, places: &[Affine3A]) -> Pack {
         mesh,
         id: ContentId([0; 32]),
         transform: Affine3A::IDENTITY,
+        deformation: None,
         material: 0,
         has_lights: false,
         textured: false,

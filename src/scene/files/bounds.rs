@@ -1,6 +1,6 @@
 //! The box around all that the files ever draw, which places the automatic camera, the ground and the turntable.
 
-use glam::Vec3;
+use glam::{Affine3A, DVec3, Vec3};
 
 use super::asset::span_of;
 use super::evaluate::AnimatedScene;
@@ -8,26 +8,28 @@ use crate::scene::Instance;
 use crate::scene::model::Bounds;
 
 /// Every instance, at times spread over the whole animation, whichever frames are rendered.
-fn for_each_instance(animated: &AnimatedScene, mut visit: impl FnMut(&Instance)) {
+fn for_each_instance(animated: &AnimatedScene, origin: DVec3, mut visit: impl FnMut(&Instance, Affine3A)) {
     const STEPS: u32 = 16;
     let rest = &animated.rest.instances;
-    rest.iter().filter(|instance| instance.is_static()).for_each(&mut visit);
+    for (index, instance) in rest.iter().enumerate().filter(|(_, instance)| instance.is_static()) {
+        visit(instance, animated.static_transform(index, origin));
+    }
     if !rest.iter().all(Instance::is_static) {
         let [start, end] = span_of(&animated.assets).unwrap_or_default();
         for step in 0..=STEPS {
-            let scene = animated.at(start + (end - start) * f64::from(step) / f64::from(STEPS));
-            scene.instances.iter().filter(|instance| !instance.is_static()).for_each(&mut visit);
+            let scene = animated.at(start + (end - start) * f64::from(step) / f64::from(STEPS), origin);
+            scene.instances.iter().filter(|instance| !instance.is_static()).for_each(|it| visit(it, it.transform));
         }
     }
 }
 
-pub fn of(animated: &AnimatedScene) -> Bounds {
+pub fn of(animated: &AnimatedScene, origin: DVec3) -> Bounds {
     // The box of a rotated box is loose, and would leave the subject floating above the ground. Exact bounds cost a
     // pass over the vertices, which a forest of instances cannot afford.
     let mut affordable: usize = 100_000_000;
     let mut bounds: Option<Bounds> = None;
-    for_each_instance(animated, |instance| {
-        let (positions, transform) = (&instance.geometry(&animated.rest).positions, instance.transform);
+    for_each_instance(animated, origin, |instance, transform| {
+        let positions = &instance.geometry(&animated.rest).positions;
         // A mesh that was baked when the files were opened has no rig, and always gets exact bounds.
         let is_imported = instance.deformed.is_none() && (instance.mesh as usize) < animated.rigs.len();
         let mesh = is_imported.then(|| &animated.rest.meshes[instance.mesh as usize]);

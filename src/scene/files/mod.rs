@@ -3,9 +3,11 @@
 mod asset;
 mod bounds;
 mod evaluate;
+mod far;
 mod open;
 mod overrides;
 mod source;
+mod spin;
 mod turntable;
 
 pub use source::{FileSource, animated_span};

@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, DVec3, Vec3};
 
 use super::asset::{PlacedAsset, import_all};
 use super::evaluate::AnimatedScene;
 use super::overrides::override_materials;
 use super::turntable::Turntable;
-use super::{FileSource, bounds};
+use super::{FileSource, far, spin};
 use crate::scene::error::{Context, Result, ensure, no_such};
 use crate::scene::graph::animation::Target;
 use crate::scene::import::{Library, images};
 use crate::scene::limits::MAX_COORDINATE;
+use crate::scene::model::precision::Precision;
 use crate::scene::settings::{CameraSetting, Settings};
 use crate::scene::source::{Inputs, Summary};
 use crate::scene::{
@@ -31,16 +32,20 @@ impl FileSource {
         let camera = choose_camera(&settings.camera, &assets).at(origin)?;
         let missing_images = images::drop_missing(&mut library)?;
         let images = images::decode_used(&mut library)?;
-        let Library { meshes, rigs, materials, mut notices, reads: textures, files, features, .. } = library;
+        let Library { meshes, rigs, centres, materials, mut notices, reads: textures, files, features, .. } = library;
 
         let rest = unplaced(&assets, meshes, materials, images);
-        let mut animated = AnimatedScene { rest, assets, rigs, camera, turntable: None };
+        let (precision, translations) = (Precision::Single, Vec::new());
+        let mut animated =
+            AnimatedScene { rest, assets, rigs, camera, turntable: None, precision, centres, translations };
+        animated.precision = far::choose_precision(&mut animated);
         notices.extend(place_static_instances(&mut animated));
         notices.extend(images::udim::missing_tiles(&animated.rest));
-        let mut bounds = bounds::of(&animated);
+        animated.translations = animated.translations_at_rest();
+        let (mut bounds, bounds_origin) = far::bounds_and_origin(&animated);
         if let Some(frames) = settings.shot.turntable {
-            let turntable = Turntable::new(bounds, frames, settings.fps);
-            (animated.turntable, bounds) = (Some(turntable), turntable.swept(bounds));
+            let turntable = Turntable::new(bounds_origin + bounds.center().as_dvec3(), frames, settings.fps);
+            (animated.turntable, bounds) = (Some(turntable), Turntable::swept(bounds));
             let parts = animated.assets.iter().flat_map(|asset| &asset.graph.parts);
             animated.rest.instances.iter_mut().zip(parts).for_each(|(it, part)| it.variability = moving(part.skin));
         }
@@ -56,6 +61,7 @@ impl FileSource {
         let cameras = assets.iter().flat_map(|asset| &asset.graph.cameras).enumerate().map(|(number, camera)| {
             camera.names.iter().find(|name| !name.is_empty()).cloned().unwrap_or_else(|| number.to_string())
         });
+        let exposure = settings.motion_blur.map(|blur| f64::from(blur.shutter) / settings.fps);
         let summary = Summary {
             dependencies: files.into_iter().collect(),
             notices,
@@ -67,7 +73,11 @@ impl FileSource {
             has_light: !rest.light_ids.is_empty() || rest.instances.iter().any(|it| emits[it.material as usize]),
             has_environment: false,
             bounds,
-            deforms: assets.iter().any(|asset| asset.graph.deforms()),
+            origin: bounds_origin,
+            is_far: animated.precision == Precision::Double,
+            camera_travel: far::camera_travel(&animated, bounds_origin, settings.fps),
+            deforms: assets.iter().any(|asset| asset.graph.deforming_parts().contains(&true)),
+            spin: exposure.map(|seconds| spin::of(&animated, seconds)).unwrap_or_default(),
             has_fixed_materials: true,
         };
         let inputs = Inputs { assets: asset_inputs, overridden_materials, missing_images, textures, evaluated: None };
@@ -104,6 +114,7 @@ fn unplaced(assets: &[PlacedAsset], meshes: Vec<Mesh>, materials: Vec<Material>,
     names.materials = materials.iter().enumerate().map(name).collect();
     let share = |mesh| SharedMesh::new(Shared::new(mesh)).expect("a library has no empty mesh");
     Scene {
+        origin: DVec3::ZERO,
         meshes: meshes.into_iter().map(share).collect(),
         images: images.into_iter().map(Shared::new).collect(),
         materials,
@@ -121,7 +132,7 @@ fn unplaced(assets: &[PlacedAsset], meshes: Vec<Mesh>, materials: Vec<Material>,
 /// A static instance that is deformed gets that shape as a mesh of its own. One with nothing left to draw is removed,
 /// and the notice says so.
 fn place_static_instances(animated: &mut AnimatedScene) -> Option<Notice> {
-    let mut instances = animated.evaluate(0.0, Instance::is_static).instances.into_iter();
+    let mut instances = animated.evaluate(0.0, DVec3::ZERO, Instance::is_static).instances.into_iter();
     let (rest, mut lost) = (&mut animated.rest, Vec::new());
     rest.instances.clear();
     for asset in &mut animated.assets {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::asset;
 use super::evaluate::AnimatedScene;
 use crate::scene::Scene;
 use crate::scene::error::Result;
 use crate::scene::settings::Settings;
-use crate::scene::source::{FrameMetadata, Inputs, Placements, SceneSource, Summary};
+use crate::scene::source::{FrameMetadata, Inputs, Placements, Pose, SceneSource, Summary};
 
 pub struct FileSource {
     pub(super) animated: AnimatedScene,
@@ -28,23 +28,31 @@ impl SceneSource for FileSource {
     }
 
     fn metadata_at(&self, seconds: f64) -> Result<FrameMetadata> {
-        let AnimatedScene { rest, assets, camera, .. } = &self.animated;
+        let AnimatedScene { rest, assets, camera, precision, .. } = &self.animated;
         let (unset, chosen) = (rest.camera, camera.map(|(asset, camera)| (assets[asset].clone(), camera)));
-        let camera = move || match &chosen {
-            Some((asset, camera)) => {
-                asset.graph.camera(*camera, &asset.graph.transforms_at(seconds as f32, asset.transform))
-            }
+        let precision = *precision;
+        let camera = move |origin| match &chosen {
+            Some((asset, camera)) => asset.graph.camera(*camera, &asset.transforms_at(seconds, precision), origin),
             None => unset,
         };
-        Ok(FrameMetadata { inputs: Arc::clone(&self.inputs), names: Arc::clone(&rest.names), camera: Arc::new(camera) })
+        Ok(FrameMetadata {
+            inputs: Arc::clone(&self.inputs),
+            names: Arc::clone(&rest.names),
+            origin: DVec3::ZERO,
+            camera: Arc::new(camera),
+        })
     }
 
-    fn scene_at(&self, seconds: f64) -> Result<Scene> {
-        Ok(self.animated.at(seconds))
+    fn scene_at(&self, seconds: f64, origin: DVec3) -> Result<Scene> {
+        Ok(self.animated.at(seconds, origin))
     }
 
-    fn placements_at(&self, seconds: f64) -> Result<Placements> {
-        Ok(self.animated.placements(seconds))
+    fn placements_at(&self, seconds: f64, origin: DVec3) -> Result<Placements> {
+        Ok(self.animated.placements(seconds, origin))
+    }
+
+    fn poses_at(&self, seconds: f64, origin: DVec3) -> Result<Vec<Pose>> {
+        Ok(self.animated.poses(seconds, origin))
     }
 
     fn focus_targets(&self) -> Vec<&str> {
@@ -56,7 +64,7 @@ impl SceneSource for FileSource {
         targets.map(String::as_str).collect()
     }
 
-    fn position_of(&self, name: &str, seconds: f64) -> Result<Option<Vec3>> {
-        Ok(self.animated.position_of(name, seconds))
+    fn position_of(&self, name: &str, seconds: f64, origin: DVec3) -> Result<Option<Vec3>> {
+        Ok(self.animated.position_of(name, seconds, origin))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec4};
+use glam::{DVec3, Quat, Vec3, Vec4};
 
 use super::PunctualLight;
 use crate::scene::{Clipping, Material, Projection, Texture, UvTransform};
@@ -98,6 +98,23 @@ impl Curve {
         (0..from.len()).map(|i| from[i] + (to[i] - from[i]) * blend + slopes(i)).collect()
     }
 
+    /// As [`Curve::at`], but smooth even between keys that are far from the origin.
+    pub fn point_at(&self, seconds: f32) -> DVec3 {
+        let (key, t) = self.locate(seconds);
+        let (point, t) = (|values: &[f32]| Vec3::from_slice(values).as_dvec3(), f64::from(t));
+        let from = point(self.value(key));
+        if t == 0.0 {
+            return from;
+        }
+        let to = point(self.value(key + 1));
+        if self.interpolation == Interpolation::Linear {
+            return from + (to - from) * t;
+        }
+        let span = f64::from(self.times[key + 1] - self.times[key]);
+        let (leaving, arriving) = (point(self.stored(3 * key + 2)), point(self.stored(3 * key + 3)));
+        from + (to - from) * t * t * (3.0 - 2.0 * t) + span * t * (1.0 - t) * ((1.0 - t) * leaving - t * arriving)
+    }
+
     pub fn rotation_at(&self, seconds: f32) -> Quat {
         match self.locate(seconds) {
             (key, t) if t > 0.0 && self.interpolation == Interpolation::Linear => {
@@ -105,6 +122,37 @@ impl Curve {
             }
             _ => rotation(&self.at(seconds)),
         }
+    }
+
+    /// The most radians that a rotation turns by in any stretch of so many seconds. A jump is not a turn.
+    pub fn most_turned(&self, seconds: f64) -> f64 {
+        let pieces = match self.interpolation {
+            Interpolation::Step => return 0.0,
+            Interpolation::Linear => 1,
+            Interpolation::Cubic => 8,
+        };
+        // Times, each with the angle that has been turned by then.
+        let mut turned = vec![(f64::from(self.times[0]), 0.0)];
+        for (key, ends) in self.times.windows(2).enumerate().filter(|(_, ends)| ends[0] < ends[1]) {
+            let mut before = rotation(self.value(key));
+            for piece in 1..=pieces {
+                let time = ends[0] + (ends[1] - ends[0]) * piece as f32 / pieces as f32;
+                let now = if piece == pieces { rotation(self.value(key + 1)) } else { self.rotation_at(time) };
+                let change = before.as_dquat().conjugate() * now.as_dquat();
+                let angle = 2.0 * libm::atan2(change.xyz().length(), change.w.abs());
+                turned.push((time.into(), turned[turned.len() - 1].1 + angle));
+                before = now;
+            }
+        }
+        let by = |time: f64| {
+            let next = turned.partition_point(|&(at, _)| at <= time);
+            let ((start, from), (end, to)) = (turned[next.saturating_sub(1)], turned[next.min(turned.len() - 1)]);
+            if end > start { from + (to - from) * (time - start) / (end - start) } else { to }
+        };
+        turned
+            .iter()
+            .map(|&(time, so_far)| (by(time + seconds) - so_far).max(so_far - by(time - seconds)))
+            .fold(0.0, f64::max)
     }
 
     /// Exporters key every property of an object that has any key, so many curves never change.
@@ -144,6 +192,8 @@ mod tests {
     fn a_spline_with_a_cubics_slopes_is_that_cubic() {
         let cube = curve(Interpolation::Cubic, &[99.0, 1.0, 3.0, 27.0, 27.0, 99.0]);
         assert_eq!([1.5, 2.0, 2.5].map(|time| cube.at(time)[0]), [3.375, 8.0, 15.625]);
+        let diagonal = Curve { values: cube.values.iter().flat_map(|&value| [value; 3]).collect(), ..cube };
+        assert_eq!(diagonal.point_at(2.5), DVec3::splat(15.625));
     }
 
     #[test]
@@ -151,6 +201,20 @@ mod tests {
         let end = -Quat::from_rotation_y(2.0);
         let turn = curve(Interpolation::Linear, &[Quat::IDENTITY.to_array(), end.to_array()].concat());
         assert!(turn.rotation_at(1.5).abs_diff_eq(Quat::from_rotation_y(0.5), 1e-6));
+    }
+
+    #[test]
+    fn a_spin_is_measured_over_many_keys_and_a_jolt_by_its_own_angle() {
+        let spinning = |times: &[f32], interpolation| {
+            let values = (0..times.len()).flat_map(|key| Quat::from_rotation_y(2.0 * key as f32).to_array());
+            Curve { times: times.into(), values: values.collect(), interpolation }.most_turned(3.5)
+        };
+        assert!((spinning(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0], Interpolation::Linear) - 7.0).abs() < 1e-5);
+        assert!((spinning(&[0.0, 0.001], Interpolation::Linear) - 2.0).abs() < 1e-5);
+        assert_eq!(
+            [spinning(&[1.0, 1.0], Interpolation::Linear), spinning(&[0.0, 1.0], Interpolation::Step)],
+            [0.0; 2]
+        );
     }
 
     #[test]

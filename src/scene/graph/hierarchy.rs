@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DQuat, DVec3, Quat, Vec3};
 
 use super::PunctualLight;
 use super::animation::{Target, Track};
 use crate::scene::limits::MAX_COORDINATE;
+use crate::scene::model::precision::{Precision, about};
 use crate::scene::{Camera, Clipping, Light, Material, Projection};
 
 #[derive(Clone, Debug, Default)]
@@ -44,10 +45,11 @@ pub struct State {
 pub struct Node {
     pub parent: Option<usize>,
     /// Stands in for translation, rotation and scale until animation sets one of them. It may shear, which they cannot.
-    pub matrix: Option<Affine3A>,
-    pub translation: Vec3,
-    pub rotation: Quat,
-    pub scale: Vec3,
+    pub matrix: Option<DAffine3>,
+    pub translation: DVec3,
+    /// As each precision normalises it. At the Earth's radius, the difference is half a metre.
+    pub rotation: (Quat, DQuat),
+    pub scale: DVec3,
     /// One for each morph target of the node's mesh.
     pub weights: Vec<f32>,
 }
@@ -83,35 +85,53 @@ pub struct Snapshot {
     pub unit: f32,
     pub state: State,
     /// From each node to the world.
-    pub world: Vec<Affine3A>,
+    pub world: Vec<DAffine3>,
 }
 
 impl Node {
-    pub fn root(matrix: Affine3A) -> Node {
-        let (translation, rotation, scale) = (Vec3::ZERO, Quat::IDENTITY, Vec3::ONE);
+    fn root(matrix: DAffine3) -> Node {
+        let (translation, rotation, scale) = (DVec3::ZERO, (Quat::IDENTITY, DQuat::IDENTITY), DVec3::ONE);
         Node { parent: None, matrix: Some(matrix), translation, rotation, scale, weights: Vec::new() }
     }
 
-    fn local(&self) -> Affine3A {
-        let parts = || Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation);
-        self.matrix.unwrap_or_else(parts)
+    /// From its space to its parent's.
+    pub fn local(&self, precision: Precision) -> DAffine3 {
+        let Node { scale, rotation, translation, .. } = *self;
+        self.matrix.unwrap_or_else(|| match precision {
+            Precision::Single => {
+                Affine3A::from_scale_rotation_translation(scale.as_vec3(), rotation.0, translation.as_vec3())
+                    .as_daffine3()
+            }
+            Precision::Double => DAffine3::from_scale_rotation_translation(scale, rotation.1, translation),
+        })
     }
 
     fn decomposed(&mut self) -> &mut Node {
         if let Some(matrix) = self.matrix.take() {
-            (self.scale, self.rotation, self.translation) = matrix.to_scale_rotation_translation();
+            let (scale, rotation, _) = matrix.as_affine3a().to_scale_rotation_translation();
+            (self.scale, self.translation) = (scale.as_dvec3(), matrix.translation);
+            self.turn_to(rotation);
         }
         self
+    }
+
+    fn turn_to(&mut self, rotation: Quat) {
+        self.rotation = (rotation, rotation.as_dquat().normalize());
     }
 }
 
 impl State {
-    fn apply(&mut self, track: &Track, seconds: f32, materials: &mut [Material]) {
+    fn apply(&mut self, track: &Track, seconds: f32, precision: Precision, materials: &mut [Material]) {
         let value = || track.curve.at(seconds);
         match track.target {
-            Target::Translation(node) => self.nodes[node].decomposed().translation = Vec3::from_slice(&value()),
-            Target::Rotation(node) => self.nodes[node].decomposed().rotation = track.curve.rotation_at(seconds),
-            Target::Scale(node) => self.nodes[node].decomposed().scale = Vec3::from_slice(&value()),
+            Target::Translation(node) => {
+                self.nodes[node].decomposed().translation = match precision {
+                    Precision::Single => Vec3::from_slice(&value()).as_dvec3(),
+                    Precision::Double => track.curve.point_at(seconds),
+                };
+            }
+            Target::Rotation(node) => self.nodes[node].decomposed().turn_to(track.curve.rotation_at(seconds)),
+            Target::Scale(node) => self.nodes[node].decomposed().scale = Vec3::from_slice(&value()).as_dvec3(),
             Target::Weights { node, first } => {
                 self.nodes[node].weights[first..][..track.curve.width()].copy_from_slice(&value());
             }
@@ -135,7 +155,7 @@ impl Graph {
     /// Adds a node with no parent.
     pub fn add_root(&mut self, matrix: Affine3A) -> usize {
         let node = self.state.nodes.len();
-        self.state.nodes.push(Node::root(matrix));
+        self.state.nodes.push(Node::root(matrix.as_daffine3()));
         self.order.push(node);
         node
     }
@@ -154,40 +174,41 @@ impl Graph {
         let (first, last) = (times[0], times[times.len() - 1]);
         self.span = Some(self.span.map_or([first, last], |[start, end]| [start.min(first), end.max(last)]));
         if track.curve.is_constant() {
-            self.state.apply(&track, first, materials);
+            self.state.apply(&track, first, Precision::Single, materials);
         } else {
             self.tracks.push(track);
         }
     }
 
     /// The graph at a time, under the transform `root`. It brings the materials that it animates to that time too.
-    pub fn at(&self, seconds: f32, root: Affine3A, materials: &mut [Material]) -> Snapshot {
-        self.evaluate(&self.tracks, seconds, root, materials)
+    pub fn at(&self, seconds: f32, root: DAffine3, precision: Precision, materials: &mut [Material]) -> Snapshot {
+        self.evaluate(&self.tracks, seconds, root, precision, materials)
     }
 
     /// As [`Graph::at`], without the materials.
-    pub fn transforms_at(&self, seconds: f32, root: Affine3A) -> Snapshot {
+    pub fn transforms_at(&self, seconds: f32, root: DAffine3, precision: Precision) -> Snapshot {
         let is_spatial = |track: &&Track| !matches!(track.target, Target::Material(..) | Target::Texture(..));
-        self.evaluate(self.tracks.iter().filter(is_spatial), seconds, root, &mut [])
+        self.evaluate(self.tracks.iter().filter(is_spatial), seconds, root, precision, &mut [])
     }
 
     fn evaluate<'a>(
         &self,
         tracks: impl IntoIterator<Item = &'a Track>,
         seconds: f32,
-        root: Affine3A,
+        root: DAffine3,
+        precision: Precision,
         materials: &mut [Material],
     ) -> Snapshot {
         let mut state = self.state.clone();
         for track in tracks {
-            state.apply(track, seconds, materials);
+            state.apply(track, seconds, precision, materials);
         }
         let mut world = vec![root; state.nodes.len()];
         for &index in &self.order {
             let node = &state.nodes[index];
-            world[index] = node.parent.map_or(root, |parent| world[parent]) * node.local();
+            world[index] = precision.product(node.parent.map_or(root, |parent| world[parent]), node.local(precision));
         }
-        Snapshot { unit: libm::cbrt(f64::from(root.matrix3.determinant()).abs()) as f32, state, world }
+        Snapshot { unit: libm::cbrt(f64::from(root.as_affine3a().matrix3.determinant()).abs()) as f32, state, world }
     }
 
     /// For each part, whether animation can move it or change its shape.
@@ -214,35 +235,59 @@ impl Graph {
         self.parts.iter().map(|part| morphs[part.node] || moved(part)).collect()
     }
 
-    /// Whether animation drives a joint or a morph target.
-    pub fn deforms(&self) -> bool {
-        let joints: HashSet<usize> = self.skins.iter().flatten().map(|&(joint, _)| joint).collect();
-        self.tracks.iter().any(|track| match track.target {
-            Target::Translation(node) | Target::Rotation(node) | Target::Scale(node) => joints.contains(&node),
-            target => matches!(target, Target::Weights { .. }),
-        })
-    }
-
-    /// For each skin, the node that its skeleton hangs from: the nearest above its first joint that is not a joint.
-    pub fn skeleton_parents(&self) -> Vec<Option<usize>> {
-        let parent = |skin: &Skin| {
-            let joints: HashSet<usize> = skin.iter().map(|&(joint, _)| joint).collect();
-            let first = skin.first().map(|&(joint, _)| joint);
-            std::iter::successors(first, |&node| self.state.nodes[node].parent).find(|node| !joints.contains(node))
+    /// For each part, whether animation changes its shape, rather than only moving it whole.
+    pub fn deforming_parts(&self) -> Vec<bool> {
+        let (mut driven, mut morphed) = (HashSet::new(), HashSet::new());
+        for track in &self.tracks {
+            match track.target {
+                Target::Translation(node) | Target::Rotation(node) | Target::Scale(node) => _ = driven.insert(node),
+                Target::Weights { node, .. } => _ = morphed.insert(node),
+                _ => {}
+            }
+        }
+        // Nodes keep their places relative to each other if they have the same nearest animated node at or above them.
+        let drivers = self.inherited(None, |node, above| driven.get(&node).or(above));
+        let bends = |(skin, root): (&Skin, Option<&Node>)| {
+            let of_skeleton = root.and_then(|root| drivers[root.parent?]);
+            skin.iter().any(|&(joint, _)| drivers[joint] != of_skeleton)
         };
-        self.skins.iter().map(parent).collect()
+        let bends: Vec<bool> = self.skins.iter().zip(self.skeleton_roots()).map(bends).collect();
+        let deforms = |part: &Part| morphed.contains(&part.node) || part.skin.is_some_and(|skin| bends[skin as usize]);
+        self.parts.iter().map(deforms).collect()
     }
 
-    pub fn lights<'a>(&'a self, now: &'a Snapshot) -> impl Iterator<Item = Light> + 'a {
-        self.light_nodes.iter().map(|&(node, light)| now.state.lights[light].on(now.world[node]))
+    /// For each skin, the top of its skeleton: the last joint on the way up from its first.
+    pub fn skeleton_roots(&self) -> Vec<Option<&Node>> {
+        let root = |skin: &Skin| {
+            let joints: HashSet<usize> = skin.iter().map(|&(joint, _)| joint).collect();
+            let upwards = std::iter::successors(skin.first().map(|it| it.0), |&node| self.state.nodes[node].parent);
+            upwards.take_while(|node| joints.contains(node)).last().map(|node| &self.state.nodes[node])
+        };
+        self.skins.iter().map(root).collect()
     }
 
-    pub fn camera(&self, camera: usize, now: &Snapshot) -> Camera {
+    /// For each node, `inherit` of its index and its parent's value, which for a root is `above`.
+    pub fn inherited<T: Copy>(&self, above: T, inherit: impl Fn(usize, T) -> T) -> Vec<T> {
+        let mut values = vec![above; self.state.nodes.len()];
+        for &node in &self.order {
+            values[node] = inherit(node, self.state.nodes[node].parent.map_or(above, |parent| values[parent]));
+        }
+        values
+    }
+
+    pub fn lights<'a>(&'a self, now: &'a Snapshot, origin: DVec3) -> impl Iterator<Item = Light> + 'a {
+        self.light_nodes.iter().map(move |&(node, light)| now.state.lights[light].on(about(now.world[node], origin)))
+    }
+
+    pub fn camera(&self, camera: usize, now: &Snapshot, origin: DVec3) -> Camera {
         let camera = &self.cameras[camera];
         let Clipping { near, far } = now.state.clippings[camera.projection];
         // An animated plane can overshoot.
         let near = (near * now.unit).clamp(0.0, MAX_COORDINATE);
         let clipping = Clipping { near, far: (far * now.unit).max(near) };
-        Camera { clipping, ..Camera::on(now.world[camera.node], now.state.projections[camera.projection]) }
+        Camera {
+            clipping,
+            ..Camera::on(about(now.world[camera.node], origin), now.state.projections[camera.projection])
+        }
     }
 }

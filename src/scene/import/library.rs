@@ -1,7 +1,9 @@
 //! What the files of one scene add to: meshes, materials, images, notices and the record of what was read.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use glam::DVec3;
 
 use super::files;
 use super::geometry::clean::Cleaned;
@@ -18,6 +20,8 @@ pub struct Library {
     pub meshes: Vec<Mesh>,
     /// One for each mesh.
     pub rigs: Vec<Rig>,
+    /// For the meshes that are far from their own origins, where their positions are measured from.
+    pub centres: HashMap<u32, DVec3>,
     /// Their textures index `images`.
     pub materials: Vec<Material>,
     pub images: Vec<Recipe>,
@@ -82,6 +86,13 @@ impl Library {
         self.meshes.push(mesh);
         self.rigs.push(rig);
         Ok(Some(self.meshes.len() as u32 - 1))
+    }
+
+    /// As [`Library::add_mesh`], for one whose positions are measured from `centre`.
+    pub fn add_mesh_about(&mut self, centre: DVec3, cleaned: Cleaned, file: &Path, place: &str) -> Result<Option<u32>> {
+        let mesh = self.add_mesh(cleaned, file, place)?;
+        self.centres.extend(mesh.filter(|_| centre != DVec3::ZERO).map(|mesh| (mesh, centre)));
+        Ok(mesh)
     }
 
     pub fn add_material(&mut self, mut material: Material) -> u32 {

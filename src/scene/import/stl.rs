@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, DVec3, Vec3};
 
+use super::geometry::points::Points;
 use super::geometry::polygon;
 use super::geometry::surface::Surface;
 use super::text::{self, on_line, quoted};
@@ -16,28 +17,29 @@ use crate::scene::{Material, Mesh};
 const HEADER: usize = 84;
 const RECORD: usize = 50;
 
-/// A name, and its triangles' corners.
-type Solid = (String, Vec<[Vec3; 3]>);
+/// A name, its triangles' corners, and the centre that those are measured from.
+type Solid = (String, Vec<[Vec3; 3]>, DVec3);
 
-pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
+/// The shot scales the file by `scale`.
+pub fn read(path: &Path, bytes: &[u8], scale: f64, library: &mut Library) -> Result<Graph> {
     // Binary files often begin with "solid" too, but they have a zero byte early on, which text never has.
     let count = bytes.get(HEADER - 4..HEADER).map(|word| bytemuck::pod_read_unaligned::<u32>(word) as usize);
     let is_utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     let has_zero = !is_utf16 && bytes.iter().take(HEADER + RECORD).any(|&byte| byte == 0);
     let solids = match count {
         Some(count) if has_zero || bytes.len() == HEADER + count * RECORD => {
-            vec![(String::new(), binary(&bytes[HEADER..], count)?)]
+            vec![(String::new(), binary(&bytes[HEADER..], count)?, DVec3::ZERO)]
         }
-        _ => solids(&text::decode(bytes)?)?,
+        _ => solids(&text::decode(bytes)?, scale)?,
     };
-    ensure!(solids.iter().any(|(_, triangles)| !triangles.is_empty()), "it has no triangles");
+    ensure!(solids.iter().any(|(_, triangles, _)| !triangles.is_empty()), "it has no triangles");
     let material = library.add_material(Material::plain("default"));
     let mut graph = Graph::default();
-    for (name, corners) in solids {
+    for (name, corners, centre) in solids {
         let name = if name.is_empty() { files::stem(path) } else { name };
         let triangles = (0..corners.len() as u32).map(|index| [0, 1, 2].map(|corner| 3 * index + corner)).collect();
         let mesh = Mesh { positions: corners.into_flattened(), triangles, ..Mesh::default() };
-        let mesh = library.add_mesh(Surface::rigid(mesh).clean(false), path, &quoted(&name))?;
+        let mesh = library.add_mesh_about(centre, Surface::rigid(mesh).clean(false), path, &quoted(&name))?;
         graph.add_object(&name, Affine3A::IDENTITY, mesh.map(|mesh| (mesh, material)));
     }
     Ok(graph)
@@ -53,8 +55,9 @@ fn binary(records: &[u8], count: usize) -> Result<Vec<[Vec3; 3]>> {
     Ok(records.chunks_exact(RECORD).map(|record| bytemuck::pod_read_unaligned(&record[12..48])).collect())
 }
 
-fn solids(text: &str) -> Result<Vec<Solid>> {
-    let (mut solids, mut facet, mut is_open) = (Vec::<Solid>::new(), Vec::new(), false);
+fn solids(text: &str, scale: f64) -> Result<Vec<Solid>> {
+    let (mut solids, mut facet, mut is_open) = (Vec::<(String, Vec<[u32; 3]>)>::new(), Vec::new(), false);
+    let mut points = Points::default();
     for (number, line) in text::lines(text) {
         let (keyword, rest) = text::split_word(line);
         let mut statement = || {
@@ -63,10 +66,15 @@ fn solids(text: &str) -> Result<Vec<Solid>> {
                     solids.push((rest.to_owned(), Vec::new()));
                     is_open = true;
                 }
-                ("vertex", Some(_)) => facet.push(Vec3::from(text::numbers(rest, 3)?.0)),
+                ("vertex", Some(_)) => {
+                    facet.push(points.len() as u32);
+                    points.push(text::numbers_as::<f64, 3>(rest, 3)?.0.into());
+                }
                 ("endloop", Some((_, triangles))) => {
                     ensure!(facet.len() >= 3, "a facet has {} corners", facet.len());
-                    polygon::triangulate(&std::mem::take(&mut facet), |corner| corner, triangles)?;
+                    let centre = points.centre_near(facet[0] as usize);
+                    polygon::triangulate(&facet, |corner| points.about(corner as usize, centre), triangles)?;
+                    facet.clear();
                     check_triangles(triangles.len())?;
                 }
                 ("facet" | "outer" | "endfacet" | "color", Some(_)) if facet.is_empty() => {}
@@ -78,5 +86,10 @@ fn solids(text: &str) -> Result<Vec<Solid>> {
         statement().at(|| on_line(number))?;
     }
     ensure!(!is_open, "the file is cut short: it has no `endsolid`");
-    Ok(solids)
+    let of_file = points.centre(scale);
+    let solid = |(name, triangles): (String, Vec<[u32; 3]>)| {
+        let centre = points.centre_of(triangles.as_flattened().iter().map(|&it| it as usize), of_file, scale);
+        (name, triangles.iter().map(|corners| corners.map(|it| points.about(it as usize, centre))).collect(), centre)
+    };
+    Ok(solids.into_iter().map(solid).collect())
 }

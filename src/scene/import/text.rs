@@ -59,7 +59,12 @@ fn not_a_number(word: &str) -> Error {
 
 /// From `least` to `N` numbers, and how many there were.
 pub fn numbers<const N: usize>(line: &str, least: usize) -> Result<([f32; N], usize)> {
-    let (mut values, mut count) = ([0.0; N], 0);
+    numbers_as(line, least)
+}
+
+/// As [`numbers`], in any precision.
+pub fn numbers_as<T: FromStr + Copy + Default, const N: usize>(line: &str, least: usize) -> Result<([T; N], usize)> {
+    let (mut values, mut count) = ([T::default(); N], 0);
     for word in words(line) {
         let value = number(word)?;
         ensure!(count < N, "it has more than {N} numbers");

@@ -7,6 +7,7 @@ mod light;
 mod lookup;
 mod material;
 pub mod mesh;
+pub mod precision;
 mod scene;
 mod shared;
 mod visibility;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, DVec3};
 
 use super::{
     Bounds, Camera, Environment, Image, Lens, Light, LightVisibility, Material, Mesh, RayKinds, Shared, SharedMesh,
@@ -13,6 +13,8 @@ use crate::scene::limits::{check_instances, check_materials};
 /// Its indices hold for this time alone: at another, each list may have other members, in another order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
+    /// Where in the user's world its positions are measured from. To the renderer, this space is the world.
+    pub origin: DVec3,
     /// Each has at least one triangle.
     pub meshes: Vec<SharedMesh>,
     /// Only those that some material uses.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
+
 use crate::scene::{Camera, Names};
 
 /// What a frame's fingerprint is made from, and what its files say of its scene.
@@ -12,8 +14,10 @@ pub struct FrameMetadata {
     /// Frames that have the same inputs should share one `Arc`, and likewise their names, so each is hashed once.
     pub inputs: Arc<Inputs>,
     pub names: Arc<Names>,
-    /// Evaluated only for a frame that is written, since it may take a walk of the whole scene graph.
-    pub camera: Arc<dyn Fn() -> Camera + Send + Sync>,
+    /// The [`Scene::origin`](crate::scene::Scene::origin) that the frame is rendered about. Staging sets it.
+    pub origin: DVec3,
+    /// The camera about an origin. It may take a walk of the whole scene graph, so it waits until it is needed.
+    pub camera: Arc<dyn Fn(DVec3) -> Camera + Send + Sync>,
 }
 
 /// What a source made a scene from. It leaves out paths and file times.

@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 pub use features::ImportFeature;
 pub use metadata::{AssetInputs, FrameMetadata, Inputs};
-pub use placements::{Movable, Placements, light_transform};
+pub use placements::{Movable, Placements, Pose, light_transform};
 
 use super::Notice;
 use super::error::Result;
@@ -20,7 +20,9 @@ use super::model::{Bounds, Names, Scene};
 
 /// Gives the scene at any time, in seconds. Anything in it may differ from one time to the next.
 ///
-/// Each answer depends on the time alone, and not on what was asked before. Any of them may be slow, or fail.
+/// Each answer depends on its arguments alone, and not on what was asked before. Any of them may be slow, or fail.
+///
+/// Positions are measured from `origin`, which a source subtracts before it rounds them to single precision.
 pub trait SceneSource: Send + Sync {
     fn summary(&self) -> &Summary;
 
@@ -29,11 +31,18 @@ pub trait SceneSource: Send + Sync {
 
     /// A mesh or an image that does not change should keep its [`ContentId`](super::ContentId), so that it is packed
     /// once. For the same reason, the materials of what is not transient should keep their indices.
-    fn scene_at(&self, seconds: f64) -> Result<Scene>;
+    fn scene_at(&self, seconds: f64, origin: DVec3) -> Result<Scene>;
 
     /// Worth overriding wherever it can be had for less than the whole scene.
-    fn placements_at(&self, seconds: f64) -> Result<Placements> {
-        Ok(Placements::of(&self.scene_at(seconds)?))
+    fn placements_at(&self, seconds: f64, origin: DVec3) -> Result<Placements> {
+        Ok(Placements::of(&self.scene_at(seconds, origin)?))
+    }
+
+    /// Asked only if the summary says that something deforms. What keeps its shape may be left out.
+    fn poses_at(&self, seconds: f64, origin: DVec3) -> Result<Vec<Pose>> {
+        let mut scene = self.scene_at(seconds, origin)?;
+        scene.check()?;
+        Ok(Pose::all(scene))
     }
 
     /// Every name that `position_of` knows at some time.
@@ -42,8 +51,8 @@ pub trait SceneSource: Send + Sync {
     }
 
     /// The point that a camera focuses on to follow `name`. `None` if there is no such thing at this time.
-    fn position_of(&self, name: &str, seconds: f64) -> Result<Option<Vec3>> {
-        let scene = self.scene_at(seconds)?;
+    fn position_of(&self, name: &str, seconds: f64, origin: DVec3) -> Result<Option<Vec3>> {
+        let scene = self.scene_at(seconds, origin)?;
         let instances = scene
             .instances
             .iter()
@@ -71,10 +80,28 @@ pub struct Summary {
     /// Whether it ever has a light, an emitting surface or an environment.
     pub has_light: bool,
     pub has_environment: bool,
-    /// Around all that it ever draws.
+    /// Around all that it ever draws, measured from `origin`.
     pub bounds: Bounds,
-    /// Whether a skin or a morph target is animated.
+    /// Zero, unless all that it draws is far from there.
+    pub origin: DVec3,
+    /// Whether single precision about the user's origin would not do for it.
+    pub is_far: bool,
+    /// If it is far, how far its camera goes in a frame, cuts aside.
+    pub camera_travel: f32,
+    /// Whether any mesh changes shape, as an animated skin or morph target does.
     pub deforms: bool,
+    pub spin: Spin,
     /// Whether it has the same number of materials at every time.
     pub has_fixed_materials: bool,
+}
+
+/// How fast things turn, which decides the steps of motion blur.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spin {
+    /// The most that anything turns by in one exposure.
+    pub radians: f64,
+    /// The same, of the joints of skins that deform.
+    pub joint_radians: f64,
+    /// How many instances and lights may move at one time. Each needs a key for every step.
+    pub movers: usize,
 }

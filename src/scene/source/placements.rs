@@ -1,8 +1,8 @@
-//! Where things are at one time, without their shapes: all that motion blur asks of the times beside a frame's own.
+//! Where things are at one time, and the shapes of those that deform: all that motion blur asks of the times beside a frame's own.
 
 use glam::{Affine3A, Vec3, Vec3A};
 
-use crate::scene::{Camera, Light, PersistentId, Scene};
+use crate::scene::{Camera, Instance, Light, Mesh, PersistentId, Scene, Shared};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Movable {
@@ -25,6 +25,25 @@ impl Placements {
         let lights = scene.light_ids.iter().zip(&scene.lights);
         let lights = lights.map(|(&id, &light)| (Movable::Light(id), light_transform(light)));
         Placements { camera: Some(scene.camera), transforms: instances.chain(lights).collect() }
+    }
+}
+
+/// An instance's triangles at one time.
+pub struct Pose {
+    pub id: PersistentId,
+    /// It has the id of the scene's own mesh, if that is what is drawn.
+    pub mesh: Shared<Mesh>,
+    pub transform: Affine3A,
+}
+
+impl Pose {
+    /// Of every instance that is not static.
+    pub fn all(Scene { instances, meshes, .. }: Scene) -> Vec<Pose> {
+        let pose = |Instance { id, mesh, deformed, transform, .. }| {
+            let mesh = deformed.map_or_else(|| meshes[mesh as usize].mesh.clone(), |own| Shared::new(*own));
+            Pose { id, mesh, transform }
+        };
+        instances.into_iter().filter(|instance| !instance.is_static()).map(pose).collect()
     }
 }
 

@@ -2,22 +2,24 @@
 
 use std::f32::consts::FRAC_PI_2;
 
-use glam::{Affine3A, Vec2, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
 
 use crate::scene::error::{Result, ensure};
 use crate::scene::graph::{PunctualKind, PunctualLight};
 use crate::scene::limits::MAX_COORDINATE;
 use crate::scene::model::Bounds;
 use crate::scene::model::mesh::is_in_range;
+use crate::scene::model::precision::about;
 use crate::scene::settings::{Ground, LightKind, Shot, ShotLight};
 use crate::scene::{
-    Camera, Instance, Light, LightVisibility, Material, Mesh, Names, PersistentId, Projection, RayKinds, Scene, Shared,
+    Camera, Instance, LightVisibility, Material, Mesh, Names, PersistentId, Projection, RayKinds, Scene, Shared,
     SharedMesh, Variability,
 };
 
 #[derive(Default)]
 pub struct Additions {
-    lights: Vec<(String, Light, LightVisibility)>,
+    /// Each with its name, and the node that it is on.
+    lights: Vec<(String, PunctualLight, DAffine3, LightVisibility)>,
     surfaces: Vec<Surface>,
 }
 
@@ -25,17 +27,17 @@ pub struct Additions {
 struct Surface {
     mesh: SharedMesh,
     material: Material,
-    transform: Affine3A,
+    transform: DAffine3,
     hidden_from: RayKinds,
 }
 
 impl Additions {
-    /// `bounds` are those of the source.
-    pub fn new(shot: &Shot, bounds: Bounds) -> Result<Additions> {
+    /// `bounds` are those of the source, measured from `origin`.
+    pub fn new(shot: &Shot, bounds: Bounds, origin: DVec3) -> Result<Additions> {
         let mut additions = Additions::default();
         shot.lights.iter().for_each(|light| additions.add_light(light));
         if let Some(ground) = &shot.ground {
-            additions.add_ground(ground, bounds)?;
+            additions.add_ground(ground, bounds, origin)?;
         }
         Ok(additions)
     }
@@ -45,7 +47,10 @@ impl Additions {
         let forward = Vec3::from(light.direction);
         let up = if forward.with_y(0.0).length() < 1e-6 { Vec3::NEG_Z } else { Vec3::Y };
         let Camera { right, up, .. } = Camera::aimed(Vec3::ZERO, forward, up, Projection::perspective(FRAC_PI_2));
-        let frame = Affine3A::from_cols(right.into(), up.into(), (-forward).into(), light.position.into());
+        let frame = Affine3A::from_cols(right.into(), up.into(), (-forward).into(), Vec3::ZERO.into());
+        // Adding zero turns -0 to 0, as the products below do.
+        let translation = DVec3::from(light.position) + DVec3::ZERO;
+        let placed = |turned: Affine3A| DAffine3 { translation, ..turned.as_daffine3() };
         // The products with the identity set the signs of zeros as a scene graph does. Samples depend on those.
         let transform = Affine3A::IDENTITY * frame;
         let (kind, cone) = match light.kind {
@@ -59,7 +64,7 @@ impl Additions {
                 let mut material = Material { emissive: light.color.into(), ..black };
                 material.clamp();
                 let mesh = rectangle(Vec3::ZERO, Vec3::NEG_X * size[0], Vec3::Y * size[1]);
-                let transform = Affine3A::IDENTITY * transform * Affine3A::IDENTITY;
+                let transform = placed(Affine3A::IDENTITY * transform * Affine3A::IDENTITY);
                 return self.surfaces.push(Surface {
                     mesh,
                     material,
@@ -70,19 +75,28 @@ impl Additions {
         };
         let punctual =
             PunctualLight { kind, color: light.color.into(), intensity: 1.0, unit: 1.0, cone, radius: light.radius };
-        self.lights.push((light.name.clone(), punctual.on(transform), light.visibility));
+        self.lights.push((light.name.clone(), punctual, placed(transform), light.visibility));
     }
 
-    fn add_ground(&mut self, ground: &Ground, bounds: Bounds) -> Result<()> {
+    fn add_ground(&mut self, ground: &Ground, bounds: Bounds, origin: DVec3) -> Result<()> {
         // A hair below, so that a flat base does not coincide with it.
-        let height = ground.height.unwrap_or(bounds.min.y - 1e-4 * bounds.radius());
+        let lowest = bounds.min.y - 1e-4 * bounds.radius();
+        let (height, origin) = match ground.height {
+            Some(height) if origin != DVec3::ZERO => (0.0, origin.with_y(height)),
+            given => (given.map_or(lowest, |height| height as f32), origin),
+        };
         let size = ground.size.unwrap_or((200.0 * bounds.radius()).min(MAX_COORDINATE));
         let mesh = rectangle(bounds.center().with_y(height), Vec3::X * size, Vec3::NEG_Z * size);
         let fits = mesh.positions.iter().all(|&corner| is_in_range(corner));
         ensure!(fits, "the ground reaches beyond the limit of {MAX_COORDINATE:e}; give it a smaller `size`");
         let material =
             Material { base_color: ground.color.into(), roughness: ground.roughness, ..Material::plain("ground") };
-        self.surfaces.push(Surface { mesh, material, transform: Affine3A::IDENTITY, hidden_from: RayKinds::NONE });
+        self.surfaces.push(Surface {
+            mesh,
+            material,
+            transform: DAffine3::from_translation(origin),
+            hidden_from: RayKinds::NONE,
+        });
         Ok(())
     }
 
@@ -104,8 +118,8 @@ impl Additions {
     }
 
     /// The origin of the surface that has this name.
-    pub fn position_of(&self, name: &str) -> Option<Vec3> {
-        self.surfaces.iter().find(|it| it.material.name == name).map(|it| it.transform.translation.into())
+    pub fn position_of(&self, name: &str, origin: DVec3) -> Option<Vec3> {
+        self.surfaces.iter().find(|it| it.material.name == name).map(|it| (it.transform.translation - origin).as_vec3())
     }
 
     pub fn surface_names(&self) -> impl Iterator<Item = &String> {
@@ -124,14 +138,14 @@ impl Additions {
     /// Adds all but the names. The ids count down from the greatest, away from a source's own.
     pub fn add_to(&self, scene: &mut Scene, variability: Variability) {
         let ids = || (0..=u64::MAX).rev().map(PersistentId);
-        scene.lights.extend(self.lights.iter().map(|(_, light, _)| light));
+        scene.lights.extend(self.lights.iter().map(|(_, light, node, _)| light.on(about(*node, scene.origin))));
         scene.light_visibility.extend(self.lights.iter().map(|(.., visibility)| visibility));
         scene.light_ids.extend(ids().take(self.lights.len()));
         scene.instances.reserve_exact(self.surfaces.len());
         scene.materials.reserve_exact(self.surfaces.len());
         for ((surface, id), object) in self.surfaces.iter().zip(ids()).zip(scene.names.objects.len() as u32..) {
             let (mesh, material) = (scene.meshes.len() as u32, scene.materials.len() as u32);
-            let Surface { transform, hidden_from, .. } = *surface;
+            let (transform, hidden_from) = (about(surface.transform, scene.origin), surface.hidden_from);
             scene.instances.push(Instance {
                 id,
                 mesh,

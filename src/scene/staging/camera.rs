@@ -1,25 +1,29 @@
 //! The camera that settings give in place of a source's own, and depth of field.
 
-use glam::Vec3;
+use glam::DVec3;
 
+use super::origin;
 use crate::film::Resolution;
 use crate::scene::error::{Result, ensure, error};
 use crate::scene::limits::MAX_COORDINATE;
 use crate::scene::model::mesh::is_in_range;
-use crate::scene::settings::{CameraSetting, DepthOfField, Focus, Settings};
+use crate::scene::settings::{CameraSetting, DepthOfField, Focus, Settings, aim};
 use crate::scene::source::Summary;
 use crate::scene::{Camera, Lens, Projection};
 
-/// `None` if the source's own camera is used.
-pub fn fixed(settings: &Settings, source: &Summary) -> Result<Option<Camera>> {
+/// The camera with the origin that it is measured from. `None` if the source's own is used.
+pub fn fixed(settings: &Settings, source: &Summary) -> Result<Option<(Camera, DVec3)>> {
     let CameraSetting::LookAt { position, look_at, up, fov } = settings.camera else {
         let aspect = settings.size.width as f32 / settings.size.height as f32;
-        let framing = || Camera::framing(source.bounds, aspect, settings.shot.ground.is_some());
+        let framing = || (Camera::framing(source.bounds, aspect, settings.shot.ground.is_some()), source.origin);
         return Ok(source.cameras.is_empty().then(framing));
     };
-    let (position, projection) = (Vec3::from(position), Projection::perspective(fov.to_radians()));
-    ensure!(is_in_range(position), "the camera's `position` is beyond the limit of {MAX_COORDINATE:e}");
-    Ok(Some(Camera::aimed(position, Vec3::from(look_at) - position, up.into(), projection)))
+    let (place, projection) = (DVec3::from(position), Projection::perspective(fov.to_radians()));
+    ensure!(is_in_range(place.as_vec3()), "the camera's `position` is beyond the limit of {MAX_COORDINATE:e}");
+    let forward = if source.is_far { (DVec3::from(look_at) - place).as_vec3() } else { aim(position, look_at) };
+    let about = |origin: DVec3| Camera::aimed((place - origin).as_vec3(), forward, up.into(), projection);
+    let origin = origin::for_camera(&about(source.origin), source);
+    Ok(Some((about(origin), origin)))
 }
 
 /// The focus that is set, or else what the camera is aimed at.
@@ -27,7 +31,9 @@ pub fn focus(lens: &DepthOfField, camera: &CameraSetting, source: &Summary) -> R
     match (&lens.focus, camera) {
         (Some(focus), _) => Ok(focus.clone()),
         (None, CameraSetting::LookAt { look_at, .. }) => Ok(Focus::Point(*look_at)),
-        (None, _) if source.cameras.is_empty() => Ok(Focus::Point(source.bounds.center().into())),
+        (None, _) if source.cameras.is_empty() => {
+            Ok(Focus::Point((source.origin + source.bounds.center().as_dvec3()).into()))
+        }
         (None, _) => {
             let cure = "set `depth_of_field.focus` to a distance, a point or a node's name";
             Err(error!("a glTF camera does not say where it is focused; {cure}"))

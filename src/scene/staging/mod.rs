@@ -4,26 +4,35 @@
 mod additions;
 mod camera;
 mod darkness;
+mod deformation;
 mod environment;
 mod motion;
+mod origin;
 mod overrides;
+mod poses;
+mod steps;
 mod tags;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
+pub use deformation::Deformation;
 pub use environment::LoadedEnvironment;
 pub use motion::{Motion, MotionTrack, MotionTracks};
+pub use steps::Steps;
 pub use tags::Tags;
 
 use super::error::{Context, Result, error, no_such};
 use super::limits::check_materials;
-use super::settings::{DepthOfField, EnvironmentSetting, Focus, Settings};
+use super::settings::{
+    CameraSetting, DepthOfField, EnvironmentSetting, Focus, MotionBlur, Settings, is_aim_rounded_off,
+};
 use super::source::{FrameMetadata, SceneSource, Summary};
 use super::{Camera, Environment, Lens, Names, Notice, Scene, Variability};
 use additions::Additions;
 use overrides::Overrides;
+use poses::Poses;
 
 /// A source with its settings applied: the scenes that are rendered.
 pub struct StagedScene {
@@ -34,6 +43,8 @@ pub struct StagedScene {
     /// In place of the source's own.
     camera: Option<Camera>,
     environment: Option<Environment>,
+    /// Of every frame, unless it follows the source's camera.
+    origin: Option<DVec3>,
     environment_content: Option<blake3::Hash>,
     depth_of_field: Option<(DepthOfField, Focus)>,
     /// The source's latest names, and the same with those of the additions.
@@ -57,7 +68,7 @@ impl StagedScene {
 
     fn stage(source: Box<dyn SceneSource>, settings: Settings, loaded: Option<LoadedEnvironment>) -> Result<Self> {
         let own = source.summary();
-        let additions = Additions::new(&settings.shot, own.bounds)?;
+        let additions = Additions::new(&settings.shot, own.bounds, own.origin)?;
         let mut summary = own.clone();
         if !additions.is_empty() {
             summary.names = Arc::new(additions.names_after(&own.names));
@@ -79,7 +90,12 @@ impl StagedScene {
         }
         summary.notices.extend(notices(&settings, &summary));
 
-        let camera = camera::fixed(&settings, own)?;
+        summary.notices.extend(settings.motion_blur.and_then(|blur| Steps::new(blur, own.spin).notice(blur, own.spin)));
+        let (camera, origin) = camera::fixed(&settings, own)?.unzip();
+        let origin = origin.or((!own.is_far || !origin::depends_on_camera(own)).then_some(own.origin));
+        if let CameraSetting::LookAt { position, look_at, .. } = settings.camera {
+            summary.is_far |= origin != Some(DVec3::ZERO) || is_aim_rounded_off(position.into(), look_at.into());
+        }
         let focused = |lens: &DepthOfField| camera::focus(lens, &settings.camera, own).map(|at| (lens.clone(), at));
         let depth_of_field = settings.depth_of_field.as_ref().map(focused).transpose()?;
         if let Some((_, Focus::Named(name))) = &depth_of_field {
@@ -107,6 +123,7 @@ impl StagedScene {
             additions,
             camera,
             environment,
+            origin,
             environment_content,
             depth_of_field,
             names,
@@ -128,23 +145,26 @@ impl StagedScene {
         let mut metadata = self.source.metadata_at(seconds)?;
         metadata.names = self.names_with_additions(&metadata.names);
         if let Some(camera) = self.camera {
-            metadata.camera = Arc::new(move || camera);
+            metadata.camera = Arc::new(move |_| camera);
         }
+        let following = || origin::for_camera(&(metadata.camera)(self.summary.origin), &self.summary);
+        metadata.origin = self.origin.unwrap_or_else(following);
         Ok(metadata)
     }
 
     pub fn scene_at(&self, seconds: f64) -> Result<Scene> {
         let place = || format!("{}: the scene at {seconds} s", self.settings.origin);
-        let mut scene = self.scene_without_lens(seconds)?;
+        let origin = self.origin.map_or_else(|| self.metadata_at(seconds).map(|metadata| metadata.origin), Ok)?;
+        let mut scene = self.scene_without_lens(seconds, origin)?;
         if let Some((settings, focus)) = &self.depth_of_field {
-            scene.lens = Some(self.lens(settings, focus, &scene.camera, seconds).at(place)?);
+            scene.lens = Some(self.lens(settings, focus, &scene, seconds).at(place)?);
         }
         Ok(scene)
     }
 
-    /// For the times beside a frame's own, at which what the lens follows need not be there.
-    pub fn scene_without_lens(&self, seconds: f64) -> Result<Scene> {
-        let mut scene = self.source.scene_at(seconds)?;
+    /// For the times beside a frame's own, at which what the lens follows need not be there. `origin` is the frame's.
+    pub fn scene_without_lens(&self, seconds: f64, origin: DVec3) -> Result<Scene> {
+        let mut scene = self.source.scene_at(seconds, origin)?;
         scene.check().at(|| format!("{}: the scene at {seconds} s", self.settings.origin))?;
         // The additions' material indices follow the source's count.
         let variability = if self.summary.has_fixed_materials { Variability::Static } else { Variability::Transient };
@@ -158,12 +178,38 @@ impl StagedScene {
         Ok(scene)
     }
 
+    /// `None` without motion blur.
+    pub fn steps(&self) -> Option<Steps> {
+        self.settings.motion_blur.map(|blur| Steps::new(blur, self.summary.spin))
+    }
+
+    /// Whether a fast spin has raised the steps of motion blur.
+    pub fn has_extra_steps(&self) -> bool {
+        let is_raised = |blur: MotionBlur| Steps::new(blur, self.summary.spin).of_transforms > MotionBlur::USUAL_STEPS;
+        self.settings.motion_blur.is_some_and(|blur| blur.steps.is_none() && is_raised(blur))
+    }
+
     /// What moves in the exposure of `scene`, which is that at `seconds`. Without motion blur, nothing does.
-    pub fn motion(&self, scene: &Scene, seconds: f64) -> Result<Motion> {
-        let Some(blur) = self.settings.motion_blur else { return Ok(Motion::default()) };
-        let keys = blur.key_offsets(self.settings.fps).map(|offset| self.source.placements_at(seconds + offset));
+    ///
+    /// An instance that changes shape in it may become `deformed`.
+    pub fn motion(&self, scene: &mut Scene, seconds: f64) -> Result<Motion> {
+        let Some((blur, steps)) = self.settings.motion_blur.zip(self.steps()) else { return Ok(Motion::default()) };
+        let (origin, times) = (scene.origin, |steps| blur.key_offsets(steps, self.settings.fps).map(|it| seconds + it));
+        let mut deforming = None;
+        if self.summary.deforms {
+            let steps = poses::affordable_steps(scene, steps.of_shapes);
+            let mut poses = Poses::new(steps as usize + 1);
+            for (key, time) in times(steps).enumerate() {
+                poses.add(scene, key, self.source.poses_at(time, origin)?);
+            }
+            deforming = Some((poses.group(scene), poses));
+        }
+        let keys = times(steps.of_transforms).map(|time| self.source.placements_at(time, origin));
         let keys = keys.collect::<Result<Vec<_>>>()?;
-        let mut motion = Motion::new(scene, &self.source.placements_at(seconds)?, &keys);
+        let mut motion = Motion::new(scene, &self.source.placements_at(seconds, origin)?, &keys);
+        if let Some((groups, poses)) = deforming {
+            poses.deform(scene, groups, &mut motion.tracks);
+        }
         if self.camera.is_some() {
             motion.cameras.clear();
         }
@@ -172,7 +218,10 @@ impl StagedScene {
 
     /// Whether anything may be elsewhere at another time.
     pub fn may_move(&self) -> bool {
-        !self.source.placements_at(0.0).is_ok_and(|moving| moving.camera.is_none() && moving.transforms.is_empty())
+        !self
+            .source
+            .placements_at(0.0, self.summary.origin)
+            .is_ok_and(|moving| moving.camera.is_none() && moving.transforms.is_empty())
     }
 
     /// Those that apply to a staged scene with these names.
@@ -189,13 +238,17 @@ impl StagedScene {
         Tags::new(names, &self.settings)
     }
 
-    fn lens(&self, settings: &DepthOfField, focus: &Focus, camera: &Camera, seconds: f64) -> Result<Lens> {
+    fn lens(&self, settings: &DepthOfField, focus: &Focus, scene: &Scene, seconds: f64) -> Result<Lens> {
+        let (camera, origin) = (&scene.camera, scene.origin);
         let depth = |point: Vec3| (point - camera.position).dot(camera.forward).abs();
         let distance = match focus {
             Focus::Distance(distance) => *distance,
-            Focus::Point(point) => depth(Vec3::from(*point)),
+            Focus::Point(point) => depth((DVec3::from(*point) - origin).as_vec3()),
             Focus::Named(name) => {
-                let point = self.source.position_of(name, seconds)?.or_else(|| self.additions.position_of(name));
+                let point = self
+                    .source
+                    .position_of(name, seconds, origin)?
+                    .or_else(|| self.additions.position_of(name, origin));
                 let cure = "focus on a distance, a point, or something that is always there";
                 depth(point.ok_or_else(|| error!("`depth_of_field.focus`: `{name}` is not there; {cure}"))?)
             }
@@ -221,7 +274,5 @@ fn notices(settings: &Settings, summary: &Summary) -> impl Iterator<Item = Notic
     let is_unlit = settings.environment.is_none() && !summary.has_environment && !summary.has_light;
     let lighting = is_unlit
         .then_some("the scene has no light, so it gets a neutral studio; set `environment` or `lights` to change that");
-    let blur = (settings.motion_blur.is_some() && summary.deforms)
-        .then_some("motion blur leaves skins and morph targets sharp: such a mesh blurs only as it moves whole");
-    lighting.map(|text| Notice::Info(text.into())).into_iter().chain(blur.map(|text| Notice::Unsupported(text.into())))
+    lighting.map(|text| Notice::Info(text.into())).into_iter()
 }

@@ -1,11 +1,13 @@
 //! Motion blur: where the camera, the instances and the lights are while the shutter is open.
 //!
-//! Only transforms blur. Shapes, materials, the strength of lights and the focus stay as they are at the frame's time.
+//! Materials, the strength of lights and the focus stay as they are at the frame's time.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::Affine3A;
 
+use super::deformation::Deformation;
 use crate::scene::model::mesh::{is_in_range, is_invertible};
 use crate::scene::source::{Movable, Placements};
 use crate::scene::{Camera, Instance, Lookup, Scene};
@@ -26,6 +28,8 @@ pub struct MotionTracks {
     /// The first key of each instance and each light that moves, by its index in the scene.
     instances: BTreeMap<usize, u32>,
     lights: BTreeMap<usize, u32>,
+    /// Of each instance that changes shape. It has a track too.
+    deformations: BTreeMap<usize, Arc<Deformation>>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +54,29 @@ impl MotionTracks {
     /// Each instance that moves and then each light, by its index and its first key.
     pub fn firsts(&self) -> [impl ExactSizeIterator<Item = (usize, u32)>; 2] {
         [&self.instances, &self.lights].map(|firsts| firsts.iter().map(|(&index, &first)| (index, first)))
+    }
+
+    /// Instances that are drawn from one mesh, and not `deformed`, have the same one or none.
+    pub fn deformation_of(&self, index: usize) -> Option<&Deformation> {
+        self.deformations.get(&index).map(Arc::as_ref)
+    }
+
+    pub fn deformations(&self) -> impl Iterator<Item = (usize, &Deformation)> {
+        self.deformations.iter().map(|(&index, deformation)| (index, &**deformation))
+    }
+
+    /// An instance's track, even if it stands still.
+    pub(super) fn rigid_keys(&self, scene: &Scene, index: usize) -> Vec<Affine3A> {
+        let instance = &scene.instances[index];
+        let still = if instance.deformed.is_some() { Affine3A::IDENTITY } else { instance.transform };
+        self.of_instance(index).map_or_else(|| vec![still; self.keys_per_track], |track| track.keys.into())
+    }
+
+    pub(super) fn set_deforming(&mut self, index: usize, keys: &[Affine3A], deformation: Arc<Deformation>) {
+        let first = self.instances.get(&index).copied().unwrap_or_else(|| self.add(keys));
+        self.keys[first as usize..][..keys.len()].copy_from_slice(keys);
+        self.instances.insert(index, first);
+        self.deformations.insert(index, deformation);
     }
 
     fn starting(&self, first: u32) -> MotionTrack<'_> {

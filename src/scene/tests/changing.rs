@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec2, Vec3};
+use glam::{Affine3A, DVec3, Vec2, Vec3};
 
 use super::Folder;
 use crate::job::Job;
@@ -70,7 +70,11 @@ impl Default for Changing {
             has_light: true,
             has_environment: true,
             bounds: Bounds { min: Vec3::splat(-4.0), max: Vec3::splat(4.0) },
+            origin: DVec3::ZERO,
+            is_far: false,
+            camera_travel: 0.0,
             deforms: false,
+            spin: Default::default(),
             has_fixed_materials: false,
         };
         Self { shuffles: false, frozen_at: None, edit: |_, _| {}, fails_at: None, summary }
@@ -132,6 +136,7 @@ impl Changing {
         let map = || by_content(EnvironmentMap { width: 2, height: 1, texels: vec![Vec3::ONE, Vec3::X] });
         Scene {
             light_visibility: vec![Default::default(); frame as usize % 3],
+            origin: DVec3::ZERO,
             meshes: [20, 1, 2 + frame % 4, 7].map(|columns| Self::strip(columns, 0.0, false)).into(),
             images: vec![image(255), image((frame / 2) as u8)],
             names: Arc::new(names(frame..frame + 2, materials.len() as u32, frame % 3)),
@@ -152,12 +157,13 @@ impl SceneSource for Changing {
     }
 
     fn metadata_at(&self, seconds: f64) -> Result<FrameMetadata> {
-        let scene = self.scene_at(seconds)?;
+        let scene = self.scene_at(seconds, DVec3::ZERO)?;
         let inputs = Arc::new(Inputs { evaluated: Some(hash_of(&scene)), ..Inputs::default() });
-        Ok(FrameMetadata { inputs, names: scene.names, camera: Arc::new(move || scene.camera) })
+        Ok(FrameMetadata { inputs, names: scene.names, origin: scene.origin, camera: Arc::new(move |_| scene.camera) })
     }
 
-    fn scene_at(&self, seconds: f64) -> Result<Scene> {
+    fn scene_at(&self, seconds: f64, origin: DVec3) -> Result<Scene> {
+        assert_eq!(origin, DVec3::ZERO);
         let frame = seconds as u32;
         ensure!(self.fails_at != Some(frame), "frame {frame} is lost");
         let mut scene = Self::unedited(self.frozen_at.unwrap_or(seconds));
@@ -181,7 +187,7 @@ fn staging_follows_the_lists_of_each_frame() {
     let (_, staged) = stage(Changing::default(), keys);
     for (frame, holdouts, groups) in [(1, &[5][..], &[1, 0][..]), (2, &[4, 5], &[1, 0, 0]), (3, &[3, 5], &[0])] {
         let (scene, metadata) = (staged.at(frame.into()), staged.metadata_at(frame.into()).unwrap());
-        assert_eq!((&metadata.names, (metadata.camera)()), (&scene.names, scene.camera));
+        assert_eq!((&metadata.names, (metadata.camera)(metadata.origin)), (&scene.names, scene.camera));
         let (tags, ground) = (staged.tags(&scene.names), scene.instances.last().unwrap());
         assert_eq!((0..6).filter(|&object| tags.holdouts[object]).collect::<Vec<_>>(), holdouts, "frame {frame}");
         assert_eq!(tags.light_groups, groups, "frame {frame}");

@@ -18,6 +18,7 @@ use base64::prelude::BASE64_STANDARD;
 use glam::Vec3;
 use serde_json::{Value, json};
 
+use super::model::precision::about;
 use super::source::Inputs;
 use super::{Camera, FrameMetadata, Instance, Notice, Projection, Scene, StagedScene};
 use crate::job::{self, Job, Overrides};
@@ -34,8 +35,8 @@ impl StagedScene {
 
 /// Of a frame with nothing in it, seen from the origin.
 pub fn empty_metadata() -> FrameMetadata {
-    let camera = || Camera::on(glam::Affine3A::IDENTITY, Projection::perspective(1.0));
-    FrameMetadata { inputs: Arc::default(), names: Arc::default(), camera: Arc::new(camera) }
+    let camera = |_| Camera::on(glam::Affine3A::IDENTITY, Projection::perspective(1.0));
+    FrameMetadata { inputs: Arc::default(), names: Arc::default(), origin: glam::DVec3::ZERO, camera: Arc::new(camera) }
 }
 
 pub struct Folder(tempfile::TempDir);
@@ -218,7 +219,8 @@ fn triangles(scene: &StagedScene, seconds: f64) -> Vec<[[f32; 3]; 3]> {
     let scene = &scene.at(seconds);
     let of = |instance: &Instance| {
         let mesh = instance.geometry(scene);
-        let place = |corner: Vec3| instance.transform.transform_point3(corner).to_array();
+        let place =
+            |corner: Vec3| about(instance.transform.as_daffine3(), -scene.origin).transform_point3(corner).to_array();
         mesh.triangles.iter().map(|&triangle| mesh.corners(triangle).map(place)).collect::<Vec<_>>()
     };
     scene.instances.iter().flat_map(of).collect()

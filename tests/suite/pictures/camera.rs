@@ -82,6 +82,12 @@ impl Set {
         self
     }
 
+    /// The node's square is as large as its mesh times one more than the weight.
+    fn morph(mut self, node: usize, mesh: u32, from: f32, to: f32) -> Set {
+        self.0["meshes"][mesh as usize]["primitives"][0]["targets"] = json!([{"POSITION": 0}]);
+        self.animate(node, "weights", [[from], [to]])
+    }
+
     /// From X = -1 to X = 1.
     fn slide(self, node: usize, height: f32) -> Set {
         self.animate(node, "translation", [[-1.0, height, 0.0], [1.0, height, 0.0]])
@@ -130,6 +136,12 @@ fn assert_profile(name: &str, row: &[f32], expected: impl Fn(f32) -> f32) {
     assert!(close && row.len() == 16, "{name}: {row:?} is not {expected:?}");
 }
 
+/// The form factor of a rectangle one unit up, with one corner straight overhead.
+fn corner(a: f32, b: f32) -> f32 {
+    let half = |a: f32, b: f32| a / a.hypot(1.0) * (b / a.hypot(1.0)).atan();
+    (half(a, b) + half(b, a)) / (2.0 * PI)
+}
+
 fn inside_square(x: f32) -> f32 {
     f32::from(x.abs() < 1.0)
 }
@@ -167,9 +179,6 @@ fn a_moving_light_gives_the_mean_of_its_light() {
 
 #[test]
 fn a_moving_emitter_gives_the_mean_of_its_light() {
-    // The form factor of a rectangle one unit up, with one corner straight overhead.
-    let half = |a: f32, b: f32| a / a.hypot(1.0) * (b / a.hypot(1.0)).atan();
-    let corner = |a: f32, b: f32| (half(a, b) + half(b, a)) / (2.0 * PI);
     // Scattered rays never find the first, and they often find the others. Mirroring in Y turns a square to face down.
     for (size, flip) in [(0.02, [1.0, -1.0, 1.0]), (1.0, [1.0, -1.0, 1.0]), (1.0, [1.0, -1.0, -1.0])] {
         let lamp = json!({"mesh": GLOW, "scale": flip.map(|sign| sign * size)});
@@ -188,13 +197,74 @@ fn a_shadow_ray_sees_the_moment_of_its_path() {
 }
 
 #[test]
-fn a_deforming_mesh_keeps_its_shape_but_moves_with_its_node() {
-    let mut set = Set::from_above(5.0).with(json!({"mesh": GLOW, "scale": [0.5, 1, 1]}));
-    set.0["meshes"][GLOW as usize]["primitives"][0]["targets"] = json!([{"POSITION": 0}]);
-    let growing = set.animate(1, "weights", [[0.0], [2.0]]);
-    growing.run(BLUR).1.says("leaves skins and morph targets sharp");
-    assert_profile("growing", &growing.row(BLUR), inside_square);
-    assert_profile("sliding", &growing.slide(1, 0.0).row(BLUR), |x| 1.0 - x.abs() / 2.0);
+fn a_morphing_mesh_is_smeared_as_it_deforms_and_moves() {
+    let growing = Set::from_above(5.0).with(json!({"mesh": GLOW, "scale": [0.5, 1, 1]})).morph(1, GLOW, 0.0, 2.0);
+    let covered = |x: f32, slide: f32| mean(0.0, 2.0, |t| inside_square((x - slide * (t - 1.0)) / (0.5 + t / 2.0)));
+    assert_profile("growing", &growing.row(BLUR), |x| covered(x, 0.0));
+    assert_profile("sliding", &growing.clone().slide(1, 0.0).row(BLUR), |x| covered(x, 1.0));
+    let from_rest = growing.row("frames: 0\nmotion_blur: {shutter: 2, position: start}");
+    assert_profile("from rest", &from_rest, |x| covered(x, 0.0));
+}
+
+#[test]
+fn a_skin_is_smeared_as_its_joints_move() {
+    let skinned = |joints: [f32; 6]| {
+        let mut set = Set::from_above(5.0).with(json!({"mesh": GLOW, "skin": 0})).with(json!({"children": [3]}));
+        let (joints, weights) = (joints.map(|joint| [joint, 0.0, 0.0, 0.0]), [[1.0, 0.0, 0.0, 0.0]; 6]);
+        let attributes = json!({"POSITION": 0, "JOINTS_0": set.accessor(&joints), "WEIGHTS_0": set.accessor(&weights)});
+        set.0["meshes"][GLOW as usize]["primitives"][0]["attributes"] = attributes;
+        set.0["skins"] = json!([{"joints": [2, 3]}]);
+        set.with(json!({})).slide(3, 0.0)
+    };
+    assert_profile("whole", &skinned([1.0; 6]).row(BLUR), |x| 1.0 - x.abs() / 2.0);
+    let stretched = |x: f32| f32::from(x > -1.0) * (1.0 - x / 2.0).min(1.0);
+    let one_edge = skinned([0.0, 1.0, 1.0, 0.0, 1.0, 0.0]);
+    assert_profile("one edge", &one_edge.row(BLUR), stretched);
+    let far = format!("{BLUR}\nscene: {{file: scene.gltf, position: [500000.3, 0, 5400000.3]}}");
+    assert_profile("far from the origin", &one_edge.row(&far), stretched);
+}
+
+#[test]
+fn a_deforming_emitter_gives_the_mean_of_its_light() {
+    // Scattered rays hardly find the first. The last has no area at the frame's time.
+    for (size, [from, to]) in [(0.02, [0.0, 2.0]), (0.5, [0.0, 2.0]), (0.5, [-3.0, 1.0])] {
+        let lamp = json!({"mesh": GLOW, "translation": [0, 1, 0], "scale": [size, -size, size]});
+        let expected = mean(from, to, |weight| 4.0 * corner(size * (1.0 + weight), size * (1.0 + weight)));
+        Set::floor().with(lamp).morph(2, GLOW, from, to).assert_mean(&format!("{size} from {from}"), expected);
+    }
+}
+
+#[test]
+fn a_deforming_mesh_casts_its_shadow_and_turns_its_normals() {
+    let blind = json!({"mesh": BLACK, "translation": [0.5, 1, 0], "scale": [0.25, 1, 0.25]});
+    Set::floor().with_light("directional", 2.0).with(blind).morph(3, BLACK, 0.0, 4.0).assert_mean("shadow", 0.25);
+
+    let mut set = Set::floor().with_light("directional", 2.0);
+    // The floor is nine times as wide as its mesh, which makes its normals lean a ninth as far.
+    let (normals, leaning) = (set.accessor(&[[0.0, 1.0, 0.0]; 6]), set.accessor(&[[9.0, 0.0, 0.0]; 6]));
+    let floor = &mut set.0["meshes"][WHITE as usize]["primitives"][0];
+    (floor["attributes"]["NORMAL"], floor["targets"]) = (json!(normals), json!([{"NORMAL": leaning}]));
+    set.animate(1, "weights", [[-0.5], [0.5]]).assert_mean("normals", mean(-0.5, 0.5, |lean| 1.0 / lean.hypot(1.0)));
+}
+
+#[test]
+fn a_propeller_gets_the_steps_that_it_needs() {
+    // A small square one unit from the axis, which the camera's speck of a view is on the way of.
+    let mut set = Set::floor().with(json!({"mesh": GLOW, "translation": [1, 0, 0], "scale": [0.02, 1, 0.5]}));
+    set = set.with(json!({"children": [2], "translation": [-1, 0.005, 0]}));
+    set.0["materials"][0] = set.0["materials"][BLACK as usize].clone();
+    let times: [_; 81] = std::array::from_fn(|key| [key as f32 / 4.0]);
+    let turns = times.map(|[seconds]| glam::Quat::from_rotation_y(seconds * 2.0 * PI).to_array());
+    let sampler = json!({"input": set.accessor(&times), "output": set.accessor(&turns)});
+    let channel = json!({"sampler": 0, "target": {"node": 3, "path": "rotation"}});
+    set.push("animations", json!({"samplers": [sampler], "channels": [channel]}));
+
+    let seen = |blur: &str| set.row(&format!("frames: 10\nmotion_blur: {blur}")).iter().sum::<f32>() / 16.0;
+    let expected = 0.98_f32.acos() / PI;
+    assert!((seen("{shutter: 3}") - expected).abs() < 0.03 * expected, "three turns");
+    assert!((seen("{shutter: 3, steps: 8}") - expected).abs() > 0.2 * expected, "the steps that were given");
+    let says = |shutter: u32| set.run(&format!("samples: 1\nmotion_blur: {{shutter: {shutter}}}")).1.succeeds().stdout;
+    assert!(says(12).contains("12.0 turns while the shutter is open") && !says(8).contains("turns while"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod camera;
 mod closed_form;
 mod denoise;
 mod faces;
+mod far;
 mod glass;
 mod kernels;
 mod light_transport;

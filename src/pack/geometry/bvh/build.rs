@@ -21,9 +21,18 @@ impl Tree {
         Self::build(references, Some(triangles), Leaves::Triangles)
     }
 
+    /// Each triangle is anywhere in its box, so none can be cut.
+    pub fn over_deforming_triangles(boxes: &[Bounds]) -> Self {
+        Self::over_boxes(boxes, Leaves::Triangles)
+    }
+
     pub fn over_instances(boxes: &[Bounds]) -> Self {
+        Self::over_boxes(boxes, Leaves::Instances)
+    }
+
+    fn over_boxes(boxes: &[Bounds], leaves: Leaves) -> Self {
         let references = || (0..).zip(boxes).map(|(primitive, &bounds)| Reference { bounds, primitive }).collect();
-        Self::build(references, None, Leaves::Instances)
+        Self::build(references, None, leaves)
     }
 
     fn build(references: impl Fn() -> Vec<Reference>, triangles: Option<&[[Vec3; 3]]>, leaves: Leaves) -> Self {

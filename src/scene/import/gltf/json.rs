@@ -37,6 +37,23 @@ impl TryFrom<f64> for Real {
     }
 }
 
+/// As [`Real`], with all its digits.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Precise(pub f64);
+
+impl TryFrom<f64> for Precise {
+    type Error = String;
+
+    fn try_from(number: f64) -> std::result::Result<Precise, String> {
+        Real::try_from(number).map(|_| Precise(number))
+    }
+}
+
+pub fn doubles<const N: usize>(numbers: [Precise; N]) -> [f64; N] {
+    numbers.map(|number| number.0)
+}
+
 pub fn floats<const N: usize>(reals: [Real; N]) -> [f32; N] {
     reals.map(|real| real.0)
 }
@@ -140,10 +157,10 @@ pub struct Scene {
 pub struct Node {
     pub name: String,
     pub children: Vec<Whole>,
-    pub matrix: Option<[Real; 16]>,
-    pub translation: Option<[Real; 3]>,
-    pub rotation: Option<[Real; 4]>,
-    pub scale: Option<[Real; 3]>,
+    pub matrix: Option<[Precise; 16]>,
+    pub translation: Option<[Precise; 3]>,
+    pub rotation: Option<[Precise; 4]>,
+    pub scale: Option<[Precise; 3]>,
     pub mesh: Option<Whole>,
     pub skin: Option<Whole>,
     pub camera: Option<Whole>,

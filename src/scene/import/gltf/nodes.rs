@@ -2,9 +2,9 @@
 
 use std::f32::consts::{FRAC_PI_4, PI};
 
-use glam::{Affine3A, Mat4, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DMat4, DQuat, DVec3, DVec4, Vec3};
 
-use super::json::{self, Document, LightKind, Whole, element, floats};
+use super::json::{self, Document, LightKind, Whole, doubles, element, floats};
 use super::{File, choose};
 use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::graph::animation::rotation;
@@ -54,14 +54,15 @@ fn node(document: &Document, json: &json::Node) -> Result<Node> {
         weights.extend(json.weights.as_ref().unwrap_or(&mesh.weights).iter().map(|weight| weight.0));
         weights.resize(mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0), 0.0);
     }
-    let matrix = json.matrix.map(|matrix| Affine3A::from_mat4(Mat4::from_cols_array(&floats(matrix))));
+    let matrix = json.matrix.map(|matrix| DAffine3::from_mat4(DMat4::from_cols_array(&doubles(matrix))));
+    let xyzw = json.rotation.map_or(DVec4::W, |numbers| doubles(numbers).into());
     Ok(Node {
         parent: None,
         // Some writers put an identity matrix beside the parts that they mean.
-        matrix: matrix.filter(|&matrix| matrix != Affine3A::IDENTITY),
-        translation: json.translation.map_or(Vec3::ZERO, |reals| floats(reals).into()),
-        rotation: json.rotation.map_or(Quat::IDENTITY, |reals| rotation(&floats(reals))),
-        scale: json.scale.map_or(Vec3::ONE, |reals| floats(reals).into()),
+        matrix: matrix.filter(|matrix| matrix.as_affine3a() != Affine3A::IDENTITY),
+        translation: json.translation.map_or(DVec3::ZERO, |numbers| doubles(numbers).into()),
+        rotation: (rotation(&xyzw.as_vec4().to_array()), DQuat::from_vec4(xyzw.normalize_or(DVec4::W))),
+        scale: json.scale.map_or(DVec3::ONE, |numbers| doubles(numbers).into()),
         weights,
     })
 }

@@ -7,13 +7,14 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
-use glam::{Affine3A, Vec2, Vec3, Vec4};
+use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 pub use census::count;
 
 use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::graph::Graph;
+use crate::scene::import::geometry::points::Points;
 use crate::scene::import::geometry::polygon;
 use crate::scene::import::geometry::surface::Surface;
 use crate::scene::import::text::{self, on_line, quoted};
@@ -59,7 +60,7 @@ impl Batch {
 
 #[derive(Default)]
 struct Obj {
-    positions: Vec<Vec3>,
+    positions: Points,
     /// Empty until some position has a colour.
     colors: Vec<Vec3>,
     uvs: Vec<Vec2>,
@@ -79,7 +80,8 @@ struct Obj {
     face: Vec<Corner>,
 }
 
-pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
+/// The shot scales the file by `scale`.
+pub fn read(path: &Path, bytes: &[u8], scale: f64, library: &mut Library) -> Result<Graph> {
     let mut obj = Obj { object: files::stem(path), ..Obj::default() };
     let mut unknown = Vec::new();
     for (number, line) in text::statements(&text::decode(bytes)?) {
@@ -98,7 +100,7 @@ pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
     // Colours run from 0 to 1, but some scanners write them up to 255.
     let white = if obj.colors.iter().any(|color| color.max_element() > 2.0) { 255.0 } else { 1.0 };
     obj.colors.iter_mut().for_each(|color| *color = color.map(|part| srgb_to_linear(part / white)));
-    obj.build(path, library)
+    obj.build(path, scale, library)
 }
 
 /// The MTL files that an OBJ file names. There are none if it cannot be read.
@@ -150,12 +152,12 @@ impl Obj {
 
     /// Three coordinates, and then a weight that only curves use, or a colour.
     fn position(&mut self, rest: &str) -> Result<()> {
-        let (values, count) = text::numbers::<7>(rest, 3)?;
+        let (values, count) = text::numbers_as::<f64, 7>(rest, 3)?;
         if count >= 6 || !self.colors.is_empty() {
             self.colors.resize(self.positions.len(), Vec3::ONE);
-            self.colors.push(if count >= 6 { Vec3::from_slice(&values[3..]) } else { Vec3::ONE });
+            self.colors.push(if count >= 6 { DVec3::from_slice(&values[3..]).as_vec3() } else { Vec3::ONE });
         }
-        self.positions.push(Vec3::from_slice(&values));
+        self.positions.push(DVec3::from_slice(&values));
         Ok(())
     }
 
@@ -177,7 +179,8 @@ impl Obj {
                 self.batches.len() - 1
             })
         });
-        let position = |corner: Corner| self.positions[corner.position as usize];
+        let centre = self.positions.centre_near(self.face[0].position as usize);
+        let position = |corner: Corner| self.positions.about(corner.position as usize, centre);
         polygon::triangulate(&self.face, position, &mut self.batches[batch].triangles)?;
         self.faces = self.faces.wrapping_add(1);
         self.triangles += self.face.len() - 2;
@@ -201,7 +204,7 @@ impl Obj {
         Ok(Corner { position, uv, normal })
     }
 
-    fn build(&self, path: &Path, library: &mut Library) -> Result<Graph> {
+    fn build(&self, path: &Path, scale: f64, library: &mut Library) -> Result<Graph> {
         let mut defined = mtl::Definitions::default();
         if self.batches.iter().any(|batch| batch.material.is_some()) {
             defined = mtl::read_all(path, &self.libraries, library)?;
@@ -213,18 +216,21 @@ impl Obj {
             *numbers.entry(name).or_insert_with(|| self.material(name, mapped.contains(&name), &defined, path, library))
         };
         let materials: Vec<u32> = self.batches.iter().map(|batch| batch.material.as_deref()).map(number).collect();
+        let of_file = self.positions.centre(scale);
         let clean = |(batch, &material): (&Batch, &u32)| {
             let mut material = library.materials[material as usize].clone();
-            let mesh = self.mesh(batch, material.textures_mut().next().is_some() || material.needs_tangents());
-            Surface::rigid(mesh).clean(material.needs_tangents())
+            let used = batch.triangles.as_flattened().iter().map(|corner| corner.position as usize);
+            let centre = self.positions.centre_of(used, of_file, scale);
+            let mesh = self.mesh(batch, centre, material.textures_mut().next().is_some() || material.needs_tangents());
+            (centre, Surface::rigid(mesh).clean(material.needs_tangents()))
         };
         let cleaned: Vec<_> = self.batches.par_iter().zip(&materials).map(clean).collect();
         let (mut objects, mut surfaces) = (Numbering::default(), Vec::new());
-        for ((batch, material), cleaned) in self.batches.iter().zip(materials).zip(cleaned) {
+        for ((batch, material), (centre, cleaned)) in self.batches.iter().zip(materials).zip(cleaned) {
             let object = objects.number(batch.object.as_str()) as usize;
             surfaces.resize_with(objects.keys.len(), Vec::new);
-            surfaces[object]
-                .extend(library.add_mesh(cleaned, path, &quoted(&batch.object))?.map(|mesh| (mesh, material)));
+            let mesh = library.add_mesh_about(centre, cleaned, path, &quoted(&batch.object))?;
+            surfaces[object].extend(mesh.map(|mesh| (mesh, material)));
         }
         let mut graph = Graph::default();
         for (name, surfaces) in objects.keys.iter().zip(surfaces) {
@@ -259,7 +265,7 @@ impl Obj {
     }
 
     /// One vertex for each different corner.
-    fn mesh(&self, batch: &Batch, needs_uvs: bool) -> Mesh {
+    fn mesh(&self, batch: &Batch, centre: DVec3, needs_uvs: bool) -> Mesh {
         let all = batch.triangles.as_flattened();
         let has_normals = all.iter().any(|corner| !matches!(corner.normal, Normal::Flat(_)));
         let has_uvs = needs_uvs && batch.has_uvs();
@@ -272,7 +278,7 @@ impl Obj {
         let triangles = batch.triangles.iter().map(|corners| corners.map(|corner| vertices.number(essential(corner))));
         let mut mesh = Mesh { triangles: triangles.collect(), ..Mesh::default() };
         let corners = vertices.keys;
-        mesh.positions = corners.iter().map(|corner| self.positions[corner.position as usize]).collect();
+        mesh.positions = corners.iter().map(|corner| self.positions.about(corner.position as usize, centre)).collect();
         if !self.colors.is_empty() {
             mesh.colors =
                 corners.iter().map(|corner| Vec4::from((self.colors[corner.position as usize], 1.0))).collect();

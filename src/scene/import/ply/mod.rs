@@ -4,8 +4,9 @@ mod format;
 
 use std::path::Path;
 
-use glam::{Affine3A, Vec2, Vec3, Vec4};
+use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
 
+use super::geometry::points::Points;
 use super::geometry::polygon;
 use super::geometry::surface::Surface;
 use super::images::{Content, Recipe, Source};
@@ -28,7 +29,8 @@ struct Faces {
     colors: Vec<Vec4>,
 }
 
-pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
+/// The shot scales the file by `scale`.
+pub fn read(path: &Path, bytes: &[u8], scale: f64, library: &mut Library) -> Result<Graph> {
     let (header, mut body) = format::open(bytes)?;
     let is_surface = |element: &Element| matches!(element.name.as_str(), "face" | "tristrips") && element.count > 0;
     ensure!(header.elements.iter().any(is_surface), "it has no faces; a point cloud must be meshed first");
@@ -39,10 +41,10 @@ pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
     );
     ensure!(header.textures.len() <= 1, "it has several textures, which is not supported; export it as OBJ or glTF");
     let is_textured = !header.textures.is_empty();
-    let (mut mesh, mut faces) = (Mesh::default(), Faces::default());
+    let (mut mesh, mut centre, mut faces) = (Mesh::default(), DVec3::ZERO, Faces::default());
     for element in &header.elements {
         match element.name.as_str() {
-            "vertex" => mesh = vertices(element, &mut body, is_textured)?,
+            "vertex" => (mesh, centre) = vertices(element, &mut body, is_textured, scale)?,
             "face" | "tristrips" if element.count > 0 => faces = Faces::read(element, &mut body, is_textured)?,
             _ => body.rows(element, |_| Ok(()))?,
         }
@@ -59,7 +61,7 @@ pub fn read(path: &Path, bytes: &[u8], library: &mut Library) -> Result<Graph> {
         mesh.colors = Vec::new();
     }
     let material = library.add_material(material);
-    let mesh = library.add_mesh(Surface::rigid(mesh).clean(false), path, "its mesh")?;
+    let mesh = library.add_mesh_about(centre, Surface::rigid(mesh).clean(false), path, "its mesh")?;
     let mut graph = Graph::default();
     graph.add_object(&files::stem(path), Affine3A::IDENTITY, mesh.map(|mesh| (mesh, material)));
     Ok(graph)
@@ -96,21 +98,23 @@ fn pick<const N: usize>(row: &[Vec<f64>], columns: [usize; N]) -> [f32; N] {
     columns.map(|column| row[column][0] as f32)
 }
 
-fn vertices(element: &Element, body: &mut Body, needs_uvs: bool) -> Result<Mesh> {
+/// With the centre that their positions are measured from.
+fn vertices(element: &Element, body: &mut Body, needs_uvs: bool, scale: f64) -> Result<(Mesh, DVec3)> {
     let position = element.columns(&[["x", "y", "z"]]).ok_or_else(|| error!("its vertices lack x, y or z"))?;
     let normal = element.columns(&[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]]);
     let uv = element.columns(&[["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]]);
     let (uv, color) = (uv.filter(|_| needs_uvs), element.color_columns());
-    let mut mesh = Mesh::default();
+    let (mut mesh, mut points) = (Mesh::default(), Points::default());
     body.rows(element, |row| {
-        mesh.positions.push(pick(row, position).into());
+        points.push(position.map(|column| row[column][0]).into());
         mesh.normals.extend(normal.map(|columns| Vec3::from(pick(row, columns))));
         mesh.uvs[0].extend(uv.map(|columns| pick(row, columns)).map(|[u, v]| Vec2::new(u, 1.0 - v)));
         mesh.colors.extend(color.map(|columns| Vec3::from(pick(row, columns)).extend(1.0)));
         Ok(())
     })?;
     element.decode_colors(&mut mesh.colors);
-    Ok(mesh)
+    let centre = points.centre(scale);
+    Ok((Mesh { positions: points.all_about(centre), ..mesh }, centre))
 }
 
 impl Faces {
