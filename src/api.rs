@@ -22,13 +22,27 @@ pub fn serve_if_worker() {
 pub struct Job(job::Job);
 
 impl Job {
-    /// Reads a manifest, or makes the job of a bare scene file.
+    /// Reads a manifest, or makes the job of a bare scene file. It refuses negative frames: see [`Job::load_signed`].
     pub fn load(path: impl AsRef<Path>) -> Result<Job, Failure> {
         Job::load_with(path, &[])
     }
 
     /// The same with keys replaced, as by `--set KEY=VALUE`.
     pub fn load_with(path: impl AsRef<Path>, keys: &[(&str, &str)]) -> Result<Job, Failure> {
+        let job = Job::load_signed(path, keys)?;
+        let first = job.0.frames.first();
+        if first < 0 {
+            let cure = "start at 0, or have it call `Job::load_signed`";
+            let message =
+                format!("{}: this program does not take negative frames, such as {first}; {cure}", job.name());
+            return Err(Failure::new(Status::BadInput, message));
+        }
+        Ok(job)
+    }
+
+    /// As [`Job::load_with`], for a program that takes negative frames: one that reads `signed_frame` in events, and
+    /// calls [`Job::outputs_signed`].
+    pub fn load_signed(path: impl AsRef<Path>, keys: &[(&str, &str)]) -> Result<Job, Failure> {
         let mut overrides = job::Overrides::default();
         keys.iter().for_each(|(key, value)| overrides.set(key, value));
         node::load_job(path.as_ref(), &overrides).map(Job)
@@ -41,6 +55,11 @@ impl Job {
 
     /// The files that it writes for `frame`.
     pub fn outputs(&self, frame: u32) -> Vec<PathBuf> {
+        self.outputs_signed(frame.into())
+    }
+
+    /// The same for a frame that may be negative.
+    pub fn outputs_signed(&self, frame: i64) -> Vec<PathBuf> {
         self.0.outputs.iter().map(|output| output.path(frame)).collect()
     }
 }
@@ -94,6 +113,16 @@ impl Node {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_program_that_asks_for_negative_frames_gets_them() {
+        let scene = concat!(env!("CARGO_MANIFEST_DIR"), "/jobs/still.glb");
+        let keys = [("frames", "-3-2"), ("output", "[/a.####.exr, /b.%04d.png]")];
+        assert!(Job::load_with(scene, &keys).unwrap_err().message.contains("`Job::load_signed`"));
+        let job = Job::load_signed(scene, &keys).unwrap();
+        assert_eq!(job.outputs_signed(-3), ["/a.-0003.exr", "/b.-003.png"].map(PathBuf::from));
+        assert_eq!(job.outputs(2), ["/a.0002.exr", "/b.0002.png"].map(PathBuf::from));
+    }
 
     #[test]
     fn a_program_that_cannot_be_a_worker_starts_none() {

@@ -10,7 +10,7 @@ use crate::storage::{self, Holder, Lock};
 
 /// A checkpoint or a shard.
 pub struct SavedWork {
-    pub frame: u32,
+    pub frame: i64,
     pub shard: Option<Shard>,
     pub folder: PathBuf,
     /// The first output of the job that saved it, if that is recorded.

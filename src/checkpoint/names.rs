@@ -123,12 +123,12 @@ impl Place {
     }
 }
 
-fn frame_name(frame: u32) -> String {
+fn frame_name(frame: i64) -> String {
     format!("frame-{frame:04}")
 }
 
 /// The frame numbers under which any job has something in `dir`, in order.
-pub fn saved_frames(dir: &Path) -> storage::Result<Vec<u32>> {
+pub fn saved_frames(dir: &Path) -> storage::Result<Vec<i64>> {
     let number = |name: String| name.strip_prefix("frame-")?.parse().ok().filter(|&frame| frame_name(frame) == name);
     let mut frames: Vec<_> = storage::list(dir)?.into_iter().filter_map(number).collect();
     frames.sort_unstable();

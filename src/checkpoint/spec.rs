@@ -7,7 +7,7 @@ use crate::film::{Channels, Fingerprint, ImageVersion, Resolution, SampleRange, 
 /// Which of a job's checkpoints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key {
-    pub frame: u32,
+    pub frame: i64,
     pub fingerprint: Fingerprint,
     pub image_version: ImageVersion,
     pub shard: Option<Shard>,

@@ -16,7 +16,7 @@ use crate::node::{self, Failure, Node, Options, PixelSample, Shard, Status, Stop
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Overriding the manifest")]
 pub struct OverrideArgs {
-    /// Frames, such as 1-48, 1,5,10-20 or 1-100:2
+    /// Frames, such as 1-48, 1,5,10-20, 1-100:2 or -5--1
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     frames: Option<String>,
     /// Samples for each pixel

@@ -12,7 +12,7 @@ pub struct History {
     pub latest_frame_samples: Option<u64>,
     /// Oldest first.
     pub runs: Vec<Run>,
-    pub frames: BTreeMap<u32, FrameHistory>,
+    pub frames: BTreeMap<i64, FrameHistory>,
     /// Sorted by host and device.
     pub devices: Vec<DeviceHistory>,
     /// Oldest first.
@@ -116,7 +116,7 @@ impl History {
     }
 
     /// The time that a frame has taken, or 0 if the log does not say.
-    pub fn seconds(&self, frame: u32) -> f64 {
+    pub fn seconds(&self, frame: i64) -> f64 {
         self.frames.get(&frame).map_or(0.0, |frame| frame.seconds)
     }
 }
@@ -135,7 +135,7 @@ struct RunReader {
     /// The pixel samples of a whole frame.
     frame_samples: u64,
     first_frame_started: Option<f64>,
-    open_frames: BTreeMap<u32, OpenFrame>,
+    open_frames: BTreeMap<i64, OpenFrame>,
     /// For each worker, the index in `incidents` of its latest fault.
     faults: BTreeMap<usize, usize>,
 }
@@ -175,7 +175,7 @@ impl Reader {
                 reading.run = Run { host: host.clone(), pid: *pid, started: time, last_event: time, ..Run::default() };
                 reading.frame_samples = u64::from(*width) * u64::from(*height) * u64::from(*samples);
             }
-            &EventKind::FrameStarted { frame, samples, samples_resumed } => {
+            &EventKind::FrameStarted { signed_frame: frame, samples, samples_resumed, .. } => {
                 let known = history.frames.entry(frame).or_default();
                 known.failure = None;
                 // Shards start from nothing too, but their times add up.
@@ -185,7 +185,7 @@ impl Reader {
                 reading.first_frame_started.get_or_insert(time);
                 reading.open_frames.insert(frame, OpenFrame { time, samples: samples_resumed, seconds: 0.0 });
             }
-            &EventKind::Checkpoint { frame, samples, .. } => {
+            &EventKind::Checkpoint { signed_frame: frame, samples, .. } => {
                 let Some(open) = reading.open_frames.get_mut(&frame) else { return };
                 let (seconds, new) = (time - open.time, samples.saturating_sub(open.samples));
                 *open = OpenFrame { time, samples, seconds: open.seconds + seconds };
@@ -193,7 +193,7 @@ impl Reader {
                 reading.advance(time, new);
             }
             EventKind::FrameFinished {
-                frame,
+                signed_frame: frame,
                 samples_rendered,
                 samples_resumed,
                 render_seconds,
@@ -211,7 +211,7 @@ impl Reader {
                 reading.advance(time, (samples_rendered + samples_resumed).saturating_sub(counted));
                 shares.iter().for_each(|share| entry(devices, &host, &share.device).samples += share.samples);
             }
-            EventKind::FrameFailed { frame, message } => {
+            EventKind::FrameFailed { signed_frame: frame, message, .. } => {
                 history.frames.entry(*frame).or_default().failure = Some(message.clone());
                 history.incidents.push(incident(None, false, message));
             }

@@ -37,7 +37,7 @@ impl State {
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct FrameStatus {
-    pub frame: u32,
+    pub frame: i64,
     pub state: State,
     /// The share of its samples that is on disk.
     pub fraction: f64,
@@ -132,7 +132,7 @@ impl JobStatus {
 }
 
 /// The first release's stamps have no brightness, so a thorough look measures the pixels of its frames.
-fn findings(job: &Job, frame: u32, stamped: Findings, depth: Depth) -> Findings {
+fn findings(job: &Job, frame: i64, stamped: Findings, depth: Depth) -> Findings {
     let is_due = depth == Depth::Thorough && stamped.brightness.is_none();
     match is_due.then(|| thumbnail::read_linear(job, frame)).flatten() {
         Some(picture) => Assessment::of_picture(job, &picture).findings.with(stamped.flags()),
@@ -141,7 +141,7 @@ fn findings(job: &Job, frame: u32, stamped: Findings, depth: Depth) -> Findings 
 }
 
 fn frame_status(
-    frame: u32,
+    frame: i64,
     version: ImageVersion,
     outputs: &Inspection,
     tallies: &[Tally],

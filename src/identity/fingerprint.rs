@@ -31,7 +31,7 @@ impl Fingerprinter {
         Self { job, scene, latest: Mutex::default() }
     }
 
-    pub fn of_frame(&self, frame: u32) -> Result<Fingerprint, scene::Error> {
+    pub fn of_frame(&self, frame: i64) -> Result<Fingerprint, scene::Error> {
         let metadata = self.scene.metadata_at(self.job.seconds(frame))?;
         let mut hasher = Hasher::new_derive_key("tilefarm frame fingerprint 1");
         hasher.update(self.scene_hash(&metadata).as_bytes());
@@ -133,7 +133,7 @@ impl Fingerprinter {
     }
 
     /// For a source that hashes each time apart: every time that the frame reads, and what staging takes from the whole.
-    fn evaluated_hash(&self, frame: u32) -> Result<Hash, scene::Error> {
+    fn evaluated_hash(&self, frame: i64) -> Result<Hash, scene::Error> {
         let (job, summary, mut fields) = (&*self.job, self.scene.summary(), Fields::default());
         let blur = job.motion_blur.zip(self.scene.steps());
         let keys = blur.into_iter().flat_map(|(blur, steps)| blur.key_offsets(steps.of_transforms, job.fps));
@@ -291,7 +291,7 @@ fn add_camera(job: &Job, fields: &mut Fields) {
     }
 }
 
-fn add_sampling(job: &Job, frame: u32, hasher: &mut Hasher) {
+fn add_sampling(job: &Job, frame: i64, hasher: &mut Hasher) {
     // These numbers are the fingerprint's own, so that the kernels may renumber their filters.
     let filter = match job.filter {
         Filter::Box => 0,

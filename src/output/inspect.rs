@@ -100,7 +100,7 @@ impl Inspection {
     }
 }
 
-pub fn inspect(job: &Job, frame: u32, fingerprint: Fingerprint, depth: Depth) -> Inspection {
+pub fn inspect(job: &Job, frame: i64, fingerprint: Fingerprint, depth: Depth) -> Inspection {
     let mut stamps = Vec::new();
     let files = job.outputs.iter().map(|output| {
         let path = output.path(frame);

@@ -99,7 +99,7 @@ struct Recipe {
 
 impl Stamp {
     /// It has no settings yet, since they depend on the file's format.
-    pub fn new(job: &Job, frame: u32, fingerprint: Fingerprint, image_version: ImageVersion, film: &Film) -> Self {
+    pub fn new(job: &Job, frame: i64, fingerprint: Fingerprint, image_version: ImageVersion, film: &Film) -> Self {
         let (samples, most) = film.sample_counts();
         let mut skipped = film.skipped();
         let skipped_samples = skipped.iter().map(|pixel| u64::from(pixel.samples.count())).reduce(|a, b| a + b);

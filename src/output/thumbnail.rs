@@ -14,7 +14,7 @@ use crate::job::{ColorSpace, Job, OutputFormat};
 const QUALITY: u8 = 85;
 
 /// A JPEG no larger than `side` either way, from whichever of a frame's outputs can be read.
-pub fn of_outputs(job: &Job, frame: u32, side: u32) -> Option<Vec<u8>> {
+pub fn of_outputs(job: &Job, frame: i64, side: u32) -> Option<Vec<u8>> {
     let mut outputs: Vec<_> = job.outputs.iter().collect();
     // Files for a display are quicker to read.
     outputs.sort_by_key(|output| output.format == OutputFormat::Exr);
@@ -30,7 +30,7 @@ pub fn of_picture(job: &Job, picture: &Picture, side: u32) -> Option<Vec<u8>> {
 }
 
 /// The picture in a frame's first EXR.
-pub fn read_linear(job: &Job, frame: u32) -> Option<Picture> {
+pub fn read_linear(job: &Job, frame: i64) -> Option<Picture> {
     let exr = job.outputs.iter().find(|output| output.format == OutputFormat::Exr)?;
     read_exr(&exr.path(frame), job.files.exr_color_space)
 }

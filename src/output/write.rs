@@ -22,7 +22,7 @@ use crate::storage::{self, Context, Depth};
 
 /// A frame's outputs, encoded in memory. Making them takes the CPU and writing them the disk, and only that can fail.
 pub struct Images {
-    frame: u32,
+    frame: i64,
     unwritten: Vec<Image>,
     to_denoise: Option<Ingredients>,
     /// All of them, in the job's order.
@@ -48,7 +48,7 @@ struct Ingredients {
 }
 
 impl Ingredients {
-    fn encode(&self, job: &Job, frame: u32, denoised: bool) -> Vec<Image> {
+    fn encode(&self, job: &Job, frame: i64, denoised: bool) -> Vec<Image> {
         let image = |output: &Output| {
             let (format, stamp) = (output.format, self.stamp.for_output(job, output));
             let parts = sealed(format, &self.picture, &self.layers, job.files, &stamp);
@@ -63,7 +63,7 @@ impl Images {
     pub fn encode(
         job: &Job,
         metadata: &FrameMetadata,
-        frame: u32,
+        frame: i64,
         fingerprint: Fingerprint,
         image_version: ImageVersion,
         film: &Film,
@@ -196,7 +196,7 @@ fn move_aside(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// Proves, before any rendering, that a frame's outputs and checkpoint can be written. It leaves nothing behind.
-pub fn check_folders(job: &Job, frame: u32) -> storage::Result<()> {
+pub fn check_folders(job: &Job, frame: i64) -> storage::Result<()> {
     let paths: Vec<_> = job.outputs.iter().map(|output| output.path(frame)).collect();
     for path in &paths {
         match path.metadata() {
@@ -212,7 +212,7 @@ pub fn check_folders(job: &Job, frame: u32) -> storage::Result<()> {
 }
 
 /// Removes the temporary files that dead runs left beside the outputs of `frames`.
-pub fn sweep_folders(job: &Job, frames: impl IntoIterator<Item = u32>) {
+pub fn sweep_folders(job: &Job, frames: impl IntoIterator<Item = i64>) {
     let paths = frames.into_iter().flat_map(|frame| job.outputs.iter().map(move |output| output.path(frame)));
     let mut folders: BTreeSet<_> = paths.map(|path| storage::folder_of(&path).to_owned()).collect();
     folders.insert(job.checkpoint.dir.clone());

@@ -47,7 +47,7 @@ impl Packer {
     }
 
     /// It uses rayon, so call it from outside rayon's threads.
-    pub fn pack(&self, frame: u32) -> Result<Pack, PackError> {
+    pub fn pack(&self, frame: i64) -> Result<Pack, PackError> {
         let (staged, job) = (&*self.staged, &self.job);
         let mut scene = staged.scene_at(job.seconds(frame))?;
         let motion = staged.motion(&mut scene, job.seconds(frame))?;
@@ -140,7 +140,7 @@ impl Packer {
 }
 
 /// Each frame of an animation gets its own noise, which a temporal denoiser needs.
-fn sampler_seed(job: &Job, frame: u32) -> u32 {
+fn sampler_seed(job: &Job, frame: i64) -> u32 {
     let hash =
         blake3::Hasher::new().update(&job.seed.to_le_bytes()).update(&job.seconds(frame).to_le_bytes()).finalize();
     u32::from_le_bytes(std::array::from_fn(|i| hash.as_bytes()[i]))

@@ -71,7 +71,7 @@ fn describe(kind: Standing) -> (&'static str, &'static str) {
 
 #[derive(Serialize)]
 struct Item {
-    frame: u32,
+    frame: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
     shard: Option<String>,
     path: String,

@@ -43,7 +43,7 @@ pub struct Group<'a> {
 
 /// The worst first.
 pub fn group_frames(job: &JobStatus) -> Vec<Group<'_>> {
-    let mut groups: BTreeMap<_, Vec<u32>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<i64>> = BTreeMap::new();
     for frame in &job.frames {
         groups.entry((std::cmp::Reverse(frame.state), frame.reason.as_deref())).or_default().push(frame.frame);
     }

@@ -67,7 +67,7 @@ fn rows(job: &str, progress: &Progress) -> Vec<Row> {
     let (done, total, eta) = (progress.frames_done, progress.frames_total, wording::eta(progress.eta_seconds));
     let text = format!("{done}/{total} frames, {eta}, {}", wording::rate(progress.samples_per_second));
     let frames = progress.frames.iter().take(MOST_FRAME_BARS).map(|frame| Row {
-        label: format!("  frame {}", frame.frame),
+        label: format!("  frame {}", frame.signed_frame),
         fraction: Some(frame.samples_done as f64 / frame.samples_total.max(1) as f64),
         text: wording::eta(frame.eta_seconds),
     });

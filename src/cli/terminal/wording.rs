@@ -24,7 +24,7 @@ pub fn event(Event { job, kind, .. }: &Event) -> Option<Line> {
             Line::Info(format!("{job}: {frames} at {width}x{height}, {samples}"))
         }
         EventKind::FrameFinished {
-            frame,
+            signed_frame: frame,
             outputs,
             samples_rendered,
             samples_resumed,
@@ -104,7 +104,8 @@ pub fn progress(progress: &Progress) -> String {
     if progress.frames_total > 1 {
         text += &format!(" ({} of {} frames)", progress.frames_done, progress.frames_total);
         if let Some(open) = progress.frames.first() {
-            text += &format!(", frame {} at {}%", open.frame, 100 * open.samples_done / open.samples_total.max(1));
+            text +=
+                &format!(", frame {} at {}%", open.signed_frame, 100 * open.samples_done / open.samples_total.max(1));
         }
     }
     text += &format!(", {}, {}", rate(progress.samples_per_second), eta(progress.eta_seconds));

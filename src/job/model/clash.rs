@@ -80,18 +80,23 @@ struct Suspect<'a> {
 }
 
 impl Suspect<'_> {
-    fn real_path(&self, frame: u32) -> PathBuf {
+    fn real_path(&self, frame: i64) -> PathBuf {
         let path = self.output.path(frame);
         self.real_folder.join(path.strip_prefix(&self.folder).unwrap_or(&path))
     }
 
-    /// Its path as runs of digits and runs of other bytes. One that holds the frame number is `None`.
+    /// Its path as runs of numerals and runs of other bytes. One that holds the frame number is `None`.
     fn runs(&self) -> Vec<Option<Vec<u8>>> {
         let paths = [1, 2].map(|frame| self.real_path(frame).components().collect::<PathBuf>());
-        let is_same_kind = |one: &u8, other: &u8| one.is_ascii_digit() == other.is_ascii_digit();
+        let is_same_kind = |one: &u8, other: &u8| is_numeral(*one) == is_numeral(*other);
         let [first, second] = paths.each_ref().map(|path| path.as_os_str().as_bytes().chunk_by(is_same_kind));
         first.zip(second).map(|(first, second)| (first == second).then(|| first.to_vec())).collect()
     }
+}
+
+/// Whether a frame number may have this byte.
+fn is_numeral(byte: u8) -> bool {
+    byte.is_ascii_digit() || byte == b'-'
 }
 
 /// In the order of the jobs. Two outputs look alike if they differ only in digits that some output fills with a frame.
@@ -106,8 +111,7 @@ fn suspects<'a>(jobs: &[&'a Job]) -> Vec<Suspect<'a>> {
     let mut all: Vec<_> = outputs.filter(|(_, output)| uses_of_format[&output.format] > 1).map(suspect).collect();
     let runs: Vec<_> = all.iter().map(Suspect::runs).collect();
 
-    let words =
-        |index: usize| -> Vec<_> { runs[index].iter().flatten().filter(|it| !it[0].is_ascii_digit()).collect() };
+    let words = |index: usize| -> Vec<_> { runs[index].iter().flatten().filter(|it| !is_numeral(it[0])).collect() };
     let mut frame_places: HashMap<_, HashSet<usize>> = HashMap::new();
     for (index, runs) in runs.iter().enumerate() {
         frame_places.entry(words(index)).or_default().extend((0..runs.len()).filter(|&place| runs[place].is_none()));
@@ -133,7 +137,7 @@ mod tests {
     use super::*;
     use crate::job::Frames;
 
-    fn job(pattern: &str, frames: impl IntoIterator<Item = u32>) -> Job {
+    fn job(pattern: &str, frames: impl IntoIterator<Item = i64>) -> Job {
         let outputs = vec![Output::new(Path::new("/show"), pattern).unwrap()];
         Job { outputs, frames: Frames::of(frames).unwrap(), ..Job::of_white_sky() }
     }
@@ -157,8 +161,8 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
-        fn comparing_patterns_misses_no_shared_file(names in prop::collection::vec("[a1#][a01#/]{0,3}[1#]", 2..12)) {
-            let jobs: Vec<_> = names.iter().map(|name| job(&format!("{name}.exr"), [0, 1, 10, 11])).collect();
+        fn comparing_patterns_misses_no_shared_file(names in prop::collection::vec("[a1#][-a01#/]{0,3}[1#]", 2..12)) {
+            let jobs: Vec<_> = names.iter().map(|name| job(&format!("{name}.exr"), [-1, 0, 1, 10, 11])).collect();
             let files = |job: &Job| job.frames.iter().map(|it| job.outputs[0].path(it)).collect::<HashSet<_>>();
             let sets = lookalikes(&jobs.iter().collect::<Vec<_>>());
             for (one, other) in (0..jobs.len()).flat_map(|one| (0..one).map(move |other| (one, other))) {

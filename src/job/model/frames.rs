@@ -1,4 +1,4 @@
-//! Lists of frames, as people write them: `1`, `1-48`, `1,5,10-20`, `1-100:2`, `1-100x2` or `100-1x-2`.
+//! Lists of frames, as people write them: `1`, `1-48`, `1,5,10-20`, `1-100:2`, `1-100x2`, `100-1x-2` or `-5--1`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,26 +9,26 @@ pub const MAX_FRAMES: usize = 1_000_000;
 /// At least one frame number, in increasing order, with none twice.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(unnameable_types, reason = "no public signature has it: see tests/snapshots/api.txt")]
-pub struct Frames(Vec<u32>);
+pub struct Frames(Vec<i64>);
 
 impl Frames {
-    pub fn single(frame: u32) -> Frames {
+    pub fn single(frame: i64) -> Frames {
         Frames(vec![frame])
     }
 
     /// `None` if there are none.
-    pub fn of(frames: impl IntoIterator<Item = u32>) -> Option<Frames> {
-        let mut frames: Vec<u32> = frames.into_iter().collect();
+    pub fn of(frames: impl IntoIterator<Item = i64>) -> Option<Frames> {
+        let mut frames: Vec<i64> = frames.into_iter().collect();
         frames.sort_unstable();
         frames.dedup();
         (!frames.is_empty()).then_some(Frames(frames))
     }
 
-    pub fn as_slice(&self) -> &[u32] {
+    pub fn as_slice(&self) -> &[i64] {
         &self.0
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = u32> + '_ {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = i64> + '_ {
         self.0.iter().copied()
     }
 
@@ -36,7 +36,7 @@ impl Frames {
         self.0.len()
     }
 
-    pub fn first(&self) -> u32 {
+    pub fn first(&self) -> i64 {
         self.0[0]
     }
 }
@@ -58,27 +58,29 @@ impl FromStr for Frames {
 }
 
 /// The lowest frame, the upper bound and the step.
-fn range(part: &str) -> Result<(u32, u32, u32), String> {
-    if part.starts_with('-') {
-        return Err(format!("`{part}` starts below 0, and frames count from 0 up"));
-    }
+fn range(part: &str) -> Result<(i64, i64, i64), String> {
     let number = |text: &str| {
-        let forms = "1, 1-48, 1,5,10-20, or 1-100:2 for every second frame";
-        text.trim().parse::<u32>().map_err(|_| format!("`{part}` is not a frame or a range of frames; write {forms}"))
+        let forms = "1, 1-48, 1,5,10-20, -5--1, or 1-100:2 for every second frame";
+        let number = text.trim().parse::<i64>().ok().filter(|number| number.unsigned_abs() <= u32::MAX.into());
+        number.ok_or_else(|| format!("`{part}` is not a frame or a range of frames; write {forms}"))
     };
-    let Some((first, rest)) = part.split_once('-') else {
+    // A dash at the very start is a minus sign.
+    let Some((dash, _)) = part.match_indices('-').find(|&(at, _)| at > 0) else {
         return number(part).map(|frame| (frame, frame, 1));
     };
+    let (first, rest) = (&part[..dash], &part[dash + 1..]);
     let (last, step) = rest.split_once([':', 'x', 'X']).unwrap_or((rest, "1"));
     let back_step = step.trim().strip_prefix('-');
     let (first, last, step) = (number(first)?, number(last)?, number(back_step.unwrap_or(step))?);
-    if step == 0 {
+    if step < 1 {
         return Err(format!("the step in `{part}` must be at least 1"));
     }
     // OpenCue counts down from the first frame, and may stop short of the last.
     if back_step.is_some() {
-        let span = first.checked_sub(last).ok_or(format!("`{part}` runs forwards; remove the step's minus sign"))?;
-        return Ok((last + span % step, first, step));
+        if last > first {
+            return Err(format!("`{part}` runs forwards; remove the step's minus sign"));
+        }
+        return Ok((last + (first - last) % step, first, step));
     }
     if last < first {
         return Err(format!("`{part}` runs backwards; did you mean {last}-{first}?"));
@@ -128,7 +130,11 @@ mod tests {
             ("3-1x-1", vec![1, 2, 3]),
             ("10-1x-4,0-0x-1", vec![0, 2, 6, 10]),
             (" 0005 , 2 - 3, 3,", vec![2, 3, 5]),
-            ("4294967295", vec![u32::MAX]),
+            ("4294967295", vec![u32::MAX.into()]),
+            ("-3", vec![-3]),
+            ("-2-1", vec![-2, -1, 0, 1]),
+            ("-5--1:2, -9", vec![-9, -5, -3, -1]),
+            ("1--4x-2", vec![-3, -1, 1]),
         ] {
             assert_eq!(text.parse::<Frames>().unwrap().as_slice(), expected, "{text}");
         }
@@ -143,7 +149,10 @@ mod tests {
             ("9-1x-0", "at least 1"),
             ("1-9x-1", "runs forwards"),
             ("4294967295-0x-1", "at most 1000000"),
-            ("-4-4", "from 0 up"),
+            ("-1--5", "did you mean -5--1"),
+            ("--4", "not a frame"),
+            ("1-9x--1", "at least 1"),
+            ("-4294967296", "not a frame"),
             ("1..5", "not a frame"),
             ("1 5", "not a frame"),
             ("1.5", "not a frame"),
@@ -165,7 +174,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn written_frames_read_back_the_same(numbers in prop::collection::vec(0u32..60, 1..40)) {
+        fn written_frames_read_back_the_same(numbers in prop::collection::vec(-30i64..30, 1..40)) {
             let frames = Frames::of(numbers).unwrap();
             prop_assert_eq!(frames.to_string().parse::<Frames>(), Ok(frames));
         }

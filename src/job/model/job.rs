@@ -131,7 +131,7 @@ impl Job {
     }
 
     /// The time in the scene that `frame` shows.
-    pub fn seconds(&self, frame: u32) -> f64 {
-        f64::from(frame) / self.fps
+    pub fn seconds(&self, frame: i64) -> f64 {
+        frame as f64 / self.fps
     }
 }

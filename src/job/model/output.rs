@@ -23,6 +23,8 @@ pub struct Output {
     /// The text before each frame number, with that number's least width.
     numbered: Vec<(OsString, usize)>,
     tail: OsString,
+    /// Whether a minus sign takes the place of a digit, as with `%04d` in Nuke. Blender puts it before all of `####`.
+    sign_takes_width: bool,
 }
 
 impl Output {
@@ -44,7 +46,7 @@ impl Output {
             rest = after;
         }
         tail.push(rest);
-        Ok(Output { format, is_denoised: false, numbered, tail })
+        Ok(Output { format, is_denoised: false, numbered, tail, sign_takes_width: hashed != pattern })
     }
 
     /// `STEM.####.exr` and `STEM.####.png` in `folder`.
@@ -57,6 +59,7 @@ impl Output {
                 is_denoised: false,
                 numbered: vec![(head.clone(), 4)],
                 tail: tail.into(),
+                sign_takes_width: false,
             })
             .into()
     }
@@ -67,7 +70,7 @@ impl Output {
         let old = self.pattern().extension().map_or(0, OsStr::len);
         let mut tail = OsStr::from_bytes(&self.tail.as_bytes()[..self.tail.len() - old]).to_owned();
         tail.push(extension);
-        Output { format, is_denoised: false, numbered: self.numbered.clone(), tail }
+        Output { format, is_denoised: false, tail, ..self.clone() }
     }
 
     /// The same names with `.raw` before the extension.
@@ -75,8 +78,9 @@ impl Output {
         self.with_extension(&format!("raw.{}", self.pattern().extension().unwrap_or_default().display()), self.format)
     }
 
-    pub fn path(&self, frame: u32) -> PathBuf {
-        self.fill(|width| format!("{frame:0width$}"))
+    pub fn path(&self, frame: i64) -> PathBuf {
+        let for_sign = usize::from(frame < 0 && !self.sign_takes_width);
+        self.fill(|width| format!("{frame:00$}", width + for_sign))
     }
 
     /// The path with its runs of `#`, for messages.

@@ -45,7 +45,7 @@ impl Job {
                 self.name
             )));
         }
-        let frames = Frames::of(first as u32..=last as u32).expect("the last frame is not before the first");
+        let frames = Frames::of(first as i64..=last as i64).expect("the last frame is not before the first");
         Ok(Job { frames, wants_all_frames: false, ..self })
     }
 }

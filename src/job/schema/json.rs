@@ -39,7 +39,9 @@ fn of(shape: &Shape) -> Value {
         Shape::Path => json!({"type": "string", "minLength": 1}),
         Shape::Duration => json!({"type": ["string", "number"], "minimum": 0, "pattern": "^[0-9]"}),
         Shape::Frames => {
-            one_or_more(json!({"type": ["string", "integer"], "minimum": 0, "pattern": "^[0-9][-0-9,:x ]*$"}))
+            let from_zero = json!({"type": ["string", "integer"], "minimum": 0, "pattern": "^[0-9][-0-9,:x ]*$"});
+            let negative = json!({"type": ["string", "integer"], "maximum": -1, "pattern": "^-[0-9][-0-9,:x ]*$"});
+            one_or_more(json!({"anyOf": [from_zero, negative]}))
         }
         Shape::Resolution => json!({"anyOf": [list(2, Shape::Integer(1, keys::MAX_SIDE)), text("^[0-9]+x[0-9]+$")]}),
         Shape::OneOrMore(item) => one_or_more(of(item)),

@@ -5,6 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
+use super::frame::{self, unsigned};
 use crate::node::outcome::{Failure, FlaggedFrames, Status};
 
 /// Something that happened in a job.
@@ -45,6 +46,9 @@ impl Event {
 
 /// Counts of samples are pixel samples, unless a field says "a pixel". `device` is spelt as in `--devices`, and
 /// `worker` is the worker's index. A `message` is a whole sentence for a person, and names the device and frame.
+///
+/// `signed_frame` is the frame's number, which JSON calls `frame`. So is `frame`, but for a negative one it is
+/// `u32::MAX`. Only a job from [`Job::load_signed`](crate::Job::load_signed) has such frames.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -54,11 +58,21 @@ pub enum EventKind {
     JobStarted { frames: u64, resolution: [u32; 2], samples: u32, host: String, pid: u32 },
     /// A frame is open for rendering. `samples` is the most that it is to have, with those resumed.
     #[non_exhaustive]
-    FrameStarted { frame: u32, samples: u64, samples_resumed: u64 },
+    FrameStarted {
+        #[serde(flatten, skip_serializing, deserialize_with = "frame::read_unsigned")]
+        frame: u32,
+        #[serde(flatten, with = "frame")]
+        signed_frame: i64,
+        samples: u64,
+        samples_resumed: u64,
+    },
     /// A frame needs no work.
     #[non_exhaustive]
     FrameSkipped {
+        #[serde(flatten, skip_serializing, deserialize_with = "frame::read_unsigned")]
         frame: u32,
+        #[serde(flatten, with = "frame")]
+        signed_frame: i64,
         reason: String,
         /// As in `FrameFinished`.
         #[serde(default)]
@@ -68,7 +82,14 @@ pub enum EventKind {
     Progress(Progress),
     /// A frame's sums are safe on disk, `samples` of them.
     #[non_exhaustive]
-    Checkpoint { frame: u32, samples: u64, seconds: f64 },
+    Checkpoint {
+        #[serde(flatten, skip_serializing, deserialize_with = "frame::read_unsigned")]
+        frame: u32,
+        #[serde(flatten, with = "frame")]
+        signed_frame: i64,
+        samples: u64,
+        seconds: f64,
+    },
     /// Something that a person should know.
     #[non_exhaustive]
     Warning { message: String },
@@ -83,8 +104,10 @@ pub enum EventKind {
         kind: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         code: Option<u32>,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(flatten, skip_serializing, deserialize_with = "frame::read_optional")]
         frame: Option<u32>,
+        #[serde(flatten, with = "frame", skip_serializing_if = "Option::is_none")]
+        signed_frame: Option<i64>,
         message: String,
     },
     /// A device renders again, `seconds` after its fault.
@@ -102,7 +125,10 @@ pub enum EventKind {
     /// A frame's outputs are on disk. A shard has no outputs.
     #[non_exhaustive]
     FrameFinished {
+        #[serde(flatten, skip_serializing, deserialize_with = "frame::read_unsigned")]
         frame: u32,
+        #[serde(flatten, with = "frame")]
+        signed_frame: i64,
         #[serde(serialize_with = "paths_as_text")]
         outputs: Vec<PathBuf>,
         /// One class of device made it.
@@ -122,10 +148,21 @@ pub enum EventKind {
     },
     /// A frame on disk has a flag that only its neighbours could show. It may be another run's frame.
     #[non_exhaustive]
-    FrameFlagged { frame: u32, flag: String, message: String },
+    FrameFlagged {
+        #[serde(rename = "frame")]
+        signed_frame: i64,
+        flag: String,
+        message: String,
+    },
     /// A frame cannot be rendered or written. The others go on.
     #[non_exhaustive]
-    FrameFailed { frame: u32, message: String },
+    FrameFailed {
+        #[serde(flatten, skip_serializing, deserialize_with = "frame::read_unsigned")]
+        frame: u32,
+        #[serde(flatten, with = "frame")]
+        signed_frame: i64,
+        message: String,
+    },
     /// The job's last event. `message` says why, unless the status is `done`.
     #[non_exhaustive]
     JobFinished {
@@ -149,8 +186,12 @@ pub enum EventKind {
 
 impl EventKind {
     /// Its flags are added on its way to the caller.
-    pub(crate) fn skipped(frame: u32, reason: String) -> Self {
-        Self::FrameSkipped { frame, reason, flags: Vec::new() }
+    pub(crate) fn skipped(frame: i64, reason: String) -> Self {
+        Self::FrameSkipped { frame: unsigned(frame), signed_frame: frame, reason, flags: Vec::new() }
+    }
+
+    pub(crate) fn failed(frame: i64, message: String) -> Self {
+        Self::FrameFailed { frame: unsigned(frame), signed_frame: frame, message }
     }
 }
 
@@ -190,11 +231,14 @@ pub struct Progress {
     pub devices: Vec<DeviceProgress>,
 }
 
-/// Where an open frame stands.
+/// Where an open frame stands. `frame` and `signed_frame` are as in [`EventKind`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FrameProgress {
+    #[serde(flatten, skip_serializing, deserialize_with = "frame::read_unsigned")]
     pub frame: u32,
+    #[serde(flatten, with = "frame")]
+    pub signed_frame: i64,
     pub samples_done: u64,
     /// It falls as adaptive sampling finds pixels that need no more.
     pub samples_total: u64,
@@ -238,4 +282,31 @@ pub struct DeviceUse {
     /// From the start of the job.
     pub first_launch_seconds: Option<f64>,
     pub faults: u64,
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json, to_value};
+
+    use super::*;
+
+    #[test]
+    fn json_has_one_frame_with_its_sign_and_rust_reads_both_fields_from_it() {
+        for (number, expected) in [(7, 7), (u32::MAX.into(), u32::MAX), (-3, u32::MAX)] {
+            let json = json!({"job": "a", "time": 1.5, "event": "frame_failed", "frame": number, "message": "no"});
+            let event: Event = from_value(json.clone()).unwrap();
+            assert_eq!(
+                event.kind,
+                EventKind::FrameFailed { frame: expected, signed_frame: number, message: "no".into() }
+            );
+            assert_eq!(serde_json::to_string(&event).unwrap().matches("\"frame\"").count(), 1);
+            assert_eq!(to_value(event).unwrap(), json);
+        }
+        let mut fault = json!({"event": "fault", "device": "cpu", "worker": 0, "kind": "trap", "message": "no"});
+        let read = |json: &Value| from_value::<EventKind>(json.clone()).unwrap();
+        assert_eq!(to_value(read(&fault)).unwrap(), fault);
+        fault["frame"] = json!(4);
+        assert!(matches!(read(&fault), EventKind::Fault { frame: Some(4), signed_frame: Some(4), .. }));
+        assert_eq!(to_value(read(&fault)).unwrap(), fault);
+    }
 }

@@ -18,11 +18,11 @@ pub struct Flagger {
 
 struct State {
     review: Review,
-    flagged: BTreeMap<Flag, BTreeSet<u32>>,
-    reported: BTreeSet<u32>,
-    written: BTreeSet<u32>,
+    flagged: BTreeMap<Flag, BTreeSet<i64>>,
+    reported: BTreeSet<i64>,
+    written: BTreeSet<i64>,
     /// Reported frames whose neighbours are yet to come.
-    undecided: BTreeSet<u32>,
+    undecided: BTreeSet<i64>,
 }
 
 impl Flagger {
@@ -40,12 +40,12 @@ impl Flagger {
         let Some(state) = &mut self.state else { return vec![event] };
         let jumps = match &mut event.kind {
             // A shard has no picture.
-            EventKind::FrameFinished { frame, outputs, flags, .. } if !outputs.is_empty() => {
+            EventKind::FrameFinished { signed_frame: frame, outputs, flags, .. } if !outputs.is_empty() => {
                 state.written.insert(*frame);
                 state.review.refresh(Some(*frame));
                 state.report(*frame, flags)
             }
-            EventKind::FrameSkipped { frame, flags, .. } => {
+            EventKind::FrameSkipped { signed_frame: frame, flags, .. } => {
                 state.review.refresh(None);
                 state.report(*frame, flags)
             }
@@ -70,7 +70,7 @@ impl Flagger {
 }
 
 impl State {
-    fn report(&mut self, frame: u32, names: &mut Vec<String>) -> Vec<EventKind> {
+    fn report(&mut self, frame: i64, names: &mut Vec<String>) -> Vec<EventKind> {
         // A frame that vanishes is rendered and reported again.
         self.flagged.values_mut().for_each(|frames| _ = frames.remove(&frame));
         self.reported.insert(frame);
@@ -89,19 +89,19 @@ impl State {
     /// A frame beside one that this run wrote may be another run's, which ended before it could be judged.
     fn decide_the_rest(&mut self) -> Vec<EventKind> {
         self.review.refresh(None);
-        let beside = self.written.iter().flat_map(|frame| [frame.checked_sub(1), frame.checked_add(1)]).flatten();
+        let beside = self.written.iter().flat_map(|frame| [frame - 1, frame + 1]);
         let rest: BTreeSet<_> = beside.filter(|it| !self.reported.contains(it)).chain(self.undecided.clone()).collect();
         rest.into_iter().filter_map(|frame| self.decide(frame)).collect()
     }
 
     /// A jump among frames that were all there before is no news, so a run with nothing to do stays quiet.
-    fn decide(&mut self, frame: u32) -> Option<EventKind> {
+    fn decide(&mut self, frame: i64) -> Option<EventKind> {
         self.undecided.remove(&frame);
         let [before, after] = self.review.jump(frame)?;
         self.flagged.entry(Flag::BrightnessJump).or_default().insert(frame);
         let is_news = [before, frame, after].iter().any(|it| self.written.contains(it));
         is_news.then(|| EventKind::FrameFlagged {
-            frame,
+            signed_frame: frame,
             flag: Flag::BrightnessJump.name().into(),
             message: format!("the brightness of frame {frame} jumps against that of frames {before} and {after}"),
         })

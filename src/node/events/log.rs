@@ -111,7 +111,7 @@ mod tests {
     }
 
     fn failed() -> Event {
-        Event::now("shot", EventKind::FrameFailed { frame: 1, message: "no".into() })
+        Event::now("shot", EventKind::failed(1, "no".into()))
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 pub mod event;
 pub mod flagger;
+pub mod frame;
 pub mod log;
 pub mod review;
 pub mod wording;

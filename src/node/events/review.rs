@@ -15,8 +15,8 @@ pub struct Review {
     /// What the scene leaves out of every frame, with the message that names it.
     pub omissions: Vec<(Flag, String)>,
     keeps_stale: bool,
-    found: HashMap<u32, Findings>,
-    absent: HashSet<u32>,
+    found: HashMap<i64, Findings>,
+    absent: HashSet<i64>,
 }
 
 impl Review {
@@ -31,7 +31,7 @@ impl Review {
     }
 
     /// Spares it reading a frame that the caller has inspected. `None` is a frame that is not on disk.
-    pub fn learn(&mut self, frame: u32, findings: Option<Findings>) {
+    pub fn learn(&mut self, frame: i64, findings: Option<Findings>) {
         match findings {
             Some(findings) => _ = self.found.insert(frame, findings),
             None => _ = self.absent.insert(frame),
@@ -39,19 +39,19 @@ impl Review {
     }
 
     /// Looks again for the frames that were not there, and at one that may have been replaced.
-    pub(super) fn refresh(&mut self, replaced: Option<u32>) {
+    pub(super) fn refresh(&mut self, replaced: Option<i64>) {
         self.absent.clear();
         replaced.map(|frame| self.found.remove(&frame));
     }
 
     /// None for a frame that is not on disk.
-    pub fn flags(&mut self, frame: u32) -> Vec<Flag> {
+    pub fn flags(&mut self, frame: i64) -> Vec<Flag> {
         let jump = self.jump(frame).map(|_| Flag::BrightnessJump);
         self.own_flags(frame).into_iter().chain(jump).collect()
     }
 
     /// Those that do not depend on its neighbours.
-    pub(super) fn own_flags(&mut self, frame: u32) -> Vec<Flag> {
+    pub(super) fn own_flags(&mut self, frame: i64) -> Vec<Flag> {
         let Some(mut flags) = self.findings(frame).map(|it| it.flags().collect::<Vec<_>>()) else { return Vec::new() };
         flags.extend(Flag::ALL.into_iter().filter(|flag| self.omissions.iter().any(|(known, _)| known == flag)));
         flags
@@ -60,52 +60,49 @@ impl Review {
     /// The neighbours against which its brightness jumps, if it does.
     ///
     /// They need not be of the job, which may be one task's share of a shot.
-    pub(super) fn jump(&mut self, frame: u32) -> Option<[u32; 2]> {
+    pub(super) fn jump(&mut self, frame: i64) -> Option<[i64; 2]> {
         let own = self.brightness(frame)?;
         let steps = [Some(1), self.even_step(frame)];
-        let mut sides = |step: u32| {
-            let mut side = |next: fn(u32, u32) -> Option<u32>| {
-                let near = next(frame, step)?;
-                Some((self.brightness(near)?, next(near, step).and_then(|far| self.brightness(far))))
-            };
-            Some((step, [side(u32::checked_sub)?, side(u32::checked_add)?]))
+        let mut sides = |step: i64| {
+            let mut side = |step: i64| Some((self.brightness(frame + step)?, self.brightness(frame + 2 * step)));
+            Some((step, [side(-step)?, side(step)?]))
         };
         let (step, sides) = steps.into_iter().flatten().find_map(&mut sides)?;
         output::is_jump(own, sides).then(|| [frame - step, frame + step])
     }
 
     /// Whether every frame of the job that has a say in `jump` is on disk.
-    pub(super) fn is_settled(&mut self, frame: u32) -> bool {
+    pub(super) fn is_settled(&mut self, frame: i64) -> bool {
         self.nearby(frame).into_iter().all(|near| self.findings(near).is_some())
     }
 
     /// The job's frames up to two places from this one.
-    pub(super) fn nearby(&self, frame: u32) -> Vec<u32> {
+    pub(super) fn nearby(&self, frame: i64) -> Vec<i64> {
         let frames = self.job.frames.as_slice();
         let place = frames.partition_point(|&other| other < frame);
         frames[place.saturating_sub(2)..frames.len().min(place + 3)].to_vec()
     }
 
     /// How far the job's frames before and after this one are, if they are equally far.
-    fn even_step(&self, frame: u32) -> Option<u32> {
+    fn even_step(&self, frame: i64) -> Option<i64> {
         let frames = self.job.frames.as_slice();
         let place = frames.binary_search(&frame).ok()?;
         let step = frame - frames[place.checked_sub(1)?];
         (*frames.get(place + 1)? - frame == step).then_some(step)
     }
 
-    fn brightness(&mut self, frame: u32) -> Option<f32> {
+    fn brightness(&mut self, frame: i64) -> Option<f32> {
         self.job.outputs[0].is_numbered().then(|| self.findings(frame)?.brightness)?
     }
 
-    fn findings(&mut self, frame: u32) -> Option<&Findings> {
+    fn findings(&mut self, frame: i64) -> Option<&Findings> {
         if !self.found.contains_key(&frame) && !self.absent.contains(&frame) {
             self.learn(frame, self.read(frame));
         }
         self.found.get(&frame)
     }
 
-    fn read(&self, frame: u32) -> Option<Findings> {
+    fn read(&self, frame: i64) -> Option<Findings> {
         // A source may take long over a frame that nobody has rendered.
         let fingerprint = self.job.outputs[0].path(frame).exists().then(|| self.fingerprinter.of_frame(frame))?.ok()?;
         let outputs = output::inspect(&self.job, frame, fingerprint, Depth::Quick);

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use crate::device::{Device, Fault};
 use crate::job::Job;
+use crate::node::events::frame::unsigned;
 use crate::node::schedule::{Step, WorkerId};
 use crate::node::{EventKind, Options, PixelSample, Recovery};
 
-pub fn fault(device: &Device, worker: WorkerId, frame: Option<u32>, fault: &Fault, step: Step) -> EventKind {
+pub fn fault(device: &Device, worker: WorkerId, frame: Option<i64>, fault: &Fault, step: Step) -> EventKind {
     let cure = match step {
         Step::Retry => "trying again with smaller work buffers".into(),
         Step::NewContext => "making a new context".into(),
@@ -24,7 +25,8 @@ pub fn fault(device: &Device, worker: WorkerId, frame: Option<u32>, fault: &Faul
         worker,
         kind: fault.kind.name().into(),
         code: fault.code,
-        frame,
+        frame: frame.map(unsigned),
+        signed_frame: frame,
         message,
     }
 }
@@ -47,18 +49,18 @@ pub fn quarantined(device: &Device, worker: WorkerId, fault: &Fault) -> EventKin
 }
 
 /// Names a sample that faults every time.
-pub fn culprit(frame: u32, PixelSample { x, y, sample }: PixelSample, fault: &Fault) -> String {
+pub fn culprit(frame: i64, PixelSample { x, y, sample }: PixelSample, fault: &Fault) -> String {
     format!("frame {frame}: pixel {x}:{y}, sample {sample}, fails every time with {fault}, and no device is to blame")
 }
 
-pub fn inconclusive(frame: u32, fault: &Fault) -> String {
+pub fn inconclusive(frame: i64, fault: &Fault) -> String {
     format!(
         "frame {frame}: a tile fails again and again with {fault}, though no one pixel does; try a smaller --tile-size"
     )
 }
 
 /// A shell command that renders one sample and nothing else.
-pub fn repeat_command(job: &Job, options: &Options, overrides: &[String], frame: u32, sample: PixelSample) -> String {
+pub fn repeat_command(job: &Job, options: &Options, overrides: &[String], frame: i64, sample: PixelSample) -> String {
     let mut words = vec!["tilefarm".into(), "render".into(), job.source.display().to_string()];
     words.extend_from_slice(overrides);
     words.extend(["--frames".into(), frame.to_string(), "--only-sample".into(), sample.to_string()]);

@@ -6,6 +6,7 @@ use super::ledger::OVERTAKEN;
 use super::scope::JobScope;
 use crate::checkpoint::{Checkpoint, Key};
 use crate::film::Film;
+use crate::node::events::frame::unsigned;
 use crate::node::{DeviceShare, EventKind};
 use crate::output::{self, Denoiser, Depth, Images};
 use crate::scene::FrameMetadata;
@@ -49,7 +50,12 @@ pub fn save(
     let saved = scope.ride_out(|| checkpoint.save(film, deadline))?;
     if saved.complete && saved.tiles > 0 {
         let (frame, seconds) = (checkpoint.key().frame, started.elapsed().as_secs_f64());
-        scope.emit(EventKind::Checkpoint { frame, samples: film.pixel_samples(), seconds });
+        scope.emit(EventKind::Checkpoint {
+            frame: unsigned(frame),
+            signed_frame: frame,
+            samples: film.pixel_samples(),
+            seconds,
+        });
     }
     Ok(())
 }
@@ -87,7 +93,8 @@ impl Finisher<'_> {
         }
         let samples_rendered = devices.iter().map(|share| share.samples).sum();
         scope.emit(EventKind::FrameFinished {
-            frame,
+            frame: unsigned(frame),
+            signed_frame: frame,
             outputs,
             exact: film.is_exact(),
             samples_rendered,
@@ -131,7 +138,7 @@ impl Finisher<'_> {
             Ok(()) => self.write(images),
             Err(_) if stop.requested() => Ok(Some(Ending::Stopped)),
             Err(message) => {
-                self.scope.emit(EventKind::FrameFailed { frame: self.checkpoint.key().frame, message });
+                self.scope.emit(EventKind::failed(self.checkpoint.key().frame, message));
                 Ok(Some(Ending::Reported))
             }
         }
@@ -156,7 +163,7 @@ impl Finisher<'_> {
             Err(error) => error,
         };
         let note = if saved { "; its samples are saved, so the next run only writes it" } else { "" };
-        scope.emit(EventKind::FrameFailed { frame, message: format!("frame {frame}: {error}{note}") });
+        scope.emit(EventKind::failed(frame, format!("frame {frame}: {error}{note}")));
         if saved { Ok(Some(Ending::Unwritten(error))) } else { Err(error) }
     }
 }

@@ -58,15 +58,15 @@ pub struct Ledger {
 #[derive(Default)]
 struct Entries {
     /// Written, saved as a shard, or found finished.
-    done: BTreeMap<u32, Key>,
+    done: BTreeMap<i64, Key>,
     /// Another run has put its own frames in their place.
-    overtaken: BTreeSet<u32>,
+    overtaken: BTreeSet<i64>,
 }
 
 impl Ledger {
     /// Notes how the job's files stand, around the loading of its scene.
     pub fn open(&self, job: &Job, load: impl FnOnce() -> Result<Source, Failure>) -> Result<Source, Failure> {
-        let paths = |&frame: &u32| job.outputs.iter().map(move |output| output.path(frame));
+        let paths = |&frame: &i64| job.outputs.iter().map(move |output| output.path(frame));
         let outputs = versions(job.frames.as_slice().par_iter().flat_map_iter(paths));
         // These are noted first, so that a change to one while it is being read is seen.
         let named = versions(job.shot.files.par_iter().map(|file| file.path.clone()).chain([job.source.clone()]));
@@ -92,7 +92,7 @@ impl Ledger {
         self.entries().done.insert(key.frame, key);
     }
 
-    pub fn note_overtaken(&self, frame: u32) {
+    pub fn note_overtaken(&self, frame: i64) {
         self.entries().overtaken.insert(frame);
     }
 
@@ -131,7 +131,7 @@ impl Ledger {
 
 /// For a job that was done some time ago: fails if one of its files is gone.
 pub fn check_still_there(job: &Job) -> Result<(), Failure> {
-    let is_gone = |&frame: &u32| job.outputs.iter().any(|output| !output.path(frame).exists());
+    let is_gone = |&frame: &i64| job.outputs.iter().any(|output| !output.path(frame).exists());
     refuse_loss(job, Frames::of(job.frames.iter().filter(is_gone)))
 }
 

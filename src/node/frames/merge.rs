@@ -107,7 +107,7 @@ struct Merger<'a> {
 }
 
 impl Visitor for Merger<'_> {
-    fn visit(&mut self, frame: u32) -> Result<Option<Holder>, Failure> {
+    fn visit(&mut self, frame: i64) -> Result<Option<Holder>, Failure> {
         let (scope, key) = (self.scope, self.source.key(frame, None)?);
         if scope.stop.requested() {
             return Err(stopped());
@@ -134,7 +134,7 @@ impl Merger<'_> {
                 // Another merge may have finished the frame, and removed its shards, before we claimed it.
                 scope.emit(match self.finished.reason_to_skip(scope, &self.source, key) {
                     Some(reason) => EventKind::skipped(frame, reason),
-                    None => EventKind::FrameFailed { frame, message: format!("frame {frame}: {incomplete}") },
+                    None => EventKind::failed(frame, format!("frame {frame}: {incomplete}")),
                 });
                 return Ok(());
             }

@@ -28,7 +28,7 @@ pub enum Action {
 #[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct FramePlan {
-    pub frame: u32,
+    pub frame: i64,
     pub action: Action,
     /// Why, for a person.
     pub reason: String,
@@ -139,7 +139,7 @@ pub fn check_denoiser(job: &Job, options: &Options, stop: &Stop) -> Result<(), F
 /// Checks that the job's outputs and checkpoints can be written, and leaves nothing behind.
 pub fn check_writable(job: &Job) -> Result<(), Failure> {
     // The first frame speaks for the others, unless something stands where only their files go.
-    let differs = |frame: u32| {
+    let differs = |frame: i64| {
         job.outputs.iter().any(|output| {
             let (path, shared) = (output.path(frame), output.folder());
             let mut own_folders = path.ancestors().skip(1).take_while(|folder| *folder != shared);
@@ -154,7 +154,7 @@ pub fn check_writable(job: &Job) -> Result<(), Failure> {
 pub fn check_ahead(job: &Job, options: &Options) -> Result<(), Failure> {
     let source = source_for(Arc::new(job.clone()), options)?;
     // A job that is finished writes nothing, so it may lie in an archive.
-    let needs_work = |&frame: &u32| {
+    let needs_work = |&frame: &i64| {
         source.key(frame, options.shard).map_or(true, |key| matches!(need(job, options, key), Need::Work(_)))
     };
     match output::check_folders(job, job.frames.first()) {

@@ -41,7 +41,7 @@ impl SavedFrames<'_> {
         let (job, keys) = (self.job, self.keys.iter().map(|&key| (key.frame, key)).collect::<HashMap<_, _>>());
         let mut frames = checkpoint::saved_frames(&job.checkpoint.dir)?;
         frames.retain(|frame| self.other_frames || keys.contains_key(frame));
-        let visit = |frame: u32| {
+        let visit = |frame: i64| {
             let key = keys.get(&frame).copied();
             let spec = &checkpoint_spec(job, key.unwrap_or(Key { frame, ..self.keys[0] }));
             let in_outputs = key.map_or(0, |key| output::samples_finished(job, key, depth));

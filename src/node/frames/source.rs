@@ -56,17 +56,17 @@ impl Source {
         &self.scene.summary().dependencies
     }
 
-    pub fn metadata(&self, frame: u32) -> Result<FrameMetadata, Failure> {
+    pub fn metadata(&self, frame: i64) -> Result<FrameMetadata, Failure> {
         self.scene.metadata_at(self.job.seconds(frame)).map_err(bad_scene)
     }
 
-    pub fn key(&self, frame: u32, shard: Option<Shard>) -> Result<Key, Failure> {
+    pub fn key(&self, frame: i64, shard: Option<Shard>) -> Result<Key, Failure> {
         let fingerprint = self.fingerprinter.of_frame(frame).map_err(bad_scene)?;
         Ok(Key { frame, fingerprint, image_version: self.image_version, shard })
     }
 
     /// A warning, for the first pack alone, if limits on bounces leave its glass dark.
-    pub fn check_glass(&mut self, frame: u32, pack: &Pack) -> Option<String> {
+    pub fn check_glass(&mut self, frame: i64, pack: &Pack) -> Option<String> {
         const NOTICEABLE: f32 = 0.02;
         let is_first = !std::mem::replace(&mut self.has_checked_glass, true);
         // With direct light alone, black glass is what was asked for.
@@ -81,7 +81,7 @@ impl Source {
         })
     }
 
-    pub fn pack(&mut self, frame: u32) -> Result<Pack, Failure> {
+    pub fn pack(&mut self, frame: i64) -> Result<Pack, Failure> {
         let packer = self.packer.get_or_insert_with(|| Packer::new(Arc::clone(&self.scene), &self.job));
         packer.pack(frame).map_err(failure)
     }

@@ -15,7 +15,7 @@ use crate::storage::Holder;
 
 pub trait Visitor {
     /// Deals with a frame, or gives the run that holds it.
-    fn visit(&mut self, frame: u32) -> Result<Option<Holder>, Failure>;
+    fn visit(&mut self, frame: i64) -> Result<Option<Holder>, Failure>;
 
     /// Returns when it is time for another try at the frames that were held.
     fn wait_to_revisit(&mut self) -> Result<(), Failure> {
@@ -40,7 +40,7 @@ pub fn visit_all(frames: &Frames, visitor: &mut impl Visitor) -> Result<(), Fail
 }
 
 /// Gives the frames that other runs hold.
-fn round(frames: impl Iterator<Item = u32>, visitor: &mut impl Visitor) -> Result<Vec<(u32, Holder)>, Failure> {
+fn round(frames: impl Iterator<Item = i64>, visitor: &mut impl Visitor) -> Result<Vec<(i64, Holder)>, Failure> {
     frames.filter_map(|frame| visitor.visit(frame).map(|holder| Some((frame, holder?))).transpose()).collect()
 }
 
@@ -72,7 +72,7 @@ impl FinishedFrames {
 
 /// Names all the job's finished frames that are of another image version, and the cure.
 fn image_version_warning(job: &Job, source: &Source) -> Option<String> {
-    let mut by_versions: BTreeMap<_, Vec<u32>> = BTreeMap::new();
+    let mut by_versions: BTreeMap<_, Vec<i64>> = BTreeMap::new();
     // A frame that the scene cannot give is reported when it is visited.
     for key in job.frames.iter().flat_map(|frame| source.key(frame, None)) {
         let outputs = output::inspect(job, key.frame, key.fingerprint, Depth::Quick);

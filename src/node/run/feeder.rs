@@ -53,7 +53,7 @@ pub fn feed(context: RunContext, permits: Receiver<()>, review: &Sender<Review>)
 }
 
 impl Visitor for Feeder {
-    fn visit(&mut self, frame: u32) -> Result<Option<Holder>, Failure> {
+    fn visit(&mut self, frame: i64) -> Result<Option<Holder>, Failure> {
         let message = match self.prepare(frame) {
             Ok(Visit::Held(holder)) => return Ok(Some(holder)),
             Ok(Visit::Skipped(reason)) => RunMessage::Event(EventKind::skipped(frame, reason)),
@@ -62,7 +62,7 @@ impl Visitor for Feeder {
                 RunMessage::Prepared(prepared)
             }
             Err(Failure { status: Status::FrameFailed, message }) => {
-                RunMessage::Event(EventKind::FrameFailed { frame, message: format!("frame {frame}: {message}") })
+                RunMessage::Event(EventKind::failed(frame, format!("frame {frame}: {message}")))
             }
             Err(failure) => return Err(failure),
         };
@@ -105,7 +105,7 @@ impl Feeder {
         Ok(lost)
     }
 
-    fn prepare(&mut self, frame: u32) -> Result<Visit, Failure> {
+    fn prepare(&mut self, frame: i64) -> Result<Visit, Failure> {
         let context = self.context.clone();
         let (job, options, scope) = (&*context.job, &*context.options, context.scope());
         let key = self.source.key(frame, options.shard)?;

@@ -16,6 +16,7 @@ use super::writer::{self, WriterCommand};
 use crate::device::Fault;
 use crate::identity::CLASS;
 use crate::job::Job;
+use crate::node::events::frame::unsigned;
 use crate::node::events::review::Review;
 use crate::node::events::wording;
 use crate::node::frames::finish::Rendering;
@@ -35,7 +36,7 @@ const LEAVE_WITHIN: Duration = Duration::from_millis(3400);
 const HOOK_PATIENCE: Duration = Duration::from_secs(30);
 
 struct OpenFrame {
-    number: u32,
+    number: i64,
     /// `None` once it needs no more rendering, which frees its pack.
     target: Option<RenderTarget>,
     writer: Option<Sender<WriterCommand>>,
@@ -250,7 +251,8 @@ impl<'a> Run<'a> {
         let id = self.pool.next_key();
         self.preparation = took;
         self.emit(EventKind::FrameStarted {
-            frame: key.frame,
+            frame: unsigned(key.frame),
+            signed_frame: key.frame,
             samples: backlog.total(),
             samples_resumed: backlog.done(),
         });
@@ -310,7 +312,7 @@ impl<'a> Run<'a> {
                         "{culprit}; --skip-bad-samples finishes the frame without it. To repeat the fault: {command}"
                     )
                 });
-                self.emit(EventKind::FrameFailed { frame, message });
+                self.emit(EventKind::failed(frame, message));
                 self.close(key, WriterCommand::Leave(None));
             }
             Order::Skipped { frame, sample, whole_pixel, fault } => {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use crate::device::Device;
+use crate::node::events::frame::unsigned;
 use crate::node::schedule::{FrameKey, WorkerId};
 use crate::node::workers::pool::WorkerPool;
 use crate::node::{DeviceProgress, DeviceUse, EventKind, Failure, FrameProgress, Outcome, Progress, Status};
@@ -26,7 +27,7 @@ pub struct RunStats {
     /// Those of the frame that was finished last, which are fewer with adaptive sampling.
     latest_samples: Option<u64>,
     time_limit: Option<Duration>,
-    finished: HashSet<u32>,
+    finished: HashSet<i64>,
     skipped: u64,
     failed: u64,
     usage: Vec<Usage>,
@@ -53,7 +54,7 @@ impl RunStats {
 
     pub fn note(&mut self, event: &EventKind) {
         match *event {
-            EventKind::FrameFinished { frame, samples_rendered, samples_resumed, complete, .. } => {
+            EventKind::FrameFinished { signed_frame: frame, samples_rendered, samples_resumed, complete, .. } => {
                 self.finished.insert(frame);
                 self.latest_samples = complete.then_some(samples_rendered + samples_resumed);
             }
@@ -65,7 +66,7 @@ impl RunStats {
     }
 
     /// Takes back frames that were counted as finished or skipped.
-    pub fn note_lost(&mut self, frames: impl Iterator<Item = u32>) {
+    pub fn note_lost(&mut self, frames: impl Iterator<Item = i64>) {
         self.skipped -= frames.filter(|frame| !self.finished.remove(frame)).count() as u64;
     }
 
@@ -88,7 +89,7 @@ impl RunStats {
     }
 
     /// `number` gives an open frame's number, and `writing` is how many are rendered but not yet written.
-    pub fn progress(&self, pool: &WorkerPool, number: impl Fn(FrameKey) -> Option<u32>, writing: u64) -> Progress {
+    pub fn progress(&self, pool: &WorkerPool, number: impl Fn(FrameKey) -> Option<i64>, writing: u64) -> Progress {
         let (scheduler, now) = (&pool.scheduler, pool.now());
         let rate = scheduler.rate();
         let seconds = |samples: u64, age: Option<Duration>| {
@@ -102,7 +103,13 @@ impl RunStats {
             let spent = open.age.zip(self.time_limit).map_or(0.0, |(age, limit)| age.div_duration_f64(limit).min(1.0));
             partial += spent.max(open.done as f64 / open.total.max(1) as f64);
             let eta_seconds = (rate > 0.0).then_some(eta);
-            frames.push(FrameProgress { frame, samples_done: open.done, samples_total: open.total, eta_seconds });
+            frames.push(FrameProgress {
+                frame: unsigned(frame),
+                signed_frame: frame,
+                samples_done: open.done,
+                samples_total: open.total,
+                eta_seconds,
+            });
         }
         let frames_done = self.finished.len() as u64 + self.skipped + self.failed;
         let behind = (frames_done + writing).min(self.frames_total);

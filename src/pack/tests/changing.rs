@@ -23,7 +23,7 @@ fn packer(source: Changing, keys: &str) -> (Job, Packer) {
     (job, packer)
 }
 
-fn render(source: Changing, keys: &str, frame: u32, channel: Channel) -> Vec<u64> {
+fn render(source: Changing, keys: &str, frame: i64, channel: Channel) -> Vec<u64> {
     let (job, packer) = packer(source, keys);
     let (pack, channels) = (packer.pack(frame).unwrap(), job.channels());
     let unit = Unit { rect: Rect { x: 0, y: 0, width: 16, height: 12 }, samples: SampleRange { start: 0, end: 4 } };

@@ -3,6 +3,7 @@
 mod flags;
 mod monitoring;
 mod openjd;
+mod pre_roll;
 mod shards;
 mod slurm;
 mod spool;

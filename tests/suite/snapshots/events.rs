@@ -66,17 +66,21 @@ impl Listing {
 
     fn fields(&self, module: &[String], fields: &Fields) -> Vec<String> {
         let mut facts = Vec::new();
-        for field in fields.iter().filter(|field| serde(&field.attrs, "skip").is_none()) {
+        let is_written =
+            |field: &&syn::Field| ["skip", "skip_serializing"].iter().all(|it| serde(&field.attrs, it).is_none());
+        for field in fields.iter().filter(is_written) {
             let mut own = self.value(module, &field.ty);
             if serde(&field.attrs, "skip_serializing_if").is_some() {
                 let absent = |fact: &mut String| *fact = fact.replace(" or null", "") + " or absent";
                 own.iter_mut().filter(|fact| fact.starts_with(':')).for_each(absent);
             }
-            match field.ident.as_ref().filter(|_| serde(&field.attrs, "flatten").is_none()) {
-                Some(name) => {
-                    let name = serde(&field.attrs, "rename").unwrap_or(name.to_string());
-                    facts.extend(own.iter().map(|fact| format!(".{name}{fact}")));
-                }
+            let name = match serde(&field.attrs, "flatten") {
+                // A module that writes a flattened field is named after the key that it writes.
+                Some(_) => serde(&field.attrs, "with"),
+                None => serde(&field.attrs, "rename").or(field.ident.as_ref().map(ToString::to_string)),
+            };
+            match name {
+                Some(name) => facts.extend(own.iter().map(|fact| format!(".{name}{fact}"))),
                 None => facts.extend(own.into_iter().filter(|fact| fact != ": object")),
             }
         }

@@ -16,7 +16,7 @@ fn percent(share: f64) -> String {
     format!("{:.3}%", 100.0 * share)
 }
 
-fn frame_span(first: u32, last: u32) -> String {
+fn frame_span(first: i64, last: i64) -> String {
     if first == last { format!("Frame {first}") } else { format!("Frames {first} to {last}") }
 }
 
