@@ -8,18 +8,24 @@ use rayon::prelude::*;
 
 use super::start::at_start;
 use crate::job::Job;
-use crate::scene::{Bounds, Clipping, Mesh, Projection, Scene, StagedScene};
+use crate::scene::{Bounds, Clipping, Instance, Mesh, Projection, Scene, StagedScene};
 
 /// A scene with more, copies included, is taken to have a feature rather than searched for it.
 const MOST_SEARCHED_TRIANGLES: usize = 30_000_000;
 
+/// What is scaled to nothing now may appear later, so it counts with its shape at rest.
+fn shape<'a>(instance: &'a Instance, scene: &'a Scene) -> &'a Mesh {
+    let now = instance.geometry(scene);
+    if now.triangles.is_empty() { &scene.meshes[instance.mesh as usize] } else { now }
+}
+
 fn is_too_large(scene: &Scene) -> bool {
-    scene.instances.iter().map(|it| it.geometry(scene).triangles.len()).sum::<usize>() > MOST_SEARCHED_TRIANGLES
+    scene.instances.iter().map(|it| shape(it, scene).triangles.len()).sum::<usize>() > MOST_SEARCHED_TRIANGLES
 }
 
 fn triangles_in_world(scene: &Scene) -> impl ParallelIterator<Item = [Vec3; 3]> {
     scene.instances.par_iter().flat_map(|instance| {
-        let mesh = instance.geometry(scene);
+        let mesh = shape(instance, scene);
         let in_world = |vertex: u32| instance.transform.transform_point3(mesh.positions[vertex as usize]);
         let is_mirrored = instance.transform.matrix3.determinant() < 0.0;
         let wound = move |&[a, b, c]: &[u32; 3]| if is_mirrored { [a, c, b] } else { [a, b, c] };
@@ -33,7 +39,9 @@ pub fn has_smooth_mesh(_: &Job, staged: &StagedScene) -> bool {
         let bends = |[a, b, c]: [Vec3; 3]| !(a.abs_diff_eq(b, 1e-3) && a.abs_diff_eq(c, 1e-3));
         !mesh.normals.is_empty() && mesh.triangles.iter().map(normals).any(bends)
     };
-    at_start(staged, |scene| scene.meshes.iter().any(|mesh| is_smooth(mesh)))
+    // A skin or a morph target can bend normals that are parallel at rest.
+    let may_bend = |mesh: &Mesh| staged.summary().deforms && !mesh.normals.is_empty();
+    at_start(staged, |scene| scene.meshes.iter().any(|mesh| may_bend(mesh) || is_smooth(mesh)))
 }
 
 /// Whether some plane has faces that look both ways, near each other.

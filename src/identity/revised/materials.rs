@@ -7,7 +7,8 @@ use crate::job::Job;
 use crate::scene::{AlphaMode, Material, Scene, StagedScene};
 
 fn any_drawn(staged: &StagedScene, test: fn(&Material) -> bool) -> bool {
-    at_start(staged, |scene| scene.instances.iter().any(|it| test(&scene.materials[it.material as usize])))
+    staged.extreme_materials().iter().any(test)
+        || at_start(staged, |scene| scene.instances.iter().any(|it| test(&scene.materials[it.material as usize])))
 }
 
 pub fn has_glowing_coat(_: &Job, staged: &StagedScene) -> bool {
@@ -23,7 +24,7 @@ pub fn has_absorbing_solid(_: &Job, staged: &StagedScene) -> bool {
 }
 
 pub fn has_nested_solids(_: &Job, staged: &StagedScene) -> bool {
-    at_start(staged, Scene::has_nested_solids)
+    staged.extreme_materials().iter().any(Material::is_solid) || at_start(staged, Scene::has_nested_solids)
 }
 
 pub fn has_blended_depth(job: &Job, staged: &StagedScene) -> bool {

@@ -1,10 +1,13 @@
 use std::fs;
 
+use serde_json::json;
+
 use super::{geometry, materials};
 use crate::identity::image_version;
 use crate::job::{self, Job, Overrides};
 use crate::pinned;
 use crate::scene::StagedScene;
+use crate::scene::tests::{Folder, Gltf};
 
 #[test]
 fn a_change_to_a_material_applies_to_the_scenes_that_have_it_alone() {
@@ -20,7 +23,7 @@ fn a_change_to_a_material_applies_to_the_scenes_that_have_it_alone() {
     assert_eq!(those_with(materials::has_glowing_coat), ["glowing-coat"]);
     // Solids that move may meet at any frame.
     assert_eq!(those_with(materials::has_nested_solids), ["nested-solids", "object-blur"]);
-    assert_eq!(those_with(materials::has_blended_depth), ["bounce-limits"]);
+    assert_eq!(those_with(materials::has_blended_depth), ["bounce-limits", "object-blur"]);
     assert_eq!(those_with(materials::has_absorbing_solid), ["absorbing-glass", "nested-solids"]);
     assert_eq!(those_with(materials::has_see_through_glass), ["thin-glass", "sun-through-panes"]);
 }
@@ -71,4 +74,22 @@ fn distance_deformation_and_spin_raise_the_versions_of_their_own_jobs_alone() {
     assert_eq!([version("deformation-blur", Some(8)), version("morph-target", None)], [Some(18), None]);
     assert_eq!([version("fast-spin", None), version("fast-spin", Some(8))], [Some(19), None]);
     assert_eq!(version("object-blur", Some(3)), None);
+}
+
+#[test]
+fn a_feature_that_animation_brings_in_later_raises_the_version() {
+    let version = |gltf: Gltf| {
+        let folder = Folder::new();
+        let job = folder.write("a.gltf", gltf.text()).job("scene: a.gltf").unwrap();
+        image_version(&job, &job.load_scene().unwrap()).0
+    };
+    let triangle = || Gltf::triangle().set("/materials/0/pbrMetallicRoughness/roughnessFactor", 0);
+    let lighting_up = |gltf: Gltf| gltf.animate("/materials/0/emissiveFactor", [0.0; 3], [1.0; 3]);
+    assert_eq!(version(lighting_up(triangle())), 1);
+    let coated = triangle().set("/materials/0/extensions/KHR_materials_clearcoat", json!({"clearcoatFactor": 1}));
+    assert_eq!(version(lighting_up(coated)), 12);
+    let transmission = "/materials/0/extensions/KHR_materials_transmission/transmissionFactor";
+    assert_eq!(version(triangle().set(transmission, 0).animate(transmission, [0.0], [1.0])), 15);
+    let card = Gltf::triangle().array("/meshes/0/primitives/0/indices", &[[0_u16], [1], [2], [2], [1], [0]]);
+    assert_eq!(version(card.animate("/nodes/0/scale", [0.0; 3], [1.0; 3])), 9);
 }

@@ -130,8 +130,12 @@ fn angular_radius(node: &Node) -> Option<f32> {
 
 pub fn read_override(node: &Node) -> Result<LightOverride, Problem> {
     let nameless = || node.problem("a change to a light needs its `name`, or `name: \"*\"` for all");
+    let name = node.text("name").ok_or_else(nameless)?.to_owned();
+    if CHANGE.iter().all(|key| key.name == "name" || node.get(key.name).is_none()) {
+        return Err(node.problem("this entry changes nothing; add a key, such as `enabled: false` or `scale: 2`"));
+    }
     Ok(LightOverride {
-        name: node.text("name").ok_or_else(nameless)?.to_owned(),
+        name,
         is_enabled: node.flag("enabled"),
         intensity: node.number("intensity"),
         color: node.vector("color"),

@@ -6,10 +6,11 @@ use glam::{DVec3, Vec3};
 
 use super::asset;
 use super::evaluate::AnimatedScene;
-use crate::scene::Scene;
 use crate::scene::error::Result;
+use crate::scene::graph::animation::extreme_materials;
 use crate::scene::settings::Settings;
 use crate::scene::source::{FrameMetadata, Inputs, Placements, Pose, SceneSource, Summary};
+use crate::scene::{Material, Scene};
 
 pub struct FileSource {
     pub(super) animated: AnimatedScene,
@@ -53,6 +54,11 @@ impl SceneSource for FileSource {
 
     fn poses_at(&self, seconds: f64, origin: DVec3) -> Result<Vec<Pose>> {
         Ok(self.animated.poses(seconds, origin))
+    }
+
+    fn extreme_materials(&self) -> Vec<Material> {
+        let AnimatedScene { rest, assets, .. } = &self.animated;
+        assets.iter().flat_map(|asset| extreme_materials(&asset.graph.tracks, &rest.materials)).collect()
     }
 
     fn focus_targets(&self) -> Vec<&str> {

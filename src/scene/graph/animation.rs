@@ -1,5 +1,6 @@
 //! Keyframed values, and the things that they can drive.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{DVec3, Quat, Vec3, Vec4};
@@ -161,6 +162,30 @@ impl Curve {
         (0..self.times.len())
             .all(|key| self.value(key) == self.value(0) && (self.interpolation != Interpolation::Cubic || level(key)))
     }
+}
+
+/// Each material that these tracks animate, at the keys where one of its factors is least or greatest.
+pub fn extreme_materials(tracks: &[Track], materials: &[Material]) -> Vec<Material> {
+    let mut tracks_of: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    for track in tracks {
+        if let Target::Material(index, set) = track.target {
+            tracks_of.entry(index).or_default().push((&track.curve, set));
+        }
+    }
+    let mut extremes = Vec::new();
+    for (index, tracks) in tracks_of {
+        for (curve, _) in &tracks {
+            let keys = curve.times.iter().map(|&time| (curve.at(time).iter().sum::<f32>(), time));
+            let order = |a: &(f32, f32), b: &(f32, f32)| a.0.total_cmp(&b.0);
+            for (_, time) in keys.clone().min_by(order).into_iter().chain(keys.max_by(order)) {
+                let mut material = materials[index].clone();
+                tracks.iter().for_each(|(curve, set)| set(&mut material, &curve.at(time)));
+                material.clamp();
+                extremes.push(material);
+            }
+        }
+    }
+    extremes
 }
 
 /// The rotation nearest to a quaternion as a file stores it.

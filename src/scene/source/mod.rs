@@ -16,7 +16,7 @@ pub use placements::{Movable, Placements, Pose, light_transform};
 
 use super::Notice;
 use super::error::Result;
-use super::model::{Bounds, Names, Scene};
+use super::model::{Bounds, Material, Names, Scene};
 
 /// Gives the scene at any time, in seconds. Anything in it may differ from one time to the next.
 ///
@@ -43,6 +43,11 @@ pub trait SceneSource: Send + Sync {
         let mut scene = self.scene_at(seconds, origin)?;
         scene.check()?;
         Ok(Pose::all(scene))
+    }
+
+    /// Each animated material, as it is when one of its factors is at its least or its greatest.
+    fn extreme_materials(&self) -> Vec<Material> {
+        Vec::new()
     }
 
     /// Every name that `position_of` knows at some time.

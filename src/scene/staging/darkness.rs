@@ -47,9 +47,14 @@ struct EmitterPoint {
 
 /// A warning if it is dark. A model with no camera was lit for no view, and gets a hint in any case, as does one that
 /// cannot be judged. A scene that cannot be had is reported by the frame that needs it.
-pub fn notice(settings: &Settings, summary: &Summary, scene: impl FnOnce() -> Result<Scene>) -> Option<Notice> {
+pub fn notice(
+    settings: &Settings,
+    summary: &Summary,
+    has_own_lamps: bool,
+    scene: impl FnOnce() -> Result<Scene>,
+) -> Option<Notice> {
     let has_environment = settings.environment.is_some() || summary.has_environment;
-    let has_lamps = !settings.shot.lights.is_empty() || !summary.names.lights.is_empty();
+    let has_lamps = !settings.shot.lights.is_empty() || has_own_lamps;
     if !summary.has_light || has_environment || has_lamps {
         return None;
     }

@@ -29,7 +29,7 @@ use super::settings::{
     CameraSetting, DepthOfField, EnvironmentSetting, Focus, MotionBlur, Settings, is_aim_rounded_off,
 };
 use super::source::{FrameMetadata, SceneSource, Summary};
-use super::{Camera, Environment, Lens, Names, Notice, Scene, Variability};
+use super::{Camera, Environment, Lens, Material, Names, Notice, Scene, Variability};
 use additions::Additions;
 use overrides::Overrides;
 use poses::Poses;
@@ -61,8 +61,14 @@ impl StagedScene {
         environment: Option<LoadedEnvironment>,
     ) -> Result<Self> {
         let origin = settings.origin.clone();
-        let mut staged = Self::stage(source, settings, environment).at(|| origin)?;
-        staged.summary.notices.extend(darkness::notice(&staged.settings, &staged.summary, || staged.scene_at(0.0)));
+        let mut staged = Self::stage(source, settings, environment).at(|| &origin)?;
+        let (settings, at_start) = (&staged.settings, || staged.scene_at(0.0));
+        let mut notices =
+            overrides::check_effects(&settings.shot, &staged.source.summary().names, at_start).at(|| &origin)?;
+        let has_own_lamps = !staged.source.summary().names.lights.is_empty()
+            && !staged.overrides(&staged.summary.names).switches_all_off(&settings.shot);
+        notices.extend(darkness::notice(settings, &staged.summary, has_own_lamps, at_start));
+        staged.summary.notices.extend(notices);
         Ok(staged)
     }
 
@@ -222,6 +228,11 @@ impl StagedScene {
             .source
             .placements_at(0.0, self.summary.origin)
             .is_ok_and(|moving| moving.camera.is_none() && moving.transforms.is_empty())
+    }
+
+    /// As [`SceneSource::extreme_materials`].
+    pub fn extreme_materials(&self) -> Vec<Material> {
+        self.source.extreme_materials()
     }
 
     /// Those that apply to a staged scene with these names.

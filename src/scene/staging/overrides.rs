@@ -1,12 +1,14 @@
 //! What settings change of a source's objects and lights, by name.
 
+use std::collections::HashSet;
+
 use glam::Vec3;
 
-use crate::scene::error::{Context, Result, error, no_such};
+use crate::scene::error::{Context, Result, ensure, error, no_such};
 use crate::scene::limits::MAX_FACTOR;
 use crate::scene::settings::{LightOverride, Shot};
 use crate::scene::wildcard::select;
-use crate::scene::{Light, LightVisibility, Names, RayKinds, Scene};
+use crate::scene::{Clipping, Light, LightVisibility, Names, Notice, RayKinds, Scene};
 
 /// The overrides that apply to each of a scene's objects and lights. Each list is empty if there are none.
 #[derive(Default)]
@@ -91,4 +93,36 @@ pub fn check_patterns(shot: &Shot, own: &Names, staged: &Names) -> Result<()> {
         )),
         Some(name) => Err(no_such("light", &name, own.lights.iter().map(String::as_str))).at(|| "`file_lights`"),
     }
+}
+
+/// Refuses one clipping plane that is on the wrong side of the camera's other, and warns of changes to lights that do
+/// nothing. `own` are the source's names. A scene that cannot be had is reported by the frame that needs it.
+pub fn check_effects(shot: &Shot, own: &Names, staged: impl FnOnce() -> Result<Scene>) -> Result<Vec<Notice>> {
+    let has_one_plane = shot.clipping.iter().flatten().count() == 1;
+    let Some(Ok(scene)) = (has_one_plane || !shot.file_lights.is_empty()).then(staged) else { return Ok(Vec::new()) };
+    let Clipping { near, far } = scene.camera.clipping;
+    let (given, other) = if shot.clipping[0].is_some() { ("near", "far") } else { ("far", "near") };
+    ensure!(
+        !has_one_plane || near < far,
+        "`clipping`: the camera would see nothing between this `{given}` and its own {other} plane; give `{other}` too"
+    );
+
+    let own_lights: HashSet<&String> = own.lights.iter().collect();
+    let selected = select(shot.file_lights.iter().map(|it| &it.name), &scene.names.lights);
+    let warning = |change: &LightOverride| {
+        let indices = selected[&change.name].iter().filter(|&&index| own_lights.contains(&scene.names.lights[index]));
+        let lights: Vec<Light> = indices.map(|&index| scene.lights[index]).collect();
+        let all = |test: fn(Light) -> bool| !lights.is_empty() && lights.iter().copied().all(test);
+        let why = if change.radius.is_some() && all(|light| matches!(light, Light::Sun { .. })) {
+            "a sun has no `radius`; soften its shadows with `angular_diameter`"
+        } else if change.angular_radius.is_some() && all(|light| !matches!(light, Light::Sun { .. })) {
+            "only a sun has an `angular_diameter`; soften its shadows with `radius`"
+        } else if change.is_shown == Some(true) && all(|mut light| *light.power_and_size().1 == 0.0) {
+            "a light with no size cannot be `shown`; give it a `radius`, or a sun an `angular_diameter`"
+        } else {
+            return None;
+        };
+        Some(Notice::Warning(format!("`file_lights`: for `{}`, {why}", change.name)))
+    };
+    Ok(shot.file_lights.iter().filter_map(warning).collect())
 }

@@ -215,3 +215,42 @@ fn a_model_that_its_glow_leaves_dark_gets_a_warning_from_any_camera() {
     assert!(!is_warned(6.0, [0.9, 1.002], 1.0), "a screen");
     assert!(!is_warned(0.0, [0.05, 0.5], 200.0), "a room with a small lamp behind the camera");
 }
+
+/// A triangle that glows faintly, a point light called Bulb, a sun called Sun, and a camera that sees from 1 to 10.
+fn with_lights_and_camera(keys: &str) -> Result<StagedScene, String> {
+    let light = |name, index| json!({"name": name, "extensions": {"KHR_lights_punctual": {"light": index}}});
+    Gltf::triangle()
+        .set("/materials/0/emissiveFactor", json!([0.001, 0.001, 0.001]))
+        .set("/extensions/KHR_lights_punctual/lights", json!([{"type": "point"}, {"type": "directional"}]))
+        .set("/cameras", json!([{"type": "perspective", "perspective": {"yfov": 1, "znear": 1, "zfar": 10}}]))
+        .set("/nodes", json!([{"mesh": 0}, light("Bulb", 0), light("Sun", 1), {"camera": 0, "translation": [0, 0, 3]}]))
+        .set("/scenes", json!([{"nodes": [0, 1, 2, 3]}]))
+        .load_with(keys)
+}
+
+#[test]
+fn a_change_to_a_light_that_does_nothing_is_pointed_out() {
+    let said = |change: &str| warnings(&with_lights_and_camera(&format!("file_lights: {change}")).unwrap()).concat();
+    assert!(said("{name: Sun, radius: 1}").contains("for `Sun`, a sun has no `radius`"));
+    assert!(said("{name: Bulb, angular_diameter: 1}").contains("only a sun has an `angular_diameter`"));
+    assert!(said("{name: Bulb, shown: true}").contains("no size cannot be `shown`"));
+    assert_eq!(said("[{name: Bulb, shown: true}, {name: '*', radius: 1, angular_diameter: 1}]"), "");
+    assert_refused(with_lights_and_camera("file_lights: {name: Bulb}"), &["job.yaml:2:", "changes nothing"]);
+}
+
+#[test]
+fn a_clipping_plane_on_the_wrong_side_of_the_camera_s_other_is_refused() {
+    assert_refused(with_lights_and_camera("clipping: {near: 20}"), &["job.yaml: `clipping`", "give `far` too"]);
+    assert_refused(with_lights_and_camera("clipping: {far: 0.5}"), &["give `near` too"]);
+    assert!(with_lights_and_camera("clipping: {near: 9}").is_ok());
+}
+
+#[test]
+fn a_model_left_to_its_glow_by_switching_its_lights_off_gets_the_warning() {
+    let is_warned = |name: &str| {
+        let scene = with_lights_and_camera(&format!("file_lights: {{name: {name}, enabled: false}}")).unwrap();
+        warnings(&scene).concat().contains("nearly black; set `environment: neutral`")
+    };
+    assert!(is_warned("'*'"));
+    assert!(!is_warned("Bulb"));
+}
