@@ -28,8 +28,8 @@ type Errand = Box<dyn FnOnce(&UnixStream) -> io::Result<()> + Send>;
 
 /// This program under a hidden subcommand, with a socket as its standard input. Dropping it kills the process.
 ///
-/// Whatever can block (starting the process, writing to it, reaping it) is done by a keeper thread, so a child that is
-/// stuck in the driver holds up nobody. The keeper outlives the child, as it must: `PDEATHSIG` follows the thread.
+/// Whatever can block (starting the process, writing to it, reaping it) is done by a supervisor thread, so a child that
+/// is stuck in the driver holds up nobody. The thread outlives the child, as it must: `PDEATHSIG` follows it.
 pub struct Child {
     socket: Arc<UnixStream>,
     errands: Option<Sender<Errand>>,
@@ -51,10 +51,10 @@ impl Child {
         let socket = Arc::new(socket);
         let (errands, to_do) = crossbeam_channel::unbounded();
         let (report, ended) = crossbeam_channel::bounded(1);
-        let keepers_socket = Arc::clone(&socket);
+        let for_supervisor = Arc::clone(&socket);
         std::thread::Builder::new()
-            .name("keeper".into())
-            .spawn(move || report.send(keep(command, keepers_socket, to_do)).is_ok())?;
+            .name("supervisor".into())
+            .spawn(move || report.send(supervise(command, for_supervisor, to_do)).is_ok())?;
         Ok(Self { socket, errands: Some(errands), ended, stderr })
     }
 
@@ -66,7 +66,7 @@ impl Child {
     /// Queues a write. If it fails, the child is ended.
     pub fn send(&self, write: impl FnOnce(&UnixStream) -> io::Result<()> + Send + 'static) {
         if let Some(errands) = &self.errands {
-            // The keeper leaves only when the child has gone, which the reader finds out.
+            // The supervisor leaves only when the child has gone, which the reader finds out.
             let _ = errands.send(Box::new(write));
         }
     }
@@ -74,7 +74,7 @@ impl Child {
     /// Kills the process, and waits at most `patience` to learn how it ended.
     pub fn kill(&mut self, patience: Duration) -> Option<io::Result<ExitStatus>> {
         self.errands = None;
-        // Frees a keeper that is blocked in a write. It fails only if the socket is closed already.
+        // Frees a supervisor that is blocked in a write. It fails only if the socket is closed already.
         let _ = self.socket.shutdown(Shutdown::Both);
         self.ended.recv_timeout(patience).ok()
     }
@@ -123,7 +123,7 @@ fn cause_of_death(status: ExitStatus, last_words: &str, runs_kernels: bool) -> F
     Fault::new(kind, class, meaning)
 }
 
-fn keep(mut command: Command, socket: Arc<UnixStream>, errands: Receiver<Errand>) -> io::Result<ExitStatus> {
+fn supervise(mut command: Command, socket: Arc<UnixStream>, errands: Receiver<Errand>) -> io::Result<ExitStatus> {
     // The child inherits this thread's mask, which covers it until it can ignore the signals itself.
     // SAFETY: the set is initialised by `sigemptyset` before use, and only this thread's mask changes.
     unsafe {

@@ -1,4 +1,4 @@
-// What the kernels' test programs share. Each .cpp here is one program, which tests/suite/kernels.rs builds and runs.
+// What the kernels' test programs share. Each .cpp here is one program, run by tests/suite/pictures/kernels.rs.
 // An argument to the program selects the tests whose names contain it.
 #pragma once
 #include <stdarg.h>

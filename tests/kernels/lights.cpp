@@ -9,7 +9,7 @@ static u64 address(const std::vector<T>& items) {
     return reinterpret_cast<u64>(items.data());
 }
 
-// Appends a table as src/pack/sky.rs would make it.
+// Appends a table as src/pack/lights/sky.rs would make it.
 static void add_table(std::vector<CdfEntry>& tables, const std::vector<float>& chances) {
     const size_t start = tables.size(), bins = chances.size();
     float before = 0;

@@ -138,12 +138,12 @@ pub struct BorrowedQueue {
     queue: Option<Queue>,
     pub pack: Option<(Placed, Arc<Memory>)>,
     pub context: Arc<Context>,
-    home: Sender<Queue>,
+    return_to: Sender<Queue>,
 }
 
 impl BorrowedQueue {
-    pub fn new(queue: Queue, context: &Arc<Context>, home: &Sender<Queue>) -> Self {
-        Self { queue: Some(queue), pack: None, context: Arc::clone(context), home: home.clone() }
+    pub fn new(queue: Queue, context: &Arc<Context>, return_to: &Sender<Queue>) -> Self {
+        Self { queue: Some(queue), pack: None, context: Arc::clone(context), return_to: return_to.clone() }
     }
 
     pub fn queue(&mut self) -> &mut Queue {
@@ -157,7 +157,7 @@ impl Drop for BorrowedQueue {
             // A fault here has been reported by the launch already, or will be by the next.
             let _ = self.context.bind().and_then(|()| queue.stream.synchronize());
             self.pack = None;
-            let _ = self.home.send(queue);
+            let _ = self.return_to.send(queue);
         }
     }
 }
