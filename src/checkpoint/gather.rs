@@ -30,6 +30,7 @@ pub(super) fn gather(place: &Place, spec: &Spec) -> storage::Result<(Contents, V
                 folder.display()
             )
         }));
+        warnings.extend(shards_left_for_other_releases(place, &neighbours));
     }
     // Sums cannot be taken apart, so a few samples of a tile's own may shut out a whole shard. It is tried both ways.
     let mut without_own = own.film.as_ref().map(|film| Film::with_channels(film.grid(), spec.channels));
@@ -170,4 +171,11 @@ fn tally(spec: &Spec, copies: &[Place], depth: Depth) -> storage::Result<Tally> 
 fn left_for_other_releases<'a>(ours: &Place, places: &'a [Place]) -> impl Iterator<Item = (&'a Place, OtherRelease)> {
     let copies = places.iter().filter(|other| other.lock() == ours.lock());
     copies.filter_map(|other| Some((other, other_release(other, ours.image_version).ok()??)))
+}
+
+/// One warning for all the shards that a whole frame would take up, were they this release's.
+fn shards_left_for_other_releases(ours: &Place, places: &[Place]) -> Option<String> {
+    let mut shards = same_sums(ours, places).filter(|other| ours.shard.is_none() && other.shard.is_some());
+    let why = shards.find_map(|shard| other_release(shard, ours.image_version).ok()?)?;
+    Some(format!("it has shards that are {why}; they are left for that release, and are not used"))
 }

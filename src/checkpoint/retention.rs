@@ -32,6 +32,8 @@ pub enum Standing {
     OtherRelease,
     /// Stale, or another job's with the same stem. The first release did not record which.
     Unattributed,
+    /// Stale, or saved with a file that the scene lacks here.
+    MissingAsset,
     /// Saved by the job's manifest, for a frame or an output that the job does not have.
     Orphaned,
     OtherJob,
@@ -89,6 +91,8 @@ pub struct Wants<'a> {
     /// If the job lacks the frame, only its paths count.
     pub spec: &'a Spec,
     pub has_frame: bool,
+    /// The scene was loaded without some of its files, so the spec's fingerprint may not be the one that is meant.
+    pub lacks_files: bool,
     /// The most `samples` that the frame's outputs finish. 0 unless all are whole, and of the spec's fingerprint and
     /// image version.
     pub in_outputs: u32,
@@ -109,7 +113,8 @@ pub(super) fn standing(place: &Place, saved: &Provenance, wants: &Wants) -> stor
     } else if other_release(place, ours.image_version)?.is_some() {
         unless_shared(Standing::OtherRelease)
     } else if place.fingerprint != ours.fingerprint {
-        if saved.purpose.is_some() { unless_shared(Standing::Stale) } else { Standing::Unattributed }
+        let stale = if wants.lacks_files { Standing::MissingAsset } else { Standing::Stale };
+        if saved.purpose.is_some() { unless_shared(stale) } else { Standing::Unattributed }
     } else if wants.in_outputs < spec.samples {
         Standing::Unfinished
     } else if wants.in_outputs < saved.goal {

@@ -220,7 +220,8 @@ fn outputs_supersede_only_their_own_jobs_samples_of_their_own_fingerprint() {
     finish(&job, CHANGED, 8);
     others.iter().for_each(|other| drop(finish(other, KEY, 8)));
     finish(&job, KEY, 8).0.close(8).unwrap();
-    let left = inventory(&Wants { spec: &spec(&job, KEY), has_frame: true, in_outputs: 8 }).unwrap();
+    let left =
+        inventory(&Wants { spec: &spec(&job, KEY), has_frame: true, lacks_files: false, in_outputs: 8 }).unwrap();
     let mut left: Vec<_> = left.iter().map(|work| work.standing).collect();
     left.sort();
     assert_eq!(left, [Standing::Stale, Standing::OtherJob, Standing::OtherJob]);

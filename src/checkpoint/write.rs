@@ -145,7 +145,7 @@ impl Checkpoint {
     }
 
     fn wants(&self, in_outputs: u32) -> Wants<'_> {
-        Wants { spec: &self.spec, has_frame: true, in_outputs }
+        Wants { spec: &self.spec, has_frame: true, lacks_files: false, in_outputs }
     }
 
     fn forget_vanished(&mut self) -> storage::Result<()> {

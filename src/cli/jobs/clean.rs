@@ -16,12 +16,13 @@ use crate::node::{self, SavedFrames, Status};
 use crate::storage::{Depth, Holder};
 
 /// What `--also` takes.
-const OPTIONAL: [Standing; 6] = [
+const OPTIONAL: [Standing; 7] = [
     Standing::Unfinished,
     Standing::Ahead,
     Standing::Kept,
     Standing::OtherRelease,
     Standing::Unattributed,
+    Standing::MissingAsset,
     Standing::Orphaned,
 ];
 
@@ -64,6 +65,7 @@ fn describe(kind: Standing) -> (&'static str, &'static str) {
         Standing::Kept => ("kept", "the job keeps its checkpoints"),
         Standing::OtherRelease => ("other-release", "of another image version or format"),
         Standing::Unattributed => ("unattributed", "saved by release 0.1.0: stale, or of a job with the same stem"),
+        Standing::MissingAsset => ("missing-asset", "stale, or saved with a file that the scene lacks here"),
         Standing::Orphaned => ("orphaned", "saved by this manifest for another frame or output"),
         Standing::OtherJob => ("other-job", "another job's"),
     }
@@ -124,8 +126,9 @@ impl Clean {
         let is_named = |kind: &Standing| self.also.contains(kind) || (self.all && *kind != Standing::Orphaned);
         let also: Vec<_> = OPTIONAL.into_iter().filter(is_named).collect();
         // The frames that --frames leaves out are no orphans.
-        let frames =
-            SavedFrames { job, keys: &node::keys(job)?, other_frames: !self.overrides.resolve().sets("frames") };
+        let other_frames = !self.overrides.resolve().sets("frames");
+        let (keys, review) = node::keys_and_review(job)?;
+        let frames = SavedFrames { job, keys: &keys, omissions: &review.omissions, other_frames };
         let (mut status, mut saved) = (Status::Done, Vec::new());
         if self.dry_run {
             for work in frames.list(Depth::Thorough)? {

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::batch::Batch;
 use super::render;
 use crate::cli::args::{OverrideArgs, RunArgs};
 use crate::cli::exit::CommandResult;
 use crate::cli::signals;
-use crate::node::{self, Status};
+use crate::node;
 
 /// It takes all of `render`'s options, so that one command line serves the shards and their merge.
 #[derive(clap::Args)]
@@ -27,19 +28,17 @@ impl Merge {
     pub fn run(self) -> CommandResult {
         self.running.limit_threads();
         let options = self.running.resolve()?;
-        let jobs = self.overrides.load_all(&self.jobs);
+        let mut batch = Batch::load(&self.overrides, &self.jobs);
         if self.dry_run {
-            return Ok(render::dry_run(jobs, node::dry_merge, &options, self.running.progress));
+            return Ok(render::dry_run(batch.jobs, node::dry_merge, &options, self.running.progress));
         }
-        let mut status = Status::Done;
         let stop = signals::stop_on_signals()?;
-        let display = self.running.start_display(Some(jobs.len()))?;
-        for (path, job) in self.jobs.iter().zip(jobs) {
-            status = status.max(match job {
-                Ok(job) => node::merge(&job, &options, &stop, &mut |event| display.show(event)),
-                Err(failure) => display.refuse(&path.display().to_string(), failure),
-            });
-        }
-        Ok(status)
+        let display = self.running.start_display(Some(self.jobs.len()))?;
+        let merge = |(index, path): (usize, &PathBuf)| match batch.at_its_turn(index) {
+            Ok(job) => (index, node::merge(job, &options, &stop, &mut |event| display.show(event))),
+            Err(failure) => (index, display.refuse(&path.display().to_string(), failure)),
+        };
+        let ended: Vec<_> = self.jobs.iter().enumerate().map(merge).collect();
+        Ok(ended.iter().map(|&(_, status)| status).fold(batch.recheck(&ended), Ord::max))
     }
 }

@@ -1,5 +1,6 @@
 //! The commands that start, check, render and clear up after jobs.
 
+mod batch;
 pub mod check;
 pub mod clean;
 pub mod init;

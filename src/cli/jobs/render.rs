@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::batch::Batch;
 use crate::cli::args::{OverrideArgs, RunArgs};
 use crate::cli::exit::CommandResult;
 use crate::cli::signals;
 use crate::cli::terminal::console;
 use crate::cli::terminal::display::Mode;
 use crate::job::{Frames, Job};
-use crate::node::{self, Action, Failure, FileVersion, FramePlan, Options, Status, Stop};
+use crate::node::{self, Action, Failure, FramePlan, Options, Status, Stop};
 
 #[derive(clap::Args)]
 pub struct Render {
@@ -33,40 +34,31 @@ impl Render {
         }
         let stop = signals::stop_on_signals()?;
         let options = self.running.resolve()?;
-        let versions: Vec<_> = self.jobs.iter().map(|path| FileVersion::of(path)).collect();
-        let mut loaded = self.overrides.load_all(&self.jobs);
-        check_ahead(&mut loaded, &options, &stop);
+        let mut batch = Batch::load(&self.overrides, &self.jobs);
+        check_ahead(&mut batch.jobs, &options, &stop);
 
-        let display = self.running.start_display(Some(loaded.len()))?;
-        let mut status = Status::Done;
-        let mut jobs = Vec::new();
-        for ((path, version), job) in self.jobs.iter().zip(versions).zip(loaded) {
+        let display = self.running.start_display(Some(self.jobs.len()))?;
+        let refuse = |index: usize, failure| display.refuse(&self.jobs[index].display().to_string(), failure);
+        let (mut status, mut sound) = (Status::Done, Vec::new());
+        for (index, job) in batch.jobs.iter().enumerate() {
             match job {
-                Ok(job) => jobs.push((path, version, job)),
-                Err(failure) => status = status.max(display.refuse(&path.display().to_string(), failure)),
+                Ok(_) => sound.push(index),
+                Err(failure) => status = status.max(refuse(index, failure.clone())),
             }
         }
-        if !jobs.is_empty() {
+        if !sound.is_empty() {
             let mut node = self.running.start_node(&self.overrides, &stop)?;
-            let mut done = Vec::new();
-            for (path, version, mut job) in jobs {
-                // Its turn may come hours later, and it must not then undo what a run of its newer manifest has made.
-                if FileVersion::of(path) != version {
-                    job = self.overrides.load(path).unwrap_or(job);
+            let render = |index| match batch.at_its_turn(index) {
+                Err(failure) => (index, refuse(index, failure)),
+                Ok(job) if stop.requested() => {
+                    (index, display.refuse(&job.name, Failure::new(Status::Interrupted, "stopped before it began")))
                 }
-                let ended = if stop.requested() {
-                    display.refuse(&job.name, Failure::new(Status::Interrupted, "stopped before it began"))
-                } else {
-                    node.run(&job, &mut |event| display.show(event)).status
-                };
-                done.push((ended == Status::Done).then_some(job));
-                status = status.max(ended);
-            }
-            // The last job has only just looked at its own frames.
-            done.pop();
+                Ok(job) => (index, node.run(job, &mut |event| display.show(event)).status),
+            };
+            let ended: Vec<_> = sound.into_iter().map(render).collect();
+            status = ended.iter().map(|&(_, status)| status).fold(status, Ord::max);
             if options.shard.is_none() && options.only_sample.is_none() {
-                let losses = done.iter().flatten().filter_map(|job| node::check_still_there(job).err());
-                status = losses.map(|failure| console::refuse(&failure)).fold(status, Ord::max);
+                status = status.max(batch.recheck(&ended));
             }
         }
         Ok(status)

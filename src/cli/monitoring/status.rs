@@ -50,7 +50,8 @@ impl StatusCommand {
         let job = self.overrides.load(&self.target)?;
         let status = JobStatus::of(&job, depth)?;
         // Another user's checkpoints may be closed to us, and the frames can be told of all the same.
-        let saved = SavedFrames { job: &job, keys: &status.keys, other_frames: true }.list(depth);
+        let saved =
+            SavedFrames { job: &job, keys: &status.keys, omissions: &status.omissions, other_frames: true }.list(depth);
         let disk = saved.map(|saved| DiskUse::of(&saved)).map_err(console::warning).ok();
         if self.json {
             console::json(&Json::of(&job, &status, disk))

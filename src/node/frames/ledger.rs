@@ -4,8 +4,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{File, Metadata};
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
@@ -47,6 +49,24 @@ fn versions(paths: impl ParallelIterator<Item = PathBuf>) -> Versions {
 struct Baseline {
     inputs: Versions,
     outputs: Versions,
+    /// The scene was loaded without some of its files, which `inputs` therefore lacks.
+    lacks_files: bool,
+    has_gained_files: AtomicBool,
+}
+
+impl Baseline {
+    fn is_out_of_date(&self, job: &Job) -> bool {
+        self.inputs.iter().any(|(path, &then)| FileVersion::of(path) != Some(then))
+            || (self.lacks_files && self.has_gained_files(job))
+    }
+
+    /// Only the importers know where a missing file may turn up, so this loads the scene until one has.
+    fn has_gained_files(&self, job: &Job) -> bool {
+        let is_new = |path: &PathBuf| !self.inputs.contains_key(path);
+        let gained = self.has_gained_files.load(Ordering::Relaxed)
+            || job.load_scene().is_ok_and(|scene| scene.summary().dependencies.iter().any(is_new));
+        self.has_gained_files.fetch_or(gained, Ordering::Relaxed) || gained
+    }
 }
 
 #[derive(Default)]
@@ -73,19 +93,20 @@ impl Ledger {
         let source = load()?;
         let mut inputs = versions(source.dependencies().par_iter().cloned());
         inputs.extend(named);
-        self.baseline.get_or_init(|| Baseline { inputs, outputs });
+        let (lacks_files, has_gained_files) = (source.lacks_files(), AtomicBool::new(false));
+        self.baseline.get_or_init(|| Baseline { inputs, outputs, lacks_files, has_gained_files });
         Ok(source)
     }
 
     /// Whether the frame is a later run's: it has been written since this run began, of another scene or with other
     /// settings, and what this run loaded is out of date.
     pub fn is_overtaken(&self, job: &Job, key: Key) -> bool {
-        let Some(Baseline { inputs, outputs }) = self.baseline.get() else { return false };
-        let is_new = |path: &PathBuf| FileVersion::of(path).is_some_and(|now| outputs.get(path) != Some(&now));
+        let Some(baseline) = self.baseline.get() else { return false };
+        let is_new = |path: &PathBuf| FileVersion::of(path).is_some_and(|now| baseline.outputs.get(path) != Some(&now));
         let is_anothers = |(path, state): &(PathBuf, FileState)| matches!(state, FileState::Stale(_)) && is_new(path);
         job.outputs.iter().any(|output| is_new(&output.path(key.frame)))
             && output::inspect(job, key.frame, key.fingerprint, Depth::Quick).files.iter().any(is_anothers)
-            && inputs.iter().any(|(path, &then)| FileVersion::of(path) != Some(then))
+            && baseline.is_out_of_date(job)
     }
 
     pub fn note_done(&self, key: Key) {
@@ -162,7 +183,7 @@ fn find(job: &Job, options: &Options, key: Key) -> Found {
         return Found::InPlace;
     }
     let mut found = Found::InPlace;
-    for (_, state) in output::inspect(job, key.frame, key.fingerprint, Depth::Quick).files {
+    for (path, state) in output::inspect(job, key.frame, key.fingerprint, Depth::Quick).files {
         match state {
             FileState::Finished { .. } => {}
             FileState::Stale(_) if options.keep_finished => {}
@@ -170,9 +191,20 @@ fn find(job: &Job, options: &Options, key: Key) -> Found {
             FileState::Short { .. } if options.time_limit.is_some() => {}
             FileState::Stale(_) | FileState::Short { .. } => return Found::Replaced,
             // It is there, and somebody has gone on to work with it.
-            FileState::Foreign(_) => {}
-            FileState::Missing | FileState::Damaged(_) => found = Found::Lost,
+            FileState::Foreign(_) if may_be_image(&path) => {}
+            FileState::Missing | FileState::Damaged(_) | FileState::Foreign(_) => found = Found::Lost,
         }
     }
     found
+}
+
+/// False for a folder, for zeros, and for a file that is cut off before its stamp.
+fn may_be_image(path: &Path) -> bool {
+    // No EXR, PNG or JPEG is as short as this.
+    let mut head = [0; 64];
+    path.is_file()
+        && match File::open(path).and_then(|mut file| file.read_exact(&mut head)) {
+            Ok(()) => image::guess_format(&head).is_ok(),
+            Err(error) => error.kind() == ErrorKind::PermissionDenied,
+        }
 }

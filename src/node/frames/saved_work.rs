@@ -7,13 +7,15 @@ use rayon::prelude::*;
 use super::plan::checkpoint_spec;
 use crate::checkpoint::{self, Key, SavedWork, Standing, Wants};
 use crate::job::Job;
-use crate::output;
+use crate::output::{self, Flag};
 use crate::storage::{self, Depth};
 
 /// A job, with the key of each of its frames.
 pub struct SavedFrames<'a> {
     pub job: &'a Job,
     pub keys: &'a [Key],
+    /// What the scene leaves out.
+    pub omissions: &'a [(Flag, String)],
     /// Whether to look at frame numbers that the job lacks.
     pub other_frames: bool,
 }
@@ -41,11 +43,12 @@ impl SavedFrames<'_> {
         let (job, keys) = (self.job, self.keys.iter().map(|&key| (key.frame, key)).collect::<HashMap<_, _>>());
         let mut frames = checkpoint::saved_frames(&job.checkpoint.dir)?;
         frames.retain(|frame| self.other_frames || keys.contains_key(frame));
+        let lacks_files = self.omissions.iter().any(|(flag, _)| *flag == Flag::MissingAsset);
         let visit = |frame: i64| {
             let key = keys.get(&frame).copied();
             let spec = &checkpoint_spec(job, key.unwrap_or(Key { frame, ..self.keys[0] }));
             let in_outputs = key.map_or(0, |key| output::samples_finished(job, key, depth));
-            visit(&Wants { spec, has_frame: key.is_some(), in_outputs })
+            visit(&Wants { spec, has_frame: key.is_some(), lacks_files, in_outputs })
         };
         let found: storage::Result<Vec<_>> = frames.into_par_iter().map(visit).collect();
         Ok(found?.into_iter().flatten().collect())

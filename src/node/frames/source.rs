@@ -52,6 +52,11 @@ impl Source {
         Review::new(Arc::clone(&self.job), Arc::clone(&self.fingerprinter), &self.scene.summary().notices, keeps_stale)
     }
 
+    /// Whether it does without a texture or a material that it names.
+    pub fn lacks_files(&self) -> bool {
+        self.scene.summary().notices.iter().any(|notice| matches!(notice, Notice::Missing(_)))
+    }
+
     pub fn dependencies(&self) -> &[PathBuf] {
         &self.scene.summary().dependencies
     }

@@ -124,6 +124,7 @@ fn another_releases_shards_are_named_as_such_and_outlive_a_merge() {
         render_shards();
         let theirs = hand_over(&studio, other);
         studio.run("status job.yaml").succeeds().says("it has shards that are").says(what);
+        studio.render("job.yaml -o output/look.exr").succeeds().says("it has shards that are").says(what);
         let refusal = studio.run("merge job.yaml").exits(1).says(what).says("merge with that release");
         assert!(!refusal.stderr.contains("0% of") && !refusal.stderr.contains("missing"), "{}", refusal.stderr);
         render_shards();

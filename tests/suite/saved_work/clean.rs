@@ -99,3 +99,14 @@ fn work_whose_frame_is_short_or_damaged_or_whose_manifest_is_another_is_wanted()
     fs::remove_file(studio.path("job.yaml")).unwrap();
     assert_eq!(clean(&studio, "draft.yaml"), ["stale", ""]);
 }
+
+#[test]
+fn clean_does_not_call_work_stale_for_a_texture_that_is_out_of_reach() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "missing_textures: skip");
+    studio.render("job.yaml --shard 1/2").succeeds();
+    fs::remove_file(studio.path("floor.png")).unwrap();
+    assert_eq!(json(&studio, "status job.yaml")["unwanted_bytes"], 0);
+    assert_eq!(clean(&studio, "job.yaml"), ["", "missing-asset"]);
+    assert_eq!(clean(&studio, "job.yaml --also missing-asset"), ["missing-asset", ""]);
+}

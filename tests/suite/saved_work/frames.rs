@@ -44,7 +44,7 @@ fn a_frame_that_vanishes_during_a_render_is_rendered_again() {
 
 #[test]
 fn a_frame_that_vanishes_during_a_merge_or_a_later_job_is_exit_74() {
-    for command in ["merge job.yaml --frames 1-3", "render job.yaml next.yaml"] {
+    for command in ["merge job.yaml --frames 1-3", "render job.yaml next.yaml", "merge job.yaml next.yaml"] {
         let studio = Studio::new();
         studio.job("job.yaml", "output: output/job.#.exr");
         studio.job("next.yaml", "frames: 2-3\noutput: output/job.#.exr");
@@ -106,15 +106,64 @@ fn a_later_run_replaces_what_an_outdated_one_writes_meanwhile() {
 
 #[test]
 fn a_job_whose_manifest_changes_before_its_turn_is_read_again() {
+    for command in ["render", "merge"] {
+        let studio = Studio::new();
+        studio.job("first.yaml", "frames: 1-2\noutput: output/first.#.exr");
+        studio.job("job.yaml", "");
+        studio.render("first.yaml job.yaml --shard 1/1").succeeds();
+        let old = blocked_at(&studio, "first.2.exr", &format!("{command} first.yaml job.yaml"));
+        studio.job("job.yaml", "seed: 7");
+        studio.render("job.yaml").succeeds();
+        unblock(&studio, "first.2.exr");
+        old.finish().succeeds();
+        studio.run("status job.yaml").says("1 of 1");
+    }
+}
+
+#[test]
+fn a_job_that_is_edited_to_write_an_earlier_jobs_frames_is_refused_at_its_turn() {
     let studio = Studio::new();
     studio.job("first.yaml", "frames: 1-2\noutput: output/first.#.exr");
     studio.job("job.yaml", "");
-    let old = blocked_at(&studio, "first.2.exr", "render first.yaml job.yaml");
-    studio.job("job.yaml", "seed: 7");
-    studio.render("job.yaml").succeeds();
+    let running = blocked_at(&studio, "first.2.exr", "render first.yaml job.yaml");
+    studio.job("job.yaml", "seed: 7\noutput: output/first.#.exr");
     unblock(&studio, "first.2.exr");
-    old.finish().succeeds();
-    studio.run("status job.yaml").says("1 of 1");
+    running.finish().exits(2).says("first.yaml would write");
+    studio.run("status first.yaml").says("2 of 2");
+}
+
+#[test]
+fn a_run_that_lacked_a_texture_leaves_the_frames_of_a_later_one_that_has_it() {
+    let studio = Studio::new();
+    studio.job("job.yaml", "frames: 1-2\noutput: output/job.#.exr\nmissing_textures: skip");
+    fs::remove_file(studio.path("floor.png")).unwrap();
+    let old = blocked_at(&studio, "job.2.exr", "render job.yaml");
+    old.signal(Signal::STOP);
+    unblock(&studio, "job.2.exr");
+    studio.paint_floor([0, 200, 0]);
+    studio.render("job.yaml --frames 2").succeeds();
+    let later = studio.read("output/job.2.exr");
+    old.signal(Signal::CONT);
+    old.finish().exits(75);
+    assert!(studio.read("output/job.2.exr") == later);
+}
+
+#[test]
+fn a_frame_that_is_no_image_by_the_end_is_rendered_again_and_a_retouched_one_is_left() {
+    let zeroed: fn(&[u8]) -> Vec<u8> = |frame| vec![0; frame.len()];
+    let cut: fn(&[u8]) -> Vec<u8> = |frame| frame[..10].to_vec();
+    let retouched: fn(&[u8]) -> Vec<u8> = |frame| [frame, b"more"].concat();
+    for (change, is_left) in [(zeroed, false), (cut, false), (retouched, true)] {
+        let studio = Studio::new();
+        studio.job("job.yaml", "frames: 1-3\noutput: output/job.#.exr");
+        studio.render("job.yaml --frames 1").succeeds();
+        let whole = studio.read("output/job.1.exr");
+        let running = blocked_at(&studio, "job.3.exr", "render job.yaml");
+        studio.write("output/job.1.exr", change(&whole));
+        unblock(&studio, "job.3.exr");
+        running.finish().succeeds();
+        assert!(studio.read("output/job.1.exr") == if is_left { change(&whole) } else { whole });
+    }
 }
 
 #[test]
