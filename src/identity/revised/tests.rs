@@ -24,8 +24,9 @@ fn a_change_to_a_material_applies_to_the_scenes_that_have_it_alone() {
     // Solids that move may meet at any frame.
     assert_eq!(those_with(materials::has_nested_solids), ["nested-solids", "object-blur"]);
     assert_eq!(those_with(materials::has_blended_depth), ["bounce-limits", "object-blur"]);
-    assert_eq!(those_with(materials::has_absorbing_solid), ["absorbing-glass", "nested-solids"]);
-    assert_eq!(those_with(materials::has_see_through_glass), ["thin-glass", "sun-through-panes"]);
+    assert_eq!(those_with(materials::has_absorbing_solid), ["absorbing-glass", "nested-solids", "object-blur"]);
+    // A map of roughness may leave some of a thin wall smooth.
+    assert_eq!(those_with(materials::has_see_through_glass), ["thin-glass", "every-map", "sun-through-panes"]);
 }
 
 /// Of a square in the plane z = 0, these further statements, and a camera 4 m in front of it.
