@@ -75,10 +75,15 @@ pub struct JobStatus {
 impl JobStatus {
     /// It loads the scene.
     pub fn of(job: &Job, depth: Depth) -> Result<Self, Failure> {
+        Self::measuring(job, depth, |_| depth == Depth::Thorough)
+    }
+
+    /// `is_measured` picks, by their index, the frames whose pixels are read if their stamps do not judge them.
+    pub fn measuring(job: &Job, depth: Depth, is_measured: impl Fn(usize) -> bool + Sync) -> Result<Self, Failure> {
         let (keys, mut review) = node::keys_and_review(job)?;
         let history = History::of(&Log::read(job)?);
         let frame_samples = job.region().pixels() * u64::from(job.samples);
-        let frame = |&key: &Key| {
+        let frame = |(place, &key): (usize, &Key)| {
             let outputs = output::inspect(job, key.frame, key.fingerprint, depth);
             let tallies = if outputs.is_finished() {
                 Vec::new()
@@ -87,9 +92,10 @@ impl JobStatus {
             };
             let failure = history.frames.get(&key.frame).and_then(|frame| frame.failure.as_deref());
             let status = frame_status(key.frame, key.image_version, &outputs, &tallies, failure, frame_samples);
-            Ok((status, outputs.is_current().then(|| findings(job, key.frame, outputs.findings, depth))))
+            Ok((status, outputs.is_current().then(|| findings(job, key.frame, outputs.findings, is_measured(place)))))
         };
-        let (mut frames, found): (Vec<_>, Vec<_>) = keys.par_iter().map(frame).collect::<storage::Result<_>>()?;
+        let (mut frames, found): (Vec<_>, Vec<_>) =
+            keys.par_iter().enumerate().map(frame).collect::<storage::Result<_>>()?;
         keys.iter().zip(found).for_each(|(key, findings)| review.learn(key.frame, findings));
         frames.iter_mut().for_each(|frame| frame.flags = review.flags(frame.frame));
         let holds = frames.iter().flat_map(|frame| &frame.holders);
@@ -131,9 +137,9 @@ impl JobStatus {
     }
 }
 
-/// The first release's stamps have no brightness, so a thorough look measures the pixels of its frames.
-fn findings(job: &Job, frame: i64, stamped: Findings, depth: Depth) -> Findings {
-    let is_due = depth == Depth::Thorough && stamped.brightness.is_none();
+/// The first release's stamps have no brightness, so only their pixels can tell of its frames.
+fn findings(job: &Job, frame: i64, stamped: Findings, is_measured: bool) -> Findings {
+    let is_due = is_measured && stamped.brightness.is_none();
     match is_due.then(|| thumbnail::read_linear(job, frame)).flatten() {
         Some(picture) => Assessment::of_picture(job, &picture).findings.with(stamped.flags()),
         None => stamped,

@@ -1,11 +1,12 @@
 //! A bad night is never called good, and a good one makes no noise.
 
 use std::fs;
+use std::path::Path;
 
 use base64::Engine;
 use serde_json::{Value, json};
 
-use crate::support::{Run, Studio, scene};
+use crate::support::{Run, Studio, files_under, scene};
 
 const SMALL: &str = "resolution: [16, 12]\nfps: 1";
 
@@ -72,6 +73,19 @@ fn black_frames_stay_flagged_through_a_skip_and_without_the_log() {
     let page = String::from_utf8(studio.read("page.html")).unwrap();
     assert!(page.split_once("</header>").unwrap().0.contains("2 frames flagged"));
     assert_eq!(["flagged", "done"].map(|class| page.contains(&format!("<rect class=\"{class}\""))), [true, true]);
+}
+
+/// tests/samples/v1-black is as the first release left it. Never make it again.
+#[test]
+fn the_report_of_the_first_releases_black_frames_is_not_green() {
+    let (studio, sample) = (Studio::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/v1-black"));
+    for file in files_under(&sample) {
+        studio.write(file.strip_prefix(&sample).unwrap(), fs::read(&file).unwrap());
+    }
+    assert_eq!(flags_in_status(&studio, "black.yaml --verify"), json!([["black"], ["black"], ["black"]]));
+    studio.run("report black.yaml --to page.html").succeeds();
+    let page = String::from_utf8(studio.read("page.html")).unwrap();
+    assert!(page.split_once("</header>").unwrap().0.contains("3 frames flagged"));
 }
 
 #[test]

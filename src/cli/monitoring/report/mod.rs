@@ -42,7 +42,8 @@ impl Report {
                 job.outputs[0].folder().join(job.source.with_extension("report.html").file_name().unwrap_or_default())
             }
         };
-        let status = JobStatus::of(&job, Depth::Quick)?;
+        let spacing = thumbnails::spacing(&job);
+        let status = JobStatus::measuring(&job, Depth::Quick, |place| place.is_multiple_of(spacing))?;
         let page = page::page(&job, &status, &thumbnails::thumbnails(&job, &status));
         storage::write(&path, &[page.into_string()])?;
         console::out(wording::path(&path));

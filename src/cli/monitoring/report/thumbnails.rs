@@ -23,6 +23,11 @@ pub struct Thumbnail<'a> {
     pub picture: Option<String>,
 }
 
+/// How many of the job's frames there are to each that is shown.
+pub fn spacing(job: &Job) -> usize {
+    job.frames.count().div_ceil(MOST_PICTURES)
+}
+
 pub fn thumbnails<'a>(job: &Job, status: &'a JobStatus) -> Vec<Thumbnail<'a>> {
     let keys = &status.keys;
     let side = match keys.len() {
@@ -32,7 +37,7 @@ pub fn thumbnails<'a>(job: &Job, status: &'a JobStatus) -> Vec<Thumbnail<'a>> {
     };
     let flagged: Vec<_> = (0..keys.len()).filter(|&place| !status.frames[place].flags.is_empty()).collect();
     let flagged = flagged.iter().copied().step_by(flagged.len().div_ceil(MOST_FLAGGED).max(1));
-    let places: BTreeSet<_> = (0..keys.len()).step_by(keys.len().div_ceil(MOST_PICTURES)).chain(flagged).collect();
+    let places: BTreeSet<_> = (0..keys.len()).step_by(spacing(job)).chain(flagged).collect();
     let shown = places.into_par_iter().map(|place| (&keys[place], &status.frames[place]));
     let entry = |(&key, status): (&Key, &'a FrameStatus)| {
         let so_far = || {
