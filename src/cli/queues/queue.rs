@@ -99,11 +99,14 @@ impl Queue {
             Queue::List { spool, json } => list(&Spool::open(&spool)?, json),
             Queue::Retry { spool, mut ids, failed } => {
                 let spool = Spool::open(&spool)?;
-                if failed {
-                    let entries = spool.list()?.into_iter();
-                    ids.extend(entries.filter(|entry| entry.ticket.state == State::Failed).map(|entry| entry.id));
+                let mut status = Status::Done;
+                for job in if failed { spool.failed()? } else { Vec::new() } {
+                    match job {
+                        Ok(id) => ids.push(id),
+                        Err(failure) => status = status.max(console::refuse(&failure)),
+                    }
                 }
-                Ok(report(&ids, "waiting", spool.retry(&ids)?))
+                Ok(status.max(report(&ids, "waiting", spool.retry(&ids)?)))
             }
             Queue::Cancel { spool, ids } => {
                 let spool = Spool::open(&spool)?;

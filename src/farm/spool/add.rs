@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::clash::{self, Contender};
-use super::store::{Spool, refusal, unwritable};
+use super::store::{Entry, Spool, refusal, unwritable};
 use super::ticket::{State, Ticket};
+use crate::job::Overrides;
 use crate::node::Failure;
 use crate::storage::Lease;
 
@@ -58,6 +59,17 @@ impl Spool {
             self.save(id, &ticket)
         };
         Ok(ids.iter().enumerate().map(retry).collect())
+    }
+
+    /// The ids of the jobs that have failed. One that failed because another job has its files gives a refusal, since
+    /// only somebody who names it can mean to replace that job's frames.
+    pub fn failed(&self) -> Result<Vec<Result<String, Failure>>, Failure> {
+        let failed = self.list()?.into_iter().filter(|entry| entry.ticket.state == State::Failed);
+        let id = |Entry { id, ticket, .. }| match clash::with_rival(self, &id, &ticket, &Overrides::default()) {
+            Some(clash) => Err(refusal(format!("{clash}, or retry job {id} by its id to replace what is there"))),
+            None => Ok(id),
+        };
+        Ok(failed.map(id).collect())
     }
 
     fn wait_for_turn(&self) -> Result<Lease, Failure> {

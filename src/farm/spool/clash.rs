@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::inbox::FileVersion;
 use super::store::{Entry, Spool, refusal};
 use super::ticket::{State, Ticket};
-use crate::job::{self, Job, Overrides};
+use crate::job::{self, Job, Output, Overrides};
 use crate::node::Failure;
 
 /// A job's id, which is empty if it has none yet, and its ticket.
@@ -121,6 +121,10 @@ fn find(line: &[Contender], first_new: usize, overrides: &Overrides) -> BTreeMap
 
 /// One manifest may be in line twice, as with more samples the second time: a frame that has enough is left as it is.
 fn is_same_picture(one: &Job, other: &Job) -> bool {
+    // A name without a frame number would get the picture of either frame.
+    if one.frames != other.frames && !one.outputs.iter().chain(&other.outputs).all(Output::is_numbered) {
+        return false;
+    }
     let mut other = Job {
         name: one.name.clone(),
         // The first names the frames' locks.

@@ -100,7 +100,7 @@ fn a_runners_own_slip_fails_no_job() {
         assert!(!studio.run("queue list spool").stdout.contains("died"), "{slip}");
     }
     assert!(!studio.path("told").exists());
-    studio.write("a.yaml", "samples: 1");
+    studio.write("a.yaml", "samples: 1\n");
     drain(&studio, "--samples 2").exits(2);
     assert_eq!(states(&studio), ["failed", "done"]);
 }
@@ -124,7 +124,7 @@ fn a_watching_runner_exits_for_its_own_reason_whatever_its_jobs_came_to() {
     studio.job("broken.yaml", "");
     studio.job("good.yaml", "");
     studio.run("queue add spool broken.yaml good.yaml").succeeds();
-    studio.write("broken.yaml", "samples: 1");
+    studio.write("broken.yaml", "samples: 1\n");
     drain(&studio, "--watch --devices cuda:GPU-0000 --device-wait 0").exits(69);
     assert_eq!(states(&studio), ["failed", "waiting"]);
 }
@@ -165,7 +165,7 @@ fn a_failing_job_is_retried_a_bounded_number_of_times_and_announced_once() {
     studio.job("broken.yaml", "");
     studio.run(r#"queue add spool "$(touch oops) 'blocked'.yaml" good.yaml broken.yaml"#).succeeds();
     studio.write("wall", "");
-    studio.write("broken.yaml", "samples: 1");
+    studio.write("broken.yaml", "samples: 1\n");
     let hook =
         r#"--on-finish 'echo "$TILEFARM_JOB_ID $TILEFARM_RESULT $TILEFARM_EXIT_CODE ${TILEFARM_JOB##*/}" >> told'"#;
     let run = drain(&studio, &format!("--retries 1 --retry-delay 0 --storage-wait 0 {hook}")).exits(2);

@@ -26,6 +26,33 @@ fn one_manifest_is_in_line_twice_only_for_other_files_or_the_same_picture() {
 }
 
 #[test]
+fn two_frames_of_one_manifest_are_not_in_line_for_one_name() {
+    let studio = Studio::new();
+    studio.job("a.yaml", "");
+    for (outputs, second) in [("-o look.png", 3), ("-o a.#.exr -o b.png", 4)] {
+        studio.run(&format!("queue add spool a.yaml {outputs} --frames 1")).succeeds();
+        studio.run(&format!("queue add spool a.yaml {outputs} --frames {second}")).exits(2).says(".png too, as job");
+        studio.run(&format!("queue add spool a.yaml {outputs} --frames 1 --samples 8")).succeeds();
+    }
+}
+
+#[test]
+fn retrying_all_that_failed_replaces_no_frames_of_a_job_that_is_done() {
+    let studio = Studio::new();
+    for (name, keys) in [("first.yaml", "output: same.exr"), ("edited.yaml", ""), ("mended.yaml", "")] {
+        studio.job(name, keys);
+        studio.run(&format!("queue add spool {name}")).succeeds();
+    }
+    studio.job("edited.yaml", "output: same.exr\nseed: 1");
+    studio.job("mended.yaml", "output: same.exr\nseed: 2");
+    drain(&studio, "").exits(2);
+    studio.job("mended.yaml", "");
+    studio.run("queue retry spool --failed").exits(2).says("retry job 2 by its id").says("3: waiting");
+    assert_eq!(begun(&drain(&studio, "").succeeds()), ["mended.yaml"]);
+    assert_eq!(states(&studio), ["done", "failed", "done"]);
+}
+
+#[test]
 fn a_job_whose_scene_is_away_keeps_its_files() {
     let studio = Studio::new();
     studio.write("away.gltf", studio.read("scene.gltf"));

@@ -45,7 +45,7 @@ fn a_job_is_tried_again_whichever_of_its_files_is_missing_or_cut_short() {
 
     for missing in 0..names.len() {
         // An OBJ or MTL file that is cut short may load, which the tests below are about.
-        let half = (1..5).contains(&missing).then(|| contents[missing].len() / 2);
+        let half = (0..5).contains(&missing).then(|| contents[missing].len() / 2);
         for length in [None].into_iter().chain(half.map(Some)) {
             for (index, name) in names.iter().enumerate() {
                 if fs::read(studio.path(name)).ok().as_ref() != Some(&contents[index]) {

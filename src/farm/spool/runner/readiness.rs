@@ -2,7 +2,7 @@
 //!
 //! Most formats say how long they are, and a scene with a short file does not load. OBJ and MTL do not.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -32,9 +32,11 @@ pub fn arrived_files(ticket: &Ticket, overrides: &Overrides, inbox: &mut Inbox) 
 /// Whether the manifest is all there and wrong in itself, which no waiting will mend.
 pub fn has_bad_manifest(ticket: &Ticket, overrides: &Overrides) -> bool {
     let path = overrides.path_map.apply(&ticket.job);
-    let is_there = path.is_file() && File::open(&path).and_then(|file| file.metadata()).is_ok_and(|it| it.len() > 0);
+    // The rest of a dropped manifest queues it again by itself.
+    let looks_whole = |bytes: Vec<u8>| bytes.last().is_some_and(|&last| last == b'\n' || ticket.stamp.is_some());
+    let is_there = || path.is_file() && fs::read(&path).is_ok_and(looks_whole);
     let loads = [overrides, &overrides.paths_only()].into_iter().any(|more| ticket.outline(more).is_some());
-    is_there && !loads && !inbox::is_any_being_written(&[path])
+    !loads && is_there() && !inbox::is_any_being_written(&[path])
 }
 
 /// Files as they were when a job began.
