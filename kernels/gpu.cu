@@ -104,7 +104,8 @@ KERNEL(shadow, 8) {
     const auto report = [&](u32 index, const Hit& hit) {
         if (!is_miss(hit)) return;
         if (uses(wave.scene, FEATURE_TRANSPARENT_SURFACES) && hit.flags & HIT_NEEDS_FILTERING)
-            return write_item(wave, columns.to_filter, atomicAdd(&counters.to_filter, 1u), hit.flags << 28 | index);
+            return write_item(wave, columns.to_filter, atomicAdd(&counters.to_filter, 1u),
+                              hit.flags << QUEUE_INDEX_BITS | index);
         const QueuedShadow queued = read_shadow(wave, index);
         add_light(wave, queued.path_index, light_arriving(wave.scene, queued.shadow, hit.flags), queued.destination);
     };
@@ -116,8 +117,9 @@ KERNEL(filter, 4) {
     if (!uses(wave.scene, FEATURE_TRANSPARENT_SURFACES)) return;
     for (u32 place = first_thread(); place < counters_of(wave, wave.round).to_filter; place += all_threads()) {
         const u32 entry = read_item(wave, columns_of(wave.scene).to_filter, place);
-        const QueuedShadow queued = read_shadow(wave, entry % (1u << 28));
-        add_light(wave, queued.path_index, filtered_light(wave.scene, queued.shadow, entry >> 28), queued.destination);
+        const QueuedShadow queued = read_shadow(wave, entry % (1u << QUEUE_INDEX_BITS));
+        const Vec3 light = filtered_light(wave.scene, queued.shadow, entry >> QUEUE_INDEX_BITS);
+        add_light(wave, queued.path_index, light, queued.destination);
     }
 }
 

@@ -99,7 +99,9 @@ INLINE Vec2 bulge_at(Vec3 ab, Vec3 ac, Vec3 normal, const Vec3 (&corner_normals)
     Vec2 bulge = {};
     const auto add_corner = [&](u32 corner, Vec3 to_corner, float weight) {
         const Vec3 corner_normal = corner_normals[corner];
-        const float height = weight * dot(to_corner, corner_normal) * dot(corner_normal, normal);
+        const float cosine = dot(corner_normal, normal);
+        // Beyond 45 degrees it is a hard edge that was smoothed, and the lift would clear whatever stands on the face.
+        const float height = fabsf(cosine) > 0.7f ? weight * dot(to_corner, corner_normal) * cosine : 0.0f;
         bulge = bulge + Vec2{greater(height, 0.0f), greater(-height, 0.0f)};
     };
     add_corner(0, -point, 1.0f - u - v);

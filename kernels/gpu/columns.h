@@ -43,13 +43,15 @@ struct PathIdentity {
 
 struct QueuedHit {
     u32 leaf;
-    // With four bits of the hit's flags above INSTANCE_BITS, and the primitive's kind above those.
+    // With the lowest four of the hit's flags above INSTANCE_BITS, and the primitive's kind above those.
     u32 instance;
     float u;
     float v;
 };
 
 constexpr u32 INSTANCE_BITS = 24;
+// Enough for MOST_CAPACITY in src/kernel/wavefront.rs.
+constexpr u32 QUEUE_INDEX_BITS = 27;
 
 struct Columns {
     // Twice as long as the others: a round reads its paths from one half, and queues those that go on in the other.
@@ -68,7 +70,7 @@ struct Columns {
     Column<float> shadow_unweighting;
     Column<Media> shadow_media;
     Column<u32> shadow_crossings;
-    // The shadow rays that cross transparent surfaces: each one's index, with its hit's flags in the top four bits.
+    // The shadow rays that cross transparent surfaces: each one's index, with its hit's flags above QUEUE_INDEX_BITS.
     Column<u32> to_filter;
 
     // By path index. The first is the radiance, and with passes one for each of `Passes::colour_blocks` follows.

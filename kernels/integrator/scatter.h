@@ -62,7 +62,12 @@ INLINE bool follow_specular(const Scene& scene, Path& path, const Hit& hit, cons
     const bool is_reflected = dot(interface.bsdf.geometric_normal, wi) > 0.0f;
     if (is_transparent(scene, surface) && !is_reflected && is_see_through(interface.bsdf))
         return pass_through_glass(scene, path, hit, surface, interface);
-    path.pdf = is_seen_directly(path) ? SEEN_DIRECTLY : SEEN_SPECULARLY;
+    // Light samples have already brought what lies behind glass that casts no shadow.
+    if (uses(scene, FEATURE_VISIBILITY) && surface.flags & RAY_SHADOW && !is_reflected && path.pdf > 0.0f) {
+        leave_light_to_samples(path);
+    } else {
+        path.pdf = is_seen_directly(path) ? SEEN_DIRECTLY : SEEN_SPECULARLY;
+    }
     turn_path(scene, path, surface, interface, wi, is_reflected ? RAY_GLOSSY : RAY_TRANSMISSION);
     return true;
 }

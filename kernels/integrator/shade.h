@@ -43,7 +43,9 @@ FLATTENED Bounce shade_path(const Scene& scene, Path& path, const Hit& hit) {
 
     const bool scatters = may_scatter(scene, path);
     if (!scatters && !is_transparent(scene, surface)) {
-        bounce.is_cut_short_in_glass = is_glass(scene, surface.point.material);
+        const bool is_behind_glass =
+            path.pdf == SEEN_DIRECTLY && path.ray.kind == RAY_TRANSMISSION && !(surface.flags & TRIANGLE_EMITS);
+        bounce.is_cut_short_in_glass = is_behind_glass || is_glass(scene, surface.point.material);
         return bounce;
     }
     const Interface interface = interface_at(scene, path.media, hit, surface.point, -path.ray.direction);

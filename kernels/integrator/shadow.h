@@ -27,9 +27,9 @@ INLINE float counted_opacity(const Scene& scene, const Surface& surface) {
 // The light that arrives along the rest of the ray, which is free. `flags` are those of its OCCLUSION query.
 INLINE Vec3 light_arriving(const Scene& scene, const Shadow& shadow, u32 flags) {
     Vec3 light = shadow.light;
-    if (uses(scene, FEATURE_VISIBILITY) && flags & HIT_BEHIND_NON_CASTER) light = light * shadow.unweighting;
+    if (uses(scene, FEATURE_VISIBILITY) && flags & HIT_SEEN_BY_ONE_RAY) light = light * shadow.unweighting;
     // As for a scattered ray that leaves the scene, a solid that is not closed absorbs nothing.
-    if (!uses(scene, FEATURE_ABSORPTION) || shadow.ray.t_max == FAR) return light;
+    if (!uses(scene, FEATURE_ABSORPTION) || shadow.ray.t_max == FAR || flags & HIT_LEAVES_NON_CASTER) return light;
     return light * transmittance(scene, shadow.media, (1.0f - shadow.ray.t_min) * length(shadow.ray.direction));
 }
 
@@ -37,6 +37,7 @@ INLINE Vec3 light_arriving(const Scene& scene, const Shadow& shadow, u32 flags) 
 FLATTENED Vec3 filtered_light(const Scene& scene, Shadow shadow, u32 flags) {
     Ray& ray = shadow.ray;
     const float stretch = length(ray.direction);
+    if (flags & HIT_LEAVES_NON_CASTER) shadow.media = in_air();
     for (;;) {
         const Hit hit = traverse<Query::TRANSPARENT>(scene, ray);
         if (is_miss(hit)) return light_arriving(scene, shadow, flags);

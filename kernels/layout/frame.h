@@ -96,6 +96,11 @@ struct Lighting {
     float chance;
 };
 
+struct Aabb {
+    Vec3 least;
+    Vec3 most;
+};
+
 // A path's bounces by kind. Passing straight through a surface counts as `transparent`, and as nothing else.
 struct BounceCounts {
     u16 diffuse;
@@ -113,6 +118,8 @@ struct Frame {
     Shutter shutter;
     Sky sky;
     Lighting lighting;
+    // Around every triangle that gives light, with room for rounding.
+    Aabb glow;
     Guiding guiding;
     Passes passes;
     u32 width;
@@ -122,7 +129,7 @@ struct Frame {
     BounceCounts most_bounces;
     u32 filter;
     // Its size must be a multiple of 16.
-    u32 unused[3];
+    u32 unused[1];
 };
 
 struct Scene {

@@ -88,7 +88,7 @@ INLINE Vec4 mix(Vec4 a, Vec4 b, float t) {
 }
 
 // The flags that a texture may have, given the features that are compiled in.
-INLINE constexpr u32 possible_texture_flags() {
+INLINE u32 possible_texture_flags() {
     constexpr u32 OF_FLOATS = TEXTURE_HALF | TEXTURE_FLOAT | TEXTURE_UNIT_RANGE | TEXTURE_NOT_NEGATIVE;
     return (may_use(FEATURE_TEXTURE_FLAGS) ? TEXTURE_BASIC_FLAGS : 0) |
            (may_use(FEATURE_GREY_TEXTURES) ? TEXTURE_GREY | TEXTURE_NO_ALPHA : 0) |

@@ -52,6 +52,26 @@ struct Shaded {
     bool continues;
 };
 
+// Whether the path's ray is its last, and is sure to find no light. It need not be traced then.
+INLINE bool ends_in_the_dark(const Scene& scene, const Path& path) {
+    if (uses(scene, FEATURE_SKY_MAP | FEATURE_SHOWN_LIGHTS) || may_scatter(scene, path)) return false;
+    if (is_seen_directly(path) || carries_light(scene.frame.sky.scale)) return false;
+    const Ray& ray = path.ray;
+    const Aabb& glow = scene.frame.glow;
+    float enter = 0.0f, leave = FAR;
+    const auto cross_slab = [&](float Vec3::* axis) {
+        const float inverse = reciprocal(copysignf(greater(fabsf(ray.direction.*axis), 1e-18f), ray.direction.*axis));
+        const float a = (glow.least.*axis - ray.origin.*axis) * inverse;
+        const float b = (glow.most.*axis - ray.origin.*axis) * inverse;
+        enter = greater(enter, lesser(a, b));
+        leave = lesser(leave, greater(a, b));
+    };
+    cross_slab(&Vec3::x);
+    cross_slab(&Vec3::y);
+    cross_slab(&Vec3::z);
+    return enter > leave * 1.001f;
+}
+
 // Shades a hit, and calls `add(light, destination)` for whatever light the ray has found.
 template <typename Add>
 INLINE Shaded shade_for_film(const Scene& scene, Path& path, const Hit& hit, Add add) {
@@ -79,6 +99,7 @@ INLINE Shaded shade_for_film(const Scene& scene, Path& path, const Hit& hit, Add
         return {};
 
     Bounce bounce = shade_path(scene, path, hit);
+    if (bounce.continues && ends_in_the_dark(scene, path)) bounce.continues = false;
     if (carries_light(bounce.found)) add_found(bounce.found, group_of_hit(scene, hit));
     if (!bounce.has_shadow) return {{}, {}, false, bounce.continues};
     Shadow& shadow = bounce.shadow;

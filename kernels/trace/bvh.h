@@ -198,12 +198,15 @@ INLINE bool is_passed_over(const Scene& scene, Traversal& traversal, u32 instanc
         }
     }
     if (QUERY == Query::OCCLUSION) {
-        if (!casts && !is_hidden) traversal.hit_flags |= HIT_BEHIND_NON_CASTER;
+        if (casts == is_hidden) traversal.hit_flags |= HIT_SEEN_BY_ONE_RAY;
+        if (uses(scene, FEATURE_ABSORPTION) && !casts && crossing.is_from_behind &&
+            is_glass(scene, flags & MATERIAL_INDEX_MASK))
+            traversal.hit_flags |= HIT_LEAVES_NON_CASTER;
         if (casts && is_transparent) traversal.hit_flags |= HIT_NEEDS_FILTERING;
         return !casts || is_transparent;
     }
     if (QUERY != Query::TRANSPARENT && is_hidden) {
-        if (casts && !is_transparent) traversal.hidden_caster_t = lesser(traversal.hidden_caster_t, crossing.t);
+        if (casts) traversal.hidden_caster_t = lesser(traversal.hidden_caster_t, crossing.t);
         return true;
     }
     if (uses(scene, FEATURE_NESTING) && is_transparent && crossing.is_from_behind)
@@ -222,18 +225,21 @@ INLINE bool visit_triangle(const Scene& scene, Traversal& traversal) {
     const Ray& ray = traversal.ray;
     Crossing crossing;
     if (!cross_leaf(scene, traversal.sheared, set, index, ray.time, crossing)) return false;
+    // Of two faces in one plane, the one that faces the ray is seen, whichever is the larger and so the less exact.
+    const float bias = crossing.is_from_behind ? 1.0f : -0x1p-4f;
+    const float t =
+        QUERY == Query::OCCLUSION ? crossing.t : greater(fmaf(crossing.tolerance, bias, crossing.t), 1e-20f);
     // A face in the plane of the closest hit may be the boundary of a solid, though it is not the closest itself.
-    const float slack = QUERY != Query::OCCLUSION && uses(scene, FEATURE_NESTING) ? crossing.tolerance : 0.0f;
-    if (!(crossing.t > 0.0f && crossing.t - slack <= ray.t_max)) return false;
-    // Whatever lies in the plane of a surface that was passed has been passed with it.
-    if (uses(scene, FEATURE_TRANSPARENT_SURFACES) && ray.t_min > 0.0f && crossing.t - crossing.tolerance <= ray.t_min)
+    const bool has_slack = QUERY != Query::OCCLUSION && uses(scene, FEATURE_NESTING);
+    if (!(crossing.t > 0.0f && (has_slack ? crossing.t - crossing.tolerance : t) <= ray.t_max)) return false;
+    // A transparent surface in the plane of one that was passed has been passed with it.
+    if (uses(scene, FEATURE_TRANSPARENT_SURFACES) && ray.t_min > 0.0f && crossing.t - crossing.tolerance <= ray.t_min &&
+        flags_of(scene, instance, crossing) & TRIANGLE_TRANSPARENT)
         return false;
     if (surface_id(instance, crossing.primitive) == ray.skip_primitive) return false;
     if (is_passed_over<QUERY>(scene, traversal, instance, set, crossing)) return false;
     if (QUERY == Query::OCCLUSION) return true;
 
-    // Of two faces in one plane, the one that faces the ray is seen.
-    const float t = crossing.is_from_behind ? crossing.t + crossing.tolerance : crossing.t;
     if (t > ray.t_max || (t == ray.t_max && !wins_tie(scene, traversal, crossing.primitive))) return false;
     set_t_max(traversal, t);
     traversal.hit_leaf = index;

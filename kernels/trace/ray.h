@@ -31,8 +31,10 @@ constexpr u32 HIT_ON_SHARED_BOUNDARY = 1;
 constexpr u32 HIT_BEHIND_HIDDEN_CASTER = 2;
 // A shadow ray crossed a transparent surface.
 constexpr u32 HIT_NEEDS_FILTERING = 4;
-// A shadow ray crossed something that casts no shadow, but stops scattered rays.
-constexpr u32 HIT_BEHIND_NON_CASTER = 8;
+// A shadow ray crossed something that only one of it and a scattered ray can see, so its light sample stands alone.
+constexpr u32 HIT_SEEN_BY_ONE_RAY = 8;
+// A shadow ray came out of glass that casts no shadow.
+constexpr u32 HIT_LEAVES_NON_CASTER = 16;
 
 struct Hit {
     PrimitiveKind kind;

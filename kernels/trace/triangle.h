@@ -9,6 +9,8 @@ struct ShearedRay {
     Vec3 origin;
     Vec3 shear;
     u32 z_axis;
+    // The part of `Crossing::tolerance` that comes of being far from the origin.
+    float slack;
 };
 
 INLINE u32 longest_axis(Vec3 v) {
@@ -25,7 +27,10 @@ INLINE ShearedRay shear_ray(Vec3 origin, Vec3 direction, Vec3 inverse) {
     const u32 z_axis = longest_axis(direction);
     const Vec3 turned = turn_axes(direction, z_axis);
     const float inverse_z = turn_axes(inverse, z_axis).z;
-    return {turn_axes(origin, z_axis), {-turned.x * inverse_z, -turned.y * inverse_z, inverse_z}, z_axis};
+    return {turn_axes(origin, z_axis),
+            {-turned.x * inverse_z, -turned.y * inverse_z, inverse_z},
+            z_axis,
+            largest(absolute(origin)) * 0x1p-3f};
 }
 
 struct alignas(16) TriangleRow {
@@ -60,8 +65,7 @@ INLINE bool cross_rows(const ShearedRay& ray, const TriangleRow& row_x, const Tr
     const Vec3 weights = edges / (edges.x + edges.y + edges.z);
     crossing.t = dot(weights, z) * ray.shear.z;
     crossing.is_from_behind = (edges.x + edges.y + edges.z) * ray.shear.z < 0.0f;
-    crossing.tolerance =
-        fmaf(largest(absolute(ray.origin)), 0x1p-3f, largest(absolute(z))) * fabsf(ray.shear.z) * 0x1p-18f;
+    crossing.tolerance = (ray.slack + largest(absolute(z))) * fabsf(ray.shear.z) * 0x1p-18f;
     crossing.u = weights.y;
     crossing.v = weights.z;
     crossing.primitive = ray.z_axis == 0 ? row_z.word : ray.z_axis == 1 ? row_y.word : row_x.word;

@@ -105,6 +105,7 @@ impl Packer {
             shutter: blur.map_or(Zeroable::zeroed(), |(blur, steps)| camera::pack_shutter(blur, steps.of_transforms)),
             sky: sky.sky,
             lighting: world.lights.lighting,
+            glow: world.glow,
             guiding: Zeroable::zeroed(),
             passes,
             width: job.resolution.width,

@@ -12,6 +12,7 @@ use super::geometry::cache::{GeometryCache, content_id};
 use super::geometry::instances::{self, Placement};
 use super::geometry::meshes::{GeometrySet, Piece};
 use super::geometry::places::Place;
+use super::lights::glow;
 use super::lights::list::{LightList, LightsIdentity, LightsMemo, MeshLight, PackedLights};
 use super::materials::surfaces::MaterialTraits;
 use super::memo::{Memo, digest};
@@ -63,6 +64,7 @@ pub struct World {
     pub instance_nodes: Buffer,
     pub instances: Buffer,
     pub lights: PackedLights,
+    pub glow: layout::Aabb,
     /// For `SLOT_TRACK_KEYS`, `SLOT_INSTANCE_TRACKS` and `SLOT_LIGHT_TRACKS`.
     pub tracks: [Buffer; 3],
     pub places: Arc<[Place]>,
@@ -261,7 +263,8 @@ impl<'a> WorldBuilder<'a> {
             | if all_flags & layout::TRIANGLE_TRANSPARENT != 0 { layout::FEATURE_TRANSPARENT_SURFACES } else { 0 }
             | if self.transparency.nests { layout::FEATURE_NESTING } else { 0 };
         let places = Place::all(&placements, self.scene);
-        Ok(World { rigid, deformed, instance_nodes, instances, lights, tracks, places, features })
+        let glow = glow::around(self.scene, |instance| self.flags_of(instance).is_light);
+        Ok(World { rigid, deformed, instance_nodes, instances, lights, glow, tracks, places, features })
     }
 
     fn pack_tracks(&self, placements: &[Placement], lights: &LightList) -> io::Result<[Buffer; 3]> {

@@ -1,5 +1,6 @@
 //! A scene at one time.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Affine3A, DVec3};
@@ -96,17 +97,29 @@ impl Instance {
 }
 
 impl Scene {
-    /// Whether one solid may reach into another. It errs towards yes.
+    /// Whether a solid may reach into one of another material, or has a priority. It errs towards yes.
+    ///
+    /// Pieces of one material are not asked after, just as the pieces of one mesh are not.
     pub fn has_nested_solids(&self) -> bool {
         const MOST_COMPARED: usize = 1000;
-        let solids = self.instances.iter().filter(|instance| self.materials[instance.material as usize].is_solid());
-        let solids: Vec<_> = solids.take(MOST_COMPARED + 1).collect();
-        if solids.len() > MOST_COMPARED || (solids.len() > 1 && !solids.iter().all(|solid| solid.is_static())) {
+        let material = |instance: &Instance| &self.materials[instance.material as usize];
+        let solids: Vec<_> = self.instances.iter().filter(|instance| material(instance).is_solid()).collect();
+        if solids.iter().any(|solid| material(solid).priority > 0) {
             return true;
         }
-        let in_world = |solid: &&Instance| Bounds::of(self.meshes[solid.mesh as usize].bounds.corners(solid.transform));
-        let boxes: Vec<_> = solids.iter().filter_map(in_world).collect();
-        (0..boxes.len()).any(|index| boxes[..index].iter().any(|other| other.touches(boxes[index])))
+        if solids.iter().all(|solid| solid.material == solids[0].material) {
+            return false;
+        }
+        if !solids.iter().all(|solid| solid.is_static()) {
+            return true;
+        }
+        // One box for each material, since a solid's surface may be in several pieces.
+        let mut boxes = BTreeMap::new();
+        for solid in solids {
+            let own = Bounds::of(self.meshes[solid.mesh as usize].bounds.corners(solid.transform));
+            boxes.extend(Bounds::around(boxes.get(&solid.material).copied(), own).map(|all| (solid.material, all)));
+        }
+        boxes.len() > MOST_COMPARED || boxes.iter().any(|(a, one)| boxes.range(..a).any(|(_, it)| it.touches(*one)))
     }
 
     /// Refuses a scene whose lists do not fit together, so that nothing after it need check an index.

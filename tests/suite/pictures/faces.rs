@@ -25,6 +25,14 @@ fn of_two_faces_in_one_plane_the_one_that_faces_the_ray_is_seen() {
 }
 
 #[test]
+fn a_small_back_face_does_not_show_in_a_vast_floor() {
+    let studio = Studio::new();
+    let nodes = [facing_down(square(1, 0.0, 0.1)), square(0, 0.0, 1000.0)];
+    write_scene(&studio, &[matte(0.0, 1.0), matte(0.0, 0.0)], &nodes, false);
+    expect(&studio, &["camera: {position: [0.7, 2, 1], fov: 3}"], 1.0, 1e-5);
+}
+
+#[test]
 fn a_camera_sees_only_between_its_planes() {
     let studio = Studio::new();
     let materials = [matte(0.0, 1.0), matte(0.0, 2.0)];
@@ -113,4 +121,16 @@ fn a_smooth_ball_of_few_faces_is_lit_up_to_its_terminator_and_no_further() {
         }
         assert!(near_terminator > 50);
     }
+}
+
+#[test]
+fn a_hard_edge_that_was_smoothed_lifts_no_shadow_ray_over_a_wall() {
+    let studio = Studio::new();
+    // The top of a slab, with the normals that its corners get when they are averaged, and a low wall on it.
+    let corners = ["-2 {} 2", "2 {} 2", "2 {} -2", "-2 {} -2"];
+    let slab = corners.map(|it| format!("v {}\nvn {}\n", it.replace("{}", "0"), it.replace("{}", "2"))).concat();
+    let wall = "v -0.2 0 -1\nv -0.2 0 1\nv -0.2 0.3 1\nv -0.2 0.3 -1\nf 5 6 7 8\n";
+    studio.write("slab.obj", format!("{slab}f 1//1 2//2 3//3 4//4\n{wall}"));
+    let sun = "lights: {type: sun, direction: [1, -0.03, 0]}";
+    expect(&studio, &["scene: slab.obj", AT_ORIGIN, "max_bounces: 1", sun], 0.0, 0.0);
 }

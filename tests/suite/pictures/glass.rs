@@ -98,6 +98,56 @@ fn glass_that_runs_out_of_bounces_is_named_with_the_cure() {
 }
 
 #[test]
+fn glass_that_leaves_no_bounce_for_what_is_behind_it_is_named_too() {
+    let studio = Studio::new();
+    write_scene(
+        &studio,
+        &[matte(ALBEDO, 0.0), solid("Pane", 1.5)],
+        &[cube(1, 2.0, 1.0), vec![floor()]].concat(),
+        false,
+    );
+    studio.job("job.yaml", &format!("{FROM_ABOVE}\nbounces: {{transmission: 2}}"));
+    studio.render("job.yaml").succeeds().says("or `bounces`");
+}
+
+#[test]
+fn a_pane_that_lies_on_a_face_opens_no_hole_in_it() {
+    let studio = Studio::new();
+    let materials = [matte(0.0, 0.0), thin_glass(1.0), matte(0.0, 1.0)];
+    let (pane, lamp) = (square(1, 0.0, 0.7), square(2, -1.0, 1.0));
+    for nodes in [[pane.clone(), floor(), lamp.clone()], [floor(), square(1, 0.0, 3.0), lamp]] {
+        write_scene(&studio, &materials, &nodes, false);
+        expect(&studio, &[FROM_ABOVE], 0.0, 0.0);
+    }
+}
+
+#[test]
+fn glass_that_is_hidden_from_some_rays_lets_light_in_once() {
+    let studio = Studio::new();
+    let sky = "environment: {color: [1, 1, 1]}";
+    let mut clear = solid("Slab", 1.5);
+    clear["extensions"]["KHR_materials_specular"] = json!({"specularFactor": 0});
+    let slab = [square(1, 1.1, 500.0), facing_down(square(1, 1.0, 500.0))].map(|face| named("Glass", face));
+    write_scene(&studio, &[matte(ALBEDO, 0.0), clear], &[&slab[..], &[floor()]].concat(), false);
+    expect(&studio, &[AT_ORIGIN, sky, "objects: {name: Glass*, hidden_from: shadow}"], ALBEDO, 0.02);
+
+    write_scene(&studio, &[matte(ALBEDO, 0.0), thin_glass(0.2)], &[slab[0].clone(), floor()], false);
+    let keys = [AT_ORIGIN, sky, "max_bounces: 1", "objects: {name: Glass, hidden_from: diffuse}"];
+    expect(&studio, &keys, ALBEDO * FROM_ALL_SIDES * 0.2, 0.02);
+}
+
+#[test]
+fn water_that_casts_no_shadow_takes_nothing_from_a_lamp_above_it() {
+    let studio = Studio::new();
+    let nodes = [named("Pool", square(1, 1.0, 50.0)), floor()];
+    write_scene(&studio, &[matte(ALBEDO, 0.0), tinted(solid("Water", 1.5))], &nodes, false);
+    let bulb = "lights: {type: point, position: [0.1, 10, 0.2], intensity: 100}";
+    let keys = [FROM_ABOVE, "max_bounces: 2", bulb, "objects: {name: Pool, hidden_from: shadow}"];
+    // Only the camera's ray is absorbed.
+    expect(&studio, &keys, HEAD_ON * ALBEDO / PI / 2.0, 0.005);
+}
+
+#[test]
 fn light_samples_are_absorbed_inside_a_tinted_solid() {
     let studio = Studio::new();
     let bulb = "lights: {type: point, position: [0, 2, 0], intensity: 4}";
@@ -125,7 +175,8 @@ fn solids_refract_by_their_indices_relative_to_each_other() {
     let first = "materials: {name: Water, priority: 1}";
     for (solids, keys, indices) in [
         (vec![cube(1, 5.0, 2.0), cube(2, 5.0, 1.0)], "", &[1.0, 1.5, 3.0, 1.5, 1.0][..]),
-        (vec![cube(1, 5.0, 2.0), cube(1, 5.0, 1.0)], "", &[1.0, 1.5, 1.0]),
+        // Pieces of one material fuse once it has a priority.
+        (vec![cube(1, 5.0, 2.0), cube(1, 5.0, 1.0)], first, &[1.0, 1.5, 1.0]),
         (vec![cube(2, 5.0, 3.0), cube(1, 5.0, 2.0), cube(3, 5.0, 1.0)], "", &[1.0, 3.0, 1.5, 1.0, 1.5, 3.0, 1.0]),
         // One stands on the other, first touching it and then sunk into it.
         (vec![cube(1, 5.0, 2.0), cube(2, 8.0, 1.0)], "", &[1.0, 3.0, 1.5, 1.0]),

@@ -1,6 +1,6 @@
 //! Hiding objects and lights from kinds of ray, showing lights, changing a file's lights, and limits on bounces.
 
-use std::f32::consts::PI;
+use std::f32::consts::{FRAC_1_SQRT_2, PI};
 
 use serde_json::{Value, json};
 
@@ -22,11 +22,13 @@ fn hide(name: &str, kinds: &str) -> String {
 fn shadows_go_by_shadow_rays_alone_whatever_the_light() {
     let studio = Studio::new();
     let materials = [matte(ALBEDO, 0.0), matte(0.0, 0.0), matte(0.0, 1.0)];
-    let (roof, lamp) = (named("Roof", square(1, 1.0, 500.0)), facing_down(square(2, 1.01, 30.0)));
+    let (roof, lamp) = (named("Roof", square(1, 1.0, 500.0)), facing_down(square(2, 1.01, 1.01)));
+    // The share of a surface's light that comes from a square which spans 45 degrees each way above it.
+    let form_factor = 4.0 / PI * FRAC_1_SQRT_2 * FRAC_1_SQRT_2.atan();
     for (nodes, light, unshaded) in [
         (vec![floor(), roof.clone()], "lights: {type: sun, direction: [0, -1, 0]}", ALBEDO / PI),
         (vec![floor(), roof.clone()], WHITE_SKY, ALBEDO),
-        (vec![floor(), roof, lamp], BLACK_SKY, ALBEDO),
+        (vec![floor(), roof, lamp], BLACK_SKY, ALBEDO * form_factor),
     ] {
         write_scene(&studio, &materials, &nodes, false);
         expect(&studio, &[AT_ORIGIN, DIRECT, light, &hide("Roof", "shadow")], unshaded, 0.02);
