@@ -356,7 +356,7 @@ impl Scheduler {
             if state.out.take().is_some() {
                 state.history = History::after_quarantine();
             }
-            state.phase = Phase::Starting;
+            (state.phase, state.has_opened) = (Phase::Starting, false);
             self.orders.push(Order::Device(worker, Command::Start));
         }
     }

@@ -26,7 +26,7 @@ impl Scheduler {
         let is_corrupt = fault.kind == FaultKind::Corrupt && state.phase == Phase::Ready;
         let step = state.history.climb(&fault, Situation { starting: state.phase == Phase::Starting, last_device });
         // What does not fit is the scene of a job that was stopped, so it says nothing of the next.
-        let is_stale = fault.class == FaultClass::TooLarge && !state.primed && state.phase == Phase::Ready;
+        let is_stale = fault.class == FaultClass::TooLarge && !state.primed && state.has_opened;
         let step = if is_stale { Step::NewProcess(Duration::ZERO) } else { step };
         let frame = state.in_flight.front().and_then(|flight| flight.launch.frame);
         // Only a fault that costs the process can be the work's doing.

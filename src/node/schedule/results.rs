@@ -22,7 +22,7 @@ impl Scheduler {
         let state = &mut self.workers[worker];
         if state.phase == Phase::Starting {
             state.history.started();
-            (state.phase, state.class) = (Phase::Ready, class);
+            (state.phase, state.class, state.has_opened) = (Phase::Ready, class, true);
         }
     }
 

@@ -58,6 +58,8 @@ pub struct WorkerState {
     pub class: String,
     /// It has been told to compile for this job and upload a frame of it.
     pub primed: bool,
+    /// Whether its process has opened the device. `Starting` alone does not say, since a first load is that too.
+    pub has_opened: bool,
     pub history: History,
     pub pace: Pace,
     pub in_flight: VecDeque<InFlight>,
@@ -83,6 +85,7 @@ impl WorkerState {
             pooled,
             class: String::new(),
             primed: false,
+            has_opened: false,
             history: History::default(),
             pace,
             in_flight: VecDeque::new(),

@@ -66,7 +66,9 @@ fn the_shards_of_a_merge_that_died_after_writing_are_cleared_away() {
     let frame = studio.path("output/.checkpoints/frame-0001");
     studio.run("merge job.yaml").succeeds();
     let whole = std::fs::read_dir(&frame).unwrap().map(|entry| entry.unwrap().path()).min().unwrap();
-    studio.write(whole.with_added_extension("lock"), "");
+    // A lock's name lacks the image version that the folder's ends with.
+    assert!(whole.extension().unwrap().to_string_lossy().starts_with("image-"));
+    studio.write(whole.with_extension("lock"), "");
     studio.run("merge job.yaml").succeeds();
     assert!(!frame.exists());
 }
