@@ -156,6 +156,7 @@ fn a_copy_of_the_binary_renders_on_a_gpu_with_the_checkout_gone() {
         LD_LIBRARY_PATH=$PWD/lib TILEFARM_NVRTC=$PWD/lib exec ./tilefarm render job.yaml"#;
     let mut command = rig.plug_in(rig.studio.program("unshare"));
     Running::start(command.args(["-rm", "sh", "-c", script, BINARY, CHECKOUT])).finish().succeeds();
-    assert_eq!(rig.log("compile").len(), 1);
+    // The known scene, and the job.
+    assert_eq!(rig.log("compile").len(), 2);
     rig.assert_right_pixels("");
 }
