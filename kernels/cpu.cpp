@@ -4,6 +4,7 @@
 #include "gpu/columns.h"
 #include "guide/training.h"
 #include "integrator/loop.h"
+#include "shader/interpreter.h"
 
 extern "C" void ENTRY(render)(const Scene& scene, const Span& span, u32 pixels, const Drill& drill, u64* results) {
     for (u32 index = 0; index < pixels; ++index) {
@@ -42,6 +43,13 @@ extern "C" float ENTRY(probe)(const Scene& scene, const Vec3& origin, const Vec3
     if (any_hit) return is_miss(traverse<Query::OCCLUSION>(scene, ray)) ? -1.0f : 0.0f;
     const Hit hit = closest_hit(scene, ray);
     return is_miss(hit) ? -1.0f : hit.t;
+}
+
+// Runs one instruction whose operands are all constants.
+extern "C" void ENTRY(fold)(const u32* instruction, float* stack) {
+    Scene scene = {};
+    scene.frame.features = COMPILED_FEATURES;
+    run_pure(scene, decode(instruction, stack));
 }
 
 extern "C" u64 ENTRY(checksum)(const u64* words, u32 count, u64 place, u64 salt) {

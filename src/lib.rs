@@ -27,13 +27,15 @@ mod film;
 
 mod checkpoint;
 
+mod kernel;
+
+mod shader;
+
 mod scene;
 
 mod job;
 
 mod identity;
-
-mod kernel;
 
 mod pack;
 

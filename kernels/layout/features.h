@@ -21,6 +21,8 @@ constexpr Features FEATURE_EMISSION_MAP = BIT << 11;
 constexpr Features FEATURE_NORMAL_MAP = BIT << 12;
 // Any map but those three.
 constexpr Features FEATURE_OTHER_MAPS = BIT << 13;
+// A node graph stands in for all the rest.
+constexpr Features FEATURE_GRAPHS = BIT << 14;
 constexpr Features MATERIAL_FEATURES = (BIT << 24) - 1;
 constexpr Features MATERIAL_EMITS_FRONT = BIT << 24;
 constexpr Features MATERIAL_EMITS_BACK = BIT << 25;

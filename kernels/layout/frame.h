@@ -32,7 +32,9 @@ constexpr u32 SLOT_MOTION_TRANSFORMS = 24;
 // With FEATURE_DEFORMATION, a `KeyedTriangle` for each primitive of DEFORMED_SET.
 constexpr u32 SLOT_KEYED_TRIANGLES = 25;
 constexpr u32 SLOT_VERTEX_KEYS = 26;
-constexpr u32 SLOT_COUNT = 27;
+// Each shader in turn, as layout/shader/program.h has it.
+constexpr u32 SLOT_PROGRAMS = 27;
+constexpr u32 SLOT_COUNT = 37;
 
 constexpr u32 FILTER_BOX = 0;
 constexpr u32 FILTER_GAUSSIAN = 1;

@@ -66,7 +66,9 @@ struct alignas(16) Material {
     Vec2 anisotropy_turn;
     // Where solids overlap, the one with the highest fills the space. Below 255.
     u32 priority;
-    u32 unused[2];
+    // With FEATURE_GRAPHS, its place in SLOT_PROGRAMS.
+    u32 shader;
+    u32 unused[1];
 };
 
 // Without these, a texture is 8-bit RGBA, is filtered, and repeats over the first set of coordinates.

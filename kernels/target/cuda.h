@@ -4,6 +4,8 @@
 
 #define INLINE __device__ __forceinline__
 #define FLATTENED INLINE
+#define OUTLINED __device__ __noinline__
+#define FAMILY INLINE
 #define TABLE __device__ constexpr
 
 // The host defines the two halves for each scene.

@@ -10,6 +10,10 @@
 #define INLINE static inline
 // One body with all that it calls, where the compiler would run out of budget and leave even `dot` as a call.
 #define FLATTENED static __attribute__((flatten, noinline, unused))
+// One copy that every caller shares, for what is large and called from many places.
+#define OUTLINED static __attribute__((noinline, unused))
+// A family of shader nodes. The CPU's compiler is far quicker with each apart, and a GPU's keeps operands in registers.
+#define FAMILY OUTLINED
 #define TABLE static constexpr
 
 constexpr Features COMPILED_FEATURES = ~Features{0};

@@ -17,6 +17,7 @@ struct Build {
     checksum_guide: unsafe extern "C" fn(&layout::Scene, chunk: u32) -> u64,
     spoil_guide: unsafe extern "C" fn(&layout::Scene),
     path_bytes: unsafe extern "C" fn(&layout::Scene) -> u32,
+    fold: unsafe extern "C" fn(instruction: *const u32, stack: *mut f32),
     lost_in_glass: unsafe extern "C" fn(&layout::Scene, x: u32, y: u32) -> f32,
     distance: unsafe extern "C" fn(&layout::Scene, origin: &[f32; 3], direction: &[f32; 3]) -> f32,
     #[cfg_attr(not(test), expect(dead_code))]
@@ -38,6 +39,8 @@ macro_rules! build {
             fn spoil_guide(scene: &layout::Scene);
             #[link_name = concat!($prefix, "path_bytes")]
             fn path_bytes(scene: &layout::Scene) -> u32;
+            #[link_name = concat!($prefix, "fold")]
+            fn fold(instruction: *const u32, stack: *mut f32);
             #[link_name = concat!($prefix, "lost_in_glass")]
             fn lost_in_glass(scene: &layout::Scene, x: u32, y: u32) -> f32;
             #[link_name = concat!($prefix, "distance")]
@@ -45,7 +48,18 @@ macro_rules! build {
             #[link_name = concat!($prefix, "probe")]
             fn probe(scene: &layout::Scene, origin: &[f32; 3], direction: &[f32; 3], any_hit: bool) -> f32;
         }
-        &Build { render, train, checksum, checksum_guide, spoil_guide, path_bytes, lost_in_glass, distance, probe }
+        &Build {
+            render,
+            train,
+            checksum,
+            checksum_guide,
+            spoil_guide,
+            path_bytes,
+            fold,
+            lost_in_glass,
+            distance,
+            probe,
+        }
     }};
 }
 
@@ -73,6 +87,17 @@ pub(super) fn path_bytes(frame: &Frame) -> usize {
     let scene = layout::Scene { frame: *frame, ..bytemuck::Zeroable::zeroed() };
     // SAFETY: it reads only the frame's settings.
     unsafe { (best_build().path_bytes)(&scene) as usize }
+}
+
+/// The stack after one instruction of a shader, which is followed by its tables.
+///
+/// # Safety
+/// It must be of a family that reads only its operands, and have all those that its opcode takes.
+pub unsafe fn fold(instruction: &[u32]) -> [f32; layout::SHADER_STACK as usize] {
+    let mut stack = [0.0; layout::SHADER_STACK as usize];
+    // SAFETY: the caller vouches for the instruction, and a place on the stack is a byte.
+    unsafe { (best_build().fold)(instruction.as_ptr(), stack.as_mut_ptr()) };
+    stack
 }
 
 /// The checksum of the chunk of a launch's results that begins at the word `place`.

@@ -60,7 +60,7 @@ impl Packer {
         );
         let (textures, sky) = (textures?, sky?);
         let has_sky_map = sky.sky.width > 0;
-        let materials = Materials::new(&scene.materials, &textures)?;
+        let materials = Materials::new(&scene.materials, &[], &textures)?;
         let world = memos.world.pack(
             scene,
             &motion.tracks,
@@ -81,6 +81,7 @@ impl Packer {
         fill(layout::SLOT_INSTANCE_NODES, &world.instance_nodes);
         fill(layout::SLOT_INSTANCES, &world.instances);
         fill(layout::SLOT_MATERIALS, &materials.materials);
+        fill(layout::SLOT_PROGRAMS, &materials.programs);
         fill(layout::SLOT_TEXTURES, &materials.textures);
         fill(layout::SLOT_TEXELS, &textures.texels);
         fill(layout::SLOT_TABLES, &textures.tables);

@@ -1,4 +1,5 @@
 //! Materials, their textures, and the tables of their albedos.
 
+mod programs;
 pub mod surfaces;
 pub mod textures;

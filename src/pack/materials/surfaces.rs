@@ -4,10 +4,12 @@ use std::io;
 
 use glam::Vec3;
 
+use super::programs::Programs;
 use super::textures::{MapRange, TextureList, Textures, bits_where};
 use crate::kernel::layout::{self, Features, MaterialBase, MaterialLayer, MaterialMicrofacets};
 use crate::pack::Buffer;
 use crate::scene::{AlphaMode, Material, Texture};
+use crate::shader::Shader;
 
 /// The last slice of the albedo tables. A higher index reflects as much as it should head on, and is otherwise this.
 const GREATEST_ETA: f32 = 3.5;
@@ -20,6 +22,10 @@ pub struct Materials {
     pub materials: Buffer,
     /// For `SLOT_TEXTURES`.
     pub textures: Buffer,
+    /// For `SLOT_PROGRAMS`.
+    pub programs: Buffer,
+    /// The place there of each shader that is not a material's.
+    pub other_shaders: Vec<u32>,
     /// `FEATURE_` bits.
     pub features: Features,
     /// One for each material.
@@ -39,18 +45,26 @@ pub struct MaterialTraits {
 }
 
 impl Materials {
-    pub fn new(materials: &[Material], textures: &Textures) -> io::Result<Self> {
-        let mut list = TextureList::default();
-        let packed: Vec<_> = materials
+    /// `others` are the shaders of lamps and of the sky.
+    pub fn new(materials: &[Material], others: &[&Shader], textures: &Textures) -> io::Result<Self> {
+        let (mut list, mut programs) = (TextureList::default(), Programs::default());
+        let mut packed: Vec<_> = materials
             .iter()
             .map(|material| pack(material, |texture, range| list.place_of(texture, range, textures)))
             .collect();
+        let mut link = |shader: &Shader| programs.add(shader, |image| list.place_of_use(image, textures));
+        for (entry, material) in packed.iter_mut().zip(materials) {
+            entry.shader = material.shader.as_deref().map_or(layout::NONE, &mut link);
+        }
+        let other_shaders = others.iter().copied().map(link).collect();
         let lobes = packed.iter().fold(0, |all, material| all | Features::from(material.base.flags))
             & layout::MATERIAL_FEATURES;
         Ok(Self {
             materials: Buffer::new(&packed)?,
             textures: Buffer::new(&list.entries)?,
-            features: lobes | list.features(),
+            programs: programs.buffer()?,
+            other_shaders,
+            features: lobes | list.features() | programs.features(),
             traits: materials.iter().map(|material| MaterialTraits::of(material, textures)).collect(),
         })
     }
@@ -101,6 +115,9 @@ fn maps(material: &Material) -> [Option<Texture>; layout::MAP_COUNT as usize] {
 }
 
 fn flags(material: &Material) -> Features {
+    if material.shader.is_some() {
+        return layout::FEATURE_GRAPHS;
+    }
     let cutout = bits_where([
         (layout::FEATURE_COLOUR_MAP, material.base_color_texture.is_some()),
         (layout::MATERIAL_MASKED, material.alpha_mode == AlphaMode::Mask),
@@ -184,6 +201,7 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture, MapRange) -> u32
         anisotropy: material.anisotropy,
         anisotropy_turn: [cosine, sine],
         priority: material.priority.into(),
+        shader: layout::NONE,
         unused: Default::default(),
     }
 }
@@ -204,7 +222,7 @@ mod tests {
             Bitmap::new(2, 1, 4, Texels::U8(vec![255, 128, 0, 0, 0, 128, 0, 0])),
             Bitmap::new(1, 1, 4, Texels::U16(vec![65535, 1, 0, 0])),
         ];
-        Materials::new(materials, &Textures::new(&images.map(Image::Single).map(Shared::new)).unwrap()).unwrap()
+        Materials::new(materials, &[], &Textures::new(&images.map(Image::Single).map(Shared::new)).unwrap()).unwrap()
     }
 
     fn entry(material: Material) -> layout::Material {
@@ -263,7 +281,7 @@ mod tests {
     fn lamp_with(bitmap: Bitmap) -> (Materials, Textures) {
         let textures = Textures::new(&[Shared::new(Image::Single(bitmap))]).unwrap();
         let lamp = Material { emissive: Vec3::ONE, emissive_texture: Some(Texture::new(0)), ..paint() };
-        (Materials::new(&[lamp], &textures).unwrap(), textures)
+        (Materials::new(&[lamp], &[], &textures).unwrap(), textures)
     }
 
     #[test]

@@ -12,6 +12,7 @@ use half::slice::HalfFloatSliceExt;
 use crate::kernel::layout::{self, Features, TexelGrid, UdimTile};
 use crate::pack::Buffer;
 use crate::scene::{Bitmap, Image, Shared, Texels, Texture, Tiled, UvTransform, Wrap};
+use crate::shader::ImageUse;
 
 /// The bytes of a [`layout::Tables`], from scripts/generate/material_tables.cpp.
 const TABLES: &[u8; size_of::<layout::Tables>()] = include_bytes!("tables.bin");
@@ -147,6 +148,11 @@ pub(super) struct TextureList {
 }
 
 impl TextureList {
+    /// For an image that a shader reads.
+    pub fn place_of_use(&mut self, image: &ImageUse, textures: &Textures) -> u32 {
+        self.place_of(&Texture::new(image.image), MapRange::of(layout::MAP_EMISSION, false), textures)
+    }
+
     pub fn place_of(&mut self, texture: &Texture, range: MapRange, textures: &Textures) -> u32 {
         let image = &textures.images[texture.image as usize];
         let entry = pack_texture(texture, range, image);

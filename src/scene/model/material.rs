@@ -1,9 +1,12 @@
 //! The one material: a layered surface with the parameters of glTF 2.0 and its `KHR_materials_*` extensions.
 //! Every importer maps onto it.
 
+use std::sync::Arc;
+
 use glam::{Affine2, Vec2, Vec3};
 
 use crate::scene::limits::MAX_FACTOR;
+use crate::shader::Shader;
 
 /// Each texture multiplies the factor before it, through the channels that its comment names. Colours are linear, and
 /// every factor is finite and within the range that glTF allows.
@@ -92,6 +95,9 @@ pub struct Material {
     pub anisotropy_rotation: f32,
     /// A tangent-space direction in RG, and strength in B.
     pub anisotropy_texture: Option<Texture>,
+
+    /// A node graph, which stands in for all but the name.
+    pub shader: Option<Arc<Shader>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -312,6 +318,7 @@ impl Default for Material {
             anisotropy: 0.0,
             anisotropy_rotation: 0.0,
             anisotropy_texture: None,
+            shader: None,
         }
     }
 }

@@ -1,0 +1,20 @@
+//! The shader nodes: BSDFs, emission, and their mixing.
+
+use super::node::{Node, Outputs, outputs};
+use crate::shader::Result;
+
+pub fn lower(node: &Node) -> Result<Option<Outputs>> {
+    let g = node.g;
+    let emission = || Ok(g.emission(g.scale(node.vector("Color")?, node.float("Strength")?)));
+    Ok(Some(match node.kind() {
+        "Emission" => outputs!("Emission" => emission()?),
+        "Background" => outputs!("Background" => emission()?),
+        "BsdfTransparent" => outputs!("BSDF" => g.transparent(node.vector("Color")?)),
+        "Holdout" => outputs!("Holdout" => g.holdout()),
+        "AddShader" => outputs!("Shader" => g.add_closures(node.closure("Shader")?, node.closure("Shader_001")?)),
+        "MixShader" => {
+            outputs!("Shader" => g.mix_closures(node.closure("Shader")?, node.closure("Shader_001")?, node.float("Fac")?))
+        }
+        _ => return Ok(None),
+    }))
+}

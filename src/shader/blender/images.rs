@@ -1,0 +1,8 @@
+//! The nodes that look up images.
+
+use super::node::{Node, Outputs};
+use crate::shader::Result;
+
+pub fn lower(_: &Node) -> Result<Option<Outputs>> {
+    Ok(None)
+}

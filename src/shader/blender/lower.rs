@@ -1,0 +1,138 @@
+//! Lowers the nodes that a tree's output depends on, each after those that feed it.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+
+use super::context::{Context, Owner};
+use super::node::{Input, Node, Outputs};
+use super::tree::{Socket, Trees};
+use super::value::Value;
+use super::wiring::{Feed, Place, Wiring};
+use super::{closures, color, images, inputs, math, normals, paths, patterns, physical, vector};
+use crate::shader::{Closure, Error, Graph, Result, Shader};
+
+/// Of the graph. Nested bumps triple theirs at each level.
+const MOST_NODES: usize = 500_000;
+
+type Family = fn(&Node) -> Result<Option<Outputs>>;
+
+const FAMILIES: [Family; 10] = [
+    math::lower,
+    vector::lower,
+    color::lower,
+    physical::lower,
+    inputs::lower,
+    patterns::lower,
+    images::lower,
+    closures::lower,
+    normals::lower,
+    paths::lower,
+];
+
+pub struct Lowered {
+    pub shader: Shader,
+    /// What is left out or approximated. Whoever tells the user adds the name of the tree's owner.
+    pub unsupported: Vec<String>,
+}
+
+pub fn lower(trees: &Trees, context: Context) -> Result<Lowered> {
+    let (graph, unsupported) = (Graph::default(), RefCell::default());
+    let wiring = Wiring::new(trees);
+    let mut lowering = Lowering { g: &graph, context, wiring, done: HashMap::new(), unsupported: &unsupported };
+    let surface = lowering.surface()?;
+    Ok(Lowered { shader: Shader::compile(&graph, &surface)?, unsupported: unsupported.take().into_iter().collect() })
+}
+
+struct Lowering<'a> {
+    g: &'a Graph,
+    context: Context<'a>,
+    wiring: Wiring<'a>,
+    done: HashMap<Place, Outputs>,
+    unsupported: &'a RefCell<BTreeSet<String>>,
+}
+
+impl<'a> Lowering<'a> {
+    fn surface(&mut self) -> Result<Closure> {
+        let Some(place) = self.wiring.output() else { return Ok(Closure::default()) };
+        let mut surface = Closure::default();
+        for socket in &self.wiring.node(place)?.inputs {
+            match socket.identifier.as_str() {
+                "Surface" => {
+                    if let Value::Closure(closure) = self.evaluate(place, socket)?.value {
+                        surface = closure;
+                    }
+                }
+                "Volume" if self.wiring.feed(place, socket)?.node.is_some() => {
+                    self.unsupported.borrow_mut().insert("its volume is left out".into());
+                    let has_surface = self.wiring.node(place)?.inputs.first().is_some_and(|it| it.link.is_some());
+                    if !has_surface && self.context.owner == Owner::Material {
+                        surface = self.g.transparent(1.0.into());
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(surface)
+    }
+
+    /// It keeps a list of its own, since a chain of nodes may be longer than the stack is deep.
+    fn evaluate(&mut self, place: Place, socket: &'a Socket) -> Result<Input> {
+        let feed = self.wiring.feed(place, socket)?;
+        let mut waiting = Vec::from_iter(feed.node);
+        while let Some(&place) = waiting.last() {
+            if self.done.contains_key(&place) {
+                waiting.pop();
+                continue;
+            }
+            let source = self.wiring.node(place)?;
+            let feeds: Vec<_> = source.inputs.iter().map(|it| self.wiring.feed(place, it)).collect::<Result<_>>()?;
+            let before = waiting.len();
+            waiting.extend(feeds.iter().rev().filter_map(|feed| feed.node).filter(|it| !self.done.contains_key(it)));
+            if waiting.len() == before {
+                let inputs = feeds.iter().map(|feed| self.input(feed)).collect::<Result<_>>()?;
+                let node = Node { g: self.g, context: self.context, source, inputs, unsupported: self.unsupported };
+                let outputs = lower_node(&node).map_err(|cause| Error(format!("node {:?}: {cause}", source.name)))?;
+                self.done.insert(place, outputs);
+            }
+        }
+        self.input(&feed)
+    }
+
+    fn input(&self, feed: &Feed) -> Result<Input> {
+        let Socket { identifier, kind, .. } = feed.socket;
+        let mut value = Value::of(feed.socket);
+        if let Some(place) = feed.node {
+            let outputs = &self.done[&place];
+            match outputs.iter().find(|(name, _)| name == identifier) {
+                Some((_, found)) => value = found.clone(),
+                // A node that is left out has said so itself.
+                None if outputs.is_empty() => {}
+                None => {
+                    let name = &self.wiring.node(place)?.name;
+                    self.unsupported
+                        .borrow_mut()
+                        .insert(format!("node {name:?}: its output {identifier:?} is left out"));
+                }
+            }
+        }
+        let step = |(value, from): (Value, _), &to| (value.converted(self.g, from, to), to);
+        Ok(Input { value: feed.types.iter().rev().fold((value, *kind), step).0, is_linked: feed.node.is_some() })
+    }
+}
+
+fn lower_node(node: &Node) -> Result<Outputs> {
+    if node.g.node_count() > MOST_NODES {
+        return Err(Error(format!("the tree comes to over {MOST_NODES} operations; simplify it")));
+    }
+    for family in FAMILIES {
+        if let Some(outputs) = family(node)? {
+            return Ok(outputs);
+        }
+    }
+    node.unsupported(match node.kind() {
+        "Script" => "OSL scripts are left out".to_owned(),
+        "ShaderToRGB" | "EeveeSpecular" => "it is for EEVEE alone, and is left out, as Cycles leaves it".to_owned(),
+        kind => format!("{kind} nodes are left out"),
+    });
+    Ok(Outputs::new())
+}

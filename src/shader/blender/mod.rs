@@ -1,0 +1,22 @@
+//! Blender's shader nodes, lowered to a graph with the meaning that Cycles gives them.
+
+mod closures;
+mod color;
+mod context;
+mod images;
+mod inputs;
+mod lower;
+mod math;
+mod node;
+mod normals;
+mod paths;
+mod patterns;
+mod physical;
+mod tree;
+mod value;
+mod vector;
+mod wiring;
+
+pub use context::{Context, Owner};
+pub use lower::{Lowered, lower};
+pub use tree::Trees;

@@ -1,0 +1,19 @@
+//! Node graphs for materials, lights and the world: one typed [`Graph`] that every format is lowered to, and the
+//! [`Shader`] that it compiles to, which kernels/shader/interpreter.h runs.
+
+mod arithmetic;
+pub mod blender;
+mod closure;
+mod compile;
+mod error;
+mod graph;
+mod resources;
+mod schedule;
+mod value;
+
+pub use closure::{Closure, Role};
+pub use compile::Shader;
+pub use error::{Error, Result};
+pub use graph::Graph;
+pub use resources::{Attribute, ImageUse};
+pub use value::{Float, Vector};
