@@ -7,3 +7,5 @@ constexpr u32 OP_EMISSION = FAMILY_CLOSURES * FAMILY_OPCODES;
 // A colour.
 constexpr u32 OP_TRANSPARENT = OP_EMISSION + 1;
 constexpr u32 OP_HOLDOUT = OP_EMISSION + 2;
+// A colour.
+constexpr u32 OP_DIFFUSE = OP_EMISSION + 3;

@@ -1,7 +1,8 @@
 //! The shader nodes: BSDFs, emission, and their mixing.
 
 use super::node::{Node, Outputs, outputs};
-use crate::shader::Result;
+use crate::kernel::layout::OP_DIFFUSE;
+use crate::shader::{Result, Role};
 
 pub fn lower(node: &Node) -> Result<Option<Outputs>> {
     let g = node.g;
@@ -10,6 +11,7 @@ pub fn lower(node: &Node) -> Result<Option<Outputs>> {
         "Emission" => outputs!("Emission" => emission()?),
         "Background" => outputs!("Background" => emission()?),
         "BsdfTransparent" => outputs!("BSDF" => g.transparent(node.vector("Color")?)),
+        "BsdfDiffuse" => outputs!("BSDF" => g.call(OP_DIFFUSE).vector(node.vector("Color")?).closure(Role::Scattering)),
         "Holdout" => outputs!("Holdout" => g.holdout()),
         "AddShader" => outputs!("Shader" => g.add_closures(node.closure("Shader")?, node.closure("Shader_001")?)),
         "MixShader" => {
