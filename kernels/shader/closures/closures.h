@@ -25,3 +25,6 @@ INLINE void clear(Closures& closures) {
 
 INLINE bool has_non_specular(const Closures& closures) { return closures.labels & (LABEL_DIFFUSE | LABEL_GLOSSY); }
 INLINE bool transmits(const Closures& closures) { return closures.labels & LABEL_TRANSMIT; }
+
+// Filter Glossy: leaves no lobe's facets smoother than this.
+INLINE void blur_lobes(Closures&, float) {}
