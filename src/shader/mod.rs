@@ -9,6 +9,7 @@ mod error;
 mod graph;
 mod resources;
 mod schedule;
+mod spectrum;
 mod value;
 
 pub use closure::{Closure, Role};

@@ -8,7 +8,7 @@ use super::node::{Input, Node, Outputs};
 use super::tree::{Socket, Trees};
 use super::value::Value;
 use super::wiring::{Feed, Place, Wiring};
-use super::{closures, color, images, inputs, math, normals, paths, patterns, physical, vector};
+use super::{closures, color, images, inputs, math, normals, paths, patterns, tables, vector};
 use crate::shader::{Closure, Error, Graph, Result, Shader};
 
 /// Of the graph. Nested bumps triple theirs at each level.
@@ -20,7 +20,7 @@ const FAMILIES: [Family; 10] = [
     math::lower,
     vector::lower,
     color::lower,
-    physical::lower,
+    tables::lower,
     inputs::lower,
     patterns::lower,
     images::lower,

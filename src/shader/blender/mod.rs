@@ -11,7 +11,7 @@ mod node;
 mod normals;
 mod paths;
 mod patterns;
-mod physical;
+mod tables;
 mod tree;
 mod value;
 mod vector;

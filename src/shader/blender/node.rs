@@ -73,6 +73,11 @@ impl<'a> Node<'a> {
         Ok(if let Value::Closure(closure) = self.value(identifier)? { closure.clone() } else { Closure::default() })
     }
 
+    /// What a node with no inputs holds in its output.
+    pub fn own_value(&self) -> Value {
+        self.source.outputs.first().map_or(Float::ZERO.into(), Value::of)
+    }
+
     /// Ask for an `Option` where it may be absent.
     pub fn property<T: Deserialize<'a>>(&self, name: &str) -> Result<T> {
         let value = self.source.properties.get(name).unwrap_or(&serde_json::Value::Null);
