@@ -75,6 +75,11 @@ struct Surface {
     u32 light;
     // That of the ray that found it.
     u32 time;
+    // As `Instance::set` and `Triangle::primitive`.
+    u32 set;
+    u32 primitive;
+    // From its first corner to the other two.
+    Vec3 edges[2];
 };
 
 // Where a ray that leaves the surface in this direction starts.
@@ -178,5 +183,9 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
     surface.light =
         triangle.light == NONE || instance.first_light == NONE ? NONE : instance.first_light + triangle.light;
     surface.time = time;
+    surface.set = instance.set;
+    surface.primitive = triangle.primitive;
+    surface.edges[0] = ab;
+    surface.edges[1] = ac;
     return surface;
 }

@@ -5,13 +5,32 @@
 
 enum class PointKind : u32 { SURFACE, LAMP, SKY };
 
+// What is known of a ray beside its kind.
+constexpr u32 PATH_REFLECTED = 1 << 0;
+// A sharp lobe sent it.
+constexpr u32 PATH_SINGULAR = 1 << 1;
+// It only asks how bright a light is, and is of no kind.
+constexpr u32 PATH_EMISSION = 1 << 2;
+// Glossy lobes are left out where they would make a caustic.
+constexpr u32 PATH_NO_REFLECTIVE_CAUSTICS = 1 << 3;
+constexpr u32 PATH_NO_REFRACTIVE_CAUSTICS = 1 << 4;
+// The path has been spread so widely that no fine detail shows along it.
+constexpr u32 PATH_BLURRED = 1 << 5;
+// It ends on the film's own background, which may be transparent.
+constexpr u32 PATH_SEES_BACKGROUND = 1 << 6;
+
 // What the Light Path node tells.
 struct PathView {
-    // RAY_ bits.
+    // RAY_ bits. A transmitted ray is diffuse or glossy as well.
     u32 ray_kind;
+    // FAR for the sky and for a sun.
     float ray_length;
     u32 depth;
     BounceCounts bounces;
+    // PATH_ bits.
+    u32 flags;
+    // The width of a pixel, carried along the path to the point.
+    float footprint;
 };
 
 struct ShadingPoint {
@@ -42,4 +61,5 @@ struct ShadingPoint {
     PathView path;
     // For the nodes that trace rays.
     Sampler sampler;
+    float clearance;
 };
