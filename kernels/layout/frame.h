@@ -34,6 +34,11 @@ constexpr u32 SLOT_KEYED_TRIANGLES = 25;
 constexpr u32 SLOT_VERTEX_KEYS = 26;
 // Each shader in turn, as layout/shader/program.h has it.
 constexpr u32 SLOT_PROGRAMS = 27;
+// These five are empty unless some material has a shader. The last is the twin of SLOT_ATTRIBUTES for DEFORMED_SET.
+constexpr u32 SLOT_OBJECTS = 28;
+constexpr u32 SLOT_OWNERS = 29;
+constexpr u32 SLOT_BINDINGS = 30;
+constexpr u32 SLOT_ATTRIBUTES = 31;
 constexpr u32 SLOT_COUNT = 37;
 
 constexpr u32 FILTER_BOX = 0;

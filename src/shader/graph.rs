@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::{Attribute, Float, ImageUse, Vector};
+use super::{Attribute, Float, ImageUse, Surroundings, Vector};
 use crate::kernel::host;
 use crate::kernel::layout::{self, Features};
 
@@ -50,6 +50,7 @@ impl Node {
 pub struct Graph {
     pub(super) nodes: RefCell<Vec<Rc<Node>>>,
     places: RefCell<HashMap<Rc<Node>, u32>>,
+    pub(super) surroundings: Surroundings,
 }
 
 /// A node whose operands are being given, in the order in which its kernel takes them.
@@ -60,6 +61,10 @@ pub struct Call<'g> {
 }
 
 impl Graph {
+    pub fn new(surroundings: Surroundings) -> Graph {
+        Graph { surroundings, ..Graph::default() }
+    }
+
     pub fn call(&self, opcode: u32) -> Call<'_> {
         Call { graph: self, node: Node { opcode, operands: Vec::new(), features: 0, dependence: Dependence::Context } }
     }

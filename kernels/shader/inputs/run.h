@@ -1,6 +1,72 @@
 // The nodes that ask about the surface, the object and the view.
 #pragma once
+#include "shader/inputs/object.h"
+#include "shader/inputs/view.h"
+#include "shader/inputs/wireframe.h"
 #include "shader/instruction.h"
-#include "shader/point.h"
 
-FAMILY void run_input(const Scene&, const ShadingPoint&, Instruction) {}
+INLINE void run_attribute(const Scene& scene, const ShadingPoint& point, Instruction in) {
+    const Vec2 shift = take_shift(in);
+    const AttributeValue value = attribute_at(scene, point, take_word(in), shift);
+    put(in, rgb(value.parts));
+    put(in, value.parts.w);
+    put(in, value.width > 2 ? average(rgb(value.parts)) : value.parts.x);
+    put(in, value.width > 0 ? 1.0f : 0.0f);
+}
+
+INLINE void run_change_of_space(const Scene& scene, const ShadingPoint& point, Instruction in) {
+    const u32 quantity = take_word(in);
+    const Vec3 v = take_vector(in);
+    const bool is_camera = in.opcode == OP_TO_CAMERA || in.opcode == OP_FROM_CAMERA;
+    const bool leaves_world = in.opcode == OP_TO_CAMERA || in.opcode == OP_TO_OBJECT;
+    const Affine to_world = is_camera ? camera_to_world(scene) : object_to_world(scene, point);
+    put(in, leaves_world ? to_space(to_world, quantity, v) : from_space(to_world, quantity, v));
+}
+
+FAMILY void run_input(const Scene& scene, const ShadingPoint& point, Instruction in) {
+    switch (in.opcode) {
+        case OP_NORMAL:
+            return put(in, point.normal);
+        case OP_TRUE_NORMAL:
+            return put(in, point.geometric_normal);
+        case OP_INCOMING:
+            return put(in, point.wo);
+        case OP_BACKFACING:
+            return put(in, point.is_backfacing ? 1.0f : 0.0f);
+        case OP_POSITION: {
+            const Vec2 shift = take_shift(in);
+            return put(in, mad(point.dp_dx, shift.x, mad(point.dp_dy, shift.y, point.position)));
+        }
+        case OP_PARAMETRIC: {
+            const Vec2 shift = take_shift(in);
+            const bool is_surface = point.kind == PointKind::SURFACE;
+            const Vec2 uv = is_surface ? mesh_uv(object_at(scene, point), point, shift) : shifted_uv(point, shift);
+            put(in, 1.0f - uv.x - uv.y);
+            return put(in, uv.x);
+        }
+        case OP_SMOOTH_NORMAL: {
+            const Vec2 shift = take_shift(in);
+            return put(in, smooth_normal_at(scene, point, shift));
+        }
+        case OP_ATTRIBUTE:
+            return run_attribute(scene, point, in);
+        case OP_PROPERTY: {
+            const Vec4 value = property_at(scene, point, take_word(in));
+            put(in, rgb(value));
+            return put(in, value.w);
+        }
+        case OP_WINDOW: {
+            const Vec2 place = window_of(scene, point, take_vector(in));
+            put(in, place.x);
+            return put(in, place.y);
+        }
+        case OP_WIREFRAME: {
+            const Vec2 shift = take_shift(in);
+            const float size = take_float(in);
+            const float width = take_word(in) ? size * pixel_width_at(point) : size;
+            return put(in, is_on_wire(point, shift, width) ? 1.0f : 0.0f);
+        }
+        default:
+            run_change_of_space(scene, point, in);
+    }
+}

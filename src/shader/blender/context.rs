@@ -1,5 +1,7 @@
 //! What lowering needs to know from outside the tree.
 
+use crate::shader::Surroundings;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     Material,
@@ -14,4 +16,5 @@ pub struct Context<'a> {
     pub version: [u32; 2],
     /// The frame's records of its images. A node's `image` is an index into these, and into the scene's images.
     pub images: &'a [serde_json::Value],
+    pub surroundings: &'a Surroundings,
 }

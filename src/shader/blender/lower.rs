@@ -36,7 +36,7 @@ pub struct Lowered {
 }
 
 pub fn lower(trees: &Trees, context: Context) -> Result<Lowered> {
-    let (graph, unsupported) = (Graph::default(), RefCell::default());
+    let (graph, unsupported) = (Graph::new(context.surroundings.clone()), RefCell::default());
     let wiring = Wiring::new(trees);
     let mut lowering = Lowering { g: &graph, context, wiring, done: HashMap::new(), unsupported: &unsupported };
     let surface = lowering.surface()?;

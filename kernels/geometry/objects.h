@@ -1,0 +1,22 @@
+// From a triangle to the object that it belongs to, which the trees have forgotten where meshes were merged.
+#pragma once
+#include "geometry/motion.h"
+#include "layout/objects.h"
+
+// Only for a scene in which some material has a shader. Read its fields with `load`.
+INLINE const ObjectRecord* object_at(const Scene& scene, u32 instance, u32 primitive) {
+    const u32 in_first = fetch<u32>(scene, SLOT_OWNERS, 0);
+    const bool is_merged = instance == 0 && in_first > 1;
+    const u32 index = is_merged ? fetch<u32>(scene, SLOT_OWNERS, primitive + 1ull) : instance + in_first - 1;
+    return buffer<ObjectRecord>(scene, SLOT_OBJECTS) + index;
+}
+
+INLINE Affine object_to_world(const Scene& scene, const ObjectRecord& object, u32 instance, u32 time) {
+    const u32 track = uses(scene, FEATURE_INSTANCES) ? track_of(scene, SLOT_INSTANCE_TRACKS, instance) : NONE;
+    if (track == NONE) return object.to_world;
+    const Affine moved = transform_at(scene, track, time);
+    if (!(object.flags & OBJECT_BAKED)) return moved;
+    const Affine& own = object.to_world;
+    return {transform_vector(moved, own.x), transform_vector(moved, own.y), transform_vector(moved, own.z),
+            transform_point(moved, own.origin)};
+}

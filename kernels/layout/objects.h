@@ -1,0 +1,48 @@
+// What shaders know of objects, and of the attributes on their meshes.
+#pragma once
+#include "layout/types.h"
+
+// The transform has been applied to its triangles.
+constexpr u32 OBJECT_BAKED = 1;
+// That mirrored them, so their second and third corners were swapped.
+constexpr u32 OBJECT_REWOUND = 2;
+// Its mesh has normals.
+constexpr u32 OBJECT_SMOOTH = 4;
+constexpr u32 OBJECT_HOLDOUT = 8;
+
+// The triangles that one copy of an object draws with one material. Records are in the order of `Part`.
+//
+// Only the first instance can have several. SLOT_OWNERS holds how many it has, and then, if that is more than one, the
+// record of each of its primitives.
+struct alignas(16) ObjectRecord {
+    // At the frame's own time.
+    Affine to_world;
+    u32 first_primitive;
+    // Where its run of SLOT_BINDINGS begins. That has an entry for each attribute that its shader reads.
+    u32 bindings;
+    // OBJECT_ bits.
+    u32 flags;
+    // The same in all the records of one copy.
+    u32 copy;
+    // The shadow terminator's offsets.
+    float terminator_shading;
+    float terminator_geometry;
+    // What light linking makes of it.
+    u32 links;
+    u32 unused;
+};
+
+// Where a mesh's attribute lies among the floats of its set's SLOT_ATTRIBUTES, triangle by triangle.
+struct alignas(16) AttributeBinding {
+    u32 first;
+    // The floats in a value, or 0 if the mesh lacks it.
+    u32 width;
+    // 3, or 1 for a value that holds over the whole triangle.
+    u32 values_per_triangle;
+    u32 unused;
+};
+
+// The entry of SLOT_BINDINGS for an attribute that holds over the whole object.
+struct alignas(16) PropertyBinding {
+    Vec4 value;
+};
