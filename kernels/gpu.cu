@@ -1,5 +1,6 @@
 // The GPU's kernels: the integrator's stages as a wavefront. src/kernel/wavefront.rs gives their order.
 #include "drill.h"
+#include "gpu/grouping.h"
 #include "gpu/persistent.h"
 #include "gpu/warp_checksum.h"
 #include "guide/training.h"
@@ -57,13 +58,23 @@ KERNEL(trace, 8) {
                                 [&](u32 index, const Hit& hit) { write_hit(wave, index, hit); });
 }
 
-INLINE void shade_warp(const Wave& wave, u32 index, bool present) {
+KERNEL(group, 8) {
+    if (!uses(wave.scene, FEATURE_GRAPHS)) return;
+    const u32 count = queued_paths(wave, wave.round);
+    for (u32 first = blockIdx.x * WINDOW_PATHS; first < count; first += gridDim.x * WINDOW_PATHS) {
+        group_window(wave, first, lesser(count - first, WINDOW_PATHS));
+    }
+}
+
+INLINE void shade_warp(const Wave& wave, u32 turn, bool present) {
     QueuedPath queued;
     Shaded shaded = {};
     if (present) {
+        const u32 index = path_to_shade(wave, turn);
         const Hit hit = read_hit(wave, index);
         queued = read_path(wave, wave.round, index);
-        shaded = shade_for_film(wave.scene, queued.path, hit, [&](Vec3 light, LightDestination destination) {
+        const PassSamples samples = pass_samples_of(wave, queued.path_index);
+        shaded = shade_for_film(wave.scene, queued.path, hit, samples, [&](Vec3 light, LightDestination destination) {
             add_light(wave, queued.path_index, light, destination);
         });
     }

@@ -60,9 +60,13 @@ struct Columns {
     Column<PathIdentity> identity;
     Column<Media> media;
     Column<BounceCounts> bounces;
+    Column<PathHistory> history;
+    Column<float> clamp_gain;
 
     Column<QueuedHit> hit;
     Column<float> hit_t;
+    // The places of a round's paths, grouped by material.
+    Column<u32> shading_order;
 
     RayColumns shadow_ray;
     Column<Padded<u32>> shadow_light_and_path_index;
@@ -70,6 +74,8 @@ struct Columns {
     Column<float> shadow_unweighting;
     Column<Media> shadow_media;
     Column<u32> shadow_crossings;
+    Column<ShadowHistory> shadow_history;
+    Column<float> shadow_most_light;
     // The shadow rays that cross transparent surfaces: each one's index, with its hit's flags above QUEUE_INDEX_BITS.
     Column<u32> to_filter;
 
@@ -92,19 +98,25 @@ INLINE Columns columns_of(const Scene& scene) {
         add(rays.t_min, length, has_t_min);
     };
     const bool has_transparency = uses(scene, FEATURE_TRANSPARENT_SURFACES);
+    const bool has_graphs = uses(scene, FEATURE_GRAPHS);
     add_rays(columns.path_ray, 2, has_transparency);
     add(columns.throughput_and_pdf, 2, true);
     add(columns.identity, 2, true);
     add(columns.media, 2, tracks_media(scene));
-    add(columns.bounces, 2, has_transparency || uses(scene, FEATURE_RAY_KINDS));
+    add(columns.bounces, 2, has_transparency || counts_ray_kinds(scene));
+    add(columns.history, 2, has_graphs);
+    add(columns.clamp_gain, 2, has_graphs && uses(scene, FEATURE_CLAMP));
     add(columns.hit, 1, true);
-    add(columns.hit_t, 1, has_transparency || uses(scene, FEATURE_ABSORPTION | FEATURE_SHOWN_LIGHTS));
+    add(columns.hit_t, 1, has_transparency || has_graphs || uses(scene, FEATURE_ABSORPTION | FEATURE_SHOWN_LIGHTS));
+    add(columns.shading_order, 1, has_graphs);
     add_rays(columns.shadow_ray, 1, false);
     add(columns.shadow_light_and_path_index, 1, true);
     add(columns.shadow_destination, 1, uses(scene, FEATURE_LIGHT_PASSES));
-    add(columns.shadow_unweighting, 1, uses(scene, FEATURE_VISIBILITY));
+    add(columns.shadow_unweighting, 1, mends_visibility(scene));
     add(columns.shadow_media, 1, tracks_media(scene));
     add(columns.shadow_crossings, 1, has_transparency);
+    add(columns.shadow_history, 1, has_graphs && has_transparency);
+    add(columns.shadow_most_light, 1, has_graphs && uses(scene, FEATURE_CLAMP));
     add(columns.to_filter, 1, has_transparency);
     add(columns.samples, 1 + (uses(scene, FEATURE_PASSES) ? scene.frame.passes.colour_blocks : 0), true);
     return columns;

@@ -140,7 +140,8 @@ INLINE QueuedPath read_path(const Wave& wave, u32 round, u32 index) {
     const Sampler sampler = {identity.sampler_seed, static_cast<u32>(identity.sampler_index) << 16};
     return {{read_ray(wave, columns.path_ray, index), throughput, pdf, sampler,
              read_item(wave, columns.media, index, in_air()), identity.expected, identity.depth,
-             read_item(wave, columns.bounces, index)},
+             read_item(wave, columns.bounces, index), read_item(wave, columns.history, index),
+             read_item(wave, columns.clamp_gain, index, 1.0f)},
             identity.path_index};
 }
 
@@ -155,6 +156,8 @@ INLINE void write_path(const Wave& wave, u32 round, u32 index, const Path& path,
                {path.sampler.seed, sampler_index, static_cast<u16>(path.depth), path.expected, path_index});
     write_item(wave, columns.media, index, path.media);
     write_item(wave, columns.bounces, index, path.bounces);
+    write_item(wave, columns.history, index, path.history);
+    write_item(wave, columns.clamp_gain, index, path.clamp_gain);
 }
 
 INLINE Vec3 read_radiance(const Wave& wave, u32 path_index) {
@@ -188,7 +191,8 @@ INLINE QueuedShadow read_shadow(const Wave& wave, u32 index) {
     const bool needs_ray = uses(wave.scene, FEATURE_ABSORPTION | FEATURE_TRANSPARENT_SURFACES);
     return {{needs_ray ? read_ray(wave, columns.shadow_ray, index) : Ray{}, light,
              read_item(wave, columns.shadow_unweighting, index), read_item(wave, columns.shadow_media, index, in_air()),
-             read_item(wave, columns.shadow_crossings, index)},
+             read_item(wave, columns.shadow_crossings, index), read_item(wave, columns.shadow_history, index),
+             read_item(wave, columns.shadow_most_light, index)},
             read_item(wave, columns.shadow_destination, index),
             path_index};
 }
@@ -202,4 +206,6 @@ INLINE void write_shadow(const Wave& wave, u32 index, const QueuedShadow& queued
     write_item(wave, columns.shadow_unweighting, index, shadow.unweighting);
     write_item(wave, columns.shadow_media, index, shadow.media);
     write_item(wave, columns.shadow_crossings, index, shadow.crossings);
+    write_item(wave, columns.shadow_history, index, shadow.history);
+    write_item(wave, columns.shadow_most_light, index, shadow.most_light);
 }

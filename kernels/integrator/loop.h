@@ -14,7 +14,7 @@ INLINE Vec3 render_sample(const Scene& scene, u32 x, u32 y, u32 sample, PassSamp
     for (bool is_first = true;; is_first = false) {
         const Hit hit = closest_hit(scene, path.ray);
         if (uses(scene, FEATURE_PASSES) && is_first) record_first_hit(scene, path, hit, pass_samples);
-        const Shaded shaded = shade_for_film(scene, path, hit, add);
+        const Shaded shaded = shade_for_film(scene, path, hit, pass_samples, add);
         if (shaded.has_shadow) add(trace_shadow(scene, shaded.shadow), shaded.shadow_destination);
         if (!shaded.continues) return radiance;
     }

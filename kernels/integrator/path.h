@@ -1,9 +1,21 @@
 // A path's state, and what one bounce adds to it.
 #pragma once
 #include "camera.h"
+#include "camera/footprint.h"
 #include "guide/field.h"
 #include "integrator/shadow.h"
 #include "sobol.h"
+
+// What graphs and Cycles' rules need to know of a path's past.
+struct PathHistory {
+    // Its ray's RAY_ and PATH_ bits.
+    u32 flags;
+    // The least density that the lobes gave any of its directions.
+    float least_pdf;
+    // A pixel's width at the ray's origin, and what a unit of distance adds to that.
+    float width;
+    float spread;
+};
 
 struct Path {
     Ray ray;
@@ -18,6 +30,9 @@ struct Path {
     // How many times it has scattered.
     u32 depth;
     BounceCounts bounces;
+    PathHistory history;
+    // The throughput that Cycles' sampling and roulette would have given it, over its own. The clamp goes by that.
+    float clamp_gain;
 };
 
 // The path has met nothing, or only the holes of cutouts.
@@ -34,6 +49,8 @@ INLINE bool is_seen_directly(const Path& path) { return path.pdf == FROM_CAMERA 
 struct Bounce {
     // Light that the ray found.
     Vec3 found;
+    // What a holdout there takes from the sample's alpha.
+    float held_out;
     Shadow shadow;
     // Where the shadow ray's light comes from, as `LightSample::index`.
     u32 light;
@@ -49,14 +66,45 @@ struct Bounce {
     float density;
 };
 
+INLINE PathHistory history_from_camera(const Scene& scene, const Ray& ray) {
+    if (!follows_cycles(scene)) return {};
+    const CameraFootprint footprint = camera_footprint(scene, ray);
+    return {RAY_CAMERA | PATH_SEES_BACKGROUND, FAR, footprint.width, footprint.spread};
+}
+
 INLINE Path start_path(const Scene& scene, u32 x, u32 y, Sampler sampler) {
-    return {camera_ray(scene, x, y, sampler), splat(1.0f), FROM_CAMERA, sampler, in_air(), 0.0f, 0, {}};
+    const Ray ray = camera_ray(scene, x, y, sampler);
+    return {ray, splat(1.0f), FROM_CAMERA, sampler, in_air(), 0.0f, 0, {}, history_from_camera(scene, ray), 1.0f};
+}
+
+// For a shader at this distance along the path's ray.
+INLINE PathView view_of(const Scene& scene, const Path& path, float distance) {
+    constexpr float BLURRED_BELOW = 8.0f;
+    const PathHistory& history = path.history;
+    const PathRules& rules = scene.frame.path_rules;
+    u32 flags = (history.flags & ~RAY_KINDS) | (history.least_pdf < BLURRED_BELOW ? PATH_BLURRED : 0);
+    if (history.flags & RAY_DIFFUSE) {
+        flags |= (rules.has_reflective_caustics ? 0 : PATH_NO_REFLECTIVE_CAUSTICS) |
+                 (rules.has_refractive_caustics ? 0 : PATH_NO_REFRACTIVE_CAUSTICS);
+    }
+    const float footprint = fmaf(history.spread, distance, history.width);
+    return {history.flags & RAY_KINDS, distance, path.depth, path.bounces, flags, footprint};
+}
+
+// Whether the film's background and holdouts are transparent to the path.
+INLINE bool sees_background(const Scene& scene, const Path& path) {
+    return follows_cycles(scene) ? (path.history.flags & PATH_SEES_BACKGROUND) != 0 : path.pdf == FROM_CAMERA;
+}
+
+// In Cycles a path that has used up its transparent bounces sees only the emission of the next surface.
+INLINE bool is_out_of_transparency(const Scene& scene, const Path& path) {
+    return follows_cycles(scene) && path.bounces.transparent >= greater(scene.frame.most_bounces.transparent + 0u, 1u);
 }
 
 INLINE bool may_scatter(const Scene& scene, const Path& path) {
     const BounceCounts &done = path.bounces, &most = scene.frame.most_bounces;
-    if (path.depth == scene.frame.max_bounces) return false;
-    return !uses(scene, FEATURE_RAY_KINDS) ||
+    if (path.depth == scene.frame.max_bounces || is_out_of_transparency(scene, path)) return false;
+    return !counts_ray_kinds(scene) ||
            (done.diffuse < most.diffuse && done.glossy < most.glossy && done.transmission < most.transmission);
 }
 
@@ -65,6 +113,10 @@ enum class Choice : u32 { LIGHT = 1, DIRECTION = 2, RAY_KIND = 0x4b000000 };
 
 INLINE Vec4 draw_for(const Path& path, Choice choice) {
     return draw(path.sampler, 2 * (path.depth + path.bounces.transparent) + static_cast<u32>(choice));
+}
+
+INLINE Sampler sampler_of_nodes(const Path& path) {
+    return {hash(path.sampler.seed, path.depth + path.bounces.transparent), path.sampler.reversed_index};
 }
 
 // The weight of a sample drawn with density `own`, which another technique has density `other` for.

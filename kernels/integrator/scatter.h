@@ -12,7 +12,7 @@ struct KindSample {
 // the value, which keeps hiding and counting exact. The kinds in `hidden_from` carry nothing.
 INLINE KindSample sample_kind(const Scene& scene, const Bsdf& bsdf, Vec3 wi, bool is_reflected, Vec3 value,
                               u32 hidden_from, float u) {
-    if (!uses(scene, FEATURE_RAY_KINDS)) return {RAY_DIFFUSE, value};
+    if (!counts_ray_kinds(scene)) return {RAY_DIFFUSE, value};
     if (!is_reflected) return {RAY_TRANSMISSION, hidden_from & RAY_TRANSMISSION ? Vec3{} : value};
     const Vec3 diffuse = diffuse_reflection(scene, bsdf, wi);
     const Vec3 glossy = absolute(value - diffuse);
@@ -26,10 +26,12 @@ INLINE KindSample sample_kind(const Scene& scene, const Bsdf& bsdf, Vec3 wi, boo
 // The ray goes on as it was, so light that it finds is still weighted against the light sample of its last vertex.
 // False if the path may pass no more surfaces.
 INLINE bool pass_through(const Scene& scene, Path& path, const Hit& hit, const Surface& surface) {
-    if (path.bounces.transparent == scene.frame.most_bounces.transparent) return false;
+    if (follows_cycles(scene) ? is_out_of_transparency(scene, path)
+                              : path.bounces.transparent == scene.frame.most_bounces.transparent)
+        return false;
     path.bounces.transparent += 1;
     path.ray.t_min = hit.t;
-    if (uses(scene, FEATURE_VISIBILITY) && surface.flags & RAY_SHADOW) leave_light_to_samples(path);
+    if (mends_visibility(scene) && surface.flags & RAY_SHADOW) leave_light_to_samples(path);
     return true;
 }
 
@@ -45,15 +47,36 @@ INLINE bool pass_through_glass(const Scene& scene, Path& path, const Hit& hit, c
     return pass_through(scene, path, hit, surface);
 }
 
-INLINE void turn_path(const Scene& scene, Path& path, const Surface& surface, const Interface& interface, Vec3 wi,
-                      u32 kind) {
+// Sends the path off from a hit. `label` has LABEL_ bits.
+INLINE void turn_path(const Scene& scene, Path& path, const Hit& hit, const Surface& surface, Vec3 wi, u32 label) {
+    const u32 lobe = label & LABEL_DIFFUSE ? RAY_DIFFUSE : RAY_GLOSSY;
+    const u32 kind = label & LABEL_TRANSMIT ? RAY_TRANSMISSION : lobe;
     path.ray = {spawn_point(surface, wi), surface.id, wi, FAR, surface.time, kind};
-    if (tracks_media(scene) && dot(interface.bsdf.geometric_normal, wi) < 0.0f) path.media = interface.beyond;
     path.depth += 1;
-    if (!uses(scene, FEATURE_RAY_KINDS)) return;
+    if (!counts_ray_kinds(scene)) return;
     path.bounces.diffuse += kind == RAY_DIFFUSE;
     path.bounces.glossy += kind == RAY_GLOSSY;
     path.bounces.transmission += kind == RAY_TRANSMISSION;
+    if (!follows_cycles(scene)) return;
+    PathHistory& history = path.history;
+    history.flags = lobe | (label & LABEL_TRANSMIT ? RAY_TRANSMISSION : PATH_REFLECTED) |
+                    (label & LABEL_SINGULAR ? PATH_SINGULAR : 0);
+    history.width = fmaf(history.spread, hit.t, history.width);
+}
+
+INLINE void turn_at_layers(const Scene& scene, Path& path, const Hit& hit, const Surface& surface,
+                           const Interface& interface, Vec3 wi, u32 label) {
+    if (tracks_media(scene) && dot(interface.bsdf.geometric_normal, wi) < 0.0f) path.media = interface.beyond;
+    turn_path(scene, path, hit, surface, wi, label);
+}
+
+// Once a path has its next ray. What is not finite goes to the film, to be counted.
+INLINE void go_on(const Path& path, Bounce& bounce) {
+    if (is_finite(average(path.throughput) + average(path.ray.direction))) {
+        bounce.continues = largest(path.throughput) > 0.0f;
+    } else {
+        bounce.found = splat(float_of(0x7fc00000));
+    }
 }
 
 // For a direction from a specular lobe. False if the path may not go on.
@@ -63,48 +86,43 @@ INLINE bool follow_specular(const Scene& scene, Path& path, const Hit& hit, cons
     if (is_transparent(scene, surface) && !is_reflected && is_see_through(interface.bsdf))
         return pass_through_glass(scene, path, hit, surface, interface);
     // Light samples have already brought what lies behind glass that casts no shadow.
-    if (uses(scene, FEATURE_VISIBILITY) && surface.flags & RAY_SHADOW && !is_reflected && path.pdf > 0.0f) {
+    if (mends_visibility(scene) && surface.flags & RAY_SHADOW && !is_reflected && path.pdf > 0.0f) {
         leave_light_to_samples(path);
     } else {
         path.pdf = is_seen_directly(path) ? SEEN_DIRECTLY : SEEN_SPECULARLY;
     }
-    turn_path(scene, path, surface, interface, wi, is_reflected ? RAY_GLOSSY : RAY_TRANSMISSION);
+    turn_at_layers(scene, path, hit, surface, interface, wi, LABEL_SINGULAR | (is_reflected ? 0 : LABEL_TRANSMIT));
     return true;
 }
 
 INLINE void scatter(const Scene& scene, Path& path, const Hit& hit, const Surface& surface, const Interface& interface,
                     const Strategy& strategy, Vec4 u, Bounce& bounce) {
     const Bsdf& bsdf = interface.bsdf;
-    const float guided = strategy.guide_chance;
     DirectionSample next;
-    if (uses(scene, FEATURE_GUIDING) && u.x < guided) {
-        next = {sample_guide(scene, bounce.place, {u.x * reciprocal(guided), u.y}), true, false, {}, 1.0f};
+    if (asks_guide(scene, strategy, u)) {
+        next = {guided_direction(scene, strategy, bounce.place, u), true, false, {}, 1.0f};
     } else {
-        next = sample_direction(scene, bsdf, u.z,
-                                {uses(scene, FEATURE_GUIDING) ? (u.x - guided) * reciprocal(1.0f - guided) : u.x, u.y});
+        next = sample_direction(scene, bsdf, u.z, unguided_numbers(scene, strategy, u));
     }
     if (!next.valid) return;
 
     if (next.delta) {
-        path.throughput = path.throughput * next.delta_weight / ((1.0f - guided) * strategy.survival_chance);
+        weigh_specular(scene, path, strategy, next.delta_weight);
         bounce.is_cut_short_in_glass = !follow_specular(scene, path, hit, surface, interface, next.wi);
         if (bounce.is_cut_short_in_glass) return;
     } else {
         const BsdfValue scattered = evaluate(scene, bsdf, next.wi);
         const float pdf = scatter_pdf(scene, strategy, bounce.place, scattered.pdf, next.wi) * strategy.survival_chance;
         if (!(pdf > 1e-30f)) return;
-        const float u_kind = uses(scene, FEATURE_RAY_KINDS) ? draw_for(path, Choice::RAY_KIND).x : 0.0f;
+        const float u_kind = counts_ray_kinds(scene) ? draw_for(path, Choice::RAY_KIND).x : 0.0f;
         const bool is_reflected = dot(next.wi, bsdf.geometric_normal) > 0.0f;
         const KindSample chosen = sample_kind(scene, bsdf, next.wi, is_reflected, scattered.value, 0, u_kind);
-        path.throughput = path.throughput * chosen.value / pdf;
-        path.pdf = pdf * reciprocal(strategy.light_chance);
+        weigh_scattered(scene, path, strategy, chosen.value, scattered.pdf, pdf);
         bounce.cosine = dot(next.wi, bsdf.normal);
         bounce.density = pdf;
-        turn_path(scene, path, surface, interface, next.wi, chosen.kind);
+        const u32 label = (chosen.kind == RAY_DIFFUSE ? LABEL_DIFFUSE : LABEL_GLOSSY) |
+                          (chosen.kind == RAY_TRANSMISSION ? LABEL_TRANSMIT : 0);
+        turn_at_layers(scene, path, hit, surface, interface, next.wi, label);
     }
-    if (!is_finite(average(path.throughput) + average(next.wi))) {
-        bounce.found = splat(float_of(0x7fc00000));
-        return;
-    }
-    bounce.continues = largest(path.throughput) > 0.0f;
+    go_on(path, bounce);
 }

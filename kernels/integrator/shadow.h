@@ -1,7 +1,15 @@
 // Shadow rays, and the light that gets along one: through transparent surfaces, and through what absorbs it.
 #pragma once
+#include "integrator/graph.h"
 #include "integrator/media.h"
 #include "trace/bvh.h"
+
+// What the graphs along a shadow ray may ask of its path.
+struct ShadowHistory {
+    BounceCounts bounces;
+    u32 depth;
+    float footprint;
+};
 
 struct Shadow {
     Ray ray;
@@ -12,11 +20,10 @@ struct Shadow {
     Media media;
     // How many transparent surfaces it may pass.
     u32 crossings;
+    // These two are for Cycles' rules. The clamp, or 0, applies to what arrives.
+    ShadowHistory history;
+    float most_light;
 };
-
-INLINE bool is_transparent(const Scene& scene, const Surface& surface) {
-    return uses(scene, FEATURE_TRANSPARENT_SURFACES) && surface.flags & TRIANGLE_TRANSPARENT;
-}
 
 // 1 for a cutout that traversal has already dealt with.
 INLINE float counted_opacity(const Scene& scene, const Surface& surface) {
@@ -26,11 +33,25 @@ INLINE float counted_opacity(const Scene& scene, const Surface& surface) {
 
 // The light that arrives along the rest of the ray, which is free. `flags` are those of its OCCLUSION query.
 INLINE Vec3 light_arriving(const Scene& scene, const Shadow& shadow, u32 flags) {
-    Vec3 light = shadow.light;
-    if (uses(scene, FEATURE_VISIBILITY) && flags & HIT_SEEN_BY_ONE_RAY) light = light * shadow.unweighting;
+    Vec3 light = follows_cycles(scene) ? limit_light(scene, shadow.light, shadow.most_light) : shadow.light;
+    if (mends_visibility(scene) && flags & HIT_SEEN_BY_ONE_RAY) light = light * shadow.unweighting;
     // As for a scattered ray that leaves the scene, a solid that is not closed absorbs nothing.
     if (!uses(scene, FEATURE_ABSORPTION) || shadow.ray.t_max == FAR || flags & HIT_LEAVES_NON_CASTER) return light;
     return light * transmittance(scene, shadow.media, (1.0f - shadow.ray.t_min) * length(shadow.ray.direction));
+}
+
+// Takes a shadow ray, whose direction has the length `stretch`, through a surface. It gives the share that passes.
+INLINE Vec3 cross_surface(const Scene& scene, Shadow& shadow, const Hit& hit, const Surface& surface, float stretch) {
+    const Vec3 direction = shadow.ray.direction / stretch;
+    const ShadowHistory before = shadow.history;
+    shadow.history.bounces.transparent += 1;
+    if (is_graph(scene, surface.point.material)) {
+        const PathView view = {RAY_SHADOW, hit.t * stretch, before.depth, before.bounces, 0, before.footprint};
+        return graph_transparency(scene, hit, surface, direction, view, {});
+    }
+    const Interface interface = interface_at(scene, shadow.media, hit, surface.point, -direction);
+    if (is_see_through(interface.bsdf)) shadow.media = interface.beyond;
+    return mix(splat(1.0f), straight_transmittance(interface.bsdf), counted_opacity(scene, surface));
 }
 
 // Likewise for a ray that crosses transparent surfaces. It meets them in the order in which a scattered ray would.
@@ -44,11 +65,9 @@ FLATTENED Vec3 filtered_light(const Scene& scene, Shadow shadow, u32 flags) {
         if (shadow.crossings-- == 0) return {};
         const Surface surface = surface_at(scene, hit, ray.time);
         if (!(surface.area > 0.0f)) return {};
-        const Interface interface = interface_at(scene, shadow.media, hit, surface.point, -ray.direction / stretch);
-        const Vec3 passed = mix(splat(1.0f), straight_transmittance(interface.bsdf), counted_opacity(scene, surface));
-        shadow.light = shadow.light * passed * transmittance(scene, shadow.media, (hit.t - ray.t_min) * stretch);
-        if (!(largest(shadow.light) > 0.0f)) return {};
-        if (is_see_through(interface.bsdf)) shadow.media = interface.beyond;
+        const Vec3 unabsorbed = transmittance(scene, shadow.media, (hit.t - ray.t_min) * stretch);
+        shadow.light = shadow.light * cross_surface(scene, shadow, hit, surface, stretch) * unabsorbed;
+        if (!(largest(absolute(shadow.light)) > 0.0f)) return {};
         ray.t_min = hit.t;
     }
 }

@@ -62,6 +62,14 @@ constexpr Features FEATURE_VISIBILITY = BIT << 54;
 // Diffuse, glossy and transmitted rays are told apart, and counted.
 constexpr Features FEATURE_RAY_KINDS = BIT << 55;
 
+// The paths of a scene with node graphs
+// Some material is the layered one all the same.
+constexpr Features FEATURE_MIXED_MATERIALS = BIT << 110;
+// Some material has an Ambient Occlusion or a Bevel node.
+constexpr Features FEATURE_TRACING_NODES = BIT << 111;
+// Some material's Displacement output is linked.
+constexpr Features FEATURE_DISPLACED_NORMALS = BIT << 112;
+
 // The camera and the film
 constexpr Features FEATURE_LENS = BIT << 64;
 constexpr Features FEATURE_CAMERA_MOTION = BIT << 65;

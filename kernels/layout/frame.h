@@ -116,6 +116,18 @@ struct BounceCounts {
     u16 transparent;
 };
 
+// What trades the truth of a path for less noise. Only node graphs heed any but the first.
+struct PathRules {
+    // As `Passes::clamp`, for light that has scattered once at most.
+    float clamp_direct;
+    // Glossy lobes are blurred once a path has taken a direction of a lower density than this.
+    float filter_glossy;
+    // The film's background shows through glass whose two alphas have this product or less. Negative for none.
+    float clear_glass;
+    u16 has_reflective_caustics;
+    u16 has_refractive_caustics;
+};
+
 struct Frame {
     Features features;
     // At the frame's own time.
@@ -129,6 +141,7 @@ struct Frame {
     Aabb glow;
     Guiding guiding;
     Passes passes;
+    PathRules path_rules;
     u32 width;
     u32 height;
     u32 seed;

@@ -57,7 +57,9 @@ struct alignas(16) Wave {
     u32 paths;
     // How many times its paths have gone through trace, shade and shadow.
     u32 round;
-    u32 unused[3];
+    // Whether this round's hits are shaded in order of their materials.
+    u32 is_grouped;
+    u32 unused[2];
 };
 
 constexpr u32 BLOCK_THREADS = 128;

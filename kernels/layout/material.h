@@ -68,7 +68,8 @@ struct alignas(16) Material {
     u32 priority;
     // With FEATURE_GRAPHS, its place in SLOT_PROGRAMS.
     u32 shader;
-    u32 unused[1];
+    // Materials that run the same code have the same number, and numbers are small.
+    u32 group;
 };
 
 // Without these, a texture is 8-bit RGBA, is filtered, and repeats over the first set of coordinates.

@@ -4,6 +4,7 @@
 #include "camera.h"
 #include "film.h"
 #include "geometry/surface.h"
+#include "integrator/graph.h"
 #include "passes/parts.h"
 #include "trace/bvh.h"
 
@@ -43,12 +44,26 @@ INLINE Sums motion_of_surface(const Scene& scene, const Hit& hit, Vec3 position)
                     pixels_moved(now, transform_point(views.forward, after)));
 }
 
+// Traversal deals with cutouts, and this with the transparency of graphs.
+INLINE Hit first_opaque_enough(const Scene& scene, Ray ray) {
+    for (u16 passed = 0;; ++passed) {
+        const Hit hit = traverse<Query::OPAQUE_ENOUGH>(scene, ray);
+        if (!uses(scene, FEATURE_GRAPHS) || is_miss(hit) || passed >= scene.frame.most_bounces.transparent) return hit;
+        const Surface surface = surface_at(scene, hit, ray.time);
+        if (!is_graph(scene, surface.point.material)) return hit;
+        const PathView view = {RAY_CAMERA, hit.t, 0, {0, 0, 0, passed}, 0, 0.0f};
+        const Vec3 transparency = graph_transparency(scene, hit, surface, ray.direction, view, {});
+        if (!(saturate(1.0f - average(transparency)) < scene.frame.passes.alpha_threshold)) return hit;
+        ray.t_min = hit.t;
+    }
+}
+
 INLINE void measure_centre(const Scene& scene, Pixel pixel, Sums* blocks) {
     const Passes& passes = scene.frame.passes;
     const Camera& camera = scene.frame.camera;
     const Vec3 on_film = point_on_film(camera, {pixel.x + 0.5f, pixel.y + 0.5f});
     const Ray ray = pinhole_ray(scene, camera, on_film, scene.frame.shutter.frame_time);
-    const Hit hit = traverse<Query::OPAQUE_ENOUGH>(scene, ray);
+    const Hit hit = first_opaque_enough(scene, ray);
     if (is_miss(hit)) {
         if (passes.motion) blocks[passes.motion] = motion_of_sky(scene, ray.direction);
         return;

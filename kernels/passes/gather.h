@@ -61,6 +61,12 @@ INLINE void gather_block(const Scene& scene, u32 block, PassSamples pass_samples
     const Passes& passes = scene.frame.passes;
     if (block == passes.object_ids || block == passes.material_ids) {
         gather_ids(scene, block, pass_samples, samples, blocks);
+    } else if (block == passes.clear && follows_cycles(scene)) {
+        u64& sum = blocks[block].words[1];
+        for (u32 sample = 0; sample < samples; ++sample) {
+            const float share = pass_sample(pass_samples, passes.colour_blocks, sample).colour.x;
+            if (is_kept(pass_samples, sample)) sum = add_saturating(sum, to_fixed_point(share));
+        }
     } else if (block == passes.clear) {
         u32 count = 0;
         for (u32 sample = 0; sample < samples; ++sample) {

@@ -4,7 +4,8 @@
 #include "maths.h"
 
 // A sample has `Passes::colour_blocks` + 1 of these. Each but the last has the colour for the block of its number,
-// beginning with the image. The last has the part that the camera's ray hit, or NONE.
+// beginning with the image. The last has the part that the camera's ray hit, or NONE, and by Cycles' rules
+// its red says how transparent the sample is.
 struct alignas(16) PassSample {
     Vec3 colour;
     u32 part;

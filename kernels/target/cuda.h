@@ -69,6 +69,13 @@ INLINE void prefetch(const void*, u32) {}
 INLINE u32 add_atomically(u32& sum, u32 value) { return atomicAdd(&sum, value); }
 INLINE u64 add_atomically(u64& sum, u64 value) { return atomicAdd(&sum, value); }
 
+// What the threads of a block share. It is not cleared.
+template <typename T>
+INLINE T& block_memory() {
+    __shared__ T memory;
+    return memory;
+}
+
 INLINE void trap() { __trap(); }
 
 INLINE void spin(u32 seconds) {

@@ -214,12 +214,18 @@ INLINE bool is_passed_over(const Scene& scene, Traversal& traversal, u32 instanc
     return false;
 }
 
-// Tests one of `traversal.leaves_left`, and says whether it is the closest hit so far. OCCLUSION records no hit.
-template <Query QUERY>
-INLINE bool visit_triangle(const Scene& scene, Traversal& traversal) {
+// Takes one of `traversal.leaves_left`, and gives its place among the leaves.
+INLINE u32 take_leaf(Traversal& traversal) {
     const u32 below = traversal.leaves_left - 1;
     const u32 index = traversal.first_leaf + count_bits(traversal.leaves_present & below & ~traversal.leaves_left);
     traversal.leaves_left &= below;
+    return index;
+}
+
+// Tests one of `traversal.leaves_left`, and says whether it is the closest hit so far. OCCLUSION records no hit.
+template <Query QUERY>
+INLINE bool visit_triangle(const Scene& scene, Traversal& traversal) {
+    const u32 index = take_leaf(traversal);
     const u32 set = set_of(scene, traversal.set);
     const u32 instance = uses(scene, FEATURE_INSTANCES) ? traversal.instance : 0;
     const Ray& ray = traversal.ray;

@@ -26,7 +26,7 @@ pub enum Channel {
     DenoisingNormal,
     /// The radiance of about half of the samples, and then their count.
     Half,
-    /// The count of the samples that are transparent.
+    /// The count of the samples that are transparent. Where a sample may be partly so, the second word sums their shares.
     Clear,
     /// Not a sum: the bits of four floats, which sample 0 writes. They are the position and the depth at the pixel's
     /// centre, or zeros for the sky.

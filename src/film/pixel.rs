@@ -56,7 +56,17 @@ impl<'a> Pixel<'a> {
     }
 
     pub fn opaque_samples(self) -> u32 {
-        u64::from(self.samples()).saturating_sub(self.block(Channel::Clear)[0]) as u32
+        self.opacity() as u32
+    }
+
+    pub fn alpha(self) -> f32 {
+        (self.opacity() / f64::from(self.samples().max(1))) as f32
+    }
+
+    /// In samples.
+    fn opacity(self) -> f64 {
+        let [whole, shares, ..] = self.block(Channel::Clear);
+        (f64::from(self.samples()) - whole as f64 - shares as f64 / f64::from(1u32 << FRACTION_BITS)).max(0.0)
     }
 
     /// `samples` as a fraction of the pixel's.

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use blake3::{Hash, Hasher};
 
 use crate::film::{Channel, Fingerprint};
-use crate::job::{BounceLimits, Filter, Job, Pass};
+use crate::job::{BounceLimits, Filter, Job, Pass, PathSettings};
 use crate::scene::settings::{
     CameraSetting, DepthOfField, EnvironmentSetting, Focus, LightKind, LightOverride, LightUnits, MaterialOverride,
     MotionBlur, SceneFile, ShotLight,
@@ -307,6 +307,14 @@ fn add_sampling(job: &Job, frame: i64, hasher: &mut Hasher) {
         [("diffuse", diffuse), ("glossy", glossy), ("transmission", transmission), ("transparent", transparent)]
     {
         limit.iter().for_each(|limit| _ = hasher.update(format!("{kind} bounces {limit};").as_bytes()));
+    }
+    if job.paths != PathSettings::default() {
+        let PathSettings { clamp_direct, filter_glossy, reflective_caustics, refractive_caustics, transparent_glass } =
+            job.paths;
+        hasher.update(b"paths").update(&[reflective_caustics.into(), refractive_caustics.into()]);
+        for number in [clamp_direct.unwrap_or(0.0), filter_glossy, transparent_glass.unwrap_or(-1.0)] {
+            hasher.update(&number.to_le_bytes());
+        }
     }
     if !job.guiding {
         hasher.update(b"unguided");

@@ -19,7 +19,7 @@ pub use load::{is_manifest, load, manifest_for, outline};
 pub use model::clash::{clashes, latecomers, lookalikes};
 pub use model::{
     BounceLimits, ColorSpace, Compositing, ExrCompression, FileSettings, Filter, Frames, Job, MAX_CRYPTOMATTE_LEVELS,
-    OTHER_LIGHT, Output, OutputFormat, Pass, View,
+    OTHER_LIGHT, Output, OutputFormat, Pass, PathSettings, View,
 };
 pub use overrides::{Override, Overrides};
 pub use paths::{PathMap, real as real_path};

@@ -4,6 +4,7 @@
 //! through trace, shade and shadow until none is left. They are then summed into their pixels.
 
 use std::collections::VecDeque;
+use std::sync::LazyLock;
 
 use bytemuck::Zeroable;
 
@@ -20,6 +21,9 @@ pub const MOST_CAPACITY: u32 = 1 << 27;
 /// The rounds that are queued beyond the one that the host waits for, so that the card has work meanwhile. As many run
 /// on empty queues at a wave's end, which takes microseconds.
 const ROUNDS_AHEAD: usize = 2;
+
+/// `TILEFARM_GROUPING=off` shades hits in the order of their queue, to measure what grouping gains. It changes no bit.
+static MAY_GROUP: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TILEFARM_GROUPING").is_none_or(|it| it != "off"));
 
 /// The size of the one allocation that a stream's waves work in. It needs no clearing.
 pub fn workspace_bytes(frame: &Frame, capacity: u32) -> usize {
@@ -42,10 +46,11 @@ pub enum Stage {
     FirstHit,
     Gather,
     Checksum,
+    Group,
 }
 
 impl Stage {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Start,
         Self::Trace,
         Self::Shade,
@@ -57,6 +62,7 @@ impl Stage {
         Self::FirstHit,
         Self::Gather,
         Self::Checksum,
+        Self::Group,
     ];
 
     pub fn kernel_name(self) -> &'static str {
@@ -72,6 +78,7 @@ impl Stage {
             Self::FirstHit => "first_hit",
             Self::Gather => "gather",
             Self::Checksum => "checksum",
+            Self::Group => "group",
         }
     }
 }
@@ -144,6 +151,7 @@ impl Waves {
         for (index, wave) in self.waves.iter().enumerate() {
             let mut wave = Wave { spans: spans + wave.spans, ..*wave };
             let has_passes = wave.scene.frame.features & layout::FEATURE_PASSES != 0;
+            let groups = *MAY_GROUP && wave.scene.frame.features & layout::FEATURE_GRAPHS != 0;
             if 2 * index >= self.waves.len() {
                 stream.halfway();
             }
@@ -153,6 +161,11 @@ impl Waves {
                 stream.enqueue(Stage::Trace, &wave)?;
                 if wave.round == 0 && has_passes {
                     stream.enqueue(Stage::FirstHit, &wave)?;
+                }
+                // Camera rays are in order already, since a pixel's samples are neighbours.
+                wave.is_grouped = (groups && wave.round > 0).into();
+                if wave.is_grouped != 0 {
+                    stream.enqueue(Stage::Group, &wave)?;
                 }
                 stream.enqueue(Stage::Shade, &wave)?;
                 stream.enqueue(Stage::Shadow, &wave)?;

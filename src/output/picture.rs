@@ -28,7 +28,7 @@ impl Picture {
         let mut pixels = vec![[0.0; 3]; grid.pixels() as usize];
         let rows = pixels.par_chunks_mut(grid.width as usize).enumerate();
         rows.for_each(|(y, row)| film.resolve_row(y as u32, scale, row));
-        let alpha = film.channels().has(Channel::Clear).then(|| film.map(|pixel| pixel.share(pixel.opaque_samples())));
+        let alpha = film.channels().has(Channel::Clear).then(|| film.map(|pixel| pixel.alpha()));
         let Region { x, y, size: Resolution { width, height } } = job.window();
         let (pixels, alpha) = (job.trim(pixels), alpha.map(|alpha| job.trim(alpha)));
         Self { width, height, pixels, alpha, corner: [x, y], frame: job.resolution }

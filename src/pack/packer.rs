@@ -109,6 +109,7 @@ impl Packer {
             glow: world.glow,
             guiding: Zeroable::zeroed(),
             passes,
+            path_rules: rays::rules(job.paths),
             width: job.resolution.width,
             height: job.resolution.height,
             seed: sampler_seed(job, frame),

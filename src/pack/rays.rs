@@ -1,6 +1,6 @@
 //! Which rays see what, and how far a path may go, as the kernels read it.
 
-use crate::job::BounceLimits;
+use crate::job::{BounceLimits, PathSettings};
 use crate::kernel::layout::{self, BounceCounts, Features};
 use crate::scene::{RayKinds, Scene};
 
@@ -21,6 +21,19 @@ pub fn most_bounces(limits: BounceLimits) -> BounceCounts {
     let [diffuse, glossy, transmission, transparent] =
         [diffuse, glossy, transmission, transparent].map(|limit| limit.unwrap_or(BounceLimits::MOST));
     BounceCounts { diffuse, glossy, transmission, transparent }
+}
+
+pub fn rules(settings: PathSettings) -> layout::PathRules {
+    layout::PathRules {
+        clamp_direct: settings.clamp_direct.unwrap_or(0.0),
+        filter_glossy: settings.filter_glossy,
+        clear_glass: settings.transparent_glass.map_or(-1.0, |roughness| {
+            let alpha = roughness * roughness;
+            alpha * alpha
+        }),
+        has_reflective_caustics: settings.reflective_caustics.into(),
+        has_refractive_caustics: settings.refractive_caustics.into(),
+    }
 }
 
 pub fn features(scene: &Scene, limits: BounceLimits) -> Features {

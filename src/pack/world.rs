@@ -45,8 +45,8 @@ impl GeometryFlags {
         let of_material = |(index, (traits, material)): (u32, (&MaterialTraits, &crate::scene::Material))| {
             let is_light = traits.mean_emission.max_element() > 0.0;
             let cutout = if traits.is_cutout { layout::TRIANGLE_CUTOUT } else { 0 };
-            let emits = if is_light || material.unlit { layout::TRIANGLE_EMITS } else { 0 };
-            let is_transparent = material.is_see_through()
+            let emits = if traits.glows { layout::TRIANGLE_EMITS } else { 0 };
+            let is_transparent = traits.is_see_through
                 || (transparency.nests && material.is_solid())
                 || (transparency.counts_cutouts && traits.is_cutout);
             let transparent = if is_transparent { layout::TRIANGLE_TRANSPARENT } else { 0 };

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::graph::{Call, Node};
 use super::{Float, Graph, Vector};
-use crate::kernel::layout::{OP_EMISSION, OP_HOLDOUT, OP_TRANSPARENT};
+use crate::kernel::layout::{FEATURE_DISPLACED_NORMALS, OP_EMISSION, OP_HOLDOUT, OP_TRANSPARENT};
 
 /// What a leaf adds to, which decides the programs that it is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,8 @@ pub enum Role {
     Emission,
     Transparency,
     Holdout,
+    /// The shading normal that all the other leaves see.
+    Normal,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +50,13 @@ impl Graph {
 
     pub fn holdout(&self) -> Closure {
         self.call(OP_HOLDOUT).closure(Role::Holdout)
+    }
+
+    /// Gives a whole surface another shading normal. It must be the last thing that is done to it.
+    pub fn with_normal(&self, Closure(mut leaves): Closure, normal: Vector) -> Closure {
+        let call = self.call(OP_EMISSION).vector(normal).needs(FEATURE_DISPLACED_NORMALS);
+        leaves.extend(call.closure(Role::Normal).0);
+        Closure(leaves)
     }
 
     /// A leaf whose weight is not above zero adds nothing, and what only it reads is not worked out.

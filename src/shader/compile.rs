@@ -39,8 +39,10 @@ impl Shader {
             (layout::PROGRAM_SURFACE, None),
             (layout::PROGRAM_EMISSION, Some(Role::Emission)),
             (layout::PROGRAM_TRANSPARENCY, Some(Role::Transparency)),
+            (layout::PROGRAM_NORMAL, Some(Role::Normal)),
         ] {
-            let chosen: Vec<_> = leaves.iter().filter(|leaf| only.is_none_or(|role| leaf.role == role)).collect();
+            let is_chosen = |leaf: &&Leaf| only.map_or(leaf.role != Role::Normal, |role| leaf.role == role);
+            let chosen: Vec<_> = leaves.iter().filter(is_chosen).collect();
             if !chosen.is_empty() {
                 assembler.shader.words[program as usize] = assembler.shader.words.len() as u32;
                 assembler.add_program(&nodes, &schedule::steps(&nodes, &chosen))?;

@@ -13,6 +13,8 @@ pub struct Surroundings {
     pub origin: Vec3,
     /// These are not looked up. A lamp and the sky have no others.
     pub properties: Vec<(Property, Vec4)>,
+    /// What an Ambient Occlusion node takes a distance of 0 for.
+    pub occlusion_distance: f32,
 }
 
 /// What a graph is on.

@@ -102,6 +102,19 @@ inline bool launch(const std::function<void()>& body) {
     return own.result;
 }
 
+// For each block, the threads that wait for the rest of it.
+inline std::deque<u32> at_barrier[BLOCKS];
+
+[[gnu::noinline]] inline void barrier() {
+    std::deque<u32>& arrived = at_barrier[current / BLOCK_THREADS];
+    arrived.push_front(current);
+    if (arrived.size() == BLOCK_THREADS) {
+        runnable.insert(runnable.end(), arrived.begin(), arrived.end());
+        arrived.clear();
+    }
+    yield();
+}
+
 struct Index {
     u32 x;
 };
@@ -118,6 +131,13 @@ struct alignas(16) uint4 {
     u32 words[4];
 };
 
+template <typename T>
+T& block_memory() {
+    static T memory[warps::BLOCKS];
+    return memory[blockIdx.x];
+}
+
+inline void __syncthreads() { warps::barrier(); }
 inline u32 __popc(u32 bits) { return __builtin_popcount(bits); }
 inline u32 __ballot_sync(u32 mask, bool vote) { return warps::exchange(mask, vote, warps::BALLOT); }
 

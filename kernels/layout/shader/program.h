@@ -31,4 +31,6 @@ constexpr u32 OP_SKIP = 1;
 constexpr u32 PROGRAM_SURFACE = 0;
 constexpr u32 PROGRAM_EMISSION = 1;
 constexpr u32 PROGRAM_TRANSPARENCY = 2;
-constexpr u32 PROGRAM_COUNT = 3;
+// A fourth runs before a surface's own, if it is displaced. It gives the shading normal in place of an emission.
+constexpr u32 PROGRAM_NORMAL = 3;
+constexpr u32 PROGRAM_COUNT = 4;

@@ -12,6 +12,8 @@ struct Scattering {
     Vec3 transmission;
     // The density with which `sample_lobes` gives this direction, whatever is hidden.
     float pdf;
+    // The part of that from lobes with LABEL_DIFFUSE.
+    float diffuse_pdf;
 };
 
 INLINE Vec3 total(const Scattering& value) { return value.diffuse + value.glossy + value.transmission; }
@@ -30,6 +32,7 @@ OUTLINED Scattering evaluate_lobes(const Scene&, const ShadingPoint& point, cons
         const float density = greater(dot(wi, lobe.normal), 0.0f) * INV_PI;
         if (!(hidden_from & RAY_DIFFUSE)) sum.diffuse = mad(lobe.weight, density, sum.diffuse);
         sum.pdf += density * lobe.importance / closures.importance;
+        sum.diffuse_pdf = sum.pdf;
     }
     return sum;
 }

@@ -28,6 +28,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         samples: root.integer("samples").unwrap_or(default.samples),
         max_bounces: root.integer("max_bounces").unwrap_or(default.max_bounces),
         bounces: rays::bounces(root),
+        paths: rays::paths(root),
         guiding: root.flag("guiding").unwrap_or(default.guiding),
         noise_threshold: root.number("noise_threshold").filter(|&threshold| threshold > 0.0),
         denoise: root.flag("denoise").unwrap_or(default.denoise),

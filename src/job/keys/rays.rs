@@ -1,7 +1,8 @@
 //! The keys that decide which rays see what, and how far a path may go.
 
-use super::shape::{Key, Shape, key};
-use crate::job::model::BounceLimits;
+use super::compositing::CLAMP;
+use super::shape::{FRACTION, Key, Shape, key};
+use crate::job::model::{BounceLimits, PathSettings};
 use crate::job::syntax::{Node, Problem};
 use crate::scene::RayKinds;
 use crate::scene::settings::ObjectOverride;
@@ -58,6 +59,48 @@ pub const BOUNCES: Key = key(
 );
 
 const SOME: Shape = Shape::Integer(1, BounceLimits::MOST as u64);
+
+pub const CLAMP_DIRECT: Key = key(
+    "clamp_direct",
+    CLAMP.shape,
+    "50",
+    "As clamp, for light that is seen itself or has scattered once. Default: none.",
+);
+
+pub const FILTER_GLOSSY: Key = key(
+    "filter_glossy",
+    Shape::Number(0.0, 1e6),
+    "1",
+    "Blurs the glossy lobes of node graphs after a rough bounce, as Blender's Filter Glossy does. Default: 0.",
+);
+
+pub const CAUSTICS: Key = key(
+    "caustics",
+    Shape::Map(&[
+        key("reflective", Shape::Bool, "false", "Whether a diffuse ray sees glossy reflection. Default: true."),
+        key("refractive", Shape::Bool, "false", "Whether it sees refraction. Default: true."),
+    ]),
+    "{refractive: false}",
+    "Which caustics the lobes of node graphs make.",
+);
+
+pub const TRANSPARENT_GLASS: Key = key(
+    "transparent_glass",
+    Shape::Either(&[Shape::Choice(&["none"]), FRACTION]),
+    "0.1",
+    "A transparent background shows through the glass of node graphs up to this roughness. Default: none.",
+);
+
+pub fn paths(root: &Node) -> PathSettings {
+    let makes = |kind| root.get(CAUSTICS.name).and_then(|caustics| caustics.flag(kind)).unwrap_or(true);
+    PathSettings {
+        clamp_direct: root.number(CLAMP_DIRECT.name),
+        filter_glossy: root.number(FILTER_GLOSSY.name).unwrap_or(0.0),
+        reflective_caustics: makes("reflective"),
+        refractive_caustics: makes("refractive"),
+        transparent_glass: root.number(TRANSPARENT_GLASS.name),
+    }
+}
 
 pub fn hidden_from(node: &Node) -> Option<RayKinds> {
     let words = node.get(HIDDEN_FROM.name)?.items();

@@ -83,6 +83,8 @@ pub const MANIFEST: &[Key] = &[
         "Scattering events on a path: 0 shows emitters only, and 1 is direct light. Default: 8.",
     ),
     rays::BOUNCES,
+    rays::FILTER_GLOSSY,
+    rays::CAUSTICS,
     key(
         "guiding",
         Shape::Bool,
@@ -124,9 +126,11 @@ pub const MANIFEST: &[Key] = &[
     compositing::LIGHT_GROUPS,
     compositing::CRYPTOMATTE_LEVELS,
     compositing::TRANSPARENT,
+    rays::TRANSPARENT_GLASS,
     compositing::HOLDOUTS,
     compositing::ALPHA_THRESHOLD,
     compositing::CLAMP,
+    rays::CLAMP_DIRECT,
     key("checkpoint", Shape::Map(CHECKPOINT), "{every: 2m}", "How work in progress is saved."),
 ];
 

@@ -36,6 +36,7 @@ pub struct Job {
     /// Scattering events: 0 shows emitters only, and 1 is direct light.
     pub max_bounces: u32,
     pub bounces: BounceLimits,
+    pub paths: PathSettings,
     /// Whether each frame first learns where its light comes from.
     pub guiding: bool,
     pub seed: u64,
@@ -63,6 +64,31 @@ pub struct BounceLimits {
 
 impl BounceLimits {
     pub const MOST: u16 = 1024;
+}
+
+/// What trades the truth of a path for less noise. Only node graphs heed any but the first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PathSettings {
+    /// The most radiance that light which has scattered once at most may add to a sample.
+    pub clamp_direct: Option<f32>,
+    /// How much glossy lobes are blurred after a rough bounce; 0 is not at all.
+    pub filter_glossy: f32,
+    pub reflective_caustics: bool,
+    pub refractive_caustics: bool,
+    /// The greatest roughness of glass that a transparent background shows through.
+    pub transparent_glass: Option<f32>,
+}
+
+impl Default for PathSettings {
+    fn default() -> Self {
+        Self {
+            clamp_direct: None,
+            filter_glossy: 0.0,
+            reflective_caustics: true,
+            refractive_caustics: true,
+            transparent_glass: None,
+        }
+    }
 }
 
 choice! {
@@ -113,6 +139,7 @@ impl Job {
             denoise: false,
             max_bounces: 8,
             bounces: BounceLimits::default(),
+            paths: PathSettings::default(),
             guiding: true,
             seed: 0,
             filter: Filter::BlackmanHarris,

@@ -16,5 +16,5 @@ pub use files::{ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};
 #[cfg(test)]
 pub use job::CheckpointSettings;
-pub use job::{BounceLimits, Filter, Job};
+pub use job::{BounceLimits, Filter, Job, PathSettings};
 pub use output::{Output, OutputFormat};

@@ -1,5 +1,6 @@
 //! A scene's materials as the kernels read them, with the features that they need compiled in.
 
+use std::collections::HashMap;
 use std::io;
 
 use glam::Vec3;
@@ -9,7 +10,7 @@ use super::textures::{MapRange, TextureList, Textures, bits_where};
 use crate::kernel::layout::{self, Features, MaterialBase, MaterialLayer, MaterialMicrofacets};
 use crate::pack::Buffer;
 use crate::scene::{AlphaMode, Material, Texture};
-use crate::shader::Shader;
+use crate::shader::{Role, Shader};
 
 /// The last slice of the albedo tables. A higher index reflects as much as it should head on, and is otherwise this.
 const GREATEST_ETA: f32 = 3.5;
@@ -42,6 +43,10 @@ pub struct MaterialTraits {
     /// The mean radiance of an emitting side, or zero if it is not to be sampled as a light.
     pub mean_emission: Vec3,
     pub emits_from_back: bool,
+    /// A ray that hits it may find light, whether or not it is sampled.
+    pub glows: bool,
+    /// Light may pass straight through it when it stands in air.
+    pub is_see_through: bool,
 }
 
 impl Materials {
@@ -53,18 +58,23 @@ impl Materials {
             .map(|material| pack(material, |texture, range| list.place_of(texture, range, textures)))
             .collect();
         let mut link = |shader: &Shader| programs.add(shader, |image| list.place_of_use(image, textures));
+        let mut groups = HashMap::new();
         for (entry, material) in packed.iter_mut().zip(materials) {
             entry.shader = material.shader.as_deref().map_or(layout::NONE, &mut link);
+            let fresh = groups.len() as u32;
+            entry.group = *groups.entry(entry.shader).or_insert(fresh);
         }
         let other_shaders = others.iter().copied().map(link).collect();
         let lobes = packed.iter().fold(0, |all, material| all | Features::from(material.base.flags))
             & layout::MATERIAL_FEATURES;
+        let is_mixed = programs.features() != 0 && groups.contains_key(&layout::NONE);
+        let mixed = Features::from(is_mixed) * layout::FEATURE_MIXED_MATERIALS;
         Ok(Self {
             materials: Buffer::new(&packed)?,
             textures: Buffer::new(&list.entries)?,
             programs: programs.buffer()?,
             other_shaders,
-            features: lobes | list.features() | programs.features(),
+            features: lobes | mixed | list.features() | programs.features(),
             traits: materials.iter().map(|material| MaterialTraits::of(material, textures)).collect(),
         })
     }
@@ -72,15 +82,34 @@ impl Materials {
 
 impl MaterialTraits {
     pub fn of(material: &Material, textures: &Textures) -> Self {
+        if let Some(shader) = &material.shader {
+            return Self::of_graph(shader);
+        }
         let mean_map = material.emissive_texture.map_or(Vec3::ONE, |texture| textures.mean_colour(texture.image));
+        let mean_emission = (radiance(material) * mean_map).min(GREATEST_MEAN);
         Self {
             is_cutout: material.alpha_mode != AlphaMode::Opaque,
             needs_uvs: maps(material).iter().any(Option::is_some),
             needs_tangents: material.normal_texture.is_some()
                 || material.clearcoat_normal_texture.is_some()
                 || material.anisotropy > 0.0,
-            mean_emission: if material.unlit { Vec3::ZERO } else { (radiance(material) * mean_map).min(GREATEST_MEAN) },
+            mean_emission: if material.unlit { Vec3::ZERO } else { mean_emission },
             emits_from_back: material.double_sided,
+            glows: material.unlit || mean_emission.max_element() > 0.0,
+            is_see_through: material.is_see_through(),
+        }
+    }
+
+    /// Its transparency is never a cutout's, since traversal runs no shader.
+    fn of_graph(shader: &Shader) -> Self {
+        Self {
+            is_cutout: false,
+            needs_uvs: false,
+            needs_tangents: false,
+            mean_emission: shader.constant_emission().unwrap_or(Vec3::ONE).abs().min(GREATEST_MEAN),
+            emits_from_back: true,
+            glows: shader.has(Role::Emission),
+            is_see_through: shader.has(Role::Transparency),
         }
     }
 }
@@ -202,7 +231,7 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture, MapRange) -> u32
         anisotropy_turn: [cosine, sine],
         priority: material.priority.into(),
         shader: layout::NONE,
-        unused: Default::default(),
+        group: 0,
     }
 }
 

@@ -49,7 +49,7 @@ pub fn settings(job: &Job) -> (Passes, layout::Features) {
         (passes.blocks > 1, layout::FEATURE_PASSES),
         (passes.direct + passes.first_light_group > 0, layout::FEATURE_LIGHT_PASSES),
         (settings.has_alpha(), layout::FEATURE_FILM_ALPHA),
-        (settings.clamp.is_some(), layout::FEATURE_CLAMP),
+        (settings.clamp.or(job.paths.clamp_direct).is_some(), layout::FEATURE_CLAMP),
     ];
     (passes, features.iter().filter(|(is_used, _)| *is_used).fold(0, |all, (_, feature)| all | feature))
 }

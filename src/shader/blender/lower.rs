@@ -54,7 +54,7 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     fn surface(&mut self) -> Result<Closure> {
         let Some(place) = self.wiring.output() else { return Ok(Closure::default()) };
-        let mut surface = Closure::default();
+        let (mut surface, mut normal) = (Closure::default(), None);
         for socket in &self.wiring.node(place)?.inputs {
             match socket.identifier.as_str() {
                 "Surface" => {
@@ -69,10 +69,13 @@ impl<'a> Lowering<'a> {
                         surface = self.g.transparent(1.0.into());
                     }
                 }
+                "Displacement" if self.context.owner == Owner::Material => {
+                    normal = normals::displaced_normal(self.g, self.evaluate(place, socket)?.value.vector());
+                }
                 _ => {}
             }
         }
-        Ok(surface)
+        Ok(normal.into_iter().fold(surface, |surface, normal| self.g.with_normal(surface, normal)))
     }
 
     /// It keeps a list of its own, since a chain of nodes may be longer than the stack is deep.
