@@ -74,7 +74,8 @@ INLINE PathHistory history_from_camera(const Scene& scene, const Ray& ray) {
 
 INLINE Path start_path(const Scene& scene, u32 x, u32 y, Sampler sampler) {
     const Ray ray = camera_ray(scene, x, y, sampler);
-    return {ray, splat(1.0f), FROM_CAMERA, sampler, in_air(), 0.0f, 0, {}, history_from_camera(scene, ray), 1.0f};
+    const Vec3 throughput = splat(is_blind(scene, ray) ? 0.0f : 1.0f);
+    return {ray, throughput, FROM_CAMERA, sampler, in_air(), 0.0f, 0, {}, history_from_camera(scene, ray), 1.0f};
 }
 
 // For a shader at this distance along the path's ray.

@@ -80,6 +80,9 @@ constexpr Features FEATURE_LIGHT_PASSES = BIT << 67;
 constexpr Features FEATURE_FILM_ALPHA = BIT << 68;
 constexpr Features FEATURE_CLAMP = BIT << 69;
 constexpr Features FEATURE_CLIPPING = BIT << 70;
+constexpr Features FEATURE_PANORAMA = BIT << 71;
+// It rolls, or opens by a curve.
+constexpr Features FEATURE_SHAPED_SHUTTER = BIT << 72;
 
 // Textures
 // Some texture has any of TEXTURE_BASIC_FLAGS.

@@ -2,6 +2,7 @@
 #pragma once
 #include "layout/features.h"
 #include "layout/guide.h"
+#include "layout/optics.h"
 #include "layout/passes.h"
 
 // The first four slots are each followed by their twin for DEFORMED_SET.
@@ -21,6 +22,7 @@ constexpr u32 SLOT_SKY = 16;
 constexpr u32 SLOT_SKY_CDF = 17;
 // A `Camera` for each key of the exposure.
 constexpr u32 SLOT_CAMERAS = 18;
+constexpr u32 SLOT_SHUTTER_CURVE = 36;
 constexpr u32 SLOT_TRACK_KEYS = 19;
 // For each instance and each light, its first `TrackKey`, or NONE. Without FEATURE_OBJECT_MOTION they are empty.
 constexpr u32 SLOT_INSTANCE_TRACKS = 20;
@@ -46,7 +48,8 @@ constexpr u32 FILTER_GAUSSIAN = 1;
 constexpr u32 FILTER_BLACKMAN_HARRIS = 2;
 
 // The point (x, y) of the film, in pixels from its top left, lies at corner + x * right + y * down: relative to
-// `position` in perspective, and in the world for an orthographic camera, whose rays all go `forward`.
+// `position` in perspective, and in the world for an orthographic camera, whose rays all go `forward`. A
+// panorama takes only its position and its axes from here.
 struct Camera {
     Vec3 position;
     Vec3 corner;
@@ -134,6 +137,7 @@ struct Frame {
     Camera camera;
     Clipping clipping;
     Lens lens;
+    Optics optics;
     Shutter shutter;
     Sky sky;
     Lighting lighting;

@@ -60,6 +60,6 @@ struct alignas(16) MotionTransform {
 };
 
 // SLOT_MOTION_TRANSFORMS begins with cameras, each as the map from the world to (x w, y w, w), in pixels with y
-// upwards.
+// upwards. A panorama's is to (right, up, forward).
 constexpr u32 MOTION_OTHER_VIEWS = 0;
 constexpr u32 MOTION_OWN_VIEW = 1;

@@ -9,9 +9,11 @@
 #include "trace/bvh.h"
 
 // Between two points as a view gives them. Behind a camera there is no answer, which reads as no motion.
-INLINE Vec2 pixels_moved(Vec3 from, Vec3 to) {
-    if (!(from.z > 0.0f && to.z > 0.0f)) return {};
-    const Vec2 moved = {to.x / to.z - from.x / from.z, to.y / to.z - from.y / from.z};
+INLINE Vec2 pixels_moved(const Scene& scene, Vec3 from, Vec3 to) {
+    const bool is_panorama = uses(scene, FEATURE_PANORAMA);
+    if (!is_panorama && !(from.z > 0.0f && to.z > 0.0f)) return {};
+    const Vec2 moved = is_panorama ? panorama_displacement(scene.frame.optics.panorama, from, to)
+                                   : Vec2{to.x / to.z - from.x / from.z, to.y / to.z - from.y / from.z};
     return is_finite(moved.x) && is_finite(moved.y) ? moved : Vec2{};
 }
 
@@ -21,8 +23,8 @@ INLINE Sums motion_of_sky(const Scene& scene, Vec3 direction) {
     const MotionTransform views = fetch<MotionTransform>(scene, SLOT_MOTION_TRANSFORMS, MOTION_OTHER_VIEWS);
     const Vec3 now =
         transform_vector(fetch<MotionTransform>(scene, SLOT_MOTION_TRANSFORMS, MOTION_OWN_VIEW).backward, direction);
-    return as_block(pixels_moved(now, transform_vector(views.backward, direction)),
-                    pixels_moved(now, transform_vector(views.forward, direction)));
+    return as_block(pixels_moved(scene, now, transform_vector(views.backward, direction)),
+                    pixels_moved(scene, now, transform_vector(views.forward, direction)));
 }
 
 INLINE Sums motion_of_surface(const Scene& scene, const Hit& hit, Vec3 position) {
@@ -40,8 +42,8 @@ INLINE Sums motion_of_surface(const Scene& scene, const Hit& hit, Vec3 position)
     const MotionTransform views = fetch<MotionTransform>(scene, SLOT_MOTION_TRANSFORMS, MOTION_OTHER_VIEWS);
     const Vec3 now =
         transform_point(fetch<MotionTransform>(scene, SLOT_MOTION_TRANSFORMS, MOTION_OWN_VIEW).backward, position);
-    return as_block(pixels_moved(now, transform_point(views.backward, before)),
-                    pixels_moved(now, transform_point(views.forward, after)));
+    return as_block(pixels_moved(scene, now, transform_point(views.backward, before)),
+                    pixels_moved(scene, now, transform_point(views.forward, after)));
 }
 
 // Traversal deals with cutouts, and this with the transparency of graphs.
@@ -60,16 +62,16 @@ INLINE Hit first_opaque_enough(const Scene& scene, Ray ray) {
 
 INLINE void measure_centre(const Scene& scene, Pixel pixel, Sums* blocks) {
     const Passes& passes = scene.frame.passes;
-    const Camera& camera = scene.frame.camera;
-    const Vec3 on_film = point_on_film(camera, {pixel.x + 0.5f, pixel.y + 0.5f});
-    const Ray ray = pinhole_ray(scene, camera, on_film, scene.frame.shutter.frame_time);
+    const Vec2 place = {pixel.x + 0.5f, pixel.y + 0.5f};
+    const Ray ray = pinhole_ray(scene, scene.frame.camera, place, scene.frame.shutter.frame_time);
+    if (is_blind(scene, ray)) return;
     const Hit hit = first_opaque_enough(scene, ray);
     if (is_miss(hit)) {
         if (passes.motion) blocks[passes.motion] = motion_of_sky(scene, ray.direction);
         return;
     }
     const Vec3 position = surface_at(scene, hit, ray.time).position;
-    const float depth = greater(dot(position - camera.position, camera.forward), 1e-30f);
+    const float depth = greater(depth_of(scene, position), 1e-30f);
     if (passes.centre) blocks[passes.centre] = as_block({position.x, position.y}, {position.z, depth});
     if (passes.motion) blocks[passes.motion] = motion_of_surface(scene, hit, position);
 }

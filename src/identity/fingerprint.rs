@@ -14,7 +14,7 @@ use crate::scene::settings::{
     MotionBlur, SceneFile, ShotLight,
 };
 use crate::scene::source::{AssetInputs, Inputs};
-use crate::scene::{self, FrameMetadata, Names, RayKinds, StagedScene};
+use crate::scene::{self, FrameMetadata, Names, RayKinds, StagedScene, UpAxis};
 
 /// Gives the fingerprints of a job's frames.
 pub struct Fingerprinter {
@@ -276,6 +276,10 @@ fn add_camera(job: &Job, fields: &mut Fields) {
     for (plane, distance) in ["near", "far"].into_iter().zip(job.shot.clipping) {
         distance.iter().for_each(|&distance| fields.numbers(plane, &[distance]));
     }
+    // Only Blender's cameras have a lens to switch off.
+    if job.shot.is_pinhole && job.shot.up_axis() == UpAxis::Z {
+        fields.text("depth_of_field", "off");
+    }
     if let Some(DepthOfField { f_stop, focus, sensor, blades }) = &job.depth_of_field {
         fields.numbers("depth_of_field", &[*f_stop, *sensor, blades.unwrap_or(0) as f32]);
         match focus {
@@ -301,6 +305,9 @@ fn add_sampling(job: &Job, frame: i64, hasher: &mut Hasher) {
     hasher.update(&job.seconds(frame).to_le_bytes()).update(&job.seed.to_le_bytes());
     for number in [job.resolution.width, job.resolution.height, job.max_bounces, filter] {
         hasher.update(&number.to_le_bytes());
+    }
+    if job.filter_scale() != 1.0 {
+        hasher.update(b"filter scale").update(&job.filter_scale().to_le_bytes());
     }
     let BounceLimits { diffuse, glossy, transmission, transparent } = job.bounces;
     for (kind, limit) in

@@ -14,7 +14,7 @@ use super::world::WorldPacker;
 use super::{Buffer, Pack, camera, passes, rays};
 use crate::job::{Filter, Job};
 use crate::kernel::layout::{self, Frame};
-use crate::scene::{self, Clipping, ContentId, Names, StagedScene, Tags};
+use crate::scene::{self, ContentId, Names, StagedScene, Tags};
 
 #[derive(Default)]
 struct Memos {
@@ -91,11 +91,10 @@ impl Packer {
         fill(layout::SLOT_SKY_CDF, &sky.tables);
         let cameras: Vec<_> = motion.cameras.iter().map(|camera| camera::pack(camera, job.resolution)).collect();
         fill(layout::SLOT_CAMERAS, &Buffer::new(&cameras)?);
+        fill(layout::SLOT_SHUTTER_CURVE, &Buffer::new(scene.camera.shutter.curve.as_slice().as_flattened())?);
         let track_slots = [layout::SLOT_TRACK_KEYS, layout::SLOT_INSTANCE_TRACKS, layout::SLOT_LIGHT_TRACKS];
         track_slots.into_iter().zip(&world.tracks).for_each(|(slot, buffer)| fill(slot, buffer));
-        let camera_features = layout::Features::from(scene.lens.is_some()) * layout::FEATURE_LENS
-            + layout::Features::from(!cameras.is_empty()) * layout::FEATURE_CAMERA_MOTION
-            + layout::Features::from(scene.camera.clipping != Clipping::NONE) * layout::FEATURE_CLIPPING;
+        let camera_features = camera::features(scene, job, !cameras.is_empty());
 
         let (number, (passes, pass_features)) = (frame, passes::settings(job));
         let blur = job.motion_blur.zip(staged.steps());
@@ -103,6 +102,7 @@ impl Packer {
             camera: camera::pack(&scene.camera, job.resolution),
             clipping: camera::pack_clipping(scene.camera.clipping),
             lens: scene.lens.map_or(Zeroable::zeroed(), camera::pack_lens),
+            optics: camera::pack_optics(scene, job),
             shutter: blur.map_or(Zeroable::zeroed(), |(blur, steps)| camera::pack_shutter(blur, steps.of_transforms)),
             sky: sky.sky,
             lighting: world.lights.lighting,

@@ -3,7 +3,7 @@
 //! A [`SceneSource`](source::SceneSource) gives a [`Scene`] for any time, and a [`StagedScene`] applies plain [`settings`] to it. `files` is the
 //! source of glTF, OBJ, PLY and STL, which `import` reads into a `graph` each.
 //!
-//! The world is glTF's: right-handed, Y up, metres, linear Rec. 709.
+//! The world is right-handed, in metres and linear Rec. 709. A source says which way is up.
 
 mod error;
 mod files;
@@ -28,5 +28,6 @@ pub use model::{
     LightVisibility, Lookup, Material, Mesh, Names, PersistentId, Projection, RayKinds, Scene, Shared, SharedMesh,
     Texels, Texture, Tiled, UvTransform, Variability, Wrap,
 };
+pub use model::{Body, Mapping, Panorama, Shutter, UpAxis};
 pub use source::FrameMetadata;
 pub use staging::{Deformation, MotionTrack, MotionTracks, StagedScene, Tags};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use glam::{DVec3, Vec3};
 
 use super::model::precision::{NEAR, reach};
-use super::{LightVisibility, RayKinds};
+use super::{LightVisibility, RayKinds, UpAxis};
 use crate::film::Resolution;
 
 /// All that [`load`](super::load) needs.
@@ -47,6 +47,8 @@ pub struct Shot {
     pub environment_hidden_from: RayKinds,
     /// In place of those of the camera's planes that are given.
     pub clipping: [Option<f32>; 2],
+    /// Whether a camera's own depth of field is switched off.
+    pub is_pinhole: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -181,7 +183,7 @@ pub enum CameraSetting {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum EnvironmentSetting {
-    /// An equirectangular map. `rotation` turns it about +Y, in degrees, by the right-hand rule.
+    /// An equirectangular map. `rotation` turns it about the scene's up axis, in degrees, by the right-hand rule.
     Map { file: PathBuf, intensity: f32, rotation: f32 },
     /// The same radiance from every direction, with its intensity multiplied in.
     Color([f32; 3]),
@@ -242,6 +244,15 @@ pub(super) fn is_aim_rounded_off(from: DVec3, to: DVec3) -> bool {
 }
 
 impl Shot {
+    /// As the names of its files tell, for the defaults that are needed before they are read.
+    pub fn up_axis(&self) -> UpAxis {
+        let is_from_blender = |file: &SceneFile| {
+            let extension = file.path.extension().unwrap_or_default();
+            ["blend", "tfscene"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+        };
+        if self.files.iter().any(is_from_blender) { UpAxis::Z } else { UpAxis::Y }
+    }
+
     /// One file, as it is.
     pub fn of(path: &Path) -> Shot {
         let files = vec![SceneFile::of(path.to_owned())];
@@ -256,6 +267,7 @@ impl Shot {
             file_lights: Vec::new(),
             environment_hidden_from: RayKinds::NONE,
             clipping: [None; 2],
+            is_pinhole: false,
         }
     }
 }

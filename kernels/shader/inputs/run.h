@@ -1,7 +1,7 @@
 // The nodes that ask about the surface, the object and the view.
 #pragma once
+#include "camera/space.h"
 #include "shader/inputs/object.h"
-#include "shader/inputs/view.h"
 #include "shader/inputs/wireframe.h"
 #include "shader/instruction.h"
 
@@ -56,7 +56,8 @@ FAMILY void run_input(const Scene& scene, const ShadingPoint& point, Instruction
             return put(in, value.w);
         }
         case OP_WINDOW: {
-            const Vec2 place = window_of(scene, point, take_vector(in));
+            const Vec3 seen = take_vector(in);
+            const Vec2 place = point.kind == PointKind::SKY ? window_towards(scene, seen) : window_of(scene, seen);
             put(in, place.x);
             return put(in, place.y);
         }

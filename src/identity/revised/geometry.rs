@@ -83,6 +83,7 @@ pub fn is_clipped(job: &Job, staged: &StagedScene) -> bool {
         let half_height = match camera.projection {
             Projection::Perspective { tan_half_fov } => tan_half_fov * near,
             Projection::Orthographic { half_height } => half_height,
+            Projection::Panoramic(_) => return true,
         };
         let half_side = half_height * (job.resolution.width as f32 / job.resolution.height as f32).max(1.0);
         triangles_in_world(scene).any(|corners| {

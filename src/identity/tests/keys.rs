@@ -143,6 +143,8 @@ const CHANGES: &[(&str, &str, &str, Invalidates)] = &[
     ("guiding", "false", "", Sums),
     ("seed", "1", "", Sums),
     ("filter", "box", "", Sums),
+    ("filter_width", "2", "", Sums),
+    ("filter_width", "1.5", "", Nothing),
     ("exposure", "1", "", Files),
     ("exposure", "1", "noise_threshold: 0.1", Sums),
     ("light_units", "photometric", "", Sums),

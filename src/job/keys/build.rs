@@ -9,15 +9,17 @@ use crate::film::Resolution;
 use crate::job::model::{Filter, Job, Output, clash};
 use crate::job::paths::{self, Folders};
 use crate::job::syntax::{Node, Problem};
+use crate::scene::UpAxis;
 use crate::scene::settings::{CameraSetting, EnvironmentSetting, LightUnits, aim};
 
 pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Problem> {
     let shot = shot::read(root, folders)?;
     let default = Job::with_defaults(source, &shot.files[0].path);
     let light_units = [LightUnits::Auto, LightUnits::Photometric, LightUnits::Unitless];
+    let up = shot.up_axis();
     let mut job = Job {
         shot,
-        camera: root.get("camera").map(camera).transpose()?.unwrap_or(default.camera),
+        camera: root.get("camera").map(|node| camera(node, up)).transpose()?.unwrap_or(default.camera),
         depth_of_field: optics::depth_of_field(root),
         motion_blur: optics::motion_blur(root),
         environment: root.get("environment").map(|node| environment(node, folders)).transpose()?,
@@ -34,6 +36,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         denoise: root.flag("denoise").unwrap_or(default.denoise),
         seed: root.integer("seed").unwrap_or(default.seed),
         filter: root.choice("filter", Filter::WORDS, Filter::ALL).unwrap_or(default.filter),
+        filter_width: root.number("filter_width"),
         exposure: root.number("exposure").unwrap_or(default.exposure),
         light_units: root.choice("light_units", table::LIGHT_UNITS, light_units).unwrap_or(default.light_units),
         tile_size: root.integer("tile_size"),
@@ -61,19 +64,23 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
     Ok(job)
 }
 
-fn camera(node: &Node) -> Result<CameraSetting, Problem> {
+fn camera(node: &Node, axis: UpAxis) -> Result<CameraSetting, Problem> {
     if let Some(name) = node.as_text() {
         return Ok(CameraSetting::Named(name.into()));
     }
     let missing = || node.problem("a camera of your own needs a `position`, such as `[0, 1, 4]`");
     let position = node.precise_vector("position").ok_or_else(missing)?;
     let look_at = node.precise_vector("look_at").unwrap_or([0.0; 3]);
-    let up = node.vector("up").unwrap_or([0.0, 1.0, 0.0]);
+    let up = node.vector("up").unwrap_or(axis.vector().into());
     let Some(forward) = aim(position, look_at).try_normalize() else {
         return Err(node.problem("the camera's `position` and `look_at` are one point; move one of them"));
     };
     if forward.cross(Vec3::from(up).normalize_or_zero()).length() < 1e-5 {
-        let across = if forward.y.abs() > 0.5 { "[0, 0, -1]" } else { "[0, 1, 0]" };
+        let across = match (axis, forward[axis.index()].abs() > 0.5) {
+            (UpAxis::Y, true) => "[0, 0, -1]",
+            (UpAxis::Y, false) | (UpAxis::Z, true) => "[0, 1, 0]",
+            (UpAxis::Z, false) => "[0, 0, 1]",
+        };
         return Err(node.problem(format!("the camera's `up` must point across its line of sight; try `up: {across}`")));
     }
     Ok(CameraSetting::LookAt { position, look_at, up, fov: node.number("fov").unwrap_or(40.0) })

@@ -5,8 +5,8 @@ use glam::Vec3;
 use super::rays::{HIDDEN_FROM, hidden_from};
 use super::shape::{COLOR, FRACTION, INTENSITY, Key, LENGTH, PLACE, Shape, key};
 use crate::job::syntax::{Node, Problem};
-use crate::scene::LightVisibility;
 use crate::scene::settings::{LightKind, LightOverride, ShotLight, aim};
+use crate::scene::{LightVisibility, UpAxis};
 
 const LIGHT_KINDS: [&str; 4] = ["sun", "point", "spot", "area"];
 
@@ -75,7 +75,7 @@ const LIGHT: &[Key] = &[
     ),
 ];
 
-pub fn read((index, node): (usize, &Node)) -> Result<ShotLight, Problem> {
+pub fn read((index, node): (usize, &Node), up: UpAxis) -> Result<ShotLight, Problem> {
     let name = node.text("type").ok_or_else(|| node.problem("a light needs a `type`: sun, point, spot or area"))?;
     let (kind, foreign): (_, &[&str]) = match name {
         "sun" => (LightKind::Sun, &["angle", "blend", "size", "radius"]),
@@ -100,7 +100,8 @@ pub fn read((index, node): (usize, &Node)) -> Result<ShotLight, Problem> {
         return Err(value.problem(format!("a light of type `{name}` has no `{key}`; remove it{cure}")));
     }
     // A sun that is told nothing shines over the default camera's shoulder.
-    let position = node.precise_vector("position").or((kind == LightKind::Sun).then_some([-1.0, 2.0, 1.5]));
+    let shoulder: [f64; 3] = up.stand(Vec3::new(-1.0, 2.0, 1.5)).as_dvec3().into();
+    let position = node.precise_vector("position").or((kind == LightKind::Sun).then_some(shoulder));
     let position = position.ok_or_else(|| node.problem("this light needs a `position`, such as `[2, 3, 2]`"))?;
     let direction = match (node.vector("direction"), node.precise_vector("look_at")) {
         _ if kind == LightKind::Point => Vec3::NEG_Y,

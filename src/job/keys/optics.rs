@@ -10,7 +10,7 @@ pub const DEPTH_OF_FIELD: Key = key(
     "depth_of_field",
     Shape::Either(&[Shape::Bool, Shape::Map(LENS)]),
     "{f_stop: 1.4, focus: 2.5}",
-    "Blurs what is nearer or farther than the focus. Default: false.",
+    "Blurs what is nearer or farther than the focus. Default: false, but a Blender camera keeps its own.",
 );
 pub const MOTION_BLUR: Key = key(
     "motion_blur",

@@ -105,9 +105,9 @@ pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
     if let Some((node, name)) = stray.filter(|_| scene.items().len() > 1) {
         return Err(node.problem(format!("with several files, put `{name}` beside the `file` that it is for")));
     }
-    Ok(Shot {
+    let mut shot = Shot {
         files: list("scene").map(|node| file(node, root, folders)).collect::<Result<_, _>>()?,
-        lights: list("lights").enumerate().map(lights::read).collect::<Result<_, _>>()?,
+        lights: Vec::new(),
         ground: root.switched_on(GROUND.name).map(ground),
         materials: list("materials").map(material).collect::<Result<_, _>>()?,
         turntable: root.switched_on(TURNTABLE.name).map(|node| node.integer("frames").unwrap_or(96)),
@@ -116,7 +116,11 @@ pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
         file_lights: list(lights::FILE_LIGHTS.name).map(lights::read_override).collect::<Result<_, _>>()?,
         environment_hidden_from: root.get("environment").and_then(rays::hidden_from).unwrap_or_default(),
         clipping: optics::clipping(root)?,
-    })
+        is_pinhole: root.flag(optics::DEPTH_OF_FIELD.name) == Some(false),
+    };
+    let up = shot.up_axis();
+    shot.lights = list("lights").enumerate().map(|light| lights::read(light, up)).collect::<Result<_, _>>()?;
+    Ok(shot)
 }
 
 fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Problem> {

@@ -93,6 +93,12 @@ pub const MANIFEST: &[Key] = &[
     ),
     key("seed", Shape::Integer(0, u64::MAX), "7", "Picks the pattern of the noise. Default: 0."),
     key("filter", Shape::Choice(&Filter::WORDS), "box", "The pixel filter. Default: blackman-harris."),
+    key(
+        "filter_width",
+        Shape::Number(0.01, 10.0),
+        "2",
+        "The filter's width in pixels, as Blender gives it. Default: 1.5, or 2 for gaussian and 1 for box.",
+    ),
     key("exposure", Shape::Number(-64.0, 64.0), "1.5", "In stops: each one doubles the brightness. Default: 0."),
     key(
         "light_units",
@@ -137,7 +143,7 @@ pub const MANIFEST: &[Key] = &[
 const CAMERA: &[Key] = &[
     key("position", POINT, "[0, 1, 4]", "Where the camera is, in metres. Required."),
     key("look_at", POINT, "[0, 1, 0]", "The point in the middle of the frame. Default: the origin."),
-    key("up", POINT, "[0, 0, 1]", "The direction that is up in the frame. Default: [0, 1, 0]."),
+    key("up", POINT, "[0, 0, 1]", "The direction that is up in the frame. Default: the scene's up axis."),
     key("fov", Shape::Number(0.001, 179.0), "60", "The vertical field of view, in degrees. Default: 40."),
 ];
 
@@ -146,7 +152,7 @@ const ENVIRONMENT: &[Key] = &[
     key("color", COLOR, "[0.5, 0.6, 0.8]", "One radiance from every direction, in place of a file. Default: white."),
     key(NEUTRAL, Shape::Bool, "true", "A grey studio, in place of a file or a colour. Default: false."),
     key("intensity", INTENSITY, "2", "Multiplies its light. Default: 1."),
-    key("rotation", DEGREES, "90", "Turns the map about +Y, in degrees, by the right-hand rule. Default: 0."),
+    key("rotation", DEGREES, "90", "Turns the map about the up axis, in degrees, by the right-hand rule. Default: 0."),
     rays::ENVIRONMENT_HIDDEN_FROM,
 ];
 

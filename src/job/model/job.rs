@@ -41,6 +41,8 @@ pub struct Job {
     pub guiding: bool,
     pub seed: u64,
     pub filter: Filter,
+    /// In pixels, as Cycles measures it. `None` is the usual one for the filter.
+    pub filter_width: Option<f32>,
     /// In stops.
     pub exposure: f32,
     pub light_units: LightUnits,
@@ -143,6 +145,7 @@ impl Job {
             guiding: true,
             seed: 0,
             filter: Filter::BlackmanHarris,
+            filter_width: None,
             exposure: 0.0,
             light_units: LightUnits::Auto,
             tile_size: None,
@@ -155,6 +158,16 @@ impl Job {
                 keep: false,
             },
         }
+    }
+
+    /// The filter's width, over its usual one.
+    pub fn filter_scale(&self) -> f32 {
+        let usual = match self.filter {
+            Filter::BlackmanHarris => 1.5,
+            Filter::Box => 1.0,
+            Filter::Gaussian => 2.0,
+        };
+        self.filter_width.map_or(1.0, |width| width / usual)
     }
 
     /// The time in the scene that `frame` shows.

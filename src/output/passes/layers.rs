@@ -27,7 +27,7 @@ impl Layers {
         let light = |name: &str, radiance: &(dyn Fn(Pixel) -> [f32; 3] + Sync)| {
             Layer::new(name, RGB, film.map(|pixel| (in_space(radiance(pixel)) * gain).into()))
         };
-        let matrices = matrices::of(&(metadata.camera)(metadata.origin), metadata.origin, job.resolution).into();
+        let matrices = matrices::of(&(metadata.camera)(metadata.origin), metadata.origin, job.resolution);
         let mut all = Self { matrices, ..Self::default() };
         for &pass in &settings.passes {
             let name = pass.word();

@@ -3,9 +3,10 @@
 use glam::{Affine3A, DAffine3, DMat3, Mat3, Vec3};
 
 use crate::kernel::layout::{Affine, MotionTransform, Part};
+use crate::pack::camera;
 use crate::pack::geometry::meshes::mirrors;
 use crate::pack::geometry::places::Place;
-use crate::scene::{Camera, ContentId, Instance, Lookup, Mesh, Projection, Scene};
+use crate::scene::{ContentId, Instance, Lookup, Mesh, Scene};
 
 /// An instance at one time, apart from the indices of that time's scene.
 #[derive(Clone, Copy)]
@@ -44,7 +45,10 @@ pub fn of_frame<'a>(
     height: u32,
     parts: impl Iterator<Item = (&'a Place, &'a mut Part)>,
 ) -> Vec<MotionTransform> {
-    let view = |scene: &Scene| view(&scene.camera, height);
+    // Across a cut the camera counts as still.
+    let view = |then: &Scene| {
+        camera::view(if scene.camera.is_continued_by(&then.camera) { &then.camera } else { &scene.camera }, height)
+    };
     let mut transforms = vec![motion_transform(neighbours.each_ref().map(view)), motion_transform([view(scene); 2])];
     let mut lookups = neighbours.each_ref().map(|scene| (scene, Lookup::new(&scene.instances, |it| it.id)));
     for (place, part) in parts {
@@ -87,14 +91,4 @@ fn rigid_displacement(now: Affine3A, then: Affine3A) -> Affine3A {
     let matrix3: DMat3 = (then.matrix3 - now.matrix3) * now.matrix3.inverse();
     let translation = then.translation - now.translation - matrix3 * now.translation;
     Affine3A::from_cols_array(&DAffine3 { matrix3, translation }.to_cols_array().map(|entry| entry as f32))
-}
-
-fn view(camera: &Camera, height: u32) -> Affine3A {
-    let (half_height, forward, w) = match camera.projection {
-        Projection::Perspective { tan_half_fov } => (tan_half_fov, camera.forward, 0.0),
-        Projection::Orthographic { half_height } => (half_height, Vec3::ZERO, 1.0),
-    };
-    let pixels = height as f32 / (2.0 * half_height);
-    let rows = Mat3::from_cols(camera.right * pixels, camera.up * pixels, forward).transpose();
-    Affine3A::from_mat3_translation(rows, Vec3::Z * w - rows * camera.position)
 }

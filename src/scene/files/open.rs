@@ -67,6 +67,8 @@ impl FileSource {
             notices,
             import_features: features,
             cameras: cameras.collect(),
+            up: Default::default(),
+            is_authored: false,
             names: Arc::clone(&rest.names),
             glowing_objects,
             glowing_materials,

@@ -16,7 +16,7 @@ pub use placements::{Movable, Placements, Pose, light_transform};
 
 use super::Notice;
 use super::error::Result;
-use super::model::{Bounds, Material, Names, Scene};
+use super::model::{Bounds, Material, Names, Scene, UpAxis};
 
 /// Gives the scene at any time, in seconds. Anything in it may differ from one time to the next.
 ///
@@ -77,6 +77,10 @@ pub struct Summary {
     pub import_features: BTreeSet<ImportFeature>,
     /// The name of each camera, or its number if it has none. Without any, a scene's `camera` means nothing.
     pub cameras: Vec<String>,
+    pub up: UpAxis,
+    /// Whether it is a shot that another renderer could render as it is. Its cameras then have lenses, and where it is
+    /// dark that is meant.
+    pub is_authored: bool,
     /// Of all that is there at any time.
     pub names: Arc<Names>,
     /// For each of those objects and materials, whether it ever gives light or is unlit.

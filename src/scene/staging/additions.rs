@@ -7,13 +7,13 @@ use glam::{Affine3A, DAffine3, DVec3, Vec2, Vec3};
 use crate::scene::error::{Result, ensure};
 use crate::scene::graph::{PunctualKind, PunctualLight};
 use crate::scene::limits::MAX_COORDINATE;
-use crate::scene::model::Bounds;
 use crate::scene::model::mesh::is_in_range;
 use crate::scene::model::precision::about;
 use crate::scene::settings::{Ground, LightKind, Shot, ShotLight};
+use crate::scene::source::Summary;
 use crate::scene::{
     Camera, Instance, LightVisibility, Material, Mesh, Names, PersistentId, Projection, RayKinds, Scene, Shared,
-    SharedMesh, Variability,
+    SharedMesh, UpAxis, Variability,
 };
 
 #[derive(Default)]
@@ -32,20 +32,20 @@ struct Surface {
 }
 
 impl Additions {
-    /// `bounds` are those of the source, measured from `origin`.
-    pub fn new(shot: &Shot, bounds: Bounds, origin: DVec3) -> Result<Additions> {
+    pub fn new(shot: &Shot, source: &Summary) -> Result<Additions> {
         let mut additions = Additions::default();
-        shot.lights.iter().for_each(|light| additions.add_light(light));
+        shot.lights.iter().for_each(|light| additions.add_light(light, source.up));
         if let Some(ground) = &shot.ground {
-            additions.add_ground(ground, bounds, origin)?;
+            additions.add_ground(ground, source)?;
         }
         Ok(additions)
     }
 
-    fn add_light(&mut self, light: &ShotLight) {
+    fn add_light(&mut self, light: &ShotLight, axis: UpAxis) {
         // An area light's width stays level. One that faces straight up or down has it along X.
         let forward = Vec3::from(light.direction);
-        let up = if forward.with_y(0.0).length() < 1e-6 { Vec3::NEG_Z } else { Vec3::Y };
+        let is_upright = (forward * (Vec3::ONE - axis.vector())).length() < 1e-6;
+        let up = axis.stand(if is_upright { Vec3::NEG_Z } else { Vec3::Y });
         let Camera { right, up, .. } = Camera::aimed(Vec3::ZERO, forward, up, Projection::perspective(FRAC_PI_2));
         let frame = Affine3A::from_cols(right.into(), up.into(), (-forward).into(), Vec3::ZERO.into());
         // Adding zero turns -0 to 0, as the products below do.
@@ -78,15 +78,20 @@ impl Additions {
         self.lights.push((light.name.clone(), punctual, placed(transform), light.visibility));
     }
 
-    fn add_ground(&mut self, ground: &Ground, bounds: Bounds, origin: DVec3) -> Result<()> {
-        // A hair below, so that a flat base does not coincide with it.
-        let lowest = bounds.min.y - 1e-4 * bounds.radius();
-        let (height, origin) = match ground.height {
-            Some(height) if origin != DVec3::ZERO => (0.0, origin.with_y(height)),
-            given => (given.map_or(lowest, |height| height as f32), origin),
+    fn add_ground(&mut self, ground: &Ground, source: &Summary) -> Result<()> {
+        let (bounds, mut origin, up) = (source.bounds, source.origin, source.up.index());
+        let mut center = bounds.center();
+        center[up] = match ground.height {
+            Some(height) if origin != DVec3::ZERO => {
+                origin[up] = height;
+                0.0
+            }
+            Some(height) => height as f32,
+            // A hair below, so that a flat base does not coincide with it.
+            None => bounds.min[up] - 1e-4 * bounds.radius(),
         };
         let size = ground.size.unwrap_or((200.0 * bounds.radius()).min(MAX_COORDINATE));
-        let mesh = rectangle(bounds.center().with_y(height), Vec3::X * size, Vec3::NEG_Z * size);
+        let mesh = rectangle(center, Vec3::X * size, source.up.stand(Vec3::NEG_Z) * size);
         let fits = mesh.positions.iter().all(|&corner| is_in_range(corner));
         ensure!(fits, "the ground reaches beyond the limit of {MAX_COORDINATE:e}; give it a smaller `size`");
         let material =

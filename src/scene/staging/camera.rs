@@ -15,7 +15,8 @@ use crate::scene::{Camera, Lens, Projection};
 pub fn fixed(settings: &Settings, source: &Summary) -> Result<Option<(Camera, DVec3)>> {
     let CameraSetting::LookAt { position, look_at, up, fov } = settings.camera else {
         let aspect = settings.size.width as f32 / settings.size.height as f32;
-        let framing = || (Camera::framing(source.bounds, aspect, settings.shot.ground.is_some()), source.origin);
+        let has_ground = settings.shot.ground.is_some();
+        let framing = || (Camera::framing(source.bounds, aspect, has_ground, source.up), source.origin);
         return Ok(source.cameras.is_empty().then(framing));
     };
     let (place, projection) = (DVec3::from(position), Projection::perspective(fov.to_radians()));
@@ -26,14 +27,15 @@ pub fn fixed(settings: &Settings, source: &Summary) -> Result<Option<(Camera, DV
     Ok(Some((about(origin), origin)))
 }
 
-/// The focus that is set, or else what the camera is aimed at.
-pub fn focus(lens: &DepthOfField, camera: &CameraSetting, source: &Summary) -> Result<Focus> {
+/// The focus that is set, or else what the camera is aimed at. `None` if the source's camera has its own.
+pub fn focus(lens: &DepthOfField, camera: &CameraSetting, source: &Summary) -> Result<Option<Focus>> {
     match (&lens.focus, camera) {
-        (Some(focus), _) => Ok(focus.clone()),
-        (None, CameraSetting::LookAt { look_at, .. }) => Ok(Focus::Point(*look_at)),
+        (Some(focus), _) => Ok(Some(focus.clone())),
+        (None, CameraSetting::LookAt { look_at, .. }) => Ok(Some(Focus::Point(*look_at))),
         (None, _) if source.cameras.is_empty() => {
-            Ok(Focus::Point((source.origin + source.bounds.center().as_dvec3()).into()))
+            Ok(Some(Focus::Point((source.origin + source.bounds.center().as_dvec3()).into())))
         }
+        (None, _) if source.is_authored => Ok(None),
         (None, _) => {
             let cure = "set `depth_of_field.focus` to a distance, a point or a node's name";
             Err(error!("a glTF camera does not say where it is focused; {cure}"))
@@ -43,15 +45,13 @@ pub fn focus(lens: &DepthOfField, camera: &CameraSetting, source: &Summary) -> R
 
 /// `distance` is to the focus, along the line of sight.
 pub fn lens(settings: &DepthOfField, size: Resolution, camera: &Camera, distance: f32) -> Lens {
-    const NEAREST: f32 = 1e-4;
-    const FARTHEST: f32 = 1e10;
     let (width, height) = (size.width as f32, size.height as f32);
     let sensor_height = settings.sensor / 1000.0 * height / width.max(height);
-    let focal_length = match camera.projection {
-        Projection::Perspective { tan_half_fov } => sensor_height / (2.0 * tan_half_fov),
+    let focal_length = match (camera.body, camera.projection) {
+        (Some(body), _) => body.focal_length,
         // It has none. This is the one that Cycles takes.
-        Projection::Orthographic { .. } => 1.0,
+        (None, Projection::Orthographic { .. }) => 1.0,
+        (None, projection) => sensor_height / (2.0 * projection.half_height()),
     };
-    let focus = if distance < FARTHEST { distance.max(NEAREST) } else { FARTHEST };
-    Lens { radius: focal_length / (2.0 * settings.f_stop), focus, blades: settings.blades }
+    Lens::new(focal_length, settings.f_stop, distance, settings.blades)
 }

@@ -11,7 +11,7 @@ use crate::scene::error::Result;
 use crate::scene::model::image::{srgb_to_linear, udim_index};
 use crate::scene::settings::{CameraSetting, Settings};
 use crate::scene::source::Summary;
-use crate::scene::{Instance, Material, Notice, Projection, Scene};
+use crate::scene::{Instance, Material, Notice, Scene};
 
 const GRID: usize = 32;
 const EMITTER_POINTS: usize = 256;
@@ -55,7 +55,7 @@ pub fn notice(
 ) -> Option<Notice> {
     let has_environment = settings.environment.is_some() || summary.has_environment;
     let has_lamps = !settings.shot.lights.is_empty() || has_own_lamps;
-    if !summary.has_light || has_environment || has_lamps {
+    if summary.is_authored || !summary.has_light || has_environment || has_lamps {
         return None;
     }
     let is_bare = settings.camera == CameraSetting::Auto && summary.cameras.is_empty();
@@ -108,10 +108,8 @@ fn faces<'a>(scene: &'a Scene, instance: &'a Instance) -> impl Iterator<Item = F
 
 /// What each ray of the grid meets, with the ray's direction; and the area of all that it could meet.
 fn first_hits(scene: &Scene, aspect: f32) -> Option<(Vec<(Hit<'_>, Vec3)>, f32)> {
-    let (is_perspective, half_height) = match scene.camera.projection {
-        Projection::Perspective { tan_half_fov } => (true, tan_half_fov),
-        Projection::Orthographic { half_height } => (false, half_height),
-    };
+    let (is_perspective, half_height) =
+        (!scene.camera.projection.is_orthographic(), scene.camera.projection.half_height());
     let (spacing, middle) = (Vec2::new(aspect, 1.0) * half_height * 2.0 / GRID as f32, (GRID - 1) as f32 / 2.0);
     let ray = |cell: usize| {
         let at = (Vec2::new((cell % GRID) as f32, (cell / GRID) as f32) - middle) * spacing;

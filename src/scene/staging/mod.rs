@@ -46,7 +46,7 @@ pub struct StagedScene {
     /// Of every frame, unless it follows the source's camera.
     origin: Option<DVec3>,
     environment_content: Option<blake3::Hash>,
-    depth_of_field: Option<(DepthOfField, Focus)>,
+    depth_of_field: Option<(DepthOfField, Option<Focus>)>,
     /// The source's latest names, and the same with those of the additions.
     names: Mutex<[Arc<Names>; 2]>,
     /// The latest staged names, and the overrides that apply to them.
@@ -74,7 +74,7 @@ impl StagedScene {
 
     fn stage(source: Box<dyn SceneSource>, settings: Settings, loaded: Option<LoadedEnvironment>) -> Result<Self> {
         let own = source.summary();
-        let additions = Additions::new(&settings.shot, own.bounds, own.origin)?;
+        let additions = Additions::new(&settings.shot, own)?;
         let mut summary = own.clone();
         if !additions.is_empty() {
             summary.names = Arc::new(additions.names_after(&own.names));
@@ -104,7 +104,7 @@ impl StagedScene {
         }
         let focused = |lens: &DepthOfField| camera::focus(lens, &settings.camera, own).map(|at| (lens.clone(), at));
         let depth_of_field = settings.depth_of_field.as_ref().map(focused).transpose()?;
-        if let Some((_, Focus::Named(name))) = &depth_of_field {
+        if let Some((_, Some(Focus::Named(name)))) = &depth_of_field {
             let mut targets = source.focus_targets();
             targets.extend(additions.surface_names().map(String::as_str));
             if !targets.contains(&name.as_str()) {
@@ -119,7 +119,7 @@ impl StagedScene {
             summary.notices.extend_from_slice(&reading.notices);
             summary.import_features.extend(&reading.features);
         }
-        let neutral = || (!summary.has_light).then(|| environment::neutral(1.0, 0.0));
+        let neutral = || (!summary.has_light && !summary.is_authored).then(|| environment::neutral(1.0, 0.0));
         let environment = loaded.map(|loaded| loaded.environment).or_else(neutral);
         let names = Mutex::new([Arc::clone(&own.names), Arc::clone(&summary.names)]);
         Ok(Self {
@@ -163,7 +163,7 @@ impl StagedScene {
         let origin = self.origin.map_or_else(|| self.metadata_at(seconds).map(|metadata| metadata.origin), Ok)?;
         let mut scene = self.scene_without_lens(seconds, origin)?;
         if let Some((settings, focus)) = &self.depth_of_field {
-            scene.lens = Some(self.lens(settings, focus, &scene, seconds).at(place)?);
+            scene.lens = Some(self.lens(settings, focus.as_ref(), &scene, seconds).at(place)?);
         }
         Ok(scene)
     }
@@ -177,6 +177,7 @@ impl StagedScene {
         self.additions.add_to(&mut scene, variability);
         scene.names = self.names_with_additions(&scene.names);
         scene.camera = self.camera.unwrap_or(scene.camera);
+        scene.lens = scene.lens.filter(|_| self.camera.is_none() && !self.settings.shot.is_pinhole);
         if let Some(environment) = &self.environment {
             scene.environment = environment.clone();
         }
@@ -249,13 +250,14 @@ impl StagedScene {
         Tags::new(names, &self.settings)
     }
 
-    fn lens(&self, settings: &DepthOfField, focus: &Focus, scene: &Scene, seconds: f64) -> Result<Lens> {
+    fn lens(&self, settings: &DepthOfField, focus: Option<&Focus>, scene: &Scene, seconds: f64) -> Result<Lens> {
         let (camera, origin) = (&scene.camera, scene.origin);
         let depth = |point: Vec3| (point - camera.position).dot(camera.forward).abs();
         let distance = match focus {
-            Focus::Distance(distance) => *distance,
-            Focus::Point(point) => depth((DVec3::from(*point) - origin).as_vec3()),
-            Focus::Named(name) => {
+            None => camera.body.map_or(f32::INFINITY, |body| body.focus),
+            Some(Focus::Distance(distance)) => *distance,
+            Some(Focus::Point(point)) => depth((DVec3::from(*point) - origin).as_vec3()),
+            Some(Focus::Named(name)) => {
                 let point = self
                     .source
                     .position_of(name, seconds, origin)?
@@ -283,7 +285,7 @@ impl StagedScene {
 /// The choices that staging makes for the user, and its limits.
 fn notices(settings: &Settings, summary: &Summary) -> impl Iterator<Item = Notice> + use<> {
     let is_unlit = settings.environment.is_none() && !summary.has_environment && !summary.has_light;
-    let lighting = is_unlit
+    let lighting = (is_unlit && !summary.is_authored)
         .then_some("the scene has no light, so it gets a neutral studio; set `environment` or `lights` to change that");
     lighting.map(|text| Notice::Info(text.into())).into_iter()
 }

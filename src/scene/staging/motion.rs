@@ -116,7 +116,8 @@ impl Motion {
                 }
             }
         }
-        let cameras: Option<Vec<_>> = keys.iter().map(|key| key.camera).collect();
+        let is_own = |camera: &Camera| scene.camera.is_continued_by(camera);
+        let cameras = fill_gaps(&keys.iter().map(|key| key.camera.filter(is_own)).collect::<Vec<_>>());
         Motion { cameras: cameras.filter(|cameras| varies(cameras)).unwrap_or_default(), tracks }
     }
 }
@@ -126,7 +127,7 @@ fn varies<T: PartialEq>(keys: &[T]) -> bool {
 }
 
 /// What comes or goes while the shutter is open waits at the nearest key that has it. `None` if no key does.
-fn fill_gaps(keys: &[Option<Affine3A>]) -> Option<Vec<Affine3A>> {
+fn fill_gaps<T: Copy>(keys: &[Option<T>]) -> Option<Vec<T>> {
     let nearest = |at: usize| (0..keys.len()).filter(|&other| keys[other].is_some()).min_by_key(|it| it.abs_diff(at));
     (0..keys.len()).map(|at| keys[at].or_else(|| keys[nearest(at)?])).collect()
 }

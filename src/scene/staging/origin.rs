@@ -31,6 +31,7 @@ pub fn for_camera(camera: &Camera, summary: &Summary) -> DVec3 {
         Projection::Perspective { tan_half_fov } if tan_half_fov > TELEPHOTO => {
             (nearest, 16.0 * nearest.distance(camera.position))
         }
+        Projection::Panoramic(_) => (nearest, 16.0 * nearest.distance(camera.position)),
         _ => (entry(camera, summary.bounds).unwrap_or(nearest), 0.0),
     };
     let subject = summary.origin + subject.as_dvec3();

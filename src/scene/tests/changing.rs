@@ -64,6 +64,8 @@ impl Default for Changing {
             notices: Vec::new(),
             import_features: Default::default(),
             cameras: vec!["Main".into()],
+            up: Default::default(),
+            is_authored: false,
             glowing_objects: names.objects.iter().map(|name| name.starts_with("Spark")).collect(),
             glowing_materials: vec![false, true, false, false, false],
             names: Arc::new(names),
