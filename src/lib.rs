@@ -31,6 +31,8 @@ mod kernel;
 
 mod shader;
 
+mod export;
+
 mod scene;
 
 mod job;

@@ -21,6 +21,25 @@ pub enum Notice {
     Missing(String),
 }
 
+impl From<crate::export::Error> for Error {
+    fn from(error: crate::export::Error) -> Self {
+        Error(error.0)
+    }
+}
+
+impl From<&crate::export::Notice> for Notice {
+    fn from(notice: &crate::export::Notice) -> Self {
+        use crate::export::NoticeKind;
+        let message = notice.message.clone();
+        match notice.kind {
+            NoticeKind::Info => Self::Info(message),
+            NoticeKind::Warning => Self::Warning(message),
+            NoticeKind::Unsupported => Self::Unsupported(message),
+            NoticeKind::Missing => Self::Missing(message),
+        }
+    }
+}
+
 impl Notice {
     pub fn message(&self) -> &str {
         let (Self::Info(text) | Self::Warning(text) | Self::Unsupported(text) | Self::Missing(text)) = self;

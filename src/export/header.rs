@@ -1,0 +1,93 @@
+//! What an export says of its source as a whole.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::rna::Rna;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Header {
+    pub application: String,
+    pub application_version: String,
+    pub source: File,
+    pub options: Options,
+    /// The scene and the view layer that were exported.
+    pub scene: String,
+    pub view_layer: String,
+    pub scenes: Vec<String>,
+    pub view_layers: Vec<String>,
+    pub cameras: Vec<String>,
+    /// The active camera, before any marker cuts.
+    pub camera: Option<String>,
+    /// As the source was saved, and without a `view`.
+    pub settings: Settings,
+    /// The source, and every file that any frame is known to use.
+    pub files: Vec<File>,
+    pub notices: Vec<Notice>,
+}
+
+/// What the exporter was asked for.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Options {
+    pub scene: Option<String>,
+    pub view_layer: Option<String>,
+    pub trust_scripts: bool,
+    /// When it opens and closes, in frames from each frame. Equal times mean no blur, and `None` the source's own.
+    pub shutter: Option<[f64; 2]>,
+    /// Whether every frame holds where things are a frame earlier and later, even if the source has no vector pass.
+    pub neighbours: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// With `render`, `cycles`, `view_settings` and the like inside it.
+    pub scene: Rna,
+    pub view_layer: Rna,
+    /// The view layer's `use_pass_` properties that are on, without that prefix.
+    pub passes: Vec<String>,
+    pub light_groups: Vec<String>,
+    /// How far the shutter is open, at even steps.
+    pub shutter_curve: Option<Vec<f32>>,
+    /// The view transform, as a table.
+    pub view: Option<Value>,
+}
+
+/// A file that the exporter read or looked for.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct File {
+    pub path: PathBuf,
+    /// `None` if it was missing.
+    pub hash: Option<String>,
+    pub size: u64,
+    pub kind: FileKind,
+    /// What needs it, in words: "image `Bark`".
+    pub user: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileKind {
+    Source,
+    Library,
+    Image,
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Notice {
+    pub kind: NoticeKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum NoticeKind {
+    Info,
+    Warning,
+    Unsupported,
+    Missing,
+}

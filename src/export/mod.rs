@@ -1,0 +1,23 @@
+//! Reading an export: the folder in which an exporter leaves what another program evaluated, frame by frame.
+//!
+//! docs/formats.md describes the files. This module checks their structure; `scene` gives them their meaning.
+
+mod arrays;
+mod error;
+mod folder;
+mod frame;
+mod header;
+mod instances;
+mod mesh;
+mod picture;
+mod rna;
+
+pub use arrays::{Array, Arrays, Scalar, hash_file};
+pub use error::{Error, Result};
+pub use folder::Export;
+pub use frame::{Camera, Frame, Links, MovedMesh, Object, Prototype, Shaded, Step, Summary};
+pub use header::{File, FileKind, Header, Notice, NoticeKind, Options, Settings};
+pub use instances::{Instance, Instances, Particle, matrix};
+pub use mesh::{Attribute, AttributeData, AttributeKind, Domain, Mesh, MeshData, TextureSpace};
+pub use picture::{ColorSpace, Image, ImageFile, Pixels, Tile};
+pub use rna::Rna;
