@@ -120,6 +120,9 @@ pub struct Prototype {
     /// False only if its mesh, its slots, its visibility and the number of its copies are the same throughout the shot.
     #[serde(default)]
     pub changes: bool,
+    /// False only if its mesh and its slots are the same throughout the shot.
+    #[serde(default)]
+    pub reshapes: bool,
 }
 
 /// Where things are at another time.
@@ -187,7 +190,9 @@ impl Frame {
         if step.cameras.len() != self.cameras.len() {
             return Err(format!("it has {} cameras of the frame's {}", step.cameras.len(), self.cameras.len()));
         }
-        for (name, moved, table) in [("instances", &step.instances, &self.instances), ("lamps", &step.lamps, &self.lamps)] {
+        for (name, moved, table) in
+            [("instances", &step.instances, &self.instances), ("lamps", &step.lamps, &self.lamps)]
+        {
             moved.as_ref().map_or(Ok(()), |moved| moved.check(name, Scalar::F32, 16, Some(table.count)))?;
         }
         for moved in &step.meshes {

@@ -14,6 +14,8 @@ pub struct Image {
     pub data: Rna,
     /// Whether the tiles' numbers are UDIMs.
     pub tiled: bool,
+    /// Whether it was inside the source.
+    pub packed: bool,
     /// Empty if the image is missing.
     pub tiles: Vec<Tile>,
 }

@@ -122,7 +122,7 @@ impl Header {
         let mut add = |name: &str, kind, length| {
             let element = self.elements.last_mut().ok_or_else(|| error!("a property comes before any element"))?;
             element.properties.push(Property { name: name.to_owned(), kind, length });
-            Ok(())
+            Result::Ok(())
         };
         match words[..] {
             ["format", "ascii", ..] => self.is_big_endian = None,

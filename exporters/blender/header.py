@@ -1,0 +1,198 @@
+"""What can be said of a shot before any frame: its settings, the files that it needs, and what is wrong with it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import bpy
+
+from common import files
+from common.folder import FORMAT
+from common.records import Notices, Record
+
+from . import images, lacking, rna, settings
+from .contents import Memory, materials_of, world_of
+from .copies import Copies, is_drawn
+from .rna import Struct
+from .shading import Shaded
+from .variation import curves
+
+# An image that only these use is either a shader's, or is not rendered.
+SHOWS_IMAGES = ("MATERIAL", "WORLD", "LIGHT", "CAMERA", "SCENE")
+
+
+class Preflight:
+    """Made while Blender is at the frame that the file was saved at."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.source, self.depsgraph = memory.session.source, memory.session.depsgraph
+        scene = self.source.scene
+        self.settings = settings.settings(self.source, scene)
+        self.settings["scene"]["frame_current"] = scene.frame_current
+        camera = self.source.active_camera()
+        self.camera = camera and camera.name_full
+        self.blocks = sorted({it.original for it in self.depsgraph.ids}, key=lambda it: (it.id_type, it.name_full))
+        objects = [block for block in self.blocks if block.id_type == "OBJECT"]
+
+        # These hold for every frame.
+        self.notices = Notices()
+        self.files = unique([files.describe(self.source.path, "source", "the scene"), *self._evaluated_from(objects)])
+        lacking.of_scene(self.source, self.notices)
+        lacking.of_scripts(self.source, self.blocks, self.notices)
+        lacking.of_simulations(scene, objects, self.notices)
+        self._name_lost_blocks()
+
+        # A frame names these again if it shows them.
+        self.shown_notices = Notices()
+        self.shown_files = unique(file for shaded in self._shaded(objects) for file in self._files_of(shaded))
+
+    def header(self) -> Record:
+        source, used = self.source, unique([*self.files, *self.shown_files])
+        notices = Notices()
+        for part in (missing(used), self.notices, self.shown_notices):
+            notices.extend(part)
+        return FORMAT | {
+            "application": "blender",
+            "application_version": ".".join(map(str, bpy.app.version)),
+            "source": self.files[0],
+            "options": source.options,
+            "scene": source.scene.name,
+            "view_layer": source.view_layer.name,
+            "scenes": [scene.name for scene in bpy.data.scenes],
+            "view_layers": [layer.name for layer in source.scene.view_layers],
+            "cameras": [camera.name_full for camera in source.cameras],
+            "camera": self.camera,
+            "settings": self.settings,
+            "files": used,
+            "notices": notices.records(),
+        }
+
+    def _shaded(self, objects: list[Struct]) -> list[Shaded]:
+        """What is drawn now, and what keys may bring into view."""
+        blocks = [world_of(self.depsgraph)]
+
+        def describe(copy: Struct) -> None:
+            lacking.of_copy(copy, self.shown_notices)
+            if is_drawn(copy, "MESH"):
+                blocks.extend(materials_of(copy.object, self.depsgraph))
+            elif is_drawn(copy, "LIGHT"):
+                blocks.append(copy.object.data)
+
+        Copies(self.depsgraph, describe)
+        for it in objects:
+            if any(curve.data_path == "hide_render" for curve in curves(it)):
+                blocks += [it.data.evaluated_get(self.depsgraph)] if it.type == "LIGHT" else []
+                blocks += materials_of(it, self.depsgraph) if it.material_slots else []
+        return [self.memory.shading.get(block) for block in dict.fromkeys(blocks) if block is not None]
+
+    def _files_of(self, shaded: Shaded) -> Iterator[Record]:
+        self.memory.progress(shaded.owner)
+        yield from shaded.files
+        scene = self.source.scene
+        for _, used in shaded.images:
+            yield from images.files_of(used.image, used.at(scene.frame_current))
+            frames = range(scene.frame_start, scene.frame_end + 1) if used.image.source == "SEQUENCE" else ()
+            for frame in sorted({used.at(frame) for frame in frames}):
+                yield from images.files_of(used.image, frame)
+
+    def _evaluated_from(self, objects: list[Struct]) -> Iterator[Record]:
+        """The files that Blender reads to make the geometry."""
+        libraries = {block.library for block in self.blocks} | {it.library for it in self._lost_blocks()}
+        libraries |= {library.parent for library in libraries if library}
+        for library in sorted(libraries - {None}, key=lambda library: library.name):
+            if not library.packed_file and not getattr(library, "is_archive", False):
+                path = os.path.normpath(os.path.abspath(bpy.path.abspath(library.filepath)))
+                yield files.describe(path, "library", f"library `{library.name}`")
+
+        evaluated = set(self.blocks)
+        for block, users in bpy.data.user_map(subset=[*bpy.data.images, *bpy.data.fonts]).items():
+            if not any(user in evaluated and _shapes_geometry(user) for user in users):
+                continue
+            if block.id_type == "IMAGE" and block.source == "SEQUENCE":
+                yield from _in_folder(os.path.dirname(images.tile_paths(block, 0)[images.FIRST_TILE]), block)
+            elif block.id_type == "IMAGE":
+                yield from images.files_of(block, 0)
+            elif block.filepath != "<builtin>" and not block.packed_file:
+                yield files.describe(rna.absolute_path(block.filepath, block), "other", f"font `{block.name_full}`")
+
+        for block in self.blocks:
+            for path in _inputs(block):
+                yield files.describe(rna.absolute_path(path, block), "other", _name(block))
+        for it in objects:
+            for folder in _cache_folders(it):
+                yield from _in_folder(rna.absolute_path(folder, it), it)
+        world = self.source.scene.rigidbody_world
+        for folder in _point_cache_folders([world.point_cache] if world else []):
+            yield from _in_folder(rna.absolute_path(folder, self.source.scene), self.source.scene)
+
+    def _lost_blocks(self) -> list[Struct]:
+        return [block for block in self.blocks if block.is_missing]
+
+    def _name_lost_blocks(self) -> None:
+        """Where the whole library is missing, that says it all."""
+        absent = {file["user"] for file in self.files if file["hash"] is None}
+        for block in self._lost_blocks():
+            if (library := f"library `{block.library.name}`") not in absent:
+                self.notices.add("missing", f"{_name(block)} is no longer in the {library}; relink it in Blender")
+
+
+def unique(used: Iterable[Record]) -> list[Record]:
+    by_path: dict[str, Record] = {}
+    for file in used:
+        by_path.setdefault(file["path"], file)
+    return list(by_path.values())
+
+
+def missing(used: Iterable[Record]) -> Notices:
+    notices = Notices()
+    for file in used:
+        if file["hash"] is None:
+            cure = "put it there, or use File > External Data > Find Missing Files in Blender"
+            notices.add("missing", f"{file['user']} needs {file['path']}, which is missing; {cure}")
+    return notices
+
+
+def _name(block: Struct) -> str:
+    return f"{block.id_type.lower()} `{block.name_full}`"
+
+
+def _shapes_geometry(user: Struct) -> bool:
+    return user.id_type not in SHOWS_IMAGES and getattr(user, "type", None) not in ("SHADER", "COMPOSITING", "EMPTY")
+
+
+def _in_folder(folder: str, user: Struct) -> Iterator[Record]:
+    for path in sorted(Path(folder).rglob("*")):
+        if path.is_file():
+            yield files.describe(str(path), "other", _name(user))
+
+
+def _inputs(block: Struct) -> list[str]:
+    match block.id_type:
+        case "CACHEFILE":
+            paths = [block.filepath, *(layer.filepath for layer in block.layers)]
+        case "OBJECT":
+            paths = [it.filepath for it in block.modifiers if it.type == "MESH_CACHE" and it.show_render]
+        case "NODETREE":
+            importers = [node for node in block.nodes if node.bl_idname.startswith("GeometryNodeImport")]
+            paths = [node.inputs["Path"].default_value for node in importers if not node.inputs["Path"].is_linked]
+        case _:
+            paths = []
+    return [path for path in paths if path]
+
+
+def _point_cache_folders(caches: list[Struct]) -> list[str]:
+    beside = f"//blendcache_{Path(bpy.data.filepath).stem}"
+    stored = [cache for cache in caches if cache.use_external or (cache.use_disk_cache and cache.is_baked)]
+    return [cache.filepath if cache.use_external else beside for cache in stored]
+
+
+def _cache_folders(it: Struct) -> Iterator[str]:
+    for modifier in (modifier for modifier in it.modifiers if modifier.show_render):
+        folders = _point_cache_folders(lacking.point_caches(modifier))
+        if modifier.type == "FLUID" and modifier.fluid_type == "DOMAIN":
+            domain = modifier.domain_settings
+            folders += [domain.cache_directory] if domain.has_cache_baked_any else []
+        if modifier.type == "NODES":
+            folders += [bake.directory if bake.use_custom_path else modifier.bake_directory for bake in modifier.bakes]
+        yield from filter(None, folders)

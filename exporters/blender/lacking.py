@@ -1,0 +1,153 @@
+"""Names what a scene has and an export leaves out, and what Blender could not evaluate as the artist saw it."""
+
+from collections.abc import Iterable, Iterator
+
+import bpy
+
+from common.records import Notices
+
+from .rna import Struct
+from .session import Source
+from .variation import node_types
+
+LEFT_OUT = {"CURVES": "hair curves", "POINTCLOUD": "a point cloud", "VOLUME": "a volume"}
+LEFT_OUT |= {"GREASEPENCIL": "Grease Pencil strokes"}
+PASSIVE_NODES = {"CompositorNodeRLayers", "CompositorNodeComposite", "CompositorNodeViewer", "NodeGroupOutput"}
+PASSIVE_NODES |= {"NodeReroute", "NodeFrame"}
+
+
+def of_copy(copy: Struct, notices: Notices) -> None:
+    shown = copy.object
+    name = f"object `{shown.name_full}`"
+    if shown.type in LEFT_OUT and copy.show_self and not _is_empty(shown):
+        notices.unsupported(f"{name} has {LEFT_OUT[shown.type]}, which tilefarm leaves out")
+    if shown.type != "MESH":
+        return
+    for system in shown.particle_systems if copy.show_particles else ():
+        if system.settings.type == "HAIR" and system.settings.render_type == "PATH" and len(system.particles):
+            notices.unsupported(f"{name} has the particle hair `{system.name}`, which tilefarm leaves out")
+    if not copy.show_self:
+        return
+    if shown.is_shadow_catcher:
+        notices.unsupported(f"{name} is a shadow catcher, which tilefarm renders as an ordinary surface")
+    if shown.cycles.is_caustics_caster:
+        notices.unsupported(f"{name} casts shadow caustics, which tilefarm finds only by path tracing")
+    for modifier in (modifier for modifier in shown.modifiers if modifier.show_render):
+        if (
+            modifier.type == "FLUID"
+            and modifier.fluid_type == "DOMAIN"
+            and modifier.domain_settings.domain_type == "GAS"
+        ):
+            notices.unsupported(f"{name} has smoke or fire, which tilefarm leaves out")
+        if modifier.type == "SUBSURF" and _is_adaptive(shown, modifier):
+            levels = f"its {modifier.render_levels} render levels"
+            notices.unsupported(f"{name} has adaptive subdivision, for which tilefarm takes {levels}")
+
+
+def _is_empty(shown: Struct) -> bool:
+    return shown.type in ("CURVES", "POINTCLOUD") and not len(shown.data.points)
+
+
+def _is_adaptive(shown: Struct, modifier: Struct) -> bool:
+    if bpy.app.version >= (5, 0):
+        return bool(modifier.use_adaptive_subdivision)
+    return bool(shown.cycles.use_adaptive_subdivision and bpy.context.scene.cycles.feature_set == "EXPERIMENTAL")
+
+
+def of_scene(source: Source, notices: Notices) -> None:
+    scene, saved = source.scene, source.saved
+    name = f"scene `{scene.name_full}`"
+    if bpy.data.version[:2] > bpy.app.version[:2]:
+        later = ".".join(map(str, bpy.data.version[:2]))
+        lost = f"so Blender {bpy.app.version_string} may lose some of it; set TILEFARM_BLENDER to a later one"
+        notices.unsupported(f"Blender {later} saved this file, {lost}")
+    if saved["engine"] != "CYCLES":
+        notices.add("info", f"{name} was saved for {saved['engine']}, and is rendered as Cycles would render it")
+    if saved["use_compositing"] and (nodes := _compositor_nodes(scene)):
+        notices.unsupported(f"{name} uses the compositor ({', '.join(nodes)}), which tilefarm does not run")
+    strips = scene.sequence_editor.strips_all if saved["use_sequencer"] and scene.sequence_editor else ()
+    if any(strip.type != "SOUND" and not strip.mute for strip in strips):
+        notices.unsupported(f"{name} has strips in the sequencer, which tilefarm does not play")
+    if saved["use_freestyle"] and source.view_layer.use_freestyle:
+        notices.unsupported(f"{name} uses Freestyle, whose lines tilefarm leaves out")
+    if saved["use_multiview"]:
+        notices.unsupported(f"{name} is stereoscopic, and tilefarm renders one view between the eyes")
+    if scene.render.use_stamp:
+        notices.unsupported(f"{name} burns metadata into the image, which tilefarm does not")
+    if aovs := [f"`{aov.name}`" for aov in source.view_layer.aovs]:
+        notices.unsupported(f"{name} has the shader AOVs {', '.join(aovs)}, which tilefarm leaves out")
+    others = [f"`{layer.name}`" for layer in scene.view_layers if layer.use and layer != source.view_layer]
+    if others and source.options["view_layer"] is None:
+        rendered = f"only the view layer `{source.view_layer.name}` is rendered"
+        notices.add("warning", f"{rendered}; set `view_layer` to render {' or '.join(others)}")
+    if bpy.app.version >= (5, 0) and (space := bpy.data.colorspace.working_space) != "Linear Rec.709":
+        notices.unsupported(f"the file's working space is {space}, and tilefarm takes its colours for Linear Rec.709")
+
+
+def _compositor_nodes(scene: Struct) -> list[str]:
+    tree = scene.compositing_node_group if bpy.app.version >= (5, 0) else scene.use_nodes and scene.node_tree
+    linked = {node for link in tree.links for node in (link.from_node, link.to_node)} if tree else set()
+    return sorted({node.bl_label for node in linked if not node.mute and node.bl_idname not in PASSIVE_NODES})
+
+
+def of_scripts(source: Source, blocks: Iterable[Struct], notices: Notices) -> None:
+    """Blender marks a driver as invalid when it refuses or fails to run it."""
+    trusted = source.options["trust_scripts"]
+    cure = "mend it in Blender" if trusted else "set `trust_scripts: true` if it needs Python and you trust the file"
+    for block in blocks:
+        for holder in (block, getattr(block, "node_tree", None)):
+            animation = getattr(holder, "animation_data", None)
+            for curve in animation.drivers if animation else ():
+                driver = curve.driver
+                if driver.type == "SCRIPTED" and not (curve.mute or driver.is_valid or driver.is_simple_expression):
+                    place = f"`{curve.data_path}` of {block.id_type.lower()} `{block.name_full}`"
+                    notices.unsupported(f"the driver `{driver.expression}` on {place} was not run; {cure}")
+    for text in bpy.data.texts:
+        if text.use_module and not trusted:
+            notices.add("warning", f"the script `{text.name_full}` was not run; set `trust_scripts: true` to run it")
+
+
+def of_simulations(scene: Struct, originals: Iterable[Struct], notices: Notices) -> None:
+    cure = "so a frame depends on which were exported before it; bake it in Blender"
+    world = scene.rigidbody_world
+    if world and world.enabled and world.collection and not _is_baked(world.point_cache):
+        bodies = [it.rigid_body for it in world.collection.all_objects if it.rigid_body]
+        if any(body.type == "ACTIVE" and body.enabled and not body.kinematic for body in bodies):
+            notices.unsupported(f"the rigid bodies of scene `{scene.name_full}` are not baked, {cure}")
+    for it in originals:
+        for simulation in _unbaked(it):
+            notices.unsupported(f"the simulation `{simulation}` of object `{it.name_full}` is not baked, {cure}")
+
+
+def point_caches(modifier: Struct) -> list[Struct]:
+    match modifier.type:
+        case "CLOTH" | "SOFT_BODY":
+            return [modifier.point_cache]
+        case "DYNAMIC_PAINT" if modifier.canvas_settings:
+            surfaces = modifier.canvas_settings.canvas_surfaces
+            return [it.point_cache for it in surfaces if it.is_active and it.surface_format == "VERTEX"]
+        case "PARTICLE_SYSTEM":
+            system, settings = modifier.particle_system, modifier.particle_system.settings
+            moves = settings.physics_type not in ("NO", "KEYED") if settings.type == "EMITTER" else False
+            return [system.point_cache] if moves or system.use_hair_dynamics else []
+    return []
+
+
+def _is_baked(cache: Struct) -> bool:
+    return bool(cache.is_baked or cache.use_external)
+
+
+def _unbaked(it: Struct) -> Iterator[str]:
+    for modifier in (modifier for modifier in it.modifiers if modifier.show_render):
+        if not all(map(_is_baked, point_caches(modifier))):
+            yield modifier.name
+        elif modifier.type == "FLUID" and modifier.fluid_type == "DOMAIN":
+            if not modifier.domain_settings.has_cache_baked_any:
+                yield modifier.name
+        elif modifier.type == "NODES" and "GeometryNodeSimulationOutput" in node_types(modifier.node_group):
+            if not has_node_bakes(modifier):
+                yield modifier.name
+
+
+def has_node_bakes(modifier: Struct) -> bool:
+    return False

@@ -1,0 +1,30 @@
+"""The files that an export was made from."""
+
+import functools
+import hashlib
+import os
+
+from .failure import Failure
+from .records import Record
+
+
+def describe(path: str, kind: str, user: str) -> Record:
+    """`kind` is source, library, image or other. A missing file has no hash."""
+    record = {"path": path, "hash": None, "size": 0, "kind": kind, "user": user}
+    if not os.path.isfile(path):
+        return record
+    try:
+        status = os.stat(path)
+        return record | {"hash": _hash(path, status.st_size, status.st_ctime_ns), "size": status.st_size}
+    except OSError as error:
+        raise Failure("input", f"cannot read {path}, for {user}: {error.strerror}") from error
+
+
+def is_current(file: Record) -> bool:
+    return bool(describe(file["path"], file["kind"], file["user"])["hash"] == file["hash"])
+
+
+@functools.cache
+def _hash(path: str, _size: int, _changed: int) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
