@@ -91,3 +91,8 @@ constexpr Features FEATURE_GREY_TEXTURES = BIT << 81;
 // Of half or single precision.
 constexpr Features FEATURE_FLOAT_TEXTURES = BIT << 82;
 constexpr Features FEATURE_UDIM = BIT << 83;
+// Nodes that are too large to compile for a scene that lacks them. Wave is built on noise.
+constexpr Features FEATURE_NOISE = BIT << 84;
+constexpr Features FEATURE_VORONOI = BIT << 85;
+// Brick, Gabor, Magic or Radial Tiling.
+constexpr Features FEATURE_RARE_PATTERNS = BIT << 86;

@@ -53,6 +53,14 @@ pub struct Pixels {
     pub premultiplied: bool,
 }
 
+impl Image {
+    /// Otherwise alpha is ignored, or is a channel like the others.
+    pub fn alpha_is_coverage(&self) -> bool {
+        !matches!(self.data.text("alpha_mode"), Some("NONE" | "CHANNEL_PACKED"))
+            && self.tiles.iter().all(|tile| tile.color_space != ColorSpace::Data)
+    }
+}
+
 impl Tile {
     pub(super) fn check(&self) -> Fault {
         match (&self.file, &self.pixels) {

@@ -7,6 +7,8 @@ mod closure;
 mod compile;
 mod error;
 mod graph;
+mod ies;
+mod images;
 mod inputs;
 mod resources;
 mod schedule;

@@ -46,11 +46,9 @@ pub enum Property {
     OfViewLayer(String),
 }
 
-/// One way of reading an image.
+/// An image that a graph reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ImageUse {
     /// An index into the scene's images.
     pub image: u32,
-    /// `TEXTURE_` bits.
-    pub flags: u32,
 }

@@ -27,7 +27,7 @@ pub struct Textures {
     images: Vec<PackedImage>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct PackedImage {
     image: Shared<Image>,
     /// Of its texels, or of its table of tiles.
@@ -41,7 +41,16 @@ struct PackedImage {
 
 impl Textures {
     pub fn new(images: &[Shared<Image>]) -> io::Result<Self> {
-        let bitmaps = || images.iter().flat_map(|image| image.tiles());
+        // Blender's files often have several copies of an image, as `wood.png.001`.
+        let mut places = HashMap::new();
+        let mut distinct = Vec::new();
+        for image in images {
+            places.entry(image.id()).or_insert_with(|| {
+                distinct.push(image);
+                distinct.len() - 1
+            });
+        }
+        let bitmaps = || distinct.iter().flat_map(|image| image.tiles());
         let words = |bitmap: &Bitmap| bytes_of(bitmap).len().div_ceil(4);
         let texel_words: usize = bitmaps().map(words).sum();
         let tables_start = texel_words.next_multiple_of(align_of::<UdimTile>() / 4);
@@ -51,7 +60,7 @@ impl Textures {
             offset += words(bitmap);
             UdimTile { grid, flags: storage_flags(bitmap), unused: [0; 3] }
         };
-        for image in images {
+        for &image in &distinct {
             let (grid, flags) = match &**image {
                 Tiled::Single(bitmap) => (place(bitmap).grid, storage_flags(bitmap)),
                 Tiled::Udim(tiles) => {
@@ -69,7 +78,8 @@ impl Textures {
         let texels = bitmaps().flat_map(|it| [bytes_of(it), zeros(4 * words(it) - bytes_of(it).len())]);
         let tail = [zeros(4 * (tables_start - texel_words)), bytemuck::cast_slice(&tables)];
         let texels = Buffer::joined(texels.chain(tail.into_iter().filter(|_| !tables.is_empty())))?;
-        Ok(Self { images: packed, texels, tables: Buffer::new(TABLES)? })
+        let images = images.iter().map(|image| packed[places[&image.id()]].clone()).collect();
+        Ok(Self { images, texels, tables: Buffer::new(TABLES)? })
     }
 
     /// The mean of a colour image in linear light, over its whole range; of a set, the mean of its tiles'. A channel is
@@ -148,9 +158,9 @@ pub(super) struct TextureList {
 }
 
 impl TextureList {
-    /// For an image that a shader reads.
+    /// For an image that a shader reads. Its instruction says how to filter it.
     pub fn place_of_use(&mut self, image: &ImageUse, textures: &Textures) -> u32 {
-        self.place_of(&Texture::new(image.image), MapRange::of(layout::MAP_EMISSION, false), textures)
+        self.place_of(&Texture::new(image.image), MapRange { flag: 0, fallback: [0.0; 4] }, textures)
     }
 
     pub fn place_of(&mut self, texture: &Texture, range: MapRange, textures: &Textures) -> u32 {

@@ -8,7 +8,7 @@ use super::{Bounds, Mesh};
 
 /// Values with the same id are equal, so what was built from one serves the other. Equal values may have different ids.
 ///
-/// An id only decides what is reused. It never reaches a pack, a fingerprint or a file.
+/// An id only decides what is reused. It never changes a picture, a fingerprint or a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ContentId(pub [u8; 32]);
 

@@ -1,5 +1,6 @@
 //! What lowering needs to know from outside the tree.
 
+use crate::export;
 use crate::shader::Surroundings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +16,6 @@ pub struct Context<'a> {
     /// Of the Blender that evaluated the tree, such as `[5, 0]`.
     pub version: [u32; 2],
     /// The frame's records of its images. A node's `image` is an index into these, and into the scene's images.
-    pub images: &'a [serde_json::Value],
+    pub images: &'a [export::Image],
     pub surroundings: &'a Surroundings,
 }

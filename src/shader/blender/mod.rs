@@ -12,6 +12,7 @@ mod normals;
 mod paths;
 mod patterns;
 mod tables;
+mod texture_mapping;
 mod tree;
 mod value;
 mod vector;

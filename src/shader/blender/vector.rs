@@ -1,6 +1,7 @@
 //! The nodes that work on vectors: Vector Math, Mapping, Vector Rotate, and taking one apart.
 
 use glam::Vec3;
+use serde::Deserialize;
 
 use super::math::OPERATIONS;
 use super::node::{Node, Outputs, outputs};
@@ -52,32 +53,36 @@ fn rotation(g: &Graph, angles: Vector, inverts: bool) -> [Vector; 3] {
     [first, second, g.vector_math(VECTOR_CROSS, [first, second])]
 }
 
-/// The matrix is made first, so that where the settings are constant a point costs one instruction.
+/// What a mapping takes its vector for.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Kind {
+    Point,
+    Texture,
+    Vector,
+    Normal,
+}
+
 fn mapping(node: &Node) -> Result<Vector> {
-    #[derive(Clone, Copy, PartialEq)]
-    enum Kind {
-        Point,
-        Texture,
-        Vector,
-        Normal,
-    }
-    let kinds =
-        [("POINT", Kind::Point), ("TEXTURE", Kind::Texture), ("VECTOR", Kind::Vector), ("NORMAL", Kind::Normal)];
-    let (g, kind) = (node.g, node.choice("vector_type", &kinds)?);
-    let (vector, scale) = (node.vector("Vector")?, node.vector("Scale")?);
-    let axes = rotation(g, node.vector("Rotation")?, kind == Kind::Texture);
+    let settings = [node.vector("Location").unwrap_or(Vector::ZERO), node.vector("Rotation")?, node.vector("Scale")?];
+    Ok(mapped(node.g, node.vector("Vector")?, node.property("vector_type")?, settings))
+}
+
+/// The matrix is made first, so that where the settings are constant a point costs one instruction.
+pub fn mapped(g: &Graph, vector: Vector, kind: Kind, [location, angles, scale]: [Vector; 3]) -> Vector {
+    let axes = rotation(g, angles, kind == Kind::Texture);
     let [x, y, z] = [0, 1, 2].map(|axis| match kind {
         Kind::Point | Kind::Vector => g.scale(axes[axis], scale.0[axis]),
         Kind::Texture => g.vector_math(MATH_DIVIDE, [axes[axis], scale]),
         Kind::Normal => g.vector_math(MATH_DIVIDE, [axes[axis], scale.0[axis].into()]),
     });
     let linear = |vector| g.transform_by(vector, [x, y, z, Vector::ZERO]);
-    Ok(match kind {
-        Kind::Point => g.transform_by(vector, [x, y, z, node.vector("Location")?]),
-        Kind::Texture => linear(g.vector_math(MATH_SUBTRACT, [vector, node.vector("Location")?])),
+    match kind {
+        Kind::Point => g.transform_by(vector, [x, y, z, location]),
+        Kind::Texture => linear(g.vector_math(MATH_SUBTRACT, [vector, location])),
         Kind::Vector => linear(vector),
         Kind::Normal => g.normalize(linear(vector)),
-    })
+    }
 }
 
 fn rotate(node: &Node) -> Result<Vector> {

@@ -4,7 +4,7 @@
 mod color;
 mod convert;
 pub mod environment;
-mod formats;
+pub(in crate::scene) mod formats;
 mod recipe;
 mod source;
 pub mod udim;

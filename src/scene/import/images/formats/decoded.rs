@@ -51,7 +51,7 @@ impl Decoded {
 
     /// NaN becomes 0, and infinity the largest half float, or the image's largest value if that is more. An infinite
     /// float is nearly always a half that overflowed, and the largest float would drown every other light.
-    pub(super) fn make_finite(&mut self) {
+    pub fn make_finite(&mut self) {
         match &mut self.bitmap.texels {
             Texels::U8(_) | Texels::U16(_) => {}
             Texels::Half(values) => {

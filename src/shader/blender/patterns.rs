@@ -1,8 +1,0 @@
-//! The procedural textures.
-
-use super::node::{Node, Outputs};
-use crate::shader::Result;
-
-pub fn lower(_: &Node) -> Result<Option<Outputs>> {
-    Ok(None)
-}
