@@ -23,6 +23,8 @@ constexpr Features FEATURE_NORMAL_MAP = BIT << 12;
 constexpr Features FEATURE_OTHER_MAPS = BIT << 13;
 // A node graph stands in for all the rest.
 constexpr Features FEATURE_GRAPHS = BIT << 14;
+// KHR_materials_iridescence.
+constexpr Features FEATURE_IRIDESCENCE = BIT << 15;
 constexpr Features MATERIAL_FEATURES = (BIT << 24) - 1;
 constexpr Features MATERIAL_EMITS_FRONT = BIT << 24;
 constexpr Features MATERIAL_EMITS_BACK = BIT << 25;
@@ -96,3 +98,17 @@ constexpr Features FEATURE_NOISE = BIT << 84;
 constexpr Features FEATURE_VORONOI = BIT << 85;
 // Brick, Gabor, Magic or Radial Tiling.
 constexpr Features FEATURE_RARE_PATTERNS = BIT << 86;
+
+// The lobes of node graphs
+// Glass, Refraction, or the Principled BSDF's transmission.
+constexpr Features FEATURE_GLASS_LOBES = BIT << 96;
+// Coats and microfibre sheen.
+constexpr Features FEATURE_COVER_LOBES = BIT << 97;
+constexpr Features FEATURE_ANISOTROPIC_LOBES = BIT << 98;
+// A diffuse roughness above 0.
+constexpr Features FEATURE_OREN_NAYAR_LOBES = BIT << 99;
+constexpr Features FEATURE_BECKMANN_LOBES = BIT << 100;
+// A thin film.
+constexpr Features FEATURE_FILM_LOBES = BIT << 101;
+// Ashikhmin and Shirley's, velvet, toon and physical conductors.
+constexpr Features FEATURE_RARE_LOBES = BIT << 102;

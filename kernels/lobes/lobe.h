@@ -1,6 +1,7 @@
 // One term of a shader's BSDF. Directions are unit vectors in the world that point away from the surface.
 #pragma once
-#include "maths.h"
+#include "layout/features.h"
+#include "shader/safe_maths.h"
 
 // How a ray was scattered: one of the first three, and LABEL_TRANSMIT unless it was reflected. 0 if it was not.
 constexpr u32 LABEL_DIFFUSE = 1 << 0;
@@ -8,11 +9,103 @@ constexpr u32 LABEL_GLOSSY = 1 << 1;
 constexpr u32 LABEL_SINGULAR = 1 << 2;
 constexpr u32 LABEL_TRANSMIT = 1 << 3;
 
+// The order matters to `is_diffuse` and the functions after it.
+enum class LobeModel : u8 {
+    LAMBERT,
+    OREN_NAYAR,
+    MICROFIBRES,
+    DIFFUSE_TOON,
+    TRANSLUCENT,
+    VELVET,
+    GLOSSY_TOON,
+    GGX,
+    BECKMANN,
+    ASHIKHMIN_SHIRLEY,
+};
+
+enum class FresnelModel : u8 { NONE, DIELECTRIC, F82, CONDUCTOR };
+
+constexpr u16 LOBE_REFLECTS = 1 << 0;
+constexpr u16 LOBE_TRANSMITS = 1 << 1;
+// Its normal is not the surface's own.
+constexpr u16 LOBE_BUMPED = 1 << 2;
+// Its bumps cast no soft shadow.
+constexpr u16 LOBE_UNCORRECTED = 1 << 3;
+
+// Absent where its thickness, in nanometres, is 0. Its index is over that of the near side.
+struct ThinFilm {
+    float thickness;
+    float eta;
+};
+
+struct Facets {
+    // Along `tangent` and across it. Where they are equal, the tangent is not read.
+    Vec2 alpha;
+    // The far side's index over the near side's.
+    float eta;
+    // The reflectance head on. For a conductor, the real part of its index.
+    Vec3 head_on;
+    // For a dielectric, the colour of what it transmits. For F82, how far the edge dips. For a conductor, the imaginary
+    // part of its index.
+    Vec3 tint;
+    Vec3 tangent;
+    ThinFilm film;
+};
+
+struct OrenNayar {
+    float roughness;
+    // What bounces more than once, less the factor that depends on wi.
+    Vec3 later_bounces;
+};
+
+struct Microfibres {
+    // Towards wo.
+    Vec3 tangent;
+    float stretch;
+    float shear;
+};
+
+// A cone of light. Its edge fades over the last `fade` of its `angle`, both in radians.
+struct Toon {
+    float angle;
+    float fade;
+    // The height of the part that is sampled: 1 - cos.
+    float height;
+};
+
 struct alignas(16) Lobe {
     Vec3 weight;
     // Its mean albedo, in proportion to which it is sampled.
     float importance;
     Vec3 normal;
+    LobeModel model;
+    FresnelModel fresnel;
+    u16 flags;
+    union {
+        Facets facets;
+        OrenNayar oren_nayar;
+        Microfibres microfibres;
+        Toon toon;
+        // Of velvet: 1 over the square of its roughness.
+        float sharpness;
+    };
+};
+
+INLINE bool is_diffuse(const Lobe& lobe) { return lobe.model <= LobeModel::TRANSLUCENT; }
+// Velvet sends diffuse rays, though its light counts as glossy.
+INLINE bool is_labelled_diffuse(const Lobe& lobe) { return lobe.model <= LobeModel::VELVET; }
+INLINE bool has_facets(const Lobe& lobe) { return lobe.model >= LobeModel::GGX; }
+INLINE bool refracts(const Lobe& lobe) { return may_use(FEATURE_GLASS_LOBES) && lobe.flags & LOBE_TRANSMITS; }
+
+// Whether it is that model, which a GPU's kernels hold only with that feature.
+INLINE bool is_model(const Lobe& lobe, LobeModel model, Features feature) {
+    return may_use(feature) && lobe.model == model;
+}
+
+// The BSDF times |cos| before the lobe's weight, and the density with which the lobe samples that direction.
+struct LobeValue {
+    Vec3 value;
+    float pdf;
 };
 
 struct LobeSample {
@@ -25,3 +118,25 @@ struct LobeSample {
     // The product of the lobe's two alphas: 0 for a mirror, and 1 for a lobe without facets.
     float alpha_squared;
 };
+
+INLINE Vec3 not_negative(Vec3 v) { return {greater(v.x, 0.0f), greater(v.y, 0.0f), greater(v.z, 0.0f)}; }
+INLINE Basis basis_along(Vec3 tangent, Vec3 normal) { return {tangent, cross(normal, tangent), normal}; }
+INLINE Vec3 to_local(const Basis& basis, Vec3 v) { return {dot(basis.x, v), dot(basis.y, v), dot(basis.z, v)}; }
+
+// The unit part of `vector` at a right angle to `normal`. If it has none, any such direction.
+INLINE Vec3 tangent_towards(Vec3 vector, Vec3 normal) {
+    const Vec3 side = cross(normal, vector);
+    const float squared = dot(side, side);
+    return squared > 1e-12f && squared < 1e30f ? normalize(cross(side, normal)) : basis_around(normal).x;
+}
+
+// Around +z, from a point of the unit circle and a number: by the cosine, or evenly over a cap of this height.
+INLINE Vec3 cosine_weighted(Vec2 circle, float u) {
+    const Vec2 disk = circle * square_root(u);
+    return {disk.x, disk.y, square_root(1.0f - u)};
+}
+
+INLINE Vec3 in_cap(float height, Vec2 circle, float u) {
+    const Vec2 disk = circle * square_root(u * height * fmaf(-u, height, 2.0f));
+    return {disk.x, disk.y, fmaf(-u, height, 1.0f)};
+}

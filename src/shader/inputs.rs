@@ -15,6 +15,8 @@ pub struct Surroundings {
     pub properties: Vec<(Property, Vec4)>,
     /// What an Ambient Occlusion node takes a distance of 0 for.
     pub occlusion_distance: f32,
+    /// The material has Bump Map Correction switched off.
+    pub has_uncorrected_bumps: bool,
 }
 
 /// What a graph is on.

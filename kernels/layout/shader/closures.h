@@ -7,5 +7,54 @@ constexpr u32 OP_EMISSION = FAMILY_CLOSURES * FAMILY_OPCODES;
 // A colour.
 constexpr u32 OP_TRANSPARENT = OP_EMISSION + 1;
 constexpr u32 OP_HOLDOUT = OP_EMISSION + 2;
-// A colour.
+
+// The rest go on with a word of BSDF_ bits, a normal, and a colour. What one of those bits names is there only with it.
+
+// Diffuse roughness.
 constexpr u32 OP_DIFFUSE = OP_EMISSION + 3;
+constexpr u32 OP_TRANSLUCENT = OP_EMISSION + 4;
+// Roughness and anisotropy.
+constexpr u32 OP_GLOSSY = OP_EMISSION + 5;
+// Roughness, anisotropy, the edge's tint and a film. With BSDF_CONDUCTOR, the two colours are a complex index.
+constexpr u32 OP_METALLIC = OP_EMISSION + 6;
+// Roughness, an index and a film.
+constexpr u32 OP_GLASS = OP_EMISSION + 7;
+// Roughness and an index.
+constexpr u32 OP_REFRACTION = OP_EMISSION + 8;
+// Roughness.
+constexpr u32 OP_SHEEN = OP_EMISSION + 9;
+constexpr u32 OP_VELVET = OP_EMISSION + 10;
+// Size and smoothness.
+constexpr u32 OP_DIFFUSE_TOON = OP_EMISSION + 11;
+constexpr u32 OP_GLOSSY_TOON = OP_EMISSION + 12;
+// Sheen, a coat, roughness, anisotropy, the specular tint, a film, metal, an index, transmission, the specular level
+// and diffuse roughness.
+constexpr u32 OP_PRINCIPLED = OP_EMISSION + 13;
+// Sheen and a coat, under which the colour is a radiance.
+constexpr u32 OP_COVERED_EMISSION = OP_EMISSION + 14;
+
+constexpr u32 BSDF_NORMAL = 1 << 0;
+constexpr u32 BSDF_DIFFUSE_ROUGHNESS = 1 << 1;
+// Its strength, its rotation in turns, and a tangent.
+constexpr u32 BSDF_ANISOTROPY = 1 << 2;
+// Its thickness in nanometres, and its index.
+constexpr u32 BSDF_FILM = 1 << 3;
+// Its weight, its tint and its roughness.
+constexpr u32 BSDF_SHEEN = 1 << 4;
+// Its weight, its tint, its roughness, its index, and with the next bit its normal.
+constexpr u32 BSDF_COAT = 1 << 5;
+constexpr u32 BSDF_COAT_NORMAL = 1 << 6;
+// The weight of each.
+constexpr u32 BSDF_METAL = 1 << 7;
+constexpr u32 BSDF_TRANSMISSION = 1 << 8;
+
+// Without either of these, facets are GGX.
+constexpr u32 BSDF_BECKMANN = 1 << 9;
+constexpr u32 BSDF_ASHIKHMIN = 1 << 10;
+// Light that bounces among the facets is given back.
+constexpr u32 BSDF_MULTISCATTER = 1 << 11;
+constexpr u32 BSDF_CONDUCTOR = 1 << 12;
+// The film leaves metal bare, as it did before Blender 5.
+constexpr u32 BSDF_BARE_METAL = 1 << 13;
+// Normals are used as they are given: Bump Map Correction is off.
+constexpr u32 BSDF_UNCORRECTED = 1 << 14;

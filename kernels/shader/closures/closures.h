@@ -1,7 +1,8 @@
 // What a shader gives. scattering.h evaluates and samples its lobes, and summary.h describes them.
 #pragma once
-#include "lobes/lobe.h"
+#include "lobes/facets.h"
 
+// A shader may make more, and list.h then keeps a random choice of them.
 constexpr u32 MAX_LOBES = 8;
 
 struct Closures {
@@ -26,5 +27,13 @@ INLINE void clear(Closures& closures) {
 INLINE bool has_non_specular(const Closures& closures) { return closures.labels & (LABEL_DIFFUSE | LABEL_GLOSSY); }
 INLINE bool transmits(const Closures& closures) { return closures.labels & LABEL_TRANSMIT; }
 
-// Filter Glossy: leaves no lobe's facets smoother than this.
-INLINE void blur_lobes(Closures&, float) {}
+// Filter Glossy: leaves no lobe's facets smoother than this. As in Cycles, their weights stay as they were.
+INLINE void blur_lobes(Closures& closures, float least_alpha) {
+    if (!(least_alpha > 0.0f)) return;
+    for (u32 index = 0; index < closures.count; ++index) {
+        if (!has_facets(closures.lobes[index])) continue;
+        Facets& facets = closures.lobes[index].facets;
+        facets.alpha = {greater(facets.alpha.x, least_alpha), greater(facets.alpha.y, least_alpha)};
+        if (!is_sharp(facets)) closures.labels |= LABEL_GLOSSY;
+    }
+}

@@ -11,8 +11,13 @@ struct DiffusePart {
 };
 
 INLINE DiffusePart diffuse_part(const Closures& closures) {
-    DiffusePart part{{}, closures.count > 0 ? 1.0f : 0.0f};
-    for (u32 index = 0; index < closures.count; ++index) part.albedo = part.albedo + closures.lobes[index].weight;
+    DiffusePart part{};
+    for (u32 index = 0; index < closures.count; ++index) {
+        const Lobe& lobe = closures.lobes[index];
+        if (!is_diffuse(lobe) || lobe.flags & LOBE_TRANSMITS) continue;
+        part = {part.albedo + lobe.weight, part.chance + lobe.importance};
+    }
+    if (part.chance > 0.0f) part.chance = lesser(part.chance / closures.importance, 1.0f);
     return part;
 }
 
@@ -29,6 +34,42 @@ struct LobeSummary {
     float roughness;
 };
 
-OUTLINED LobeSummary summarise_lobes(const Scene&, const ShadingPoint& point, const Closures& closures) {
-    return {diffuse_part(closures).albedo, {}, {}, {}, 0.0f, point.normal, 1.0f};
+// A denoiser's guides look through facets whose alpha is below this.
+constexpr float SEE_THROUGH_ALPHA = 0.075f;
+
+INLINE Parting albedo_of(const Scene& scene, const Lobe& lobe, Vec3 wo) {
+    if (!has_facets(lobe)) return {lobe.weight, {}};
+    const Parting parts = facets_albedo(scene, lobe, dot(wo, lobe.normal));
+    // The weight also makes up for light lost among the facets, and `importance` does not.
+    const float unscaled = average(lobe.weight * (parts.reflected + parts.transmitted));
+    const Vec3 weight = lobe.weight * safe_divide(lobe.importance, unscaled);
+    return {parts.reflected * weight, parts.transmitted * weight};
+}
+
+OUTLINED LobeSummary summarise_lobes(const Scene& scene, const ShadingPoint& point, const Closures& closures) {
+    LobeSummary sum{};
+    float rough_weight = 0.0f;
+    for (u32 index = 0; index < closures.count; ++index) {
+        const Lobe& lobe = closures.lobes[index];
+        const Parting albedo = albedo_of(scene, lobe, point.wo);
+        sum.diffuse = sum.diffuse + (is_diffuse(lobe) ? albedo.reflected : Vec3{});
+        sum.glossy = sum.glossy + (is_diffuse(lobe) ? Vec3{} : albedo.reflected);
+        sum.transmission = sum.transmission + albedo.transmitted;
+        sum.normal = mad(lobe.normal, lobe.importance, sum.normal);
+
+        float roughness = has_facets(lobe) ? roughness_of(lobe.facets) : 1.0f;
+        if (square(roughness) <= SEE_THROUGH_ALPHA) {
+            sum.sharp = sum.sharp + albedo.reflected + albedo.transmitted;
+            sum.sharp_importance += lobe.importance;
+        }
+        // The pass should show a node's own setting, and the other diffuse lobes have none.
+        const bool is_oren_nayar = lobe.model == LobeModel::OREN_NAYAR;
+        if (is_diffuse(lobe) && !is_oren_nayar) continue;
+        if (is_oren_nayar) roughness = lobe.oren_nayar.roughness;
+        sum.roughness = fmaf(roughness, average(lobe.weight), sum.roughness);
+        rough_weight += average(lobe.weight);
+    }
+    sum.normal = dot(sum.normal, sum.normal) > 1e-20f ? normalize(sum.normal) : point.normal;
+    sum.roughness = rough_weight > 0.0f ? sum.roughness / rough_weight : 1.0f;
+    return sum;
 }

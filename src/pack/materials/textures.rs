@@ -16,6 +16,8 @@ use crate::shader::ImageUse;
 
 /// The bytes of a [`layout::Tables`], from scripts/generate/material_tables.cpp.
 const TABLES: &[u8; size_of::<layout::Tables>()] = include_bytes!("tables.bin");
+/// The bytes of a [`layout::LobeTables`], from scripts/generate/lobe_tables.cpp.
+const LOBE_TABLES: &[u8; size_of::<layout::LobeTables>()] = include_bytes!("lobe_tables.bin");
 
 /// What the materials read beside their own values.
 #[derive(Debug)]
@@ -79,7 +81,7 @@ impl Textures {
         let tail = [zeros(4 * (tables_start - texel_words)), bytemuck::cast_slice(&tables)];
         let texels = Buffer::joined(texels.chain(tail.into_iter().filter(|_| !tables.is_empty())))?;
         let images = images.iter().map(|image| packed[places[&image.id()]].clone()).collect();
-        Ok(Self { images, texels, tables: Buffer::new(TABLES)? })
+        Ok(Self { images, texels, tables: Buffer::joined::<u8>([&TABLES[..], &LOBE_TABLES[..]])? })
     }
 
     /// The mean of a colour image in linear light, over its whole range; of a set, the mean of its tiles'. A channel is
