@@ -13,6 +13,8 @@ mod inputs;
 mod resources;
 mod schedule;
 mod spectrum;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use closure::{Closure, Role};
