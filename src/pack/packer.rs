@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytemuck::Zeroable;
 
+use super::geometry::objects::ObjectPacker;
 use super::lights::sky::{self, SkyMemo};
 use super::materials::surfaces::Materials;
 use super::materials::textures::Textures;
@@ -21,6 +22,7 @@ struct Memos {
     textures: Memo<Vec<ContentId>, Arc<Textures>>,
     sky: SkyMemo,
     world: WorldPacker,
+    objects: ObjectPacker,
     tags: Memo<Arc<Names>, Arc<Tags>>,
 }
 
@@ -80,6 +82,7 @@ impl Packer {
         fill(layout::SLOT_VERTEX_KEYS, &world.deformed.keys[1]);
         fill(layout::SLOT_INSTANCE_NODES, &world.instance_nodes);
         fill(layout::SLOT_INSTANCES, &world.instances);
+        memos.objects.pack(scene, &world.places)?.iter().for_each(|(slot, buffer)| fill(*slot, buffer));
         fill(layout::SLOT_MATERIALS, &materials.materials);
         fill(layout::SLOT_PROGRAMS, &materials.programs);
         fill(layout::SLOT_TEXTURES, &materials.textures);
@@ -132,8 +135,8 @@ impl Packer {
         let tags = memos.tags.get(Arc::clone(&scene.names), || Ok(Arc::new(staged.tags(&scene.names))))?;
         let neighbours = match job.motion_vector_times(number) {
             Some([before, after]) => Some([
-                staged.scene_without_lens(before, scene.origin)?,
-                staged.scene_without_lens(after, scene.origin)?,
+                staged.scene_near(job.seconds(number), before, scene.origin)?,
+                staged.scene_near(job.seconds(number), after, scene.origin)?,
             ]),
             None => None,
         };

@@ -25,8 +25,8 @@ pub use import::{is_open_ended, material_libraries};
 pub use load::load;
 pub use model::{
     AlphaMode, Bitmap, Bounds, Camera, Clipping, ContentId, Environment, EnvironmentMap, Image, Instance, Lens, Light,
-    LightVisibility, Lookup, Material, Mesh, Names, PersistentId, Projection, RayKinds, Scene, Shared, SharedMesh,
-    Texels, Texture, Tiled, UvTransform, Variability, Wrap,
+    LightVisibility, Lookup, Material, Mesh, Names, ObjectTraits, Objects, PersistentId, Projection, RayKinds, Scene,
+    Shared, SharedMesh, Texels, Texture, Tiled, TriangleValues, UvTransform, Variability, Wrap,
 };
 pub use model::{Body, Mapping, Panorama, Shutter, UpAxis};
 pub use source::FrameMetadata;

@@ -53,7 +53,7 @@ fn tree_key(pieces: &[Piece]) -> blake3::Hash {
 }
 
 /// The id of a mesh that was made for one frame.
-pub fn content_id(Mesh { positions, triangles, normals, tangents, uvs, colors }: &Mesh) -> ContentId {
+pub fn content_id(Mesh { positions, triangles, normals, tangents, uvs, colors, attributes }: &Mesh) -> ContentId {
     use bytemuck::cast_slice as bytes;
     let arrays: [&[u8]; _] = [
         bytes(positions),
@@ -64,6 +64,7 @@ pub fn content_id(Mesh { positions, triangles, normals, tangents, uvs, colors }:
         bytes(&uvs[1]),
         bytes(colors),
     ];
+    let arrays: Vec<&[u8]> = arrays.into_iter().chain(attributes.iter().map(|it| bytes(&it.values))).collect();
     let hashes: Vec<[u8; 32]> = arrays.par_iter().map(|array| blake3::hash(array).into()).collect();
     ContentId(blake3::hash(hashes.as_flattened()).into())
 }

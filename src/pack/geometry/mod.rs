@@ -5,4 +5,5 @@ pub mod bvh;
 pub mod cache;
 pub mod instances;
 pub mod meshes;
+pub mod objects;
 pub mod places;

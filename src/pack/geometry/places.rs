@@ -12,6 +12,7 @@ pub struct Place {
     pub instance: usize,
     /// An index into `SLOT_INSTANCES`.
     pub placement: u32,
+    pub set: u32,
     pub first_primitive: u32,
     /// Its transform was applied to its triangles.
     pub is_baked: bool,
@@ -21,10 +22,10 @@ impl Place {
     /// Of every triangle that can be hit, in the order of `Part`.
     pub fn all(placements: &[Placement], scene: &Scene) -> Arc<[Self]> {
         let mut places = Vec::new();
-        for (placement, Placement { shape, members, material, .. }) in (0..).zip(placements) {
+        for (placement, Placement { shape, members, material, set, .. }) in (0..).zip(placements) {
             let mut first_primitive = shape.first_primitive;
             for &instance in *members {
-                places.push(Self { instance, placement, first_primitive, is_baked: *material == NONE });
+                places.push(Self { instance, placement, set: *set, first_primitive, is_baked: *material == NONE });
                 first_primitive += scene.instances[instance].geometry(scene).triangles.len() as u32;
             }
         }

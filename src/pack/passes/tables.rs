@@ -66,9 +66,16 @@ pub fn add_tables(
     if first_light_group + clear + motion + id_slots == 0 {
         return Ok(());
     }
+    // A light belongs to the first group that the settings or its source put it in.
+    let first = |tagged: u8, own: Option<u8>| own.map_or(tagged, |own| own.min(tagged));
     let group_of = |instance: &Instance| {
         let of_object = tags.object_groups.get(instance.object as usize);
-        *of_object.min(tags.material_groups.get(instance.material as usize)).unwrap_or(&0)
+        let tagged = *of_object.min(tags.material_groups.get(instance.material as usize)).unwrap_or(&0);
+        first(tagged, scene.objects.traits_of(instance).and_then(|traits| traits.light_group))
+    };
+    let is_holdout = |instance: &Instance| {
+        tags.holdouts.get(instance.object as usize) == Some(&true)
+            || scene.objects.traits_of(instance).is_some_and(|traits| traits.is_holdout)
     };
     let sizes = if id_slots > 0 { apparent_sizes(scene) } else { Vec::new() };
     let objects = entries(
@@ -85,7 +92,7 @@ pub fn add_tables(
             instance: place.placement,
             first_primitive: place.first_primitive,
             light_group: group_of(instance).into(),
-            is_holdout: (tags.holdouts.get(instance.object as usize) == Some(&true)).into(),
+            is_holdout: is_holdout(instance).into(),
             object_id: objects.get(instance.object as usize).copied().unwrap_or(0),
             material_id: materials.get(instance.material as usize).copied().unwrap_or(0),
             first_motion: NONE,
@@ -101,12 +108,15 @@ pub fn add_tables(
         let mut groups = Vec::new();
         for &(end, source) in world.lights.sources.iter() {
             let group = match source {
-                LightSource::Punctual(light) => tags.light_groups[light],
+                LightSource::Punctual(light) => {
+                    first(tags.light_groups[light], scene.objects.lamp_groups.get(light).copied().flatten())
+                }
                 LightSource::Instance(instance) => group_of(&scene.instances[instance]),
             };
             groups.resize(end as usize, group);
         }
         pack.buffers[layout::SLOT_LIGHT_GROUPS as usize] = Buffer::new(&groups)?;
+        pack.frame.passes.sky_group = first(pack.frame.passes.sky_group as u8, scene.objects.sky_group).into();
     }
     pack.buffers[layout::SLOT_PARTS as usize] = Buffer::new(&parts)?;
     pack.frame.passes.parts = parts.len() as u32;

@@ -17,8 +17,8 @@ use crate::scene::model::precision::Precision;
 use crate::scene::settings::{CameraSetting, Settings};
 use crate::scene::source::{Inputs, Summary};
 use crate::scene::{
-    Camera, Environment, Image, Instance, LightVisibility, Material, Mesh, Names, Notice, PersistentId, Projection,
-    RayKinds, Scene, Shared, SharedMesh, Variability,
+    Camera, Environment, Image, Instance, LightVisibility, Material, Mesh, Names, Notice, Objects, PersistentId,
+    Projection, RayKinds, Scene, Shared, SharedMesh, Variability,
 };
 
 impl FileSource {
@@ -81,6 +81,7 @@ impl FileSource {
             deforms: assets.iter().any(|asset| asset.graph.deforming_parts().contains(&true)),
             spin: exposure.map(|seconds| spin::of(&animated, seconds)).unwrap_or_default(),
             has_fixed_materials: true,
+            start: 0.0,
         };
         let inputs = Inputs { assets: asset_inputs, overridden_materials, missing_images, textures, evaluated: None };
         Ok(FileSource { animated, inputs: Arc::new(inputs), summary })
@@ -103,6 +104,7 @@ fn unplaced(assets: &[PlacedAsset], meshes: Vec<Mesh>, materials: Vec<Material>,
             material: part.material,
             transform: Affine3A::IDENTITY,
             object: names.objects.len() as u32 + part.object,
+            copy: Instance::NO_COPY,
             variability: if is_animated { moving(part.skin) } else { Variability::Static },
             hidden_from: RayKinds::NONE,
         }));
@@ -121,6 +123,7 @@ fn unplaced(assets: &[PlacedAsset], meshes: Vec<Mesh>, materials: Vec<Material>,
         images: images.into_iter().map(Shared::new).collect(),
         materials,
         instances,
+        objects: Objects::default(),
         lights: Vec::new(),
         light_ids: (0..names.lights.len() as u64).map(PersistentId).collect(),
         light_visibility: vec![LightVisibility::default(); names.lights.len()],

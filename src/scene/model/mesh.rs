@@ -3,6 +3,7 @@
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
 use crate::scene::limits::MAX_COORDINATE;
+use crate::shader::MeshAttribute;
 
 /// Triangles that share one material, in their own space. The front of a triangle is where its corners run
 /// anticlockwise *in this space*, so a mirroring transform does not turn a mesh inside out.
@@ -22,6 +23,19 @@ pub struct Mesh {
     pub uvs: [Vec<Vec2>; 2],
     /// Linear RGBA, which multiplies the material's base colour and alpha.
     pub colors: Vec<Vec4>,
+    /// Those that its material's shader reads. They go by triangle, not by position.
+    pub attributes: Vec<TriangleValues>,
+}
+
+/// An attribute over the triangles of a mesh, in their order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TriangleValues {
+    pub name: MeshAttribute,
+    /// The numbers in a value: from 1 to 4.
+    pub width: u32,
+    /// Whether a triangle has one value, rather than one for each corner.
+    pub is_flat: bool,
+    pub values: Vec<f32>,
 }
 
 impl Mesh {
@@ -37,6 +51,7 @@ impl Mesh {
             tangents: pick(&self.tangents, vertices),
             uvs: self.uvs.each_ref().map(|uvs| pick(uvs, vertices)),
             colors: pick(&self.colors, vertices),
+            attributes: Vec::new(),
         }
     }
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3};
 
 use super::{
-    Bounds, Camera, Environment, Image, Lens, Light, LightVisibility, Material, Mesh, RayKinds, Shared, SharedMesh,
+    Bounds, Camera, Environment, Image, Lens, Light, LightVisibility, Material, Mesh, Objects, RayKinds, Shared,
+    SharedMesh,
 };
 use crate::scene::error::{Result, ensure};
 use crate::scene::limits::{check_instances, check_materials};
@@ -22,6 +23,7 @@ pub struct Scene {
     pub images: Vec<Shared<Image>>,
     pub materials: Vec<Material>,
     pub instances: Vec<Instance>,
+    pub objects: Objects,
     /// A light may be black at this time.
     pub lights: Vec<Light>,
     /// One for each light.
@@ -65,6 +67,8 @@ pub struct Instance {
     pub transform: Affine3A,
     /// An index into [`Names::objects`].
     pub object: u32,
+    /// An index into [`Objects::copies`], or [`Instance::NO_COPY`].
+    pub copy: u32,
     pub variability: Variability,
     pub hidden_from: RayKinds,
 }
@@ -86,6 +90,8 @@ pub enum Variability {
 }
 
 impl Instance {
+    pub const NO_COPY: u32 = u32::MAX;
+
     /// The triangles to draw.
     pub fn geometry<'a>(&'a self, scene: &'a Scene) -> &'a Mesh {
         self.deformed.as_deref().unwrap_or(&scene.meshes[self.mesh as usize])

@@ -45,6 +45,25 @@ pub trait SceneSource: Send + Sync {
         Ok(Pose::all(scene))
     }
 
+    /// The scene as the frame at `frame` sees it at a time close by. This and the next two are for a source that keeps
+    /// such times with each frame. Its ids then need only hold within one frame.
+    fn scene_near(&self, _frame: f64, seconds: f64, origin: DVec3) -> Result<Scene> {
+        self.scene_at(seconds, origin)
+    }
+
+    fn placements_near(&self, _frame: f64, seconds: f64, origin: DVec3) -> Result<Placements> {
+        self.placements_at(seconds, origin)
+    }
+
+    fn poses_near(&self, _frame: f64, seconds: f64, origin: DVec3) -> Result<Vec<Pose>> {
+        self.poses_at(seconds, origin)
+    }
+
+    /// What the user should be told of one frame, where the summary cannot know them all. They may repeat its notices.
+    fn notices_at(&self, _seconds: f64, _origin: DVec3) -> Result<Vec<Notice>> {
+        Ok(Vec::new())
+    }
+
     /// Each animated material, as it is when one of its factors is at its least or its greatest.
     fn extreme_materials(&self) -> Vec<Material> {
         Vec::new()
@@ -102,6 +121,8 @@ pub struct Summary {
     pub spin: Spin,
     /// Whether it has the same number of materials at every time.
     pub has_fixed_materials: bool,
+    /// A time that it always has, at which it is looked over before any frame.
+    pub start: f64,
 }
 
 /// How fast things turn, which decides the steps of motion blur.

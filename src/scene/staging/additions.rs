@@ -158,6 +158,7 @@ impl Additions {
                 material,
                 transform,
                 object,
+                copy: Instance::NO_COPY,
                 variability,
                 hidden_from,
             });

@@ -62,7 +62,7 @@ impl StagedScene {
     ) -> Result<Self> {
         let origin = settings.origin.clone();
         let mut staged = Self::stage(source, settings, environment).at(|| &origin)?;
-        let (settings, at_start) = (&staged.settings, || staged.scene_at(0.0));
+        let (settings, at_start) = (&staged.settings, || staged.scene_at(staged.summary.start));
         let mut notices =
             overrides::check_effects(&settings.shot, &staged.source.summary().names, at_start).at(|| &origin)?;
         let has_own_lamps = !staged.source.summary().names.lights.is_empty()
@@ -160,17 +160,29 @@ impl StagedScene {
 
     pub fn scene_at(&self, seconds: f64) -> Result<Scene> {
         let place = || format!("{}: the scene at {seconds} s", self.settings.origin);
-        let origin = self.origin.map_or_else(|| self.metadata_at(seconds).map(|metadata| metadata.origin), Ok)?;
-        let mut scene = self.scene_without_lens(seconds, origin)?;
+        let mut scene = self.scene_without_lens(seconds, self.origin_at(seconds)?)?;
         if let Some((settings, focus)) = &self.depth_of_field {
             scene.lens = Some(self.lens(settings, focus.as_ref(), &scene, seconds).at(place)?);
         }
         Ok(scene)
     }
 
-    /// For the times beside a frame's own, at which what the lens follows need not be there. `origin` is the frame's.
+    /// What the source has to say of this frame, which may repeat the summary's notices.
+    pub fn notices_at(&self, seconds: f64) -> Result<Vec<Notice>> {
+        self.source.notices_at(seconds, self.origin_at(seconds)?)
+    }
+
+    fn origin_at(&self, seconds: f64) -> Result<DVec3> {
+        self.origin.map_or_else(|| self.metadata_at(seconds).map(|metadata| metadata.origin), Ok)
+    }
+
     pub fn scene_without_lens(&self, seconds: f64, origin: DVec3) -> Result<Scene> {
-        let mut scene = self.source.scene_at(seconds, origin)?;
+        self.scene_near(seconds, seconds, origin)
+    }
+
+    /// For the times beside a frame's own, at which what the lens follows need not be there. `origin` is the frame's.
+    pub fn scene_near(&self, frame: f64, seconds: f64, origin: DVec3) -> Result<Scene> {
+        let mut scene = self.source.scene_near(frame, seconds, origin)?;
         scene.check().at(|| format!("{}: the scene at {seconds} s", self.settings.origin))?;
         // The additions' material indices follow the source's count.
         let variability = if self.summary.has_fixed_materials { Variability::Static } else { Variability::Transient };
@@ -207,13 +219,13 @@ impl StagedScene {
             let steps = poses::affordable_steps(scene, steps.of_shapes);
             let mut poses = Poses::new(steps as usize + 1);
             for (key, time) in times(steps).enumerate() {
-                poses.add(scene, key, self.source.poses_at(time, origin)?);
+                poses.add(scene, key, self.source.poses_near(seconds, time, origin)?);
             }
             deforming = Some((poses.group(scene), poses));
         }
-        let keys = times(steps.of_transforms).map(|time| self.source.placements_at(time, origin));
+        let keys = times(steps.of_transforms).map(|time| self.source.placements_near(seconds, time, origin));
         let keys = keys.collect::<Result<Vec<_>>>()?;
-        let mut motion = Motion::new(scene, &self.source.placements_at(seconds, origin)?, &keys);
+        let mut motion = Motion::new(scene, &self.source.placements_near(seconds, seconds, origin)?, &keys);
         if let Some((groups, poses)) = deforming {
             poses.deform(scene, groups, &mut motion.tracks);
         }
@@ -227,7 +239,7 @@ impl StagedScene {
     pub fn may_move(&self) -> bool {
         !self
             .source
-            .placements_at(0.0, self.summary.origin)
+            .placements_at(self.summary.start, self.summary.origin)
             .is_ok_and(|moving| moving.camera.is_none() && moving.transforms.is_empty())
     }
 

@@ -78,6 +78,7 @@ impl Default for Changing {
             deforms: false,
             spin: Default::default(),
             has_fixed_materials: false,
+            start: 0.0,
         };
         Self { shuffles: false, frozen_at: None, edit: |_, _| {}, fails_at: None, summary }
     }
@@ -113,6 +114,7 @@ impl Changing {
             material,
             transform,
             object,
+            copy: Instance::NO_COPY,
             variability,
         };
         let wall = Affine3A::from_translation(Vec3::new(-4.0, -4.0, -1.0)) * Affine3A::from_scale(Vec3::splat(8.0));
@@ -144,6 +146,7 @@ impl Changing {
             names: Arc::new(names(frame..frame + 2, materials.len() as u32, frame % 3)),
             materials,
             instances,
+            objects: Default::default(),
             lights: (0..frame % 3).map(lamp).collect(),
             light_ids: (0..frame % 3).map(|number| PersistentId(number.into())).collect(),
             environment: Environment { map: (frame % 2 == 0).then(map), ..Environment::uniform(Vec3::ONE) },

@@ -1,0 +1,134 @@
+//! The tables that lead a shader from a triangle to its object, and to the attributes that it reads there.
+
+use std::collections::HashMap;
+use std::io;
+
+use bytemuck::Zeroable;
+
+use super::cache::content_id;
+use super::meshes::mirrors;
+use super::places::Place;
+use crate::kernel::layout::{self, AttributeBinding, DEFORMED_SET, ObjectRecord, RIGID_SET};
+use crate::pack::Buffer;
+use crate::pack::memo::Memo;
+use crate::scene::{ContentId, Instance, Mesh, Scene};
+use crate::shader::{Attribute, MeshAttribute};
+
+/// The attributes of the rigid set, like its triangles, are packed and uploaded once.
+#[derive(Default)]
+pub struct ObjectPacker {
+    owners: Memo<Vec<usize>, Buffer>,
+    attributes: [Memo<Vec<ContentId>, Buffer>; 2],
+}
+
+/// The meshes of one set that have attributes, each once.
+#[derive(Default)]
+struct AttributeList<'a> {
+    meshes: Vec<(ContentId, &'a Mesh)>,
+    /// Where the values of each begin, and where those of the last end.
+    starts: HashMap<ContentId, u32>,
+    end: u32,
+}
+
+impl ObjectPacker {
+    /// Each slot with its buffer. A scene without shaders has none.
+    pub fn pack(&mut self, scene: &Scene, places: &[Place]) -> io::Result<Vec<(u32, Buffer)>> {
+        if scene.materials.iter().all(|material| material.shader.is_none()) {
+            return Ok(Vec::new());
+        }
+        let mut lists = [AttributeList::default(), AttributeList::default()];
+        let (mut records, mut bindings) = (Vec::with_capacity(places.len()), Vec::<[u32; 4]>::new());
+        for place in places {
+            let instance = &scene.instances[place.instance];
+            let (mesh, start) = (instance.geometry(scene), lists[place.set as usize].add(instance, scene)?);
+            records.push(record(place, scene, bindings.len().try_into().map_err(|_| too_many())?));
+            let wanted = scene.materials[instance.material as usize].shader.iter().flat_map(|it| it.attributes());
+            bindings.extend(wanted.map(|attribute| match attribute {
+                Attribute::Mesh(name) => bytemuck::cast(binding(mesh, start, name)),
+                Attribute::Object(name) => scene.objects.property(instance, name).to_array().map(f32::to_bits),
+            }));
+        }
+        let mut buffers = vec![
+            (layout::SLOT_OBJECTS, Buffer::new(&records)?),
+            (layout::SLOT_BINDINGS, Buffer::new(&bindings)?),
+            (layout::SLOT_OWNERS, self.owners(scene, places)?),
+        ];
+        for set in [RIGID_SET, DEFORMED_SET] {
+            let meshes = &lists[set as usize].meshes;
+            let values = || meshes.iter().flat_map(|(_, mesh)| &mesh.attributes).map(|it| &it.values);
+            let ids = meshes.iter().map(|&(id, _)| id).collect();
+            let buffer = self.attributes[set as usize].get(ids, || Buffer::joined(values()))?;
+            buffers.push((layout::SLOT_ATTRIBUTES + set, buffer));
+        }
+        Ok(buffers)
+    }
+
+    fn owners(&mut self, scene: &Scene, places: &[Place]) -> io::Result<Buffer> {
+        let merged = &places[..places.partition_point(|place| place.placement == 0)];
+        let size = |place: &Place| match merged.len() {
+            1 => 0,
+            _ => scene.instances[place.instance].geometry(scene).triangles.len(),
+        };
+        let sizes: Vec<usize> = merged.iter().map(size).collect();
+        self.owners.get(sizes.clone(), || {
+            let each = (0..).zip(&sizes).flat_map(|(record, &size)| std::iter::repeat_n(record, size));
+            Buffer::new(&std::iter::once(sizes.len() as u32).chain(each).collect::<Vec<u32>>())
+        })
+    }
+}
+
+impl<'a> AttributeList<'a> {
+    /// Gives the place of the first value of the instance's mesh.
+    fn add(&mut self, instance: &'a Instance, scene: &'a Scene) -> io::Result<u32> {
+        let mesh = instance.geometry(scene);
+        if mesh.attributes.is_empty() {
+            return Ok(0);
+        }
+        let id = instance.deformed.as_deref().map_or(scene.meshes[instance.mesh as usize].mesh.id(), content_id);
+        if let Some(&start) = self.starts.get(&id) {
+            return Ok(start);
+        }
+        let (start, size) = (self.end, mesh.attributes.iter().map(|it| it.values.len()).sum::<usize>());
+        self.end = (start as usize + size).try_into().map_err(|_| too_many())?;
+        self.meshes.push((id, mesh));
+        self.starts.insert(id, start);
+        Ok(start)
+    }
+}
+
+fn too_many() -> io::Error {
+    io::Error::other("the attributes that materials read come to over 2^32 numbers; use instances, or fewer attributes")
+}
+
+fn binding(mesh: &Mesh, start: u32, name: &MeshAttribute) -> AttributeBinding {
+    let mut first = start;
+    for attribute in &mesh.attributes {
+        if attribute.name == *name {
+            let values_per_triangle = if attribute.is_flat { 1 } else { 3 };
+            return AttributeBinding { first, width: attribute.width, values_per_triangle, unused: 0 };
+        }
+        first += attribute.values.len() as u32;
+    }
+    AttributeBinding::zeroed()
+}
+
+fn record(place: &Place, scene: &Scene, bindings: u32) -> ObjectRecord {
+    let instance = &scene.instances[place.instance];
+    let traits = scene.objects.traits_of(instance);
+    let flags = [
+        (place.is_baked, layout::OBJECT_BAKED),
+        (place.is_baked && mirrors(&instance.transform), layout::OBJECT_REWOUND),
+        (!instance.geometry(scene).normals.is_empty(), layout::OBJECT_SMOOTH),
+        (traits.is_some_and(|it| it.is_holdout), layout::OBJECT_HOLDOUT),
+    ];
+    ObjectRecord {
+        to_world: bytemuck::cast(instance.transform.to_cols_array()),
+        first_primitive: place.first_primitive,
+        bindings,
+        flags: flags.iter().filter(|(is_set, _)| *is_set).fold(0, |all, (_, flag)| all | flag),
+        copy: instance.copy,
+        terminator_shading: traits.map_or(0.0, |it| it.terminator_shading),
+        terminator_geometry: traits.map_or(0.0, |it| it.terminator_geometry),
+        ..ObjectRecord::zeroed()
+    }
+}
