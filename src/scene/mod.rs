@@ -6,6 +6,7 @@
 //! The world is right-handed, in metres and linear Rec. 709. A source says which way is up.
 
 mod error;
+mod exported;
 mod files;
 mod graph;
 mod import;
@@ -20,9 +21,10 @@ pub mod tests;
 mod wildcard;
 
 pub use error::{Error, Notice};
+pub use exported::Frames;
 pub use files::animated_span;
 pub use import::{is_open_ended, material_libraries};
-pub use load::load;
+pub use load::{load, load_exported};
 pub use model::{
     AlphaMode, Bitmap, Bounds, Camera, Clipping, ContentId, Environment, EnvironmentMap, Image, Instance, Lens, Light,
     LightVisibility, Lookup, Material, Mesh, Names, ObjectTraits, Objects, PersistentId, Projection, RayKinds, Scene,

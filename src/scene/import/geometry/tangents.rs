@@ -52,7 +52,7 @@ impl Corners<'_> {
 }
 
 /// Gives the same bits on any host.
-struct Portable;
+pub struct Portable;
 
 impl Ops for Portable {
     fn sqrt(x: f32) -> f32 {

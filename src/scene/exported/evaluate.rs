@@ -1,0 +1,163 @@
+//! One frame of an export as a scene.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::images::Images;
+use super::instances::Drawn;
+use super::materials::MaterialList;
+use super::meshes::Meshes;
+use super::motion::Exposure;
+use super::shaders::{Compiler, Shaders};
+use super::{camera, lamps, objects, quoted, world};
+use crate::export::{self, Frame, NoticeKind};
+use crate::scene::error::{Context, Result, ensure, no_such};
+use crate::scene::limits::check_instances;
+use crate::scene::model::precision::about;
+use crate::scene::settings::{CameraSetting, Settings};
+use crate::scene::{Camera, Environment, Lens, Names, Notice, PersistentId, Projection, Scene};
+use crate::shader::blender::Owner;
+use crate::shader::{Attribute, Carrier, Surroundings};
+
+/// What one frame leaves for the next.
+#[derive(Default)]
+pub struct Caches {
+    meshes: Meshes,
+    shaders: Shaders,
+    images: Images,
+}
+
+pub struct Evaluated {
+    pub frame: Arc<Frame>,
+    pub scene: Scene,
+    /// Each is said once.
+    pub notices: Vec<Notice>,
+    pub drawn: Drawn,
+    pub exposure: Exposure,
+}
+
+/// The names of a frame's scene, but for its lights.
+pub fn names_of(frame: &Frame, materials: &MaterialList) -> Names {
+    let objects = frame.objects.iter().map(|object| object.name.clone()).collect();
+    Names { objects, materials: materials.names(), lights: Vec::new() }
+}
+
+/// Which of the frame's cameras the settings ask for. `None` if it has none.
+pub fn chosen_camera(frame: &Frame, settings: &Settings) -> Result<Option<usize>> {
+    let names = || frame.cameras.iter().map(|camera| camera.name.as_str());
+    match &settings.camera {
+        CameraSetting::Named(name) => {
+            ensure!(!frame.cameras.is_empty(), "there is no camera called `{name}`, nor any other; remove `camera`");
+            names().position(|own| own == name).map(Some).ok_or_else(|| no_such("camera", name, names()))
+        }
+        _ => Ok(frame.camera.or((!frame.cameras.is_empty()).then_some(0))),
+    }
+}
+
+/// The chosen one of `cameras`, which are the frame's or those of one of its steps. Staging replaces one that is absent.
+pub fn view_among(
+    frame: &Frame,
+    cameras: &[export::Camera],
+    settings: &Settings,
+    origin: DVec3,
+) -> Result<(Camera, Option<Lens>, Vec<Notice>)> {
+    match chosen_camera(frame, settings)?.map(|index| &cameras[index]) {
+        Some(record) => camera::view(frame, record, settings, origin).at(|| format!("camera {}", quoted(&record.name))),
+        None => Ok((Camera::on(Default::default(), Projection::perspective(1.0)), None, Vec::new())),
+    }
+}
+
+impl Evaluated {
+    pub fn new(
+        frame: Arc<Frame>,
+        version: [u32; 2],
+        settings: &Settings,
+        origin: DVec3,
+        caches: &mut Caches,
+    ) -> Result<Evaluated> {
+        check_instances(frame.instances.count.saturating_add(frame.lamps.count))?;
+        let mut notices: Vec<_> = frame.notices.iter().map(notice_of).collect();
+        let (list, mut compiler) = (MaterialList::of(&frame)?, caches.shaders.compiler(&frame, version));
+        let materials = list.compile(&mut compiler, &settings.shot.materials, origin.as_vec3())?;
+        let drawn = Drawn::new(&frame, &list, &materials, &mut caches.meshes)?;
+        notices.extend(drawn.notices(&frame));
+
+        let read = materials.iter().flat_map(|material| &material.shader).flat_map(|shader| shader.attributes());
+        let read: HashSet<_> = read.filter_map(|it| if let Attribute::Object(name) = it { Some(name) } else { None }).collect();
+        let rows = frame.read_instances(&frame.instances)?;
+        let (mut objects, pairs) = objects::of_table(&frame, &frame.instances, &rows, &settings.light_groups, Some(&read))?;
+        let instances = drawn.place((&frame, &list), &rows, (&objects.copies, &pairs), origin, &mut notices)?;
+        objects.sky_group = frame.world.as_ref().and_then(|it| objects::light_group(&it.data, &settings.light_groups));
+
+        let (camera, lens, of_camera) = view_among(&frame, &frame.cameras, settings, origin)?;
+        notices.extend(of_camera);
+        let mut scene = Scene {
+            origin,
+            meshes: drawn.pieces().map(|(_, piece)| piece.mesh.clone()).collect(),
+            images: Vec::new(),
+            materials,
+            instances,
+            objects,
+            lights: Vec::new(),
+            light_ids: Vec::new(),
+            light_visibility: Vec::new(),
+            environment: environment(&frame, &mut compiler, origin)?,
+            camera,
+            lens,
+            names: Arc::new(names_of(&frame, &list)),
+        };
+        add_lamps(&mut scene, &frame, settings, &mut compiler)?;
+        notices.append(&mut compiler.notices);
+        let last = compiler.images.last().map(|&index| index as usize);
+        ensure!(last.is_none_or(|it| it < frame.images.len()), "a node uses an image that is not there; export again");
+        scene.images = caches.images.load(&frame, &compiler.images, &mut notices)?;
+
+        let exposure = Exposure::new(&frame, &drawn, &mut scene, settings, &mut notices)?;
+        let mut said = HashSet::new();
+        notices.retain(|notice| said.insert(notice.clone()));
+        Ok(Evaluated { frame: Arc::clone(&frame), scene, notices, drawn, exposure })
+    }
+}
+
+fn notice_of(export::Notice { kind, message }: &export::Notice) -> Notice {
+    match kind {
+        NoticeKind::Info => Notice::Info(message.clone()),
+        NoticeKind::Warning => Notice::Warning(message.clone()),
+        NoticeKind::Unsupported => Notice::Unsupported(message.clone()),
+        NoticeKind::Missing => Notice::Missing(message.clone()),
+    }
+}
+
+fn environment(frame: &Frame, compiler: &mut Compiler, origin: DVec3) -> Result<Environment> {
+    let Some(record) = &frame.world else { return world::environment(None, None) };
+    let surroundings = Surroundings { carrier: Carrier::Sky, origin: origin.as_vec3(), properties: Vec::new() };
+    let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::World, surroundings));
+    world::environment(Some(record), shader.transpose()?).at(|| format!("world {}", quoted(&record.name)))
+}
+
+/// A lamp's shader is compiled for each copy, with that copy's place and properties as constants.
+fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &mut Compiler) -> Result<()> {
+    let rows = frame.read_instances(&frame.lamps)?;
+    let (copies, pairs) = objects::of_table(frame, &frame.lamps, &rows, &settings.light_groups, None)?;
+    for (copy, row) in rows.iter().enumerate() {
+        let Some(record) = frame.prototypes[row.prototype].light.map(|light| &frame.lights[light]) else { continue };
+        let kind = copies.copies[copy] as usize;
+        let (pair, traits) = (pairs[kind], &copies.traits[kind]);
+        let own = copies.columns.iter().map(|(name, column)| (name.clone(), column[copy]));
+        let properties = traits.properties.iter().cloned().chain(own).collect();
+        let surroundings = Surroundings { carrier: Carrier::Lamp(row.matrix), origin: scene.origin.as_vec3(), properties };
+        let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::Light, surroundings));
+        let (instancer, to_world) = (row.parent.map(|_| pair.instancer), about(row.matrix.as_daffine3(), scene.origin));
+        let lamp = lamps::lamp(pair.own, instancer, record, to_world, shader.transpose()?);
+        if let Some((light, visibility)) = lamp.at(|| format!("light {}", quoted(&pair.own.name)))? {
+            scene.lights.push(light);
+            scene.light_visibility.push(visibility);
+            scene.light_ids.push(PersistentId(copy as u64));
+            scene.objects.lamp_groups.push(traits.light_group);
+            Arc::make_mut(&mut scene.names).lights.push(pair.own.name.clone());
+        }
+    }
+    Ok(())
+}

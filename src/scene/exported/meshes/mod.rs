@@ -1,0 +1,64 @@
+//! Blender's meshes as the renderer's: one for each material slot, with the attributes that its shader reads.
+
+mod attributes;
+mod islands;
+mod pointiness;
+mod split;
+mod tangents;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use split::{Piece, Pieces};
+
+use super::quoted;
+use crate::export::{self, Frame};
+use crate::scene::error::{Context, Result};
+use crate::scene::limits::check_triangles;
+use crate::shader::MeshAttribute;
+
+/// One way in which a frame draws one of its meshes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Request {
+    /// An index into the frame's meshes.
+    pub mesh: usize,
+    /// For each slot, what its shader reads. There is at least one.
+    pub slots: Vec<Vec<MeshAttribute>>,
+    /// Whether it may be asked for its shape at another time.
+    pub deforms: bool,
+}
+
+/// What the last frame was drawn with.
+#[derive(Default)]
+pub struct Meshes(HashMap<blake3::Hash, Arc<Pieces>>);
+
+impl Meshes {
+    /// One answer for each request.
+    pub fn convert(&mut self, frame: &Frame, requests: &[Request]) -> Result<Vec<Arc<Pieces>>> {
+        let triangles = requests.iter().map(|request| frame.meshes[request.mesh].triangles.count);
+        check_triangles(triangles.fold(0, usize::saturating_add))?;
+        let keys: Vec<_> = requests.iter().map(|request| key(&frame.meshes[request.mesh], request)).collect();
+        // The rest are freed before the new ones take their memory.
+        self.0 = keys.iter().filter_map(|key| self.0.remove_entry(key)).collect();
+        let convert = |(request, key): (&Request, &blake3::Hash)| -> Result<Arc<Pieces>> {
+            if let Some(known) = self.0.get(key) {
+                return Ok(Arc::clone(known));
+            }
+            let record = &frame.meshes[request.mesh];
+            let data = frame.read_mesh(record)?;
+            split::by_slot(record, &data, request, key).map(Arc::new).at(|| format!("mesh {}", quoted(&record.name)))
+        };
+        let converted: Vec<_> = requests.par_iter().zip(&keys).map(convert).collect();
+        let converted = converted.into_iter().collect::<Result<Vec<_>>>()?;
+        self.0 = keys.into_iter().zip(converted.iter().cloned()).collect();
+        Ok(converted)
+    }
+}
+
+/// It goes by the hashes of the arrays, which reading checks, so even a damaged record cannot pass for another mesh.
+fn key(record: &export::Mesh, request: &Request) -> blake3::Hash {
+    let content = export::Mesh { name: String::new(), hash: String::new(), velocity: None, ..record.clone() };
+    blake3::hash(format!("{:?}", (content, &request.slots, request.deforms)).as_bytes())
+}

@@ -1,0 +1,136 @@
+//! Cutting a mesh into one piece for each material slot.
+
+use std::collections::BTreeMap;
+
+use glam::{DVec3, Vec3};
+
+use super::Request;
+use super::attributes::Values;
+use crate::export::{self, AttributeData, Domain, MeshData};
+use crate::scene::error::Result;
+use crate::scene::model::mesh::is_in_range;
+use crate::scene::{ContentId, Mesh, Shared, SharedMesh};
+
+pub struct Pieces {
+    /// A slot that has no triangles has none.
+    pub all: Vec<Piece>,
+    /// How many triangles were dropped for a corner that is not a number or is out of reach.
+    pub out_of_range: usize,
+}
+
+pub struct Piece {
+    pub slot: usize,
+    pub mesh: SharedMesh,
+    /// Of each vertex, unless it never deforms.
+    sources: Vec<Source>,
+}
+
+/// Where in Blender's mesh a vertex is from.
+#[derive(Clone, Copy)]
+struct Source {
+    point: u32,
+    corner: u32,
+}
+
+impl Source {
+    fn normal(self, normals: &AttributeData) -> Vec3 {
+        let index = if normals.domain == Domain::Corner { self.corner } else { self.point };
+        Vec3::from_slice(&normals.values[3 * index as usize..])
+    }
+}
+
+impl Piece {
+    /// Its triangles over other points of the same mesh, with no attributes. What is not sound stays as it is now.
+    pub fn posed(&self, positions: &[Vec3], normals: Option<&AttributeData>) -> Mesh {
+        let mut posed = self.shape();
+        for (position, source) in posed.positions.iter_mut().zip(&self.sources) {
+            *position = Some(positions[source.point as usize]).filter(|&it| is_in_range(it)).unwrap_or(*position);
+        }
+        for (normal, source) in posed.normals.iter_mut().zip(&self.sources) {
+            *normal = normals.map_or(*normal, |normals| source.normal(normals).normalize_or(*normal));
+        }
+        posed
+    }
+
+    /// Its mesh without attributes.
+    pub fn shape(&self) -> Mesh {
+        let Mesh { positions, triangles, normals, .. } = &*self.mesh;
+        Mesh { positions: positions.clone(), triangles: triangles.clone(), normals: normals.clone(), ..Mesh::default() }
+    }
+}
+
+/// `key` stands for all three of the other arguments.
+pub fn by_slot(record: &export::Mesh, data: &MeshData, request: &Request, key: &blake3::Hash) -> Result<Pieces> {
+    let mut values = BTreeMap::new();
+    for name in request.slots.iter().flatten() {
+        if !values.contains_key(name) {
+            values.insert(name, Values::of(name, record, data)?);
+        }
+    }
+    let (members, out_of_range) = sort_triangles(data, request);
+    let mut numbers = Numbers::new(data);
+    let piece = |(slot, members): (usize, &Vec<u32>)| {
+        let (mut mesh, sources) = numbers.gather(data, members, slot as u32);
+        let wanted = request.slots[slot].iter();
+        mesh.attributes = wanted.filter_map(|name| Some(values[name].as_ref()?.over(name, data, members))).collect();
+        let id = ContentId(blake3::keyed_hash(key.as_bytes(), &slot.to_le_bytes()).into());
+        let sources = if request.deforms { sources } else { Vec::new() };
+        Some(Piece { slot, mesh: SharedMesh::new(Shared::with_id(id, mesh))?, sources })
+    };
+    Ok(Pieces { all: members.iter().enumerate().filter_map(piece).collect(), out_of_range })
+}
+
+/// The triangles of each slot that can be drawn, and how many are out of range.
+fn sort_triangles(data: &MeshData, request: &Request) -> (Vec<Vec<u32>>, usize) {
+    let (mut members, mut out_of_range) = (vec![Vec::new(); request.slots.len()], 0);
+    for (index, corners) in data.triangles.iter().enumerate() {
+        let points = corners.map(|corner| data.corner_verts[corner as usize]);
+        let positions = points.map(|point| data.positions[point as usize]);
+        if !positions.into_iter().all(is_in_range) {
+            out_of_range += 1;
+            continue;
+        }
+        // A triangle with no area may gain some as it deforms, unless two of its corners are one point.
+        let ([a, b, c], [p, q, r]) = (positions.map(|position| position.as_dvec3()), points);
+        if if request.deforms { p != q && q != r && r != p } else { (b - a).cross(c - a) != DVec3::ZERO } {
+            let slot = data.triangle_materials.get(index).map_or(0, |&slot| slot as usize);
+            members[slot.min(request.slots.len() - 1)].push(index as u32);
+        }
+    }
+    (members, out_of_range)
+}
+
+/// Numbers the vertices of one slot after another. They are the mesh's corners if its normals are, and else its points,
+/// so they stay the same as it deforms.
+struct Numbers {
+    is_by_corner: bool,
+    /// The last slot that used each, and its number there.
+    last: Vec<[u32; 2]>,
+}
+
+impl Numbers {
+    fn new(data: &MeshData) -> Numbers {
+        let is_by_corner = data.normals.as_ref().is_some_and(|normals| normals.domain == Domain::Corner);
+        let count = if is_by_corner { data.corner_verts.len() } else { data.positions.len() };
+        Numbers { is_by_corner, last: vec![[u32::MAX, 0]; count] }
+    }
+
+    fn gather(&mut self, data: &MeshData, members: &[u32], slot: u32) -> (Mesh, Vec<Source>) {
+        let mut sources = Vec::new();
+        let mut number = |corner: u32| {
+            let point = data.corner_verts[corner as usize];
+            let last = &mut self.last[if self.is_by_corner { corner } else { point } as usize];
+            if last[0] != slot {
+                *last = [slot, sources.len() as u32];
+                sources.push(Source { point, corner });
+            }
+            last[1]
+        };
+        let triangles = members.iter().map(|&index| data.triangles[index as usize].map(&mut number)).collect();
+        let positions = sources.iter().map(|source| data.positions[source.point as usize]).collect();
+        let normals = data.normals.as_ref().map(|normals| sources.iter().map(|it| it.normal(normals)).collect());
+        let mut mesh = Mesh { positions, triangles, normals: normals.unwrap_or_default(), ..Mesh::default() };
+        mesh.sanitize_attributes();
+        (mesh, sources)
+    }
+}

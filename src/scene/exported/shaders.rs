@@ -1,0 +1,84 @@
+//! Compiling a frame's node trees. One that has not changed since the frame before is not compiled again.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use glam::Vec4;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::quoted;
+use crate::export::{Frame, Shaded};
+use crate::scene::Notice;
+use crate::scene::error::{Context as _, Result};
+use crate::shader::blender::{self, Context, Owner, Trees};
+use crate::shader::{Property, Shader, Surroundings};
+
+/// The shaders of the last frame, by the hashes of their records.
+#[derive(Default)]
+pub struct Shaders(HashMap<String, Compiled>);
+
+/// With all that it was made from, beside what its record's hash covers.
+struct Compiled {
+    tree: Value,
+    owner: Owner,
+    surroundings: Surroundings,
+    shader: Arc<Shader>,
+    unsupported: Vec<String>,
+}
+
+/// Compiles the trees of one frame.
+pub struct Compiler<'a> {
+    frame: &'a Frame,
+    version: [u32; 2],
+    before: Shaders,
+    now: &'a mut Shaders,
+    /// The frame's images that the shaders read.
+    pub images: BTreeSet<u32>,
+    pub notices: Vec<Notice>,
+}
+
+impl Shaders {
+    pub fn compiler<'a>(&'a mut self, frame: &'a Frame, version: [u32; 2]) -> Compiler<'a> {
+        let before = std::mem::take(self);
+        Compiler { frame, version, before, now: self, images: BTreeSet::new(), notices: Vec::new() }
+    }
+}
+
+impl Compiler<'_> {
+    /// `tree` is that of `record`, or what stands in for it.
+    pub fn compile(
+        &mut self,
+        record: &Shaded,
+        tree: &Value,
+        owner: Owner,
+        mut surroundings: Surroundings,
+    ) -> Result<Arc<Shader>> {
+        let of_layer = |(name, value): (&String, &[f32; 4])| (Property::OfViewLayer(name.clone()), Vec4::from(*value));
+        surroundings.properties.extend(self.frame.attributes.iter().map(of_layer));
+        let place = || {
+            let kind = match owner {
+                Owner::Material => "material",
+                Owner::Light => "light",
+                Owner::World => "world",
+            };
+            format!("{kind} {}", quoted(&record.name))
+        };
+        let known = self.now.0.remove(&record.hash).or_else(|| self.before.0.remove(&record.hash));
+        let compiled = match known.filter(|it| (&it.tree, it.owner, &it.surroundings) == (tree, owner, &surroundings)) {
+            Some(known) => known,
+            None => {
+                let trees = Trees::deserialize(tree).at(|| format!("{}: export it again, for its nodes", place()))?;
+                let context = Context { owner, version: self.version, images: &[], surroundings: &surroundings };
+                let lowered = blender::lower(&trees, context).at(place)?;
+                let (shader, unsupported) = (Arc::new(lowered.shader), lowered.unsupported);
+                Compiled { tree: tree.clone(), owner, surroundings, shader, unsupported }
+            }
+        };
+        self.notices.extend(compiled.unsupported.iter().map(|what| Notice::Unsupported(format!("{}: {what}", place()))));
+        self.images.extend(compiled.shader.images().map(|image| image.image));
+        let shader = Arc::clone(&compiled.shader);
+        self.now.0.insert(record.hash.clone(), compiled);
+        Ok(shader)
+    }
+}
