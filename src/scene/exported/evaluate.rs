@@ -132,7 +132,7 @@ fn notice_of(export::Notice { kind, message }: &export::Notice) -> Notice {
 
 fn environment(frame: &Frame, compiler: &mut Compiler, origin: DVec3) -> Result<Environment> {
     let Some(record) = &frame.world else { return world::environment(None, None) };
-    let surroundings = Surroundings { carrier: Carrier::Sky, origin: origin.as_vec3(), properties: Vec::new() };
+    let surroundings = Surroundings { carrier: Carrier::Sky, origin: origin.as_vec3(), ..Surroundings::default() };
     let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::World, surroundings));
     world::environment(Some(record), shader.transpose()?).at(|| format!("world {}", quoted(&record.name)))
 }
@@ -147,7 +147,7 @@ fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &m
         let (pair, traits) = (pairs[kind], &copies.traits[kind]);
         let own = copies.columns.iter().map(|(name, column)| (name.clone(), column[copy]));
         let properties = traits.properties.iter().cloned().chain(own).collect();
-        let surroundings = Surroundings { carrier: Carrier::Lamp(row.matrix), origin: scene.origin.as_vec3(), properties };
+        let surroundings = Surroundings { carrier: Carrier::Lamp(row.matrix), origin: scene.origin.as_vec3(), properties, ..Surroundings::default() };
         let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::Light, surroundings));
         let (instancer, to_world) = (row.parent.map(|_| pair.instancer), about(row.matrix.as_daffine3(), scene.origin));
         let lamp = lamps::lamp(pair.own, instancer, record, to_world, shader.transpose()?);

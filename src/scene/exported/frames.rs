@@ -7,8 +7,7 @@ use crate::export::Frame;
 use crate::scene::error::Result;
 
 pub trait Frames: Send + Sync {
-    /// It may block while the frame is exported. A frame is asked for many times in a row, and is converted again
-    /// unless the same `Arc` comes back.
+    /// It may block while the frame is exported. One frame is asked for many times in a row.
     fn frame(&self, number: i32) -> Result<Arc<Frame>>;
 
     /// The frame that stands for the whole shot in its summary. Every run of a job should give the same.

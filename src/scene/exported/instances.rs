@@ -41,8 +41,7 @@ impl Drawn {
         let (mut requests, mut known) = (Vec::new(), HashMap::new());
         let request = |prototype: &export::Prototype| {
             let mesh = prototype.mesh?;
-            let deforms = moved.contains(&mesh) || frame.meshes[mesh].velocity.is_some();
-            let deforms = deforms || frame.objects[prototype.object].changes;
+            let deforms = prototype.changes || moved.contains(&mesh) || frame.meshes[mesh].velocity.is_some();
             let request = Request { mesh, slots: slots_of(prototype).iter().map(read_by).collect(), deforms };
             Some(*known.entry(request).or_insert_with_key(|request| {
                 requests.push(request.clone());
@@ -83,10 +82,11 @@ impl Drawn {
         let pieces_of = |row: &export::Instance| self.of_prototype[row.prototype].map(|it| (it, &self.converted[it].all));
         let count = rows.iter().filter_map(pieces_of).map(|(_, pieces)| pieces.len()).sum();
         check_instances(count)?;
-        let kinds: Vec<_> = pairs.iter().map(|pair| (pair.hidden_from(), pair.variability())).collect();
+        let hidden: Vec<_> = pairs.iter().map(|pair| pair.hidden_from()).collect();
         let (mut instances, mut lost) = (Vec::with_capacity(count), BTreeSet::new());
         for (copy, row) in rows.iter().enumerate() {
-            let (prototype, (hidden_from, variability)) = (&frame.prototypes[row.prototype], kinds[copies[copy] as usize]);
+            let (prototype, hidden_from) = (&frame.prototypes[row.prototype], hidden[copies[copy] as usize]);
+let variability = variability(prototype);
             let is_seen = !hidden_from.contains(RayKinds::CAMERA | RayKinds::SHADOW | RayKinds::SCATTERED);
             let Some((request, pieces)) = pieces_of(row).filter(|_| is_seen) else { continue };
             let placed = usable(about(row.matrix.as_daffine3(), origin));
@@ -116,6 +116,14 @@ impl Drawn {
             Notice::Warning(format!("object {name} is not drawn where it is beyond {MAX_COORDINATE:e} or not a number"))
         }));
         Ok(instances)
+    }
+}
+
+fn variability(prototype: &export::Prototype) -> Variability {
+    match (prototype.changes, prototype.moves) {
+        (true, _) => Variability::Transient,
+        (false, true) => Variability::Animated,
+        (false, false) => Variability::Static,
     }
 }
 

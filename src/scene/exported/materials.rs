@@ -7,15 +7,15 @@ use std::sync::LazyLock;
 use glam::{Vec3, Vec4};
 use serde_json::{Value, json};
 
-use super::overrides;
+use super::{overrides, quoted};
 use super::shaders::Compiler;
 use crate::export::{Frame, Prototype, Shaded};
-use crate::scene::Material;
+use crate::scene::{Material, Notice};
 use crate::scene::error::Result;
 use crate::scene::limits::check_materials;
 use crate::scene::settings::MaterialOverride;
 use crate::shader::blender::Owner;
-use crate::shader::{Carrier, Property, Surroundings};
+use crate::shader::{Property, Role, Surroundings};
 
 /// The order of a scene's materials. Those of objects that do not change come first, and so keep their indices.
 pub struct MaterialList<'a> {
@@ -36,7 +36,7 @@ pub fn slots_of(prototype: &Prototype) -> &[Option<usize>] {
 impl<'a> MaterialList<'a> {
     pub fn of(frame: &'a Frame) -> Result<MaterialList<'a>> {
         let mut prototypes: Vec<_> = frame.prototypes.iter().filter(|prototype| prototype.mesh.is_some()).collect();
-        prototypes.sort_by_key(|prototype| frame.objects[prototype.object].changes);
+        prototypes.sort_by_key(|prototype| prototype.changes);
         let (mut records, mut indices) = (Vec::new(), HashMap::new());
         for &slot in prototypes.into_iter().flat_map(slots_of) {
             indices.entry(slot).or_insert_with(|| {
@@ -66,9 +66,13 @@ impl<'a> MaterialList<'a> {
             }
             let index = record.data.number("pass_index").unwrap_or(0.0) as f32;
             let properties = vec![(Property::MaterialIndex, Vec4::splat(index))];
-            let surroundings = Surroundings { carrier: Carrier::Surface, origin, properties };
-            let shader = Some(compiler.compile(record, &tree, Owner::Material, surroundings)?);
-            Ok(Material { shader, ..Material::plain(&record.name) })
+            let surroundings = Surroundings { origin, properties, ..Surroundings::default() };
+            let shader = compiler.compile(record, &tree, Owner::Material, surroundings)?;
+            if shader.has(Role::Normal) && record.data.text("displacement_method").is_some_and(|it| it != "BUMP") {
+                let message = format!("material {}: true displacement is rendered as bump", quoted(&record.name));
+                compiler.notices.push(Notice::Unsupported(message));
+            }
+            Ok(Material { shader: Some(shader), ..Material::plain(&record.name) })
         };
         self.records.iter().zip(changes).map(material).collect()
     }

@@ -48,7 +48,7 @@ impl Exposure {
         let ends = times.first().zip(times.last());
         let closes = opens + f64::from(blur.shutter);
         let is_covered = ends.is_some_and(|(first, last)| *first < opens + SAME_TIME && *last > closes - SAME_TIME);
-        if !is_covered && (ends.is_some() || frame.objects.iter().any(|object| object.moves || object.changes)) {
+        if !is_covered && (ends.is_some() || frame.prototypes.iter().any(|it| it.moves || it.changes)) {
             let cure = "export it again with this `motion_blur`";
             notices.push(Notice::Unsupported(format!("the export lacks a part of the shutter's motion; {cure}")));
         }
@@ -129,8 +129,8 @@ impl Exposure {
 
 impl Evaluated {
     /// Its scene with the camera, the transforms and the shapes of a time beside it, as motion vectors need.
-    pub fn neighbour(&self, time: f64, settings: &Settings) -> Result<Scene> {
-        let (frame, mut scene) = (&*self.frame, self.scene.clone());
+    pub fn neighbour(&self, frame: &Frame, time: f64, settings: &Settings) -> Result<Scene> {
+        let mut scene = self.scene.clone();
         let step = frame.neighbours.iter().find(|step| (step.time - time).abs() < SAME_TIME).ok_or_else(|| {
             error!("the export does not say where things are a frame away; export it again with the `motion` pass")
         })?;

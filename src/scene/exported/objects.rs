@@ -8,7 +8,7 @@ use super::hash;
 use crate::export::{self, Frame, Instances, Particle, Rna};
 use crate::scene::error::Result;
 use crate::scene::settings::LightGroup;
-use crate::scene::{ObjectTraits, Objects, RayKinds, Variability};
+use crate::scene::{ObjectTraits, Objects, RayKinds};
 use crate::shader::Property;
 
 /// An object that is not instanced is its own instancer.
@@ -36,16 +36,6 @@ impl<'a> Pair<'a> {
         let is_indirect = self.instancer.indirect_only && !self.instancer.holdout;
         let first = if is_indirect { RayKinds::CAMERA } else { RayKinds::NONE };
         switches.into_iter().filter(|(name, _)| is_off(name)).fold(first, |all, (_, kind)| all | kind)
-    }
-
-    /// Copies that come and go count as only moving, so that a mesh that never changes stays among those that are
-    /// uploaded once.
-    pub fn variability(self) -> Variability {
-        match self.own.moves || self.instancer.moves || self.instancer.changes {
-            _ if self.own.changes => Variability::Transient,
-            true => Variability::Animated,
-            false => Variability::Static,
-        }
     }
 
     pub fn traits(self, groups: &[LightGroup]) -> ObjectTraits {

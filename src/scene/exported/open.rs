@@ -71,7 +71,7 @@ pub fn summary(first: &Evaluated, start: f64, mut dependencies: Vec<PathBuf>) ->
         // Only a frame's own steps tell.
         deforms: true,
         spin: spin(first),
-        has_fixed_materials: !frame.objects.iter().any(|object| object.changes),
+        has_fixed_materials: !frame.prototypes.iter().any(|prototype| prototype.changes),
         start,
     }
 }

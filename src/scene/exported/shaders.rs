@@ -56,6 +56,8 @@ impl Compiler<'_> {
     ) -> Result<Arc<Shader>> {
         let of_layer = |(name, value): (&String, &[f32; 4])| (Property::OfViewLayer(name.clone()), Vec4::from(*value));
         surroundings.properties.extend(self.frame.attributes.iter().map(of_layer));
+        let reach = self.frame.world.as_ref().and_then(|world| world.data.number("light_settings.distance"));
+        surroundings.occlusion_distance = reach.unwrap_or(10.0) as f32;
         let place = || {
             let kind = match owner {
                 Owner::Material => "material",

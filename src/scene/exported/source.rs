@@ -27,6 +27,11 @@ struct Evaluator {
     caches: Mutex<(Caches, Option<Arc<Evaluated>>)>,
 }
 
+/// A frame that no exporter wrote has no hash.
+fn is_same(a: &Frame, b: &Frame) -> bool {
+    std::ptr::eq(a, b) || (!a.hash.is_empty() && (&a.hash, a.frame) == (&b.hash, b.frame))
+}
+
 impl Evaluator {
     fn frame(&self, seconds: f64) -> Result<Arc<Frame>> {
         let number = (seconds * self.settings.fps).round();
@@ -41,7 +46,7 @@ impl Evaluator {
     fn evaluated(&self, seconds: f64, origin: DVec3) -> Result<Arc<Evaluated>> {
         let frame = self.frame(seconds)?;
         let (caches, last) = &mut *self.caches.lock().unwrap_or_else(PoisonError::into_inner);
-        let evaluated = match last.take().filter(|it| Arc::ptr_eq(&it.frame, &frame) && it.scene.origin == origin) {
+        let evaluated = match last.take().filter(|it| it.scene.origin == origin && is_same(&it.frame, &frame)) {
             Some(known) => known,
             None => {
                 let made = Evaluated::new(Arc::clone(&frame), self.frames.version(), &self.settings, origin, caches);
@@ -114,7 +119,9 @@ impl SceneSource for ExportedSource {
             return self.scene_at(frame, origin);
         }
         let (evaluator, evaluated) = (&self.evaluator, self.evaluator.evaluated(frame, origin)?);
-        evaluated.neighbour(evaluator.offset(frame, seconds), &evaluator.settings).at(|| evaluator.place(&evaluated.frame))
+        // The folder that it was evaluated from may be gone.
+        let record = evaluator.frame(frame)?;
+        evaluated.neighbour(&record, evaluator.offset(frame, seconds), &evaluator.settings).at(|| evaluator.place(&record))
     }
 
     fn placements_near(&self, frame: f64, seconds: f64, origin: DVec3) -> Result<Placements> {

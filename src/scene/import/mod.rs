@@ -11,6 +11,7 @@ mod ply;
 mod stl;
 mod text;
 
+pub use geometry::Portable;
 pub use library::Library;
 pub use obj::material_libraries;
 

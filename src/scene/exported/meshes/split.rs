@@ -29,25 +29,33 @@ pub struct Piece {
 #[derive(Clone, Copy)]
 struct Source {
     point: u32,
+    /// `FLAT` for a vertex that one flat triangle has to itself.
     corner: u32,
 }
 
+const FLAT: u32 = u32::MAX;
+
 impl Source {
+    /// Zero stands for that of its triangle.
     fn normal(self, normals: &AttributeData) -> Vec3 {
+        if self.corner == FLAT {
+            return Vec3::ZERO;
+        }
         let index = if normals.domain == Domain::Corner { self.corner } else { self.point };
         Vec3::from_slice(&normals.values[3 * index as usize..])
     }
 }
 
 impl Piece {
-    /// Its triangles over other points of the same mesh, with no attributes. What is not sound stays as it is now.
+    /// Its triangles over other points of the same mesh, with no attributes. A point that is not sound stays put.
     pub fn posed(&self, positions: &[Vec3], normals: Option<&AttributeData>) -> Mesh {
         let mut posed = self.shape();
         for (position, source) in posed.positions.iter_mut().zip(&self.sources) {
             *position = Some(positions[source.point as usize]).filter(|&it| is_in_range(it)).unwrap_or(*position);
         }
-        for (normal, source) in posed.normals.iter_mut().zip(&self.sources) {
-            *normal = normals.map_or(*normal, |normals| source.normal(normals).normalize_or(*normal));
+        if let Some(normals) = normals {
+            posed.normals.iter_mut().zip(&self.sources).for_each(|(normal, source)| *normal = source.normal(normals));
+            posed.sanitize_attributes();
         }
         posed
     }
@@ -117,8 +125,12 @@ impl Numbers {
 
     fn gather(&mut self, data: &MeshData, members: &[u32], slot: u32) -> (Mesh, Vec<Source>) {
         let mut sources = Vec::new();
-        let mut number = |corner: u32| {
+        let mut number = |corner: u32, is_flat: bool| {
             let point = data.corner_verts[corner as usize];
+            if is_flat {
+                sources.push(Source { point, corner: FLAT });
+                return sources.len() as u32 - 1;
+            }
             let last = &mut self.last[if self.is_by_corner { corner } else { point } as usize];
             if last[0] != slot {
                 *last = [slot, sources.len() as u32];
@@ -126,7 +138,11 @@ impl Numbers {
             }
             last[1]
         };
-        let triangles = members.iter().map(|&index| data.triangles[index as usize].map(&mut number)).collect();
+        let triangle = |&index: &u32| {
+            let is_flat = data.flat_triangles.get(index as usize).is_some_and(|&flag| flag != 0);
+            data.triangles[index as usize].map(|corner| number(corner, is_flat))
+        };
+        let triangles = members.iter().map(triangle).collect();
         let positions = sources.iter().map(|source| data.positions[source.point as usize]).collect();
         let normals = data.normals.as_ref().map(|normals| sources.iter().map(|it| it.normal(normals)).collect());
         let mut mesh = Mesh { positions, triangles, normals: normals.unwrap_or_default(), ..Mesh::default() };

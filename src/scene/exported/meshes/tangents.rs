@@ -62,7 +62,8 @@ impl Geometry<Portable> for Corners<'_> {
     }
 
     fn normal(&self, triangle: usize, place: usize) -> [f32; 3] {
-        let normal = match &self.data.normals {
+        let is_smooth = self.data.flat_triangles.get(triangle).is_none_or(|&flag| flag == 0);
+        let normal = match self.data.normals.as_ref().filter(|_| is_smooth) {
             Some(normals) => {
                 let by_corner = normals.domain == Domain::Corner;
                 let index = if by_corner { self.corner(triangle, place) } else { self.point(triangle, place) };

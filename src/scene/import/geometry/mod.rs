@@ -5,3 +5,5 @@ pub mod points;
 pub mod polygon;
 pub mod surface;
 mod tangents;
+
+pub use tangents::Portable;
