@@ -18,6 +18,8 @@ mod open;
 mod overrides;
 mod shaders;
 mod source;
+#[cfg(test)]
+mod tests;
 mod world;
 
 pub use frames::Frames;
