@@ -85,9 +85,11 @@ impl Evaluated {
         notices.extend(drawn.notices(&frame));
 
         let read = materials.iter().flat_map(|material| &material.shader).flat_map(|shader| shader.attributes());
-        let read: HashSet<_> = read.filter_map(|it| if let Attribute::Object(name) = it { Some(name) } else { None }).collect();
+        let read: HashSet<_> =
+            read.filter_map(|it| if let Attribute::Object(name) = it { Some(name) } else { None }).collect();
         let rows = frame.read_instances(&frame.instances)?;
-        let (mut objects, pairs) = objects::of_table(&frame, &frame.instances, &rows, &settings.light_groups, Some(&read))?;
+        let (mut objects, pairs) =
+            objects::of_table(&frame, &frame.instances, &rows, &settings.light_groups, Some(&read))?;
         let instances = drawn.place((&frame, &list), &rows, (&objects.copies, &pairs), origin, &mut notices)?;
         objects.sky_group = frame.world.as_ref().and_then(|it| objects::light_group(&it.data, &settings.light_groups));
 
@@ -147,7 +149,12 @@ fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &m
         let (pair, traits) = (pairs[kind], &copies.traits[kind]);
         let own = copies.columns.iter().map(|(name, column)| (name.clone(), column[copy]));
         let properties = traits.properties.iter().cloned().chain(own).collect();
-        let surroundings = Surroundings { carrier: Carrier::Lamp(row.matrix), origin: scene.origin.as_vec3(), properties, ..Surroundings::default() };
+        let surroundings = Surroundings {
+            carrier: Carrier::Lamp(row.matrix),
+            origin: scene.origin.as_vec3(),
+            properties,
+            ..Surroundings::default()
+        };
         let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::Light, surroundings));
         let (instancer, to_world) = (row.parent.map(|_| pair.instancer), about(row.matrix.as_daffine3(), scene.origin));
         let lamp = lamps::lamp(pair.own, instancer, record, to_world, shader.transpose()?);

@@ -41,7 +41,7 @@ impl Drawn {
         let (mut requests, mut known) = (Vec::new(), HashMap::new());
         let request = |prototype: &export::Prototype| {
             let mesh = prototype.mesh?;
-            let deforms = prototype.changes || moved.contains(&mesh) || frame.meshes[mesh].velocity.is_some();
+            let deforms = prototype.reshapes || moved.contains(&mesh) || frame.meshes[mesh].velocity.is_some();
             let request = Request { mesh, slots: slots_of(prototype).iter().map(read_by).collect(), deforms };
             Some(*known.entry(request).or_insert_with_key(|request| {
                 requests.push(request.clone());
@@ -79,14 +79,15 @@ impl Drawn {
         origin: DVec3,
         notices: &mut Vec<Notice>,
     ) -> Result<Vec<Instance>> {
-        let pieces_of = |row: &export::Instance| self.of_prototype[row.prototype].map(|it| (it, &self.converted[it].all));
+        let pieces_of =
+            |row: &export::Instance| self.of_prototype[row.prototype].map(|it| (it, &self.converted[it].all));
         let count = rows.iter().filter_map(pieces_of).map(|(_, pieces)| pieces.len()).sum();
         check_instances(count)?;
         let hidden: Vec<_> = pairs.iter().map(|pair| pair.hidden_from()).collect();
         let (mut instances, mut lost) = (Vec::with_capacity(count), BTreeSet::new());
         for (copy, row) in rows.iter().enumerate() {
             let (prototype, hidden_from) = (&frame.prototypes[row.prototype], hidden[copies[copy] as usize]);
-let variability = variability(prototype);
+            let variability = variability(prototype, row);
             let is_seen = !hidden_from.contains(RayKinds::CAMERA | RayKinds::SHADOW | RayKinds::SCATTERED);
             let Some((request, pieces)) = pieces_of(row).filter(|_| is_seen) else { continue };
             let placed = usable(about(row.matrix.as_daffine3(), origin));
@@ -119,11 +120,14 @@ let variability = variability(prototype);
     }
 }
 
-fn variability(prototype: &export::Prototype) -> Variability {
-    match (prototype.changes, prototype.moves) {
-        (true, _) => Variability::Transient,
-        (false, true) => Variability::Animated,
-        (false, false) => Variability::Static,
+/// Scattered copies that come and go count as only moving, so that their mesh stays among those that are uploaded once.
+fn variability(prototype: &export::Prototype, row: &export::Instance) -> Variability {
+    if prototype.reshapes || (prototype.changes && row.parent.is_none()) {
+        Variability::Transient
+    } else if prototype.moves || prototype.changes {
+        Variability::Animated
+    } else {
+        Variability::Static
     }
 }
 

@@ -7,13 +7,13 @@ use std::sync::LazyLock;
 use glam::{Vec3, Vec4};
 use serde_json::{Value, json};
 
-use super::{overrides, quoted};
 use super::shaders::Compiler;
+use super::{overrides, quoted};
 use crate::export::{Frame, Prototype, Shaded};
-use crate::scene::{Material, Notice};
 use crate::scene::error::Result;
 use crate::scene::limits::check_materials;
 use crate::scene::settings::MaterialOverride;
+use crate::scene::{Material, Notice};
 use crate::shader::blender::Owner;
 use crate::shader::{Property, Role, Surroundings};
 
@@ -57,7 +57,12 @@ impl<'a> MaterialList<'a> {
         self.indices[&slot]
     }
 
-    pub fn compile(&self, compiler: &mut Compiler, changes: &[MaterialOverride], origin: Vec3) -> Result<Vec<Material>> {
+    pub fn compile(
+        &self,
+        compiler: &mut Compiler,
+        changes: &[MaterialOverride],
+        origin: Vec3,
+    ) -> Result<Vec<Material>> {
         let changes = overrides::of_each(changes, &self.names());
         let material = |(record, changes): (&&Shaded, Vec<&MaterialOverride>)| {
             let mut tree = record.tree.as_ref().map_or_else(|| Cow::Owned(diffuse(record)), Cow::Borrowed);

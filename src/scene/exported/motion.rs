@@ -61,7 +61,10 @@ impl Exposure {
             exposure.transforms.push(transforms_at(frame, step, scene)?);
         }
         let moves = |&index: &usize| {
-            exposure.transforms.iter().any(|step| step.get(index).is_some_and(|it| *it != scene.instances[index].transform))
+            exposure
+                .transforms
+                .iter()
+                .any(|step| step.get(index).is_some_and(|it| *it != scene.instances[index].transform))
         };
         exposure.movers = (0..scene.instances.len()).filter(moves).collect();
         for step in &mut exposure.transforms {
@@ -72,7 +75,8 @@ impl Exposure {
             scene.instances[*instance].variability = Variability::Animated;
         }
 
-        let mut steps = frame.motion.iter().map(|it| shapes_at(frame, it, drawn, settings.fps)).collect::<Result<Vec<_>>>()?;
+        let mut steps =
+            frame.motion.iter().map(|it| shapes_at(frame, it, drawn, settings.fps)).collect::<Result<Vec<_>>>()?;
         for (mesh, (_, piece)) in (0..).zip(drawn.pieces()) {
             if steps.iter().any(|step| step.contains_key(&mesh)) {
                 let shapes = steps.iter_mut().map(|step| step.remove(&mesh).unwrap_or_else(|| piece.shape()));
@@ -111,7 +115,8 @@ impl Exposure {
 
     pub fn poses(&self, scene: &Scene, time: f64) -> Vec<Pose> {
         let Some((steps @ [from, to], share)) = self.around(time) else { return Vec::new() };
-        let blended = |(&mesh, shapes): (&u32, &Vec<Mesh>)| (mesh, Shared::new(blend(&shapes[from], &shapes[to], share)));
+        let blended =
+            |(&mesh, shapes): (&u32, &Vec<Mesh>)| (mesh, Shared::new(blend(&shapes[from], &shapes[to], share)));
         let meshes: HashMap<_, _> = self.shapes.par_iter().map(blended).collect();
         let pose = |(index, instance): (usize, &Instance)| {
             let mesh = meshes.get(&instance.mesh)?.clone();
@@ -150,7 +155,8 @@ fn transforms_at(frame: &Frame, step: &Step, scene: &Scene) -> Result<Vec<Affine
     let matrices: Vec<[f32; 16]> = frame.arrays.read(array)?;
     let transform = |instance: &Instance| {
         let then = usable(about(export::matrix(&matrices[instance.copy as usize]).as_daffine3(), scene.origin));
-        then.filter(|it| instance.deformed.is_none() && is_in_range(it.translation.into())).unwrap_or(instance.transform)
+        then.filter(|it| instance.deformed.is_none() && is_in_range(it.translation.into()))
+            .unwrap_or(instance.transform)
     };
     Ok(scene.instances.par_iter().map(transform).collect())
 }
@@ -196,7 +202,8 @@ fn between(from: Affine3A, to: Affine3A, share: f32) -> Affine3A {
         return Affine3A { translation, ..from };
     }
     let [(turn_from, rest_from), (turn_to, rest_to)] = [from.matrix3, to.matrix3].map(|matrix| {
-        let (x, z) = (matrix.x_axis.normalize(), matrix.x_axis.normalize().cross(matrix.y_axis.normalize()).normalize());
+        let (x, z) =
+            (matrix.x_axis.normalize(), matrix.x_axis.normalize().cross(matrix.y_axis.normalize()).normalize());
         let turn = Mat3A::from_cols(x, z.cross(x), z);
         (Quat::from_mat3a(&turn).normalize(), turn.transpose() * matrix)
     });

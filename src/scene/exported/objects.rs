@@ -41,14 +41,16 @@ impl<'a> Pair<'a> {
     pub fn traits(self, groups: &[LightGroup]) -> ObjectTraits {
         let number = |path| self.own.data.number(path).map(|number| number as f32).filter(|it| it.is_finite());
         let color = |channel: usize| self.instancer.data.get("color").and_then(|color| color[channel].as_f64());
-        let named = self.own.attributes.iter().map(|(name, value)| (Property::OfObject(name.clone()), Vec4::from(*value)));
+        let named =
+            self.own.attributes.iter().map(|(name, value)| (Property::OfObject(name.clone()), Vec4::from(*value)));
         let fixed = [
             (Property::Color, Vec4::from([0, 1, 2, 3].map(|channel| color(channel).unwrap_or(1.0) as f32))),
             (Property::ObjectIndex, Vec4::splat(number("pass_index").unwrap_or(0.0))),
         ];
         // Blender 4 keeps these among Cycles' own settings.
         let shading = number("shadow_terminator_shading_offset").or(number("cycles.shadow_terminator_offset"));
-        let geometry = number("shadow_terminator_geometry_offset").or(number("cycles.shadow_terminator_geometry_offset"));
+        let geometry =
+            number("shadow_terminator_geometry_offset").or(number("cycles.shadow_terminator_geometry_offset"));
         let has_group = self.own.data.text("lightgroup").is_some_and(|name| !name.is_empty());
         ObjectTraits {
             properties: fixed.into_iter().chain(named).collect(),

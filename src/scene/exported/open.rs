@@ -12,12 +12,15 @@ use crate::scene::error::{Context, Result, ensure, no_such};
 use crate::scene::model::precision::{NEAR, reach};
 use crate::scene::settings::{SceneFile, Shot};
 use crate::scene::source::{Spin, Summary};
-use crate::scene::{Bounds, Instance, Material, Names};
+use crate::scene::{Bounds, Instance, Material, Names, UpAxis};
 use crate::shader::Role;
 
 /// Refuses what only files of meshes can be given.
 pub fn check_shot(shot: &Shot) -> Result<()> {
-    ensure!(shot.files.len() <= 1, "`scene`: a Blender scene must be the only file; link the others into it in Blender");
+    ensure!(
+        shot.files.len() <= 1,
+        "`scene`: a Blender scene must be the only file; link the others into it in Blender"
+    );
     ensure!(shot.turntable.is_none(), "`turntable` cannot turn a Blender scene; animate the turn in Blender");
     for file in &shot.files {
         let plain = SceneFile::of(file.path.clone());
@@ -59,6 +62,8 @@ pub fn summary(first: &Evaluated, start: f64, mut dependencies: Vec<PathBuf>) ->
         notices: first.notices.clone(),
         import_features: Default::default(),
         cameras: frame.cameras.iter().map(|camera| camera.name.clone()).collect(),
+        up: UpAxis::Z,
+        is_authored: true,
         names: Arc::clone(&scene.names),
         glowing_objects,
         glowing_materials,

@@ -28,12 +28,19 @@ pub fn apply(change: &MaterialOverride, material: &str, tree: &mut Value) -> Res
     const PRINCIPLED: &str = "ShaderNodeBsdfPrincipled";
     const EMISSION: &str = "ShaderNodeEmission";
     let name = quoted(material);
-    ensure!(change.priority.is_none(), "`materials`: {name} is made of nodes, whose solids do not nest; remove `priority`");
+    ensure!(
+        change.priority.is_none(),
+        "`materials`: {name} is made of nodes, whose solids do not nest; remove `priority`"
+    );
     let (color, number) = (|it: Option<[f32; 3]>| it.map(|it| json!(it)), |it: Option<f32>| it.map(|it| json!(it)));
     let keys: [(&str, Option<Value>, &[(&str, &str)]); _] = [
         ("color", color(change.color), &[(BSDFS, "Base Color"), (BSDFS, "Color")]),
         ("emission", color(change.emission), &[(PRINCIPLED, "Emission Color"), (EMISSION, "Color")]),
-        ("emission", number(change.emission.map(|_| 1.0)), &[(PRINCIPLED, "Emission Strength"), (EMISSION, "Strength")]),
+        (
+            "emission",
+            number(change.emission.map(|_| 1.0)),
+            &[(PRINCIPLED, "Emission Strength"), (EMISSION, "Strength")],
+        ),
         ("alpha", number(change.alpha), &[(PRINCIPLED, "Alpha")]),
         ("metallic", number(change.metallic), &[(PRINCIPLED, "Metallic")]),
         ("roughness", number(change.roughness), &[(BSDFS, "Roughness")]),

@@ -71,13 +71,15 @@ impl Compiler<'_> {
             Some(known) => known,
             None => {
                 let trees = Trees::deserialize(tree).at(|| format!("{}: export it again, for its nodes", place()))?;
-                let context = Context { owner, version: self.version, images: &[], surroundings: &surroundings };
+                let context =
+                    Context { owner, version: self.version, images: &self.frame.images, surroundings: &surroundings };
                 let lowered = blender::lower(&trees, context).at(place)?;
                 let (shader, unsupported) = (Arc::new(lowered.shader), lowered.unsupported);
                 Compiled { tree: tree.clone(), owner, surroundings, shader, unsupported }
             }
         };
-        self.notices.extend(compiled.unsupported.iter().map(|what| Notice::Unsupported(format!("{}: {what}", place()))));
+        self.notices
+            .extend(compiled.unsupported.iter().map(|what| Notice::Unsupported(format!("{}: {what}", place()))));
         self.images.extend(compiled.shader.images().map(|image| image.image));
         let shader = Arc::clone(&compiled.shader);
         self.now.0.insert(record.hash.clone(), compiled);

@@ -121,7 +121,9 @@ impl SceneSource for ExportedSource {
         let (evaluator, evaluated) = (&self.evaluator, self.evaluator.evaluated(frame, origin)?);
         // The folder that it was evaluated from may be gone.
         let record = evaluator.frame(frame)?;
-        evaluated.neighbour(&record, evaluator.offset(frame, seconds), &evaluator.settings).at(|| evaluator.place(&record))
+        evaluated
+            .neighbour(&record, evaluator.offset(frame, seconds), &evaluator.settings)
+            .at(|| evaluator.place(&record))
     }
 
     fn placements_near(&self, frame: f64, seconds: f64, origin: DVec3) -> Result<Placements> {

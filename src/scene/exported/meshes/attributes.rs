@@ -33,9 +33,11 @@ impl<'a> Values<'a> {
         let made = |spread, width, numbers: Vec<f32>| Some(Values { spread, width, numbers: numbers.into() });
         let by_point = Spread::Element(Domain::Point);
         Ok(match name {
-            MeshAttribute::Named(name) if name == "position" => {
-                Some(Values { spread: by_point, width: 3, numbers: Cow::Borrowed(bytemuck::cast_slice(&data.positions)) })
-            }
+            MeshAttribute::Named(name) if name == "position" => Some(Values {
+                spread: by_point,
+                width: 3,
+                numbers: Cow::Borrowed(bytemuck::cast_slice(&data.positions)),
+            }),
             MeshAttribute::Named(name) => stored(Some(name.as_str())),
             MeshAttribute::Uv => stored(record.active_uv.as_deref()),
             MeshAttribute::Color => stored(record.default_color.as_deref()),
@@ -51,7 +53,10 @@ impl<'a> Values<'a> {
             }
             MeshAttribute::Pointiness | MeshAttribute::Island => {
                 let has_all = record.edges.is_some() && record.vertex_normals.is_some();
-                ensure!(has_all, "a material reads its pointiness or its islands, which were not exported; export again");
+                ensure!(
+                    has_all,
+                    "a material reads its pointiness or its islands, which were not exported; export again"
+                );
                 match name {
                     MeshAttribute::Pointiness => made(by_point, 1, pointiness::of_points(data)),
                     _ => made(Spread::Triangle, 1, islands::of_triangles(data)),

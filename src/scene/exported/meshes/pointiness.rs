@@ -17,7 +17,8 @@ pub fn of_points(data: &MeshData) -> Vec<f32> {
     edges.dedup();
     let both_ways = || edges.iter().flat_map(|&[a, b]| [(a, b), (b, a)]);
 
-    let (mut normals, mut pulls, mut degrees) = (vec![Vec3::ZERO; count], vec![Vec3::ZERO; count], vec![0.0_f32; count]);
+    let (mut normals, mut pulls, mut degrees) =
+        (vec![Vec3::ZERO; count], vec![Vec3::ZERO; count], vec![0.0_f32; count]);
     welded.iter().zip(&data.vertex_normals).for_each(|(&point, &normal)| normals[point] += normal);
     for (from, to) in both_ways() {
         pulls[from] += (data.positions[to] - data.positions[from]).normalize_or_zero();

@@ -34,7 +34,12 @@ fn an_object_that_is_scaled_flat_is_drawn_and_one_that_is_scaled_to_a_line_is_no
         let transform = Affine3A::from_rotation_x(0.4) * Affine3A::from_scale(scale.into());
         let scene = stage("", move |_| square(transform)).unwrap().1.scene_at(1.0).unwrap();
         assert_eq!(scene.instances.len(), count, "{scale:?}");
-        assert!(scene.instances.iter().all(|it| it.transform.abs_diff_eq(transform, 1e-3) && it.transform.inverse().is_finite()));
+        assert!(
+            scene
+                .instances
+                .iter()
+                .all(|it| it.transform.abs_diff_eq(transform, 1e-3) && it.transform.inverse().is_finite())
+        );
     }
 }
 
@@ -49,7 +54,10 @@ fn what_is_not_a_number_is_left_out_and_named() {
     let scene = staged.scene_at(1.0).unwrap();
     assert_eq!(scene.instances.iter().map(|it| it.geometry(&scene).triangles.len()).collect::<Vec<_>>(), [1]);
     let said: Vec<_> = staged.summary().notices.iter().map(Notice::message).collect();
-    assert!(said[0].starts_with("object `Torn\\nsheet`: 1 triangles") && said[1].starts_with("object `Lost`"), "{said:?}");
+    assert!(
+        said[0].starts_with("object `Torn\\nsheet`: 1 triangles") && said[1].starts_with("object `Lost`"),
+        "{said:?}"
+    );
 }
 
 #[test]
@@ -90,10 +98,12 @@ fn a_manifest_changes_a_materials_nodes_or_is_told_why_it_cannot() {
 
 #[test]
 fn an_object_turns_evenly_between_two_steps_and_keeps_its_size() {
-    let turned = |share: f32| Affine3A::from_rotation_z(share * FRAC_PI_2) * Affine3A::from_scale(Vec3::new(-1.0, 2.0, 3.0));
+    let turned =
+        |share: f32| Affine3A::from_rotation_z(share * FRAC_PI_2) * Affine3A::from_scale(Vec3::new(-1.0, 2.0, 3.0));
     let draft = move |_| {
         let mut draft = square(turned(0.5));
-        let mut step = |time: f32| json!({"time": time, "instances": draft.array(&[rows(turned(time + 0.5))], Scalar::F32)});
+        let mut step =
+            |time: f32| json!({"time": time, "instances": draft.array(&[rows(turned(time + 0.5))], Scalar::F32)});
         let steps = json!([step(-0.5), step(0.5)]);
         draft.record["motion"] = steps;
         draft
@@ -109,12 +119,14 @@ fn an_object_turns_evenly_between_two_steps_and_keeps_its_size() {
 fn velocities_blur_a_mesh_whose_points_cannot_be_followed() {
     let draft = |_| {
         let mut draft = square(Affine3A::IDENTITY);
-        draft.record["meshes"][0]["velocity"] = draft.array(&[Vec3::Z, Vec3::ZERO, Vec3::NEG_Z, Vec3::ZERO], Scalar::F32);
+        draft.record["meshes"][0]["velocity"] =
+            draft.array(&[Vec3::Z, Vec3::ZERO, Vec3::NEG_Z, Vec3::ZERO], Scalar::F32);
         draft.record["motion"] = json!([{"time": -0.25}, {"time": 0.25}]);
         draft
     };
     let staged = stage("motion_blur: {shutter: 0.5}", draft).unwrap().1;
     let motion = staged.motion(&mut staged.scene_at(1.0).unwrap(), 1.0).unwrap();
-    let heights: Vec<f32> = motion.tracks.deformation_of(0).unwrap().keys.iter().map(|key| key.positions[0].z).collect();
+    let heights: Vec<f32> =
+        motion.tracks.deformation_of(0).unwrap().keys.iter().map(|key| key.positions[0].z).collect();
     assert_eq!(heights, [-0.25, 0.25]);
 }

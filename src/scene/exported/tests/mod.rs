@@ -38,7 +38,8 @@ fn showing(name: &str, kind: &str, output: &str) -> Value {
 
 impl Draft {
     fn new() -> Draft {
-        let materials = [showing("Places", "ShaderNodeTexCoord", "Generated"), showing("Odd", "ShaderNodeScript", "Out")];
+        let materials =
+            [showing("Places", "ShaderNodeTexCoord", "Generated"), showing("Odd", "ShaderNodeScript", "Out")];
         let record = json!({"materials": materials, "meshes": [], "objects": [], "prototypes": []});
         Draft { record, arrays: Arrays::default(), matrices: Vec::new() }
     }
