@@ -4,7 +4,7 @@ use glam::{Affine3A, Mat4};
 use serde::Deserialize;
 
 use super::node::{Node, Outputs, outputs};
-use crate::kernel::layout::{OP_WIREFRAME, VECTOR_LENGTH, VECTOR_REFLECT};
+use crate::kernel::layout::{OP_WIREFRAME, VECTOR_DISTANCE, VECTOR_REFLECT};
 use crate::shader::inputs::inverse_or_zero;
 use crate::shader::{Carrier, Float, Graph, MeshAttribute, Property, Quantity, Result, Vector};
 
@@ -173,7 +173,7 @@ fn camera_data(g: &Graph) -> Outputs {
     outputs!(
         "View Vector" => g.normalize(place),
         "View Z Depth" => place.0[2],
-        "View Distance" => g.vector_math(VECTOR_LENGTH, [place]).0[0],
+        "View Distance" => g.vector_math(VECTOR_DISTANCE, [place]).0[0],
     )
 }
 
