@@ -4,6 +4,7 @@
 #include "gpu/columns.h"
 #include "guide/training.h"
 #include "integrator/loop.h"
+#include "light/measure.h"
 #include "shader/interpreter.h"
 
 extern "C" void ENTRY(render)(const Scene& scene, const Span& span, u32 pixels, const Drill& drill, u64* results) {
@@ -51,6 +52,17 @@ extern "C" void ENTRY(fold)(const u32* instruction, float* stack) {
     scene.frame.features = COMPILED_FEATURES;
     run_pure(scene, decode(instruction, stack));
 }
+
+extern "C" float ENTRY(measure_light)(const Scene& scene, u32 light, u32 samples) {
+    return measure_light(scene, light, samples);
+}
+
+extern "C" void ENTRY(measure_world_row)(const Scene& scene, u32 row, u32 side, float* cells) {
+    for (u32 column = 0; column < scene.frame.world.width; ++column)
+        cells[column] = measure_world_cell(scene, {column, row}, side);
+}
+
+extern "C" float ENTRY(measure_world_sun)(const Scene& scene) { return measure_world_sun(scene); }
 
 extern "C" u64 ENTRY(checksum)(const u64* words, u32 count, u64 place, u64 salt) {
     return checksum_words(words, count, place, salt, 0, 1);

@@ -20,3 +20,9 @@ INLINE Affine object_to_world(const Scene& scene, const ObjectRecord& object, u3
     return {transform_vector(moved, own.x), transform_vector(moved, own.y), transform_vector(moved, own.z),
             transform_point(moved, own.origin)};
 }
+
+INLINE bool has_links(const Scene& scene) { return uses(scene, FEATURE_LIGHT_LINKING | FEATURE_SHADOW_LINKING); }
+
+INLINE ObjectLinks links_of(const Scene& scene, u32 instance, u32 primitive) {
+    return has_links(scene) ? object_at(scene, instance, primitive)->links : ObjectLinks{};
+}

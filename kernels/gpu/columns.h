@@ -30,6 +30,7 @@ struct RayColumns {
     Column<u32> time;
     Column<u32> kind;
     Column<float> t_min;
+    Column<u32> link;
 };
 
 struct PathIdentity {
@@ -62,6 +63,7 @@ struct Columns {
     Column<BounceCounts> bounces;
     Column<PathHistory> history;
     Column<float> clamp_gain;
+    Column<u32> light_set;
 
     Column<QueuedHit> hit;
     Column<float> hit_t;
@@ -106,13 +108,15 @@ INLINE Columns columns_of(const Scene& scene) {
     add(columns.bounces, 2, has_transparency || counts_ray_kinds(scene));
     add(columns.history, 2, has_graphs);
     add(columns.clamp_gain, 2, has_graphs && uses(scene, FEATURE_CLAMP));
+    add(columns.light_set, 2, uses(scene, FEATURE_LIGHT_LINKING));
     add(columns.hit, 1, true);
     add(columns.hit_t, 1, has_transparency || has_graphs || uses(scene, FEATURE_ABSORPTION | FEATURE_SHOWN_LIGHTS));
     add(columns.shading_order, 1, has_graphs);
     add_rays(columns.shadow_ray, 1, false);
+    add(columns.shadow_ray.link, 1, uses(scene, FEATURE_SHADOW_LINKING));
     add(columns.shadow_light_and_path_index, 1, true);
     add(columns.shadow_destination, 1, uses(scene, FEATURE_LIGHT_PASSES));
-    add(columns.shadow_unweighting, 1, mends_visibility(scene));
+    add(columns.shadow_unweighting, 1, unweights_shadows(scene));
     add(columns.shadow_media, 1, tracks_media(scene));
     add(columns.shadow_crossings, 1, has_transparency);
     add(columns.shadow_history, 1, has_graphs && has_transparency);

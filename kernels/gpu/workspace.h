@@ -94,7 +94,8 @@ INLINE Ray read_ray(const Wave& wave, const RayColumns& columns, u32 index) {
             t_max,
             read_item(wave, columns.time, index),
             read_item(wave, columns.kind, index),
-            read_item(wave, columns.t_min, index)};
+            read_item(wave, columns.t_min, index),
+            read_item(wave, columns.link, index)};
 }
 
 INLINE void write_ray(const Wave& wave, const RayColumns& columns, u32 index, const Ray& ray) {
@@ -103,6 +104,7 @@ INLINE void write_ray(const Wave& wave, const RayColumns& columns, u32 index, co
     write_item(wave, columns.time, index, ray.time);
     write_item(wave, columns.kind, index, ray.kind);
     write_item(wave, columns.t_min, index, ray.t_min);
+    write_item(wave, columns.link, index, ray.link);
 }
 
 INLINE Hit read_hit(const Wave& wave, u32 index) {
@@ -141,7 +143,7 @@ INLINE QueuedPath read_path(const Wave& wave, u32 round, u32 index) {
     return {{read_ray(wave, columns.path_ray, index), throughput, pdf, sampler,
              read_item(wave, columns.media, index, in_air()), identity.expected, identity.depth,
              read_item(wave, columns.bounces, index), read_item(wave, columns.history, index),
-             read_item(wave, columns.clamp_gain, index, 1.0f)},
+             read_item(wave, columns.clamp_gain, index, 1.0f), read_item(wave, columns.light_set, index)},
             identity.path_index};
 }
 
@@ -158,6 +160,7 @@ INLINE void write_path(const Wave& wave, u32 round, u32 index, const Path& path,
     write_item(wave, columns.bounces, index, path.bounces);
     write_item(wave, columns.history, index, path.history);
     write_item(wave, columns.clamp_gain, index, path.clamp_gain);
+    write_item(wave, columns.light_set, index, path.light_set);
 }
 
 INLINE Vec3 read_radiance(const Wave& wave, u32 path_index) {

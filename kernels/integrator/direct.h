@@ -64,7 +64,8 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Hit& hi
     const Vec4 u = draw_for(path, Choice::LIGHT);
     if (!(u.w < strategy.light_chance)) return;
     const PathView view = view_of(scene, path, follows_cycles(scene) ? hit.t : 0.0f);
-    const LightSample light = sample_light(scene, surface.position, surface.time, u.z, {u.x, u.y});
+    const u32 light_set = links_of(scene, hit.instance, surface.primitive).light_set;
+    const LightSample light = sample_light(scene, {surface.position, surface.time, light_set, view}, u.z, {u.x, u.y});
     if (!(light.pdf > 0.0f) || !carries_light(light.radiance)) return;
     const Response response = respond(scene, path, surface, interface, light);
     const float weight = weight_of_light_sample(scene, strategy, bounce.place, light, response);
@@ -72,7 +73,8 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Hit& hi
     Shadow& shadow = bounce.shadow;
     shadow.light =
         path.throughput * response.value * light.radiance * (weight * reciprocal(light.pdf * strategy.light_chance));
-    shadow.unweighting = reciprocal(greater(weight, 1e-30f));
+    const bool is_linked = is_shadow_linked(scene, light.link);
+    shadow.unweighting = is_linked || mends_visibility(scene) ? reciprocal(greater(weight, 1e-30f)) : 1.0f;
     shadow.media = response.media;
     shadow.crossings = scene.frame.most_bounces.transparent - path.bounces.transparent;
     if (follows_cycles(scene)) {
@@ -85,6 +87,7 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Hit& hi
                   light.infinite ? FAR : SHADOW_T_MAX,
                   surface.time,
                   response.kind};
+    if (is_linked) shadow.ray.link = light.link;
     if (uses(scene, FEATURE_VISIBILITY) && light.hidden_from & RAY_SHADOW) shadow.ray.t_max = 0.0f;
     bounce.has_shadow = carries_light(shadow.light);
     bounce.light = light.index;

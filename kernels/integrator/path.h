@@ -4,6 +4,7 @@
 #include "camera/footprint.h"
 #include "guide/field.h"
 #include "integrator/shadow.h"
+#include "light/receiver.h"
 #include "sobol.h"
 
 // What graphs and Cycles' rules need to know of a path's past.
@@ -33,6 +34,8 @@ struct Path {
     PathHistory history;
     // The throughput that Cycles' sampling and roulette would have given it, over its own. The clamp goes by that.
     float clamp_gain;
+    // As `Receiver::light_set`, of the surface that scattered it last.
+    u32 light_set = 0;
 };
 
 // The path has met nothing, or only the holes of cutouts.
@@ -90,6 +93,18 @@ INLINE PathView view_of(const Scene& scene, const Path& path, float distance) {
     }
     const float footprint = fmaf(history.spread, distance, history.width);
     return {history.flags & RAY_KINDS, distance, path.depth, path.bounces, flags, footprint};
+}
+
+// Where the path's ray began, for the lights that it finds.
+INLINE Receiver receiver_behind(const Scene& scene, const Path& path) {
+    return {path.ray.origin, path.ray.time, path.light_set, view_of(scene, path, 0.0f)};
+}
+
+// A shadow-linked light's samples stand alone wherever their rays cross a surface, since it may stop the one ray and
+// not the other. So a scattered ray that has crossed any must bring none of its light.
+INLINE bool is_left_to_linked_samples(const Scene& scene, const Path& path, const Hit& hit, u32 link) {
+    return is_shadow_linked(scene, link) && path.pdf > 0.0f &&
+           (path.ray.t_min > 0.0f || hit.flags & HIT_BEHIND_HIDDEN_CASTER);
 }
 
 // Whether the film's background and holdouts are transparent to the path.

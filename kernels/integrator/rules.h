@@ -12,6 +12,11 @@ INLINE bool follows_cycles(const Scene& scene) { return uses(scene, FEATURE_GRAP
 // Whether direct light goes by what casts shadows alone, where something is hidden from only some kinds of ray.
 INLINE bool mends_visibility(const Scene& scene) { return uses(scene, FEATURE_VISIBILITY) && !follows_cycles(scene); }
 
+// Whether a light sample may turn out to be the only way to its light.
+INLINE bool unweights_shadows(const Scene& scene) {
+    return mends_visibility(scene) || uses(scene, FEATURE_SHADOW_LINKING);
+}
+
 INLINE bool counts_ray_kinds(const Scene& scene) { return uses(scene, FEATURE_RAY_KINDS) || follows_cycles(scene); }
 
 // Or else it is the layered material.

@@ -53,6 +53,7 @@ INLINE void turn_path(const Scene& scene, Path& path, const Hit& hit, const Surf
     const u32 kind = label & LABEL_TRANSMIT ? RAY_TRANSMISSION : lobe;
     path.ray = {spawn_point(surface, wi), surface.id, wi, FAR, surface.time, kind};
     path.depth += 1;
+    path.light_set = links_of(scene, hit.instance, surface.primitive).light_set;
     if (!counts_ray_kinds(scene)) return;
     path.bounces.diffuse += kind == RAY_DIFFUSE;
     path.bounces.glossy += kind == RAY_GLOSSY;

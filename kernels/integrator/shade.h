@@ -5,8 +5,8 @@
 
 INLINE Vec3 sky_seen_by(const Scene& scene, const Path& path) {
     if (uses(scene, FEATURE_VISIBILITY) && scene.frame.sky.hidden_from & path.ray.kind) return {};
-    const SkyValue sky = sky_towards(scene, path.ray.direction);
-    return weigh_found_light(path, sky.radiance, sky.pdf * scene.frame.lighting.chance);
+    const SkyValue sky = environment_towards(scene, receiver_behind(scene, path), path.ray.direction);
+    return weigh_found_light(path, sky.radiance, sky.pdf);
 }
 
 INLINE Vec3 emission_seen_by(const Scene& scene, const Path& path, const Surface& surface) {
@@ -17,8 +17,14 @@ INLINE Vec3 emission_seen_by(const Scene& scene, const Path& path, const Surface
     return emission(scene, point.material, point.attributes, facing > 0.0f, cosine);
 }
 
-INLINE Vec3 weigh_emission(const Scene& scene, const Path& path, const Surface& surface, Vec3 radiance) {
-    return weigh_found_light(path, radiance, light_pdf(scene, path.ray.origin, path.ray.direction, surface));
+INLINE Vec3 weigh_emission(const Scene& scene, const Path& path, const Hit& hit, const Surface& surface,
+                           Vec3 radiance) {
+    const u32 link = links_of(scene, hit.instance, surface.primitive).link;
+    if (!is_lit_by(scene, path.light_set, link)) return {};
+    const float pdf =
+        path.pdf > 0.0f ? light_pdf(scene, receiver_behind(scene, path), path.ray.direction, surface) : 0.0f;
+    if (pdf > 0.0f && is_left_to_linked_samples(scene, path, hit, link)) return {};
+    return weigh_found_light(path, radiance, pdf);
 }
 
 template <bool TRAINING>
@@ -28,7 +34,7 @@ INLINE void shade_layers(const Scene& scene, Path& path, const Hit& hit, const S
         return;
     }
     if (surface.flags & TRIANGLE_EMITS && (is_seen_directly(path) || !is_unlit(scene, surface.point.material)))
-        bounce.found = weigh_emission(scene, path, surface, emission_seen_by(scene, path, surface));
+        bounce.found = weigh_emission(scene, path, hit, surface, emission_seen_by(scene, path, surface));
 
     const bool scatters = may_scatter(scene, path);
     if (!scatters && !is_transparent(scene, surface)) {
@@ -69,7 +75,7 @@ FLATTENED void shade_graph(const Scene& scene, Path& path, const Hit& hit, const
     GraphInterface interface;
     meet_graph(scene, path, hit, surface, program, interface);
     const Closures& closures = interface.closures;
-    if (surface.flags & TRIANGLE_EMITS) bounce.found = weigh_emission(scene, path, surface, closures.emission);
+    if (surface.flags & TRIANGLE_EMITS) bounce.found = weigh_emission(scene, path, hit, surface, closures.emission);
     if (sees_background(scene, path)) bounce.held_out = closures.holdout * average(path.throughput);
 
     const Vec4 u = draw_for(path, Choice::DIRECTION);

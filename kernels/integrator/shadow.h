@@ -33,8 +33,9 @@ INLINE float counted_opacity(const Scene& scene, const Surface& surface) {
 
 // The light that arrives along the rest of the ray, which is free. `flags` are those of its OCCLUSION query.
 INLINE Vec3 light_arriving(const Scene& scene, const Shadow& shadow, u32 flags) {
-    Vec3 light = follows_cycles(scene) ? limit_light(scene, shadow.light, shadow.most_light) : shadow.light;
-    if (mends_visibility(scene) && flags & HIT_SEEN_BY_ONE_RAY) light = light * shadow.unweighting;
+    Vec3 light = shadow.light;
+    if (unweights_shadows(scene) && flags & HIT_SEEN_BY_ONE_RAY) light = light * shadow.unweighting;
+    if (follows_cycles(scene)) light = limit_light(scene, light, shadow.most_light);
     // As for a scattered ray that leaves the scene, a solid that is not closed absorbs nothing.
     if (!uses(scene, FEATURE_ABSORPTION) || shadow.ray.t_max == FAR || flags & HIT_LEAVES_NON_CASTER) return light;
     return light * transmittance(scene, shadow.media, (1.0f - shadow.ray.t_min) * length(shadow.ray.direction));

@@ -26,6 +26,7 @@ constexpr Features FEATURE_GRAPHS = BIT << 14;
 // KHR_materials_iridescence.
 constexpr Features FEATURE_IRIDESCENCE = BIT << 15;
 constexpr Features MATERIAL_FEATURES = (BIT << 24) - 1;
+// For a graph, these are the sides that light samples go to.
 constexpr Features MATERIAL_EMITS_FRONT = BIT << 24;
 constexpr Features MATERIAL_EMITS_BACK = BIT << 25;
 // It bounds a volume, rather than being a thin wall.
@@ -63,6 +64,14 @@ constexpr Features FEATURE_SHOWN_LIGHTS = BIT << 53;
 constexpr Features FEATURE_VISIBILITY = BIT << 54;
 // Diffuse, glossy and transmitted rays are told apart, and counted.
 constexpr Features FEATURE_RAY_KINDS = BIT << 55;
+// Some light is one of Blender's lamps.
+constexpr Features FEATURE_LAMPS = BIT << 56;
+// The environment is a node graph that is not constant.
+constexpr Features FEATURE_WORLD_GRAPH = BIT << 57;
+// Some light leaves some object unlit.
+constexpr Features FEATURE_LIGHT_LINKING = BIT << 58;
+// Some object casts no shadow from some light. FEATURE_VISIBILITY comes with it.
+constexpr Features FEATURE_SHADOW_LINKING = BIT << 59;
 
 // The paths of a scene with node graphs
 // Some material is the layered one all the same.

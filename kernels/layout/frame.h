@@ -41,6 +41,10 @@ constexpr u32 SLOT_OBJECTS = 28;
 constexpr u32 SLOT_OWNERS = 29;
 constexpr u32 SLOT_BINDINGS = 30;
 constexpr u32 SLOT_ATTRIBUTES = 31;
+constexpr u32 SLOT_LAMPS = 33;
+constexpr u32 SLOT_LIGHT_LINKS = 34;
+// The instance of each light, in a scene that has instances, and also lamps or materials with graphs.
+constexpr u32 SLOT_LIGHT_INSTANCES = 35;
 constexpr u32 SLOT_COUNT = 37;
 
 constexpr u32 FILTER_BOX = 0;
@@ -94,10 +98,29 @@ struct Sky {
     u32 hidden_from;
 };
 
-// Lights begin with the suns. Each sun, the sky's map and the light tree as a whole are chosen with equal chances.
+// With FEATURE_WORLD_GRAPH, what stands in for the environment's `scale` and map.
+struct World {
+    // Its place in SLOT_PROGRAMS.
+    u32 shader;
+    // Of the map whose tables are in SLOT_SKY_CDF, or 0 if it is not sampled.
+    u32 width;
+    u32 height;
+    // Paths that have scattered more often than this do not sample it.
+    u32 max_depth;
+    // Towards the sun of a sky texture, and 1 less the cosine of its angular radius, or 0.
+    Vec3 sun_direction;
+    float sun_versine;
+    // The share of its samples that go to that sun.
+    float sun_chance;
+    // About what its samples are worth to a surface in the open.
+    float irradiance;
+    u32 unused[2];
+};
+
+// Lights begin with the suns. A sample first chooses among each sun, the environment and the light tree as a whole.
 struct Lighting {
     u32 suns;
-    // Suns, points and spots. The triangles come after them.
+    // Suns, points, spots and lamps. The triangles come after them.
     u32 punctual;
     // As `LightCluster::next`, or NONE.
     u32 tree_root;
@@ -140,6 +163,7 @@ struct Frame {
     Optics optics;
     Shutter shutter;
     Sky sky;
+    World world;
     Lighting lighting;
     // Around every triangle that gives light, with room for rounding.
     Aabb glow;

@@ -6,8 +6,10 @@ constexpr u32 LIGHT_TRIANGLE = 0;
 constexpr u32 LIGHT_MIRRORED_TRIANGLE = 1;
 constexpr u32 LIGHT_POINT = 2;
 constexpr u32 LIGHT_SUN = 3;
+// It has a `Lamp`, and uses only `material`, `trail` and `colour` here.
+constexpr u32 LIGHT_LAMP = 4;
 
-// In the `material` of a sun, a point or a spot: rays can hit its disc or its sphere.
+// In the `material` of any but a triangle: rays can hit it.
 constexpr u32 LIGHT_SHOWN = 1;
 
 // In world space.
@@ -31,8 +33,10 @@ struct alignas(16) Light {
 };
 
 constexpr u32 LIGHT_LEAF = 0x80000000;
+constexpr u32 BEAM_STEPS = 255;
 
 // One side of a fork in the light tree: a sphere around some lights, and a cone around the ways that they face.
+// A tree of one light has no fork, and holds the cluster of that light alone.
 struct alignas(16) LightCluster {
     Vec3 centre;
     float radius;
@@ -44,7 +48,11 @@ struct alignas(16) LightCluster {
     u32 next;
     float spread_sine;
     // Whether any of its lights has LIGHT_SHOWN.
-    u32 has_shown;
+    u8 has_shown;
+    // None shines further from the way that it faces than this cosine, in BEAM_STEPS.
+    u8 beam;
+    // A place in SLOT_LIGHT_LINKS whose `lit` has the bits of all its lights.
+    u16 link;
 };
 
 // A texel of the environment map.

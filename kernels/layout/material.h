@@ -45,7 +45,7 @@ struct alignas(16) Material {
     MaterialMicrofacets microfacets;
     // The dielectric's reflectance head on, which may exceed 1 until its map is applied, and its weight.
     MaterialLayer specular;
-    // The radiance, with no amount.
+    // The radiance. A graph's is here too if it is constant, and then the amount is 1.
     MaterialLayer emission;
     // What a unit of distance inside takes from log2 of the light, and the weight of transmission.
     MaterialLayer glass;

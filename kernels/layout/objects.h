@@ -1,6 +1,6 @@
 // What shaders know of objects, and of the attributes on their meshes.
 #pragma once
-#include "layout/types.h"
+#include "layout/lamp.h"
 
 // The transform has been applied to its triangles.
 constexpr u32 OBJECT_BAKED = 1;
@@ -27,8 +27,7 @@ struct alignas(16) ObjectRecord {
     // The shadow terminator's offsets.
     float terminator_shading;
     float terminator_geometry;
-    // What light linking makes of it.
-    u32 links;
+    ObjectLinks links;
     u32 unused;
 };
 

@@ -14,6 +14,11 @@ INLINE Vec3 sample_cone(Vec3 axis, float versine, Vec2 u) {
     return to_world(basis_around(axis), {across.x, across.y, 1.0f - drop});
 }
 
+INLINE bool is_in_cone(Vec3 axis, float versine, Vec3 direction) {
+    const Vec3 chord = direction - axis;
+    return 0.5f * dot(chord, chord) < versine;
+}
+
 // A cone's solid angle, over the irradiance that a radiance of 1 from it gives a surface that faces it.
 INLINE float cone_gain(float versine) { return reciprocal(fmaf(-0.5f, versine, 1.0f)); }
 

@@ -17,4 +17,6 @@ struct LightSample {
     u32 index = NONE;
     // RAY_ bits. With RAY_SHADOW, nothing blocks its light.
     u32 hidden_from = 0;
+    // Its place in SLOT_LIGHT_LINKS.
+    u32 link = 0;
 };

@@ -2,12 +2,13 @@
 // Conty Estevez and Kulla, "Importance Sampling of Many Lights with Adaptive Tree Splitting", 2018.
 #pragma once
 #include "layout/light.h"
-#include "scene.h"
+#include "light/receiver.h"
 #include "sobol.h"
 
 // Power over squared distance, times the best cosine that any of the cluster's lights can have towards the point.
-INLINE float importance(const LightCluster& cluster, Vec3 point) {
-    const Vec3 offset = point - cluster.centre;
+INLINE float importance(const Scene& scene, const LightCluster& cluster, const Receiver& receiver) {
+    if (!is_lit_by(scene, receiver.light_set, cluster.link)) return 0.0f;
+    const Vec3 offset = receiver.position - cluster.centre;
     const float distance2 = dot(offset, offset);
     const float radius2 = square(cluster.radius);
     if (distance2 <= radius2) return cluster.power * reciprocal(greater(radius2, 1e-20f));
@@ -22,7 +23,17 @@ INLINE float importance(const LightCluster& cluster, Vec3 point) {
         const float cos_size = safe_sqrt(fmaf(-sin_size, sin_size, 1.0f));
         if (cos_outside < cos_size) cosine = greater(fmaf(cos_outside, cos_size, sin_outside * sin_size), 0.0f);
     }
+    if (uses(scene, FEATURE_LAMPS) && cosine * BEAM_STEPS < cluster.beam) return 0.0f;
     return cluster.power * cosine * square(inverse_distance);
+}
+
+// Of all the tree's lights.
+INLINE float tree_importance(const Scene& scene, const Receiver& receiver) {
+    const u32 clusters = scene.frame.lighting.tree_root & LIGHT_LEAF ? 1 : 2;
+    float sum = 0.0f;
+    for (u32 index = 0; index < clusters; ++index)
+        sum += importance(scene, fetch<LightCluster>(scene, SLOT_LIGHT_TREE, index), receiver);
+    return sum;
 }
 
 struct Fork {
@@ -31,11 +42,11 @@ struct Fork {
     u32 second;
 };
 
-INLINE Fork fork_at(const Scene& scene, u32 index, Vec3 point) {
+INLINE Fork fork_at(const Scene& scene, u32 index, const Receiver& receiver) {
     const LightCluster first = fetch<LightCluster>(scene, SLOT_LIGHT_TREE, index);
     const LightCluster second = fetch<LightCluster>(scene, SLOT_LIGHT_TREE, index + 1);
-    const float weight = importance(first, point);
-    const float total = weight + importance(second, point);
+    const float weight = importance(scene, first, receiver);
+    const float total = weight + importance(scene, second, receiver);
     return {total > 0.0f && is_finite(total) ? weight * reciprocal(total) : 0.5f, first.next, second.next};
 }
 
@@ -45,12 +56,12 @@ struct LightChoice {
 };
 
 // `spare` renews `u` once the choices have used up its bits.
-INLINE LightChoice choose_from_tree(const Scene& scene, Vec3 point, float u, u32 spare) {
+INLINE LightChoice choose_from_tree(const Scene& scene, const Receiver& receiver, float u, u32 spare) {
     u32 next = scene.frame.lighting.tree_root;
     float chance = 1.0f;
     float renew_below = 0x1p-10f;
     while (!(next & LIGHT_LEAF)) {
-        const Fork fork = fork_at(scene, next, point);
+        const Fork fork = fork_at(scene, next, receiver);
         const bool first = u < fork.first_chance;
         const float share = first ? fork.first_chance : 1.0f - fork.first_chance;
         next = first ? fork.first : fork.second;
@@ -65,11 +76,11 @@ INLINE LightChoice choose_from_tree(const Scene& scene, Vec3 point, float u, u32
     return {next & ~LIGHT_LEAF, chance};
 }
 
-INLINE float chance_in_tree(const Scene& scene, Vec3 point, u32 light) {
+INLINE float chance_in_tree(const Scene& scene, const Receiver& receiver, u32 light) {
     u32 trail = load(&buffer<Light>(scene, SLOT_LIGHTS)[light].trail);
     float chance = 1.0f;
     for (u32 next = scene.frame.lighting.tree_root; !(next & LIGHT_LEAF); trail >>= 1) {
-        const Fork fork = fork_at(scene, next, point);
+        const Fork fork = fork_at(scene, next, receiver);
         chance *= trail & 1 ? 1.0f - fork.first_chance : fork.first_chance;
         next = trail & 1 ? fork.second : fork.first;
     }

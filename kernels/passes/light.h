@@ -111,11 +111,13 @@ INLINE Shaded shade_for_film(const Scene& scene, Path& path, const Hit& hit, Pas
             if (path.pdf > 0.0f &&
                 (light.pdf == 0.0f || (mends_visibility(scene) && hit.flags & HIT_BEHIND_HIDDEN_CASTER)))
                 return;
+            if (is_left_to_linked_samples(scene, path, hit, light.link)) return;
             const Vec3 radiance = light.radiance * transmittance(scene, path.media, light.t - path.ray.t_min);
             add_found(weigh_found_light(path, radiance, light.pdf), group_of_light(scene, light.index));
         };
-        find_spheres(scene, path.ray, hit.t, add_shown);
-        if (is_miss(hit) && !is_clear) find_suns(scene, path.ray, add_shown);
+        const Receiver receiver = receiver_behind(scene, path);
+        find_lights(scene, path.ray, receiver, hit.t, add_shown);
+        if (is_miss(hit) && !is_clear) find_suns(scene, path.ray, receiver, add_shown);
     }
     if (is_clear) return {{}, {}, false, hold_out(scene, path, hit, samples)};
 

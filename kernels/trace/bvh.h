@@ -3,7 +3,7 @@
 // A traversal is a state and three small steps, so that a GPU can interleave many. A ray always takes its steps in the
 // same order, whoever its neighbours in a warp are, which is why no rounding can make a hit depend on scheduling.
 #pragma once
-#include "geometry/motion.h"
+#include "geometry/objects.h"
 #include "sobol.h"
 #include "trace/box.h"
 #include "trace/cutout.h"
@@ -187,7 +187,12 @@ INLINE bool is_passed_over(const Scene& scene, Traversal& traversal, u32 instanc
     const u32 flags = flags_of(scene, instance, crossing);
     const bool is_transparent = uses(scene, FEATURE_TRANSPARENT_SURFACES) && flags & TRIANGLE_TRANSPARENT;
     const bool is_hidden = uses(scene, FEATURE_VISIBILITY) && flags & traversal.ray.kind;
-    const bool casts = !uses(scene, FEATURE_VISIBILITY) || !(flags & RAY_SHADOW);
+    bool casts = !uses(scene, FEATURE_VISIBILITY) || !(flags & RAY_SHADOW);
+    if (QUERY != Query::CLOSEST && uses(scene, FEATURE_SHADOW_LINKING) && traversal.ray.link != 0) {
+        const u64 blocking = load(&buffer<LightLink>(scene, SLOT_LIGHT_LINKS)[traversal.ray.link].blocking);
+        casts &= blocking >> links_of(scene, instance, crossing.primitive).shadow_set & 1;
+        traversal.hit_flags |= HIT_SEEN_BY_ONE_RAY;
+    }
     if (QUERY == Query::TRANSPARENT && !(is_transparent && casts)) return true;
     if (uses(scene, FEATURE_CUTOUTS) && flags & TRIANGLE_CUTOUT) {
         if (QUERY == Query::OPAQUE_ENOUGH) {
@@ -206,7 +211,8 @@ INLINE bool is_passed_over(const Scene& scene, Traversal& traversal, u32 instanc
         return !casts || is_transparent;
     }
     if (QUERY != Query::TRANSPARENT && is_hidden) {
-        if (casts) traversal.hidden_caster_t = lesser(traversal.hidden_caster_t, crossing.t);
+        if (casts || uses(scene, FEATURE_SHADOW_LINKING))
+            traversal.hidden_caster_t = lesser(traversal.hidden_caster_t, crossing.t);
         return true;
     }
     if (uses(scene, FEATURE_NESTING) && is_transparent && crossing.is_from_behind)

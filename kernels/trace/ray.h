@@ -20,6 +20,8 @@ struct Ray {
     u32 kind = RAY_CAMERA;
     // The `Hit::t` of the last transparent surface that it has passed, or 0.
     float t_min = 0.0f;
+    // For a shadow ray whose light only some objects block, its place in SLOT_LIGHT_LINKS.
+    u32 link = 0;
 };
 
 enum class PrimitiveKind : u32 { NONE, TRIANGLE };

@@ -18,6 +18,9 @@ struct Build {
     spoil_guide: unsafe extern "C" fn(&layout::Scene),
     path_bytes: unsafe extern "C" fn(&layout::Scene) -> u32,
     fold: unsafe extern "C" fn(instruction: *const u32, stack: *mut f32),
+    measure_light: unsafe extern "C" fn(&layout::Scene, light: u32, samples: u32) -> f32,
+    measure_world_row: unsafe extern "C" fn(&layout::Scene, row: u32, side: u32, cells: *mut f32),
+    measure_world_sun: unsafe extern "C" fn(&layout::Scene) -> f32,
     lost_in_glass: unsafe extern "C" fn(&layout::Scene, x: u32, y: u32) -> f32,
     distance: unsafe extern "C" fn(&layout::Scene, origin: &[f32; 3], direction: &[f32; 3]) -> f32,
     #[cfg_attr(not(test), expect(dead_code))]
@@ -41,6 +44,12 @@ macro_rules! build {
             fn path_bytes(scene: &layout::Scene) -> u32;
             #[link_name = concat!($prefix, "fold")]
             fn fold(instruction: *const u32, stack: *mut f32);
+            #[link_name = concat!($prefix, "measure_light")]
+            fn measure_light(scene: &layout::Scene, light: u32, samples: u32) -> f32;
+            #[link_name = concat!($prefix, "measure_world_row")]
+            fn measure_world_row(scene: &layout::Scene, row: u32, side: u32, cells: *mut f32);
+            #[link_name = concat!($prefix, "measure_world_sun")]
+            fn measure_world_sun(scene: &layout::Scene) -> f32;
             #[link_name = concat!($prefix, "lost_in_glass")]
             fn lost_in_glass(scene: &layout::Scene, x: u32, y: u32) -> f32;
             #[link_name = concat!($prefix, "distance")]
@@ -56,6 +65,9 @@ macro_rules! build {
             spoil_guide,
             path_bytes,
             fold,
+            measure_light,
+            measure_world_row,
+            measure_world_sun,
             lost_in_glass,
             distance,
             probe,
@@ -158,6 +170,31 @@ impl<'pack> HostScene<'pack> {
         let frame = Frame { features: self.scene.frame.features & !layout::FEATURE_GUIDING, ..self.scene.frame };
         // SAFETY: `new` vouches for the scene, and without that feature it reads no guide.
         unsafe { (self.build.lost_in_glass)(&layout::Scene { frame, ..self.scene }, x, y) }
+    }
+
+    /// The mean of what a light's graph gives.
+    ///
+    /// # Safety
+    /// `light` must be the place of a lamp or a triangle that has a graph.
+    pub unsafe fn measure_light(&self, light: u32, samples: u32) -> f32 {
+        // SAFETY: `new` vouches for the scene, and the caller for the light.
+        unsafe { (self.build.measure_light)(&self.scene, light, samples) }
+    }
+
+    /// The mean radiance of each cell in a row of the world's map, from `side` points each way.
+    pub fn measure_world_row(&self, row: u32, side: u32) -> Vec<f32> {
+        assert!(self.scene.frame.features & layout::FEATURE_WORLD_GRAPH != 0);
+        let mut cells = vec![0.0; self.scene.frame.world.width as usize];
+        // SAFETY: `new` vouches for the scene, which has a world, and there is room for a row.
+        unsafe { (self.build.measure_world_row)(&self.scene, row, side, cells.as_mut_ptr()) };
+        cells
+    }
+
+    /// The irradiance from the world's sun.
+    pub fn measure_world_sun(&self) -> f32 {
+        assert!(self.scene.frame.features & layout::FEATURE_WORLD_GRAPH != 0);
+        // SAFETY: `new` vouches for the scene, which has a world.
+        unsafe { (self.build.measure_world_sun)(&self.scene) }
     }
 
     /// The distance to the point that a ray hits.

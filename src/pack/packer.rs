@@ -6,7 +6,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytemuck::Zeroable;
 
 use super::geometry::objects::ObjectPacker;
+use super::lights::links::LinkTable;
+use super::lights::list::LightList;
+use super::lights::refit::Refitter;
 use super::lights::sky::{self, SkyMemo};
+use super::lights::world::WorldMemo;
+use super::lights::{self, graphs};
 use super::materials::surfaces::Materials;
 use super::materials::textures::Textures;
 use super::memo::Memo;
@@ -21,6 +26,8 @@ use crate::scene::{self, ContentId, Names, StagedScene, Tags};
 struct Memos {
     textures: Memo<Vec<ContentId>, Arc<Textures>>,
     sky: SkyMemo,
+    sky_graph: WorldMemo,
+    light_tree: Refitter,
     world: WorldPacker,
     objects: ObjectPacker,
     tags: Memo<Arc<Names>, Arc<Tags>>,
@@ -62,11 +69,14 @@ impl Packer {
         );
         let (textures, sky) = (textures?, sky?);
         let has_sky_map = sky.sky.width > 0;
-        let materials = Materials::new(&scene.materials, &[], &textures)?;
+        let materials = Materials::new(&scene.materials, &graphs::of(scene), &textures)?;
+        let (links, (sky_shader, lamp_shaders)) =
+            (LinkTable::of(scene), graphs::places(scene, &materials.other_shaders));
         let world = memos.world.pack(
             scene,
             &motion.tracks,
             &materials.traits,
+            LightList::new(scene, &motion.tracks, &lamp_shaders, &links),
             has_sky_map,
             job.bounces.transparent.is_some(),
         )?;
@@ -82,13 +92,15 @@ impl Packer {
         fill(layout::SLOT_VERTEX_KEYS, &world.deformed.keys[1]);
         fill(layout::SLOT_INSTANCE_NODES, &world.instance_nodes);
         fill(layout::SLOT_INSTANCES, &world.instances);
-        memos.objects.pack(scene, &world.places)?.iter().for_each(|(slot, buffer)| fill(*slot, buffer));
+        memos.objects.pack(scene, &world.places, &links)?.iter().for_each(|(slot, buffer)| fill(*slot, buffer));
         fill(layout::SLOT_MATERIALS, &materials.materials);
         fill(layout::SLOT_PROGRAMS, &materials.programs);
         fill(layout::SLOT_TEXTURES, &materials.textures);
         fill(layout::SLOT_TEXELS, &textures.texels);
         fill(layout::SLOT_TABLES, &textures.tables);
         fill(layout::SLOT_LIGHTS, &world.lights.lights);
+        fill(layout::SLOT_LAMPS, &world.lights.lamps);
+        fill(layout::SLOT_LIGHT_INSTANCES, &world.light_instances);
         fill(layout::SLOT_LIGHT_TREE, &world.lights.tree);
         fill(layout::SLOT_SKY, &sky.texels);
         fill(layout::SLOT_SKY_CDF, &sky.tables);
@@ -108,6 +120,7 @@ impl Packer {
             optics: camera::pack_optics(scene, job),
             shutter: blur.map_or(Zeroable::zeroed(), |(blur, steps)| camera::pack_shutter(blur, steps.of_transforms)),
             sky: sky.sky,
+            world: Zeroable::zeroed(),
             lighting: world.lights.lighting,
             glow: world.glow,
             guiding: Zeroable::zeroed(),
@@ -125,9 +138,12 @@ impl Packer {
                 | camera_features
                 | rays::features(scene, job.bounces)
                 | materials.features
+                | links.features()
                 | if has_sky_map { layout::FEATURE_SKY_MAP } else { 0 },
         };
         let mut pack = Pack { frame, buffers };
+        memos.light_tree.refit(&mut pack, scene, &world.lights.sources, links)?;
+        lights::world::add(&mut pack, scene, sky_shader, &mut memos.sky_graph)?;
         if let Some(plan) = (job.guiding && job.max_bounces > 0).then(|| guiding::plan(&pack)).flatten() {
             pack.frame.guiding = plan;
             pack.frame.features |= layout::FEATURE_GUIDING;

@@ -37,7 +37,10 @@ pub fn rules(settings: PathSettings) -> layout::PathRules {
 }
 
 pub fn features(scene: &Scene, limits: BounceLimits) -> Features {
-    let of_lights = scene.light_visibility.iter().map(|light| light.hidden_from);
+    // Most lamps are hidden from the camera, whose rays they know without any of this.
+    let of_lights = scene.lights.iter().zip(&scene.light_visibility).map(|(light, visibility)| {
+        visibility.hidden_from.without(light.lamp().map_or(RayKinds::NONE, |_| RayKinds::CAMERA))
+    });
     let all = scene.instances.iter().map(|instance| instance.hidden_from).chain(of_lights);
     let hidden = all.fold(scene.environment.hidden_from, |all, kinds| all | kinds);
     let is_limited = limits.diffuse.or(limits.glossy).or(limits.transmission).is_some();

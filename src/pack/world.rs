@@ -64,6 +64,8 @@ pub struct World {
     pub instance_nodes: Buffer,
     pub instances: Buffer,
     pub lights: PackedLights,
+    /// For `SLOT_LIGHT_INSTANCES`.
+    pub light_instances: Buffer,
     pub glow: layout::Aabb,
     /// For `SLOT_TRACK_KEYS`, `SLOT_INSTANCE_TRACKS` and `SLOT_LIGHT_TRACKS`.
     pub tracks: [Buffer; 3],
@@ -102,19 +104,18 @@ struct WorldKey {
 }
 
 impl WorldPacker {
+    /// `lights` has all but the triangles.
     pub fn pack(
         &mut self,
         scene: &Scene,
         tracks: &MotionTracks,
         traits: &[MaterialTraits],
+        lights: LightList,
         has_sky_map: bool,
         counts_cutouts: bool,
     ) -> io::Result<World> {
         let transparency = Transparency { nests: scene.has_nested_solids(), counts_cutouts };
-        let (flags, lights) = (
-            GeometryFlags::all(scene, traits, transparency),
-            LightList::new(&scene.lights, &scene.light_visibility, tracks),
-        );
+        let flags = GeometryFlags::all(scene, traits, transparency);
         let id = |(index, instance): (usize, &Instance)| Some((index, content_id(instance.deformed.as_ref()?)));
         let deformed_ids: BTreeMap<_, _> = scene.instances.par_iter().enumerate().filter_map(id).collect();
         let bits = |transform: &Affine3A| transform.to_cols_array().map(f32::to_bits);
@@ -263,8 +264,22 @@ impl<'a> WorldBuilder<'a> {
             | if all_flags & layout::TRIANGLE_TRANSPARENT != 0 { layout::FEATURE_TRANSPARENT_SURFACES } else { 0 }
             | if self.transparency.nests { layout::FEATURE_NESTING } else { 0 };
         let places = Place::all(&placements, self.scene);
+        let has_graphs = self.traits.iter().any(|traits| traits.has_graph);
+        let is_asked = !one_level && (has_graphs || features & layout::FEATURE_LAMPS != 0);
+        let light_instances = if is_asked { lights.instances(&places, self.scene)? } else { Buffer::empty() };
         let glow = glow::around(self.scene, |instance| self.flags_of(instance).is_light);
-        Ok(World { rigid, deformed, instance_nodes, instances, lights, glow, tracks, places, features })
+        Ok(World {
+            rigid,
+            deformed,
+            instance_nodes,
+            instances,
+            lights,
+            light_instances,
+            glow,
+            tracks,
+            places,
+            features,
+        })
     }
 
     fn pack_tracks(&self, placements: &[Placement], lights: &LightList) -> io::Result<[Buffer; 3]> {

@@ -26,9 +26,10 @@ pub use files::animated_span;
 pub use import::{is_open_ended, material_libraries};
 pub use load::{load, load_exported};
 pub use model::{
-    AlphaMode, Bitmap, Bounds, Camera, Clipping, ContentId, Environment, EnvironmentMap, Image, Instance, Lens, Light,
-    LightVisibility, Lookup, Material, Mesh, Names, ObjectTraits, Objects, PersistentId, Projection, RayKinds, Scene,
-    Shared, SharedMesh, Texels, Texture, Tiled, TriangleValues, UvTransform, Variability, Wrap,
+    AlphaMode, Bitmap, Bounds, Camera, Clipping, Cone, ContentId, EmissionSampling, Environment, EnvironmentMap,
+    EnvironmentSampling, Image, Instance, Lamp, LampShape, Lens, Light, LightLink, LightVisibility, Lookup, Material,
+    Mesh, Names, ObjectLinks, ObjectTraits, Objects, PersistentId, Projection, RayKinds, Scene, Shared, SharedMesh,
+    Texels, Texture, Tiled, TriangleValues, UvTransform, Variability, Wrap,
 };
 pub use model::{Body, Mapping, Panorama, Shutter, UpAxis};
 pub use source::FrameMetadata;

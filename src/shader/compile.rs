@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::closure::Leaf;
-use super::graph::{Node, Operand};
+use super::graph::{Node, Operand, SunDisc};
 use super::schedule::{self, Step};
 use super::{Attribute, Closure, Error, Float, Graph, ImageUse, Result, Role};
 use crate::kernel::layout::{self, Features};
@@ -22,6 +22,7 @@ pub struct Shader {
     features: Features,
     roles: Vec<Role>,
     constant_emission: Option<Vec3>,
+    suns: Vec<SunDisc>,
 }
 
 impl Shader {
@@ -32,6 +33,7 @@ impl Shader {
             features: layout::FEATURE_GRAPHS,
             roles: leaves.iter().map(|leaf| leaf.role).collect(),
             constant_emission: leaves.iter().filter(|leaf| leaf.role == Role::Emission).map(constant_radiance).sum(),
+            suns: graph.suns.borrow().clone(),
             ..Shader::default()
         };
         let mut assembler = Assembler { shader, tables: Vec::new() };
@@ -74,6 +76,10 @@ impl Shader {
 
     pub fn has(&self, role: Role) -> bool {
         self.roles.contains(&role)
+    }
+
+    pub fn suns(&self) -> &[SunDisc] {
+        &self.suns
     }
 
     /// Its radiance, if that is the same everywhere and to every ray.

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
 use super::{Attribute, Float, ImageUse, Surroundings, Vector};
 use crate::kernel::host;
@@ -51,6 +51,15 @@ pub struct Graph {
     pub(super) nodes: RefCell<Vec<Rc<Node>>>,
     places: RefCell<HashMap<Rc<Node>, u32>>,
     pub(super) surroundings: Surroundings,
+    pub(super) suns: RefCell<Vec<SunDisc>>,
+}
+
+/// A part of the sky that is too small and bright to be found without being told.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SunDisc {
+    /// A unit vector towards it.
+    pub direction: Vec3,
+    pub angular_radius: f32,
 }
 
 /// A node whose operands are being given, in the order in which its kernel takes them.
@@ -67,6 +76,11 @@ impl Graph {
 
     pub fn call(&self, opcode: u32) -> Call<'_> {
         Call { graph: self, node: Node { opcode, operands: Vec::new(), features: 0, dependence: Dependence::Context } }
+    }
+
+    /// For a world. The disc's light stays in the graph's own value.
+    pub fn mark_sun(&self, direction: Vec3, angular_radius: f32) {
+        self.suns.borrow_mut().push(SunDisc { direction, angular_radius });
     }
 
     pub fn node_count(&self) -> usize {

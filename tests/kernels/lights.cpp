@@ -65,10 +65,10 @@ TEST(triangles_chosen_by_the_tree_follow_their_density) {
     const std::vector<Light> lights = {light({-1, -1.1f, 1}, {0.1f, 1, 1.2f}, {1, -0.9f, 1}, 0b0),
                                        light({3, -2, -1}, {3.2f, 0.3f, 2}, {2.7f, 2, -1}, 0b01),
                                        light({-2, -2.2f, -2}, {2, -1.8f, -2.3f}, {0.2f, 2, -1.5f}, 0b11)};
-    const std::vector<LightCluster> tree = {{{0, 0, 1}, 0.9f, {0, 0, -1}, 1, 2, LIGHT_LEAF | 0, 0, 0},
-                                            {{1, 0, -1}, 4, {0, 0, 1}, -1, 20, 2, 0, 0},
-                                            {{3, 0, 0}, 2, {-0.6f, 0.8f, 0}, 0.8f, 9, LIGHT_LEAF | 1, 0.6f, 0},
-                                            {{0, 0, -2}, 1, {0, 0, 1}, 1, 11, LIGHT_LEAF | 2, 0, 0}};
+    const std::vector<LightCluster> tree = {{{0, 0, 1}, 0.9f, {0, 0, -1}, 1, 2, LIGHT_LEAF | 0, 0, 0, 0, 0},
+                                            {{1, 0, -1}, 4, {0, 0, 1}, -1, 20, 2, 0, 0, 0, 0},
+                                            {{3, 0, 0}, 2, {-0.6f, 0.8f, 0}, 0.8f, 9, LIGHT_LEAF | 1, 0.6f, 0, 0, 0},
+                                            {{0, 0, -2}, 1, {0, 0, 1}, 1, 11, LIGHT_LEAF | 2, 0, 0, 0, 0}};
     const Swatch lamp;
     Scene scene = lamp.scene();
     scene.frame.features = FEATURE_TRIANGLE_LIGHTS;
@@ -79,14 +79,14 @@ TEST(triangles_chosen_by_the_tree_follow_their_density) {
         float sum = 0;
         Surface surface{};
         for (surface.light = 0; surface.light < lights.size(); ++surface.light) {
-            if (meet(lights[surface.light], w, surface)) sum += light_pdf(scene, {}, w, surface);
+            if (meet(lights[surface.light], w, surface)) sum += light_pdf(scene, Receiver{}, w, surface);
         }
         return sum;
     };
     u32 agreeing = 0;
     const auto draw = [&](Random& random) {
         const float u_choice = random.number();
-        const LightSample sample = sample_light(scene, {}, 0, u_choice, random.pair());
+        const LightSample sample = sample_light(scene, Receiver{}, u_choice, random.pair());
         agreeing += fabsf(sample.pdf / density(sample.wi) - 1) < 1e-3f;
         return sample.wi;
     };
@@ -96,13 +96,67 @@ TEST(triangles_chosen_by_the_tree_follow_their_density) {
 
 TEST(a_cluster_is_never_ruled_out_for_a_point_that_it_can_light) {
     Random random;
-    for (u32 i = 0; i < 20000; ++i) {
+    Scene scene{};
+    scene.frame.features = FEATURE_LAMPS;
+    for (u32 i = 0; i < 40000; ++i) {
+        const u8 beam = i % 2 ? random.bits() % BEAM_STEPS : 0;
         const Vec3 axis = random.direction(), facing = random.direction();
         const float spread = lesser(dot(axis, facing), 2 * random.number() - 1);
-        const LightCluster cluster = {{}, 1, axis, spread, 1, 0, safe_sqrt(1 - square(spread)), 0};
+        const LightCluster cluster = {{}, 1, axis, spread, 1, 0, safe_sqrt(1 - square(spread)), 0, beam, 0};
         const Vec3 light = random.direction() * 0.99f;
         const Vec3 point = random.direction() * (1 + i % 20);
-        if (dot(normalize(point - light), facing) > 1e-3f) CHECK(importance(cluster, point) > 0);
+        if (dot(normalize(point - light), facing) > 1e-3f + 1.0f * beam / BEAM_STEPS)
+            CHECK(importance(scene, cluster, {point, 0, 0, {}}) > 0);
+    }
+}
+
+TEST(world_samples_follow_their_density_with_and_without_a_sun) {
+    const std::vector<float> rows = {0.1f, 0.5f, 0.1f, 0.3f},
+                             columns = {0.5f, 0.01f, 0.02f, 0.0f, 0.03f, 0.04f, 0.3f, 0.1f};
+    std::vector<CdfEntry> tables;
+    for (size_t row = 0; row < rows.size(); ++row) add_table(tables, columns);
+    add_table(tables, rows);
+    Scene scene{};
+    scene.frame.features = FEATURE_WORLD_GRAPH;
+    scene.buffers[SLOT_SKY_CDF] = address(tables);
+    for (const float sun_chance : {0.0f, 0.4f}) {
+        CASE("a sun's chance of %g", sun_chance);
+        scene.frame.world = {0, 8, 4, 0, {0.6f, 0, 0.8f}, 0.2f, sun_chance, 1, {}};
+        u32 agreeing = 0;
+        const auto draw = [&](Random& random) {
+            const float u_part = random.number();
+            const WorldSample sample = sample_world_direction(scene, u_part, random.pair());
+            agreeing += fabsf(sample.pdf / world_pdf(scene, sample.direction) - 1) < 1e-3f;
+            return sample.direction;
+        };
+        CHECK(chi_square_on_sphere(draw, [&](Vec3 w) { return world_pdf(scene, w); }, 40000) < CHI_SQUARE_LIMIT);
+        CHECK(agreeing > 39990);
+    }
+}
+
+TEST(suns_the_world_and_the_tree_are_chosen_as_often_as_is_reported) {
+    const auto sun = [](float irradiance) { return Light{{}, LIGHT_SUN, {0, 0, -1}, 0, {}, 0, splat(irradiance), 0}; };
+    const std::vector<Light> lights = {sun(9), sun(0.01f)};
+    const std::vector<LightCluster> tree = {{{0, 0, 2}, 0, {0, 0, 1}, -1, 4, LIGHT_LEAF | 2, 0, 0, 0, 0}};
+    Scene scene{};
+    scene.frame.features = FEATURE_WORLD_GRAPH | FEATURE_PUNCTUAL_LIGHTS;
+    scene.frame.lighting = {2, 3, LIGHT_LEAF | 2, 4, 0.25f};
+    scene.frame.world.width = 8;
+    scene.frame.world.irradiance = 4;
+    scene.buffers[SLOT_LIGHTS] = address(lights);
+    scene.buffers[SLOT_LIGHT_TREE] = address(tree);
+    constexpr u32 DRAWS = 10000;
+    double counts[4] = {}, left_over[4] = {};
+    for (u32 draw = 0; draw < DRAWS; ++draw) {
+        const FirstChoice choice = choose_first(scene, Receiver{}, (draw + 0.5f) / DRAWS);
+        CHECK(choice.chance == chance_of_choice(scene, Receiver{}, choice.index));
+        counts[choice.index] += 1;
+        left_over[choice.index] += choice.u;
+    }
+    const double roots[4] = {3, 0.1, 2, 1};
+    for (u32 choice = 0; choice < 4; ++choice) {
+        CHECK_NEAR(counts[choice] / DRAWS, (1 - EVEN_SHARE) * roots[choice] / 6.1 + EVEN_SHARE / 4, 1e-3);
+        CHECK_NEAR(left_over[choice] / counts[choice], 0.5, 1e-2);
     }
 }
 

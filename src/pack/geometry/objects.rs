@@ -10,6 +10,7 @@ use super::meshes::mirrors;
 use super::places::Place;
 use crate::kernel::layout::{self, AttributeBinding, DEFORMED_SET, ObjectRecord, RIGID_SET};
 use crate::pack::Buffer;
+use crate::pack::lights::links::LinkTable;
 use crate::pack::memo::Memo;
 use crate::scene::{ContentId, Instance, Mesh, Scene};
 use crate::shader::{Attribute, MeshAttribute};
@@ -31,9 +32,9 @@ struct AttributeList<'a> {
 }
 
 impl ObjectPacker {
-    /// Each slot with its buffer. A scene without shaders has none.
-    pub fn pack(&mut self, scene: &Scene, places: &[Place]) -> io::Result<Vec<(u32, Buffer)>> {
-        if scene.materials.iter().all(|material| material.shader.is_none()) {
+    /// Each slot with its buffer. A scene without shaders or links has none.
+    pub fn pack(&mut self, scene: &Scene, places: &[Place], links: &LinkTable) -> io::Result<Vec<(u32, Buffer)>> {
+        if scene.materials.iter().all(|material| material.shader.is_none()) && links.features() == 0 {
             return Ok(Vec::new());
         }
         let mut lists = [AttributeList::default(), AttributeList::default()];
@@ -41,7 +42,7 @@ impl ObjectPacker {
         for place in places {
             let instance = &scene.instances[place.instance];
             let (mesh, start) = (instance.geometry(scene), lists[place.set as usize].add(instance, scene)?);
-            records.push(record(place, scene, bindings.len().try_into().map_err(|_| too_many())?));
+            records.push(record(place, scene, links, bindings.len().try_into().map_err(|_| too_many())?));
             let wanted = scene.materials[instance.material as usize].shader.iter().flat_map(|it| it.attributes());
             bindings.extend(wanted.map(|attribute| match attribute {
                 Attribute::Mesh(name) => bytemuck::cast(binding(mesh, start, name)),
@@ -112,7 +113,7 @@ fn binding(mesh: &Mesh, start: u32, name: &MeshAttribute) -> AttributeBinding {
     AttributeBinding::zeroed()
 }
 
-fn record(place: &Place, scene: &Scene, bindings: u32) -> ObjectRecord {
+fn record(place: &Place, scene: &Scene, links: &LinkTable, bindings: u32) -> ObjectRecord {
     let instance = &scene.instances[place.instance];
     let traits = scene.objects.traits_of(instance);
     let flags = [
@@ -129,6 +130,7 @@ fn record(place: &Place, scene: &Scene, bindings: u32) -> ObjectRecord {
         copy: instance.copy,
         terminator_shading: traits.map_or(0.0, |it| it.terminator_shading),
         terminator_geometry: traits.map_or(0.0, |it| it.terminator_geometry),
+        links: links.of_instance(instance, scene),
         ..ObjectRecord::zeroed()
     }
 }

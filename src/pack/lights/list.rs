@@ -1,4 +1,4 @@
-//! The list of lights: suns, then points and spots, then the triangles of emitting meshes.
+//! The list of lights: suns, then points, spots and other lamps, then the triangles of emitting meshes.
 
 use std::io;
 use std::sync::Arc;
@@ -7,13 +7,16 @@ use bytemuck::Zeroable;
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 
+use super::lamps;
+use super::links::LinkTable;
 use super::tree::{self, Emitter};
 use crate::kernel::layout::{self, Features, Light, Lighting, NONE};
 use crate::pack::geometry::bvh::Bounds;
 use crate::pack::geometry::meshes::{Piece, mirrors};
+use crate::pack::geometry::places::Place;
 use crate::pack::memo::Memo;
 use crate::pack::{Buffer, rays};
-use crate::scene::{self, Deformation, LightVisibility, MotionTrack, MotionTracks};
+use crate::scene::{self, Deformation, Lamp, LightVisibility, MotionTrack, MotionTracks, Scene};
 
 /// What a run of lights was made from, as an index into a scene's lights or instances.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,6 +29,8 @@ pub enum LightSource {
 pub struct LightList {
     sources: Vec<(u32, LightSource)>,
     lights: Vec<Light>,
+    /// For `SLOT_LAMPS`, up to the last light that is a lamp.
+    lamps: Vec<layout::Lamp>,
     emitters: Vec<Emitter>,
     /// For `SLOT_LIGHT_TRACKS`, up to the last light that moves.
     tracks: Vec<u32>,
@@ -38,10 +43,25 @@ pub struct LightList {
 pub struct PackedLights {
     pub lighting: Lighting,
     pub lights: Buffer,
+    pub lamps: Buffer,
     pub tree: Buffer,
     /// Each with the end of its run.
     pub sources: Arc<[(u32, LightSource)]>,
     pub features: Features,
+}
+
+impl PackedLights {
+    /// For `SLOT_LIGHT_INSTANCES`.
+    pub fn instances(&self, places: &[Place], scene: &Scene) -> io::Result<Buffer> {
+        let mut placements = vec![0; scene.instances.len()];
+        places.iter().for_each(|place| placements[place.instance] = place.placement);
+        let mut instances = Vec::new();
+        for &(end, source) in self.sources.iter() {
+            let placement = if let LightSource::Instance(instance) = source { placements[instance] } else { 0 };
+            instances.resize(end as usize, placement);
+        }
+        Buffer::new(&instances)
+    }
 }
 
 /// Spares the tree while other things move. The key also says whether there is an environment map.
@@ -62,8 +82,9 @@ pub struct MeshLight<'a> {
 }
 
 impl LightList {
-    pub fn new(punctual: &[scene::Light], visibility: &[LightVisibility], tracks: &MotionTracks) -> Self {
-        let mut list = Self::default();
+    /// `shaders` has the place in `SLOT_PROGRAMS` of each light's graph, or `NONE`.
+    pub fn new(scene: &Scene, tracks: &MotionTracks, shaders: &[u32], links: &LinkTable) -> Self {
+        let (mut list, punctual, visibility) = (Self::default(), &scene.lights, &scene.light_visibility);
         let flags = |index: usize, size: f32| {
             let LightVisibility { is_shown, hidden_from } = visibility[index];
             rays::kinds(hidden_from) | if is_shown && size > 0.0 { layout::LIGHT_SHOWN } else { 0 }
@@ -87,12 +108,19 @@ impl LightList {
                 }
                 list.sources.push((list.len(), LightSource::Punctual(index)));
             }
+            if let Some(lamp) = light.lamp().filter(|_| light.is_sun()) {
+                list.add_lamp(lamp, visibility[index], shaders[index], links);
+                list.sources.push((list.len(), LightSource::Punctual(index)));
+            }
         }
         list.suns = list.len();
         for (index, light) in punctual.iter().enumerate() {
             let place = list.lights.len();
             match *light {
-                scene::Light::Sun { .. } => {}
+                scene::Light::Lamp(ref lamp) if !light.is_sun() => {
+                    list.add_lamp(lamp, visibility[index], shaders[index], links)
+                }
+                scene::Light::Sun { .. } | scene::Light::Lamp(_) => {}
                 scene::Light::Point { position, radius, intensity } => {
                     list.add_point(position, radius, intensity, Vec3::ZERO, [0.0, 1.0], flags(index, radius))
                 }
@@ -108,13 +136,16 @@ impl LightList {
                     );
                 }
             }
-            if let Some(track) = tracks.of_light(index).filter(|_| place < list.lights.len()) {
+            if let Some(track) = tracks.of_light(index).filter(|_| place < list.lights.len() && light.lamp().is_none())
+            {
                 list.set_moving(place, track, &[Vec3::ZERO]);
             }
             list.sources.push((list.len(), LightSource::Punctual(index)));
         }
         list.punctual = list.len();
-        list.features = if punctual.is_empty() { 0 } else { layout::FEATURE_PUNCTUAL_LIGHTS };
+        if punctual.iter().any(|light| light.lamp().is_none()) {
+            list.features |= layout::FEATURE_PUNCTUAL_LIGHTS;
+        }
         if list.lights.iter().any(|light| light.c[2] > 0.0) {
             list.features |= layout::FEATURE_SIZED_LIGHTS;
         }
@@ -126,6 +157,21 @@ impl LightList {
 
     pub fn len(&self) -> u32 {
         self.lights.len() as u32
+    }
+
+    fn add_lamp(&mut self, lamp: &Lamp, visibility: LightVisibility, shader: u32, links: &LinkTable) {
+        let Some(packed) = lamps::pack(lamp) else { return };
+        let hidden_from = rays::kinds(visibility.hidden_from);
+        let is_shown = lamps::has_extent(&packed) && (visibility.is_shown || hidden_from & layout::RAY_CAMERA == 0);
+        if packed.shape != layout::LAMP_SUN {
+            self.emitters.push(lamps::emitter(&packed, self.len(), is_shown));
+        }
+        let (link, is_found_by_rays) = (links.place_of(lamp.link).into(), (is_shown && visibility.is_shown).into());
+        self.lamps.resize(self.lights.len(), Zeroable::zeroed());
+        self.lamps.push(layout::Lamp { shader, link, is_found_by_rays, ..packed });
+        let material = hidden_from | if is_shown { layout::LIGHT_SHOWN } else { 0 };
+        self.lights.push(Light { kind: layout::LIGHT_LAMP, material, colour: packed.intensity, ..Light::zeroed() });
+        self.features |= layout::FEATURE_LAMPS;
     }
 
     fn add_point(
@@ -149,6 +195,7 @@ impl LightList {
             facing,
             power,
             is_shown: flags & layout::LIGHT_SHOWN != 0,
+            beam: 0,
         });
         let [a, b, colour] = [position, direction, intensity].map(Vec3::into);
         self.lights.push(Light {
@@ -177,6 +224,7 @@ impl LightList {
                 facing,
                 power,
                 is_shown: false,
+                beam: 0,
             });
             let [a, b, c] = corners.map(Vec3::into);
             self.lights.push(Light { kind, a, b, c, material, shading, ..Light::zeroed() });
@@ -240,7 +288,7 @@ impl LightList {
     /// All that `pack` depends on. A copy of the lights would double their memory.
     pub fn identity(&self) -> LightsIdentity {
         let mut hasher = blake3::Hasher::new();
-        hasher.update(bytemuck::cast_slice(&self.lights));
+        hasher.update(bytemuck::cast_slice(&self.lights)).update(bytemuck::cast_slice(&self.lamps));
         for Emitter { bounds, facing, power, .. } in &self.emitters {
             hasher.update(bytemuck::cast_slice(&[bounds.lower, bounds.upper, facing.extend(*power).to_array()]));
         }
@@ -263,6 +311,7 @@ impl LightList {
                 chance: 1.0 / choices,
             },
             lights: Buffer::new(&self.lights)?,
+            lamps: Buffer::new(&self.lamps)?,
             tree: Buffer::new(&tree.clusters)?,
             sources: self.sources.into(),
             features: self.features,

@@ -27,6 +27,7 @@ pub fn pack(environment: &Environment, must_be_sampled: bool, memo: &mut SkyMemo
     let turn = (environment.rotation / std::f32::consts::TAU).rem_euclid(1.0);
     let hidden_from = rays::kinds(environment.hidden_from);
     let sky = Sky { scale: environment.color.to_array(), turn, width: 0, height: 0, hidden_from };
+    let must_be_sampled = must_be_sampled && environment.sampling.is_allowed && environment.shader.is_none();
     let map = environment.map.as_ref().or(must_be_sampled.then(|| &*WHITE));
     let Some(map) = map.filter(|_| environment.color.max_element() > 0.0) else {
         return Ok(PackedSky { sky, texels: Buffer::empty(), tables: Buffer::empty() });
@@ -37,9 +38,8 @@ pub fn pack(environment: &Environment, must_be_sampled: bool, memo: &mut SkyMemo
 
 fn pack_map(map: &EnvironmentMap) -> io::Result<[Buffer; 2]> {
     let (width, height) = (map.width as usize, map.height as usize);
-    let (mut tables, totals): (Vec<_>, Vec<_>) =
-        (0..height).into_par_iter().map(|y| table(&row_weights(map, y))).unzip();
-    tables.push(table(&totals).0);
+    let at = |x: usize, y: usize| map.texels[y * width + x].as_dvec3().element_sum();
+    let tables = tables(height, |y| row_weights([width, height], y, at));
 
     // Densities come from the rounded tables, so they are what the kernel really samples with.
     let density =
@@ -54,10 +54,15 @@ fn pack_map(map: &EnvironmentMap) -> io::Result<[Buffer; 2]> {
     Ok([Buffer::joined(rows)?, Buffer::joined(&tables)?])
 }
 
+/// As `SLOT_SKY_CDF` holds them.
+pub(super) fn tables(rows: usize, weights_of: impl Fn(usize) -> Vec<f64> + Sync) -> Vec<Vec<CdfEntry>> {
+    let (mut tables, totals): (Vec<_>, Vec<_>) = (0..rows).into_par_iter().map(|y| table(&weights_of(y))).unzip();
+    tables.push(table(&totals).0);
+    tables
+}
+
 /// The light from each texel's square. Filtering spreads an eighth of a texel's radiance over each neighbour.
-fn row_weights(map: &EnvironmentMap, y: usize) -> Vec<f64> {
-    let (width, height) = (map.width as usize, map.height as usize);
-    let at = |x: usize, y: usize| map.texels[y * width + x].as_dvec3().element_sum();
+pub(super) fn row_weights([width, height]: [usize; 2], y: usize, at: impl Fn(usize, usize) -> f64) -> Vec<f64> {
     let blurred: Vec<f64> =
         (0..width).map(|x| at(x, y.saturating_sub(1)) + 6.0 * at(x, y) + at(x, (y + 1).min(height - 1))).collect();
     let sine = libm::sin(PI * (y as f64 + 0.5) / height as f64);

@@ -18,6 +18,8 @@ pub struct Emitter {
     pub power: f32,
     /// Whether it has `LIGHT_SHOWN`.
     pub is_shown: bool,
+    /// As `LightCluster::beam`.
+    pub beam: u8,
 }
 
 pub struct LightTree {
@@ -32,6 +34,9 @@ pub fn build(mut emitters: Vec<Emitter>) -> LightTree {
     let mut tree = LightTree { root: NONE, clusters: Vec::new(), trails: Vec::new() };
     if !emitters.is_empty() {
         tree.root = grow(&mut emitters, 0, 0, &mut tree);
+    }
+    if emitters.len() == 1 {
+        tree.clusters.push(LightCluster { next: tree.root, ..cluster_of(&emitters) });
     }
     tree
 }
@@ -122,5 +127,7 @@ fn cluster_of(emitters: &[Emitter]) -> LightCluster {
         next: NONE,
         spread_sine: (1.0 - spread * spread).sqrt(),
         has_shown: emitters.iter().any(|emitter| emitter.is_shown).into(),
+        beam: emitters.iter().map(|emitter| emitter.beam).min().unwrap_or(0),
+        link: 0,
     }
 }

@@ -9,7 +9,7 @@ use super::programs::Programs;
 use super::textures::{MapRange, TextureList, Textures, bits_where};
 use crate::kernel::layout::{self, Features, MaterialBase, MaterialLayer, MaterialMicrofacets};
 use crate::pack::Buffer;
-use crate::scene::{AlphaMode, Material, Texture};
+use crate::scene::{AlphaMode, EmissionSampling, Material, Texture};
 use crate::shader::{Role, Shader};
 
 /// The last slice of the albedo tables. A higher index reflects as much as it should head on, and is otherwise this.
@@ -47,6 +47,7 @@ pub struct MaterialTraits {
     pub glows: bool,
     /// Light may pass straight through it when it stands in air.
     pub is_see_through: bool,
+    pub has_graph: bool,
 }
 
 impl Materials {
@@ -83,7 +84,7 @@ impl Materials {
 impl MaterialTraits {
     pub fn of(material: &Material, textures: &Textures) -> Self {
         if let Some(shader) = &material.shader {
-            return Self::of_graph(shader);
+            return Self::of_graph(shader, material.emission_sampling);
         }
         let mean_map = material.emissive_texture.map_or(Vec3::ONE, |texture| textures.mean_colour(texture.image));
         let mean_emission = (radiance(material) * mean_map).min(GREATEST_MEAN);
@@ -97,19 +98,39 @@ impl MaterialTraits {
             emits_from_back: material.double_sided,
             glows: material.unlit || mean_emission.max_element() > 0.0,
             is_see_through: material.is_see_through(),
+            has_graph: false,
         }
     }
 
     /// Its transparency is never a cutout's, since traversal runs no shader.
-    fn of_graph(shader: &Shader) -> Self {
+    fn of_graph(shader: &Shader, sampling: EmissionSampling) -> Self {
+        let sides = sampled_sides(shader, sampling);
+        // What is not constant is measured once the frame is packed.
+        let radiance = shader.constant_emission().unwrap_or(Vec3::ONE).abs().min(GREATEST_MEAN);
         Self {
             is_cutout: false,
             needs_uvs: false,
             needs_tangents: false,
-            mean_emission: shader.constant_emission().unwrap_or(Vec3::ONE).abs().min(GREATEST_MEAN),
-            emits_from_back: true,
+            mean_emission: if sides == 0 { Vec3::ZERO } else { radiance },
+            emits_from_back: sides & layout::MATERIAL_EMITS_BACK != 0,
             glows: shader.has(Role::Emission),
             is_see_through: shader.has(Role::Transparency),
+            has_graph: true,
+        }
+    }
+}
+
+/// As `MATERIAL_EMITS_` bits.
+fn sampled_sides(shader: &Shader, sampling: EmissionSampling) -> Features {
+    // Cycles' threshold. What is dimmer gives little noise when rays find it, and would take samples from the rest.
+    let is_dim = shader.constant_emission().is_some_and(|radiance| radiance.abs().max_element() <= 0.5);
+    match sampling {
+        EmissionSampling::None => 0,
+        EmissionSampling::Auto if is_dim => 0,
+        EmissionSampling::Front => layout::MATERIAL_EMITS_FRONT,
+        EmissionSampling::Back => layout::MATERIAL_EMITS_BACK,
+        EmissionSampling::Auto | EmissionSampling::FrontBack => {
+            layout::MATERIAL_EMITS_FRONT | layout::MATERIAL_EMITS_BACK
         }
     }
 }
@@ -144,8 +165,8 @@ fn maps(material: &Material) -> [Option<Texture>; layout::MAP_COUNT as usize] {
 }
 
 fn flags(material: &Material) -> Features {
-    if material.shader.is_some() {
-        return layout::FEATURE_GRAPHS;
+    if let Some(shader) = &material.shader {
+        return layout::FEATURE_GRAPHS | sampled_sides(shader, material.emission_sampling);
     }
     let cutout = bits_where([
         (layout::FEATURE_COLOUR_MAP, material.base_color_texture.is_some()),
@@ -204,6 +225,7 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture, MapRange) -> u32
         (material.ior.min(GREATEST_ETA), contrast(material.ior) as f32)
     };
     let (sine, cosine) = libm::sincosf(material.anisotropy_rotation);
+    let constant_emission = material.shader.as_ref().and_then(|shader| shader.constant_emission());
     let maps = maps(material);
     let place =
         |map: usize| maps[map].map_or(layout::NONE, |it| place_of(&it, MapRange::of(map as u32, material.unlit)));
@@ -216,7 +238,7 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture, MapRange) -> u32
             eta_slice: (180.0 * contrast(eta)).sqrt() as f32,
         },
         specular: layer(material.specular_color * amplitude * amplitude, specular_weight(material)),
-        emission: layer(radiance(material), 0.0),
+        emission: constant_emission.map_or(layer(radiance(material), 0.0), |it| layer(it.max(Vec3::ZERO), 1.0)),
         glass: layer(absorption(material), material.transmission),
         translucency: layer(material.diffuse_transmission_color, material.diffuse_transmission),
         sheen: layer(material.sheen_color, material.sheen_roughness),

@@ -7,11 +7,12 @@ use glam::DVec3;
 
 use super::images::Images;
 use super::instances::Drawn;
+use super::lamps::LampRecord;
 use super::materials::MaterialList;
 use super::meshes::Meshes;
 use super::motion::Exposure;
 use super::shaders::{Compiler, Shaders};
-use super::{camera, lamps, objects, quoted, world};
+use super::{camera, objects, quoted, world};
 use crate::export::{self, Frame, NoticeKind};
 use crate::scene::error::{Context, Result, ensure, no_such};
 use crate::scene::limits::check_instances;
@@ -142,9 +143,11 @@ fn environment(frame: &Frame, compiler: &mut Compiler, origin: DVec3) -> Result<
 /// A lamp's shader is compiled for each copy, with that copy's place and properties as constants.
 fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &mut Compiler) -> Result<()> {
     let rows = frame.read_instances(&frame.lamps)?;
+    let all_data = frame.lights.iter().map(LampRecord::read).collect::<Result<Vec<_>>>()?;
     let (copies, pairs) = objects::of_table(frame, &frame.lamps, &rows, &settings.light_groups, None)?;
     for (copy, row) in rows.iter().enumerate() {
-        let Some(record) = frame.prototypes[row.prototype].light.map(|light| &frame.lights[light]) else { continue };
+        let Some(light) = frame.prototypes[row.prototype].light else { continue };
+        let (record, data) = (&frame.lights[light], &all_data[light]);
         let kind = copies.copies[copy] as usize;
         let (pair, traits) = (pairs[kind], &copies.traits[kind]);
         let own = copies.columns.iter().map(|(name, column)| (name.clone(), column[copy]));
@@ -156,8 +159,9 @@ fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &m
             ..Surroundings::default()
         };
         let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::Light, surroundings));
-        let (instancer, to_world) = (row.parent.map(|_| pair.instancer), about(row.matrix.as_daffine3(), scene.origin));
-        let lamp = lamps::lamp(pair.own, instancer, record, to_world, shader.transpose()?);
+        let (shader, to_world) = (shader.transpose()?, about(row.matrix.as_daffine3(), scene.origin));
+        compiler.notices.extend(data.notices(&pair.own.name, shader.as_deref()));
+        let lamp = data.placed(to_world, shader, pair.hidden_from(), traits.links.own);
         if let Some((light, visibility)) = lamp.at(|| format!("light {}", quoted(&pair.own.name)))? {
             scene.lights.push(light);
             scene.light_visibility.push(visibility);

@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use glam::{Vec3, Vec4};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::shaders::Compiler;
 use super::{overrides, quoted};
 use crate::export::{Frame, Prototype, Shaded};
-use crate::scene::error::Result;
+use crate::scene::error::{Context, Result};
 use crate::scene::limits::check_materials;
 use crate::scene::settings::MaterialOverride;
-use crate::scene::{Material, Notice};
+use crate::scene::{EmissionSampling, Material, Notice};
 use crate::shader::blender::Owner;
 use crate::shader::{Property, Role, Surroundings};
 
@@ -77,7 +78,10 @@ impl<'a> MaterialList<'a> {
                 let message = format!("material {}: true displacement is rendered as bump", quoted(&record.name));
                 compiler.notices.push(Notice::Unsupported(message));
             }
-            Ok(Material { shader: Some(shader), ..Material::plain(&record.name) })
+            let sampling = record.data.get("cycles.emission_sampling").map(EmissionSampling::deserialize);
+            let emission_sampling =
+                sampling.transpose().at(|| format!("material {}", quoted(&record.name)))?.unwrap_or_default();
+            Ok(Material { shader: Some(shader), emission_sampling, ..Material::plain(&record.name) })
         };
         self.records.iter().zip(changes).map(material).collect()
     }

@@ -10,6 +10,7 @@ mod hash;
 mod images;
 mod instances;
 mod lamps;
+mod links;
 mod materials;
 mod meshes;
 mod motion;

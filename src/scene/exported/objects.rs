@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use glam::{Vec3, Vec4};
 
 use super::hash;
+use super::links::Linking;
 use crate::export::{self, Frame, Instances, Particle, Rna};
 use crate::scene::error::Result;
 use crate::scene::settings::LightGroup;
-use crate::scene::{ObjectTraits, Objects, RayKinds};
+use crate::scene::{ObjectLinks, ObjectTraits, Objects, RayKinds};
 use crate::shader::Property;
 
 /// An object that is not instanced is its own instancer.
@@ -38,7 +39,7 @@ impl<'a> Pair<'a> {
         switches.into_iter().filter(|(name, _)| is_off(name)).fold(first, |all, (_, kind)| all | kind)
     }
 
-    pub fn traits(self, groups: &[LightGroup]) -> ObjectTraits {
+    pub fn traits(self, groups: &[LightGroup], links: ObjectLinks) -> ObjectTraits {
         let number = |path| self.own.data.number(path).map(|number| number as f32).filter(|it| it.is_finite());
         let color = |channel: usize| self.instancer.data.get("color").and_then(|color| color[channel].as_f64());
         let named =
@@ -58,6 +59,7 @@ impl<'a> Pair<'a> {
             light_group: light_group(if has_group { &self.own.data } else { &self.instancer.data }, groups),
             terminator_shading: shading.unwrap_or(0.0),
             terminator_geometry: geometry.unwrap_or(0.1),
+            links,
         }
     }
 }
@@ -76,16 +78,18 @@ pub fn of_table<'a>(
     groups: &[LightGroup],
     wanted: Option<&HashSet<&Property>>,
 ) -> Result<(Objects, Vec<Pair<'a>>)> {
-    let (mut pairs, mut known) = (Vec::new(), HashMap::new());
+    let linking = Linking::new(&frame.objects)?;
+    let (mut pairs, mut traits, mut known) = (Vec::new(), Vec::new(), HashMap::new());
     let index = |row: &export::Instance| {
-        *known.entry((frame.prototypes[row.prototype].object, row.parent)).or_insert_with(|| {
-            pairs.push(Pair::of(frame, row));
+        let (pair, own) = (Pair::of(frame, row), frame.prototypes[row.prototype].object);
+        *known.entry((own, row.parent)).or_insert_with(|| {
+            pairs.push(pair);
+            traits.push(pair.traits(groups, linking.of(own, row.parent)));
             pairs.len() as u32 - 1
         })
     };
     let copies = rows.iter().map(index).collect();
     let columns = columns(frame, table, rows, |property| wanted.is_none_or(|wanted| wanted.contains(property)))?;
-    let traits = pairs.iter().map(|pair| pair.traits(groups)).collect();
     Ok((Objects { traits, copies, columns, ..Objects::default() }, pairs))
 }
 

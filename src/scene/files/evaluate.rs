@@ -110,7 +110,7 @@ impl AnimatedScene {
                 placements.transforms.push((Movable::Instance(instance.id), about(transform, origin)));
             }
             let placed = own_lights.iter().zip(graph.lights(&now, origin));
-            placements.transforms.extend(placed.map(|(&id, light)| (Movable::Light(id), light_transform(light))));
+            placements.transforms.extend(placed.map(|(&id, light)| (Movable::Light(id), light_transform(&light))));
             if let Some(camera) = self.camera_in(index) {
                 placements.camera = Some(graph.camera(camera, &now, origin));
             }

@@ -1,13 +1,15 @@
 //! Light that does not come from a surface: punctual lights and the environment.
 
 use std::f32::consts::PI;
+use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{RayKinds, Shared};
+use super::{Lamp, LampShape, RayKinds, Shared};
+use crate::shader::Shader;
 
 /// In the renderer's units and in world space. Directions are unit vectors along which the light travels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Light {
     /// At a distance `d` it gives an irradiance of `intensity / d²`, from a sphere of `radius`.
     Point { position: Vec3, radius: f32, intensity: Vec3 },
@@ -15,6 +17,8 @@ pub enum Light {
     Spot { position: Vec3, radius: f32, direction: Vec3, intensity: Vec3, cos_inner: f32, cos_outer: f32 },
     /// Light from a disc in the sky, `angular_radius` radians to its rim. `irradiance` is on a surface that faces it.
     Sun { direction: Vec3, angular_radius: f32, irradiance: Vec3 },
+    /// One of Blender's.
+    Lamp(Box<Lamp>),
 }
 
 /// The radiance of rays that leave the scene: `color`, times the map if there is one.
@@ -26,6 +30,19 @@ pub struct Environment {
     /// Radians by which the map is turned about +Y, by the right-hand rule.
     pub rotation: f32,
     pub hidden_from: RayKinds,
+    /// A node graph, whose emission stands in for the colour and the map.
+    pub shader: Option<Arc<Shader>>,
+    pub sampling: EnvironmentSampling,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EnvironmentSampling {
+    /// Or else only scattered rays find it.
+    pub is_allowed: bool,
+    /// For a graph: the least width of the map that steers its samples, and how often a path that takes one may have
+    /// scattered.
+    pub resolution: u32,
+    pub max_bounces: u32,
 }
 
 /// Equirectangular: +Y at the top row, +X at the centre, +Z three quarters of the way across.
@@ -38,18 +55,37 @@ pub struct EnvironmentMap {
 }
 
 impl Light {
+    pub fn lamp(&self) -> Option<&Lamp> {
+        if let Light::Lamp(lamp) = self { Some(lamp) } else { None }
+    }
+
+    pub fn is_sun(&self) -> bool {
+        matches!(self, Light::Sun { .. }) || self.lamp().is_some_and(|lamp| lamp.shape == LampShape::Sun)
+    }
+
+    /// Whether it is more than a point or a direction.
+    pub(in crate::scene) fn has_size(&self) -> bool {
+        match self {
+            Light::Point { radius, .. } | Light::Spot { radius, .. } => *radius > 0.0,
+            Light::Sun { angular_radius, .. } => *angular_radius > 0.0,
+            Light::Lamp(lamp) => lamp.radius > 0.0 || matches!(lamp.shape, LampShape::Area { .. }),
+        }
+    }
+
     /// Its intensity or its irradiance, and its radius or its angular radius.
     pub(in crate::scene) fn power_and_size(&mut self) -> (&mut Vec3, &mut f32) {
         match self {
             Light::Point { intensity, radius, .. } | Light::Spot { intensity, radius, .. } => (intensity, radius),
             Light::Sun { irradiance, angular_radius, .. } => (irradiance, angular_radius),
+            Light::Lamp(lamp) => (&mut lamp.intensity, &mut lamp.radius),
         }
     }
 }
 
 impl Environment {
     pub fn uniform(color: Vec3) -> Environment {
-        Environment { color, map: None, rotation: 0.0, hidden_from: RayKinds::NONE }
+        let sampling = EnvironmentSampling { is_allowed: true, resolution: 0, max_bounces: u32::MAX };
+        Environment { color, shader: None, sampling, map: None, rotation: 0.0, hidden_from: RayKinds::NONE }
     }
 }
 

@@ -98,6 +98,20 @@ pub struct Material {
 
     /// A node graph, which stands in for all but the name.
     pub shader: Option<Arc<Shader>>,
+    pub emission_sampling: EmissionSampling,
+}
+
+/// The sides of a graph's surface that light samples go to. It shines from both, whatever this says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum EmissionSampling {
+    /// Both, unless it is known to be dim.
+    #[default]
+    Auto,
+    None,
+    Front,
+    Back,
+    FrontBack,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -319,6 +333,7 @@ impl Default for Material {
             anisotropy_rotation: 0.0,
             anisotropy_texture: None,
             shader: None,
+            emission_sampling: EmissionSampling::Auto,
         }
     }
 }

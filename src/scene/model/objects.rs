@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 
-use super::Instance;
+use super::{Instance, ObjectLinks};
 use crate::shader::Property;
 
 /// It is empty for a source that has nothing of the kind to say.
@@ -30,6 +30,7 @@ pub struct ObjectTraits {
     /// How far the shadow terminator is moved towards the light, and how far shadow rays start from a smooth face.
     pub terminator_shading: f32,
     pub terminator_geometry: f32,
+    pub links: ObjectLinks,
 }
 
 impl Objects {

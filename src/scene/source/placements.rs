@@ -23,7 +23,8 @@ impl Placements {
         let instances = scene.instances.iter().filter(|instance| !instance.is_static());
         let instances = instances.map(|instance| (Movable::Instance(instance.id), instance.transform));
         let lights = scene.light_ids.iter().zip(&scene.lights);
-        let lights = lights.map(|(&id, &light)| (Movable::Light(id), light_transform(light)));
+        let lights = lights.filter(|(_, light)| light.lamp().is_none());
+        let lights = lights.map(|(&id, light)| (Movable::Light(id), light_transform(light)));
         Placements { camera: Some(scene.camera), transforms: instances.chain(lights).collect() }
     }
 }
@@ -48,11 +49,12 @@ impl Pose {
 }
 
 /// Its translation is the light's position, and its Z axis the light's direction.
-pub fn light_transform(light: Light) -> Affine3A {
-    let (position, direction) = match light {
+pub fn light_transform(light: &Light) -> Affine3A {
+    let (position, direction) = match *light {
         Light::Point { position, .. } => (position, Vec3::Z),
         Light::Spot { position, direction, .. } => (position, direction),
         Light::Sun { direction, .. } => (Vec3::ZERO, direction),
+        Light::Lamp(ref lamp) => (lamp.to_world.translation.into(), -Vec3::from(lamp.to_world.z_axis)),
     };
     Affine3A::from_cols(Vec3A::ZERO, Vec3A::ZERO, direction.into(), position.into())
 }

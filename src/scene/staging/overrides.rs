@@ -65,7 +65,7 @@ fn is_enabled(shot: &Shot, changes: &[usize]) -> bool {
 }
 
 fn apply(change: &LightOverride, light: &mut Light, visibility: &mut LightVisibility) {
-    let size = if matches!(light, Light::Sun { .. }) { change.angular_radius } else { change.radius };
+    let size = if light.is_sun() { change.angular_radius } else { change.radius };
     let (power, own_size) = light.power_and_size();
     if change.intensity.is_some() || change.color.is_some() {
         let own_color = if *power == Vec3::ZERO { Vec3::ONE } else { *power / power.max_element() };
@@ -111,13 +111,13 @@ pub fn check_effects(shot: &Shot, own: &Names, staged: impl FnOnce() -> Result<S
     let selected = select(shot.file_lights.iter().map(|it| &it.name), &scene.names.lights);
     let warning = |change: &LightOverride| {
         let indices = selected[&change.name].iter().filter(|&&index| own_lights.contains(&scene.names.lights[index]));
-        let lights: Vec<Light> = indices.map(|&index| scene.lights[index]).collect();
-        let all = |test: fn(Light) -> bool| !lights.is_empty() && lights.iter().copied().all(test);
-        let why = if change.radius.is_some() && all(|light| matches!(light, Light::Sun { .. })) {
+        let lights: Vec<&Light> = indices.map(|&index| &scene.lights[index]).collect();
+        let all = |test: fn(&Light) -> bool| !lights.is_empty() && lights.iter().copied().all(test);
+        let why = if change.radius.is_some() && all(Light::is_sun) {
             "a sun has no `radius`; soften its shadows with `angular_diameter`"
-        } else if change.angular_radius.is_some() && all(|light| !matches!(light, Light::Sun { .. })) {
+        } else if change.angular_radius.is_some() && all(|light| !light.is_sun()) {
             "only a sun has an `angular_diameter`; soften its shadows with `radius`"
-        } else if change.is_shown == Some(true) && all(|mut light| *light.power_and_size().1 == 0.0) {
+        } else if change.is_shown == Some(true) && all(|light| !light.has_size()) {
             "a light with no size cannot be `shown`; give it a `radius`, or a sun an `angular_diameter`"
         } else {
             return None;
