@@ -81,7 +81,7 @@ def materials_of(shown: Struct, depsgraph: Struct) -> list[Struct | None]:
 
 def world_of(depsgraph: Struct) -> Struct | None:
     world = depsgraph.view_layer_eval.world_override or depsgraph.scene_eval.world
-    return world and world.evaluated_get(depsgraph)
+    return world.evaluated_get(depsgraph) if world and depsgraph.view_layer_eval.use_sky else None
 
 
 class Contents:
@@ -108,7 +108,7 @@ class Contents:
         self.memory.progress(f"object `{shown.name}`")
         lacking.of_copy(copy, self.notices)
         prototype: Record = {}
-        if is_drawn(copy, "MESH"):
+        if is_drawn(copy, "MESH") and self.depsgraph.view_layer_eval.use_solid:
             slots = [it and self._shaded(self.materials, it) for it in materials_of(shown, self.depsgraph)]
             kind.needs = needs.union(self.materials.items[slot].needs for slot in slots if slot is not None)
             mesh = self.memory.meshes.whole(shown, kind.names[0], kind.needs, self.with_velocity, self.writer)

@@ -10,7 +10,7 @@ from common import files
 from common.folder import FORMAT
 from common.records import Notices, Record
 
-from . import images, lacking, rna, settings
+from . import images, lacking, rna, settings, simulations
 from .contents import Memory, materials_of, world_of
 from .copies import Copies, is_drawn
 from .rna import Struct
@@ -40,7 +40,7 @@ class Preflight:
         self.files = unique([files.describe(self.source.path, "source", "the scene"), *self._evaluated_from(objects)])
         lacking.of_scene(self.source, self.notices)
         lacking.of_scripts(self.source, self.blocks, self.notices)
-        lacking.of_simulations(scene, objects, self.notices)
+        simulations.name_unbaked(scene, objects, self.notices)
         self._name_lost_blocks()
 
         # A frame names these again if it shows them.
@@ -119,12 +119,8 @@ class Preflight:
         for block in self.blocks:
             for path in _inputs(block):
                 yield files.describe(rna.absolute_path(path, block), "other", _name(block))
-        for it in objects:
-            for folder in _cache_folders(it):
-                yield from _in_folder(rna.absolute_path(folder, it), it)
-        world = self.source.scene.rigidbody_world
-        for folder in _point_cache_folders([world.point_cache] if world else []):
-            yield from _in_folder(rna.absolute_path(folder, self.source.scene), self.source.scene)
+        for owner, folder in simulations.cache_folders(self.source.scene, objects):
+            yield from _in_folder(folder, owner)
 
     def _lost_blocks(self) -> list[Struct]:
         return [block for block in self.blocks if block.is_missing]
@@ -179,20 +175,3 @@ def _inputs(block: Struct) -> list[str]:
         case _:
             paths = []
     return [path for path in paths if path]
-
-
-def _point_cache_folders(caches: list[Struct]) -> list[str]:
-    beside = f"//blendcache_{Path(bpy.data.filepath).stem}"
-    stored = [cache for cache in caches if cache.use_external or (cache.use_disk_cache and cache.is_baked)]
-    return [cache.filepath if cache.use_external else beside for cache in stored]
-
-
-def _cache_folders(it: Struct) -> Iterator[str]:
-    for modifier in (modifier for modifier in it.modifiers if modifier.show_render):
-        folders = _point_cache_folders(lacking.point_caches(modifier))
-        if modifier.type == "FLUID" and modifier.fluid_type == "DOMAIN":
-            domain = modifier.domain_settings
-            folders += [domain.cache_directory] if domain.has_cache_baked_any else []
-        if modifier.type == "NODES":
-            folders += [bake.directory if bake.use_custom_path else modifier.bake_directory for bake in modifier.bakes]
-        yield from filter(None, folders)

@@ -1,6 +1,6 @@
 """Names what a scene has and an export leaves out, and what Blender could not evaluate as the artist saw it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import bpy
 
@@ -8,7 +8,6 @@ from common.records import Notices
 
 from .rna import Struct
 from .session import Source
-from .variation import node_types
 
 LEFT_OUT = {"CURVES": "hair curves", "POINTCLOUD": "a point cloud", "VOLUME": "a volume"}
 LEFT_OUT |= {"GREASEPENCIL": "Grease Pencil strokes"}
@@ -72,6 +71,10 @@ def of_scene(source: Source, notices: Notices) -> None:
         notices.unsupported(f"{name} uses Freestyle, whose lines tilefarm leaves out")
     if saved["use_multiview"]:
         notices.unsupported(f"{name} is stereoscopic, and tilefarm renders one view between the eyes")
+    if scene.render.use_simplify and (scene.cycles.use_camera_cull or scene.cycles.use_distance_cull):
+        notices.unsupported(f"{name} culls objects that are far or out of view, and tilefarm keeps them")
+    if scene.render.use_simplify and scene.cycles.texture_limit_render != "OFF":
+        notices.unsupported(f"{name} limits the size of textures, and tilefarm takes them whole")
     if scene.render.use_stamp:
         notices.unsupported(f"{name} burns metadata into the image, which tilefarm does not")
     if aovs := [f"`{aov.name}`" for aov in source.view_layer.aovs]:
@@ -105,49 +108,3 @@ def of_scripts(source: Source, blocks: Iterable[Struct], notices: Notices) -> No
     for text in bpy.data.texts:
         if text.use_module and not trusted:
             notices.add("warning", f"the script `{text.name_full}` was not run; set `trust_scripts: true` to run it")
-
-
-def of_simulations(scene: Struct, originals: Iterable[Struct], notices: Notices) -> None:
-    cure = "so a frame depends on which were exported before it; bake it in Blender"
-    world = scene.rigidbody_world
-    if world and world.enabled and world.collection and not _is_baked(world.point_cache):
-        bodies = [it.rigid_body for it in world.collection.all_objects if it.rigid_body]
-        if any(body.type == "ACTIVE" and body.enabled and not body.kinematic for body in bodies):
-            notices.unsupported(f"the rigid bodies of scene `{scene.name_full}` are not baked, {cure}")
-    for it in originals:
-        for simulation in _unbaked(it):
-            notices.unsupported(f"the simulation `{simulation}` of object `{it.name_full}` is not baked, {cure}")
-
-
-def point_caches(modifier: Struct) -> list[Struct]:
-    match modifier.type:
-        case "CLOTH" | "SOFT_BODY":
-            return [modifier.point_cache]
-        case "DYNAMIC_PAINT" if modifier.canvas_settings:
-            surfaces = modifier.canvas_settings.canvas_surfaces
-            return [it.point_cache for it in surfaces if it.is_active and it.surface_format == "VERTEX"]
-        case "PARTICLE_SYSTEM":
-            system, settings = modifier.particle_system, modifier.particle_system.settings
-            moves = settings.physics_type not in ("NO", "KEYED") if settings.type == "EMITTER" else False
-            return [system.point_cache] if moves or system.use_hair_dynamics else []
-    return []
-
-
-def _is_baked(cache: Struct) -> bool:
-    return bool(cache.is_baked or cache.use_external)
-
-
-def _unbaked(it: Struct) -> Iterator[str]:
-    for modifier in (modifier for modifier in it.modifiers if modifier.show_render):
-        if not all(map(_is_baked, point_caches(modifier))):
-            yield modifier.name
-        elif modifier.type == "FLUID" and modifier.fluid_type == "DOMAIN":
-            if not modifier.domain_settings.has_cache_baked_any:
-                yield modifier.name
-        elif modifier.type == "NODES" and "GeometryNodeSimulationOutput" in node_types(modifier.node_group):
-            if not has_node_bakes(modifier):
-                yield modifier.name
-
-
-def has_node_bakes(modifier: Struct) -> bool:
-    return False

@@ -47,7 +47,8 @@ class Meshes:
 
     def meet(self, mesh: Struct, owner: int) -> Entry:
         if (address := mesh.as_pointer()) not in self.current:
-            self.current[address] = self.earlier.get(address) or Entry(owner)
+            entry = self.earlier.get(address)
+            self.current[address] = entry if entry and entry.owner == owner else Entry(owner)
         return self.current[address]
 
     def whole(self, shown: Struct, owner: int, needs: Needs, with_velocity: bool, writer: FrameWriter) -> Record:
