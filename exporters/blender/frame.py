@@ -38,7 +38,7 @@ class Exporter:
         names = sorted({name for it in shaded for name in it.needs.view_layer_attributes})
         holders = [depsgraph.view_layer_eval, scene, scene.world]
         camera = source.active_camera()
-        record = {
+        record: Record = {
             "frame": frame,
             "settings": settings.settings(source, scene),
             "camera": camera and source.cameras.index(camera),

@@ -102,7 +102,7 @@ class Preflight:
         libraries |= {library.parent for library in libraries if library}
         for library in sorted(libraries - {None}, key=lambda library: library.name):
             if not library.packed_file and not getattr(library, "is_archive", False):
-                path = os.path.normpath(os.path.abspath(bpy.path.abspath(library.filepath)))
+                path = os.path.abspath(bpy.path.abspath(library.filepath))
                 yield files.describe(path, "library", f"library `{library.name}`")
 
         evaluated = set(self.blocks)

@@ -113,4 +113,4 @@ def particles(system: Struct, numbers: NDArray[np.int32], frame: float) -> NDArr
     table[:-1, 3] = column(every, "size", np.float32)
     for start, name in ((4, "location"), (7, "velocity"), (10, "angular_velocity")):
         table[:-1, start : start + 3] = column(every, name, np.float32, 3)
-    return table[numbers.clip(0, len(every))]
+    return np.asarray(table[numbers.clip(0, len(every))])

@@ -86,4 +86,4 @@ def uid(block: Struct) -> int:
 
 
 def absolute_path(path: str, owner: Struct) -> str:
-    return os.path.normpath(os.path.abspath(bpy.path.abspath(path, library=owner.original.library)))
+    return os.path.abspath(str(bpy.path.abspath(path, library=owner.original.library)))

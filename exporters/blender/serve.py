@@ -45,7 +45,7 @@ class Server:
         self.channel = channel
         self.exporter = exporter
         self.folder = Folder(Path())
-        self.opened_folder: str | None = None
+        self.opened_folder = ""
 
     def open(self, request: Record) -> None:
         """It may come again, with another folder or other motion."""
@@ -55,7 +55,7 @@ class Server:
             raise Failure("internal", f"another scene was asked for after {source.path}")
         source.options = options
         header = self.exporter.preflight.header()
-        self.opened_folder = request.get("folder")
+        self.opened_folder = request.get("folder") or ""
         if self.opened_folder:
             with storing(Path(self.opened_folder)):
                 Folder(Path(self.opened_folder)).claim(header, request.get("replace", False))
@@ -63,7 +63,9 @@ class Server:
 
     def frame(self, request: Record) -> None:
         started, frame, replace = time.monotonic(), request["frame"], request.get("replace", False)
-        if (path := Path(request.get("folder", self.opened_folder))) != self.folder.path:
+        if not (named := request.get("folder") or self.opened_folder):
+            raise Failure("internal", f"no folder was named for frame {frame}")
+        if (path := Path(named)) != self.folder.path:
             self.folder = Folder(path)
         with FrameWriter(self.folder) as writer:
             with storing(path):

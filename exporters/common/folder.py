@@ -5,12 +5,14 @@ and an exporter that is killed leaves only a draft, which the next one removes.
 """
 
 import contextlib
+import errno
 import fcntl
 import json
 import os
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from . import files, packs
 from .failure import Failure
@@ -28,13 +30,22 @@ def storing(folder: Path) -> Iterator[None]:
         raise Failure("storage", message) from error
 
 
+def _lock(file: IO[bytes]) -> None:
+    """Where a file system has no locks, exporters may repeat each other's work, and drafts are never swept."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX)
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+            raise
+
+
 class Draft:
     """A file that is being written. Its lock shows that its writer lives."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / f".{secrets.token_hex(8)}.draft"
         self.file = open(self.path, "x+b")  # noqa: SIM115
-        fcntl.flock(self.file, fcntl.LOCK_EX)
+        _lock(self.file)
 
     def sync(self) -> None:
         self.file.flush()
@@ -69,7 +80,7 @@ class Folder:
         for name in ("frames", "packs"):
             (self.path / name).mkdir(parents=True, exist_ok=True)
         with open(self.path / "lock", "ab") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            _lock(lock)
             yield
 
     def claim(self, header: Record, replace: bool) -> None:
@@ -97,7 +108,7 @@ class Folder:
 
     def sweep(self) -> None:
         for path in self.path.glob(".*.draft"):
-            with contextlib.suppress(BlockingIOError, FileNotFoundError, PermissionError), open(path, "r+b") as draft:
+            with contextlib.suppress(OSError), open(path, "r+b") as draft:
                 fcntl.flock(draft, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 path.unlink()
 

@@ -11,6 +11,8 @@ mod instances;
 mod mesh;
 mod picture;
 mod rna;
+#[cfg(test)]
+mod tests;
 
 pub use arrays::{Array, Arrays, Scalar, hash_file};
 pub use error::{Error, Result};

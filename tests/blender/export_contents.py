@@ -1,11 +1,10 @@
 """What an export holds. Each test is run as `python export_contents.py TEST FOLDER`."""
 
-import sys
 from pathlib import Path
 
 import bpy
 import numpy as np
-from exporting import add, export, geometry_nodes, key, new_scene, node, save, says, shade, square
+from exporting import add, export, geometry_nodes, key, new_scene, node, run, save, says, shade, square
 
 ODD_NAME = 'é "quoted" \\ \n$(touch x)'
 
@@ -161,9 +160,11 @@ def every_kind_of_image_is_carried(folder):
     images["generated"] = bpy.data.images.new("generated", 4, 2)
     images["generated"].generated_color = (1, 0, 1, 1)
     images["movie"] = bpy.data.images.load(movie)
-    images["sequence"] = bpy.data.images.load([_write_picture(folder / f"v2.{n:03}.png", n / 20) for n in (9, 10)][0])
+    _write_picture(folder / "v2.010.png", 0.5)
+    images["sequence"] = bpy.data.images.load(_write_picture(folder / "v2.009.png", 0.4))
     images["sequence"].source = "SEQUENCE"
-    images["tiled"] = bpy.data.images.load([_write_picture(folder / f"t.{n}.png", 0.2) for n in (1001, 1012)][0])
+    _write_picture(folder / "t.1012.png", 0.2)
+    images["tiled"] = bpy.data.images.load(_write_picture(folder / "t.1001.png", 0.2))
     images["tiled"].source = "TILED"
     images["tiled"].tiles.new(1012)
     for name, image in images.items():
@@ -243,4 +244,4 @@ def what_is_lost_or_left_out_is_named_before_any_frame(folder):
     assert not says(header, "unsupported", "driver")
 
 
-globals()[sys.argv[1]](Path(sys.argv[2]))
+run(globals())

@@ -1,12 +1,10 @@
 """How the exporter stands up to faults. Each test is run as `python export_faults.py TEST FOLDER`."""
 
 import signal
-import sys
 import time
-from pathlib import Path
 
 import bpy
-from exporting import Child, Frame, key, new_scene, save, square
+from exporting import Child, Frame, key, new_scene, run, save, square
 
 
 def _shot(folder):
@@ -68,4 +66,4 @@ def a_file_that_cannot_be_opened_is_explained(folder):
         assert answer["kind"] == "input" and all(word in answer["message"] for word in words), answer
 
 
-globals()[sys.argv[1]](Path(sys.argv[2]))
+run(globals())

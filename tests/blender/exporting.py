@@ -1,6 +1,7 @@
 """Drives the exporter as tilefarm does, and reads what it wrote."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -141,6 +142,12 @@ def geometry_nodes(shown):
 def save(path):
     bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=False)
     return path
+
+
+def run(tests):
+    tests[sys.argv[1]](Path(sys.argv[2]))
+    # The module of 4.5 can crash as Python exits.
+    os._exit(0)
 
 
 def says(record, kind, *words):
