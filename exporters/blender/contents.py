@@ -11,7 +11,7 @@ from common.records import Notices, Record
 from common.writer import FrameWriter
 
 from . import instancers, lacking, needs, objects, rna
-from .copies import Copies, is_drawn, origin
+from .copies import Walker, is_drawn, origin
 from .meshes import Meshes
 from .rna import Struct
 from .session import Session
@@ -68,6 +68,7 @@ class Memory:
     session: Session
     progress: Callable[[str], None]
     variation: Variation
+    walker: Walker
     shading: Shading = field(default_factory=Shading)
     meshes: Meshes = field(default_factory=Meshes)
 
@@ -94,7 +95,7 @@ class Contents:
         self.objects, self.meshes, self.materials, self.lights = Numbered(), Numbered(), Numbered(), Numbered()
         self.prototypes: list[Record] = []
         self.emitters: list[tuple[Record, Struct]] = []
-        self.copies = Copies(self.depsgraph, self._describe)
+        self.copies = memory.walker.walk(self._describe)
         self.matrices = self.copies.matrices()
         self.ids = self.copies.persistent_ids()
         self.rows = {

@@ -7,6 +7,7 @@ from common.writer import FrameWriter
 
 from . import header, motion, objects, settings
 from .contents import ABSENT, Contents, Memory, Numbered, world_of
+from .copies import Walker
 from .images import Images
 from .session import Session
 from .shading import Shaded
@@ -16,9 +17,10 @@ from .variation import Variation
 class Exporter:
     def __init__(self, session: Session, progress: Callable[[str], None]) -> None:
         self.session = session
-        self.memory = Memory(session, progress, Variation())
+        variation = Variation()
+        self.memory = Memory(session, progress, variation, Walker(session.depsgraph, variation.may_vary))
         self.images = Images()
-        session.listeners += [self.memory.shading.forget, self.memory.meshes.forget]
+        session.listeners += [self.memory.shading.forget, self.memory.meshes.forget, self.memory.walker.forget]
         self.preflight = header.Preflight(self.memory)
 
     def record(self, frame: int, writer: FrameWriter) -> Record:

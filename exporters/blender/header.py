@@ -12,7 +12,7 @@ from common.records import Notices, Record
 
 from . import images, lacking, rna, settings, simulations
 from .contents import Memory, materials_of, world_of
-from .copies import Copies, is_drawn
+from .copies import is_drawn
 from .rna import Struct
 from .shading import Shaded
 from .variation import curves
@@ -79,7 +79,7 @@ class Preflight:
             elif is_drawn(copy, "LIGHT"):
                 blocks.append(copy.object.data)
 
-        Copies(self.depsgraph, describe)
+        self.memory.walker.walk(describe)
         for it in objects:
             if any(curve.data_path == "hide_render" for curve in curves(it)):
                 blocks += [it.data.evaluated_get(self.depsgraph)] if it.type == "LIGHT" else []

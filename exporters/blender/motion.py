@@ -80,7 +80,7 @@ class Motion:
                 shapes[id(kind)] = contents.memory.meshes.shape(copy.object.data, kind.names[0], contents.writer)
             return kind
 
-        then = Copies(self.session.depsgraph, describe)
+        then = contents.memory.walker.walk(describe)
         match = _match(self.keys, _keys(then, then.persistent_ids()))
         follows = match >= 0
         if is_blur:

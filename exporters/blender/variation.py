@@ -50,6 +50,9 @@ class Variation:
             waiting += found
         self.known: dict[Struct, tuple[bool, bool, bool]] = {}
 
+    def may_vary(self, it: Struct) -> bool:
+        return it.original in self.varying
+
     def of_copies(self, shown: Struct, instancer: Struct | None) -> dict[str, bool]:
         """The flags of a prototype. The objects are originals."""
         moves, changes, reshapes = self._of_object(shown)

@@ -14,7 +14,8 @@ from .records import Record, arrays_in, encode, hash_of
 
 SCALARS = {"|u1": "u8", "<u4": "u32", "<i4": "i32", "<f4": "f32"}
 # These keys are kept as arrays of JSON, so that frames share them.
-SECTIONS = ("settings", "world", "materials", "lights", "images", "meshes", "objects", "prototypes")
+SECTIONS: tuple[str, ...] = ("settings", "world", "materials", "lights", "images", "meshes", "objects", "prototypes")
+SECTIONS += ("cameras", "motion", "neighbours")
 
 
 class FrameWriter:
@@ -52,7 +53,7 @@ class FrameWriter:
 
     def commit(self, record: Record, replace: bool) -> int | None:
         """Returns the bytes added, or None if another exporter finished this frame first, whose record then stands."""
-        sections = {key: self.store_bytes(encode(record[key])) for key in SECTIONS}
+        sections = {key: self.store_bytes(encode(record[key])) for key in SECTIONS if key in record}
         used = {*arrays_in(record), *arrays_in(sections)}
         record = {key: value for key, value in record.items() if key not in sections} | {"sections": sections}
         # Paths are left out, and notices quote them: a shot that is moved shows the same.

@@ -1,5 +1,6 @@
 """What an export holds. Each test is run as `python export_contents.py TEST FOLDER`."""
 
+import shutil
 from pathlib import Path
 
 import bpy
@@ -96,6 +97,27 @@ def instances_stay_instances_with_their_attributes(folder):
     assert frame.named("objects", "leaf")["attributes"] == {"own": [3, 3, 3, 1]}
     assert frame.read(table["particles"])[emitted, :3].tolist() == [[index, 4, 20] for index in range(3)]
     assert len(set(frame.read(table["random_id"])[scattered, 0])) == 16
+
+
+def a_frame_is_the_same_whichever_frames_came_before(folder):
+    new_scene()
+    for name, count in (("still", 20), ("drifting", 1), ("swelling", 1)):
+        field = square(name)
+        field.instance_type, square(f"on {name}").parent = "VERTS", field
+        field.modifiers.new("array", "ARRAY").count = count
+    key(bpy.data.objects["drifting"], "location", {1: (0, 0, 0), 4: (3, 0, 0)})
+    key(bpy.data.objects["swelling"].modifiers["array"], "count", {2: 1, 3: 2})
+    key(square("alone"), "rotation_euler", {1: (0, 0, 0), 4: (1, 2, 3)})
+    shot = save(folder / "shot.blend")
+    forwards = [frame["hash"] for frame in export(shot, [1, 2, 3, 4], neighbours=True)[1]]
+    shutil.rmtree(shot.with_suffix(".tfscene"))
+    _, backwards = export(shot, [4, 3, 2, 1], neighbours=True)
+
+    assert [frame["hash"] for frame in reversed(backwards)] == forwards
+    for frame in backwards:
+        assert [len(frame.rows(f"on {name}")) for name in ("still", "swelling")] == [80, 8 if frame["frame"] > 2 else 4]
+        matrices = frame.read(frame["instances"]["matrix"])
+        assert matrices[frame.rows("on drifting")[0], 3] == matrices[frame.rows("drifting")[0], 3]
 
 
 def motion_follows_each_copy_across_the_shutter(folder):
