@@ -1,4 +1,5 @@
-//! Embeds the kernels' source for NVRTC, derives the shared structs from it, and compiles it for the CPU.
+//! Embeds the kernels' source for NVRTC, derives the shared structs from it, and compiles it for the CPU. It also embeds
+//! the exporters.
 
 mod class;
 mod files;
@@ -30,6 +31,8 @@ fn main() -> io::Result<()> {
     fs::write(out.join("sources.rs"), format!("&[{sources}]"))?;
     fs::write(out.join("layout.rs"), layout::list_of_features(&layouts) + &layouts)?;
 
+    fs::write(out.join("exporters.rs"), exporters()?)?;
+
     // For the tests that compile the kernels themselves.
     let tool = compiler().get_compiler();
     let options = tool.args().join("\t".as_ref());
@@ -45,6 +48,15 @@ fn main() -> io::Result<()> {
         compile_for_cpu("avx512", &[&avx2[..], &avx512].concat(), kernels, &out)?;
     }
     Ok(())
+}
+
+/// The Python that Blender runs, as a list of names and texts.
+fn exporters() -> io::Result<String> {
+    println!("cargo::rerun-if-changed=exporters");
+    let scripts = files_under(Path::new("exporters"))?.into_iter().filter(|name| name.ends_with(".py"));
+    let entry =
+        |name| format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/exporters/\", {name:?}))),\n");
+    Ok(format!("&[{}]", scripts.map(entry).collect::<String>()))
 }
 
 fn hash_of(kernel_files: &[String]) -> io::Result<blake3::Hash> {

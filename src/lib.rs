@@ -33,6 +33,8 @@ mod shader;
 
 mod export;
 
+mod blender;
+
 mod scene;
 
 mod job;

@@ -64,9 +64,20 @@ class Preflight:
             "cameras": [camera.name_full for camera in source.cameras],
             "camera": self.camera,
             "settings": self.settings,
+            "has_holdouts": self._has_holdouts(),
             "files": used,
             "notices": notices.records(),
         }
+
+    def _has_holdouts(self) -> bool:
+        def cuts(block: Struct) -> bool:
+            if block.id_type == "OBJECT":
+                is_keyed = any(curve.data_path == "is_holdout" for curve in curves(block))
+                return bool(is_keyed or block.is_holdout or block.holdout_get(view_layer=self.source.view_layer))
+            tree = block if block.id_type == "NODETREE" else getattr(block, "node_tree", None)
+            return tree is not None and any(node.bl_idname == "ShaderNodeHoldout" for node in tree.nodes)
+
+        return any(map(cuts, self.blocks))
 
     def _shaded(self, objects: list[Struct]) -> list[Shaded]:
         """What is drawn now, and what keys may bring into view."""

@@ -117,6 +117,11 @@ pub fn inspect(spec: &Spec) -> storage::Result<Inspection> {
     })
 }
 
+/// The run that holds the frame, or this shard of it.
+pub fn holder(spec: &Spec) -> Option<Holder> {
+    Lock::holder(&Place::of(spec).lock())
+}
+
 /// All the samples that are saved so far of a frame or of its shards, for a preview. The spec's shard is ignored.
 pub fn so_far(spec: &Spec) -> storage::Result<Option<Film>> {
     Ok(inspect(&spec.with_shard(None))?.film)

@@ -1,6 +1,7 @@
 //! All that is saved under one frame number, and what each part is to a job: for `status` and `clean`.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use super::names::Place;
 use super::provenance::Provenance;
@@ -40,19 +41,21 @@ impl SavedWork {
 
 pub fn inventory(wants: &Wants) -> storage::Result<Vec<SavedWork>> {
     let (spec, ours) = (wants.spec, Place::of(wants.spec));
+    let mut counted = HashSet::new();
     let describe = |place: Place| {
         let folder = place.folder();
+        // An export goes with the last checkpoint that needs it, and counts with the first.
+        let packs = counted.insert(place.export()).then(|| place.export().join("packs"));
         let (saved, standing) = match judge(&place, wants) {
             // Another user's folder may be closed to us.
             Err(_) if place.owner != ours.owner => (Provenance::default(), Standing::OtherJob),
             judged => judged?,
         };
-        let files = storage::list(&folder).unwrap_or_default().into_iter();
         Ok(SavedWork {
             frame: spec.key.frame,
             shard: place.shard,
             output: saved.output(&spec.dir),
-            bytes: files.filter_map(|name| folder.join(name).metadata().ok()).map(|file| file.len()).sum(),
+            bytes: packs.iter().chain([&folder]).map(|folder| bytes_in(folder)).sum(),
             standing,
             holder: Lock::holder(&place.lock()).or_else(|| Lock::holder(&place.whole_frame().lock())),
             folder,
@@ -60,6 +63,11 @@ pub fn inventory(wants: &Wants) -> storage::Result<Vec<SavedWork>> {
         })
     };
     ours.neighbours()?.into_iter().map(describe).collect()
+}
+
+fn bytes_in(folder: &Path) -> u64 {
+    let names = storage::list(folder).unwrap_or_default().into_iter();
+    names.filter_map(|name| folder.join(name).metadata().ok()).map(|file| file.len()).sum()
 }
 
 fn judge(place: &Place, wants: &Wants) -> storage::Result<(Provenance, Standing)> {

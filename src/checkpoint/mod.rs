@@ -21,9 +21,9 @@ mod spec;
 mod tests;
 mod write;
 
-pub use gather::{Tally, inspect, is_saved, so_far, tallies};
+pub use gather::{Tally, holder, inspect, is_saved, so_far, tallies};
 pub use inventory::{SavedWork, inventory};
-pub use names::saved_frames;
+pub use names::{kept_export, saved_frames};
 pub use release::OtherRelease;
 pub use retention::{ImageFate, OldImage, Standing, Wants, fate_of_image};
 pub use shards::{Merged, ShardError, merge_shards};

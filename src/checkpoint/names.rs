@@ -74,8 +74,17 @@ impl Place {
         parts.into_iter().flatten().collect()
     }
 
-    /// Removes the frame's folder, unless it holds something.
+    /// All the checkpoints and shards of one fingerprint are rendered from this one.
+    pub fn export(&self) -> PathBuf {
+        self.frame_folder.join(format!("{}.tfscene", self.fingerprint))
+    }
+
+    /// Removes the export once nothing is saved or claimed that needs it, and then the frame's folder if that is empty.
     pub fn prune(&self) {
+        let is_unneeded = |places: Vec<Place>| places.iter().all(|place| place.fingerprint != self.fingerprint);
+        if self.export().exists() && self.neighbours().is_ok_and(is_unneeded) {
+            storage::remove(&self.export()).ok();
+        }
         std::fs::remove_dir(&self.frame_folder).ok();
     }
 
@@ -121,6 +130,11 @@ impl Place {
         // A copy that somebody has named `.image-02` must not stand for `.image-2`.
         (place.name() == name).then_some(place)
     }
+}
+
+/// Where the frame's export is kept, if its scene is a `.blend`.
+pub fn kept_export(spec: &Spec) -> PathBuf {
+    Place::of(spec).export()
 }
 
 fn frame_name(frame: i64) -> String {

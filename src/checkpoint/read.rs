@@ -32,6 +32,8 @@ pub(super) struct Contents {
     pub segments: Vec<(u64, usize)>,
     /// The segments that hold something unusable.
     pub damaged: BTreeSet<u64>,
+    /// Some of that is sound, but was rendered from another export.
+    pub has_other_export: bool,
 }
 
 impl Contents {
@@ -74,6 +76,9 @@ impl Contents {
         let (key, size) = (spec.key, (spec.size.width, spec.size.height));
         if origin.fingerprint != key.fingerprint || (origin.grid.width, origin.grid.height) != size {
             self.damaged.insert(segment);
+        } else if spec.export.is_some() && origin.export != spec.export {
+            self.damaged.insert(segment);
+            self.has_other_export = true;
         } else if origin.image_version == key.image_version {
             let film = self.film.get_or_insert_with(|| Film::with_channels(origin.grid, spec.channels));
             self.stored.resize(film.grid().tile_count() as usize, None);
@@ -100,7 +105,11 @@ impl Contents {
 
     pub fn warnings(&self, folder: &Path) -> Vec<String> {
         let warning = || {
-            format!("the checkpoint {} is damaged; only the tiles that are lost are rendered again", folder.display())
+            let what = match self.has_other_export {
+                true => "has samples of another export of this frame, which are rendered again",
+                false => "is damaged; only the tiles that are lost are rendered again",
+            };
+            format!("the checkpoint {} {what}", folder.display())
         };
         (!self.damaged.is_empty()).then(warning).into_iter().collect()
     }

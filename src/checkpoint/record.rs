@@ -22,6 +22,9 @@ pub struct Origin {
     pub fingerprint: Fingerprint,
     #[serde(rename = "look")]
     pub image_version: ImageVersion,
+    /// Only the samples of a scene that Blender evaluates have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub export: Option<Fingerprint>,
     #[serde(flatten)]
     pub grid: Grid,
 }

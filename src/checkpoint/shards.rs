@@ -142,6 +142,7 @@ impl Shards {
                 _ if usable < found => {
                     format!("is doubled, or of another sample count: it has samples of other shards; {cure}")
                 }
+                _ if contents.has_other_export => format!("was rendered from another export of this frame; {cure}"),
                 _ if !contents.damaged.is_empty() => {
                     format!("is damaged or foreign, and {percent}% of it can be used; {cure}")
                 }

@@ -29,6 +29,8 @@ pub struct Spec {
     pub samples: u32,
     /// Whether a finished frame keeps its checkpoint and its shards.
     pub keep: bool,
+    /// The hash of the export that the frame is rendered from. If it is known, the samples of any other are of no use.
+    pub export: Option<Fingerprint>,
 }
 
 impl Spec {

@@ -12,7 +12,7 @@ use super::read::Stored;
 use super::record::{self, Origin, Purpose};
 use super::retention::{self, Reason, Wants};
 use super::{Key, Spec};
-use crate::film::{Film, Grid, TileId};
+use crate::film::{Film, Fingerprint, Grid, TileId};
 use crate::storage::{self, Holder, Lock};
 
 /// A segment holds this many blocks, or one tile if that is more: about 8 MB, and at most 17 MB of sums.
@@ -70,6 +70,11 @@ impl Checkpoint {
 
     pub fn key(&self) -> Key {
         self.spec.key
+    }
+
+    /// Names the export that the frame is rendered from. It must come before any samples are read or saved.
+    pub fn bind(&mut self, export: Option<Fingerprint>) {
+        self.spec.export = export;
     }
 
     pub fn has_segments(&self) -> storage::Result<bool> {
@@ -162,7 +167,7 @@ impl Checkpoint {
     /// Gives the number of tiles that it wrote.
     fn write(&mut self, film: &Film, tiles: &[TileId], deadline: Option<Instant>) -> storage::Result<usize> {
         let Key { fingerprint, image_version, .. } = self.spec.key;
-        let origin = Origin { fingerprint, image_version, grid: film.grid() };
+        let origin = Origin { fingerprint, image_version, export: self.spec.export, grid: film.grid() };
         let way = |path| names::way(&self.spec.dir, path).to_string_lossy().into_owned();
         let purpose = Purpose { job: way(&self.spec.job), output: way(&self.spec.output), samples: self.goal };
         let (words, blocks) = (film.channels().word_names(), film.channels().blocks());

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::exit::EXIT_CODES;
-use self::jobs::{check, clean, init, merge, render};
+use self::jobs::{check, clean, export, init, merge, render};
 use self::machine::{burn_in, devices, setup};
 use self::monitoring::{preview, report, status};
 use self::queues::{queue, submit};
@@ -37,6 +37,8 @@ enum Command {
     Check(check::Check),
     /// Write a commented manifest for a scene
     Init(init::Init),
+    /// Have Blender evaluate a job's frames into a folder that renders without it
+    Export(export::Export),
     /// Keep jobs in a spool: a plain folder that runners take them from
     #[command(subcommand)]
     Queue(queue::Queue),
@@ -69,6 +71,7 @@ pub fn main() -> ExitCode {
         Command::Render(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Init(command) => command.run(),
+        Command::Export(command) => command.run(),
         Command::Setup(command) => command.run(&Arguments::command()),
         Command::Queue(command) => command.run(),
         Command::Submit(command) => command.run(&typed),
@@ -80,6 +83,7 @@ pub fn main() -> ExitCode {
         Command::Clean(command) => command.run(),
         Command::Bench(command) => burn_in::bench(&command),
     };
+    crate::blender::dismiss_idle();
     let status = ended.unwrap_or_else(|failure| console::refuse(&failure));
     ExitCode::from(status.exit_code())
 }

@@ -23,6 +23,9 @@ pub struct Header {
     pub camera: Option<String>,
     /// As the source was saved, and without a `view`.
     pub settings: Settings,
+    /// Whether an object or a material cuts a hole in the picture, which then needs alpha.
+    #[serde(default)]
+    pub has_holdouts: bool,
     /// The source, and every file that any frame is known to use.
     pub files: Vec<File>,
     pub notices: Vec<Notice>,
@@ -77,13 +80,13 @@ pub enum FileKind {
     Other,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Notice {
     pub kind: NoticeKind,
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum NoticeKind {
     Info,

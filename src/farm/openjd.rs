@@ -84,9 +84,15 @@ fn literal(word: &str, parameters: &mut Vec<Value>) -> String {
 /// What Deadline Cloud uploads with the job, and where it looks for results.
 fn assets(tasks: &Tasks) -> Value {
     let text = |path: &Path| path.to_string_lossy().into_owned();
-    let inputs: BTreeSet<_> = tasks.inputs.iter().map(|path| text(path)).collect();
+    let [folders, files] = [true, false].map(|is_folder| -> BTreeSet<_> {
+        tasks.inputs.iter().filter(|path| path.is_dir() == is_folder).map(|path| text(path)).collect()
+    });
+    let mut inputs = json!({"filenames": files});
+    if !folders.is_empty() {
+        inputs["directories"] = json!(folders);
+    }
     let mut outputs: BTreeSet<_> = tasks.job.outputs.iter().map(|output| text(&output.folder())).collect();
     // Shards are results too: they must reach the worker that merges them.
     outputs.extend(tasks.shards.map(|_| text(&tasks.job.checkpoint.dir)));
-    json!({"assetReferences": {"inputs": {"filenames": inputs}, "outputs": {"directories": outputs}}})
+    json!({"assetReferences": {"inputs": inputs, "outputs": {"directories": outputs}}})
 }

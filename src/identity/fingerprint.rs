@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use blake3::{Hash, Hasher};
 
+use super::blend;
+use super::fields::Fields;
 use crate::film::{Channel, Fingerprint};
 use crate::job::{BounceLimits, Filter, Job, Pass, PathSettings};
 use crate::scene::settings::{
@@ -19,6 +21,17 @@ use crate::scene::{self, FrameMetadata, Names, RayKinds, StagedScene, UpAxis};
 /// Gives the fingerprints of a job's frames.
 pub struct Fingerprinter {
     job: Arc<Job>,
+    subject: Subject,
+}
+
+enum Subject {
+    Scene(SceneHasher),
+    /// What Blender is given for each frame, and the hash of the job's keys.
+    Blend(Box<dyn Fn(i64) -> Result<Hash, scene::Error> + Send + Sync>, Hash),
+}
+
+struct SceneHasher {
+    job: Arc<Job>,
     scene: Arc<StagedScene>,
     /// The latest scene's hash, with what it was made from. It can cover a million names, and most frames share it.
     latest: Mutex<Option<(SceneKey, Hash)>>,
@@ -28,21 +41,46 @@ type SceneKey = (Arc<Inputs>, Arc<Names>);
 
 impl Fingerprinter {
     pub fn new(job: Arc<Job>, scene: Arc<StagedScene>) -> Self {
-        Self { job, scene, latest: Mutex::default() }
+        let subject = Subject::Scene(SceneHasher { job: Arc::clone(&job), scene, latest: Mutex::default() });
+        Self { job, subject }
+    }
+
+    /// For a `.blend` or an export, whose scene need not be loaded.
+    pub fn of_blend(
+        job: Arc<Job>,
+        content: impl Fn(i64) -> Result<Hash, scene::Error> + Send + Sync + 'static,
+    ) -> Result<Self, scene::Error> {
+        let mut fields = shot_fields(&job, &Inputs::default(), blend::environment_content(&job)?, None);
+        add_lost_digits(&job, &mut fields);
+        blend::add_patterns(&job, &mut fields);
+        for change in &job.shot.file_lights {
+            fields.text("file_light", &change.name);
+            add_light_override(change, &mut fields);
+        }
+        Ok(Self { job, subject: Subject::Blend(Box::new(content), fields.finish()) })
     }
 
     pub fn of_frame(&self, frame: i64) -> Result<Fingerprint, scene::Error> {
-        let metadata = self.scene.metadata_at(self.job.seconds(frame))?;
+        let (first, last) = match &self.subject {
+            Subject::Blend(content, keys) => (*keys, Some(content(frame)?)),
+            Subject::Scene(hasher) => {
+                let metadata = hasher.scene.metadata_at(self.job.seconds(frame))?;
+                (
+                    hasher.scene_hash(&metadata),
+                    metadata.inputs.evaluated.map(|_| hasher.evaluated_hash(frame)).transpose()?,
+                )
+            }
+        };
         let mut hasher = Hasher::new_derive_key("tilefarm frame fingerprint 1");
-        hasher.update(self.scene_hash(&metadata).as_bytes());
+        hasher.update(first.as_bytes());
         add_sampling(&self.job, frame, &mut hasher);
         add_passes(&self.job, &mut hasher);
-        if metadata.inputs.evaluated.is_some() {
-            hasher.update(self.evaluated_hash(frame)?.as_bytes());
-        }
+        last.iter().for_each(|last| _ = hasher.update(last.as_bytes()));
         Ok(hasher.finalize().into())
     }
+}
 
+impl SceneHasher {
     fn scene_hash(&self, FrameMetadata { inputs, names, .. }: &FrameMetadata) -> Hash {
         let key = (Arc::clone(inputs), Arc::clone(names));
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
@@ -53,46 +91,12 @@ impl Fingerprinter {
         hash
     }
 
-    /// The content of the files, and the keys that shape the scene, its camera and its environment.
     fn staged_hash(&self, inputs: &Inputs) -> Hash {
-        let (job, mut fields) = (&*self.job, Fields::default());
-        for (index, file) in job.shot.files.iter().enumerate() {
-            match inputs.assets.get(index) {
-                Some(AssetInputs::Read(contents)) => contents.iter().for_each(|&content| fields.file(content)),
-                Some(AssetInputs::CopyOf(first)) => fields.text("again", &first.to_string()),
-                None => {}
-            }
-            add_placement(file, &mut fields);
-        }
-        for (index, change) in job.shot.materials.iter().enumerate() {
-            fields.text("material", &change.name);
-            (0..*inputs.overridden_materials.get(index).unwrap_or(&1)).for_each(|_| add_override(change, &mut fields));
-        }
-        job.shot.lights.iter().for_each(|light| add_light(light, &mut fields));
-        inputs.missing_images.iter().for_each(|image| fields.text("missing", &image.to_string()));
-        inputs.textures.iter().for_each(|&content| fields.file(content));
-        fields.file(environment_hash(job.environment.as_ref(), self.scene.environment_content()));
-        fields.numbers_unless("environment.hidden_from", [job.shot.environment_hidden_from.bits().into()], [0.0]);
-        add_camera(job, &mut fields);
-        if let Some(steps) = self.scene.steps().filter(|_| self.scene.has_extra_steps()) {
-            // Or else it would be taken for the job that asks for the usual steps.
-            fields.numbers("motion_blur.steps", &[steps.of_transforms as f32, steps.of_shapes as f32]);
-        }
-        match job.light_units {
-            LightUnits::Auto => {}
-            LightUnits::Photometric => fields.text("light_units", "photometric"),
-            LightUnits::Unitless => fields.text("light_units", "unitless"),
-        }
-        if let Some(frames) = job.shot.turntable {
-            fields.text("turntable", &format!("{frames} at {}", job.fps));
-        }
-        if let Some(ground) = &job.shot.ground {
-            fields.numbers("ground", &[&ground.color[..], &[ground.roughness]].concat());
-            fields.numbers("ground.height", ground.height.map(|height| height as f32).as_slice());
-            fields.numbers("ground.size", ground.size.as_slice());
-        }
+        let steps = self.scene.steps().filter(|_| self.scene.has_extra_steps());
+        let steps = steps.map(|steps| [steps.of_transforms, steps.of_shapes]);
+        let mut fields = shot_fields(&self.job, inputs, self.scene.environment_content(), steps);
         if self.scene.summary().is_far {
-            add_lost_digits(job, &mut fields);
+            add_lost_digits(&self.job, &mut fields);
         }
         fields.finish()
     }
@@ -154,6 +158,47 @@ impl Fingerprinter {
         fields.numbers("summary", &[summary.has_light, summary.has_fixed_materials].map(f32::from));
         Ok(fields.finish())
     }
+}
+
+/// The content of the files, and the keys that shape the scene, its camera and its environment.
+fn shot_fields(job: &Job, inputs: &Inputs, environment: Option<Hash>, extra_steps: Option<[u32; 2]>) -> Fields {
+    let mut fields = Fields::default();
+    for (index, file) in job.shot.files.iter().enumerate() {
+        match inputs.assets.get(index) {
+            Some(AssetInputs::Read(contents)) => contents.iter().for_each(|&content| fields.file(content)),
+            Some(AssetInputs::CopyOf(first)) => fields.text("again", &first.to_string()),
+            None => {}
+        }
+        add_placement(file, &mut fields);
+    }
+    for (index, change) in job.shot.materials.iter().enumerate() {
+        fields.text("material", &change.name);
+        (0..*inputs.overridden_materials.get(index).unwrap_or(&1)).for_each(|_| add_override(change, &mut fields));
+    }
+    job.shot.lights.iter().for_each(|light| add_light(light, &mut fields));
+    inputs.missing_images.iter().for_each(|image| fields.text("missing", &image.to_string()));
+    inputs.textures.iter().for_each(|&content| fields.file(content));
+    fields.file(environment_hash(job.environment.as_ref(), environment));
+    fields.numbers_unless("environment.hidden_from", [job.shot.environment_hidden_from.bits().into()], [0.0]);
+    add_camera(job, &mut fields);
+    if let Some(steps) = extra_steps {
+        // Or else it would be taken for the job that asks for the usual steps.
+        fields.numbers("motion_blur.steps", &steps.map(|steps| steps as f32));
+    }
+    match job.light_units {
+        LightUnits::Auto => {}
+        LightUnits::Photometric => fields.text("light_units", "photometric"),
+        LightUnits::Unitless => fields.text("light_units", "unitless"),
+    }
+    if let Some(frames) = job.shot.turntable {
+        fields.text("turntable", &format!("{frames} at {}", job.fps));
+    }
+    if let Some(ground) = &job.shot.ground {
+        fields.numbers("ground", &[&ground.color[..], &[ground.roughness]].concat());
+        fields.numbers("ground.height", ground.height.map(|height| height as f32).as_slice());
+        fields.numbers("ground.size", ground.size.as_slice());
+    }
+    fields
 }
 
 fn single(numbers: &[f64; 3]) -> [f32; 3] {
@@ -349,39 +394,5 @@ fn add_passes(job: &Job, hasher: &mut Hasher) {
     }
     if let Some(clamp) = settings.clamp {
         hasher.update(b"clamp").update(&clamp.to_le_bytes());
-    }
-}
-
-/// A hash of keys and values, each led by its length, so that no two lists of them feed the same bytes.
-#[derive(Default)]
-struct Fields(Hasher);
-
-impl Fields {
-    fn file(&mut self, content: Hash) {
-        self.bytes("file", content.as_bytes());
-    }
-
-    fn text(&mut self, key: &str, value: &str) {
-        self.bytes(key, value.as_bytes());
-    }
-
-    fn numbers(&mut self, key: &str, values: &[f32]) {
-        self.bytes(key, &values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>());
-    }
-
-    fn numbers_unless<const N: usize>(&mut self, key: &str, values: [f32; N], default: [f32; N]) {
-        if values != default {
-            self.numbers(key, &values);
-        }
-    }
-
-    fn bytes(&mut self, key: &str, value: &[u8]) {
-        for field in [key.as_bytes(), value] {
-            self.0.update(&(field.len() as u64).to_le_bytes()).update(field);
-        }
-    }
-
-    fn finish(&self) -> Hash {
-        self.0.finalize()
     }
 }

@@ -1,12 +1,15 @@
 //! The versions of a picture: what decides whether two sets of samples belong together.
 
+mod blend;
 mod class;
+mod fields;
 mod fingerprint;
 mod image_version;
 mod revised;
 #[cfg(test)]
 mod tests;
 
+pub use blend::export_hash;
 pub use class::CLASS;
 pub use fingerprint::Fingerprinter;
-pub use image_version::image_version;
+pub use image_version::{BLEND_IMAGE_VERSION, image_version};

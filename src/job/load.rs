@@ -4,11 +4,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::blend::{Depth, OwnSettings};
 use super::paths::{self, Folders};
 use super::schema::check;
 use super::schema::template::template;
 use super::syntax::{Entry, Node, Origin, Problem, Value, yaml};
 use super::{Job, Overrides, keys};
+use crate::blender::ErrorKind;
 
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
@@ -18,22 +20,28 @@ const MAX_PROBLEMS: usize = 10;
 /// What is wrong with a job, one problem to a line, each led by its place.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Error(String);
+pub struct Error(String, pub ErrorKind);
 
-/// Reads a manifest, or makes the job of a bare scene file. The files that it names exist, but are not opened.
+/// Reads a manifest, or makes the job of a bare scene file. The files that it names exist, but are not opened,
+/// except that a `.blend` or an export is asked for its settings.
 pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
-    read(path, overrides, true)
+    read(path, overrides, true, Depth::AskingBlender)
 }
 
-/// The same, whether or not the files that it names are there.
+/// The same without starting Blender, so a `.blend` that has no record gives the job no settings.
+pub fn unopened(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
+    read(path, overrides, true, Depth::Recorded)
+}
+
+/// The same again, whether or not the files that it names are there.
 pub fn outline(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
-    read(path, overrides, false)
+    read(path, overrides, false, Depth::Recorded)
 }
 
-fn read(path: &Path, overrides: &Overrides, needs_files: bool) -> Result<Job, Error> {
+fn read(path: &Path, overrides: &Overrides, needs_files: bool, depth: Depth) -> Result<Job, Error> {
     let path = &overrides.path_map.apply(path);
     let name = path.display().to_string();
-    let refuse = |cause: String| Error(format!("{name}: {cause}"));
+    let refuse = |cause: String| Error(format!("{name}: {cause}"), ErrorKind::Input);
     let absolute = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
     let source = paths::tidy(&absolute);
     if needs_files || is_manifest(path) {
@@ -54,20 +62,37 @@ fn read(path: &Path, overrides: &Overrides, needs_files: bool) -> Result<Job, Er
         )
     });
     let root = if is_manifest(path) {
-        yaml::parse(text, None).map_err(|error| Error(format!("{}: {}{suspect}", at(error.place), error.message)))?
+        yaml::parse(text, None)
+            .map_err(|error| Error(format!("{}: {}{suspect}", at(error.place), error.message), ErrorKind::Input))?
     } else {
         bare_scene(&source).ok_or_else(|| refuse("the file's name is not UTF-8; rename it".into()))?
     };
-    let problems = match interpret(root, overrides, &source, &folders) {
+    let build = |root: &Node| keys::build(root, &source, &folders);
+    let read = match interpret(root, overrides, &source, &folders) {
+        Ok((root, None)) => build(&root).map_err(|problem| vec![problem]),
+        Ok((root, Some(mut own))) => {
+            own.read(depth).map_err(|error| Error(led_by(&name, error.message), error.kind))?;
+            own.job(root, build)
+        }
+        Err(problems) => Err(problems),
+    };
+    let problems = match read {
         Ok(job) => return Ok(Job { name, ..job }),
         Err(problems) => problems,
     };
     let lines = problems.iter().take(MAX_PROBLEMS).map(|Problem { origin, message }| match origin {
         Origin::Manifest(node) if is_manifest(path) => format!("{}: {message}", at(yaml::locate(text, *node))),
         Origin::Manifest(_) => format!("{name}: {message}"),
+        Origin::Scene(_) => {
+            format!("{name}: by the scene's own settings, {message}; a manifest's keys and the flags win")
+        }
         Origin::Flag(flag) => format!("{name}: {}: {message}", flag.typed),
     });
-    Err(Error(lines.collect::<Vec<_>>().join("\n") + &suspect))
+    Err(Error(lines.collect::<Vec<_>>().join("\n") + &suspect, ErrorKind::Input))
+}
+
+fn led_by(name: &str, message: String) -> String {
+    if message.starts_with(name) { message } else { format!("{name}: {message}") }
 }
 
 /// A commented manifest for the job that a bare scene file gave with `overrides`. `relative` says how the manifest
@@ -123,7 +148,13 @@ fn bare_scene(scene: &Path) -> Option<Node> {
     Some(Node { value: Value::Map(vec![Entry { key: "scene".into(), key_origin: origin.clone(), node }]), origin })
 }
 
-fn interpret(mut root: Node, overrides: &Overrides, source: &Path, folders: &Folders) -> Result<Job, Vec<Problem>> {
+/// The checked tree, with the way to its scene's own settings if that has any.
+fn interpret(
+    mut root: Node,
+    overrides: &Overrides,
+    source: &Path,
+    folders: &Folders,
+) -> Result<(Node, Option<OwnSettings>), Vec<Problem>> {
     if !matches!(root.value, Value::Map(_)) {
         let found = root.value.describe();
         let expected = "a manifest has one `key: value` to a line, such as `scene: kitchen.gltf`";
@@ -134,5 +165,6 @@ fn interpret(mut root: Node, overrides: &Overrides, source: &Path, folders: &Fol
     if !problems.is_empty() {
         return Err(problems);
     }
-    keys::build(&root, source, folders).map_err(|problem| vec![problem])
+    let own = OwnSettings::find(&root, source, folders).map_err(|problem| vec![problem])?;
+    Ok((root, own))
 }

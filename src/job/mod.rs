@@ -3,6 +3,7 @@
 //! `syntax` reads text into a tree, `overrides` writes the command line's values into it, `schema` checks it against the
 //! table in `keys`, and `keys` reads it into the plain data of `model`.
 
+mod blend;
 mod keys;
 mod load;
 mod model;
@@ -15,11 +16,11 @@ mod tests;
 
 #[cfg(test)]
 pub use keys::MANIFEST;
-pub use load::{is_manifest, load, manifest_for, outline};
+pub use load::{is_manifest, load, manifest_for, outline, unopened};
 pub use model::clash::{clashes, latecomers, lookalikes};
 pub use model::{
-    BounceLimits, ColorSpace, Compositing, ExrCompression, FileSettings, Filter, Frames, Job, MAX_CRYPTOMATTE_LEVELS,
-    OTHER_LIGHT, Output, OutputFormat, Pass, PathSettings, View,
+    Blend, BlendKind, BounceLimits, ColorSpace, Compositing, ExrCompression, FileSettings, Filter, FrameSupply, Frames,
+    Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Output, OutputFormat, Pass, PathSettings, View,
 };
 pub use overrides::{Override, Overrides};
 pub use paths::{PathMap, real as real_path};

@@ -23,7 +23,7 @@ pub use frames::plan::{
     Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, checkpoint_spec, dry_run,
 };
 pub use frames::saved_work::SavedFrames;
-pub use frames::source::load_job;
+pub use frames::source::{load_job, load_scene};
 pub use options::{Options, PixelSample, Shard};
 pub use outcome::{Failure, FlaggedFrames, Outcome, Status};
 pub use stop::Stop;
@@ -76,7 +76,11 @@ impl Node {
         let (sender, events) = crossbeam_channel::unbounded();
         let mut log = self.options.only_sample.is_none().then(|| Log::new(job));
         let (mut flagger, review) = Flagger::new();
-        let run = Run::begin(&mut self.pool, job, &self.options, &self.override_arguments, &stop, sender, review);
+        // A shard that is cut short cannot be merged.
+        let time_limit = self.options.time_limit.or(job.time_limit.filter(|_| self.options.shard.is_none()));
+        let options = Arc::new(Options { time_limit, ..Options::clone(&self.options) });
+        self.pool.scheduler.set_time_limit(time_limit);
+        let run = Run::begin(&mut self.pool, job, &options, &self.override_arguments, &stop, sender, review);
         std::thread::scope(|scope| {
             let scheduler = scope.spawn(|| run.finish());
             for event in events.into_iter().flat_map(|event| flagger.flag(event)) {

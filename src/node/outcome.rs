@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::blender::{self, ErrorKind};
+
 /// The meaning behind an exit code. Where several apply the greatest wins, so `max` combines them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -53,6 +55,22 @@ impl Failure {
 impl From<crate::storage::Error> for Failure {
     fn from(error: crate::storage::Error) -> Self {
         Self::new(Status::CannotWrite, error)
+    }
+}
+
+impl From<blender::Error> for Failure {
+    fn from(error: blender::Error) -> Self {
+        Self::new(status_of(error.kind), error)
+    }
+}
+
+pub fn status_of(kind: ErrorKind) -> Status {
+    match kind {
+        ErrorKind::Input => Status::BadInput,
+        ErrorKind::Unavailable => Status::NoDevice,
+        ErrorKind::Storage => Status::CannotWrite,
+        ErrorKind::Fault => Status::FrameFailed,
+        ErrorKind::Interrupted => Status::Interrupted,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Tests through the real binary. They are one crate, so that they link once.
 
+mod blender;
 mod farm;
 mod faults;
 mod interface;

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
+use super::description;
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
 use crate::cli::terminal::{console, wording};
@@ -14,6 +17,9 @@ pub struct Check {
     /// Manifests, or bare scene files
     #[arg(required = true, value_name = "JOB")]
     jobs: Vec<PathBuf>,
+    /// One JSON object for each job: its settings, bounds, cameras and files, and what is unsupported
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     overrides: OverrideArgs,
 }
@@ -21,9 +27,24 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> CommandResult {
         let mut status = Status::Done;
-        for job in self.overrides.load_all(&self.jobs) {
-            match job.and_then(|job| Ok((examine(&job)?, job))).and_then(with_denoiser) {
-                Ok((scene, job)) => describe(&job, &scene),
+        for (path, job) in self.jobs.iter().zip(self.overrides.load_all(&self.jobs)) {
+            let mut found = json!({});
+            let checked = job.and_then(|job| {
+                let scene = load_leniently(&job)?;
+                if self.json {
+                    found = description::describe(&job, &scene);
+                }
+                examine(&job, &scene).map(|()| (job, scene))
+            });
+            if self.json {
+                found["job"] = path.to_string_lossy().into();
+                found["ok"] = checked.is_ok().into();
+                found["error"] = checked.as_ref().err().map(|failure| failure.message.as_str()).into();
+                console::json(&found);
+            }
+            match checked {
+                Ok(_) if self.json => {}
+                Ok((job, scene)) => describe(&job, &scene),
                 Err(failure) => status = status.max(console::refuse(&failure)),
             }
         }
@@ -31,19 +52,23 @@ impl Check {
     }
 }
 
-fn with_denoiser((scene, job): (StagedScene, Job)) -> Result<(StagedScene, Job), Failure> {
-    node::check_denoiser(&job, &Options::default(), &Stop::default()).map(|()| (scene, job))
+/// A scene that is refused for what it lacks can still be described.
+fn load_leniently(job: &Job) -> Result<StagedScene, Failure> {
+    let mut lenient = Job { refuses_unsupported: false, ..job.clone() };
+    lenient.shot.skips_missing_textures |= job.blend.is_some();
+    load_scene(&lenient)
 }
 
-/// Loads the job's scene with all that it refers to, and proves that its files can be written.
-fn examine(job: &Job) -> Result<StagedScene, Failure> {
-    let scene = load_scene(job)?;
+/// Proves that the job takes its scene as it is, and that this machine can finish and write its frames.
+fn examine(job: &Job, scene: &StagedScene) -> Result<(), Failure> {
+    job.admit(&scene.summary().notices).map_err(|error| Failure::new(Status::BadInput, error))?;
+    job.check_exported_frames()?;
     node::check_writable(job)?;
-    Ok(scene)
+    node::check_denoiser(job, &Options::default(), &Stop::default())
 }
 
 pub fn load_scene(job: &Job) -> Result<StagedScene, Failure> {
-    job.load_scene().map_err(|error| Failure::new(Status::BadInput, error))
+    node::load_scene(job)
 }
 
 pub fn show_notices(job: &Job, scene: &StagedScene) {

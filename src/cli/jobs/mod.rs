@@ -3,6 +3,8 @@
 mod batch;
 pub mod check;
 pub mod clean;
+mod description;
+pub mod export;
 pub mod init;
 pub mod merge;
 pub mod render;

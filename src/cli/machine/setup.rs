@@ -11,7 +11,7 @@ use crate::storage;
 
 #[derive(clap::Subcommand)]
 pub enum Setup {
-    /// Download a library that is loaded at run time. Nothing else ever uses the network
+    /// Download a library or a program that some jobs need. Nothing else ever uses the network
     #[command(subcommand)]
     Fetch(Fetch),
     /// Print a shell's completions
@@ -36,6 +36,11 @@ pub enum Fetch {
     },
     /// Intel Open Image Denoise, for jobs with `denoise: true`
     Oidn,
+    /// Blender as a Python module, for jobs whose scene is a .blend
+    Blender {
+        /// Its release, such as 4.5 or 5.0.1 [default: 5.0]
+        release: Option<String>,
+    },
 }
 
 impl Setup {
@@ -46,6 +51,9 @@ impl Setup {
                 return exec_script(include_str!("../../../scripts/setup/get_nvrtc.sh"), cuda);
             }
             Setup::Fetch(Fetch::Oidn) => return exec_script(include_str!("../../../scripts/setup/get_oidn.sh"), None),
+            Setup::Fetch(Fetch::Blender { release }) => {
+                return exec_script(include_str!("../../../scripts/setup/get_blender.sh"), release);
+            }
             Setup::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut public_commands(all), "tilefarm", &mut script);

@@ -25,10 +25,10 @@ pub struct Preview {
 impl Preview {
     pub fn run(self) -> CommandResult {
         let job = self.overrides.load(&self.job)?;
-        let frames = node::keys_and_metadata(&job)?;
+        let (keys, mut metadata_of) = node::keys_and_metadata(&job)?;
         let target = self.target(&job)?;
         let is_finished = |key: &Key| output::inspect(&job, key.frame, key.fingerprint, Depth::Quick).is_finished();
-        let unfinished: Vec<_> = frames.into_iter().filter(|(key, _)| !is_finished(key)).collect();
+        let unfinished: Vec<_> = keys.into_iter().filter(|key| !is_finished(key)).collect();
         if unfinished.is_empty() {
             console::out(format_args!(
                 "{}: every frame is finished: {}",
@@ -38,8 +38,9 @@ impl Preview {
             return Ok(Status::Done);
         }
         let mut written = 0;
-        for (key, metadata) in unfinished {
+        for key in unfinished {
             let Some(film) = checkpoint::so_far(&node::checkpoint_spec(&job, key))? else { continue };
+            let metadata = metadata_of(key)?;
             let mut images = Images::encode(&target, &metadata, key.frame, key.fingerprint, key.image_version, &film);
             let result = images.write(true);
             images.notes.iter().for_each(|note| console::note(format_args!("note: {note}")));

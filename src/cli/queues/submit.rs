@@ -119,6 +119,7 @@ impl Common {
         }
         let job = self.overrides.load(&self.job)?;
         let scene = check::load_scene(&job)?;
+        job.check_exported_frames()?;
         if self.shards.is_some() {
             node::check_shardable(&job)?;
         }

@@ -25,6 +25,9 @@ const CAMERA: &str = "camera: {position: [0, 0, 5]}";
 const BULB: &str = "file_lights: {name: Bulb, scale: 2}";
 const GROUP: &str = "light_groups: {name: a, lights: Bulb}";
 
+/// They mean nothing without a `.blend`, so the tests that need Blender have them.
+const FOR_BLENDER: [&str; 4] = ["blender_scene", "view_layer", "trust_scripts", "export_timeout"];
+
 /// A key, its new value, the other keys of the manifest, and the effect on a frame that the job had before.
 const CHANGES: &[(&str, &str, &str, Invalidates)] = &[
     ("scene", "wedge.obj", "", Sums),
@@ -43,6 +46,8 @@ const CHANGES: &[(&str, &str, &str, Invalidates)] = &[
     ("variant", "Navy", "", Sums),
     ("ignore_extensions", "ACME_fur", "", Nothing),
     ("missing_textures", "skip", "", Nothing),
+    ("unsupported", "warn", "", Nothing),
+    ("time_limit", "9", "", Nothing),
     ("lights", "{type: sun}", "", Sums),
     ("lights.type", "point", SPOT, Sums),
     ("lights.color", "[1, 0, 0]", SPOT, Sums),
@@ -193,7 +198,7 @@ fn every_key_of_the_manifest_has_a_change_here() {
         all.extend(keys.iter().map(|key| format!("{prefix}{}", key.name)));
         unvisited.extend(keys.iter().map(|key| (format!("{prefix}{}.", key.name), key.shape.keys())));
     }
-    let changed = CHANGES.iter().map(|(key, ..)| key.to_string()).collect();
+    let changed = CHANGES.iter().map(|(key, ..)| *key).chain(FOR_BLENDER).map(String::from).collect();
     assert_eq!(all.symmetric_difference(&changed).collect::<Vec<_>>(), [""; 0], "say in CHANGES what these invalidate");
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::Vec3;
 
-use super::{compositing, crop, files, optics, rays, shot, table};
+use super::{blend, compositing, crop, files, optics, rays, shot, table};
 use crate::film::Resolution;
 use crate::job::model::{Filter, Job, Output, clash};
 use crate::job::paths::{self, Folders};
@@ -19,6 +19,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
     let up = shot.up_axis();
     let mut job = Job {
         shot,
+        refuses_unsupported: root.text(blend::UNSUPPORTED.name) == Some("error"),
         camera: root.get("camera").map(|node| camera(node, up)).transpose()?.unwrap_or(default.camera),
         depth_of_field: optics::depth_of_field(root),
         motion_blur: optics::motion_blur(root),
@@ -33,6 +34,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
         paths: rays::paths(root),
         guiding: root.flag("guiding").unwrap_or(default.guiding),
         noise_threshold: root.number("noise_threshold").filter(|&threshold| threshold > 0.0),
+        time_limit: root.duration("time_limit").filter(|limit| !limit.is_zero()),
         denoise: root.flag("denoise").unwrap_or(default.denoise),
         seed: root.integer("seed").unwrap_or(default.seed),
         filter: root.choice("filter", Filter::WORDS, Filter::ALL).unwrap_or(default.filter),

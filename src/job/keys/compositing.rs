@@ -5,7 +5,7 @@ use crate::job::model::{Compositing, ExrCompression, Job, MAX_CRYPTOMATTE_LEVELS
 use crate::job::syntax::{Node, Problem, quote};
 use crate::scene::settings::LightGroup;
 
-const MAX_LIGHT_GROUPS: usize = 16;
+pub const MAX_LIGHT_GROUPS: usize = 16;
 /// It keeps a channel's name within the 31 bytes that every reader of EXR takes.
 const LONGEST_GROUP_NAME: usize = 23;
 
@@ -65,6 +65,7 @@ pub(super) fn read(root: &Node, job: &Job) -> Result<Compositing, Problem> {
         cryptomatte_levels: root.integer(CRYPTOMATTE_LEVELS.name).unwrap_or(default.cryptomatte_levels),
         transparent: root.flag(TRANSPARENT.name).unwrap_or(default.transparent),
         holdouts: names(root, HOLDOUTS.name),
+        has_own_holdouts: false,
         alpha_threshold: root.number(ALPHA_THRESHOLD.name).unwrap_or(default.alpha_threshold),
         clamp: root.number(CLAMP.name),
     };
@@ -92,7 +93,7 @@ pub(super) fn read(root: &Node, job: &Job) -> Result<Compositing, Problem> {
 
 /// PXR24 rounds every float. DWA is lossy for any channel called R, G, B or Y, whatever it holds. B44 leaves
 /// floats alone, and keeps 6 bits of the differences in a block of halves, which ruins one that holds both signs.
-fn spoils(compression: ExrCompression, is_half: bool, pass: Pass) -> bool {
+pub fn spoils(compression: ExrCompression, is_half: bool, pass: Pass) -> bool {
     let is_dwa = matches!(compression, ExrCompression::Dwaa | ExrCompression::Dwab);
     let is_b44 = matches!(compression, ExrCompression::B44 | ExrCompression::B44a);
     match pass {
@@ -107,6 +108,14 @@ fn names(node: &Node, key: &str) -> Vec<String> {
     node.get(key).map_or(&[][..], Node::items).iter().filter_map(Node::as_text).map(String::from).collect()
 }
 
+fn names_a_layer(name: &str) -> bool {
+    name.len() <= LONGEST_GROUP_NAME && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+pub fn is_group_name(name: &str) -> bool {
+    names_a_layer(name) && !name.eq_ignore_ascii_case(OTHER_LIGHT)
+}
+
 fn light_groups(list: &Node) -> Result<Vec<LightGroup>, Problem> {
     if list.items().len() > MAX_LIGHT_GROUPS {
         return Err(list.problem(format!("a job may have at most {MAX_LIGHT_GROUPS} light groups; join some")));
@@ -115,7 +124,7 @@ fn light_groups(list: &Node) -> Result<Vec<LightGroup>, Problem> {
     for node in list.items() {
         let name = node.text("name").ok_or_else(|| node.problem("a light group needs a `name`, such as `key`"))?;
         let refuse = |why: &str| Err(node.problem(format!("the light group {} {why}", quote(name))));
-        if name.len() > LONGEST_GROUP_NAME || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        if !names_a_layer(name) {
             return refuse(&format!("names a layer, so use up to {LONGEST_GROUP_NAME} of A-Z, a-z, 0-9 and _"));
         }
         if name.eq_ignore_ascii_case(OTHER_LIGHT) {

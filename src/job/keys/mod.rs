@@ -1,6 +1,7 @@
 //! The manifest's keys. `table` lists them all, and `build` reads them into a job. A group of keys that belong together
 //! has a file with both its rows and its reader.
 
+pub mod blend;
 mod build;
 mod compositing;
 mod crop;
@@ -13,5 +14,6 @@ mod shot;
 mod table;
 
 pub use build::build;
+pub use compositing::{MAX_LIGHT_GROUPS, is_group_name, spoils};
 pub use shape::{Key, MAX_SIDE, Shape};
 pub use table::{MANIFEST, NEUTRAL};

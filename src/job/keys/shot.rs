@@ -12,7 +12,7 @@ pub const SCENE: Key = key(
     "scene",
     Shape::OneOrMore(&Shape::Either(&[Shape::Path, Shape::Map(FILE)])),
     "kitchen.gltf",
-    "The scene file, or a list of files to put together. Required.",
+    "The scene file, or a list of files to put together. A .blend or an export brings its own defaults. Required.",
 );
 pub const UP_AXIS: Key =
     key("up_axis", Shape::Choice(&["y", "z"]), "z", "The axis that points up in the scene's files. Default: y.");

@@ -5,7 +5,7 @@
 
 use super::files::PRECISIONS;
 use super::shape::{COLOR, INTENSITY, Key, MAX_SIDE, Shape, key};
-use super::{compositing, lights, optics, rays, shot};
+use super::{blend, compositing, lights, optics, rays, shot};
 use crate::job::model::{ColorSpace, ExrCompression, Filter, View};
 
 pub const MAX_PIXELS: u64 = 1 << 28;
@@ -25,7 +25,12 @@ pub const MANIFEST: &[Key] = &[
     shot::CLIP,
     shot::VARIANT,
     shot::IGNORE_EXTENSIONS,
+    blend::BLENDER_SCENE,
+    blend::VIEW_LAYER,
+    blend::TRUST_SCRIPTS,
+    blend::EXPORT_TIMEOUT,
     shot::MISSING_TEXTURES,
+    blend::UNSUPPORTED,
     lights::LIGHTS,
     lights::FILE_LIGHTS,
     shot::GROUND,
@@ -63,6 +68,12 @@ pub const MANIFEST: &[Key] = &[
         "The only part of the frame that is rendered, in pixels from its top left. Default: all of it.",
     ),
     key("samples", Shape::Integer(1, MAX_SAMPLES), "1024", "Paths traced for each pixel. Default: 256."),
+    key(
+        "time_limit",
+        Shape::Duration,
+        "5m",
+        "After this long, a frame is written with the samples that it has, as with --time-limit. Default: 0, which is off.",
+    ),
     key(
         "noise_threshold",
         Shape::Number(0.0, 1.0),

@@ -19,6 +19,8 @@ pub struct Compositing {
     pub transparent: bool,
     /// Names of objects. Here and in a group, `*` stands for any run of characters.
     pub holdouts: Vec<String>,
+    /// Whether the scene itself has holdouts.
+    pub has_own_holdouts: bool,
     /// The least alpha of a surface that depth, position and motion show.
     pub alpha_threshold: f32,
     /// The most radiance that one bounce of indirect light may add to a sample.
@@ -43,6 +45,7 @@ impl Default for Compositing {
             cryptomatte_levels: 6,
             transparent: false,
             holdouts: Vec::new(),
+            has_own_holdouts: false,
             alpha_threshold: 0.5,
             clamp: None,
         }
@@ -56,6 +59,6 @@ impl Compositing {
     }
 
     pub fn has_alpha(&self) -> bool {
-        self.transparent || !self.holdouts.is_empty()
+        self.transparent || self.has_own_holdouts || !self.holdouts.is_empty()
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::choice::choice;
-use super::{Compositing, FileSettings, Frames, Output};
+use super::{Blend, Compositing, FileSettings, Frames, Output};
 use crate::film::{Region, Resolution};
 use crate::scene::settings::{CameraSetting, DepthOfField, EnvironmentSetting, LightUnits, MotionBlur, Shot};
 
@@ -15,6 +15,10 @@ pub struct Job {
     /// The manifest, or the scene file if there is no manifest.
     pub source: PathBuf,
     pub shot: Shot,
+    /// If the shot's one file is a `.blend` or an export.
+    pub blend: Option<Blend>,
+    /// Whether a scene is refused for what tilefarm would leave out of it.
+    pub refuses_unsupported: bool,
     pub camera: CameraSetting,
     pub depth_of_field: Option<DepthOfField>,
     pub motion_blur: Option<MotionBlur>,
@@ -29,6 +33,8 @@ pub struct Job {
     pub crop: Option<Region>,
     /// Samples for each pixel; at least 1.
     pub samples: u32,
+    /// For each frame, unless the run has its own.
+    pub time_limit: Option<Duration>,
     /// The relative noise at which a patch of pixels stops short of `samples`. Above 0.
     pub noise_threshold: Option<f32>,
     /// If set, `outputs` ends with an undenoised copy of each one that the manifest names.
@@ -127,6 +133,8 @@ impl Job {
             name: source.display().to_string(),
             source: source.to_owned(),
             shot: Shot::of(scene),
+            blend: None,
+            refuses_unsupported: false,
             camera: CameraSetting::Auto,
             depth_of_field: None,
             motion_blur: None,
@@ -137,6 +145,7 @@ impl Job {
             resolution: Resolution { width: 1920, height: 1080 },
             crop: None,
             samples: 256,
+            time_limit: None,
             noise_threshold: None,
             denoise: false,
             max_bounces: 8,

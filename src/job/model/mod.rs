@@ -1,17 +1,21 @@
 //! A job as plain data: every default is resolved, every value is in range and every path is absolute.
 
+mod blend;
 mod channels;
 mod choice;
 pub mod clash;
 mod compositing;
 mod crop;
+mod exported;
 mod files;
 mod frames;
 mod job;
 mod output;
 mod scene;
 
+pub use blend::{Blend, BlendKind};
 pub use compositing::{Compositing, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
+pub use exported::FrameSupply;
 pub use files::{ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};
 #[cfg(test)]

@@ -23,12 +23,17 @@ impl Job {
 
     /// Reads and checks everything that the job's frames are made from.
     pub fn load_scene(&self) -> Result<StagedScene, scene::Error> {
-        scene::load(self.scene_settings())
+        if let Some(blend) = &self.blend {
+            let loaded = blend.supply().and_then(|supply| self.load_exported(supply));
+            return loaded.map_err(|error| scene::Error(error.message));
+        }
+        let scene = scene::load(self.scene_settings())?;
+        self.admit(&scene.summary().notices).map(|()| scene)
     }
 
     /// Works out the frames of a job that says `frames: all`, which takes reading its scene. Any other is left alone.
     pub fn resolve_frames(self) -> Result<Job, scene::Error> {
-        if !self.wants_all_frames {
+        if !self.wants_all_frames || self.blend.is_some() {
             return Ok(self);
         }
         // A key that was set on a frame is a rounding error away from it.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{PathMap, tidy};
-use crate::job::model::Output;
+use crate::job::model::{BlendKind, Output};
 use crate::job::syntax::{Node, Origin, Problem, spelling};
 
 /// What places a manifest's paths on this machine.
@@ -43,6 +43,7 @@ impl Folders {
         }
         let mut folder = match &node.origin {
             Origin::Manifest(_) => self.manifest.clone(),
+            Origin::Scene(file) => file.parent().unwrap_or(file).to_owned(),
             Origin::Flag(flag) => self.path_map.apply(&flag.folder),
         };
         if let (Some(within), Some(home)) = (rest.strip_prefix("~/"), std::env::home_dir()) {
@@ -59,7 +60,9 @@ impl Folders {
 /// The error gives the cause, and a likely cure.
 pub fn readable(path: &Path) -> Result<(), String> {
     let error = match fs::metadata(path) {
-        Ok(metadata) if metadata.is_dir() => return Err("it is a folder; name a file".into()),
+        Ok(metadata) if metadata.is_dir() && BlendKind::of(path) != Some(BlendKind::Export) => {
+            return Err("it is a folder; name a file".into());
+        }
         Ok(_) => match rustix::fs::access(path, rustix::fs::Access::READ_OK) {
             Ok(()) => return Ok(()),
             Err(errno) => errno.into(),

@@ -2,7 +2,7 @@
 
 #![allow(unnameable_types, reason = "no public signature has them: see tests/snapshots/api.txt")]
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -13,6 +13,8 @@ pub enum Origin {
     /// The manifest's n-th node, in the order of reading. [`super::yaml::locate`] finds its line.
     Manifest(usize),
     Flag(Rc<Flag>),
+    /// The settings of this `.blend` or export.
+    Scene(Rc<Path>),
 }
 
 /// A value from the command line.

@@ -10,6 +10,7 @@ use super::plan::{self, Action, FramePlan, Need, checkpoint_spec};
 use super::scope::{Emit, JobScope};
 use super::source::Source;
 use super::visit::{self, FinishedFrames, Visitor};
+use crate::blender::Watch;
 use crate::checkpoint::{self, Checkpoint, Claim, Key, Merged, ShardError};
 use crate::job::Job;
 use crate::node::events::flagger::Flagger;
@@ -33,10 +34,11 @@ pub fn keys_and_review(job: &Job) -> Result<(Vec<Key>, Review), Failure> {
     Ok((job.frames.iter().map(|frame| source.key(frame, None)).collect::<Result<_, _>>()?, source.review(false)))
 }
 
-/// With what writing those frames needs of the scene.
-pub fn keys_and_metadata(job: &Job) -> Result<Vec<(Key, FrameMetadata)>, Failure> {
-    let source = Source::load(Arc::new(job.clone()))?;
-    job.frames.iter().map(|frame| Ok((source.key(frame, None)?, source.metadata(frame)?))).collect()
+/// With a way to get what writing one of those frames needs of the scene.
+pub fn keys_and_metadata(job: &Job) -> Result<(Vec<Key>, impl FnMut(Key) -> Result<FrameMetadata, Failure>), Failure> {
+    let mut source = Source::load(Arc::new(job.clone()))?;
+    let keys = job.frames.iter().map(|frame| source.key(frame, None)).collect::<Result<_, _>>()?;
+    Ok((keys, move |key| source.fetch(key, false, Watch::default()).and_then(|_| source.metadata(key.frame))))
 }
 
 /// Writes each frame that has a full set of shards, with the events of a run.
@@ -54,9 +56,10 @@ pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut
         host: health::host(),
         pid: std::process::id(),
     });
-    let visited = ledger.open(job, || Source::load(Arc::new(job.clone()))).and_then(|source| {
+    let visited = ledger.open(job, || Source::load(Arc::new(job.clone()))).and_then(|mut source| {
+        scope.watching(|watch| source.check(watch))?;
         review.send(source.review(options.keep_finished)).ok();
-        source.notices().into_iter().for_each(|notice| scope.emit(notice));
+        source.take_notices().into_iter().for_each(|notice| scope.emit(notice));
         output::sweep_folders(job, job.frames.iter());
         visit::visit_all(&job.frames, &mut Merger { scope, source, finished: FinishedFrames::default() })?;
         ledger.close(job, ledger.recheck(job, options))
@@ -124,10 +127,17 @@ impl Visitor for Merger<'_> {
 }
 
 impl Merger<'_> {
-    fn merge_frame(&mut self, checkpoint: Checkpoint) -> Result<(), Failure> {
+    fn merge_frame(&mut self, mut checkpoint: Checkpoint) -> Result<(), Failure> {
         let (scope, key) = (self.scope, checkpoint.key());
         let frame = key.frame;
-        let Merged { film, warnings } = match checkpoint::merge_shards(&checkpoint_spec(scope.job, key)) {
+        let mut spec = checkpoint_spec(scope.job, key);
+        // Blender is not started for a frame that lacks shards in any case.
+        let lack = self.source.needs_blender(key).then(|| checkpoint::merge_shards(&spec).err()).flatten();
+        if lack.is_none() {
+            spec.export = scope.watching(|watch| self.source.fetch(key, true, watch))?;
+            checkpoint.bind(spec.export);
+        }
+        let Merged { film, warnings } = match lack.map_or_else(|| checkpoint::merge_shards(&spec), Err) {
             Ok(merged) => merged,
             Err(ShardError::Storage(error)) => return Err(error.into()),
             Err(incomplete) => {

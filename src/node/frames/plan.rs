@@ -4,7 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::source::Source;
-use crate::checkpoint::{self, Key, Spec};
+pub use super::spec::checkpoint_spec;
+use crate::blender::Watch;
+use crate::checkpoint::{self, Key};
 use crate::job::Job;
 use crate::node::{Failure, Options, Status, Stop};
 use crate::output::{self, Denoiser, Depth};
@@ -44,12 +46,6 @@ pub enum Need {
     Work(String),
 }
 
-pub fn checkpoint_spec(job: &Job, key: Key) -> Spec {
-    let (dir, output) = (job.checkpoint.dir.clone(), job.outputs[0].path(key.frame));
-    let (size, channels, keep) = (job.region().size, job.channels(), job.checkpoint.keep);
-    Spec { key, dir, output, job: job.source.clone(), size, channels, samples: job.samples, keep }
-}
-
 pub fn need(job: &Job, options: &Options, key: Key) -> Need {
     let nothing = |reason| Need::Nothing { reason, other_release: false };
     if checkpoint_spec(job, key).wanted().count() == 0 {
@@ -73,6 +69,13 @@ pub fn need(job: &Job, options: &Options, key: Key) -> Need {
         Need::Nothing { .. } => judge(Depth::Thorough),
         work => work,
     }
+}
+
+/// Whether the frame looks as if this run will render it. It is a quick guess, for working ahead.
+pub fn is_open(job: &Job, options: &Options, key: Key) -> bool {
+    let outputs = output::inspect(job, key.frame, key.fingerprint, Depth::Quick);
+    let is_done = outputs.is_finished() || (options.keep_finished && outputs.is_whole());
+    (options.restart || !is_done) && checkpoint::holder(&checkpoint_spec(job, key)).is_none()
 }
 
 pub const SHARD_IS_SAVED: &str = "this shard is saved already";
@@ -152,7 +155,8 @@ pub fn check_writable(job: &Job) -> Result<(), Failure> {
 
 /// What a run of the job would be refused for before its first frame, found without a node.
 pub fn check_ahead(job: &Job, options: &Options) -> Result<(), Failure> {
-    let source = source_for(Arc::new(job.clone()), options)?;
+    let mut source = source_for(Arc::new(job.clone()), options)?;
+    source.check(Watch { hang_timeout: options.hang_timeout, ..Watch::default() })?;
     // A job that is finished writes nothing, so it may lie in an archive.
     let needs_work = |&frame: &i64| {
         source.key(frame, options.shard).map_or(true, |key| matches!(need(job, options, key), Need::Work(_)))

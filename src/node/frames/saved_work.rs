@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::plan::checkpoint_spec;
+use crate::blender::Scratch;
 use crate::checkpoint::{self, Key, SavedWork, Standing, Wants};
 use crate::job::Job;
 use crate::output::{self, Flag};
@@ -28,6 +29,7 @@ impl SavedFrames<'_> {
 
     /// Gives each checkpoint and shard, with whether it was removed. One that cannot be does not stop the rest.
     pub fn clean(&self, also: &[Standing]) -> storage::Result<Vec<(SavedWork, storage::Result<bool>)>> {
+        Scratch::sweep(&self.job.checkpoint.dir);
         self.each_frame(Depth::Thorough, |wants| {
             let found = checkpoint::inventory(wants)?;
             let removals: Vec<_> = found.iter().map(|work| work.clean(wants, also)).collect();

@@ -1,6 +1,7 @@
 //! What `render` and `merge` both have at hand while they work on a job's frames.
 
 use super::ledger::Ledger;
+use crate::blender::Watch;
 use crate::job::Job;
 use crate::node::{EventKind, Options, Stop};
 use crate::storage;
@@ -28,6 +29,16 @@ impl JobScope<'_> {
 
     pub fn warn(&self, message: String) {
         self.emit(EventKind::Warning { message });
+    }
+
+    /// Does something that may wait for Blender.
+    pub fn watching<T>(&self, work: impl FnOnce(Watch) -> T) -> T {
+        let is_unwanted = || self.stop.requested() || self.winding_up.requested();
+        work(Watch {
+            hang_timeout: self.options.hang_timeout,
+            is_unwanted: &is_unwanted,
+            warn: &|fault| self.warn(fault),
+        })
     }
 
     /// Tries a file operation until it works or `--storage-wait` is over, and warns once.

@@ -1,25 +1,35 @@
 //! A job's scene, as the source of its frames' fingerprints and packs.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indicatif::HumanBytes;
 
-use crate::checkpoint::Key;
-use crate::film::{Block, ImageVersion, Shard};
+use super::exports::Exports;
+use crate::blender::Watch;
+use crate::checkpoint::{self, Key};
+use crate::film::{Block, Fingerprint, ImageVersion, Shard};
 use crate::identity::{self, Fingerprinter};
 use crate::job::{self, BounceLimits, Job, Overrides};
 use crate::node::events::review::Review;
+use crate::node::outcome::status_of;
 use crate::node::{EventKind, Failure, Status};
 use crate::pack::{Pack, PackError, Packer, share_lost_in_glass};
 use crate::scene::{self, FrameMetadata, Notice, StagedScene};
 
 pub struct Source {
     job: Arc<Job>,
-    scene: Arc<StagedScene>,
+    /// That of a `.blend` is loaded only when it is needed, since that may take Blender.
+    scene: Option<Arc<StagedScene>>,
+    exports: Option<Exports>,
     fingerprinter: Arc<Fingerprinter>,
     image_version: ImageVersion,
+    dependencies: Vec<PathBuf>,
+    /// Those that are known so far, of which the first `told` have been passed on.
+    notices: Vec<Notice>,
+    told: usize,
     /// Made for the first frame that needs rendering, so a finished job builds no BVH.
     packer: Option<Packer>,
     has_checked_glass: bool,
@@ -27,42 +37,120 @@ pub struct Source {
 
 impl Source {
     pub fn load(job: Arc<Job>) -> Result<Self, Failure> {
-        let scene = Arc::new(job.load_scene().map_err(bad_scene)?);
-        let fingerprinter = Arc::new(Fingerprinter::new(Arc::clone(&job), Arc::clone(&scene)));
-        Ok(Self {
-            image_version: identity::image_version(&job, &scene),
-            fingerprinter,
+        let exports = job.blend.as_ref().map(|blend| Exports::new(Arc::clone(&job), blend)).transpose()?;
+        let (scene, fingerprinter, image_version, dependencies) = match &exports {
+            Some(it) => (None, Arc::clone(&it.fingerprinter), identity::BLEND_IMAGE_VERSION, it.dependencies.clone()),
+            None => {
+                let scene = Arc::new(job.load_scene().map_err(bad_scene)?);
+                let fingerprinter = Arc::new(Fingerprinter::new(Arc::clone(&job), Arc::clone(&scene)));
+                let (version, files) = (identity::image_version(&job, &scene), scene.summary().dependencies.clone());
+                (Some(scene), fingerprinter, version, files)
+            }
+        };
+        let own = scene.as_ref().map(|scene| scene.summary().notices.clone());
+        let notices = own.or_else(|| exports.as_ref()?.recorded_notices()).unwrap_or_default();
+        let (told, packer, has_checked_glass) = (0, None, false);
+        let mut source = Self {
             job,
             scene,
-            packer: None,
-            has_checked_glass: false,
-        })
+            exports,
+            fingerprinter,
+            image_version,
+            dependencies,
+            notices,
+            told,
+            packer,
+            has_checked_glass,
+        };
+        if source.exports.as_ref().is_some_and(|exports| !exports.is_lazy()) {
+            source.scene(Watch::default())?;
+        }
+        Ok(source)
     }
 
-    pub fn notices(&self) -> Vec<EventKind> {
+    /// Finds all that a run would be refused for before its first frame.
+    pub fn check(&mut self, watch: Watch) -> Result<(), Failure> {
+        let Some(exports) = &self.exports else { return Ok(()) };
+        self.job.check_exported_frames()?;
+        if exports.recorded_notices().is_none() {
+            self.scene(watch)?;
+        }
+        self.job.admit(&self.notices).map_err(bad_scene)
+    }
+
+    fn scene(&mut self, watch: Watch) -> Result<Arc<StagedScene>, Failure> {
+        if let Some(scene) = &self.scene {
+            return Ok(Arc::clone(scene));
+        }
+        let saved = checkpoint::saved_frames(&self.job.checkpoint.dir).unwrap_or_default();
+        let keys: Vec<_> = saved.into_iter().flat_map(|frame| self.key(frame, None)).collect();
+        let exports = self.exports.as_mut().expect("any other scene is loaded from the start");
+        let kept = keys.into_iter().map(|key| exports.kept_folder(key)).collect();
+        let scene = Arc::new(exports.load_scene(kept, watch)?);
+        self.learn(&scene.summary().notices);
+        Ok(Arc::clone(self.scene.insert(scene)))
+    }
+
+    fn learn(&mut self, notices: &[Notice]) {
+        let known: HashSet<_> = self.notices.iter().cloned().collect();
+        self.notices.extend(notices.iter().filter(|notice| !known.contains(notice)).cloned());
+        self.exports.iter_mut().for_each(|exports| exports.record_notices(&self.notices));
+    }
+
+    /// Makes the frame's scene ready for `metadata` and `pack`, and gives the hash of its export if it has one.
+    ///
+    /// With `is_claimed`, this run holds the frame, and a new export is kept beside its checkpoint.
+    pub fn fetch(&mut self, key: Key, is_claimed: bool, watch: Watch) -> Result<Option<Fingerprint>, Failure> {
+        let scene = self.scene(watch)?;
+        let Some(exports) = &mut self.exports else { return Ok(None) };
+        exports.fetch(key, is_claimed, watch)?;
+        identity::export_hash(&self.job, &scene, key.frame).map(Some).map_err(bad_scene)
+    }
+
+    /// Whether `fetch` would have to ask Blender for the frame.
+    pub fn needs_blender(&self, key: Key) -> bool {
+        self.exports.as_ref().is_some_and(|exports| exports.is_lazy() && !exports.kept_folder(key).exists())
+    }
+
+    /// Lets Blender go on to the first later frame that `is_wanted`, while this one is packed and rendered.
+    pub fn look_ahead(&mut self, after: Key, is_wanted: impl Fn(Key) -> bool) {
+        if self.exports.as_ref().is_some_and(Exports::is_lazy) {
+            let frames = self.job.frames.as_slice();
+            let later = &frames[frames.partition_point(|&frame| frame <= after.frame)..];
+            let next = later.iter().flat_map(|&frame| self.key(frame, after.shard)).find(|&key| is_wanted(key));
+            self.exports.iter_mut().for_each(|exports| exports.look_ahead(next));
+        }
+    }
+
+    /// Those that it has not given before.
+    pub fn take_notices(&mut self) -> Vec<EventKind> {
         let event = |notice: &Notice| match notice {
             Notice::Info(message) => EventKind::Note { message: message.clone() },
             other => EventKind::Warning { message: other.message().into() },
         };
-        self.scene.summary().notices.iter().map(event).collect()
+        self.notices[std::mem::replace(&mut self.told, self.notices.len())..].iter().map(event).collect()
     }
 
     /// With `keeps_stale`, whole frames of another scene count too, as they do for `--keep-finished`.
     pub fn review(&self, keeps_stale: bool) -> Review {
-        Review::new(Arc::clone(&self.job), Arc::clone(&self.fingerprinter), &self.scene.summary().notices, keeps_stale)
+        Review::new(Arc::clone(&self.job), Arc::clone(&self.fingerprinter), &self.notices, keeps_stale)
     }
 
     /// Whether it does without a texture or a material that it names.
     pub fn lacks_files(&self) -> bool {
-        self.scene.summary().notices.iter().any(|notice| matches!(notice, Notice::Missing(_)))
+        self.notices.iter().any(|notice| matches!(notice, Notice::Missing(_)))
     }
 
     pub fn dependencies(&self) -> &[PathBuf] {
-        &self.scene.summary().dependencies
+        &self.dependencies
+    }
+
+    fn fetched(&self) -> Arc<StagedScene> {
+        Arc::clone(self.scene.as_ref().expect("a frame is fetched first"))
     }
 
     pub fn metadata(&self, frame: i64) -> Result<FrameMetadata, Failure> {
-        self.scene.metadata_at(self.job.seconds(frame)).map_err(bad_scene)
+        self.fetched().metadata_at(self.job.seconds(frame)).map_err(bad_scene)
     }
 
     pub fn key(&self, frame: i64, shard: Option<Shard>) -> Result<Key, Failure> {
@@ -87,16 +175,33 @@ impl Source {
     }
 
     pub fn pack(&mut self, frame: i64) -> Result<Pack, Failure> {
-        let packer = self.packer.get_or_insert_with(|| Packer::new(Arc::clone(&self.scene), &self.job));
+        let scene = self.fetched();
+        if self.exports.is_some() {
+            // What appears only later in a shot is not in its summary.
+            let notices = scene.notices_at(self.job.seconds(frame)).map_err(bad_scene)?;
+            if notices.iter().any(|notice| !self.notices.contains(notice)) {
+                self.learn(&notices);
+            }
+            self.job.admit(&notices).map_err(bad_scene)?;
+        }
+        let packer = self.packer.get_or_insert_with(|| Packer::new(scene, &self.job));
         packer.pack(frame).map_err(failure)
     }
 }
 
 /// Reads a job, and its scene too if only that can tell which frames it has.
 pub fn load_job(path: &Path, overrides: &Overrides) -> Result<Job, Failure> {
-    let job = job::load(path, overrides).map_err(|error| Failure::new(Status::BadInput, error))?;
+    let job = job::load(path, overrides).map_err(|error| Failure::new(status_of(error.1), error))?;
     check_film_size(&job)?;
     job.resolve_frames().map_err(bad_scene)
+}
+
+/// For a look at the scene. Of a `.blend` it has Blender evaluate one frame.
+pub fn load_scene(job: &Job) -> Result<StagedScene, Failure> {
+    match &job.blend {
+        Some(blend) => Ok(job.load_exported(blend.supply()?)?),
+        None => job.load_scene().map_err(bad_scene),
+    }
 }
 
 fn check_film_size(job: &Job) -> Result<(), Failure> {

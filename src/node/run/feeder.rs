@@ -42,7 +42,8 @@ struct Feeder {
 /// The body of the thread. It ends early if `permits` is dropped.
 pub fn feed(context: RunContext, permits: Receiver<()>, review: &Sender<Review>) {
     let load = || plan::source_for(Arc::clone(&context.job), &context.options);
-    let ended = context.ledger.open(&context.job, load).and_then(|source| {
+    let ended = context.ledger.open(&context.job, load).and_then(|mut source| {
+        context.scope().watching(|watch| source.check(watch))?;
         if context.options.only_sample.is_none() {
             review.send(source.review(context.options.keep_finished)).ok();
         }
@@ -77,7 +78,7 @@ impl Visitor for Feeder {
 impl Feeder {
     fn run(&mut self) -> Result<(), Failure> {
         let job = Arc::clone(&self.context.job);
-        self.source.notices().into_iter().for_each(|notice| self.context.scope().emit(notice));
+        self.tell_notices();
         for (x, y) in self.context.options.inject.poisons() {
             if let Some(bounds) = outside(&job, x, y) {
                 self.context.scope().warn(format!("poison={x}:{y} lies outside {bounds}, so it stages no fault"));
@@ -95,6 +96,10 @@ impl Feeder {
             lost = self.recheck()?;
         }
         self.context.ledger.close(&job, lost)
+    }
+
+    fn tell_notices(&mut self) {
+        self.source.take_notices().into_iter().for_each(|notice| self.context.scope().emit(notice));
     }
 
     /// Waits until every frame is written, and gives those that are not there.
@@ -131,6 +136,8 @@ impl Feeder {
         if let Some(reason) = self.finished.reason_to_skip(scope, &self.source, key) {
             return Ok(Visit::Skipped(reason));
         }
+        checkpoint.bind(scope.watching(|watch| self.source.fetch(key, true, watch))?);
+        self.source.look_ahead(key, |next| plan::is_open(job, options, next));
         let mut film = if options.restart {
             scope.ride_out(|| checkpoint.restart(tile_size(job)))?
         } else {
@@ -152,6 +159,7 @@ impl Feeder {
             return Ok(Visit::Skipped(plan::SHARD_IS_SAVED.into()));
         }
         let pack = (backlog.pending() > 0).then(|| self.source.pack(frame)).transpose()?;
+        self.tell_notices();
         if let Some(message) = pack.as_ref().and_then(|pack| self.source.check_glass(frame, pack)) {
             self.context.tell(RunMessage::Event(EventKind::Warning { message }));
         }
@@ -175,6 +183,7 @@ impl Feeder {
             return Err(Failure::new(Status::BadInput, message));
         }
         self.get_permit()?;
+        self.context.scope().watching(|watch| self.source.fetch(key, false, watch))?;
         let grid = Grid { width, height, tile_size: LARGEST_TILE };
         let backlog = Backlog::new(grid, SampleRange { start: 0, end: 0 }, |_| Default::default(), false);
         let (film, pack) = (

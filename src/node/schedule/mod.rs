@@ -171,6 +171,11 @@ impl Scheduler {
         }
     }
 
+    /// Between jobs, each of which may have its own.
+    pub fn set_time_limit(&mut self, limit: Option<Duration>) {
+        self.policy.time_limit = limit;
+    }
+
     /// Adds the next worker. `pooled` ones count towards `limit_pool`.
     pub fn add_worker(&mut self, is_cpu: bool, pooled: bool, quarantined_until: Option<Duration>) {
         let mut state = WorkerState::new(is_cpu, pooled, Pace::new(self.policy.launch_samples));

@@ -13,6 +13,7 @@ mod poses;
 mod steps;
 mod tags;
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::{DVec3, Vec3};
@@ -140,6 +141,12 @@ impl StagedScene {
     /// The source's, with what the settings add.
     pub fn summary(&self) -> &Summary {
         &self.summary
+    }
+
+    /// For what only the job knows to be left out.
+    pub fn add_notices(&mut self, notices: impl IntoIterator<Item = Notice>) {
+        let known: HashSet<_> = self.summary.notices.iter().cloned().collect();
+        self.summary.notices.extend(notices.into_iter().filter(|notice| !known.contains(notice)));
     }
 
     /// The hash of the file of the settings' environment map.

@@ -303,3 +303,31 @@ fn every_source_file_that_the_guides_name_exists() {
     }
     assert!(checked > 0);
 }
+
+#[test]
+fn what_is_left_out_is_named_in_json_and_can_refuse_a_job() {
+    let (studio, mut scene) = (Studio::new(), crate::support::scene());
+    scene["asset"]["generator"] = "Khronos glTF Blender I/O".into();
+    scene["materials"][0] = serde_json::json!({"name": "Tiles", "doubleSided": true, "pbrMetallicRoughness": {}});
+    scene["extensionsUsed"] = serde_json::json!(["KHR_lights_punctual", "ACME_fur"]);
+    studio.write("scene.gltf", scene.to_string());
+    let found = studio.run("check scene.gltf --json --samples 3").succeeds().all_events().remove(0);
+    assert!(found["ok"] == true && found["settings"]["samples"] == 3 && found["cameras"][0] == "Main");
+    assert_eq!(found["bounds"]["min"], serde_json::json!([-2.0, 0.0, -2.0]));
+    assert!(found["unsupported"][0].as_str().unwrap().contains("ACME_fur"));
+    assert_eq!(found["warnings"].to_string().matches("is empty").count(), 1);
+
+    studio.render("scene.gltf --set unsupported=error").exits(2).says("ACME_fur").says("unsupported: warn");
+    let refused = studio.run("check scene.gltf gone.gltf --json --set unsupported=error").exits(2).all_events();
+    assert!(refused[0]["ok"] == false && refused[0]["unsupported"] == found["unsupported"]);
+    assert!(refused[1]["error"].as_str().unwrap().contains("no such file"));
+}
+
+#[test]
+fn a_manifests_time_limit_ends_its_own_frames_alone() {
+    let studio = Studio::new();
+    studio.job("hurried.yaml", &format!("time_limit: 0.05\n{}", crate::support::ENDLESS));
+    studio.job("calm.yaml", "samples: 2000");
+    let finished = studio.render("hurried.yaml calm.yaml").succeeds().events("frame_finished");
+    assert_eq!([&finished[0]["complete"], &finished[1]["complete"]], [false, true]);
+}

@@ -15,7 +15,7 @@ use crate::scene;
 pub fn arrived_files(ticket: &Ticket, overrides: &Overrides, inbox: &mut Inbox) -> Result<Vec<PathBuf>, Arrival> {
     let whole = |arrival| if arrival == Arrival::Whole { Ok(()) } else { Err(arrival) };
     let scenes = || {
-        let job = job::load(&ticket.job, &ticket.overrides(overrides)).ok()?;
+        let job = job::unopened(&ticket.job, &ticket.overrides(overrides)).ok()?;
         Some(job.shot.files.into_iter().map(|file| file.path).collect::<Vec<_>>())
     };
     ticket.stamp.map_or(Ok(()), |stamp| whole(inbox.arrival(&ticket.job, stamp, scenes)))?;

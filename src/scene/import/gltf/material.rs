@@ -84,6 +84,13 @@ impl Materials {
                 "{file}: its glass is solid, as in Cycles, since Blender wrote it without KHR_materials_volume"
             )));
         }
+        if is_empty(json) && file.document.asset.generator.contains("Blender") {
+            let (file, name) = (file.path.display(), &material.name);
+            library.notify(Notice::Warning(format!(
+                "{file}: the material `{name}` is empty, so it is rough white metal; Blender writes that for nodes that \
+                 glTF cannot hold, so render the .blend itself"
+            )));
+        }
         // Animation may raise anisotropy from zero.
         needs.tangents = material.needs_tangents() || json.pointer(ANISOTROPY).is_some();
         if needs.tangents && needs.uv_sets.is_empty() {
@@ -154,6 +161,14 @@ impl Materials {
         let source = Source { content: content.at(|| &name)?, place, ignores_tags: true };
         Ok(*self.images.entry(index.0).or_insert(library.add_image(Recipe::Plain(source))))
     }
+}
+
+/// Whether it says nothing of how it looks.
+fn is_empty(material: &Value) -> bool {
+    let says_nothing = |(key, value): (&String, &Value)| {
+        ["name", "doubleSided", "extras"].contains(&key.as_str()) || value.as_object().is_some_and(|it| it.is_empty())
+    };
+    material.as_object().is_some_and(|keys| keys.iter().all(says_nothing))
 }
 
 /// Glass always refracts in Blender, but by default it is exported as what glTF calls a thin wall. A file that has

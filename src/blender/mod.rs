@@ -1,0 +1,22 @@
+//! Having Blender evaluate a `.blend`: finding it, supervising it, and keeping what it exports. Nothing here knows a job.
+//!
+//! A [`Survey`] says what a file's settings are and which files it uses, and is recorded, so that only a frame that
+//! needs rendering starts Blender. An `Exporter` gives the frames, whatever becomes of its process. A [`Workspace`] keeps
+//! each beside its checkpoint, and [`portable`] writes an export for other machines.
+
+mod contents;
+mod error;
+mod exporter;
+mod kept;
+pub mod portable;
+mod process;
+mod program;
+mod scratch;
+mod survey;
+mod workspace;
+
+pub use error::{Error, ErrorKind, Result};
+pub use exporter::{Request, Watch, changed, dismiss_idle, interrupt_all};
+pub use scratch::Scratch;
+pub use survey::{Inputs, Survey};
+pub use workspace::Workspace;

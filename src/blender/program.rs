@@ -1,0 +1,57 @@
+//! Which Blender to run, and the exporter's source, which the binary carries.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use rustix::fs::Access;
+
+use super::error::{ErrorKind, Result};
+use crate::storage::{self, Context, places};
+
+const SCRIPTS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/exporters.rs"));
+const VARIABLE: &str = "TILEFARM_BLENDER";
+
+pub const CURE: &str = "run `tilefarm fetch blender`, or set TILEFARM_BLENDER to Blender 4.5 or later or to a Python \
+    that has bpy, or render an export that another machine made with `tilefarm export`";
+
+/// A Blender program, or a Python that has `bpy`.
+pub fn find() -> Result<PathBuf> {
+    if let Some(named) = places::variable(VARIABLE) {
+        let is_bare = named.components().count() == 1;
+        let found = if is_bare { on_path(&named) } else { Some(named.clone()).filter(|path| is_program(path)) };
+        let wrong = || format!("{VARIABLE} is {}, which is not a program; {CURE}", named.display());
+        return found.ok_or_else(|| ErrorKind::Unavailable.because(wrong()));
+    }
+    let fetched = || Some(places::data()?.join("blender/bin/python")).filter(|path| is_program(path));
+    let missing = || ErrorKind::Unavailable.because(format!("a .blend needs Blender, and none was found; {CURE}"));
+    on_path("blender".as_ref()).or_else(fetched).ok_or_else(missing)
+}
+
+fn on_path(name: &Path) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| is_program(path))
+}
+
+fn is_program(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
+}
+
+/// Unpacks the exporter into `scratch`, where Blender's own temporary files go too.
+pub fn command(program: &Path, scratch: &Path) -> storage::Result<Command> {
+    let scripts = scratch.join("exporters");
+    for (name, text) in SCRIPTS {
+        let path = scripts.join(name);
+        fs::create_dir_all(storage::folder_of(&path)).and_then(|()| fs::write(&path, text)).context("write", &path)?;
+    }
+    // One line suits both kinds of program, so nothing has to tell them apart. To Blender, -b is "in the background"
+    // and -P "run this". To Python they are two harmless switches, and what follows the script is the script's.
+    let mut command = Command::new(program);
+    command.args(["-b", "-P"]).arg(scripts.join("export_blend.py")).args(["--factory-startup", "--disable-autoexec"]);
+    command.env("TMPDIR", scratch).env("PYTHONDONTWRITEBYTECODE", "1");
+    Ok(command)
+}
+
+/// It tells one release's exporter from another's.
+pub fn exporter_hash() -> blake3::Hash {
+    SCRIPTS.iter().fold(&mut blake3::Hasher::new(), |hasher, (_, text)| hasher.update(text.as_bytes())).finalize()
+}

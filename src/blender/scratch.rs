@@ -1,0 +1,76 @@
+//! Folders that go with their owner, or else with whoever comes next.
+
+use std::path::{Path, PathBuf};
+
+use crate::storage::{self, Context, Lock};
+
+const PREFIX: &str = ".tilefarm-export-";
+const LOCK: &str = "owner";
+
+/// It is removed when dropped. If its process is killed, the next one that is made in the same place removes it.
+#[derive(Debug)]
+pub struct Scratch {
+    path: PathBuf,
+    lock: Option<Lock>,
+}
+
+impl Scratch {
+    pub fn new(parent: &Path) -> storage::Result<Scratch> {
+        Scratch::sweep(parent);
+        storage::make_folder(parent).context("create", parent)?;
+        loop {
+            let made = tempfile::Builder::new().prefix(PREFIX).rand_bytes(12).tempdir_in(parent);
+            let path = made.context("write in", parent)?.keep();
+            // A sweep can take the folder in the moment before it is locked.
+            if let lock @ Some(_) = Lock::try_acquire(&path.join(LOCK))? {
+                return Ok(Scratch { path, lock });
+            }
+        }
+    }
+
+    pub fn temporary() -> storage::Result<Scratch> {
+        Scratch::new(&std::env::temp_dir())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Removes those in `parent` whose owners are dead. What it cannot remove is left for a later run.
+    pub fn sweep(parent: &Path) {
+        for name in storage::list(parent).unwrap_or_default().iter().filter(|name| name.starts_with(PREFIX)) {
+            let path = parent.join(name);
+            if let Ok(Some(lock)) = Lock::try_acquire(&path.join(LOCK))
+                && lock.is_enforced()
+            {
+                drop(Scratch { path, lock: Some(lock) });
+            }
+        }
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        storage::remove(&self.path).ok();
+        // NFS keeps a file that is open, and so its folder.
+        self.lock = None;
+        std::fs::remove_dir(&self.path).ok();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_scratch_folder_clears_away_only_those_of_the_dead() {
+        let root = tempfile::tempdir().unwrap();
+        let [dead, other] = [".tilefarm-export-dead/packs", "mine"].map(|name| root.path().join(name));
+        [&dead, &other].into_iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
+        let live = Scratch::new(root.path()).unwrap();
+        drop(Scratch::new(root.path()).unwrap());
+        assert_eq!([live.path().exists(), dead.exists(), other.exists()], [true, false, true]);
+        drop(live);
+        assert_eq!(storage::list(root.path()).unwrap(), ["mine"]);
+    }
+}

@@ -1,0 +1,84 @@
+"""Scenes for what lies between a command and the picture: settings, records, faults and scripts."""
+
+import bpy
+from kit import assign, beside, camera, image, light, material, mesh, plain
+
+AWKWARD = 'it\'s "é" $(exit 9) {x}\n\\ 球'
+
+
+def shot():
+    """Three frames of a cube that slides over a textured floor."""
+    scene = assign(bpy.context.scene, frame_end=3)
+    assign(scene.render, resolution_x=32, resolution_y=24, filepath="//out/f_##")
+    assign(scene.render.image_settings, file_format="OPEN_EXR", color_depth="32")
+    scene.cycles.samples = 4
+    tiles, nodes = material("Tiles")
+    floor = image("tiles.png", 4, 4, lambda x, y: (0.9, 0.2, 0.1) if (x + y) % 2 else (0.9, 0.9, 0.9))
+    nodes.surface(nodes("BsdfDiffuse", nodes("TexImage", image=floor)))
+    mesh("plane", tiles, size=8)
+    cube = mesh("cube", plain((0.2, 0.4, 0.8), name="Paint"), (-1, 0, 0.5), size=1)
+    cube.keyframe_insert("location", frame=1)
+    cube.location.x = 1
+    cube.keyframe_insert("location", frame=3)
+    light("POINT", energy=400)
+    camera()
+    return cube
+
+
+def lit():
+    shot()
+    bpy.context.scene.cycles.samples = 128
+
+
+def run_on_frames(*lines):
+    """A script that Blender runs at each change of frame, if it is allowed to run any."""
+    body = "".join(f"    {line}\n" for line in lines)
+    script = assign(bpy.data.texts.new("hook.py"), use_module=True)
+    script.write(
+        f"import bpy, os, signal\nopen({beside('ran')!r}, 'a').write('.')\ndef hook(scene, *_):\n{body}"
+        "bpy.app.handlers.frame_change_pre.append(hook)\n"
+    )
+
+
+def mishaps():
+    """Blender does at frame 2 what the file `mishap` says. With `once` there too, it removes the file first."""
+    shot()
+    mishap, once = beside("mishap"), beside("once")
+    run_on_frames(
+        f"if scene.frame_current != 2 or not os.path.exists({mishap!r}): return",
+        f"code = open({mishap!r}).read()",
+        f"if os.path.exists({once!r}): os.remove({mishap!r})",
+        f"open({beside('pid')!r}, 'w').write(str(os.getpid()))",
+        "exec(code)",
+    )
+
+
+def unrepeatable():
+    """The cube is somewhere else in each process that evaluates it."""
+    cube = shot()
+    cube.driver_add("delta_location", 1).driver.expression = "__import__('os').getpid() % 1000 / 1000"
+    bpy.context.scene.frame_end = 1
+
+
+def settings():
+    shot()
+    scene = assign(bpy.context.scene, frame_start=2, frame_end=6, frame_step=2)
+    assign(scene.render, fps=24, fps_base=1.001, resolution_x=80, resolution_y=60, resolution_percentage=50)
+    assign(scene.render, use_border=True, border_min_x=0.25, border_max_x=1, border_min_y=0, border_max_y=0.5)
+    assign(scene.render, film_transparent=True, use_stamp=True, filepath="//{scene_name}\\take.")
+    assign(scene.cycles, samples=6, max_bounces=0, seed=5, use_adaptive_sampling=True, adaptive_threshold=0.25)
+    assign(bpy.context.view_layer, use_pass_z=True, use_pass_cryptomatte_object=True).lightgroups.add(name="key")
+    bpy.data.objects["Light"].lightgroup = "key"
+    assign(scene.view_layers.new("Quick"), samples=2)
+    scene.camera = bpy.data.objects["Camera"]
+    other = assign(scene.copy(), name="Night", frame_start=9, frame_end=9)
+    assign(other.render, resolution_x=20, resolution_y=10, resolution_percentage=100, use_border=False)
+
+
+def awkward_names():
+    cube = shot()
+    scene = assign(bpy.context.scene, name=AWKWARD, frame_end=1)
+    for named in (cube, cube.data, cube.active_material, scene.camera, bpy.context.view_layer):
+        named.name = AWKWARD
+    bpy.context.view_layer.use_pass_cryptomatte_object = True
+    camera((0, 6, 3), name="Behind")

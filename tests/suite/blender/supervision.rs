@@ -1,0 +1,90 @@
+//! What becomes of a run when Blender crashes, hangs or gives another answer the second time.
+
+use std::fs;
+
+use rustix::process::Signal;
+
+use super::harness::build;
+use super::jobs::{exports_left, without_blender};
+use crate::support::{Studio, wait_until};
+
+const TRUSTED: &str = "shot.blend --set trust_scripts=true";
+const KILL: &str = "os.kill(os.getpid(), signal.SIGKILL)";
+const SPIN: &str = "while True: pass";
+
+/// Whether the Blender that last met a mishap has ended.
+fn has_ended(studio: &Studio) -> bool {
+    let pid = String::from_utf8(studio.read("pid")).unwrap();
+    fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn no_script_runs_unasked_and_a_killed_or_hung_blender_changes_no_pixel() {
+    let studio = build("jobs", "mishaps");
+    studio.write("mishap", KILL);
+    studio.render("shot.blend -o calm/#.exr").succeeds().says("trust_scripts");
+    assert!(!studio.path("ran").exists());
+
+    studio.write("once", "");
+    for (mishap, flags, report) in
+        [(KILL, "", "it was killed"), ("os.kill(os.getpid(), signal.SIGSTOP)", "--hang-timeout 5s", "no sign of life")]
+    {
+        studio.write("mishap", mishap);
+        studio.render(&format!("{TRUSTED} --restart -o out/#.exr {flags}")).succeeds().says(report).says("frame 2");
+        assert!(has_ended(&studio) && studio.path("ran").exists());
+        (1..=3).for_each(|frame| {
+            assert!(studio.exr(&format!("out/{frame}.exr")) == studio.exr(&format!("calm/{frame}.exr")))
+        });
+    }
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_frame_that_always_crashes_blender_fails_alone() {
+    let studio = build("jobs", "mishaps");
+    studio.write("mishap", "print('out of luck', flush=True); os._exit(3)");
+    let run = studio.render(TRUSTED).exits(1).says("failed 3 times to export frame 2").says("out of luck");
+    assert_eq!(run.events("frame_failed").len(), 1);
+    assert_eq!(studio.files("out").keys().collect::<Vec<_>>(), ["f_01.exr", "f_03.exr"]);
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_busy_blender_ends_with_its_run() {
+    let studio = build("jobs", "mishaps");
+    studio.write("mishap", SPIN);
+    for (signal, code) in [(Signal::KILL, None), (Signal::TERM, Some(75))] {
+        studio.write("pid", "");
+        let running = studio.start_render(&format!("{TRUSTED} --frames 2"));
+        wait_until("Blender is stuck", || !studio.read("pid").is_empty());
+        running.signal(signal);
+        assert_eq!(running.finish().code, code);
+        wait_until("Blender has ended", || has_ended(&studio));
+    }
+    assert_eq!(exports_left(&studio, "out"), 0);
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn shards_read_one_export_and_samples_of_two_are_never_mixed() {
+    let studio = build("jobs", "unrepeatable");
+    let job = format!("{TRUSTED} --keep-checkpoint");
+    studio.render(&format!("{job} --shard 1/2")).succeeds();
+    without_blender(&studio, &format!("preview {job}")).succeeds();
+    without_blender(&studio, &format!("render --devices cpu {job} --shard 2/2")).succeeds();
+    without_blender(&studio, &format!("merge {job}")).succeeds();
+    let merged = studio.read("out/f_01.exr");
+    without_blender(&studio, &format!("render --devices cpu {job} --restart")).succeeds();
+    assert!(studio.read("out/f_01.exr") == merged);
+
+    let folder = studio.path("out/.checkpoints/frame-0001");
+    let kept = fs::read_dir(&folder).unwrap().flatten().map(|it| it.path()).find(|it| it.join("export.json").exists());
+    fs::remove_dir_all(kept.unwrap()).unwrap();
+    let again = studio.render(&format!("{job} --samples 8")).succeeds().says("another export");
+    assert_eq!(again.total("frame_finished", "samples_resumed"), 0);
+
+    assert!(exports_left(&studio, "out") > 0);
+    without_blender(&studio, &format!("clean {job} --all")).succeeds();
+    assert!(!folder.exists());
+}
