@@ -1,6 +1,7 @@
 """What can be said of a shot before any frame: its settings, the files that it needs, and what is wrong with it."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -121,13 +122,16 @@ class Preflight:
             if not any(user in evaluated and _shapes_geometry(user) for user in users):
                 continue
             if block.id_type == "IMAGE" and block.source == "SEQUENCE":
-                yield from _in_folder(os.path.dirname(images.tile_paths(block, 0)[images.FIRST_TILE]), block)
+                for path in images.tile_paths(block, 0).values():
+                    yield from _sequence(path, block)
             elif block.id_type == "IMAGE":
                 yield from images.files_of(block, 0)
             elif block.filepath != "<builtin>" and not block.packed_file:
                 yield files.describe(rna.absolute_path(block.filepath, block), "other", f"font `{block.name_full}`")
 
         for block in self.blocks:
+            if block.id_type == "CACHEFILE" and block.is_sequence:
+                yield from _sequence(rna.absolute_path(block.filepath, block), block)
             for path in _inputs(block):
                 yield files.describe(rna.absolute_path(path, block), "other", _name(block))
         for owner, folder in simulations.cache_folders(self.source.scene, objects):
@@ -172,6 +176,13 @@ def _in_folder(folder: str, user: Struct) -> Iterator[Record]:
     for path in sorted(Path(folder).rglob("*")):
         if path.is_file():
             yield files.describe(str(path), "other", _name(user))
+
+
+def _sequence(path: str, user: Struct) -> Iterator[Record]:
+    """The files whose names differ from this one's only in their numbers."""
+    for other in sorted(Path(path).parent.glob("*")):
+        if re.sub(r"\d+", "0", other.name) == re.sub(r"\d+", "0", Path(path).name):
+            yield files.describe(str(other), "other", _name(user))
 
 
 def _inputs(block: Struct) -> list[str]:

@@ -61,6 +61,8 @@ def tile_paths(image: Struct, frame: int) -> dict[int, str]:
     """The files that an image is read from, by tile. Packed and generated tiles have none."""
     if image.source in ("GENERATED", "VIEWER") or (image.source != "TILED" and image.packed_file):
         return {}
+    if not image.filepath_raw:
+        return {}
     path = rna.absolute_path(image.filepath_raw, image)
     if image.source == "SEQUENCE":
         stem, extension = os.path.splitext(path)
@@ -123,8 +125,10 @@ def _read(image: Struct, frame: int, used: list[Record], writer: FrameWriter) ->
             content = _encoded(image, Path(paths[number]).read_bytes(), writer)
         elif number in packed and image.source != "GENERATED":
             content = _encoded(image, packed[number].data, writer)
+        elif image.source == "GENERATED" or (is_tiled and tile.is_generated_tile):
+            content = _generated(image, tile, writer)
         else:
-            content = _generated(image, tile, writer) if image.source != "VIEWER" else None
+            content = None
         if content is None:
             where = f" from {paths[number]}" if number in paths else ""
             notices.add("missing", f"Blender cannot read image `{image.name_full}`{where}; replace it")

@@ -86,4 +86,5 @@ def uid(block: Struct) -> int:
 
 
 def absolute_path(path: str, owner: Struct) -> str:
-    return os.path.abspath(str(bpy.path.abspath(path, library=owner.original.library)))
+    """Blender takes a backslash for a separator on every system."""
+    return os.path.abspath(str(bpy.path.abspath(path.replace("\\", "/"), library=owner.original.library)))

@@ -46,6 +46,9 @@ def open_source(path: str, options: Record) -> Source:
         said = " ".join(str(error).replace("Error: ", "").split()).rstrip(".")
         cure = "if a later Blender saved it, set TILEFARM_BLENDER to that one; if it is damaged, copy it again"
         raise Failure("input", f"Blender {bpy.app.version_string} cannot open {path}: {said}; {cure}") from error
+    # A file opens in the mode that it was saved in, and a mesh that is being edited has no arrays.
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
     scene = _choose("scene", bpy.data.scenes, options["scene"], path) or bpy.context.scene
     view_layer = _choose("view layer", scene.view_layers, options["view_layer"], path)
     view_layer = view_layer or next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
