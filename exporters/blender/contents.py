@@ -13,6 +13,7 @@ from common.writer import FrameWriter
 from . import instancers, lacking, needs, objects, rna
 from .copies import Walker, is_drawn, origin
 from .meshes import Meshes
+from .objects import Objects
 from .rna import Struct
 from .session import Session
 from .shading import Shaded, Shading
@@ -69,6 +70,7 @@ class Memory:
     progress: Callable[[str], None]
     variation: Variation
     walker: Walker
+    objects: Objects
     shading: Shading = field(default_factory=Shading)
     meshes: Meshes = field(default_factory=Meshes)
 
@@ -140,7 +142,7 @@ class Contents:
 
     def _object(self, evaluated: Struct) -> int:
         def make() -> Record:
-            record = objects.record(evaluated, self.memory.session.source.view_layer)
+            record = self.memory.objects.get(evaluated, self.memory.variation.may_vary(evaluated))
             self.emitters.append((record, evaluated.original.light_linking))
             return record
 

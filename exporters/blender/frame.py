@@ -18,9 +18,18 @@ class Exporter:
     def __init__(self, session: Session, progress: Callable[[str], None]) -> None:
         self.session = session
         variation = Variation()
-        self.memory = Memory(session, progress, variation, Walker(session.depsgraph, variation.may_vary))
+        walker, known_objects = (
+            Walker(session.depsgraph, variation.may_vary),
+            objects.Objects(session.source.view_layer),
+        )
+        self.memory = Memory(session, progress, variation, walker, known_objects)
         self.images = Images()
-        session.listeners += [self.memory.shading.forget, self.memory.meshes.forget, self.memory.walker.forget]
+        session.listeners += [
+            self.memory.shading.forget,
+            self.memory.meshes.forget,
+            walker.forget,
+            known_objects.forget,
+        ]
         self.preflight = header.Preflight(self.memory)
 
     def record(self, frame: int, writer: FrameWriter) -> Record:

@@ -16,7 +16,25 @@ PROPERTIES = (
 )
 
 
-def record(evaluated: Struct, view_layer: Struct) -> Record:
+class Objects:
+    """The records of objects, each read again only when Blender says that it changed."""
+
+    def __init__(self, view_layer: Struct) -> None:
+        self.view_layer = view_layer
+        self.known: dict[int, Record] = {}
+
+    def forget(self, touched: set[int], _reshaped: set[int]) -> None:
+        for block in touched:
+            self.known.pop(block, None)
+
+    def get(self, evaluated: Struct, may_vary: bool) -> Record:
+        """The caller may add to it."""
+        if (key := rna.uid(evaluated)) not in self.known or may_vary:
+            self.known[key] = _record(evaluated, self.view_layer)
+        return self.known[key] | {"attributes": {}}
+
+
+def _record(evaluated: Struct, view_layer: Struct) -> Record:
     original = root = evaluated.original
     while root.parent is not None:
         root = root.parent
@@ -26,7 +44,6 @@ def record(evaluated: Struct, view_layer: Struct) -> Record:
         "data": rna.pick(evaluated, PROPERTIES) | {"cycles": rna.dump(evaluated.cycles)},
         "holdout": evaluated.is_holdout or original.holdout_get(view_layer=view_layer),
         "indirect_only": original.indirect_only_get(view_layer=view_layer),
-        "attributes": {},
     }
 
 

@@ -25,9 +25,15 @@ def curves(block: Struct) -> list[Struct]:
     """Its drivers, and the curves of its actions."""
     if (animation := getattr(block, "animation_data", None)) is None:
         return []
-    actions = [animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)]
-    strips = [strip for action in actions if action for layer in action.layers for strip in layer.strips]
-    return [*animation.drivers, *(curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves)]
+    players = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)]
+    found = list(animation.drivers)
+    # A meta strip plays the strips inside it.
+    for player in players:
+        players += getattr(player, "strips", ())
+        if player.action and player.action_slot:
+            bags = [strip.channelbag(player.action_slot) for layer in player.action.layers for strip in layer.strips]
+            found += [curve for bag in bags if bag for curve in bag.fcurves]
+    return found
 
 
 class Variation:

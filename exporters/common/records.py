@@ -7,6 +7,8 @@ from typing import Any
 
 Record = dict[str, Any]
 
+ARRAY_KEYS = {"hash", "type", "width", "count"}
+
 
 def encode(value: Any) -> bytes:
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), sort_keys=True)
@@ -21,7 +23,7 @@ def hash_of(value: Any) -> str:
 def arrays_in(value: Any) -> Iterator[str]:
     """The hash of each array that a record refers to."""
     if isinstance(value, dict):
-        if value.keys() == {"hash", "type", "width", "count"}:
+        if value.keys() == ARRAY_KEYS:
             yield value["hash"]
             return
         value = value.values()

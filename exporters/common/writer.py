@@ -16,6 +16,8 @@ SCALARS = {"|u1": "u8", "<u4": "u32", "<i4": "i32", "<f4": "f32"}
 # These keys are kept as arrays of JSON, so that frames share them.
 SECTIONS: tuple[str, ...] = ("settings", "world", "materials", "lights", "images", "meshes", "objects", "prototypes")
 SECTIONS += ("cameras", "motion", "neighbours")
+# These may be long, and are not searched.
+WITHOUT_ARRAYS = ("objects", "prototypes")
 
 
 class FrameWriter:
@@ -54,7 +56,7 @@ class FrameWriter:
     def commit(self, record: Record, replace: bool) -> int | None:
         """Returns the bytes added, or None if another exporter finished this frame first, whose record then stands."""
         sections = {key: self.store_bytes(encode(record[key])) for key in SECTIONS if key in record}
-        used = {*arrays_in(record), *arrays_in(sections)}
+        used = {*arrays_in([sections, *(value for key, value in record.items() if key not in WITHOUT_ARRAYS)])}
         record = {key: value for key, value in record.items() if key not in sections} | {"sections": sections}
         # Paths are left out, and notices quote them: a shot that is moved shows the same.
         record["hash"] = hash_of({key: value for key, value in record.items() if key not in ("files", "notices")})

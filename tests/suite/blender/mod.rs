@@ -1,6 +1,7 @@
 //! Tests that need Blender. TILEFARM_BLENDER must be a Python that has `bpy`, which also builds their scenes: the
 //! functions of tests/blender/AREA.py.
 
+mod export;
 mod harness;
 mod jobs;
 mod supervision;
