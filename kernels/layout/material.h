@@ -19,7 +19,9 @@ constexpr u32 MAP_COAT_NORMAL = 12;
 constexpr u32 MAP_SHEEN_COLOUR = 13;
 constexpr u32 MAP_SHEEN_ROUGHNESS = 14;
 constexpr u32 MAP_ANISOTROPY = 15;
-constexpr u32 MAP_COUNT = 16;
+constexpr u32 MAP_FILM = 16;
+constexpr u32 MAP_FILM_THICKNESS = 17;
+constexpr u32 MAP_COUNT = 18;
 
 struct alignas(16) MaterialBase {
     Vec3 colour;
@@ -40,6 +42,13 @@ struct alignas(16) MaterialLayer {
     float amount;
 };
 
+struct alignas(16) MaterialFilm {
+    float amount;
+    float eta;
+    // In nanometres, where its map is 0 and where it is 1.
+    Vec2 thickness;
+};
+
 struct alignas(16) Material {
     MaterialBase base;
     MaterialMicrofacets microfacets;
@@ -53,6 +62,7 @@ struct alignas(16) Material {
     MaterialLayer translucency;
     // Its colour and its roughness.
     MaterialLayer sheen;
+    MaterialFilm film;
     // Indices into SLOT_TEXTURES, or NONE.
     u32 maps[MAP_COUNT];
     float alpha;
@@ -70,6 +80,7 @@ struct alignas(16) Material {
     u32 shader;
     // Materials that run the same code have the same number, and numbers are small.
     u32 group;
+    u32 unused[2];
 };
 
 // Without these, a texture is 8-bit RGBA, is filtered, and repeats over the first set of coordinates.

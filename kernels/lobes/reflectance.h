@@ -66,7 +66,7 @@ INLINE float roughness_of(const Facets& facets) { return square_root(square_root
 INLINE Parting facets_albedo(const Scene& scene, const Lobe& lobe, float cos_o) {
     const Facets& facets = lobe.facets;
     // Some facets refract even where a mirror would not.
-    if (refracts(lobe) && !(lobe.flags & LOBE_REFLECTS)) return {{}, facets.tint};
+    if (refracts(lobe) && !(lobe.flags & LOBE_REFLECTS)) return {{}, facets.tint * (splat(1.0f) - facets.head_on)};
     if (lobe.fresnel == FresnelModel::NONE || refracts(lobe) || has_film(facets) || is_conductor(lobe))
         return part_at_facet(scene, lobe, saturate(fabsf(cos_o)));
     const float rise = lobe.fresnel == FresnelModel::F82

@@ -2,12 +2,12 @@
 #pragma once
 #include "layout/features.h"
 #include "layout/tables.h"
-#include "maths.h"
+#include "lobes/lobe.h"
 
 // A dielectric's reflectance head on and at the rim.
 struct Reflectance {
     Vec3 head_on;
-    float rim;
+    Vec3 rim;
 };
 
 // Normals are unit vectors on the triangle's front side. A layer's fields are set only if `flags` has its feature.
@@ -29,6 +29,9 @@ struct MaterialInputs {
     float anisotropy;
     // The way in which it is rougher. It may have any length, and lean out of the surface.
     Vec3 anisotropy_direction;
+    // The share of the facets that the film covers. Its index is over that of what the surface stands in.
+    float iridescence;
+    ThinFilm film;
 
     float translucency;
     Vec3 translucency_colour;
@@ -51,11 +54,11 @@ INLINE void immerse(MaterialInputs& inputs, float outer_eta) {
     Reflectance& reflectance = inputs.dielectric;
     if (amplitude_in_air > 0.0f) {
         const Vec3 head_on = reflectance.head_on * square(amplitude / amplitude_in_air);
-        reflectance.head_on = {lesser(head_on.x, reflectance.rim), lesser(head_on.y, reflectance.rim),
-                               lesser(head_on.z, reflectance.rim)};
+        reflectance.head_on = each(head_on, reflectance.rim, [](float a, float b) { return lesser(a, b); });
     } else {
-        reflectance = {splat(square(amplitude)), 1.0f};
+        reflectance = {splat(square(amplitude)), splat(1.0f)};
     }
+    if (has_feature(inputs.flags, FEATURE_IRIDESCENCE)) inputs.film.eta /= outer_eta;
     inputs.is_less_dense = inputs.eta < outer_eta;
     inputs.eta = eta;
     inputs.eta_slice = lesser(square_root(180.0f * amplitude), ETA_SLICES - 1.0f);

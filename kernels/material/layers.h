@@ -4,6 +4,7 @@
 #include "material/albedo.h"
 #include "material/bsdf.h"
 #include "material/inputs.h"
+#include "material/iridescence.h"
 #include "material/normals.h"
 
 // Under this index a solid scatters too little to resolve, however rough it is.
@@ -48,14 +49,13 @@ INLINE void add_metal(Bsdf& bsdf, Vec3 colour, float albedo, float mean_albedo, 
 
 // `glass` and `opaque` are the light that reaches the dielectric over each. From inside a solid, what is opaque has
 // no dielectric over it.
-INLINE float add_dielectric(Bsdf& bsdf, const MaterialInputs& inputs, DielectricAlbedo albedo, float glass,
-                            float opaque, bool inside) {
+INLINE float add_dielectric(Bsdf& bsdf, const MaterialInputs& inputs, Reflectance reflectance, DielectricAlbedo albedo,
+                            float glass, float opaque, bool inside) {
     Specular& lobe = bsdf.specular;
     const Vec3 colour = inputs.base_colour;
-    Reflectance reflectance = inputs.dielectric;
     // Nothing can switch off total internal reflection.
-    if (inside) reflectance.rim = 1.0f;
-    const Vec3 once = mad(reflectance.head_on, albedo.reflected_head_on, splat(reflectance.rim * albedo.reflected_rim));
+    if (inside) reflectance.rim = splat(1.0f);
+    const Vec3 once = mad(reflectance.head_on, albedo.reflected_head_on, reflectance.rim * albedo.reflected_rim);
     Vec3 scale{};
     if (!inside) {
         // `all_bounces`, where every bounce lets out as much as the first.
@@ -66,7 +66,7 @@ INLINE float add_dielectric(Bsdf& bsdf, const MaterialInputs& inputs, Dielectric
     }
     if (has_glass(lobe)) {
         lobe.clear_head_on = 1.0f - largest(reflectance.head_on);
-        lobe.clear_rim = 1.0f - reflectance.rim;
+        lobe.clear_rim = 1.0f - largest(reflectance.rim);
         const float through =
             lobe.is_thin ? fmaf(lobe.clear_head_on, albedo.reflected_head_on, lobe.clear_rim * albedo.reflected_rim)
                          : fmaf(lobe.clear_head_on, albedo.refracted_head_on, lobe.clear_rim * albedo.refracted_rim);
@@ -80,7 +80,7 @@ INLINE float add_dielectric(Bsdf& bsdf, const MaterialInputs& inputs, Dielectric
     }
     lobe.has_dielectric = true;
     lobe.head_on = lobe.head_on + reflectance.head_on * scale;
-    lobe.dielectric_rim = (splat(reflectance.rim) - reflectance.head_on) * scale;
+    lobe.dielectric_rim = (reflectance.rim - reflectance.head_on) * scale;
     bsdf.chances.specular += average(once * scale);
     return opaque;
 }
@@ -123,7 +123,8 @@ INLINE float add_specular(const Scene& scene, Bsdf& bsdf, const MaterialInputs& 
         } else if (!is_mirror(ggx)) {
             albedo = lobe_albedo(scene, ggx.cos_o, roughness);
         }
-        add_metal(bsdf, inputs.base_colour, albedo.ggx, albedo.mean_ggx, light * inputs.metallic);
+        const Vec3 colour = is_iridescent(inputs) ? filmed_metal(scene, inputs, ggx.cos_o) : inputs.base_colour;
+        add_metal(bsdf, colour, albedo.ggx, albedo.mean_ggx, light * inputs.metallic);
     }
     if (!(inputs.metallic < 1.0f)) return 0.0f;
 
@@ -134,7 +135,10 @@ INLINE float add_specular(const Scene& scene, Bsdf& bsdf, const MaterialInputs& 
         albedo.reflected_rim = anisotropic.y;
     }
     light *= 1.0f - inputs.metallic;
-    return add_dielectric(bsdf, inputs, albedo, light * transmission, light * (1.0f - transmission), inside);
+    const Reflectance reflectance =
+        is_iridescent(inputs) ? filmed_dielectric(scene, inputs, lobe, refracts && back, inside) : inputs.dielectric;
+    return add_dielectric(bsdf, inputs, reflectance, albedo, light * transmission, light * (1.0f - transmission),
+                          inside);
 }
 
 INLINE void add_diffuse(Bsdf& bsdf, const MaterialInputs& inputs, float light) {

@@ -42,9 +42,9 @@ INLINE Reflectance dielectric_reflectance(const MaterialLookup& at) {
     const MaterialLayer layer = load(&at.material->specular);
     const float weight = layer.amount * other_map(at, MAP_SPECULAR).w;
     // Where it is grey, the compiler then keeps one channel of all that follows.
-    if (!has_feature(at, FEATURE_SPECULAR_COLOUR)) return {splat(lesser(layer.colour.x, 1.0f) * weight), weight};
+    if (!has_feature(at, FEATURE_SPECULAR_COLOUR)) return {splat(lesser(layer.colour.x, 1.0f) * weight), splat(weight)};
     const Vec3 colour = layer.colour * rgb(other_map(at, MAP_SPECULAR_COLOUR, Encoding::SRGB));
-    return {Vec3{lesser(colour.x, 1.0f), lesser(colour.y, 1.0f), lesser(colour.z, 1.0f)} * weight, weight};
+    return {Vec3{lesser(colour.x, 1.0f), lesser(colour.y, 1.0f), lesser(colour.z, 1.0f)} * weight, splat(weight)};
 }
 
 INLINE void read_anisotropy(const MaterialLookup& at, const SurfacePoint& point, MaterialInputs& inputs) {
@@ -73,6 +73,11 @@ INLINE void read_specular(const MaterialLookup& at, const SurfacePoint& point, M
         inputs.roughness *= shared ? metallic.y : other_map(at, MAP_ROUGHNESS).y;
     }
     if (has_feature(at, FEATURE_ANISOTROPY)) read_anisotropy(at, point, inputs);
+    if (has_feature(at, FEATURE_IRIDESCENCE)) {
+        const MaterialFilm film = load(&at.material->film);
+        inputs.iridescence = film.amount * other_map(at, MAP_FILM).x;
+        inputs.film = {mix(film.thickness.x, film.thickness.y, other_map(at, MAP_FILM_THICKNESS).y), film.eta};
+    }
     if (!(inputs.metallic < 1.0f)) return;
     inputs.dielectric = dielectric_reflectance(at);
     if (has_feature(at, FEATURE_TRANSMISSION))

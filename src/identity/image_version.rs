@@ -96,6 +96,7 @@ const REVISIONS: &[Revision] = &[
         change: "A fast spin gets more steps of motion blur",
         applies: |_, scene| scene.has_extra_steps(),
     },
+    Revision { version: 20, change: "Iridescence is read", applies: materials::has_iridescence },
 ];
 
 /// That of every job whose scene is Blender's, which must be known without the scene. A release that changes what any of

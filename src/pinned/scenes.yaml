@@ -90,6 +90,11 @@ scenes:
       /materials/1/extensions/KHR_materials_clearcoat: {clearcoatFactor: 0.7}
   - name: sheen
     gltf: {/materials/0/extensions/KHR_materials_sheen: {sheenColorFactor: [0.4, 0.6, 1], sheenRoughnessFactor: 0.5}}
+  - name: iridescent
+    gltf:
+      /materials/0/pbrMetallicRoughness/metallicFactor: 0.5
+      /materials/0/extensions/KHR_materials_iridescence:
+        {iridescenceFactor: 1, iridescenceIor: 1.8, iridescenceTexture: {index: 1}, iridescenceThicknessTexture: {index: 0}}
   - name: brushed
     gltf:
       /materials/0/pbrMetallicRoughness/metallicFactor: 0.6

@@ -19,6 +19,9 @@ TEST(a_coloured_surface_never_gains_energy) {
         auto kinds = every_kind(roughness, {1.0f, 0.5f, 0.0f});
         kinds.push_back({"tinted plastic", Swatch().glossy(roughness).tinted(ORANGE)});
         kinds.push_back({"tinted glass", Swatch().glass(roughness).tinted(ORANGE)});
+        kinds.push_back({"oily plastic", Swatch().glossy(roughness).iridescent(250, 2)});
+        kinds.push_back({"coated lens", Swatch().glass(roughness).iridescent(110, 1.22f)});
+        kinds.push_back({"bubble", Swatch().glossy(roughness, 1).transmitting().iridescent(400)});
         kinds.push_back({"tinted velvet", Swatch().sheen(roughness, ORANGE)});
         for (const auto& [name, swatch] : kinds) {
             for (const float cosine : {0.9f, 0.3f, 0.01f, -0.6f}) {

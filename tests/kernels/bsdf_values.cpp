@@ -160,3 +160,13 @@ TEST(an_unlit_surface_shows_its_colour_and_scatters_nothing) {
     CHECK_NEAR(emission(sign.scene(), 0, sign.point.attributes, true, 1), ORANGE * 0.5f, 0);
     CHECK_NEAR(sign.albedo(at_cosine(1)), splat(0), 0);
 }
+
+TEST(a_quarter_wave_film_cancels_green_and_a_half_wave_film_leaves_it) {
+    const auto green = [](float nanometres, float weight) {
+        return Swatch(splat(0)).glossy(0).iridescent(nanometres, sqrtf(1.5f), weight).albedo(at_cosine(1)).y;
+    };
+    const float quarter = 540 / (4 * sqrtf(1.5f));
+    CHECK_NEAR(green(quarter, 1), 0, 1e-3);
+    CHECK_NEAR(green(quarter, 0.5f), 0.02, 1e-3);
+    CHECK_NEAR(green(2 * quarter, 1), 0.04, 1e-3);
+}

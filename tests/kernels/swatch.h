@@ -2,6 +2,7 @@
 #pragma once
 #include "harness.h"
 #include "material/material.h"
+#include "tables.h"
 
 struct BsdfSample {
     Vec3 wi;
@@ -20,17 +21,6 @@ INLINE BsdfSample sample(const Scene& scene, const Bsdf& bsdf, float u_lobe, Vec
     const BsdfValue lobes = evaluate(scene, bsdf, direction.wi);
     if (!(lobes.pdf > 1e-30f)) return {direction.wi, {}, 0.0f, 1.0f};
     return {direction.wi, lobes.value / lobes.pdf, lobes.pdf, direction.eta};
-}
-
-// Tests run in the repository's root.
-inline const Tables& shipped_tables() {
-    static Tables tables;
-    static const bool is_read = [] {
-        FILE* file = fopen("src/pack/materials/tables.bin", "rb");
-        return file && fread(&tables, sizeof tables, 1, file) == 1 && fclose(file) == 0;
-    }();
-    if (!is_read) trap();
-    return tables;
 }
 
 // It starts as white Lambertian paint. Each method adds to it, as src/pack/materials/surfaces.rs would.
@@ -103,6 +93,11 @@ struct Swatch {
         return with(FEATURE_ANISOTROPY | (material.glass.amount > 0 ? FEATURE_ROUGH_TRANSMISSION : 0));
     }
 
+    Swatch& iridescent(float nanometres, float eta = 1.3f, float weight = 1) {
+        material.film = {weight, eta, {0, nanometres}};
+        return with(FEATURE_IRIDESCENCE);
+    }
+
     // Each word is 0xAABBGGRR.
     Swatch& mapped(u32 map, std::vector<u32> words, u32 width = 1, u32 flags = 0) {
         const u32 height = words.size() / width / (flags & TEXTURE_16_BIT ? 2 : 1);
@@ -173,6 +168,7 @@ inline std::vector<NamedSwatch> every_kind(float roughness, Vec3 colour = splat(
         {"dense plastic", paint().glossy(roughness, 3.5f)},
         {"mirrored plastic", paint().glossy(roughness).tinted(splat(0.9f))},
         {"metal", paint().metal(roughness)},
+        {"iridescent metal", paint().metal(roughness).iridescent(300)},
         {"half metal", paint().metal(roughness, 0.5f)},
         {"glass", paint().glass(roughness)},
         {"water", paint().glass(roughness, 1.33f)},

@@ -185,6 +185,7 @@ TEST(each_map_scales_its_factor_by_the_channel_that_gltf_names) {
             .translucent(0.5f)
             .sheen(0.6f)
             .coated(0.7f)
+            .iridescent(500, 1.8f)
             .brushed(0.9f);
     };
     const struct {
@@ -203,6 +204,8 @@ TEST(each_map_scales_its_factor_by_the_channel_that_gltf_names) {
         {MAP_COAT_ROUGHNESS, [](Material& m) { m.coat_roughness *= LINEAR.y; }},
         {MAP_SHEEN_COLOUR, [](Material& m) { m.sheen.colour = COLOUR; }},
         {MAP_SHEEN_ROUGHNESS, [](Material& m) { m.sheen.amount *= LINEAR.w; }},
+        {MAP_FILM, [](Material& m) { m.film.amount *= LINEAR.x; }},
+        {MAP_FILM_THICKNESS, [](Material& m) { m.film.thickness.y *= LINEAR.y; }},
         {MAP_ANISOTROPY, [](Material& m) { m.anisotropy *= LINEAR.z, m.anisotropy_turn = {-0.6f, -0.2f}; }},
     };
     for (const auto [map, scale] : cases) {

@@ -36,7 +36,7 @@ INLINE void add_refractor(Instruction& in, const Setting& at, Vec3 colour, float
     const float roughness = take_float(in);
     const float alpha = square(saturate(is_glass ? roughness : fabsf(roughness)));
     const float ior = take_index(in);
-    const Facets facets = glass_facets(at, alpha, ior, take_film(in, at), splat(1.0f), splat(1.0f));
+    const Facets facets = glass_facets(at, alpha, ior, take_film(in, at), splat(is_glass ? 1.0f : 0.0f), splat(1.0f));
     add_facets(
         at, specular_normal(at, at.normal), colour * weight, is_glass ? FresnelModel::DIELECTRIC : FresnelModel::NONE,
         is_glass ? LOBE_REFLECTS | LOBE_TRANSMITS : LOBE_TRANSMITS, facets, at.options & BSDF_MULTISCATTER, colour);

@@ -15,6 +15,10 @@ pub fn has_glowing_coat(_: &Job, staged: &StagedScene) -> bool {
     any_drawn(staged, |material| material.emits() && material.clearcoat > 0.0)
 }
 
+pub fn has_iridescence(_: &Job, staged: &StagedScene) -> bool {
+    any_drawn(staged, |material| material.iridescence > 0.0)
+}
+
 pub fn has_see_through_glass(_: &Job, staged: &StagedScene) -> bool {
     any_drawn(staged, Material::is_see_through)
 }

@@ -21,6 +21,7 @@ fn a_change_to_a_material_applies_to_the_scenes_that_have_it_alone() {
         scenes.iter().filter(|(_, scene, job)| has(job, scene)).map(|(name, ..)| name.as_str()).collect()
     };
     assert_eq!(those_with(materials::has_glowing_coat), ["glowing-coat"]);
+    assert_eq!(those_with(materials::has_iridescence), ["iridescent"]);
     assert_eq!(those_with(materials::has_nested_solids), ["nested-solids"]);
     assert_eq!(those_with(materials::has_blended_depth), ["bounce-limits", "object-blur"]);
     assert_eq!(those_with(materials::has_absorbing_solid), ["absorbing-glass", "nested-solids", "object-blur"]);

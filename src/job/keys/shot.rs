@@ -28,7 +28,7 @@ pub const VARIANT: Key = key("variant", Shape::Name, "Navy", "A glTF material va
 pub const IGNORE_EXTENSIONS: Key = key(
     "ignore_extensions",
     Shape::AnyNumber(&Shape::Name),
-    "KHR_materials_iridescence",
+    "KHR_materials_dispersion",
     "Unsupported glTF extensions to render without, even though a file requires them.",
 );
 pub const MISSING_TEXTURES: Key = key(

@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::programs::Programs;
 use super::textures::{MapRange, TextureList, Textures, bits_where};
-use crate::kernel::layout::{self, Features, MaterialBase, MaterialLayer, MaterialMicrofacets};
+use crate::kernel::layout::{self, Features, MaterialBase, MaterialFilm, MaterialLayer, MaterialMicrofacets};
 use crate::pack::Buffer;
 use crate::scene::{AlphaMode, EmissionSampling, Material, Texture};
 use crate::shader::{Role, Shader};
@@ -158,6 +158,8 @@ fn maps(material: &Material) -> [Option<Texture>; layout::MAP_COUNT as usize] {
         (layout::MAP_SHEEN_COLOUR, material.sheen_color_texture),
         (layout::MAP_SHEEN_ROUGHNESS, material.sheen_roughness_texture),
         (layout::MAP_ANISOTROPY, material.anisotropy_texture),
+        (layout::MAP_FILM, material.iridescence_texture),
+        (layout::MAP_FILM_THICKNESS, material.iridescence_thickness_texture),
     ] {
         maps[place as usize] = texture;
     }
@@ -179,7 +181,8 @@ fn flags(material: &Material) -> Features {
     let glass = material.transmission > 0.0;
     let translucent = material.diffuse_transmission > 0.0;
     let solid = material.is_solid();
-    let specular = glass || material.metallic > 0.0 || specular_weight(material) > 0.0;
+    let iridescent = material.iridescence > 0.0;
+    let specular = glass || iridescent || material.metallic > 0.0 || specular_weight(material) > 0.0;
     let tinted = material.specular_color != Vec3::splat(material.specular_color.x);
     let other_maps = maps(material)[layout::MAP_METALLIC as usize..].iter().any(Option::is_some);
     cutout
@@ -196,6 +199,7 @@ fn flags(material: &Material) -> Features {
             (layout::FEATURE_COAT, material.clearcoat > 0.0),
             (layout::FEATURE_SHEEN, material.sheen_color != Vec3::ZERO),
             (layout::FEATURE_ANISOTROPY, specular && material.anisotropy > 0.0),
+            (layout::FEATURE_IRIDESCENCE, iridescent),
             (layout::FEATURE_EMISSION_MAP, emits && material.emissive_texture.is_some()),
             (layout::FEATURE_NORMAL_MAP, material.normal_texture.is_some()),
             (layout::FEATURE_OTHER_MAPS, other_maps),
@@ -242,6 +246,11 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture, MapRange) -> u32
         glass: layer(absorption(material), material.transmission),
         translucency: layer(material.diffuse_transmission_color, material.diffuse_transmission),
         sheen: layer(material.sheen_color, material.sheen_roughness),
+        film: MaterialFilm {
+            amount: material.iridescence,
+            eta: material.iridescence_ior,
+            thickness: material.iridescence_thickness,
+        },
         maps: std::array::from_fn(place),
         alpha: material.alpha,
         alpha_cutoff: material.alpha_cutoff,
@@ -253,6 +262,7 @@ fn pack(material: &Material, mut place_of: impl FnMut(&Texture, MapRange) -> u32
         anisotropy_turn: [cosine, sine],
         priority: material.priority.into(),
         shader: layout::NONE,
+        unused: Default::default(),
         group: 0,
     }
 }

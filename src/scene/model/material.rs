@@ -96,6 +96,17 @@ pub struct Material {
     /// A tangent-space direction in RG, and strength in B.
     pub anisotropy_texture: Option<Texture>,
 
+    /// The share of the reflection that a thin film colours.
+    pub iridescence: f32,
+    /// R.
+    pub iridescence_texture: Option<Texture>,
+    /// From 1 to [`Material::MAX_IOR`].
+    pub iridescence_ior: f32,
+    /// In nanometres, where its texture is 0 and where it is 1.
+    pub iridescence_thickness: [f32; 2],
+    /// G.
+    pub iridescence_thickness_texture: Option<Texture>,
+
     /// A node graph, which stands in for all but the name.
     pub shader: Option<Arc<Shader>>,
     pub emission_sampling: EmissionSampling,
@@ -218,11 +229,11 @@ impl Material {
         self.texture_slots().into_iter().flatten()
     }
 
-    pub(in crate::scene) fn texture_slots(&mut self) -> [&mut Option<Texture>; 16] {
+    pub(in crate::scene) fn texture_slots(&mut self) -> [&mut Option<Texture>; 18] {
         self.texture_roles().map(|(_, slot)| slot)
     }
 
-    pub(in crate::scene) fn texture_roles(&mut self) -> [(Role, &mut Option<Texture>); 16] {
+    pub(in crate::scene) fn texture_roles(&mut self) -> [(Role, &mut Option<Texture>); 18] {
         [
             (Role::BaseColor, &mut self.base_color_texture),
             (Role::Data, &mut self.metallic_texture),
@@ -240,6 +251,8 @@ impl Material {
             (Role::Color, &mut self.sheen_color_texture),
             (Role::Data, &mut self.sheen_roughness_texture),
             (Role::Data, &mut self.anisotropy_texture),
+            (Role::Data, &mut self.iridescence_texture),
+            (Role::Data, &mut self.iridescence_thickness_texture),
         ]
     }
 
@@ -256,6 +269,7 @@ impl Material {
             &mut self.clearcoat_roughness,
             &mut self.sheen_roughness,
             &mut self.anisotropy,
+            &mut self.iridescence,
         ];
         for fraction in fractions {
             *fraction = fraction.clamp(0.0, 1.0);
@@ -275,6 +289,8 @@ impl Material {
         for color in [&mut self.emissive, &mut self.specular_color] {
             *color = color.clamp(Vec3::ZERO, Vec3::splat(MAX_FACTOR));
         }
+        self.iridescence_ior = self.iridescence_ior.clamp(1.0, Self::MAX_IOR);
+        self.iridescence_thickness = self.iridescence_thickness.map(|it| it.clamp(0.0, MAX_FACTOR));
         // KHR_materials_ior writes an infinite index as 0.
         self.ior = if self.ior == 0.0 { Self::MAX_IOR } else { self.ior.clamp(1.0, Self::MAX_IOR) };
         if self.attenuation_distance <= 0.0 {
@@ -332,6 +348,11 @@ impl Default for Material {
             anisotropy: 0.0,
             anisotropy_rotation: 0.0,
             anisotropy_texture: None,
+            iridescence: 0.0,
+            iridescence_texture: None,
+            iridescence_ior: 1.3,
+            iridescence_thickness: [100.0, 400.0],
+            iridescence_thickness_texture: None,
             shader: None,
             emission_sampling: EmissionSampling::Auto,
         }

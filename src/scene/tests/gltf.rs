@@ -196,6 +196,8 @@ fn every_layer_of_a_material_is_read() {
         "KHR_materials_diffuse_transmission": {"diffuseTransmissionFactor": 0.4, "diffuseTransmissionColorFactor": [1, 0, 0]},
         "KHR_materials_emissive_strength": {"emissiveStrength": 5},
         "KHR_materials_ior": {"ior": 1.25},
+        "KHR_materials_iridescence":
+            {"iridescenceFactor": 0.7, "iridescenceIor": 2, "iridescenceThicknessMinimum": 50, "iridescenceThicknessMaximum": 90},
         "KHR_materials_sheen": {"sheenColorFactor": [0, 1, 0], "sheenRoughnessFactor": 0.5},
         "KHR_materials_specular": {"specularFactor": 0.6, "specularColorFactor": [2, 2, 2]},
         "KHR_materials_transmission": {"transmissionFactor": 7},
@@ -213,6 +215,9 @@ fn every_layer_of_a_material_is_read() {
         diffuse_transmission_color: Vec3::X,
         emissive_strength: 5.0,
         ior: 1.25,
+        iridescence: 0.7,
+        iridescence_ior: 2.0,
+        iridescence_thickness: [50.0, 90.0],
         sheen_color: Vec3::Y,
         sheen_roughness: 0.5,
         specular: 0.6,
@@ -225,6 +230,24 @@ fn every_layer_of_a_material_is_read() {
         ..Material::default()
     };
     assert_eq!(Gltf::triangle().set("/materials/0", material).scene().at(0.0).materials, [expected]);
+}
+
+#[test]
+fn a_job_that_ignores_iridescence_has_none() {
+    let gltf = Gltf::triangle().set("/materials/0/extensions/KHR_materials_iridescence/iridescenceFactor", 1);
+    let amount = |keys| gltf.load_with(keys).unwrap().at(0.0).materials[0].iridescence;
+    assert_eq!([amount(""), amount("ignore_extensions: KHR_materials_iridescence")], [1.0, 0.0]);
+}
+
+#[test]
+fn a_material_whose_nodes_blender_could_not_export_gets_a_warning() {
+    let empty = Gltf::triangle().set("/materials/0", json!({"name": "Paint", "doubleSided": true}));
+    assert!(warnings(&empty.scene()).is_empty());
+    let blender = empty.set("/asset/generator", "Khronos glTF Blender I/O v5.0");
+    assert!(
+        matches!(warnings(&blender.scene())[..], [only] if only.contains("`Paint` is empty") && only.contains(".blend"))
+    );
+    assert!(warnings(&blender.set("/materials/0/pbrMetallicRoughness/metallicFactor", 0).scene()).is_empty());
 }
 
 #[test]

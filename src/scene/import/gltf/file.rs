@@ -14,6 +14,14 @@ pub struct File<'a> {
     pub views: Vec<Cow<'a, [u8]>>,
     /// The job has asked for it to be read as if it had no KTX2 textures.
     pub ignores_basisu: bool,
+    /// The same for thin films.
+    pub ignores_iridescence: bool,
+}
+
+impl File<'_> {
+    pub fn is_from_blender(&self) -> bool {
+        self.document.asset.generator.contains("Blender")
+    }
 }
 
 /// The index of the element that has this name, or else of the one that has it as its number.

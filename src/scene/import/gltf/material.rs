@@ -6,7 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::json::{TextureInfo, Whole, element};
-use super::properties::{ANISOTROPY, GROUPS, METALLIC_ROUGHNESS, Property, SPECULAR_GLOSSINESS, UV_TRANSFORM};
+use super::properties::{
+    ANISOTROPY, GROUPS, IRIDESCENCE, METALLIC_ROUGHNESS, Property, SPECULAR_GLOSSINESS, UV_TRANSFORM,
+};
 use super::{File, container};
 use crate::scene::error::{Context, Result, ensure, error};
 use crate::scene::import::Library;
@@ -62,7 +64,10 @@ impl Materials {
         if is_glossy {
             (material.metallic, material.roughness, material.ior) = (0.0, 0.0, Material::MAX_IOR);
         }
-        for group in GROUPS.iter().filter(|group| !(is_glossy && group.pointer == METALLIC_ROUGHNESS)) {
+        let is_left_out = |pointer| {
+            (is_glossy && pointer == METALLIC_ROUGHNESS) || (file.ignores_iridescence && pointer == IRIDESCENCE)
+        };
+        for group in GROUPS.iter().filter(|group| !is_left_out(group.pointer)) {
             let Some(json) = json.pointer(group.pointer) else { continue };
             set_properties(&mut material, group.factors, json)?;
             for (pointer, slot) in group.textures {
@@ -84,7 +89,7 @@ impl Materials {
                 "{file}: its glass is solid, as in Cycles, since Blender wrote it without KHR_materials_volume"
             )));
         }
-        if is_empty(json) && file.document.asset.generator.contains("Blender") {
+        if is_empty(json) && file.is_from_blender() {
             let (file, name) = (file.path.display(), &material.name);
             library.notify(Notice::Warning(format!(
                 "{file}: the material `{name}` is empty, so it is rough white metal; Blender writes that for nodes that \
@@ -175,7 +180,7 @@ fn is_empty(material: &Value) -> bool {
 /// volumes anywhere knows the difference.
 fn glass_is_solid(file: &File) -> bool {
     let has_volumes = file.document.extensions_used.iter().any(|name| name == "KHR_materials_volume");
-    file.document.asset.generator.contains("Blender") && !has_volumes
+    file.is_from_blender() && !has_volumes
 }
 
 /// What a material says other than in numbers and textures.

@@ -29,8 +29,9 @@ use file::{File, choose};
 use json::{Document, Whole};
 
 const BASISU: &str = "KHR_texture_basisu";
+const IRIDESCENCE: &str = "KHR_materials_iridescence";
 
-const EXTENSIONS: [&str; 22] = [
+const EXTENSIONS: [&str; 23] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -42,6 +43,7 @@ const EXTENSIONS: [&str; 22] = [
     "KHR_materials_diffuse_transmission",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
+    IRIDESCENCE,
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_sheen",
     "KHR_materials_specular",
@@ -76,8 +78,15 @@ pub fn read(
     let variant = selection.variant.as_deref().map(|name| choose("variant", name, variants).map(Whole)).transpose()?;
 
     let buffers = container::read_buffers(&document, binary, path, library)?;
-    let ignores_basisu = selection.ignored_extensions.iter().any(|name| name == BASISU);
-    let file = File { path, document: &document, views: container::views(&document, &buffers)?, ignores_basisu };
+    let [ignores_basisu, ignores_iridescence] =
+        [BASISU, IRIDESCENCE].map(|extension| selection.ignored_extensions.iter().any(|name| name == extension));
+    let file = File {
+        path,
+        document: &document,
+        views: container::views(&document, &buffers)?,
+        ignores_basisu,
+        ignores_iridescence,
+    };
     let mut materials = material::Materials::default();
     let drawables = parts::read_meshes(&file, &shown, variant, &mut materials, library)?;
     parts::place(&file, &shown, &drawables, &mut graph)?;

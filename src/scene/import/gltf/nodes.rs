@@ -140,7 +140,7 @@ pub fn add_lights(
         }
     }
     let is_photometric = match units {
-        LightUnits::Auto => document.asset.generator.contains("Blender"),
+        LightUnits::Auto => file.is_from_blender(),
         given => given == LightUnits::Photometric,
     };
     if units == LightUnits::Auto && !graph.light_nodes.is_empty() {

@@ -34,6 +34,7 @@ pub struct Group {
 pub const METALLIC_ROUGHNESS: &str = "/pbrMetallicRoughness";
 pub const SPECULAR_GLOSSINESS: &str = "/extensions/KHR_materials_pbrSpecularGlossiness";
 const CLEARCOAT: &str = "/extensions/KHR_materials_clearcoat";
+pub const IRIDESCENCE: &str = "/extensions/KHR_materials_iridescence";
 pub const ANISOTROPY: &str = "/extensions/KHR_materials_anisotropy";
 
 /// Textures that need tangents come first, so that theirs is the first set of coordinates to be met.
@@ -142,6 +143,19 @@ pub const GROUPS: &[Group] = &[
         textures: &[
             ("/sheenColorTexture", |m| &mut m.sheen_color_texture),
             ("/sheenRoughnessTexture", |m| &mut m.sheen_roughness_texture),
+        ],
+    },
+    Group {
+        pointer: IRIDESCENCE,
+        factors: &[
+            ("/iridescenceFactor", 1, scalar!(iridescence)),
+            ("/iridescenceIor", 1, scalar!(iridescence_ior)),
+            ("/iridescenceThicknessMinimum", 1, |m, values| m.iridescence_thickness[0] = values[0]),
+            ("/iridescenceThicknessMaximum", 1, |m, values| m.iridescence_thickness[1] = values[0]),
+        ],
+        textures: &[
+            ("/iridescenceTexture", |m| &mut m.iridescence_texture),
+            ("/iridescenceThicknessTexture", |m| &mut m.iridescence_thickness_texture),
         ],
     },
 ];
