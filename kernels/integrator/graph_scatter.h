@@ -54,8 +54,18 @@ INLINE u32 label_of_guided(const Path& path, const ShadingPoint& point, Vec3 wi,
     return (is_diffuse ? LABEL_DIFFUSE : LABEL_GLOSSY) | (dot(wi, point.geometric_normal) < 0.0f ? LABEL_TRANSMIT : 0);
 }
 
+// As through a transparent surface, the ray keeps its kind and is no bounce.
+INLINE void enter_portal(Path& path, const Hit& hit, const Surface& surface, const LobeSample& next) {
+    const bool is_moved = length(next.origin - surface.position) > greater(surface.clearance, 3e-5f);
+    const Vec3 origin = is_moved ? next.origin : spawn_point(surface, next.wi);
+    path.ray = {origin, is_moved ? NONE : surface.id, next.wi, FAR, surface.time, path.ray.kind};
+    path.bounces.transparent += 1;
+    path.history.width = fmaf(path.history.spread, hit.t, path.history.width);
+}
+
 INLINE void turn_at_graph(const Scene& scene, Path& path, const Hit& hit, const Surface& surface,
                           const LobeSample& next) {
+    if (may_use(FEATURE_RARE_LOBES) && next.label & LABEL_PORTAL) return enter_portal(path, hit, surface, next);
     const bool is_clear_glass = next.label & LABEL_TRANSMIT && !(next.label & LABEL_DIFFUSE) &&
                                 next.alpha_squared <= scene.frame.path_rules.clear_glass;
     const u32 kept = is_clear_glass ? path.history.flags & PATH_SEES_BACKGROUND : 0;

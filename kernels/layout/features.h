@@ -119,5 +119,5 @@ constexpr Features FEATURE_OREN_NAYAR_LOBES = BIT << 99;
 constexpr Features FEATURE_BECKMANN_LOBES = BIT << 100;
 // A thin film.
 constexpr Features FEATURE_FILM_LOBES = BIT << 101;
-// Ashikhmin and Shirley's, velvet, toon and physical conductors.
+// Ashikhmin and Shirley's, velvet, toon, physical conductors and ray portals.
 constexpr Features FEATURE_RARE_LOBES = BIT << 102;

@@ -8,6 +8,8 @@ constexpr u32 LABEL_DIFFUSE = 1 << 0;
 constexpr u32 LABEL_GLOSSY = 1 << 1;
 constexpr u32 LABEL_SINGULAR = 1 << 2;
 constexpr u32 LABEL_TRANSMIT = 1 << 3;
+// With LABEL_SINGULAR: the ray is not scattered, but goes on from another place.
+constexpr u32 LABEL_PORTAL = 1 << 4;
 
 // The order matters to `is_diffuse` and the functions after it.
 enum class LobeModel : u8 {
@@ -18,6 +20,7 @@ enum class LobeModel : u8 {
     TRANSLUCENT,
     VELVET,
     GLOSSY_TOON,
+    PORTAL,
     GGX,
     BECKMANN,
     ASHIKHMIN_SHIRLEY,
@@ -73,6 +76,11 @@ struct Toon {
     float height;
 };
 
+struct Portal {
+    Vec3 origin;
+    Vec3 direction;
+};
+
 struct alignas(16) Lobe {
     Vec3 weight;
     // Its mean albedo, in proportion to which it is sampled.
@@ -86,6 +94,7 @@ struct alignas(16) Lobe {
         OrenNayar oren_nayar;
         Microfibres microfibres;
         Toon toon;
+        Portal portal;
         // Of velvet: 1 over the square of its roughness.
         float sharpness;
     };
@@ -102,6 +111,8 @@ INLINE bool is_model(const Lobe& lobe, LobeModel model, Features feature) {
     return may_use(feature) && lobe.model == model;
 }
 
+INLINE bool is_portal(const Lobe& lobe) { return is_model(lobe, LobeModel::PORTAL, FEATURE_RARE_LOBES); }
+
 // The BSDF times |cos| before the lobe's weight, and the density with which the lobe samples that direction.
 struct LobeValue {
     Vec3 value;
@@ -117,6 +128,8 @@ struct LobeSample {
     float eta;
     // The product of the lobe's two alphas: 0 for a mirror, and 1 for a lobe without facets.
     float alpha_squared;
+    // With LABEL_PORTAL, where the ray starts.
+    Vec3 origin = {};
 };
 
 INLINE Vec3 not_negative(Vec3 v) { return {greater(v.x, 0.0f), greater(v.y, 0.0f), greater(v.z, 0.0f)}; }

@@ -130,7 +130,8 @@ static Features features_of(const BsdfNode& node) {
     const auto where = [&](u32 options, bool also, Features feature) {
         return node.options & options || also ? feature : 0;
     };
-    const bool is_rare = node.opcode == OP_VELVET || node.opcode == OP_DIFFUSE_TOON || node.opcode == OP_GLOSSY_TOON;
+    const bool is_rare = node.opcode == OP_PORTAL || node.opcode == OP_VELVET || node.opcode == OP_DIFFUSE_TOON ||
+                         node.opcode == OP_GLOSSY_TOON;
     return FEATURE_GRAPHS |
            where(BSDF_TRANSMISSION, node.opcode == OP_GLASS || node.opcode == OP_REFRACTION, FEATURE_GLASS_LOBES) |
            where(BSDF_SHEEN | BSDF_COAT, node.opcode == OP_SHEEN, FEATURE_COVER_LOBES) |

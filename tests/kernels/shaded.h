@@ -112,6 +112,7 @@ inline std::vector<BsdfNode> every_node(float r) {
             {"refraction", OP_REFRACTION, 0, {r, 1.5f}},
             {"Beckmann refraction", OP_REFRACTION, BSDF_BECKMANN, {r, 0.7f}},
             {"microfibres", OP_SHEEN, 0, {r}},
+            {"portal", OP_PORTAL, 0, {1, 2, 3, 0, 1, 0}},
             {"velvet", OP_VELVET, 0, {r}},
             {"diffuse toon", OP_DIFFUSE_TOON, 0, {r, 0.25f}},
             {"glossy toon", OP_GLOSSY_TOON, 0, {r, 0.25f}},

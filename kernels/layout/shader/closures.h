@@ -32,6 +32,8 @@ constexpr u32 OP_GLOSSY_TOON = OP_EMISSION + 12;
 constexpr u32 OP_PRINCIPLED = OP_EMISSION + 13;
 // Sheen and a coat, under which the colour is a radiance.
 constexpr u32 OP_COVERED_EMISSION = OP_EMISSION + 14;
+// The origin of the ray that goes on, and its direction, or zero for that of the ray that came.
+constexpr u32 OP_PORTAL = OP_EMISSION + 15;
 
 constexpr u32 BSDF_NORMAL = 1 << 0;
 constexpr u32 BSDF_DIFFUSE_ROUGHNESS = 1 << 1;

@@ -9,11 +9,11 @@ constexpr float GREATEST_INDEX = 1e4f;
 
 INLINE float take_index(Instruction& in) { return clamp(take_float(in), LEAST_INDEX, GREATEST_INDEX); }
 
-// One that has no direction stands for the surface's own.
-INLINE Vec3 take_normal(Instruction& in, const ShadingPoint& point) {
-    const Vec3 normal = take_vector(in);
-    const float squared = dot(normal, normal);
-    return squared > 1e-30f && squared < 1e30f ? normal / square_root(squared) : point.normal;
+// A unit vector, or `otherwise` if the operand points nowhere.
+INLINE Vec3 take_direction(Instruction& in, Vec3 otherwise) {
+    const Vec3 vector = take_vector(in);
+    const float squared = dot(vector, vector);
+    return squared > 1e-30f && squared < 1e30f ? vector / square_root(squared) : otherwise;
 }
 
 INLINE float take_diffuse_roughness(Instruction& in, const Setting& at) {

@@ -63,7 +63,7 @@ INLINE Vec3 take_cover(Instruction& in, const Setting& at, Vec3 light) {
     if (at.options & BSDF_COAT) {
         cover.coat = take_cover_layer(in);
         cover.coat_eta = greater(take_index(in), 1.0f);
-        if (at.options & BSDF_COAT_NORMAL) cover.coat_normal = take_normal(in, at.point);
+        if (at.options & BSDF_COAT_NORMAL) cover.coat_normal = take_direction(in, at.point.normal);
     }
     // A copy, so that the caller's may stay in registers.
     return add_cover(Setting{at}, cover, light);

@@ -42,7 +42,17 @@ INLINE void add_refractor(Instruction& in, const Setting& at, Vec3 colour, float
         is_glass ? LOBE_REFLECTS | LOBE_TRANSMITS : LOBE_TRANSMITS, facets, at.options & BSDF_MULTISCATTER, colour);
 }
 
+INLINE void add_portal(Instruction& in, const Setting& at, Vec3 weight) {
+    const Portal portal{take_vector(in), take_direction(in, -at.point.wo)};
+    if (!(largest(absolute(portal.origin)) < 1e15f && is_finite(average(portal.origin)))) return;
+    if (Lobe* lobe = add_lobe(at, LobeModel::PORTAL, at.normal, weight, LABEL_SINGULAR | LABEL_PORTAL)) {
+        lobe->flags = 0;
+        lobe->portal = portal;
+    }
+}
+
 INLINE void add_rare_lobe(Instruction& in, const Setting& at, Vec3 albedo) {
+    if (in.opcode == OP_PORTAL) return add_portal(in, at, albedo);
     const float size = take_float(in);
     if (in.opcode == OP_VELVET) {
         if (Lobe* lobe = add_lobe(at, LobeModel::VELVET, at.normal, albedo))
@@ -58,7 +68,7 @@ INLINE void add_rare_lobe(Instruction& in, const Setting& at, Vec3 albedo) {
 
 INLINE void run_bsdf(const Scene& scene, const ShadingPoint& point, Instruction& in, Closures& closures, float weight) {
     const u32 options = take_word(in);
-    const Vec3 normal = options & BSDF_NORMAL ? take_normal(in, point) : point.normal;
+    const Vec3 normal = options & BSDF_NORMAL ? take_direction(in, point.normal) : point.normal;
     const Vec3 given = take_vector(in);
     if (may_use(FEATURE_COVER_LOBES) && in.opcode == OP_COVERED_EMISSION) {
         const Vec3 light = take_cover(in, {scene, point, nullptr, options, normal}, splat(weight));

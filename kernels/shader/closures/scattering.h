@@ -114,6 +114,10 @@ OUTLINED LobeSample sample_lobes(const Scene& scene, const ShadingPoint& point, 
     const Lobe& lobe = closures.lobes[index];
     const float rarity = reciprocal(lobe.importance);
 
+    if (is_portal(lobe)) {
+        const Vec3 weight = lobe.weight * (closures.importance * rarity);
+        return {lobe.portal.direction, LABEL_SINGULAR | LABEL_PORTAL, weight, 1.0f, 0.0f, lobe.portal.origin};
+    }
     LobeSample sample = sample_lobe(scene, lobe, point.wo, lesser(u_lobe * rarity, BELOW_ONE), u);
     const float side = sample.label & LABEL_TRANSMIT ? -1.0f : 1.0f;
     if (!(dot(sample.wi, lobe.normal) * side > 0.0f && dot(sample.wi, point.geometric_normal) * side > 0.0f)) return {};

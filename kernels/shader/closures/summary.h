@@ -38,6 +38,7 @@ struct LobeSummary {
 constexpr float SEE_THROUGH_ALPHA = 0.075f;
 
 INLINE Parting albedo_of(const Scene& scene, const Lobe& lobe, Vec3 wo) {
+    if (is_portal(lobe)) return {{}, lobe.weight};
     if (!has_facets(lobe)) return {lobe.weight, {}};
     const Parting parts = facets_albedo(scene, lobe, dot(wo, lobe.normal));
     // The weight also makes up for light lost among the facets, and `importance` does not.
@@ -57,7 +58,7 @@ OUTLINED LobeSummary summarise_lobes(const Scene& scene, const ShadingPoint& poi
         sum.transmission = sum.transmission + albedo.transmitted;
         sum.normal = mad(lobe.normal, lobe.importance, sum.normal);
 
-        float roughness = has_facets(lobe) ? roughness_of(lobe.facets) : 1.0f;
+        float roughness = has_facets(lobe) ? roughness_of(lobe.facets) : (is_portal(lobe) ? 0.0f : 1.0f);
         if (square(roughness) <= SEE_THROUGH_ALPHA) {
             sum.sharp = sum.sharp + albedo.reflected + albedo.transmitted;
             sum.sharp_importance += lobe.importance;

@@ -34,8 +34,7 @@ fn light_path(g: &Graph) -> Outputs {
         "Glossy Depth" => glossy_depth,
         "Transparent Depth" => transparent_depth,
         "Transmission Depth" => transmission_depth,
-        // Volumes and portals are named where they are left out.
+        // Volumes are named where they are left out.
         "Is Volume Scatter Ray" => Float::ZERO,
-        "Portal Depth" => Float::ZERO,
     )
 }

@@ -6,7 +6,7 @@ mod stand_ins;
 
 use super::node::{Node, Outputs, outputs};
 use crate::kernel::layout::*;
-use crate::shader::{Closure, Result};
+use crate::shader::{Closure, Result, Vector};
 use bsdf::Bsdf;
 
 pub fn lower(node: &Node) -> Result<Option<Outputs>> {
@@ -48,7 +48,7 @@ fn scattering(node: &Node) -> Result<Option<Closure>> {
             let opcode = node.choice("component", &[("DIFFUSE", OP_DIFFUSE_TOON), ("GLOSSY", OP_GLOSSY_TOON)])?;
             colored()?.input("Size")?.input("Smooth")?.needs(FEATURE_RARE_LOBES).closure(opcode)
         }
-        "BsdfRayPortal" => stand_ins::portal(node)?,
+        "BsdfRayPortal" => portal(node)?,
         "BsdfHair" => stand_ins::hair(node)?,
         "BsdfHairPrincipled" => stand_ins::principled_hair(node)?,
         _ => return Ok(None),
@@ -62,4 +62,14 @@ fn metallic(node: &Node) -> Result<Closure> {
         (Bsdf::new(node, node.vector("Base Color")?), "Edge Tint")
     };
     Ok(bsdf.facets()?.anisotropy("Anisotropy", "Rotation")?.vector(node.vector(edge)?).film().closure(OP_METALLIC))
+}
+
+fn portal(node: &Node) -> Result<Closure> {
+    let (g, origin) = (node.g, node.context.surroundings.origin);
+    let position = match node.linked_vector("Position") {
+        Some(given) => g.vector_math(MATH_SUBTRACT, [given, origin.into()]),
+        None => Vector(g.call(OP_POSITION).shifting()),
+    };
+    let bsdf = Bsdf::new(node, node.vector("Color")?).vector(position).vector(node.vector("Direction")?);
+    Ok(bsdf.needs(FEATURE_RARE_LOBES).closure(OP_PORTAL))
 }

@@ -21,14 +21,6 @@ pub fn subsurface(node: &Node) -> Result<Closure> {
     Ok(Bsdf::new(node, node.vector("Color")?).closure(OP_DIFFUSE))
 }
 
-/// With no position or direction of its own, a portal lets a ray go on as it was.
-pub fn portal(node: &Node) -> Result<Closure> {
-    if node.linked_vector("Position").is_some() || !node.vector("Direction")?.is(0.0) {
-        node.unsupported("a Ray Portal is rendered as transparent");
-    }
-    Ok(node.g.transparent(node.vector("Color")?))
-}
-
 pub fn hair(node: &Node) -> Result<Closure> {
     let bsdf = Bsdf::new(node, node.vector("Color")?);
     if node.choice("component", &[("Reflection", false), ("Transmission", true)])? {
