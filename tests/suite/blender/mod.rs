@@ -4,4 +4,5 @@
 mod export;
 mod harness;
 mod jobs;
+mod lobes;
 mod supervision;

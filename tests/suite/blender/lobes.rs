@@ -1,0 +1,34 @@
+//! Cycles' BSDFs.
+
+use super::harness::{Tolerance, assert_matches_cycles, build};
+
+/// A patch is a quarter of a ball.
+const CLOSE: Tolerance = Tolerance { block: 8, median: 0.01, patch: 0.05 };
+
+#[test]
+#[ignore = "needs Blender"]
+fn every_layer_of_the_principled_bsdf_matches_cycles() {
+    assert_matches_cycles("lobes", "principled", CLOSE);
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn every_other_bsdf_matches_cycles() {
+    assert_matches_cycles("lobes", "others", CLOSE);
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_mix_of_more_lobes_than_the_list_holds_matches_cycles() {
+    assert_matches_cycles("lobes", "crowded", CLOSE);
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn subsurface_and_hair_are_named_with_their_materials() {
+    let run = build("lobes", "approximated").render("shot.blend --output ours.exr");
+    for (tile, what) in ["subsurface", "subsurface", "Hair BSDF", "Principled Hair"].into_iter().enumerate() {
+        let is_named = |line: &str| line.contains(&format!("Tile {tile}")) && line.contains(what);
+        assert!(run.stderr.lines().any(is_named), "{}", run.stderr);
+    }
+}
