@@ -260,8 +260,9 @@ fn death(process: &mut Process, place: &str, is_starting: bool) -> Error {
         Some(status) => format!("ended with {status}"),
         None => "closed its socket".into(),
     };
+    let is_unfit = is_starting && status.is_none_or(|status| status.signal() != Some(libc::SIGTERM));
     match program::find() {
-        Ok(program) if is_starting => {
+        Ok(program) if is_unfit => {
             let (program, cure) = (program.display(), program::CURE);
             ErrorKind::Unavailable.because(format!("{program} {how} before the exporter began{words}; {cure}"))
         }

@@ -1,15 +1,11 @@
 //! Small exports that are put together from the frames of others. Their files are hard links, so that a mesh that many
 //! frames share is on disk once, and goes with the last of them.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::ErrorKind::{AlreadyExists, DirectoryNotEmpty};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
-use super::error::{ErrorKind, Result};
+use super::error::Result;
 use super::scratch::Scratch;
 use crate::export::Export;
 use crate::storage::{self, Context};
@@ -41,25 +37,16 @@ pub fn publish(folder: &Path, frames: &[(&Export, i32)], scratch: &Scratch) -> R
     Ok(Export::open(folder)?)
 }
 
-/// Opens an export, if it has the frame's record and packs.
+/// Opens an export, if every byte that the frame needs is sound. One that is not would block its frame for ever.
 pub fn verify(folder: &Path, frame: i32) -> Result<Export> {
     let export = Export::open(folder)?;
-    for pack in packs_of(&export, frame)?.into_iter().map(|name| folder.join(name)) {
-        pack.metadata().context("read", &pack)?;
-    }
+    export.verify(frame)?;
     Ok(export)
 }
 
 /// The packs that a frame needs, from the export's folder.
 pub(super) fn packs_of(export: &Export, frame: i32) -> Result<Vec<PathBuf>> {
-    #[derive(Deserialize)]
-    struct Record {
-        packs: BTreeMap<String, IgnoredAny>,
-    }
-    let path = export.frame_path(frame);
-    let record = serde_json::from_slice(&fs::read(&path).context("read", &path)?);
-    let Record { packs } = record.map_err(|fault| ErrorKind::Input.because(format!("{}: {fault}", path.display())))?;
-    Ok(packs.into_keys().map(|name| Path::new("packs").join(format!("{name}.pack"))).collect())
+    Ok(export.summary(frame)?.packs.into_keys().map(|name| Path::new("packs").join(format!("{name}.pack"))).collect())
 }
 
 /// SMB and exFAT have no hard links, so there it is a copy.

@@ -17,6 +17,7 @@ mod workspace;
 
 pub use error::{Error, ErrorKind, Result};
 pub use exporter::{Request, Watch, changed, dismiss_idle, interrupt_all};
+pub use program::bundled_library;
 pub use scratch::Scratch;
 pub use survey::{Inputs, Survey};
 pub use workspace::Workspace;

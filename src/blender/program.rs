@@ -28,6 +28,16 @@ pub fn find() -> Result<PathBuf> {
     on_path("blender".as_ref()).or_else(fetched).ok_or_else(missing)
 }
 
+/// A shared library that comes with that Blender, whether it is a program or a module.
+pub fn bundled_library(name: &str) -> Option<PathBuf> {
+    let program = find().ok()?;
+    let (beside, prefix) =
+        (program.canonicalize().ok()?.with_file_name("lib"), program.parent()?.with_file_name("lib"));
+    let pythons = storage::list(&prefix).unwrap_or_default().into_iter().filter(|name| name.starts_with("python"));
+    let modules = pythons.map(|python| prefix.join(python).join("site-packages/bpy/lib"));
+    [beside].into_iter().chain(modules).map(|folder| folder.join(name)).find(|path| path.exists())
+}
+
 fn on_path(name: &Path) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| is_program(path))
 }

@@ -1,5 +1,7 @@
 //! Folders that go with their owner, or else with whoever comes next.
 
+use std::fs::{Metadata, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::storage::{self, Context, Lock};
@@ -19,7 +21,10 @@ impl Scratch {
         Scratch::sweep(parent);
         storage::make_folder(parent).context("create", parent)?;
         loop {
-            let made = tempfile::Builder::new().prefix(PREFIX).rand_bytes(12).tempdir_in(parent);
+            // It may hold the code that Blender runs, so it is nobody else's to write in.
+            let mut builder = tempfile::Builder::new();
+            let made =
+                builder.prefix(PREFIX).rand_bytes(12).permissions(Permissions::from_mode(0o700)).tempdir_in(parent);
             let path = made.context("write in", parent)?.keep();
             // A sweep can take the folder in the moment before it is locked.
             if let lock @ Some(_) = Lock::try_acquire(&path.join(LOCK))? {
@@ -36,11 +41,13 @@ impl Scratch {
         &self.path
     }
 
-    /// Removes those in `parent` whose owners are dead. What it cannot remove is left for a later run.
+    /// Removes this user's in `parent` whose owners are dead. What it cannot remove is left for a later run.
     pub fn sweep(parent: &Path) {
         for name in storage::list(parent).unwrap_or_default().iter().filter(|name| name.starts_with(PREFIX)) {
             let path = parent.join(name);
-            if let Ok(Some(lock)) = Lock::try_acquire(&path.join(LOCK))
+            let is_ours = |found: Metadata| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
+            if path.symlink_metadata().is_ok_and(is_ours)
+                && let Ok(Some(lock)) = Lock::try_acquire(&path.join(LOCK))
                 && lock.is_enforced()
             {
                 drop(Scratch { path, lock: Some(lock) });

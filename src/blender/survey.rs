@@ -3,6 +3,7 @@
 //! Only Blender can tell, so the answer is recorded. It holds for as long as the file and its libraries are the same,
 //! and none of the other files has come or gone.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,6 +22,9 @@ use crate::film::Fingerprint;
 use crate::storage::{self, Context, places};
 
 const VERSION: u32 = 1;
+const FOLDER: &str = ".surveys";
+/// Each may be a megabyte, with its view transform.
+const MOST_CACHED: usize = 200;
 
 /// docs/formats.md describes it.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -64,6 +68,7 @@ impl Survey {
         exporter.park();
         let survey = Survey::of_export(&folder)?;
         survey.save(cache().as_deref());
+        cache().iter().for_each(|cache| forget_oldest(&cache.join(FOLDER)));
         Ok(survey)
     }
 
@@ -177,7 +182,13 @@ fn cache() -> Option<PathBuf> {
     places::variable("TILEFARM_CACHE_DIR").or_else(places::cache)
 }
 
+fn forget_oldest(folder: &Path) {
+    let mut records: Vec<_> = storage::list(folder).unwrap_or_default().iter().map(|name| folder.join(name)).collect();
+    records.sort_by_cached_key(|path| Reverse(path.metadata().and_then(|file| file.modified()).ok()));
+    records.iter().skip(MOST_CACHED).for_each(|path| _ = storage::remove(path));
+}
+
 fn record_name(source: &Path, options: &Options) -> PathBuf {
     let key = serde_json::json!([source.to_string_lossy(), options.scene, options.view_layer, options.trust_scripts]);
-    Path::new(".surveys").join(format!("{:.32}.json", blake3::hash(key.to_string().as_bytes()).to_hex().as_str()))
+    Path::new(FOLDER).join(format!("{:.32}.json", blake3::hash(key.to_string().as_bytes()).to_hex().as_str()))
 }

@@ -26,9 +26,9 @@ impl Workspace {
         Workspace { exporter: Exporter::new(request, hash, frames_folder(&scratch)), inputs, reference: None, scratch }
     }
 
-    /// Takes the reference frame from `kept` if there is such an export, and else from Blender.
-    pub fn reference(&mut self, frame: i32, kept: Option<Export>, watch: Watch) -> Result<Export> {
-        let from = kept.map_or_else(|| self.export(frame, watch), Ok)?;
+    /// Takes the reference frame from the export in `kept` if that is given, and else from Blender.
+    pub fn reference(&mut self, frame: i32, kept: Option<&Path>, watch: Watch) -> Result<Export> {
+        let from = kept.map_or_else(|| self.export(frame, watch), |folder| kept::verify(folder, frame))?;
         let own = kept::publish(&self.scratch.path().join("reference.tfscene"), &[(&from, frame)], &self.scratch)?;
         self.reference = Some((own.clone(), frame));
         Ok(own)

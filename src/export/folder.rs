@@ -1,10 +1,11 @@
 //! The files of an export. Each is whole once it has its name, so an exporter may be adding to them meanwhile.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::arrays::{Array, Arrays};
@@ -70,6 +71,28 @@ impl Export {
     }
 
     pub fn frame(&self, frame: i32) -> Result<Frame> {
+        let (record, arrays) = self.with_sections(frame)?;
+        Frame::from_json(record.into(), arrays)
+    }
+
+    /// Reads every array of a frame, and checks its hash.
+    pub fn verify(&self, frame: i32) -> Result<()> {
+        let (record, arrays) = self.with_sections(frame)?;
+        let (mut unvisited, mut found) = (record.values().collect::<Vec<_>>(), HashSet::new());
+        while let Some(value) = unvisited.pop() {
+            match value {
+                Value::Object(fields) if fields.contains_key("hash") && fields.contains_key("count") => {
+                    found.extend(Array::deserialize(value))
+                }
+                Value::Object(fields) => unvisited.extend(fields.values()),
+                Value::Array(items) => unvisited.extend(items),
+                _ => {}
+            }
+        }
+        found.iter().try_for_each(|array| arrays.read::<u8>(array).map(drop))
+    }
+
+    fn with_sections(&self, frame: i32) -> Result<(Record, Arrays)> {
         let (path, mut record) = (self.frame_path(frame), self.record(frame)?);
         let mut take = |key| record.remove(key).ok_or_else(|| damaged(path.display(), format!("it has no `{key}`")));
         let arrays = Arrays::in_packs(&self.folder, &path, parse(path.display(), take("packs")?)?)?;
@@ -79,7 +102,7 @@ impl Export {
             let section = section.map_err(|fault| damaged(path.display(), format!("`{name}`: {fault}")))?;
             record.insert(name, section);
         }
-        Frame::from_json(record.into(), arrays)
+        Ok((record, arrays))
     }
 
     fn record(&self, frame: i32) -> Result<Record> {

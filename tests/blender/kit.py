@@ -39,7 +39,7 @@ def beside(name):
 
 
 class Nodes:
-    """Writes a node tree. `nodes("Math", 1, 2, operation="POWER")` adds a ShaderNodeMath, and gives its first output."""
+    """Writes a node tree. `nodes("Math", 1, 2, operation="POWER")` adds a node, and gives its first output."""
 
     def __init__(self, tree, output=None):
         self.tree = tree

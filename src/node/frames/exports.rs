@@ -9,7 +9,7 @@ use super::spec::checkpoint_spec;
 use crate::blender::portable::Label;
 use crate::blender::{ErrorKind, Inputs, Result, Scratch, Survey, Watch, Workspace};
 use crate::checkpoint::{self, Key};
-use crate::export::{self, Export, NoticeKind};
+use crate::export::{self, NoticeKind};
 use crate::identity::Fingerprinter;
 use crate::job::{Blend, BlendKind, FrameSupply, Job};
 use crate::scene::{self, Notice, StagedScene};
@@ -98,11 +98,11 @@ impl Exports {
             let scratch = Scratch::new(&self.job.checkpoint.dir).or_else(|_| Scratch::temporary())?;
             let workspace = workspace.insert(Workspace::new(blend.request.clone(), inputs.clone(), scratch));
             let (mut reference, others) = (survey.reference_frame(), self.job.frames.iter().map(number));
-            let mut kept = kept.iter().flat_map(|folder| Export::open(folder));
-            let mut found = match kept.find_map(|export| workspace.reference(reference, Some(export), watch).ok()) {
-                Some(export) => Ok(export),
-                None => workspace.reference(reference, None, watch),
-            };
+            let mut found =
+                match kept.iter().find_map(|folder| workspace.reference(reference, Some(folder), watch).ok()) {
+                    Some(export) => Ok(export),
+                    None => workspace.reference(reference, None, watch),
+                };
             // One frame that Blender cannot evaluate must not cost all the others.
             if let Some(fault) = found.as_ref().err().filter(|error| error.kind == ErrorKind::Fault)
                 && let Some(other) = others.into_iter().find(|&other| other != reference)

@@ -1,11 +1,13 @@
 //! Finding Intel Open Image Denoise, and calling its C API. Only the denoiser's own process does either.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::path::PathBuf;
 use std::ptr::null;
 
 use libloading::Library;
 
 use super::plane::{Plane, Size};
+use crate::blender;
 use crate::storage::places::{self, variable};
 
 const LIBRARY: &str = "libOpenImageDenoise.so.2";
@@ -22,13 +24,15 @@ pub type Pulse<'a> = &'a (dyn Fn() + Sync);
 pub struct Oidn(Library);
 
 impl Oidn {
-    /// From `TILEFARM_OIDN` if that is set, else from where it is fetched to, else from the loader's folders.
+    /// From `TILEFARM_OIDN` if that is set, else from where it is fetched to, else from the loader's folders, else
+    /// Blender's own.
     pub fn load() -> Result<Self, String> {
         let fetched = places::data().map(|data| data.join("oidn").join(LIBRARY)).filter(|path| path.exists());
         let chosen = variable("TILEFARM_OIDN").map(|place| if place.is_dir() { place.join(LIBRARY) } else { place });
-        let path = chosen.or(fetched).unwrap_or_else(|| LIBRARY.into());
         // SAFETY: loading the library runs only its own initialisers.
-        unsafe { Library::new(&path) }.map(Self).map_err(|error| {
+        let open = |path: PathBuf| unsafe { Library::new(&path) };
+        let blenders = |error| blender::bundled_library(LIBRARY).and_then(|path| open(path).ok()).ok_or(error);
+        chosen.or(fetched).map_or_else(|| open(LIBRARY.into()).or_else(blenders), open).map(Self).map_err(|error| {
             let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
             format!("it cannot be loaded ({cause}); run `tilefarm fetch oidn`, or set TILEFARM_OIDN to its folder")
         })

@@ -6,7 +6,7 @@ use rustix::process::Signal;
 
 use super::harness::build;
 use super::jobs::{exports_left, without_blender};
-use crate::support::{Studio, wait_until};
+use crate::support::{Studio, files_under, wait_until};
 
 const TRUSTED: &str = "shot.blend --set trust_scripts=true";
 const KILL: &str = "os.kill(os.getpid(), signal.SIGKILL)";
@@ -80,8 +80,13 @@ fn shards_read_one_export_and_samples_of_two_are_never_mixed() {
 
     let folder = studio.path("out/.checkpoints/frame-0001");
     let kept = fs::read_dir(&folder).unwrap().flatten().map(|it| it.path()).find(|it| it.join("export.json").exists());
-    fs::remove_dir_all(kept.unwrap()).unwrap();
-    let again = studio.render(&format!("{job} --samples 8")).succeeds().says("another export");
+    for pack in files_under(&kept.unwrap().join("packs")) {
+        let mut bytes = fs::read(&pack).unwrap();
+        bytes[0] ^= 1;
+        fs::write(pack, bytes).unwrap();
+    }
+    let again =
+        studio.render(&format!("{job} --samples 8")).succeeds().says("is exported again").says("another export");
     assert_eq!(again.total("frame_finished", "samples_resumed"), 0);
 
     assert!(exports_left(&studio, "out") > 0);
