@@ -59,12 +59,7 @@ fn a_finished_shot_starts_no_blender_until_a_texture_is_edited() {
     let mut elsewhere = studio.command(&format!("{RENDER} shot.blend"));
     elsewhere.env("TILEFARM_BLENDER", "/nowhere").env("TILEFARM_CACHE_DIR", studio.path("other cache"));
     assert_eq!(Running::start(&mut elsewhere).finish().succeeds().events("frame_skipped").len(), 3);
-    let finished = || {
-        without_blender(&studio, "status shot.blend --json").all_events()[0]["frames"]
-            .to_string()
-            .matches("\"done\"")
-            .count()
-    };
+    let finished = || without_blender(&studio, "status shot.blend --json").all_events()[0]["done"].clone();
     assert_eq!(finished(), 3);
 
     studio.paint_floor([0, 200, 0]);
