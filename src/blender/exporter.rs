@@ -12,6 +12,7 @@ use serde_json::json;
 use super::error::{Error, ErrorKind, Result};
 use super::process::{Event, Process};
 use super::program;
+use super::scratch::Scratch;
 use crate::export::{Export, Options};
 
 const TRIES: u32 = 3;
@@ -65,9 +66,15 @@ pub fn interrupt_all() {
     IS_INTERRUPTED.store(true, Ordering::SeqCst);
 }
 
-/// Ends the process that waits to be asked for frames, if there is one.
-pub fn dismiss_idle() {
+/// For a program's end. A stopped run does not wait for its threads, so this gives them a moment to clear up.
+pub fn wind_up() {
+    const PATIENCE: Duration = Duration::from_secs(1);
+    interrupt_all();
     take_idle(|_| true);
+    let started = Instant::now();
+    while Scratch::is_any_owned() && started.elapsed() < PATIENCE {
+        std::thread::sleep(TICK / 10);
+    }
 }
 
 fn take_idle(is_it: impl FnOnce(&mut Idle) -> bool) -> Option<Idle> {
@@ -135,7 +142,7 @@ impl Exporter {
             take_idle(|idle| idle.since == since);
         };
         if std::thread::Builder::new().name("blender idle".into()).spawn(expire).is_err() {
-            dismiss_idle();
+            take_idle(|_| true);
         }
     }
 

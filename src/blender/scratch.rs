@@ -3,11 +3,14 @@
 use std::fs::{Metadata, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::storage::{self, Context, Lock};
 
 const PREFIX: &str = ".tilefarm-export-";
 const LOCK: &str = "owner";
+
+static OWNED: AtomicUsize = AtomicUsize::new(0);
 
 /// It is removed when dropped. If its process is killed, the next one that is made in the same place removes it.
 #[derive(Debug)]
@@ -28,9 +31,19 @@ impl Scratch {
             let path = made.context("write in", parent)?.keep();
             // A sweep can take the folder in the moment before it is locked.
             if let lock @ Some(_) = Lock::try_acquire(&path.join(LOCK))? {
-                return Ok(Scratch { path, lock });
+                return Ok(Scratch::owning(path, lock));
             }
         }
+    }
+
+    fn owning(path: PathBuf, lock: Option<Lock>) -> Scratch {
+        OWNED.fetch_add(1, Ordering::SeqCst);
+        Scratch { path, lock }
+    }
+
+    /// Whether any thread of this process has one.
+    pub(super) fn is_any_owned() -> bool {
+        OWNED.load(Ordering::SeqCst) > 0
     }
 
     pub fn temporary() -> storage::Result<Scratch> {
@@ -50,7 +63,7 @@ impl Scratch {
                 && let Ok(Some(lock)) = Lock::try_acquire(&path.join(LOCK))
                 && lock.is_enforced()
             {
-                drop(Scratch { path, lock: Some(lock) });
+                drop(Scratch::owning(path, Some(lock)));
             }
         }
     }
@@ -62,6 +75,7 @@ impl Drop for Scratch {
         // NFS keeps a file that is open, and so its folder.
         self.lock = None;
         std::fs::remove_dir(&self.path).ok();
+        OWNED.fetch_sub(1, Ordering::SeqCst);
     }
 }
 

@@ -83,7 +83,7 @@ pub fn main() -> ExitCode {
         Command::Clean(command) => command.run(),
         Command::Bench(command) => burn_in::bench(&command),
     };
-    crate::blender::dismiss_idle();
+    crate::blender::wind_up();
     let status = ended.unwrap_or_else(|failure| console::refuse(&failure));
     ExitCode::from(status.exit_code())
 }

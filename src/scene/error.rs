@@ -88,5 +88,6 @@ pub(super) fn no_such<'a>(kind: &str, name: &str, known: impl IntoIterator<Item 
         1..=MOST_LISTED => format!("choose from {}", listed.join(", ")),
         all => format!("the nearest of {all} are {}", listed.join(", ")),
     };
-    error!("there is no {kind} called `{name}`; {choices}")
+    // Each line of an error is a problem of its own.
+    Error(format!("there is no {kind} called `{name}`; {choices}").replace('\n', "\\n"))
 }

@@ -71,14 +71,15 @@ def settings():
     bpy.data.objects["Light"].lightgroup = "key"
     assign(scene.view_layers.new("Quick"), samples=2)
     scene.camera = bpy.data.objects["Camera"]
-    other = assign(scene.copy(), name="Night", frame_start=9, frame_end=9)
+    other = assign(scene.copy(), name="Night", use_fake_user=True, frame_start=9, frame_end=9)
     assign(other.render, resolution_x=20, resolution_y=10, resolution_percentage=100, use_border=False)
 
 
 def awkward_names():
     cube = shot()
     scene = assign(bpy.context.scene, name=AWKWARD, frame_end=1)
-    for named in (cube, cube.data, cube.active_material, scene.camera, bpy.context.view_layer):
+    for named in (cube.data, cube.active_material, scene.camera, bpy.context.view_layer):
         named.name = AWKWARD
+    cube.name = f"cube {AWKWARD}"
     bpy.context.view_layer.use_pass_cryptomatte_object = True
     camera((0, 6, 3), name="Behind")
