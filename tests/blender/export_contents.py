@@ -27,6 +27,15 @@ def only_what_changes_is_stored_again(folder):
     key(node(group, "NodeGroupOutput").inputs[0], "default_value", {1: 0, 3: 1})
     shade(grouped, "ShaderNodeGroup", node_tree=group)
     shade(square("projected"), "ShaderNodeTexCoord", object=bpy.data.objects["moving"])
+    key(add("lamp", bpy.data.lights.new("lamp", "POINT")).data, "energy", {1: 0, 3: 1})
+    scene.world = bpy.data.worlds.new("world")
+    key(scene.world.mist_settings, "start", {1: 0, 3: 1})
+    key(scene.cycles, "film_exposure", {1: 0, 3: 1})
+    key(square("tinted"), "color", {1: (0, 0, 0, 0), 3: (1, 1, 1, 1)})
+    morphing = square("morphing")
+    lifted = [morphing.shape_key_add(), morphing.shape_key_add()][1]
+    lifted.data[0].co.z = 1
+    key(lifted, "value", {1: 0, 3: 1})
     add("text", bpy.data.curves.new("text", "FONT")).data.body = "A"
     add("ball", bpy.data.metaballs.new("ball")).data.elements.new()
     for frame, camera in ((1, scene.camera), (3, add("second", bpy.data.cameras.new("second")))):
@@ -35,7 +44,7 @@ def only_what_changes_is_stored_again(folder):
 
     assert frames[0].mesh(ODD_NAME)["triangles"]["count"] == 2 * 4**6
     sizes = sorted(pack.stat().st_size for pack in folder.glob("*/packs/*"))
-    assert len(sizes) == 3 and sizes[1] < 40_000 and sizes[2] > 200_000, sizes
+    assert len(sizes) == 3 and sizes[1] < 80_000 and sizes[2] > 200_000, sizes
     assert [frame.mesh("growing")["triangles"]["count"] for frame in frames] == [2, 4, 6]
     assert [len(frame.rows("blinking")) for frame in frames] == [1, 0, 1]
     assert frames[2].mesh("blinking")["triangles"]["count"] == 8
@@ -43,12 +52,16 @@ def only_what_changes_is_stored_again(folder):
     assert len(frames[0].rows("text")) == len(frames[0].rows("ball")) == 1
     for frame, share in zip(frames, (0, 0.5, 1), strict=True):
         fading, grouped, projected = (frame.named("materials", it)["tree"] for it in ("fading", "grouped", "projected"))
+        assert frame["lights"][0]["data"]["energy"] == frame["world"]["data"]["mist_settings"]["start"] == share
+        assert frame["settings"]["scene"]["cycles"]["film_exposure"] == share
+        assert frame.named("objects", "tinted")["data"]["color"][0] == share
+        assert frame.read(frame.mesh("morphing")["positions"])[0, 2] == share
         assert fading["nodes"][1]["outputs"][0]["value"] == share
         assert grouped["groups"][0]["nodes"][0]["inputs"][0]["value"] == share
         assert projected["nodes"][1]["properties"]["object"]["matrix_world"][3] == 2 * share
         assert frame.read(frame["instances"]["matrix"])[frame.rows("moving")[0], 3] == 2 * share
-    prototypes = map(frames[0].prototype, (ODD_NAME, "fading", "moving", "growing"))
-    assert [(it["moves"], it["changes"]) for it in prototypes] == [(0, 0), (0, 0), (1, 0), (0, 1)]
+    prototypes = map(frames[0].prototype, (ODD_NAME, "fading", "moving", "growing", "morphing"))
+    assert [(it["moves"], it["changes"]) for it in prototypes] == [(0, 0), (0, 0), (1, 0), (0, 1), (0, 1)]
 
 
 def _scatter(tree, points, instance, name, factor):
