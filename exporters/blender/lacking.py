@@ -8,9 +8,12 @@ from common.records import Notices
 
 from .rna import Struct
 from .session import Source
+from .variation import curves
 
 LEFT_OUT = {"CURVES": "hair curves", "POINTCLOUD": "a point cloud", "VOLUME": "a volume"}
 LEFT_OUT |= {"GREASEPENCIL": "Grease Pencil strokes"}
+# These become settings of the whole job.
+JOB_SETTINGS = ("cycles.", "render.motion_blur", "render.use_motion_blur", "render.film_transparent")
 PASSIVE_NODES = {"CompositorNodeRLayers", "CompositorNodeComposite", "CompositorNodeViewer", "NodeGroupOutput"}
 PASSIVE_NODES |= {"NodeReroute", "NodeFrame"}
 
@@ -77,6 +80,10 @@ def of_scene(source: Source, notices: Notices) -> None:
         notices.unsupported(f"{name} limits the size of textures, and tilefarm takes them whole")
     if scene.render.use_stamp:
         notices.unsupported(f"{name} burns metadata into the image, which tilefarm does not")
+    # A key on the seed only varies the noise, as tilefarm does anyway.
+    keyed = {curve.data_path for curve in curves(scene)} - {"cycles.seed"}
+    if settings := sorted(path for path in keyed if path.startswith(JOB_SETTINGS)):
+        notices.unsupported(f"{name} animates {', '.join(settings)}, and tilefarm keeps to the saved frame's value")
     if aovs := [f"`{aov.name}`" for aov in source.view_layer.aovs]:
         notices.unsupported(f"{name} has the shader AOVs {', '.join(aovs)}, which tilefarm leaves out")
     others = [f"`{layer.name}`" for layer in scene.view_layers if layer.use and layer != source.view_layer]

@@ -70,11 +70,15 @@ pub fn interrupt_all() {
 pub fn wind_up() {
     const PATIENCE: Duration = Duration::from_secs(1);
     interrupt_all();
-    take_idle(|_| true);
+    dismiss_idle();
     let started = Instant::now();
     while Scratch::is_any_owned() && started.elapsed() < PATIENCE {
         std::thread::sleep(TICK / 10);
     }
+}
+
+pub fn dismiss_idle() {
+    take_idle(|_| true);
 }
 
 fn take_idle(is_it: impl FnOnce(&mut Idle) -> bool) -> Option<Idle> {
@@ -142,7 +146,7 @@ impl Exporter {
             take_idle(|idle| idle.since == since);
         };
         if std::thread::Builder::new().name("blender idle".into()).spawn(expire).is_err() {
-            take_idle(|_| true);
+            dismiss_idle();
         }
     }
 
@@ -186,7 +190,7 @@ impl Exporter {
         }
         let Request { source, options, .. } = &self.request;
         let (source, folder) = (text(source)?, text(&self.folder)?);
-        let open = json!({"request": "open", "source": source, "folder": folder, "replace": true, "options": options});
+        let open = json!({"request": "open", "source": source, "folder": folder, "options": options});
         self.process.iter().for_each(|process| process.send(&open));
         self.answer(watch)?;
         match Export::open(&self.folder)?.header.source.hash {

@@ -59,6 +59,8 @@ impl Survey {
         if let Some(survey) = Survey::recorded(request, records) {
             return Ok(survey);
         }
+        // One that has the file open already has the libraries as they were.
+        exporter::dismiss_idle();
         let missing = || ErrorKind::Input.because(format!("{}: there is no such file", request.source.display()));
         let (hash, scratch) = (contents::hash(&request.source)?.ok_or_else(missing)?, Scratch::temporary()?);
         let folder = scratch.path().join("survey.tfscene");

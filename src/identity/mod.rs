@@ -5,6 +5,7 @@ mod class;
 mod fields;
 mod fingerprint;
 mod image_version;
+mod keys;
 mod revised;
 #[cfg(test)]
 mod tests;

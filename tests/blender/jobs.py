@@ -1,7 +1,7 @@
 """Scenes for what lies between a command and the picture: settings, records, faults and scripts."""
 
 import bpy
-from kit import assign, beside, camera, image, light, material, mesh, plain
+from kit import Nodes, assign, beside, camera, image, light, material, mesh, plain
 
 AWKWARD = 'it\'s "é" $(exit 9) {x}\n\\ 球'
 
@@ -65,14 +65,42 @@ def settings():
     scene = assign(bpy.context.scene, frame_start=2, frame_end=6, frame_step=2)
     assign(scene.render, fps=24, fps_base=1.001, resolution_x=80, resolution_y=60, resolution_percentage=50)
     assign(scene.render, use_border=True, border_min_x=0.25, border_max_x=1, border_min_y=0, border_max_y=0.5)
-    assign(scene.render, film_transparent=True, use_stamp=True, filepath="//{scene_name}\\take.")
-    assign(scene.cycles, samples=6, max_bounces=0, seed=5, use_adaptive_sampling=True, adaptive_threshold=0.25)
+    assign(scene.render, film_transparent=True, filepath="//{scene_name}\\take.")
+    assign(
+        scene.cycles,
+        use_fast_gi=True,
+        samples=6,
+        max_bounces=0,
+        seed=5,
+        use_adaptive_sampling=True,
+        adaptive_threshold=0.25,
+    )
     assign(bpy.context.view_layer, use_pass_z=True, use_pass_cryptomatte_object=True).lightgroups.add(name="key")
     bpy.data.objects["Light"].lightgroup = "key"
+    scene.cycles.keyframe_insert("film_exposure")
     assign(scene.view_layers.new("Quick"), samples=2)
     scene.camera = bpy.data.objects["Camera"]
     other = assign(scene.copy(), name="Night", use_fake_user=True, frame_start=9, frame_end=9)
     assign(other.render, resolution_x=20, resolution_y=10, resolution_percentage=100, use_border=False)
+
+
+def late_arrival():
+    """From frame 3, geometry nodes give the cube a material that nothing foretells, with a texture and subsurface."""
+    late, nodes = material("Late")
+    late_image = image("late.png", 1, 1, lambda x, y: (1, 0, 0))
+    nodes.surface(
+        nodes("AddShader", nodes("Emission", nodes("TexImage", image=late_image)), nodes("SubsurfaceScattering"))
+    )
+    cube = shot()
+    tree = bpy.data.node_groups.new("Switch", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    nodes = Nodes(tree)
+    own = nodes("NodeGroupInput")
+    is_late = nodes("Math", nodes("GeometryNodeInputSceneTime", out="Frame"), 2.5, operation="GREATER_THAN")
+    changed = nodes("GeometryNodeSetMaterial", own, Material=late)
+    nodes.node("NodeGroupOutput", nodes("GeometryNodeSwitch", is_late, own, changed))
+    cube.modifiers.new("Switch", "NODES").node_group = tree
 
 
 def awkward_names():

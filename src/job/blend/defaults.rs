@@ -96,7 +96,17 @@ impl<'a> Defaults<'a> {
         let given = root.get("resolution").map(|node| [0, 1].map(|side| node.items()[side].as_integer().unwrap_or(1)));
         // Half of a border and half of a crop would be neither.
         if self.is_on("render.use_border") && root.get("crop").is_none() {
-            self.set("crop", given.or(own).and_then(|size| border(scene, size)));
+            let size = given.or(own);
+            let crop = size.and_then(|size| border(scene, size));
+            if crop
+                .as_ref()
+                .zip(size)
+                .is_some_and(|(crop, [width, height])| crop["width"] != width || crop["height"] != height)
+            {
+                let how = "an EXR keeps its place in the frame, and other formats are cut to it";
+                self.notices.push(Notice::Info(format!("only the file's Render Region is rendered: {how}")));
+            }
+            self.set("crop", crop);
         }
         self.set("transparent", scene.flag("render.film_transparent"));
         if self.is_on("cycles.film_transparent_glass") {

@@ -5,21 +5,16 @@ use crate::export::Settings;
 use crate::scene::Notice;
 
 /// Switches that change Blender's picture, by their properties.
-const SWITCHES: [(&str, &str); 4] = [
+const SWITCHES: [(&str, &str); 2] = [
     ("cycles.use_fast_gi", "Fast GI Approximation is left out, so every bounce is traced in full"),
-    ("render.use_stamp", "metadata is not burnt into the image"),
-    ("render.use_multiview", "stereoscopy is left out: there is one view, from the camera itself"),
     ("cycles.use_sample_subset", "the sample subset is ignored; `--shard` shares a frame's samples out"),
 ];
 
 pub fn notices(settings: &Settings) -> Vec<Notice> {
     let scene = &settings.scene;
     let is_on = |path: &str| scene.flag(path) == Some(true);
-    let mut lacking: Vec<String> = SWITCHES.iter().filter(|(path, _)| is_on(path)).map(|&(_, it)| it.into()).collect();
-    if let Some(engine) = scene.text("render.engine").filter(|&engine| engine != "CYCLES") {
-        lacking.push(format!("the scene's engine is {engine}, and it is rendered as Cycles would render it"));
-    }
-    let mut notices: Vec<_> = lacking.into_iter().map(Notice::Unsupported).collect();
+    let switched_on = SWITCHES.iter().filter(|(path, _)| is_on(path));
+    let mut notices: Vec<_> = switched_on.map(|&(_, what)| Notice::Unsupported(what.into())).collect();
 
     // Blender writes passes to no other format, though its compositor may read them.
     let has_layers = scene.text("render.image_settings.file_format") == Some("OPEN_EXR_MULTILAYER");

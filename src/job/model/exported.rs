@@ -90,16 +90,22 @@ impl Blend {
         if survey.header.source.hash == self.hash { Ok(survey) } else { Err(blender::changed(&self.request.source)) }
     }
 
-    /// For a look at the scene, and not for a run: of a `.blend` it has only the reference frame.
-    pub fn supply(&self) -> blender::Result<FrameSupply> {
+    /// For a look at the scene, and not for a run: of a `.blend` it has only the reference frame, and `also`.
+    pub fn supply(&self, also: Option<i64>) -> blender::Result<FrameSupply> {
         if self.kind == BlendKind::Export {
             return FrameSupply::of_export(self);
         }
         let survey = self.survey(Watch::default())?;
         let (inputs, reference) = (survey.inputs()?, survey.reference_frame());
         let dependencies = inputs.present();
-        let mut workspace = Workspace::new(self.request.clone(), inputs, Scratch::temporary()?);
-        let supply = FrameSupply::new(workspace.reference(reference, None, Watch::default())?, reference, dependencies);
+        let (scratch, watch) = (Scratch::temporary()?, Watch::default());
+        let folder = scratch.path().join("look.tfscene");
+        let mut workspace = Workspace::new(self.request.clone(), inputs, scratch);
+        let supply = FrameSupply::new(workspace.reference(reference, None, watch)?, reference, dependencies);
+        if let Some(frame) = also {
+            supply.point_at(workspace.fetch(frame as i32, &folder, true, watch)?);
+        }
+        workspace.look_ahead(None);
         supply.current()._owner = Some(workspace);
         Ok(supply)
     }

@@ -21,10 +21,10 @@ impl Job {
         }
     }
 
-    /// Reads and checks everything that the job's frames are made from.
+    /// Reads and checks everything that the job's frames are made from. That of a `.blend` has only its first frame.
     pub fn load_scene(&self) -> Result<StagedScene, scene::Error> {
         if let Some(blend) = &self.blend {
-            let loaded = blend.supply().and_then(|supply| self.load_exported(supply));
+            let loaded = blend.supply(Some(self.frames.first())).and_then(|supply| self.load_exported(supply));
             return loaded.map_err(|error| scene::Error(error.message));
         }
         let scene = scene::load(self.scene_settings())?;

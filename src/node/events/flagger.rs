@@ -11,7 +11,8 @@ use crate::node::outcome::FlaggedFrames;
 use crate::output::Flag;
 
 pub struct Flagger {
-    /// The run sends one when it has loaded the scene, which is before it reports any frame.
+    /// The run sends one when it has loaded the scene, which is before it reports any frame. It sends another if a
+    /// later frame leaves out more.
     handover: Receiver<Review>,
     state: Option<State>,
 }
@@ -27,15 +28,18 @@ struct State {
 
 impl Flagger {
     pub fn new() -> (Self, Sender<Review>) {
-        let (sender, handover) = crossbeam_channel::bounded(1);
+        let (sender, handover) = crossbeam_channel::unbounded();
         (Self { handover, state: None }, sender)
     }
 
     /// Gives the event with its flags, and a `frame_flagged` for each jump that it brings to light.
     pub fn flag(&mut self, mut event: Event) -> Vec<Event> {
-        if let Ok(review) = self.handover.try_recv() {
+        for review in self.handover.try_iter() {
             let (flagged, reported, written, undecided) = Default::default();
-            self.state = Some(State { review, flagged, reported, written, undecided });
+            match &mut self.state {
+                Some(state) => state.review.omissions = review.omissions,
+                None => self.state = Some(State { review, flagged, reported, written, undecided }),
+            }
         }
         let Some(state) = &mut self.state else { return vec![event] };
         let jumps = match &mut event.kind {

@@ -199,7 +199,7 @@ pub fn load_job(path: &Path, overrides: &Overrides) -> Result<Job, Failure> {
 /// For a look at the scene. Of a `.blend` it has Blender evaluate one frame.
 pub fn load_scene(job: &Job) -> Result<StagedScene, Failure> {
     match &job.blend {
-        Some(blend) => Ok(job.load_exported(blend.supply()?)?),
+        Some(blend) => Ok(job.load_exported(blend.supply(None)?)?),
         None => job.load_scene().map_err(bad_scene),
     }
 }

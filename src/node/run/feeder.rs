@@ -32,6 +32,7 @@ enum Visit {
 struct Feeder {
     context: RunContext,
     source: Source,
+    review: Sender<Review>,
     permits: Receiver<()>,
     /// The run loop has allowed it to prepare a frame, and it has not yet prepared one.
     permitted: bool,
@@ -44,11 +45,8 @@ pub fn feed(context: RunContext, permits: Receiver<()>, review: &Sender<Review>)
     let load = || plan::source_for(Arc::clone(&context.job), &context.options);
     let ended = context.ledger.open(&context.job, load).and_then(|mut source| {
         context.scope().watching(|watch| source.check(watch))?;
-        if context.options.only_sample.is_none() {
-            review.send(source.review(context.options.keep_finished)).ok();
-        }
-        let finished = FinishedFrames::default();
-        Feeder { context: context.clone(), source, finished, permits, permitted: false, folders_checked: false }.run()
+        let (context, review, finished) = (context.clone(), review.clone(), FinishedFrames::default());
+        Feeder { context, source, review, finished, permits, permitted: false, folders_checked: false }.run()
     });
     context.tell(RunMessage::FeederEnded(ended));
 }
@@ -99,6 +97,9 @@ impl Feeder {
     }
 
     fn tell_notices(&mut self) {
+        if self.context.options.only_sample.is_none() {
+            self.review.send(self.source.review(self.context.options.keep_finished)).ok();
+        }
         self.source.take_notices().into_iter().for_each(|notice| self.context.scope().emit(notice));
     }
 

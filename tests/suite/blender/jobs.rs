@@ -117,7 +117,8 @@ fn a_files_settings_are_defaults_and_keys_win() {
     assert!((found["settings"]["fps"].as_f64().unwrap() - 23.976).abs() < 1e-3);
     assert_eq!([&found["cameras"], &found["bounds"]["max"]], [&json!(["Camera"]), &json!([4.0, 4.0, 1.0])]);
     assert_eq!(found["files"], json!([studio.path("shot.blend"), studio.path("tiles.png")]));
-    assert!(found["unsupported"].to_string().contains("burnt into"));
+    assert!(found["unsupported"].to_string().contains("Fast GI"));
+    assert!(found["unsupported"].to_string().contains("animates cycles.film_exposure"));
 
     studio.write("job.yaml", "scene: shot.blend\nview_layer: Quick\nframes: all\nbounces: {diffuse: 1}\n");
     let found = &checked(&studio, "job.yaml --resolution 80x20")["settings"];
@@ -126,10 +127,10 @@ fn a_files_settings_are_defaults_and_keys_win() {
     assert_eq!(checked(&studio, "shot.blend --set blender_scene=Night")["settings"]["frames"], "9");
     studio.run("check shot.blend --set blender_scene=Day").exits(2).says("`Night`");
 
-    let run = studio.render("shot.blend --frames 2").succeeds().says("burnt into");
+    let run = studio.render("shot.blend --frames 2").succeeds().says("Fast GI");
     assert_eq!(run.events("frame_finished")[0]["flags"], json!(["unsupported"]));
     assert!(studio.channel("Scene/take.0002.exr", "light_key.R").iter().any(|&red| red > 0.0));
-    without_blender(&studio, &format!("{RENDER} shot.blend --set unsupported=error")).exits(2).says("burnt into");
+    without_blender(&studio, &format!("{RENDER} shot.blend --set unsupported=error")).exits(2).says("Fast GI");
 }
 
 #[test]
@@ -146,4 +147,18 @@ fn awkward_names_stay_text() {
     assert_eq!(checked(&studio, "'é \"x\".tfscene'")["cameras"], json!(["Behind", NAME]));
     without_blender(&studio, &format!("{RENDER} 'é \"x\".tfscene' -o b.exr")).succeeds();
     assert!(studio.exr("a.exr") != studio.exr("b.exr"));
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn what_only_a_later_frame_has_is_named_and_watched() {
+    let studio = build("jobs", "late_arrival");
+    assert_eq!(checked(&studio, "shot.blend")["unsupported"], json!([]));
+    let run = studio.render("shot.blend").succeeds().says("`Late`");
+    let last = run.events("frame_finished").into_iter().find(|event| event["frame"] == 3).unwrap();
+    assert!(last["flags"].as_array().unwrap().contains(&json!("unsupported")));
+    let finished = || without_blender(&studio, "status shot.blend --json").all_events()[0]["done"].clone();
+    assert_eq!(finished(), 3);
+    studio.write("late.png", studio.read("floor.png"));
+    assert_eq!(finished(), 0);
 }
