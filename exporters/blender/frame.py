@@ -5,10 +5,11 @@ from collections.abc import Callable
 from common.records import Notices, Record, hash_of
 from common.writer import FrameWriter
 
-from . import header, motion, objects, settings
+from . import header, motion, objects, settings, sky, view
 from .contents import ABSENT, Contents, Memory, Numbered, world_of
 from .copies import Walker
 from .images import Images
+from .rna import Struct
 from .session import Session
 from .shading import Shaded
 from .variation import Variation
@@ -31,6 +32,7 @@ class Exporter:
             known_objects.forget,
         ]
         self.preflight = header.Preflight(self.memory)
+        self.latest_view: Record = self.preflight.settings["view"]
 
     def record(self, frame: int, writer: FrameWriter) -> Record:
         session = self.session
@@ -51,7 +53,7 @@ class Exporter:
         camera = source.active_camera()
         record: Record = {
             "frame": frame,
-            "settings": settings.settings(source, scene),
+            "settings": settings.settings(source, scene) | {"view": self._keyed_view(scene)},
             "camera": camera and source.cameras.index(camera),
             "cameras": settings.cameras(source, depsgraph),
             "world": world and textures.bind(world),
@@ -77,6 +79,15 @@ class Exporter:
             record["neighbours"] = moving.neighbours() if has_neighbours else []
         return record
 
+    def _keyed_view(self, scene: Struct) -> Record | None:
+        """None while it is the header's."""
+        key = view.view_key(scene)
+        if key == self.preflight.settings["view"]["key"]:
+            return None
+        if key != self.latest_view["key"]:
+            self.latest_view = view.view_table(scene)
+        return self.latest_view
+
 
 class Textures:
     """The images of one frame."""
@@ -100,4 +111,9 @@ class Textures:
             hashes.append(picture.record["hash"])
             self.files += picture.files
             self.notices.extend(picture.notices)
+        for properties in shaded.skies:
+            self.exporter.memory.progress(f"the sky of {shaded.owner}")
+            table = sky.image(properties, self.writer)
+            properties["sky"] = self.images.add(table["hash"], lambda: table)  # noqa: B023
+            hashes.append(table["hash"])
         return shaded.record | {"hash": hash_of([shaded.hash, hashes])}

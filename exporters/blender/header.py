@@ -11,7 +11,7 @@ from common import files
 from common.folder import FORMAT
 from common.records import Notices, Record
 
-from . import images, lacking, rna, settings, simulations
+from . import images, lacking, rna, settings, simulations, view
 from .contents import Memory, materials_of, world_of
 from .copies import is_drawn
 from .rna import Struct
@@ -31,6 +31,7 @@ class Preflight:
         scene = self.source.scene
         self.settings = settings.settings(self.source, scene)
         self.settings["scene"]["frame_current"] = scene.frame_current
+        self.settings["view"] = view.view_table(self.depsgraph.scene_eval)
         camera = self.source.active_camera()
         self.camera = camera and camera.name_full
         self.blocks = sorted({it.original for it in self.depsgraph.ids}, key=lambda it: (it.id_type, it.name_full))

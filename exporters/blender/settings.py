@@ -6,7 +6,8 @@ from . import rna
 from .rna import Struct
 from .session import Source
 
-NESTED = ("render", "image_settings", "cycles", "view_settings", "display_settings", "unit_settings")
+NESTED: tuple[str, ...] = ("render", "image_settings", "cycles", "view_settings", "display_settings", "unit_settings")
+NESTED += ("linear_colorspace_settings",)
 # These follow the frame, or the machine that exports.
 VARYING = ("frame_current", "frame_current_final", "frame_float", "frame_subframe", "camera", "threads")
 # Reading these makes Cycles open every GPU.

@@ -95,7 +95,9 @@ struct Sky {
     u32 width;
     u32 height;
     // RAY_ bits.
-    u32 hidden_from;
+    u16 hidden_from;
+    // The map's +Y is then the scene's +Z, and its +Z the scene's -Y.
+    u16 has_z_up;
 };
 
 // With FEATURE_WORLD_GRAPH, what stands in for the environment's `scale` and map.

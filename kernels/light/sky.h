@@ -34,6 +34,7 @@ INLINE SkyValue sky_at(const Scene& scene, Vec2 place, float sine) {
 INLINE SkyValue sky_towards(const Scene& scene, Vec3 direction) {
     const Sky& sky = scene.frame.sky;
     if (!uses(scene, FEATURE_SKY_MAP)) return {sky.scale, 0.0f};
+    if (sky.has_z_up) direction = {direction.x, direction.z, -direction.y};
     const float sine = square_root(fmaf(direction.x, direction.x, direction.z * direction.z));
     const float across = turns_of(direction.x, direction.z) + 0.5f + sky.turn;
     const float down = 2.0f * turns_of(direction.y, sine);
@@ -75,5 +76,6 @@ INLINE SkySample sample_sky(const Scene& scene, Vec2 u) {
     const Vec2 place = {column.index + column.within, row.index + row.within};
     const Vec2 polar = unit_circle(place.y * reciprocal(2.0f * sky.height));
     const Vec2 around = unit_circle(place.x * reciprocal(sky.width) - 0.5f - sky.turn);
-    return {{around.x * polar.y, polar.x, around.y * polar.y}, sky_at(scene, place, polar.y)};
+    const Vec3 in_map = {around.x * polar.y, polar.x, around.y * polar.y};
+    return {sky.has_z_up ? Vec3{in_map.x, -in_map.z, in_map.y} : in_map, sky_at(scene, place, polar.y)};
 }

@@ -13,6 +13,7 @@ mod picture;
 mod rna;
 #[cfg(test)]
 mod tests;
+mod view;
 
 pub use arrays::{Array, Arrays, Scalar, hash_file};
 pub use error::{Error, Result};
@@ -23,3 +24,4 @@ pub use instances::{Instance, Instances, Particle, matrix};
 pub use mesh::{Attribute, AttributeData, AttributeKind, Domain, Mesh, MeshData, TextureSpace};
 pub use picture::{ColorSpace, Image, ImageFile, Pixels, Tile};
 pub use rna::Rna;
+pub use view::View;

@@ -19,8 +19,8 @@ pub use keys::MANIFEST;
 pub use load::{is_manifest, load, manifest_for, outline, unopened};
 pub use model::clash::{clashes, latecomers, lookalikes};
 pub use model::{
-    Blend, BlendKind, BounceLimits, ColorSpace, Compositing, ExrCompression, FileSettings, Filter, FrameSupply, Frames,
-    Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Output, OutputFormat, Pass, PathSettings, View,
+    Blend, BlendKind, BounceLimits, Channels, ColorSpace, Compositing, ExrCompression, FileSettings, Filter,
+    FrameSupply, Frames, Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Output, OutputFormat, Pass, PathSettings, View,
 };
 pub use overrides::{Override, Overrides};
 pub use paths::{PathMap, real as real_path};

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::formats::{exr, jpeg, png};
+use super::formats::{bmp, exr, jpeg, png, tiff};
 use super::review::{Findings, Flag};
 use crate::film::{Film, Fingerprint, ImageVersion, Skipped};
-use crate::job::{Compositing, FileSettings, Job, Output, OutputFormat};
+use crate::job::{Compositing, FileSettings, Job, Output, OutputFormat, View};
 
 /// The seal comes first in the text, so its place is known: 16 hex digits of length, then 32 of hash.
 const OPENING: &str = r#"{"seal":""#;
@@ -59,7 +59,16 @@ pub type Settings = BTreeMap<String, String>;
 pub fn settings(job: &Job, output: &Output) -> Settings {
     let all = |exposure: f32, files: FileSettings, compositing: &Compositing| {
         // Adding 0 makes -0 read as 0.
-        let (exposure, view) = (("exposure", (exposure + 0.0).to_string()), ("view", files.view.word().into()));
+        let exposure = ("exposure", (exposure + 0.0).to_string());
+        let view = match (files.view, &job.scene_view) {
+            (View::Scene, Some(own)) => format!("scene {}", own.key),
+            (View::Scene, None) => View::Srgb.word().into(),
+            (view, _) => view.word().into(),
+        };
+        let (channels, dither) =
+            (("channels", files.channels.word().into()), ("dither", (files.dither + 0.0).to_string()));
+        let shown = [exposure.clone(), ("view", view), channels, dither];
+        let shown_with = |key, value: u8| shown.iter().cloned().chain([(key, value.to_string())]).collect();
         match output.format {
             OutputFormat::Exr => vec![
                 exposure,
@@ -69,8 +78,10 @@ pub fn settings(job: &Job, output: &Output) -> Settings {
                 ("passes", compositing.passes.iter().map(|pass| pass.word()).collect::<Vec<_>>().join(" ")),
                 ("light_groups", compositing.light_groups.iter().map(|it| &*it.name).collect::<Vec<_>>().join(" ")),
             ],
-            OutputFormat::Png => vec![exposure, view, ("png.bits", files.png_bits.to_string())],
-            OutputFormat::Jpeg => vec![exposure, view, ("jpeg.quality", files.jpeg_quality.to_string())],
+            OutputFormat::Png => shown_with("png.bits", files.png_bits),
+            OutputFormat::Jpeg => shown_with("jpeg.quality", files.jpeg_quality),
+            OutputFormat::Tiff => shown_with("tiff.bits", files.tiff_bits),
+            OutputFormat::Bmp => shown.to_vec(),
         }
     };
     let beside_defaults = all(job.exposure, job.files, &job.compositing).into_iter().zip(all(
@@ -175,6 +186,8 @@ pub fn locate(format: OutputFormat, head: &[u8]) -> Option<Range<usize>> {
         OutputFormat::Exr => exr::stamp_span(head),
         OutputFormat::Png => png::stamp_span(head),
         OutputFormat::Jpeg => jpeg::stamp_span(head),
+        OutputFormat::Tiff => tiff::stamp_span(head),
+        OutputFormat::Bmp => bmp::stamp_span(head),
     }
 }
 

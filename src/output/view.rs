@@ -6,38 +6,82 @@ use glam::{Mat3, Vec3};
 use rayon::prelude::*;
 
 use super::Picture;
-use crate::job::View;
+use crate::export;
+use crate::job::{Channels, Job, View};
 
-/// A picture as 8-bit sRGB.
-pub fn to_srgb8(picture: &Picture, view: View) -> Vec<u8> {
-    encode(picture, view, |signal, threshold| (signal * 255.0 + threshold) as u8)
-}
-
-/// A picture as 16-bit sRGB, high bytes first.
-pub fn to_srgb16(picture: &Picture, view: View) -> Vec<u8> {
-    encode(picture, view, |signal, threshold| ((signal * 65535.0 + threshold) as u16).to_be_bytes()).into_flattened()
-}
-
-fn encode<Code: Copy + Default + Send>(
-    picture: &Picture,
+/// How a job shows a picture.
+#[derive(Clone, Copy)]
+pub struct Display<'a> {
     view: View,
-    round: impl Fn(f32, f32) -> Code + Sync,
-) -> Vec<Code> {
-    let (width, srgb) = (picture.width as usize, &*SRGB);
-    let mut codes = vec![[Code::default(); 3]; picture.pixels.len()];
-    let rows = codes.par_chunks_mut(width).zip(picture.pixels.par_chunks(width));
-    rows.enumerate().for_each(|(y, (codes, row))| {
-        for (x, (code, &radiance)) in (0..).zip(codes.iter_mut().zip(row)) {
-            let shown = match view {
-                View::Srgb => radiance,
-                View::Agx => agx(radiance.into()).into(),
-                View::PbrNeutral => pbr_neutral(radiance.into()).into(),
-            };
-            let threshold = dither(picture.corner[0] + x, picture.corner[1] + y as u32);
-            *code = shown.map(|linear| round(srgb.at(linear.clamp(0.0, 1.0).sqrt()), threshold));
-        }
-    });
-    codes.into_flattened()
+    /// In place of that.
+    table: Option<&'a export::View>,
+    pub channels: Channels,
+    dither: f32,
+}
+
+/// A picture as a display's codes, pixel by pixel in rows from the top. Colours are not premultiplied.
+pub struct Codes {
+    pub width: u32,
+    pub height: u32,
+    /// 1 for grey, 3 for colour, or 4 with alpha.
+    pub channels: usize,
+    /// 8, or 16 with the high byte first.
+    pub bits: u8,
+    pub is_srgb: bool,
+    pub bytes: Vec<u8>,
+}
+
+impl<'a> Display<'a> {
+    /// `of_frame` is the frame's own view, where that differs from the scene's.
+    pub fn of(job: &'a Job, of_frame: Option<&'a export::View>) -> Self {
+        let (view, channels, dither) = (job.files.view, job.files.channels, job.files.dither);
+        Self { view, table: of_frame.or(job.scene_view.as_deref()).filter(|_| view == View::Scene), channels, dither }
+    }
+
+    /// The picture is then as it is over black.
+    pub fn without_alpha(self) -> Self {
+        Self { channels: if self.channels == Channels::Grey { Channels::Grey } else { Channels::Rgb }, ..self }
+    }
+
+    pub fn encode(self, picture: &Picture, bits: u8) -> Codes {
+        /// Of Rec. 709. Blender too makes grey from the signal, rather than from the light.
+        const LUMA: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
+        let channels = match self.channels {
+            Channels::Grey => 1,
+            Channels::Rgb => 3,
+            Channels::Rgba => 4,
+            Channels::Auto => 3 + usize::from(picture.alpha.is_some()),
+        };
+        let (width, size, white) = (picture.width as usize, usize::from(bits / 8), ((1 << bits) - 1) as f32);
+        let alphas = picture.alpha.as_deref().filter(|_| channels == 4);
+        let mut bytes = vec![0; picture.pixels.len() * channels * size];
+        bytes.par_chunks_mut(width * channels * size).enumerate().for_each(|(y, row)| {
+            for (x, pixel) in row.chunks_exact_mut(channels * size).enumerate() {
+                let (radiance, alpha) = (Vec3::from(picture.pixels[y * width + x]), alphas.map(|it| it[y * width + x]));
+                let straight = |alpha: f32| if alpha > 0.0 { (radiance / alpha).min(Vec3::MAX) } else { Vec3::ZERO };
+                let signal = self.signal(alpha.map_or(radiance, straight));
+                let signal = if channels == 1 { Vec3::splat(signal.dot(LUMA)) } else { signal };
+                let noise = dither(picture.corner[0] + x as u32, picture.corner[1] + y as u32) - 0.5;
+                let levels = (signal * white + (0.5 + noise * self.dither)).extend(alpha.unwrap_or(1.0) * white + 0.5);
+                for (code, level) in pixel.chunks_exact_mut(size).zip(levels.to_array()) {
+                    code.copy_from_slice(&(level.min(white) as u16).to_be_bytes()[2 - size..]);
+                }
+            }
+        });
+        let is_srgb = self.table.is_none_or(|table| table.is_for_srgb);
+        Codes { width: picture.width, height: picture.height, channels, bits, is_srgb, bytes }
+    }
+
+    fn signal(self, radiance: Vec3) -> Vec3 {
+        let shown = match (self.table, self.view) {
+            (Some(table), _) => return table.show(radiance),
+            (None, View::Srgb | View::Scene) => radiance,
+            (None, View::Agx) => agx(radiance),
+            (None, View::PbrNeutral) => pbr_neutral(radiance),
+        };
+        let srgb = &*SRGB;
+        shown.map(|linear| srgb.at(linear.clamp(0.0, 1.0).sqrt()))
+    }
 }
 
 /// Evenly spread between 0 and 1, from the R2 sequence (Roberts 2018). Added before rounding down, it keeps the mean
@@ -154,9 +198,13 @@ mod tests {
         Picture::whole(side, side, vec![radiance; (side * side) as usize])
     }
 
+    fn to_srgb(picture: &Picture, view: View, bits: u8) -> Vec<u8> {
+        Display { view, table: None, channels: Channels::Auto, dither: 1.0 }.encode(picture, bits).bytes
+    }
+
     /// In 8-bit codes, with their fractions.
     fn shown(radiance: [f32; 3], view: View) -> Vec3 {
-        let codes = to_srgb16(&flat(radiance, 1), view);
+        let codes = to_srgb(&flat(radiance, 1), view, 16);
         Vec3::from_array(std::array::from_fn(|i| f32::from(u16::from_be_bytes(codes.as_chunks().0[i])) / 257.0))
     }
 
@@ -183,14 +231,14 @@ mod tests {
     fn every_view_keeps_black_and_takes_the_greatest_radiance_to_white() {
         for view in View::ALL {
             assert_eq!(shown([0.0; 3], view), Vec3::ZERO);
-            assert_eq!(to_srgb8(&flat([f32::MAX; 3], 8), view), [255; 8 * 8 * 3], "{view:?}");
+            assert_eq!(to_srgb(&flat([f32::MAX; 3], 8), view, 8), [255; 8 * 8 * 3], "{view:?}");
         }
     }
 
     #[test]
     fn dither_keeps_the_mean_of_a_flat_colour() {
         for (linear, expected) in [(0.0001, 0.3295), (0.003, 9.884), (0.18, 117.646), (0.5, 187.516)] {
-            let codes = to_srgb8(&flat([linear; 3], 32), View::Srgb);
+            let codes = to_srgb(&flat([linear; 3], 32), View::Srgb, 8);
             let mean = codes.iter().map(|&code| f32::from(code)).sum::<f32>() / codes.len() as f32;
             assert!((mean - expected).abs() < 0.02, "{linear} has a mean of {mean}");
             assert!((shown([linear; 3], View::Srgb).x - expected).abs() < 0.005);

@@ -5,18 +5,21 @@ use std::convert::Infallible;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::denoise::Padding;
-use super::formats::{exr, jpeg, png};
+use super::formats::{bmp, exr, jpeg, png, tiff};
 use super::inspect::{FileState, read_stamp};
 use super::passes::Layers;
 use super::stamp::{self, Stamp};
+use super::view::Display;
 use super::{Assessment, Denoiser, Picture};
 use crate::checkpoint::{ImageFate, OldImage, fate_of_image};
+use crate::export;
 use crate::film::{Channel, Film, Fingerprint, ImageVersion};
-use crate::job::{FileSettings, Job, Output, OutputFormat};
+use crate::job::{Job, Output, OutputFormat};
 use crate::scene::FrameMetadata;
 use crate::storage::{self, Context, Depth};
 
@@ -44,6 +47,7 @@ struct Image {
 struct Ingredients {
     picture: Picture,
     layers: Layers,
+    view: Option<Arc<export::View>>,
     stamp: Stamp,
 }
 
@@ -51,10 +55,23 @@ impl Ingredients {
     fn encode(&self, job: &Job, frame: i64, denoised: bool) -> Vec<Image> {
         let image = |output: &Output| {
             let (format, stamp) = (output.format, self.stamp.for_output(job, output));
-            let parts = sealed(format, &self.picture, &self.layers, job.files, &stamp);
+            let parts = sealed(format, self.unsealed(job, format, &stamp.text()));
             Image { path: output.path(frame), format, stamp, parts }
         };
         job.outputs.par_iter().filter(|output| output.is_denoised == denoised).map(image).collect()
+    }
+
+    fn unsealed(&self, job: &Job, format: OutputFormat, stamp: &str) -> Vec<Vec<u8>> {
+        let (picture, settings, display) = (&self.picture, job.files, Display::of(job, self.view.as_deref()));
+        match format {
+            OutputFormat::Exr => exr::encode(picture, &self.layers, settings, stamp),
+            OutputFormat::Png => png::encode(&display.encode(picture, settings.png_bits), stamp),
+            OutputFormat::Tiff => tiff::encode(&display.encode(picture, settings.tiff_bits), stamp),
+            OutputFormat::Jpeg => {
+                jpeg::encode(&display.without_alpha().encode(picture, 8), settings.jpeg_quality, stamp)
+            }
+            OutputFormat::Bmp => bmp::encode(&display.without_alpha().encode(picture, 8), stamp),
+        }
     }
 }
 
@@ -75,7 +92,7 @@ impl Images {
         let of_frame = |what: &String| format!("frame {frame} {what}");
         let warnings = warnings.iter().chain(&layers.warnings).map(of_frame).collect();
         let stamp = Stamp::new(job, frame, fingerprint, image_version, film).with_findings(findings);
-        let ingredients = Ingredients { picture, layers, stamp };
+        let ingredients = Ingredients { picture, layers, view: metadata.view.clone(), stamp };
         Self {
             frame,
             paths: job.outputs.iter().map(|output| output.path(frame)).collect(),
@@ -163,18 +180,7 @@ impl Image {
     }
 }
 
-fn sealed(
-    format: OutputFormat,
-    picture: &Picture,
-    layers: &Layers,
-    settings: FileSettings,
-    stamp: &Stamp,
-) -> Vec<Vec<u8>> {
-    let mut parts = match format {
-        OutputFormat::Exr => exr::encode(picture, layers, settings, &stamp.text()),
-        OutputFormat::Png => png::encode(picture, settings, &stamp.text()),
-        OutputFormat::Jpeg => jpeg::encode(picture, settings, &stamp.text()),
-    };
+fn sealed(format: OutputFormat, mut parts: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     let (head, rest) = parts.split_first_mut().expect("an encoder gives a head");
     let span = stamp::locate(format, head).expect("the head holds the stamp");
     let Ok(()) = stamp::seal::<Infallible>(format, head, span, |hasher| {

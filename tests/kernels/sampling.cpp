@@ -104,3 +104,29 @@ TEST(sums_saturate_and_never_wrap) {
     for (u32 i = 0; i < 3; ++i) add_sample(sums, {1e30f, 0x1p39f, 0x1p38f});
     CHECK(sums.words[0] == SATURATED && sums.words[1] == SATURATED && sums.words[2] == 3ull << 62);
 }
+
+TEST(a_panorama_finds_the_place_that_sees_a_direction) {
+    Random random;
+    for (u32 mapping = 0; mapping <= PANORAMA_POLYNOMIAL; ++mapping) {
+        const float side = mapping >= PANORAMA_EQUISOLID ? 1.0f : 0.24f;
+        const Panorama lens = {
+            mapping, 0.45f, {-0.4f * side, side / 2}, {side / 64, -side / 48}, {0, 0.8f, 0.2f, 0.1f}};
+        u32 seen = 0;
+        for (u32 i = 0; i < 2000; ++i) {
+            const Vec2 place = {64 * random.number(), 48 * random.number()};
+            const Vec3 direction = panorama_direction(lens, place);
+            if (length(direction) == 0) continue;
+            ++seen;
+            CHECK_NEAR(length(direction), 1, 1e-6);
+            CHECK_NEAR(distance_from_middle(panorama_place(lens, direction * 3) - place), 0, 1e-3);
+        }
+        CHECK(mapping >= PANORAMA_EQUISOLID ? seen > 800 && seen < 1500 : seen == 2000);
+    }
+}
+
+TEST(motion_across_a_panoramas_seam_goes_the_short_way) {
+    const Panorama lens = {PANORAMA_EQUIRECTANGULAR, 0, {-0.5f, 0.25f}, {1.0f / 64, -0.5f / 32}, {}};
+    const Vec2 moved = panorama_displacement(lens, panorama_direction(lens, {63, 9}), panorama_direction(lens, {2, 8}));
+    CHECK_NEAR(moved.x, 3, 1e-3);
+    CHECK_NEAR(moved.y, 1, 1e-3);
+}

@@ -3,6 +3,7 @@
 #include "shader/images/ies.h"
 #include "shader/images/lookup.h"
 #include "shader/images/projection.h"
+#include "shader/images/sky.h"
 #include "shader/instruction.h"
 #include "shader/point.h"
 
@@ -41,5 +42,6 @@ INLINE void run_image_texture(const Scene& scene, Instruction& in) {
 
 FAMILY void run_image(const Scene& scene, const ShadingPoint&, Instruction in) {
     if (in.opcode == OP_IES) return run_ies(in);
+    if (in.opcode >= OP_SKY) return run_sky(scene, in);
     run_image_texture(scene, in);
 }

@@ -1,9 +1,10 @@
-//! Where a `.blend` says that its frames go, and in which format.
+//! Where a `.blend` says that its frames go.
 
 use std::path::Path;
 
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Map, Value as Json};
 
+use super::format::{self, Format};
 use crate::blender::Survey;
 use crate::export::Header;
 use crate::job::keys::spoils;
@@ -17,30 +18,7 @@ const UNSET: [&str; 3] = ["", "/tmp/", "/tmp\\"];
 /// `path` is that of the file or the export.
 pub fn keys(survey: &Survey, root: &Node, path: &Path, notices: &mut Vec<Notice>) -> Map<String, Json> {
     let scene = &survey.header.settings.scene;
-    let text = |name: &str| scene.text(&format!("render.image_settings.{name}")).unwrap_or_default();
-    let (format, depth) = (text("file_format"), text("color_depth"));
-    let mut keys = Map::new();
-    let extension = match format {
-        "OPEN_EXR" | "OPEN_EXR_MULTILAYER" => {
-            let codec = text("exr_codec").to_lowercase();
-            let compression = ExrCompression::WORDS.into_iter().find(|word| *word == codec).unwrap_or("zip");
-            keys.insert(
-                "exr".into(),
-                json!({"precision": if depth == "16" { "half" } else { "float" }, "compression": compression}),
-            );
-            Some("exr")
-        }
-        "PNG" => {
-            keys.insert("png".into(), json!({"bits": if depth == "16" { 16 } else { 8 }}));
-            Some("png")
-        }
-        "JPEG" => {
-            let quality = scene.number("render.image_settings.quality").unwrap_or(90.0).max(1.0);
-            keys.insert("jpeg".into(), json!({"quality": quality}));
-            Some("jpg")
-        }
-        _ => None,
-    };
+    let Format { mut keys, extension, substitution } = format::of(scene, root);
     if root.get("output").is_some() {
         return keys;
     }
@@ -49,10 +27,9 @@ pub fn keys(survey: &Survey, root: &Node, path: &Path, notices: &mut Vec<Notice>
         return keys;
     }
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    match expand(written, &stem, &survey.header).and_then(|expanded| pattern(&expanded, extension.unwrap_or("png"))) {
+    match expand(written, &stem, &survey.header).and_then(|expanded| pattern(&expanded, extension)) {
         Ok(pattern) => {
-            let other = || format!("frames are written as PNG, since {format} is not among tilefarm's formats");
-            notices.extend(extension.is_none().then(|| Notice::Warning(other())));
+            notices.extend(substitution);
             keys.insert("output".into(), pattern.into());
         }
         Err(why) => notices.push(Notice::Warning(format!(

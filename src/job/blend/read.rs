@@ -7,7 +7,7 @@ use super::defaults::Defaults;
 use super::lacking;
 use crate::blender::portable::Label;
 use crate::blender::{self, ErrorKind, Request, Survey, Watch};
-use crate::export::{Export, Options};
+use crate::export::{self, Export, Options, View};
 use crate::job::keys::blend::{BLENDER_SCENE, EXPORT_TIMEOUT, TRUST_SCRIPTS, VIEW_LAYER};
 use crate::job::model::{Blend, BlendKind, Frames, Job};
 use crate::job::paths::Folders;
@@ -81,6 +81,8 @@ impl OwnSettings {
             return Err(vec![root.get("frames").unwrap_or(&root).problem(message)]);
         }
         defaults.finish(&root, &mut job);
+        let damaged = |fault: export::Error| vec![root.get("scene").unwrap_or(&root).problem(fault.0)];
+        job.scene_view = View::of(&survey.header.settings).map_err(damaged)?;
         blend.notices = [defaults.notices, lacking::notices(&survey.header.settings)].concat();
         blend.hash.clone_from(&survey.header.source.hash);
 

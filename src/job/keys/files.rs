@@ -1,6 +1,6 @@
-//! The keys that shape a job's files but not its sums: `view`, `exr`, `png` and `jpeg`.
+//! The keys that shape a job's files but not its sums: the view, the channels and each format's own.
 
-use crate::job::model::{ColorSpace, ExrCompression, FileSettings, Job, OutputFormat, View};
+use crate::job::model::{Channels, ColorSpace, ExrCompression, FileSettings, Job, OutputFormat, View};
 use crate::job::syntax::{Node, Problem};
 
 /// The most that common readers take.
@@ -19,16 +19,22 @@ pub(super) fn read(root: &Node, job: &Job) -> Result<FileSettings, Problem> {
     let (exr, default) = (root.get("exr"), FileSettings::default());
     let compression = exr.and_then(|exr| exr.choice("compression", ExrCompression::WORDS, ExrCompression::ALL));
     let color_space = exr.and_then(|exr| exr.choice("color_space", ColorSpace::WORDS, ColorSpace::ALL));
-    let bits = root.get("png").and_then(|png| png.get("bits"));
-    if let Some(bits) = bits.filter(|bits| !matches!(bits.as_integer::<u8>(), Some(8 | 16))) {
-        return Err(bits.problem("`png.bits` must be 8 or 16"));
-    }
+    let bits = |format: &str| {
+        let read = |node: &Node| {
+            let bits = node.as_integer::<u8>().filter(|bits| matches!(bits, 8 | 16));
+            bits.ok_or_else(|| node.problem(format!("`{format}.bits` must be 8 or 16")))
+        };
+        root.get(format).and_then(|settings| settings.get("bits")).map(read).transpose()
+    };
     Ok(FileSettings {
         view: root.choice("view", View::WORDS, View::ALL).unwrap_or(default.view),
+        channels: root.choice("channels", Channels::WORDS, Channels::ALL).unwrap_or(default.channels),
+        dither: root.number("dither").unwrap_or(default.dither),
         exr_half: exr.and_then(|exr| exr.choice("precision", PRECISIONS, [false, true])).unwrap_or(default.exr_half),
         exr_compression: compression.unwrap_or(default.exr_compression),
         exr_color_space: color_space.unwrap_or(default.exr_color_space),
-        png_bits: bits.and_then(Node::as_integer).unwrap_or(default.png_bits),
+        png_bits: bits("png")?.unwrap_or(default.png_bits),
+        tiff_bits: bits("tiff")?.unwrap_or(default.tiff_bits),
         jpeg_quality: root.get("jpeg").and_then(|jpeg| jpeg.integer("quality")).unwrap_or(default.jpeg_quality),
     })
 }

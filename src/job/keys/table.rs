@@ -6,7 +6,7 @@
 use super::files::PRECISIONS;
 use super::shape::{COLOR, INTENSITY, Key, MAX_SIDE, Shape, key};
 use super::{blend, compositing, lights, optics, rays, shot};
-use crate::job::model::{ColorSpace, ExrCompression, Filter, View};
+use crate::job::model::{Channels, ColorSpace, ExrCompression, Filter, View};
 
 pub const MAX_PIXELS: u64 = 1 << 28;
 const MAX_SAMPLES: u64 = 1 << 24;
@@ -134,10 +134,19 @@ pub const MANIFEST: &[Key] = &[
         "view",
         Shape::Choice(&View::WORDS),
         "agx",
-        "How radiance is shown in a PNG or a JPEG. Default: srgb, which clips at 1. The others roll highlights off.",
+        "How radiance is shown in any output but an EXR. Default: srgb, which clips at 1, or for a Blender scene its \
+         own. The others roll highlights off.",
     ),
+    key(
+        "channels",
+        Shape::Choice(&Channels::WORDS),
+        "rgb",
+        "Of any output but an EXR. Default: auto, which is rgba where the film has alpha, and otherwise rgb.",
+    ),
+    key("dither", Shape::Number(0.0, 16.0), "0", "The width, in codes, of the noise that hides banding. Default: 1."),
     key("exr", Shape::Map(EXR), "{precision: half}", "Settings of EXR outputs."),
-    key("png", Shape::Map(PNG), "{bits: 16}", "Settings of PNG outputs."),
+    key("png", Shape::Map(DEPTH), "{bits: 16}", "Settings of PNG outputs."),
+    key("tiff", Shape::Map(DEPTH), "{bits: 16}", "Settings of TIFF outputs."),
     key("jpeg", Shape::Map(JPEG), "{quality: 80}", "Settings of JPEG outputs."),
     compositing::PASSES,
     compositing::LIGHT_GROUPS,
@@ -180,7 +189,7 @@ const EXR: &[Key] = &[
     key("color_space", Shape::Choice(&ColorSpace::WORDS), "acescg", "Both are linear. Default: rec709."),
 ];
 
-const PNG: &[Key] = &[key("bits", Shape::Integer(8, 16), "16", "8 or 16 bits a value. Default: 8.")];
+const DEPTH: &[Key] = &[key("bits", Shape::Integer(8, 16), "16", "8 or 16 bits a value. Default: 8.")];
 
 const JPEG: &[Key] = &[key("quality", Shape::Integer(1, 100), "80", "Higher is finer, and larger. Default: 92.")];
 

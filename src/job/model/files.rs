@@ -2,15 +2,19 @@
 
 use super::choice::choice;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FileSettings {
-    /// For PNG and JPEG.
+    /// These three are for every format but EXR.
     pub view: View,
+    pub channels: Channels,
+    /// In codes, from the least that is added to the most.
+    pub dither: f32,
     pub exr_half: bool,
     pub exr_compression: ExrCompression,
     pub exr_color_space: ColorSpace,
     /// 8 or 16.
     pub png_bits: u8,
+    pub tiff_bits: u8,
     /// From 1 to 100.
     pub jpeg_quality: u8,
 }
@@ -19,10 +23,13 @@ impl Default for FileSettings {
     fn default() -> Self {
         Self {
             view: View::Srgb,
+            channels: Channels::Auto,
+            dither: 1.0,
             exr_half: false,
             exr_compression: ExrCompression::Zip,
             exr_color_space: ColorSpace::Rec709,
             png_bits: 8,
+            tiff_bits: 8,
             jpeg_quality: 92,
         }
     }
@@ -30,7 +37,12 @@ impl Default for FileSettings {
 
 choice! {
     /// How radiance becomes a picture on a display.
-    View { Srgb = "srgb", Agx = "agx", PbrNeutral = "pbr-neutral" }
+    View { Srgb = "srgb", Agx = "agx", PbrNeutral = "pbr-neutral", Scene = "scene" }
+}
+
+choice! {
+    /// `Auto` has alpha only where the film does. A format with no alpha leaves it out.
+    Channels { Auto = "auto", Grey = "grey", Rgb = "rgb", Rgba = "rgba" }
 }
 
 choice! {

@@ -1,10 +1,12 @@
 //! A job, and the defaults of its keys.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::choice::choice;
 use super::{Blend, Compositing, FileSettings, Frames, Output};
+use crate::export;
 use crate::film::{Region, Resolution};
 use crate::scene::settings::{CameraSetting, DepthOfField, EnvironmentSetting, LightUnits, MotionBlur, Shot};
 
@@ -57,6 +59,8 @@ pub struct Job {
     /// At least one. No two frames or outputs share a path.
     pub outputs: Vec<Output>,
     pub files: FileSettings,
+    /// What `view: scene` stands for. Without one, that is `srgb`.
+    pub scene_view: Option<Arc<export::View>>,
     pub compositing: Compositing,
     pub checkpoint: CheckpointSettings,
 }
@@ -160,6 +164,7 @@ impl Job {
             tile_size: None,
             outputs: Output::defaults(&folder, stem),
             files: FileSettings::default(),
+            scene_view: None,
             compositing: Compositing::default(),
             checkpoint: CheckpointSettings {
                 dir: folder.join(".checkpoints"),

@@ -16,7 +16,7 @@ mod scene;
 pub use blend::{Blend, BlendKind};
 pub use compositing::{Compositing, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
 pub use exported::FrameSupply;
-pub use files::{ColorSpace, ExrCompression, FileSettings, View};
+pub use files::{Channels, ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};
 #[cfg(test)]
 pub use job::CheckpointSettings;

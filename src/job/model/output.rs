@@ -10,10 +10,19 @@ pub enum OutputFormat {
     Exr,
     Png,
     Jpeg,
+    Tiff,
+    Bmp,
 }
 
-const EXTENSIONS: [(&str, OutputFormat); 4] =
-    [("exr", OutputFormat::Exr), ("png", OutputFormat::Png), ("jpg", OutputFormat::Jpeg), ("jpeg", OutputFormat::Jpeg)];
+const EXTENSIONS: [(&str, OutputFormat); 7] = [
+    ("exr", OutputFormat::Exr),
+    ("png", OutputFormat::Png),
+    ("jpg", OutputFormat::Jpeg),
+    ("jpeg", OutputFormat::Jpeg),
+    ("tif", OutputFormat::Tiff),
+    ("tiff", OutputFormat::Tiff),
+    ("bmp", OutputFormat::Bmp),
+];
 
 /// One image for each frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +41,9 @@ impl Output {
     pub fn new(folder: &Path, pattern: &str) -> Result<Output, String> {
         let extension = Path::new(pattern).extension().unwrap_or_default();
         let Some(&(_, format)) = EXTENSIONS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)) else {
-            return Err(format!("the extension picks the format, so `{pattern}` must end in .exr, .png or .jpg"));
+            return Err(format!(
+                "the extension picks the format, so `{pattern}` must end in .exr, .png, .jpg, .tif or .bmp"
+            ));
         };
         let mut tail = if Path::new(pattern).is_absolute() { OsString::new() } else { folder.join("").into() };
         let mut numbered = Vec::new();

@@ -109,7 +109,7 @@ fn header(picture: &Picture, planes: &[Plane], layers: &Layers, settings: FileSe
         (b"dataWindow\0box2i\0", &data_window),
         (b"displayWindow\0box2i\0", &display_window),
         (b"lineOrder\0lineOrder\0", &[0]),
-        (b"pixelAspectRatio\0float\0", &floats(&[1.0])),
+        (b"pixelAspectRatio\0float\0", &floats(&[layers.pixel_aspect.unwrap_or(1.0)])),
         (b"screenWindowCenter\0v2f\0", &floats(&[0.0, 0.0])),
         (b"screenWindowWidth\0float\0", &floats(&[1.0])),
     ];

@@ -26,6 +26,8 @@ pub struct Layers {
     /// Names and texts, for the header.
     pub attributes: Vec<(String, String)>,
     pub matrices: Vec<(&'static str, [f32; 16])>,
+    /// A pixel's width over its height. `None` is 1.
+    pub pixel_aspect: Option<f32>,
     /// Each ends a sentence that starts with the frame.
     pub warnings: Vec<String>,
 }

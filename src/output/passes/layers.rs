@@ -27,8 +27,9 @@ impl Layers {
         let light = |name: &str, radiance: &(dyn Fn(Pixel) -> [f32; 3] + Sync)| {
             Layer::new(name, RGB, film.map(|pixel| (in_space(radiance(pixel)) * gain).into()))
         };
-        let matrices = matrices::of(&(metadata.camera)(metadata.origin), metadata.origin, job.resolution);
-        let mut all = Self { matrices, ..Self::default() };
+        let camera = (metadata.camera)(metadata.origin);
+        let matrices = matrices::of(&camera, metadata.origin, job.resolution);
+        let mut all = Self { matrices, pixel_aspect: Some(camera.pixel_aspect), ..Self::default() };
         for &pass in &settings.passes {
             let name = pass.word();
             let albedo = |channel| Layer::new(name, RGB, film.map(|pixel| in_space(pixel.mean(channel)).into()));

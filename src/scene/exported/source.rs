@@ -106,7 +106,8 @@ impl SceneSource for ExportedSource {
             crate::scene::Camera { position, ..at_zero }
         };
         let names = self.shared(Arc::new(names));
-        Ok(FrameMetadata { inputs: Arc::new(inputs), names, origin: DVec3::ZERO, camera: Arc::new(camera) })
+        let view = crate::export::View::of(&frame.settings).at(place)?;
+        Ok(FrameMetadata { inputs: Arc::new(inputs), names, origin: DVec3::ZERO, camera: Arc::new(camera), view })
     }
 
     fn scene_at(&self, seconds: f64, origin: DVec3) -> Result<Scene> {

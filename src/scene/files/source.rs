@@ -41,6 +41,7 @@ impl SceneSource for FileSource {
             names: Arc::clone(&rest.names),
             origin: DVec3::ZERO,
             camera: Arc::new(camera),
+            view: None,
         })
     }
 

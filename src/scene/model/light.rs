@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Lamp, LampShape, RayKinds, Shared};
+use super::{Lamp, LampShape, RayKinds, Shared, UpAxis};
 use crate::shader::Shader;
 
 /// In the renderer's units and in world space. Directions are unit vectors along which the light travels.
@@ -29,6 +29,8 @@ pub struct Environment {
     pub map: Option<Shared<EnvironmentMap>>,
     /// Radians by which the map is turned about +Y, by the right-hand rule.
     pub rotation: f32,
+    /// The axis that the map's +Y is then stood along.
+    pub up: UpAxis,
     pub hidden_from: RayKinds,
     /// A node graph, whose emission stands in for the colour and the map.
     pub shader: Option<Arc<Shader>>,
@@ -85,7 +87,15 @@ impl Light {
 impl Environment {
     pub fn uniform(color: Vec3) -> Environment {
         let sampling = EnvironmentSampling { is_allowed: true, resolution: 0, max_bounces: u32::MAX };
-        Environment { color, shader: None, sampling, map: None, rotation: 0.0, hidden_from: RayKinds::NONE }
+        Environment {
+            color,
+            shader: None,
+            sampling,
+            map: None,
+            rotation: 0.0,
+            up: UpAxis::Y,
+            hidden_from: RayKinds::NONE,
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use crate::export;
 use crate::scene::{Camera, Names};
 
 /// What a frame's fingerprint is made from, and what its files say of its scene.
@@ -18,6 +19,8 @@ pub struct FrameMetadata {
     pub origin: DVec3,
     /// The camera about an origin. It may take a walk of the whole scene graph, so it waits until it is needed.
     pub camera: Arc<dyn Fn(DVec3) -> Camera + Send + Sync>,
+    /// Its view transform, where that is keyed and so differs from the scene's own.
+    pub view: Option<Arc<export::View>>,
 }
 
 /// What a source made a scene from. It leaves out paths and file times.

@@ -121,7 +121,8 @@ impl StagedScene {
             summary.import_features.extend(&reading.features);
         }
         let neutral = || (!summary.has_light && !summary.is_authored).then(|| environment::neutral(1.0, 0.0));
-        let environment = loaded.map(|loaded| loaded.environment).or_else(neutral);
+        let environment =
+            loaded.map(|loaded| loaded.environment).or_else(neutral).map(|it| Environment { up: own.up, ..it });
         let names = Mutex::new([Arc::clone(&own.names), Arc::clone(&summary.names)]);
         Ok(Self {
             source,

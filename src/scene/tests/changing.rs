@@ -164,7 +164,13 @@ impl SceneSource for Changing {
     fn metadata_at(&self, seconds: f64) -> Result<FrameMetadata> {
         let scene = self.scene_at(seconds, DVec3::ZERO)?;
         let inputs = Arc::new(Inputs { evaluated: Some(hash_of(&scene)), ..Inputs::default() });
-        Ok(FrameMetadata { inputs, names: scene.names, origin: scene.origin, camera: Arc::new(move |_| scene.camera) })
+        Ok(FrameMetadata {
+            inputs,
+            names: scene.names,
+            origin: scene.origin,
+            camera: Arc::new(move |_| scene.camera),
+            view: None,
+        })
     }
 
     fn scene_at(&self, seconds: f64, origin: DVec3) -> Result<Scene> {

@@ -36,7 +36,13 @@ impl StagedScene {
 /// Of a frame with nothing in it, seen from the origin.
 pub fn empty_metadata() -> FrameMetadata {
     let camera = |_| Camera::on(glam::Affine3A::IDENTITY, Projection::perspective(1.0));
-    FrameMetadata { inputs: Arc::default(), names: Arc::default(), origin: glam::DVec3::ZERO, camera: Arc::new(camera) }
+    FrameMetadata {
+        inputs: Arc::default(),
+        names: Arc::default(),
+        origin: glam::DVec3::ZERO,
+        camera: Arc::new(camera),
+        view: None,
+    }
 }
 
 pub struct Folder(tempfile::TempDir);

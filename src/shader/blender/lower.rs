@@ -8,7 +8,7 @@ use super::node::{Input, Node, Outputs};
 use super::tree::{Socket, Trees};
 use super::value::Value;
 use super::wiring::{Feed, Place, Wiring};
-use super::{closures, color, images, inputs, math, normals, paths, patterns, tables, vector};
+use super::{closures, color, images, inputs, math, normals, paths, patterns, sky, tables, vector};
 use crate::shader::{Closure, Error, Graph, Result, Shader};
 
 /// Of the graph. Nested bumps triple theirs at each level.
@@ -16,7 +16,7 @@ const MOST_NODES: usize = 500_000;
 
 type Family = fn(&Node) -> Result<Option<Outputs>>;
 
-const FAMILIES: [Family; 10] = [
+const FAMILIES: [Family; 11] = [
     math::lower,
     vector::lower,
     color::lower,
@@ -24,6 +24,7 @@ const FAMILIES: [Family; 10] = [
     inputs::lower,
     patterns::lower,
     images::lower,
+    sky::lower,
     closures::lower,
     normals::lower,
     paths::lower,

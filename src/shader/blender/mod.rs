@@ -11,6 +11,7 @@ mod node;
 mod normals;
 mod paths;
 mod patterns;
+mod sky;
 mod tables;
 mod texture_mapping;
 mod tree;

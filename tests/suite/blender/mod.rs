@@ -2,6 +2,7 @@
 //! functions of tests/blender/AREA.py.
 
 mod export;
+mod film;
 mod harness;
 mod jobs;
 mod lobes;

@@ -48,6 +48,10 @@ fn openimageio_reads_every_kind_of_output() {
         assert!(write(file, &[key.into()]).contains("oiio:ColorSpace: \"sRGB\""));
         assert!(difference(&studio, file, shown) < limit, "{key}");
     }
+    for (key, limit) in [("tiff.bits=8", 3e-3), ("tiff.bits=16", 1e-4)] {
+        write("a.tif", &[key.into()]);
+        assert!(difference(&studio, "a.tif", shown) < limit, "{key}");
+    }
 }
 
 #[test]
@@ -65,6 +69,43 @@ fn a_new_view_is_written_from_the_checkpoint_and_leaves_the_exr_as_it_was() {
     assert!(clipped_before > 0 && clipped() == 0);
     studio.render("job.yaml --set png.bits=12").exits(2).says("8 or 16");
     studio.render("job.yaml --resolution 65501x1").exits(2).says("at most 65500");
+}
+
+/// Any format but JPEG, as 16-bit RGBA, and how many channels it has.
+fn codes(studio: &Studio, name: &str) -> (Vec<u16>, usize) {
+    if !name.ends_with(".tif") {
+        let image = image::open(studio.path(name)).unwrap();
+        return (image.to_rgba16().into_raw(), image.color().channel_count().into());
+    }
+    let mut decoder = tiff::decoder::Decoder::new(std::io::Cursor::new(studio.read(name))).unwrap();
+    let (width, height) = decoder.dimensions().unwrap();
+    let values: Vec<u16> = match decoder.read_image().unwrap() {
+        tiff::decoder::DecodingResult::U8(values) => values.into_iter().map(|value| u16::from(value) * 257).collect(),
+        tiff::decoder::DecodingResult::U16(values) => values,
+        _ => panic!("{name} has neither 8 bits nor 16"),
+    };
+    let channels = values.len() / (width * height) as usize;
+    let rgba = |pixel: &[u16]| [pixel[0], pixel[1 % channels], pixel[2 % channels], *pixel.get(3).unwrap_or(&u16::MAX)];
+    (values.chunks(channels).flat_map(rgba).collect(), channels)
+}
+
+#[test]
+fn a_tiff_and_a_bmp_hold_what_the_png_does_and_are_known_to_be_finished() {
+    let studio = Studio::new();
+    let outputs = "output: [a.png, a.tif, a.bmp, a.jpg]";
+    studio.job(
+        "job.yaml",
+        &format!("resolution: [35, 41]\nsamples: 4\ntransparent: true\ncheckpoint: {{keep: true}}\n{outputs}"),
+    );
+    for (channels, count, bits) in [("auto", 4, 8), ("rgba", 4, 16), ("rgb", 3, 8), ("grey", 1, 16), ("grey", 1, 8)] {
+        let arguments = format!("job.yaml --set channels={channels} --set png.bits={bits} --set tiff.bits={bits}");
+        studio.render(&arguments).succeeds();
+        let png = codes(&studio, "a.png");
+        assert!(png.1 == count && png == codes(&studio, "a.tif"), "{arguments}");
+        assert_eq!(png.0 == codes(&studio, "a.bmp").0, count < 4 && bits == 8, "{arguments}");
+        assert_eq!(usize::from(image::open(studio.path("a.jpg")).unwrap().color().channel_count()), count.min(3));
+        assert!(studio.render(&arguments).succeeds().events("frame_finished").is_empty(), "{arguments}");
+    }
 }
 
 const CROP: &str = "--set 'crop={x: 5, y: 3, width: 21, height: 18}'";

@@ -33,12 +33,14 @@ impl Images {
     ) -> Result<Vec<Shared<Image>>> {
         let (limit, unused) = (size_limit(frame), export::Image::default());
         let records = (0..).zip(&frame.images).map(|(index, it)| if used.contains(&index) { it } else { &unused });
-        let records: Vec<_> = records.map(|record| (content_id(record, limit), record)).collect();
+        // A sky's table is no picture, and cannot be shrunk.
+        let limit = |record: &export::Image| limit.filter(|_| record.data.text("source") != Some("SKY"));
+        let records: Vec<_> = records.map(|record| (content_id(record, limit(record)), record)).collect();
         let wanted: BTreeMap<[u8; 32], _> = records.iter().map(|&(id, record)| (id.0, record)).collect();
         self.known.retain(|id, _| wanted.contains_key(&id.0));
         let fresh = wanted.into_par_iter().map(|(id, record)| (ContentId(id), record));
         let fresh = fresh.filter(|(id, _)| !self.known.contains_key(id));
-        let results: Vec<_> = fresh.map(|(id, record)| decode(id, record, &frame.arrays, limit)).collect();
+        let results: Vec<_> = fresh.map(|(id, record)| decode(id, record, &frame.arrays, limit(record))).collect();
         for result in results {
             let loaded = result?;
             self.known.insert(loaded.image.id(), loaded);
