@@ -84,3 +84,35 @@ impl Sets {
         Ok(Self { sets, masks: numbers.iter().map(|it| it.map_or(u64::MAX, |it| listed_sets[it])).collect() })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lighting(listed: Vec<usize>, includes_any: bool) -> Object {
+        let (include, exclude) = if includes_any { (listed, Vec::new()) } else { (Vec::new(), listed) };
+        Object { receivers: Some(Links { include, exclude, includes_any }), ..Object::default() }
+    }
+
+    #[test]
+    fn a_light_reaches_what_it_includes_or_all_that_it_does_not_exclude() {
+        let mut objects = vec![Object::default(); 3];
+        objects.extend([lighting(vec![0, 1], true), lighting(vec![1], false), lighting(Vec::new(), true)]);
+        let linking = Linking::new(&objects).unwrap();
+        let reaches = |light, object, instancer| {
+            linking.of(light, None).own.lit >> linking.of(object, instancer).light_set & 1 == 1
+        };
+        let reached = |light| [0, 1, 2].map(|object| reaches(light, object, None));
+        assert_eq!([2, 3, 4, 5].map(reached), [[true; 3], [true, true, false], [true, false, true], [false; 3]]);
+        assert!(reaches(3, 2, Some(0)) && reaches(3, 0, Some(2)) && !reaches(4, 0, Some(1)));
+        assert_eq!(linking.of(3, None).own.blocking, u64::MAX);
+    }
+
+    #[test]
+    fn too_many_groups_of_objects_are_refused() {
+        let objects = |count| Vec::from_iter((0..count).map(|own| lighting(vec![own], true)));
+        assert!(Linking::new(&objects(62)).is_ok());
+        let refusal = Linking::new(&objects(63)).err().unwrap().0;
+        assert!(refusal.starts_with("light linking divides the objects into over 63 groups"), "{refusal}");
+    }
+}

@@ -6,4 +6,5 @@ mod film;
 mod harness;
 mod jobs;
 mod lobes;
+mod lights;
 mod supervision;
