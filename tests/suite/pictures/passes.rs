@@ -241,6 +241,17 @@ fn the_clamp_limits_indirect_light_and_leaves_direct_light_alone() {
 }
 
 #[test]
+fn the_direct_clamp_limits_direct_light_and_leaves_indirect_light_alone() {
+    let (studio, keys) = (Studio::new(), format!("{FACING}{SKY}passes: [direct, indirect]\nmax_bounces: 2\n"));
+    let [free, clamped] = ["none", "0.01"].map(|it| Exr::render(&studio, &format!("{keys}clamp_direct: {it}")));
+    let brightest = |exr: &Exr| exr.sum(&["direct"]).into_iter().fold(0.0, f32::max);
+    // What glows, its light sample and its scattered ray.
+    assert!(brightest(&free) > 0.1 && (0.005..0.0301).contains(&brightest(&clamped)));
+    let apart = clamped.sum(&["indirect"]).into_iter().zip(free.sum(&["indirect"])).map(|(a, b)| (a - b).abs());
+    assert!(apart.fold(0.0, f32::max) < 1e-5);
+}
+
+#[test]
 fn a_crowded_pixel_keeps_exact_counts_of_the_largest_things_in_any_order_of_work() {
     let studio = studio_with(|scene| {
         for index in 0..64 {
