@@ -26,6 +26,19 @@ INLINE bool is_graph(const Scene& scene, u32 material) {
             load(&buffer<Material>(scene, SLOT_MATERIALS)[material].base.flags) & FEATURE_GRAPHS);
 }
 
+// Calls whichever suits the material. One that the scene has no use for is dropped before a GPU's compiler inlines it,
+// which is most of that compiler's work.
+template <typename ForGraph, typename ForLayers>
+INLINE auto by_material(const Scene& scene, u32 material, ForGraph for_graph, ForLayers for_layers) {
+    if constexpr (!may_use(FEATURE_GRAPHS)) {
+        return for_layers();
+    } else if constexpr (!may_use(FEATURE_MIXED_MATERIALS)) {
+        return for_graph();
+    } else {
+        return is_graph(scene, material) ? for_graph() : for_layers();
+    }
+}
+
 // The manifest's limit on what one bounce may add to a sample, or 0 for none.
 INLINE float clamp_of(const Scene& scene, bool is_direct) {
     if (!uses(scene, FEATURE_CLAMP)) return 0.0f;

@@ -111,12 +111,10 @@ FLATTENED Bounce shade_path(const Scene& scene, Path& path, const Hit& hit) {
     if (!(surface.area > 0.0f)) return bounce;
     if (uses(scene, FEATURE_ABSORPTION))
         path.throughput = path.throughput * transmittance(scene, path.media, hit.t - path.ray.t_min);
-    if (is_graph(scene, surface.point.material)) {
-        // A copy, so that on the CPU the other branch may keep the surface in registers.
-        shade_graph<TRAINING>(scene, path, hit, Surface{surface}, bounce);
-    } else {
-        shade_layers<TRAINING>(scene, path, hit, surface, bounce);
-    }
+    // The graph gets a copy, so that on the CPU the other branch may keep the surface in registers.
+    by_material(
+        scene, surface.point.material, [&] { shade_graph<TRAINING>(scene, path, hit, Surface{surface}, bounce); },
+        [&] { shade_layers<TRAINING>(scene, path, hit, surface, bounce); });
     return bounce;
 }
 

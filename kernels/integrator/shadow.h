@@ -46,13 +46,16 @@ INLINE Vec3 cross_surface(const Scene& scene, Shadow& shadow, const Hit& hit, co
     const Vec3 direction = shadow.ray.direction / stretch;
     const ShadowHistory before = shadow.history;
     shadow.history.bounces.transparent += 1;
-    if (is_graph(scene, surface.point.material)) {
+    const auto through_graph = [&] {
         const PathView view = {RAY_SHADOW, hit.t * stretch, before.depth, before.bounces, 0, before.footprint};
         return graph_transparency(scene, hit, surface, direction, view, {});
-    }
-    const Interface interface = interface_at(scene, shadow.media, hit, surface.point, -direction);
-    if (is_see_through(interface.bsdf)) shadow.media = interface.beyond;
-    return mix(splat(1.0f), straight_transmittance(interface.bsdf), counted_opacity(scene, surface));
+    };
+    const auto through_layers = [&] {
+        const Interface interface = interface_at(scene, shadow.media, hit, surface.point, -direction);
+        if (is_see_through(interface.bsdf)) shadow.media = interface.beyond;
+        return mix(splat(1.0f), straight_transmittance(interface.bsdf), counted_opacity(scene, surface));
+    };
+    return by_material(scene, surface.point.material, through_graph, through_layers);
 }
 
 // Likewise for a ray that crosses transparent surfaces. It meets them in the order in which a scattered ray would.

@@ -89,9 +89,9 @@ INLINE Appearance look_along(const Scene& scene, Path path, Hit hit, Appearance&
         const Surface surface = surface_at(scene, hit, path.ray.time);
         if (!(surface.area > 0.0f)) return {};
         const bool follows = followed < last && may_scatter(scene, path);
-        const Glance glance = is_graph(scene, surface.point.material)
-                                  ? glance_at_graph(scene, path, hit, surface, follows)
-                                  : glance_at_layers(scene, path, hit, surface, follows);
+        const Glance glance = by_material(
+            scene, surface.point.material, [&] { return glance_at_graph(scene, path, hit, surface, follows); },
+            [&] { return glance_at_layers(scene, path, hit, surface, follows); });
         if (followed == 0) first = glance.own;
         if (!glance.is_followed) return {path.throughput * (glance.own.albedo + glance.glow), glance.own.normal};
         hit = closest_hit(scene, path.ray);

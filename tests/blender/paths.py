@@ -135,7 +135,13 @@ def room():
 
 def limits():
     room()
-    settings(diffuse_bounces=0, glossy_bounces=1, transmission_bounces=2, caustics_reflective=False, caustics_refractive=False)
+    settings(
+        diffuse_bounces=0,
+        glossy_bounces=1,
+        transmission_bounces=2,
+        caustics_reflective=False,
+        caustics_refractive=False,
+    )
 
 
 def clamps():
@@ -171,7 +177,9 @@ def skylight():
     """A room that is lit through a pane which only shadow rays pass, so each sample's weight shows in the picture."""
     camera((0, -1.9, 0), (0, 0, -1), lens=18)
     pane, nodes = material()
-    nodes.surface(nodes("MixShader", nodes("LightPath", out="Is Shadow Ray"), None, nodes("BsdfTransparent", (1, 1, 1))))
+    nodes.surface(
+        nodes("MixShader", nodes("LightPath", out="Is Shadow Ray"), None, nodes("BsdfTransparent", (1, 1, 1)))
+    )
     mesh("cube", plain(WHITE), size=4)
     mesh("plane", pane, (0, 0, 1.6), size=3.9)
     light("AREA", (0, 0, 1.9), energy=200, size=3)

@@ -7,4 +7,5 @@ mod harness;
 mod jobs;
 mod lobes;
 mod lights;
+mod paths;
 mod supervision;

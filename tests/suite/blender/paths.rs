@@ -35,7 +35,8 @@ fn a_transparent_graph_has_its_share_of_the_passes() {
         let passes = "passes: [albedo, depth, cryptomatte_material]";
         studio.write("job.yaml", format!("scene: shot.blend\n{passes}\nalpha_threshold: {threshold}\noutput: a.exr"));
         studio.render("job.yaml").succeeds();
-        let shares = [("albedo.R", 0.25), ("albedo.G", 0.75), ("CryptoMaterial00.G", 0.75), ("CryptoMaterial00.A", 0.25)];
+        let shares =
+            [("albedo.R", 0.25), ("albedo.G", 0.75), ("CryptoMaterial00.G", 0.75), ("CryptoMaterial00.A", 0.25)];
         for (channel, expected) in shares.into_iter().chain([("depth.Z", depth)]) {
             let found = mean(&studio.channel("a.exr", channel));
             assert!((found - expected).abs() < 0.01, "{channel} is {found}, not {expected}");
