@@ -3,6 +3,7 @@
 
 mod export;
 mod film;
+mod geometry;
 mod harness;
 mod jobs;
 mod lobes;
