@@ -57,7 +57,7 @@ class Meshes:
         groups = tuple((it.name, it.index) for it in shown.vertex_groups if it.name in needs.attributes)
         key = (needs.attributes, needs.default_color, needs.generated, needs.connectivity, groups, with_velocity)
         if key not in records or not writer.holds(arrays_in(records[key])):
-            records[key] = _whole(shown.data, needs, groups, with_velocity, writer)
+            records[key] = _whole(shown, needs, groups, with_velocity, writer)
         return records[key]
 
     def shape(self, mesh: Struct, owner: int, writer: FrameWriter) -> Record:
@@ -101,8 +101,9 @@ def _shape(mesh: Struct, positions: NDArray[np.float32], writer: FrameWriter) ->
 
 
 def _whole(
-    mesh: Struct, needs: Needs, groups: tuple[tuple[str, int], ...], with_velocity: bool, writer: FrameWriter
+    shown: Struct, needs: Needs, groups: tuple[tuple[str, int], ...], with_velocity: bool, writer: FrameWriter
 ) -> Record:
+    mesh = shown.data
     positions = _positions(mesh)
     record, flat = _shape(mesh, positions, writer)
     record["corner_verts"] = writer.store(_indices(mesh.attributes[".corner_vert"].data, "value"))
@@ -134,12 +135,24 @@ def _whole(
         if not np.array_equal(undeformed, positions):
             record["undeformed"] = writer.store(undeformed)
     if needs.connectivity:
-        record["edges"] = writer.store(_edges(mesh))
-        record["vertex_normals"] = writer.store(column(mesh.vertex_normals, "vector", np.float32, 3))
+        record |= _connectivity(shown, (record["normals"] or {}).get("domain") == "corner", writer)
     velocity = mesh.attributes.get("velocity")
     if with_velocity and velocity and (velocity.domain, velocity.data_type) == ("POINT", "FLOAT_VECTOR"):
         record["velocity"] = writer.store(column(velocity.data, "vector", np.float32, 3))
     return record | {"hash": hash_of(record), "name": mesh.name_full}
+
+
+def _connectivity(shown: Struct, is_split: bool, writer: FrameWriter) -> Record:
+    """Where normals go by corner, Cycles finds islands and pointiness on a copy that is split at its sharp edges."""
+    mesh, record = shown.to_mesh() if is_split else shown.data, {}
+    if is_split:
+        mesh.split_faces()
+        record["split_corner_verts"] = writer.store(_indices(mesh.attributes[".corner_vert"].data, "value"))
+    record["edges"] = writer.store(_edges(mesh))
+    record["vertex_normals"] = writer.store(column(mesh.vertex_normals, "vector", np.float32, 3))
+    if is_split:
+        shown.to_mesh_clear()
+    return record
 
 
 def _edges(mesh: Struct) -> NDArray[np.uint32]:

@@ -5,10 +5,10 @@
 
 // Only for a scene in which some material has a shader. Read its fields with `load`.
 INLINE const ObjectRecord* object_at(const Scene& scene, u32 instance, u32 primitive) {
-    const u32 in_first = fetch<u32>(scene, SLOT_OWNERS, 0);
-    const bool is_merged = instance == 0 && in_first > 1;
-    const u32 index = is_merged ? fetch<u32>(scene, SLOT_OWNERS, primitive + 1ull) : instance + in_first - 1;
-    return buffer<ObjectRecord>(scene, SLOT_OBJECTS) + index;
+    const ObjectRecord* records = buffer<ObjectRecord>(scene, SLOT_OBJECTS);
+    const u32 second = load(&records[instance].second);
+    const u32 own = second == NONE ? 0 : fetch<u32>(scene, SLOT_OWNERS, primitive);
+    return records + (own == 0 ? instance : second + own - 1);
 }
 
 INLINE Affine object_to_world(const Scene& scene, const ObjectRecord& object, u32 instance, u32 time) {

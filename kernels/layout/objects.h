@@ -10,10 +10,9 @@ constexpr u32 OBJECT_REWOUND = 2;
 constexpr u32 OBJECT_SMOOTH = 4;
 constexpr u32 OBJECT_HOLDOUT = 8;
 
-// The triangles that one copy of an object draws with one material. Records are in the order of `Part`.
-//
-// Only the first instance can have several. SLOT_OWNERS holds how many it has, and then, if that is more than one, the
-// record of each of its primitives.
+// The triangles that one copy of an object draws with one material. Each instance has the record with its own index,
+// and may have more. Then it is in RIGID_SET, and SLOT_OWNERS says for each primitive which is its own, counting from
+// 0.
 struct alignas(16) ObjectRecord {
     // At the frame's own time.
     Affine to_world;
@@ -28,7 +27,8 @@ struct alignas(16) ObjectRecord {
     float terminator_shading;
     float terminator_geometry;
     ObjectLinks links;
-    u32 unused;
+    // In an instance's first record, the index of its second, which the rest follow. Otherwise NONE.
+    u32 second;
 };
 
 // Where a mesh's attribute lies among the floats of its set's SLOT_ATTRIBUTES, triangle by triangle.

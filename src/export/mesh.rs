@@ -34,6 +34,8 @@ pub struct Mesh {
     pub undeformed: Option<Array>,
     pub edges: Option<Array>,
     pub vertex_normals: Option<Array>,
+    /// The point of each corner once the mesh is split at its sharp edges. With it, the two above are of those points.
+    pub split_corner_verts: Option<Array>,
     /// Of each point, in a second.
     pub velocity: Option<Array>,
 }
@@ -103,7 +105,9 @@ pub struct MeshData {
     pub attributes: Vec<AttributeData>,
     pub undeformed: Vec<Vec3>,
     pub edges: Vec<[u32; 2]>,
+    /// One for each point that `edges` and `split_corner_verts` may name.
     pub vertex_normals: Vec<Vec3>,
+    pub split_corner_verts: Vec<u32>,
     pub velocity: Vec<Vec3>,
 }
 
@@ -127,6 +131,7 @@ impl Mesh {
     /// Checks the types and lengths of its arrays, without reading them.
     pub(super) fn check(&self) -> Fault {
         let (points, triangles) = (Some(self.positions.count), Some(self.triangles.count));
+        let is_whole = self.split_corner_verts.is_none();
         for (name, array, scalar, width, count) in [
             ("positions", Some(&self.positions), Scalar::F32, 3, None),
             ("corner_verts", Some(&self.corner_verts), Scalar::U32, 1, None),
@@ -136,7 +141,8 @@ impl Mesh {
             ("flat_triangles", self.flat_triangles.as_ref(), Scalar::U8, 1, triangles),
             ("undeformed", self.undeformed.as_ref(), Scalar::F32, 3, points),
             ("edges", self.edges.as_ref(), Scalar::U32, 2, None),
-            ("vertex_normals", self.vertex_normals.as_ref(), Scalar::F32, 3, points),
+            ("vertex_normals", self.vertex_normals.as_ref(), Scalar::F32, 3, points.filter(|_| is_whole)),
+            ("split_corner_verts", self.split_corner_verts.as_ref(), Scalar::U32, 1, Some(self.corner_verts.count)),
             ("velocity", self.velocity.as_ref(), Scalar::F32, 3, points),
         ] {
             array.map_or(Ok(()), |array| array.check(name, scalar, width, count))?;
@@ -178,6 +184,7 @@ impl Mesh {
             undeformed: arrays.read_optional(self.undeformed.as_ref())?,
             edges: arrays.read_optional(self.edges.as_ref())?,
             vertex_normals: arrays.read_optional(self.vertex_normals.as_ref())?,
+            split_corner_verts: arrays.read_optional(self.split_corner_verts.as_ref())?,
             velocity: arrays.read_optional(self.velocity.as_ref())?,
         };
         data.check().map_err(|fault| arrays.damaged(format!("mesh `{}`: {fault}", self.name)))?;
@@ -189,7 +196,8 @@ impl MeshData {
     fn check(&self) -> Fault {
         let largest = |indices: &[u32]| indices.iter().max().map(|&index| index as usize);
         check_indices("point", largest(&self.corner_verts), self.positions.len())?;
-        check_indices("point", largest(self.edges.as_flattened()), self.positions.len())?;
+        check_indices("point", largest(self.edges.as_flattened()), self.vertex_normals.len())?;
+        check_indices("point", largest(&self.split_corner_verts), self.vertex_normals.len())?;
         check_indices("corner", largest(self.triangles.as_flattened()), self.corner_verts.len())?;
         let last_face = largest(&self.triangle_faces);
         let mut by_face = self.attributes.iter().filter(|attribute| attribute.domain == Domain::Face);

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use glam::Affine3A;
 use rayon::prelude::*;
 
-use super::geometry::arrangement::Arrangement;
+use super::geometry::arrangement::{Arrangement, Assembly};
 use super::geometry::cache::{GeometryCache, content_id};
 use super::geometry::instances::{self, Placement};
-use super::geometry::meshes::{GeometrySet, Piece};
+use super::geometry::meshes::{GeometrySet, Piece, Shape};
 use super::geometry::places::Place;
 use super::lights::glow;
 use super::lights::list::{LightList, LightsIdentity, LightsMemo, MeshLight, PackedLights};
@@ -119,9 +119,9 @@ impl WorldPacker {
         let id = |(index, instance): (usize, &Instance)| Some((index, content_id(instance.deformed.as_ref()?)));
         let deformed_ids: BTreeMap<_, _> = scene.instances.par_iter().enumerate().filter_map(id).collect();
         let bits = |transform: &Affine3A| transform.to_cols_array().map(f32::to_bits);
-        let words = |it: &Instance| -> [[u32; 3]; 5] {
+        let words = |it: &Instance| -> [[u32; 3]; 6] {
             let [x, y, z, origin] = bytemuck::cast(bits(&it.transform));
-            [x, y, z, origin, [it.mesh, it.material | rays::kinds(it.hidden_from), it.variability as u32]]
+            [x, y, z, origin, [it.mesh, it.material | rays::kinds(it.hidden_from), it.variability as u32], [it.copy; 3]]
         };
         let key = WorldKey {
             meshes: scene.meshes.iter().map(|shared| shared.mesh.id()).collect(),
@@ -193,11 +193,22 @@ impl<'a> WorldBuilder<'a> {
         })
     }
 
+    /// In its own space.
+    fn assembled(&self, assembly: &Assembly) -> Vec<Piece<'a>> {
+        let piece = |&index: &usize| {
+            let mesh = &self.scene.meshes[self.scene.instances[index].mesh as usize].mesh;
+            Piece { mesh, id: mesh.id(), transform: Affine3A::IDENTITY, deformation: None, ..self.in_world(index) }
+        };
+        assembly.members[..assembly.size].iter().map(piece).collect()
+    }
+
     /// `lights` has the punctual ones already.
     fn build(&self, mut lights: LightList, has_sky_map: bool, parts: &mut Parts) -> io::Result<World> {
         let (instances, arrangement) = (&self.scene.instances, Arrangement::of(self.scene));
         let merged = std::iter::once(arrangement.merged.iter().map(|&index| self.in_world(index)).collect());
-        let rigid = parts.rigid.get(&merged.chain(self.instanced(&arrangement.shared)).collect::<Vec<_>>())?;
+        let assembled = arrangement.assemblies.iter().map(|assembly| self.assembled(assembly));
+        let rigid =
+            parts.rigid.get(&merged.chain(assembled).chain(self.instanced(&arrangement.shared)).collect::<Vec<_>>())?;
         let each_deformed = arrangement.deformed.iter().map(|&index| vec![self.in_world(index)]);
         let deformed =
             parts.deformed.get(&each_deformed.chain(self.instanced(&arrangement.transient)).collect::<Vec<_>>())?;
@@ -212,6 +223,7 @@ impl<'a> WorldBuilder<'a> {
                 shape,
                 set,
                 transform: Affine3A::IDENTITY,
+                is_baked: true,
                 track: members.first().and_then(|&index| self.tracks.of_instance(index)),
                 material: NONE,
                 first_light: lights.len(),
@@ -222,26 +234,14 @@ impl<'a> WorldBuilder<'a> {
                 shading += self.in_world(index).triangle_count() as u32;
             }
         }
-        let shared = arrangement.shared.values().zip(&rigid.shapes[1..]).map(|it| (it, RIGID_SET));
-        let transient = arrangement.transient.values().zip(&deformed.shapes[arrangement.deformed.len()..]);
-        for ((members, &shape), set) in shared.chain(transient.map(|it| (it, DEFORMED_SET))) {
-            for member @ &index in members.iter().filter(|&&index| instances[index].deformed.is_none()) {
-                let Instance { transform, .. } = instances[index];
-                let first_light = lights.len();
-                let has_room = first_light as usize + self.in_world(index).triangle_count() <= MOST_LIGHTS;
-                let is_light =
-                    has_room && self.add_mesh_light(index, shape.first_primitive | set << 31, true, &mut lights);
-                let first_light = if is_light { first_light } else { NONE };
-                placements.push(Placement {
-                    members: std::slice::from_ref(member),
-                    shape,
-                    set,
-                    transform,
-                    track: self.tracks.of_instance(index),
-                    material: self.flags_of(index).word,
-                    first_light,
-                });
-            }
+        let assembled = arrangement.assemblies.iter().map(|assembly| assembly.members.chunks(assembly.size));
+        let shared = arrangement.shared.values().map(|members| members.chunks(1));
+        let of_rigid = assembled.chain(shared).zip(&rigid.shapes[1..]).map(|it| (it, RIGID_SET));
+        let transient = arrangement.transient.values().map(|members| members.chunks(1));
+        let transient = transient.zip(&deformed.shapes[arrangement.deformed.len()..]).map(|it| (it, DEFORMED_SET));
+        for ((copies, &shape), set) in of_rigid.chain(transient) {
+            let drawn = copies.filter(|members| instances[members[0]].deformed.is_none());
+            placements.extend(drawn.map(|members| self.place(members, shape, set, &mut lights)));
         }
 
         let one_level = placements[1..].iter().all(|placement| placement.shape.bounds.is_empty());
@@ -282,6 +282,32 @@ impl<'a> WorldBuilder<'a> {
         })
     }
 
+    /// One copy of a shape that is in its own space. With several members, its triangles name their materials.
+    fn place<'b>(&self, members: &'b [usize], shape: Shape, set: u32, lights: &mut LightList) -> Placement<'b>
+    where
+        'a: 'b,
+    {
+        let size = |index: usize| self.in_world(index).triangle_count();
+        let emitting: usize = members.iter().filter(|&&index| self.flags_of(index).is_light).map(|&it| size(it)).sum();
+        let first_light = lights.len();
+        let is_light = emitting > 0 && first_light as usize + emitting <= MOST_LIGHTS;
+        let mut shading = shape.first_primitive | set << 31;
+        for &index in members.iter().filter(|_| is_light) {
+            self.add_mesh_light(index, shading, true, lights);
+            shading += size(index) as u32;
+        }
+        Placement {
+            members,
+            shape,
+            set,
+            transform: self.scene.instances[members[0]].transform,
+            is_baked: false,
+            track: self.tracks.of_instance(members[0]),
+            material: if members.len() > 1 { NONE } else { self.flags_of(members[0]).word },
+            first_light: if is_light { first_light } else { NONE },
+        }
+    }
+
     fn pack_tracks(&self, placements: &[Placement], lights: &LightList) -> io::Result<[Buffer; 3]> {
         if self.tracks.keys.is_empty() {
             return Ok(std::array::from_fn(|_| Buffer::empty()));
@@ -291,8 +317,8 @@ impl<'a> WorldBuilder<'a> {
         Ok([Buffer::new(&keys)?, Buffer::new(&firsts)?, Buffer::new(&lights.tracks())?])
     }
 
-    /// Says whether the instance is an emitter.
-    fn add_mesh_light(&self, index: usize, shading: u32, instanced: bool, lights: &mut LightList) -> bool {
+    /// If the instance is an emitter.
+    fn add_mesh_light(&self, index: usize, shading: u32, instanced: bool, lights: &mut LightList) {
         let (piece, traits) = (self.in_world(index), self.traits[self.scene.instances[index].material as usize]);
         if piece.has_lights {
             let radiance = traits.mean_emission.element_sum() / 3.0;
@@ -306,6 +332,5 @@ impl<'a> WorldBuilder<'a> {
                 track: self.tracks.of_instance(index),
             });
         }
-        piece.has_lights
     }
 }

@@ -129,9 +129,8 @@ impl Graph {
 
     /// Of unit length, on the side that the ray came from.
     pub fn object_normal(&self) -> Vector {
-        let side = self.math(MATH_MULTIPLY_ADD, [self.backfacing(), (-2.0).into(), Float::ONE]);
         match self.carrier() {
-            Carrier::Surface => self.scale(self.normalize(self.smooth_normal()), side),
+            Carrier::Surface => Vector(self.call(OP_OBJECT_NORMAL).shifting()),
             _ => self.to_object(self.normal(), Quantity::Normal),
         }
     }

@@ -138,7 +138,29 @@ def surfaces():
     for face in ball.data.polygons:
         face.material_index, face.use_smooth = int(2 * face.center.z + 2), face.center.x > 0
     assign(mesh("monkey", plain((0.2, 0.7, 0.2)), (1.2, 0.5, 1), smooth=True), scale=(-1, 1, 1))
-    assign(mesh("cube", plain((0.8, 0.7, 0.1)), (0.8, -1.5, 0.3)), scale=(0.7, 0.5, 0), rotation_euler=(0.3, 0, 0.4))
+    assign(mesh("plane", plain((0.8, 0.7, 0.1)), (0.8, -1.5, 0.3)), scale=(0.7, 0.5, 0), rotation_euler=(0.3, 0, 0.4))
+
+
+def assemblies():
+    """Moving copies of a mesh with three materials, of which one glows, beside a copy that has another."""
+    world((0.05, 0.05, 0.05))
+    camera()
+    mesh("plane", plain((0.7, 0.7, 0.7)), size=8)
+    tinted, nodes = material()
+    nodes.surface(nodes("BsdfDiffuse", nodes("TexCoord", out="Generated")))
+    glowing, nodes = material()
+    nodes.surface(nodes("Emission", nodes("ObjectInfo", out="Color"), 3))
+    for row, kind in enumerate(("monkey", "ico_sphere")):
+        model = mesh(kind, plain((0.8, 0.2, 0.1)), (0, 0, 30), smooth=True)
+        model.data.materials.append(glowing)
+        model.data.materials.append(tinted)
+        for face in model.data.polygons:
+            face.material_index = 1 + (face.center.x > 0) if face.center.z < 0.2 else 0
+        for index, x in enumerate((-1.5, 0, 1.5)):
+            copy = add("Copy", model.data, scale=(0.6 if index else -0.6, 0.6, 0.6), color=(1, index / 2, row, 1))
+            key(copy, "location", {1: (x, 2 * row - 1, 0.7 + row), 2: (x, 0, 0)})
+        key(model, "location", {1: (0, 0, 30), 2: (0, 0, 31)})
+    assign(copy.material_slots[0], link="OBJECT", material=plain((0.1, 0.7, 0.2)))
 
 
 def key(owner, path, values):

@@ -26,6 +26,8 @@ constexpr u32 OP_FROM_CAMERA = OP_NORMAL + 12;
 constexpr u32 OP_WINDOW = OP_NORMAL + 13;
 // A shift, the width of the wire, and a word that says that this is in pixels.
 constexpr u32 OP_WIREFRAME = OP_NORMAL + 14;
+// A shift. It gives the shading normal in object space.
+constexpr u32 OP_OBJECT_NORMAL = OP_NORMAL + 15;
 
 constexpr u32 QUANTITY_POINT = 0;
 constexpr u32 QUANTITY_VECTOR = 1;

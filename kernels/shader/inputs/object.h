@@ -39,8 +39,9 @@ INLINE Vec2 mesh_uv(const ObjectRecord* object, const ShadingPoint& point, Vec2 
     return load(&object->flags) & OBJECT_REWOUND ? Vec2{uv.y, uv.x} : uv;
 }
 
-// As OP_SMOOTH_NORMAL.
-OUTLINED Vec3 smooth_normal_at(const Scene& scene, const ShadingPoint& point, Vec2 shift) {
+// As OP_SMOOTH_NORMAL. Unless `is_by_corner`, the mean is taken before it leaves the space that the mesh is packed in,
+// as for the shading normal.
+OUTLINED Vec3 smooth_normal_at(const Scene& scene, const ShadingPoint& point, Vec2 shift, bool is_by_corner) {
     const ObjectRecord object = load(object_at(scene, point));
     if (!(object.flags & OBJECT_SMOOTH)) {
         const Vec3 front = point.is_backfacing ? -point.geometric_normal : point.geometric_normal;
@@ -48,12 +49,12 @@ OUTLINED Vec3 smooth_normal_at(const Scene& scene, const ShadingPoint& point, Ve
     }
     const TriangleShading shading = fetch<TriangleShading>(scene, SLOT_SHADING + point.set, point.primitive);
     const KeyedCorners keyed = keyed_corners(scene, point.set, point.primitive, point.time);
-    const auto at_corner = [&](u32 corner) {
-        const Vec3 normal = normal_of(shading, keyed, corner);
-        return object.flags & OBJECT_BAKED ? to_space(object.to_world, QUANTITY_NORMAL, normal) : normal;
+    const auto unbaked = [&](Vec3 normal, bool is_due) {
+        return is_due && object.flags & OBJECT_BAKED ? to_space(object.to_world, QUANTITY_NORMAL, normal) : normal;
     };
+    const auto at_corner = [&](u32 corner) { return unbaked(normal_of(shading, keyed, corner), is_by_corner); };
     const Vec2 uv = shifted_uv(point, shift);
-    return interpolate(at_corner(0), at_corner(1), at_corner(2), uv.x, uv.y);
+    return unbaked(interpolate(at_corner(0), at_corner(1), at_corner(2), uv.x, uv.y), !is_by_corner);
 }
 
 struct AttributeValue {

@@ -46,7 +46,12 @@ FAMILY void run_input(const Scene& scene, const ShadingPoint& point, Instruction
         }
         case OP_SMOOTH_NORMAL: {
             const Vec2 shift = take_shift(in);
-            return put(in, smooth_normal_at(scene, point, shift));
+            return put(in, smooth_normal_at(scene, point, shift, true));
+        }
+        case OP_OBJECT_NORMAL: {
+            const Vec2 shift = take_shift(in);
+            const Vec3 front = safe_normalize(smooth_normal_at(scene, point, shift, false));
+            return put(in, point.is_backfacing ? -front : front);
         }
         case OP_ATTRIBUTE:
             return run_attribute(scene, point, in);

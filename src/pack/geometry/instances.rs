@@ -16,6 +16,8 @@ pub struct Placement<'a> {
     pub shape: Shape,
     pub set: u32,
     pub transform: Affine3A,
+    /// Whether its members' transforms were applied to its triangles.
+    pub is_baked: bool,
     /// What stands in for `transform` while the shutter is open.
     pub track: Option<MotionTrack<'a>>,
     /// As the fields of `Instance`.

@@ -1,6 +1,6 @@
 //! The tables that lead a shader from a triangle to its object, and to the attributes that it reads there.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 use bytemuck::Zeroable;
@@ -8,7 +8,7 @@ use bytemuck::Zeroable;
 use super::cache::content_id;
 use super::meshes::mirrors;
 use super::places::Place;
-use crate::kernel::layout::{self, AttributeBinding, DEFORMED_SET, ObjectRecord, RIGID_SET};
+use crate::kernel::layout::{self, AttributeBinding, DEFORMED_SET, NONE, ObjectRecord, RIGID_SET};
 use crate::pack::Buffer;
 use crate::pack::lights::links::LinkTable;
 use crate::pack::memo::Memo;
@@ -18,7 +18,8 @@ use crate::shader::{Attribute, MeshAttribute};
 /// The attributes of the rigid set, like its triangles, are packed and uploaded once.
 #[derive(Default)]
 pub struct ObjectPacker {
-    owners: Memo<Vec<usize>, Buffer>,
+    /// By the first primitive of each shape that has several pieces, and their sizes.
+    owners: Memo<BTreeMap<u32, Vec<usize>>, Buffer>,
     attributes: [Memo<Vec<ContentId>, Buffer>; 2],
 }
 
@@ -39,7 +40,8 @@ impl ObjectPacker {
         }
         let mut lists = [AttributeList::default(), AttributeList::default()];
         let (mut records, mut bindings) = (Vec::with_capacity(places.len()), Vec::<[u32; 4]>::new());
-        for place in places {
+        let placements = || places.chunk_by(|a, b| a.placement == b.placement);
+        for place in placements().map(|all| &all[0]).chain(placements().flat_map(|all| &all[1..])) {
             let instance = &scene.instances[place.instance];
             let (mesh, start) = (instance.geometry(scene), lists[place.set as usize].add(instance, scene)?);
             records.push(record(place, scene, links, bindings.len().try_into().map_err(|_| too_many())?));
@@ -49,10 +51,15 @@ impl ObjectPacker {
                 Attribute::Object(name) => scene.objects.property(instance, name).to_array().map(f32::to_bits),
             }));
         }
+        let mut next = placements().count() as u32;
+        for (record, all) in records.iter_mut().zip(placements()).filter(|(_, all)| all.len() > 1) {
+            record.second = next;
+            next += all.len() as u32 - 1;
+        }
         let mut buffers = vec![
             (layout::SLOT_OBJECTS, Buffer::new(&records)?),
             (layout::SLOT_BINDINGS, Buffer::new(&bindings)?),
-            (layout::SLOT_OWNERS, self.owners(scene, places)?),
+            (layout::SLOT_OWNERS, self.owners(scene, placements())?),
         ];
         for set in [RIGID_SET, DEFORMED_SET] {
             let meshes = &lists[set as usize].meshes;
@@ -64,16 +71,19 @@ impl ObjectPacker {
         Ok(buffers)
     }
 
-    fn owners(&mut self, scene: &Scene, places: &[Place]) -> io::Result<Buffer> {
-        let merged = &places[..places.partition_point(|place| place.placement == 0)];
-        let size = |place: &Place| match merged.len() {
-            1 => 0,
-            _ => scene.instances[place.instance].geometry(scene).triangles.len(),
-        };
-        let sizes: Vec<usize> = merged.iter().map(size).collect();
-        self.owners.get(sizes.clone(), || {
-            let each = (0..).zip(&sizes).flat_map(|(record, &size)| std::iter::repeat_n(record, size));
-            Buffer::new(&std::iter::once(sizes.len() as u32).chain(each).collect::<Vec<u32>>())
+    fn owners<'a>(&mut self, scene: &Scene, placements: impl Iterator<Item = &'a [Place]>) -> io::Result<Buffer> {
+        let size = |place: &Place| scene.instances[place.instance].geometry(scene).triangles.len();
+        let mut shapes = BTreeMap::<_, Vec<_>>::new();
+        for all in placements.filter(|all| all.len() > 1) {
+            shapes.entry(all[0].first_primitive).or_insert_with(|| all.iter().map(size).collect());
+        }
+        self.owners.get(shapes.clone(), || {
+            let mut owners = Vec::<u32>::new();
+            for (first, sizes) in shapes {
+                owners.resize(first as usize, 0);
+                (0..).zip(sizes).for_each(|(own, size)| owners.resize(owners.len() + size, own));
+            }
+            Buffer::new(&owners)
         })
     }
 }
@@ -131,6 +141,6 @@ fn record(place: &Place, scene: &Scene, links: &LinkTable, bindings: u32) -> Obj
         terminator_shading: traits.map_or(0.0, |it| it.terminator_shading),
         terminator_geometry: traits.map_or(0.0, |it| it.terminator_geometry),
         links: links.of_instance(instance, scene),
-        ..ObjectRecord::zeroed()
+        second: NONE,
     }
 }

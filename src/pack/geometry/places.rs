@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::instances::Placement;
-use crate::kernel::layout::NONE;
 use crate::scene::Scene;
 
 /// Where the triangles of one of a scene's instances went.
@@ -22,10 +21,10 @@ impl Place {
     /// Of every triangle that can be hit, in the order of `Part`.
     pub fn all(placements: &[Placement], scene: &Scene) -> Arc<[Self]> {
         let mut places = Vec::new();
-        for (placement, Placement { shape, members, material, set, .. }) in (0..).zip(placements) {
+        for (placement, Placement { shape, members, is_baked, set, .. }) in (0..).zip(placements) {
             let mut first_primitive = shape.first_primitive;
             for &instance in *members {
-                places.push(Self { instance, placement, set: *set, first_primitive, is_baked: *material == NONE });
+                places.push(Self { instance, placement, set: *set, first_primitive, is_baked: *is_baked });
                 first_primitive += scene.instances[instance].geometry(scene).triangles.len() as u32;
             }
         }

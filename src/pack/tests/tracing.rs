@@ -57,6 +57,7 @@ fn pack(mesh: &Mesh, places: &[Affine3A]) -> Pack {
     [pack.buffers[layout::SLOT_NODES as usize], pack.buffers[layout::SLOT_TRIANGLES as usize], _, _] = set.buffers;
     if !places.is_empty() {
         let place = |&transform| Placement {
+            is_baked: false,
             members: &[],
             shape: set.shapes[0],
             set: 0,

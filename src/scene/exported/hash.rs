@@ -16,8 +16,7 @@ pub fn of_words(words: &[u32]) -> u32 {
     state[2]
 }
 
-/// A byte counts as signed, as C's `char` does on x86.
 pub fn of_name(name: &str) -> u32 {
-    let folded = name.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(37).wrapping_add(byte as i8 as u32));
+    let folded = name.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(37).wrapping_add(byte.into()));
     of_words(&[folded, 0])
 }

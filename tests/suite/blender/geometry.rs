@@ -40,3 +40,9 @@ fn empty_slots_flat_faces_and_squashed_objects_look_as_in_cycles() {
 fn objects_instances_and_shapes_blur_as_in_cycles() {
     assert_matches_cycles("geometry", "motion", Tolerance { block: 4, ..Tolerance::BLOCKS });
 }
+
+#[test]
+#[ignore = "needs Blender"]
+fn the_slots_of_an_instanced_mesh_keep_their_materials_and_their_light() {
+    assert_matches_cycles("geometry", "assemblies", Tolerance::BLOCKS);
+}

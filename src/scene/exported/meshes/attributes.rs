@@ -46,7 +46,7 @@ impl<'a> Values<'a> {
                 let is_uv = |it: &&AttributeData| (it.domain, it.kind) == (Domain::Corner, AttributeKind::Vector2);
                 let uvs = match find(map.as_deref().or(record.active_uv.as_deref())).filter(is_uv) {
                     Some(uvs) => Cow::Borrowed(bytemuck::cast_slice(&uvs.values)),
-                    None if map.is_none() => Cow::Owned(tangents::spherical_uvs(data, &generated(record, data))),
+                    None if map.is_none() => Cow::Owned(tangents::spherical_uvs(data)),
                     None => return Ok(None),
                 };
                 made(Spread::TriangleCorner, 4, tangents::generate(data, &uvs).into_flattened())

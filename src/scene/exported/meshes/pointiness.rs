@@ -10,7 +10,13 @@ use crate::export::MeshData;
 /// The angle between the normal and the mean of the edges' directions, over pi, and then the mean of that over the
 /// point and its neighbours. Points that coincide count as one, so a seam does not show.
 pub fn of_points(data: &MeshData) -> Vec<f32> {
-    let (welded, count) = (weld(&data.positions), data.positions.len());
+    // Splitting keeps the numbers of a mesh's points, and adds copies after them.
+    let mut positions = data.positions.clone();
+    positions.resize(positions.len().max(data.vertex_normals.len()), Vec3::ZERO);
+    for (&copy, &point) in data.split_corner_verts.iter().zip(&data.corner_verts) {
+        positions[copy as usize] = data.positions[point as usize];
+    }
+    let (welded, count) = (weld(&positions), positions.len());
     let mut edges: Vec<[usize; 2]> = data.edges.iter().map(|edge| edge.map(|point| welded[point as usize])).collect();
     edges.iter_mut().for_each(|edge| edge.sort_unstable());
     edges.par_sort_unstable();
@@ -21,7 +27,7 @@ pub fn of_points(data: &MeshData) -> Vec<f32> {
         (vec![Vec3::ZERO; count], vec![Vec3::ZERO; count], vec![0.0_f32; count]);
     welded.iter().zip(&data.vertex_normals).for_each(|(&point, &normal)| normals[point] += normal);
     for (from, to) in both_ways() {
-        pulls[from] += (data.positions[to] - data.positions[from]).normalize_or_zero();
+        pulls[from] += (positions[to] - positions[from]).normalize_or_zero();
         degrees[from] += 1.0;
     }
     let angle = |point: usize| {
@@ -31,7 +37,7 @@ pub fn of_points(data: &MeshData) -> Vec<f32> {
     let angles: Vec<f32> = (0..count).map(angle).collect();
     let mut sums = angles.clone();
     both_ways().for_each(|(from, to)| sums[from] += angles[to]);
-    welded.iter().map(|&point| sums[point] / (degrees[point] + 1.0)).collect()
+    welded[..data.positions.len()].iter().map(|&point| sums[point] / (degrees[point] + 1.0)).collect()
 }
 
 /// For each point, the one that stands for all that coincide with it.

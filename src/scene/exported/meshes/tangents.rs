@@ -18,10 +18,10 @@ pub fn generate(data: &MeshData, uvs: &[[f32; 2]]) -> Vec<[f32; 4]> {
     corners.tangents
 }
 
-/// What stands in for the map of a mesh that has none: the longitude and latitude of its generated coordinates.
-pub fn spherical_uvs(data: &MeshData, generated: &[Vec3]) -> Vec<[f32; 2]> {
+/// What stands in for the map of a mesh that has none: the longitude and latitude of its points.
+pub fn spherical_uvs(data: &MeshData) -> Vec<[f32; 2]> {
     let uv = |&point: &u32| {
-        let Some(Vec3 { x, y, z }) = generated[point as usize].try_normalize() else { return [0.0; 2] };
+        let Some(Vec3 { x, y, z }) = data.positions[point as usize].try_normalize() else { return [0.0; 2] };
         let u = if x == 0.0 && y == 0.0 { 0.0 } else { 0.5 - libm::atan2f(x, y) / TAU };
         [u, 1.0 - libm::acosf(z.clamp(-1.0, 1.0)) * FRAC_1_PI]
     };

@@ -6,6 +6,7 @@ use glam::{Affine3A, Vec3};
 use serde_json::json;
 
 use super::{Draft, SQUARE, stage};
+use crate::export::Scalar;
 use crate::kernel::layout::*;
 use crate::pack::{Pack, Packer};
 
@@ -57,5 +58,29 @@ fn a_pack_of_an_export_is_the_same_whatever_frames_came_before() {
     let reusing = packer();
     for frame in [2, 3, 4, 1, 1, 6] {
         assert_eq!(hashes(&reusing.pack(frame).unwrap()), hashes(&packer().pack(frame).unwrap()), "frame {frame}");
+    }
+}
+
+#[test]
+fn the_slots_of_an_instanced_mesh_share_a_tree_unless_that_would_store_them_twice() {
+    for (second_slots, placements) in [([0, 1], 2), ([1, 1], 4)] {
+        let draft = move |_| {
+            let mut draft = Draft::new()
+                .object("One", &SQUARE, Affine3A::IDENTITY, json!({"materials": [0, 1], "moves": true}))
+                .object(
+                    "Two",
+                    &SQUARE,
+                    Affine3A::from_rotation_x(1.0),
+                    json!({"materials": second_slots, "moves": true}),
+                );
+            draft.record["materials"][0] = draft.record["materials"][1].clone();
+            draft.record["meshes"][0]["triangle_materials"] = draft.array(&[0_u32, 1], Scalar::U32);
+            draft.record["prototypes"][1]["mesh"] = 0.into();
+            draft
+        };
+        let (job, staged) = stage("", draft).unwrap();
+        let pack = Packer::new(Arc::new(staged), &job).pack(1).unwrap();
+        assert_eq!(pack.buffers[SLOT_INSTANCES as usize].items::<Instance>().len(), placements);
+        assert_eq!(pack.buffers[SLOT_TRIANGLES as usize].items::<Triangle>().len(), 2);
     }
 }
