@@ -1,11 +1,14 @@
 //! The images of an export's frames, decoded once for as long as frames go on reading them.
 
+#[cfg(test)]
+mod tests;
 mod texels;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
+use super::quoted;
 use crate::export;
 use crate::scene::error::{Context, Result, ensure};
 use crate::scene::model::image::{FIRST_UDIM, UDIM_COLUMNS, UDIM_ROWS};
@@ -47,7 +50,7 @@ impl Images {
         }
         for (id, record) in &records {
             notices.extend(self.known[id].notices.iter().map(|notice| {
-                let message = format!("image {:?}: {}", record.name, notice.message());
+                let message = format!("image {}: {}", quoted(&record.name), notice.message());
                 if matches!(notice, Notice::Missing(_)) { Notice::Missing(message) } else { Notice::Warning(message) }
             }));
         }
@@ -77,15 +80,15 @@ fn decode(id: ContentId, record: &export::Image, arrays: &export::Arrays, limit:
     let (mut tiles, mut notices) = (BTreeMap::new(), Vec::new());
     for (tile, result) in record.tiles.iter().zip(results) {
         let place = if record.tiled { format!("tile {}: ", tile.number) } else { String::new() };
-        let (bitmap, notice) = match result.at(|| format!("image {:?}", record.name))? {
+        let (bitmap, notice) = match result.at(|| format!("image {}", quoted(&record.name)))? {
             Ok((bitmap, warning)) => (bitmap, warning.map(|text| Notice::Warning(format!("{place}{text}")))),
             Err(cause) => (magenta(), Some(Notice::Missing(format!("{place}{cause}; it is rendered in magenta")))),
         };
         let index = if record.tiled { tile.number.wrapping_sub(FIRST_UDIM) } else { 0 };
         ensure!(
             index < UDIM_COLUMNS * UDIM_ROWS,
-            "image {:?}: {place}no UDIM has that number; renumber it",
-            record.name
+            "image {}: {place}no UDIM has that number; renumber it",
+            quoted(&record.name)
         );
         tiles.insert(index, bitmap);
         notices.extend(notice);

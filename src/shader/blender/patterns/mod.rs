@@ -2,6 +2,8 @@
 
 mod random;
 mod regular;
+#[cfg(test)]
+mod tests;
 
 use super::node::{Node, Outputs};
 use crate::shader::Result;
