@@ -10,3 +10,4 @@ mod lobes;
 mod lights;
 mod paths;
 mod supervision;
+mod textures;
