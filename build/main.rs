@@ -11,27 +11,20 @@ use std::{env, fs, io};
 use files::files_under;
 
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=kernels");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let names = files_under(Path::new("kernels"))?;
 
     println!("cargo::rustc-env=SAMPLE_CLASS={}", class::sample_class()?);
 
-    let mut sources = String::new();
     let mut layouts = String::new();
-    for name in &names {
-        if name.ends_with(".h") || name.ends_with(".cu") {
-            sources +=
-                &format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/kernels/\", {name:?}))),\n");
-        }
-        if name.starts_with("layout/") {
-            layouts += &layout::to_rust(name, &fs::read_to_string(Path::new("kernels").join(name))?);
-        }
+    for name in names.iter().filter(|name| name.starts_with("layout/")) {
+        layouts += &layout::to_rust(name, &fs::read_to_string(Path::new("kernels").join(name))?);
     }
-    fs::write(out.join("sources.rs"), format!("&[{sources}]"))?;
     fs::write(out.join("layout.rs"), layout::list_of_features(&layouts) + &layouts)?;
-
-    fs::write(out.join("exporters.rs"), exporters()?)?;
+    let is_for_nvrtc = |name: &str| name.ends_with(".h") || name.ends_with(".cu");
+    fs::write(out.join("sources.rs"), embedded("kernels", "include_str", is_for_nvrtc)?)?;
+    fs::write(out.join("exporters.rs"), embedded("exporters", "include_str", |name| name.ends_with(".py"))?)?;
+    fs::write(out.join("gallery.rs"), embedded("src/pinned/gallery.tfscene", "include_bytes", |_| true)?)?;
 
     // For the tests that compile the kernels themselves.
     let tool = compiler().get_compiler();
@@ -50,13 +43,12 @@ fn main() -> io::Result<()> {
     Ok(())
 }
 
-/// The Python that Blender runs, as a list of names and texts.
-fn exporters() -> io::Result<String> {
-    println!("cargo::rerun-if-changed=exporters");
-    let scripts = files_under(Path::new("exporters"))?.into_iter().filter(|name| name.ends_with(".py"));
-    let entry =
-        |name| format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/exporters/\", {name:?}))),\n");
-    Ok(format!("&[{}]", scripts.map(entry).collect::<String>()))
+/// A Rust list that pairs the name of each wanted file under `folder` with what the macro `include` makes of it.
+fn embedded(folder: &str, include: &str, is_wanted: fn(&str) -> bool) -> io::Result<String> {
+    println!("cargo::rerun-if-changed={folder}");
+    let names = files_under(Path::new(folder))?.into_iter().filter(|name| is_wanted(name));
+    let entry = |name| format!("({name:?}, {include}!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{folder}/\", {name:?}))),\n");
+    Ok(format!("&[{}]", names.map(entry).collect::<String>()))
 }
 
 fn hash_of(kernel_files: &[String]) -> io::Result<blake3::Hash> {

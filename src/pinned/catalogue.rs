@@ -43,9 +43,16 @@ pub fn scenes() -> Vec<PinnedScene> {
     let apply = |variation: Variation| PinnedScene {
         name: variation.name,
         gltf: files::patched(gltf.clone(), variation.gltf),
-        manifest: job.clone().into_iter().chain(variation.job).collect(),
+        manifest: merged(job.clone(), variation.job),
     };
     scenes.into_iter().map(apply).collect()
+}
+
+/// A null takes a key out.
+fn merged(mut job: Map<String, Value>, changes: Map<String, Value>) -> Map<String, Value> {
+    job.extend(changes);
+    job.retain(|_, value| !value.is_null());
+    job
 }
 
 impl PinnedScene {

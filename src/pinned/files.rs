@@ -1,4 +1,4 @@
-//! Writing a pinned scene out as a manifest, a glTF file and the images that they name.
+//! Writing a pinned scene out as a manifest, and the glTF file, the export and the images that it names.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,10 @@ use serde_json::{Map, Value, json};
 use super::shapes;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// The export that scripts/generate/make_pinned_export.py describes, file by file.
+const GALLERY: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/gallery.rs"));
+const GALLERY_NAME: &str = "gallery.tfscene";
 
 /// Sets the value at each JSON pointer, making what lies on the way. An index one past a list's end appends.
 pub fn patched(mut document: Value, changes: Map<String, Value>) -> Value {
@@ -44,6 +48,11 @@ pub fn write(folder: &Path, gltf: &Value, manifest: &Map<String, Value>) -> Resu
     fs::write(folder.join("scene.bin"), arrays.bytes)?;
     fs::write(folder.join("scene.gltf"), gltf.to_string())?;
     write_images(folder)?;
+    for (name, bytes) in GALLERY.iter().filter(|_| manifest["scene"] == GALLERY_NAME) {
+        let path = folder.join(GALLERY_NAME).join(name);
+        fs::create_dir_all(path.parent().expect("it is in the folder"))?;
+        fs::write(path, bytes)?;
+    }
     let path = folder.join("job.json");
     fs::write(&path, serde_json::to_string(manifest)?)?;
     Ok(path)

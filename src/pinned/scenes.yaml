@@ -291,6 +291,8 @@ scenes:
   - {name: fast-spin, job: {turntable: {frames: 1}, motion_blur: {shutter: 3}}}
   - name: far-from-the-origin
     job: {scene: {file: scene.gltf, position: [500000.37, 100.21, 5400000.13], rotation: [0, 30, 0]}, passes: [position]}
+  - name: iridescence
+    gltf: {/materials/0/extensions: {KHR_materials_iridescence: {iridescenceFactor: 1}}}
 
   # Passes
   - name: all-passes
@@ -302,3 +304,12 @@ scenes:
       light_groups: [{name: key, lights: [Key]}, {name: lamp, lights: [Lamp]}, {name: sky, environment: true}]
   - {name: holdout, job: {transparent: true, holdouts: [Block], passes: [albedo]}}
   - {name: clamp, job: {clamp: 0.2}}
+
+  # Node graphs: the frames of an export
+  - {name: graphs, job: {scene: gallery.tfscene, environment: null, motion_blur: false, frames: 1}}
+  - name: graph-patterns
+    job: {scene: gallery.tfscene, environment: null, motion_blur: false, frames: 2, guiding: false}
+  - name: graph-lobes
+    job: {scene: gallery.tfscene, environment: null, motion_blur: false, frames: 3, transparent: true, passes: [albedo, normal]}
+  - {name: lamps, job: {scene: gallery.tfscene, environment: null, motion_blur: false, frames: 4, guiding: false}}
+  - {name: panorama, job: {scene: gallery.tfscene, frames: 5, ground: {height: 0.1, size: 2}, guiding: false}}
