@@ -63,7 +63,8 @@ def table(**settings: Any) -> NDArray[np.float32]:
     # The render has its columns even in the tangent.
     even = np.linspace(-1, 1, 2 * SIDE + 1)[1::2]
     disc = np.column_stack([np.interp(even, off_centre, channel) for channel in disc.T])
-    rows = np.nan_to_num(np.vstack([sky, sky[-1:], disc[None]]), posinf=0).clip(0).astype(np.float32)
+    stacked = np.vstack([sky, sky[-1:], disc[None]])
+    rows: NDArray[np.float32] = np.nan_to_num(stacked, posinf=0).clip(0).astype(np.float32)
     rows[..., 3] = 1
     return rows
 

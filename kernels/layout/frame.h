@@ -22,7 +22,6 @@ constexpr u32 SLOT_SKY = 16;
 constexpr u32 SLOT_SKY_CDF = 17;
 // A `Camera` for each key of the exposure.
 constexpr u32 SLOT_CAMERAS = 18;
-constexpr u32 SLOT_SHUTTER_CURVE = 36;
 constexpr u32 SLOT_TRACK_KEYS = 19;
 // For each instance and each light, its first `TrackKey`, or NONE. Without FEATURE_OBJECT_MOTION they are empty.
 constexpr u32 SLOT_INSTANCE_TRACKS = 20;
@@ -45,6 +44,7 @@ constexpr u32 SLOT_LAMPS = 33;
 constexpr u32 SLOT_LIGHT_LINKS = 34;
 // The instance of each light, in a scene that has instances, and also lamps or materials with graphs.
 constexpr u32 SLOT_LIGHT_INSTANCES = 35;
+constexpr u32 SLOT_SHUTTER_CURVE = 36;
 constexpr u32 SLOT_COUNT = 37;
 
 constexpr u32 FILTER_BOX = 0;
@@ -95,9 +95,9 @@ struct Sky {
     u32 width;
     u32 height;
     // RAY_ bits.
-    u16 hidden_from;
+    u32 hidden_from;
     // The map's +Y is then the scene's +Z, and its +Z the scene's -Y.
-    u16 has_z_up;
+    u32 has_z_up;
 };
 
 // With FEATURE_WORLD_GRAPH, what stands in for the environment's `scale` and map.
@@ -178,8 +178,6 @@ struct Frame {
     u32 max_bounces;
     BounceCounts most_bounces;
     u32 filter;
-    // Its size must be a multiple of 16.
-    u32 unused[1];
 };
 
 struct Scene {

@@ -9,8 +9,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-import bpy  # type: ignore[import-not-found]
-from mathutils import Vector  # type: ignore[import-not-found]
+import bpy
+from mathutils import Vector
 
 LAST_FRAME = 24
 BONES = 4

@@ -164,7 +164,7 @@ def add_objects() -> None:
     add_lamps(ball)
     add_row([PATTERNS], arithmetic, colors, noises, cells, images, inputs)
     glossy = [("BsdfAnisotropic", {"distribution": it, "Anisotropy": 0.3}) for it in ("BECKMANN", "ASHIKHMIN_SHIRLEY")]
-    glass = [("BsdfGlass", {"Roughness": 0}), ("BsdfRefraction", {"Roughness": 0.3}), ("BsdfTransparent", {})]
+    glass = [("BsdfGlass", {"Roughness": 0.0}), ("BsdfRefraction", {"Roughness": 0.3}), ("BsdfTransparent", {})]
     rare = [("BsdfSheen", {"distribution": "ASHIKHMIN"}), ("BsdfToon", {})]
     rare += [("BsdfMetallic", {"fresnel_type": "PHYSICAL_CONDUCTOR"})]
     add_row([LOBES], layered, mixed(*glossy), mixed(*glass), mixed(*rare), bumped, traced)

@@ -15,9 +15,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import bpy  # type: ignore[import-not-found]
+import bpy
 import numpy as np
-from mathutils import Vector  # type: ignore[import-not-found]
+from mathutils import Vector
 from numpy.typing import NDArray
 
 # Rows from the bottom, as Blender keeps them.

@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import bpy  # type: ignore[import-not-found]
+import bpy
 import numpy as np
 from numpy.typing import NDArray
 from random_nodes import COLOR_ATTRIBUTE, KINDS, Assets, Blender, RandomTree, describe, vector_math

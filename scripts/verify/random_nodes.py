@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from typing import Any
 
-import bpy  # type: ignore[import-not-found]
+import bpy
 
 # One of bpy's objects, which have no types.
 Blender = Any

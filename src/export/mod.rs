@@ -15,13 +15,13 @@ mod rna;
 mod tests;
 mod view;
 
-pub use arrays::{Array, Arrays, Scalar, hash_file};
-pub use error::{Error, Result};
+pub use arrays::{Arrays, Scalar, hash_file};
+pub use error::Error;
 pub use folder::Export;
-pub use frame::{Camera, Frame, Links, MovedMesh, Object, Prototype, Shaded, Step, Summary};
+pub use frame::{Camera, Frame, Links, Object, Prototype, Shaded, Step};
 pub use header::{File, FileKind, Header, Notice, NoticeKind, Options, Settings};
 pub use instances::{Instance, Instances, Particle, matrix};
-pub use mesh::{Attribute, AttributeData, AttributeKind, Domain, Mesh, MeshData, TextureSpace};
-pub use picture::{ColorSpace, Image, ImageFile, Pixels, Tile};
+pub use mesh::{AttributeData, AttributeKind, Domain, Mesh, MeshData};
+pub use picture::{ColorSpace, Image, Pixels, Tile};
 pub use rna::Rna;
 pub use view::View;

@@ -5,6 +5,7 @@ use blake3::{Hash, Hasher};
 use super::fields::Fields;
 use crate::film::Channel;
 use crate::job::{BounceLimits, Filter, Job, PathSettings};
+use crate::scene::UpAxis;
 use crate::scene::settings::{
     CameraSetting, DepthOfField, EnvironmentSetting, Focus, LightKind, LightOverride, LightUnits, MaterialOverride,
     MotionBlur, SceneFile, ShotLight,

@@ -131,7 +131,6 @@ impl Packer {
             seed: sampler_seed(job, frame),
             max_bounces: job.max_bounces,
             most_bounces: rays::most_bounces(job.bounces),
-            unused: Default::default(),
             filter: filter_code(job.filter),
             features: world.features
                 | pass_features

@@ -3,7 +3,6 @@
 import math
 
 import bpy
-
 from kit import add, assign, camera, image, light, material, mesh, nodes_of, plain, world
 
 GREY, RED, GREEN, BLUE = (0.7, 0.7, 0.7), (0.9, 0.1, 0.1), (0.1, 0.8, 0.1), (0.1, 0.2, 0.9)

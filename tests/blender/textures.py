@@ -3,9 +3,8 @@
 from itertools import product
 
 import bpy
-import numpy as np
-
 import kit
+import numpy as np
 
 PIXELS = 8
 DIMENSIONS = ("1D", "2D", "3D", "4D")

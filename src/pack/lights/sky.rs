@@ -25,7 +25,7 @@ pub fn pack(environment: &Environment, must_be_sampled: bool, memo: &mut SkyMemo
     static WHITE: LazyLock<Shared<EnvironmentMap>> =
         LazyLock::new(|| Shared::new(EnvironmentMap { width: 1, height: 32, texels: vec![glam::Vec3::ONE; 32] }));
     let turn = (environment.rotation / std::f32::consts::TAU).rem_euclid(1.0);
-    let hidden_from = rays::kinds(environment.hidden_from) as u16;
+    let hidden_from = rays::kinds(environment.hidden_from);
     let has_z_up = (environment.up == UpAxis::Z).into();
     let sky = Sky { scale: environment.color.to_array(), turn, width: 0, height: 0, hidden_from, has_z_up };
     let must_be_sampled = must_be_sampled && environment.sampling.is_allowed && environment.shader.is_none();

@@ -20,5 +20,5 @@ mod vector;
 mod wiring;
 
 pub use context::{Context, Owner};
-pub use lower::{Lowered, lower};
+pub use lower::lower;
 pub use tree::Trees;
