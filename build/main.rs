@@ -47,7 +47,8 @@ fn main() -> io::Result<()> {
 fn embedded(folder: &str, include: &str, is_wanted: fn(&str) -> bool) -> io::Result<String> {
     println!("cargo::rerun-if-changed={folder}");
     let names = files_under(Path::new(folder))?.into_iter().filter(|name| is_wanted(name));
-    let entry = |name| format!("({name:?}, {include}!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{folder}/\", {name:?}))),\n");
+    let entry =
+        |name| format!("({name:?}, {include}!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{folder}/\", {name:?}))),\n");
     Ok(format!("&[{}]", names.map(entry).collect::<String>()))
 }
 

@@ -56,6 +56,7 @@ pub(super) type Offsets = BTreeMap<String, BTreeMap<String, u64>>;
 #[derive(Clone, Debug)]
 enum Place {
     Pack(Arc<PathBuf>, u64),
+    #[cfg(test)]
     Memory(Arc<[u8]>),
 }
 
@@ -81,6 +82,7 @@ impl Arrays {
     }
 
     /// Keeps an array in memory, for a frame that no exporter wrote.
+    #[cfg(test)]
     pub fn add<T: Pod>(&mut self, values: &[T], scalar: Scalar, width: usize) -> Array {
         let bytes: &[u8] = bytemuck::cast_slice(values);
         let hash = hex(&Sha256::digest(bytes));
@@ -95,7 +97,9 @@ impl Arrays {
         let size = size.filter(|size| size % size_of::<T>() == 0).ok_or_else(misshapen)?;
         match self.places.get(&array.hash) {
             None => Err(self.damaged(format!("no pack holds the array {}", array.hash))),
+            #[cfg(test)]
             Some(Place::Memory(bytes)) if bytes.len() == size => Ok(bytemuck::pod_collect_to_vec(bytes)),
+            #[cfg(test)]
             Some(Place::Memory(_)) => Err(misshapen()),
             Some(Place::Pack(path, offset)) => read_packed(path, *offset, size, &array.hash),
         }

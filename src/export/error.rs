@@ -9,7 +9,7 @@ use serde_json::Value;
 /// The message names the file, the place in it and the cure.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Error(pub String);
+pub(crate) struct Error(pub String);
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -17,10 +17,8 @@ use super::rna::Rna;
 /// What tells whether a frame is up to date.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Summary {
-    pub frame: i32,
     pub hash: String,
     pub files: Vec<File>,
-    pub notices: Vec<Notice>,
     /// By name, those that it takes arrays from.
     pub packs: BTreeMap<String, IgnoredAny>,
 }

@@ -9,16 +9,12 @@ use super::rna::Rna;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Header {
-    pub application: String,
     pub application_version: String,
     pub source: File,
     pub options: Options,
     /// The scene and the view layer that were exported.
     pub scene: String,
     pub view_layer: String,
-    pub scenes: Vec<String>,
-    pub view_layers: Vec<String>,
-    pub cameras: Vec<String>,
     /// The active camera, before any marker cuts.
     pub camera: Option<String>,
     /// As the source was saved, and without a `view`.

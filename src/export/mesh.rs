@@ -10,8 +10,6 @@ use super::error::{Fault, Result, check_indices};
 pub struct Mesh {
     #[serde(default)]
     pub name: String,
-    /// Meshes with the same hash are the same but for their names.
-    pub hash: String,
     pub positions: Array,
     pub corner_verts: Array,
     /// Three corners each.
@@ -108,7 +106,6 @@ pub struct MeshData {
     /// One for each point that `edges` and `split_corner_verts` may name.
     pub vertex_normals: Vec<Vec3>,
     pub split_corner_verts: Vec<u32>,
-    pub velocity: Vec<Vec3>,
 }
 
 #[derive(Clone, Debug)]
@@ -185,7 +182,6 @@ impl Mesh {
             edges: arrays.read_optional(self.edges.as_ref())?,
             vertex_normals: arrays.read_optional(self.vertex_normals.as_ref())?,
             split_corner_verts: arrays.read_optional(self.split_corner_verts.as_ref())?,
-            velocity: arrays.read_optional(self.velocity.as_ref())?,
         };
         data.check().map_err(|fault| arrays.damaged(format!("mesh `{}`: {fault}", self.name)))?;
         Ok(data)

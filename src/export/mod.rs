@@ -16,7 +16,7 @@ mod tests;
 mod view;
 
 pub use arrays::{Arrays, Scalar, hash_file};
-pub use error::Error;
+pub(crate) use error::Error;
 pub use folder::Export;
 pub use frame::{Camera, Frame, Links, Object, Prototype, Shaded, Step};
 pub use header::{File, FileKind, Header, Notice, NoticeKind, Options, Settings};

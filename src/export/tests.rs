@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::error::Result;
 use super::*;
 
 fn sample() -> PathBuf {
@@ -60,7 +61,7 @@ fn version_1_opens() {
     assert_eq!(frame.motion.iter().map(|step| step.time).collect::<Vec<_>>(), [-0.25, 0.0, 0.25]);
     let pixels = frame.images[0].tiles[0].pixels.as_ref().unwrap();
     assert_eq!(frame.arrays.read::<[u8; 4]>(&pixels.values).unwrap(), [[0, 255, 0, 255]; 4]);
-    assert_eq!(export.frame(1).unwrap().meshes[0].hash, frame.meshes[0].hash);
+    assert_eq!(export.frame(1).unwrap().meshes[0].positions.hash, frame.meshes[0].positions.hash);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Looking up the scene's images in a graph.
 
 use super::{Float, Graph, ImageUse, Vector};
-use crate::kernel::layout::{OP_BOX_IMAGE, OP_IMAGE, PROJECTION_EQUIRECTANGULAR};
+use crate::kernel::layout::{OP_BOX_IMAGE, OP_IMAGE};
 
 impl Graph {
     /// The colour and the alpha. `flags` are `IMAGE_` bits, and `projection` is a `PROJECTION_` constant.
@@ -13,11 +13,6 @@ impl Graph {
     pub fn box_image(&self, image: u32, flags: u32, at: Vector, normal: Vector, blend: f32) -> (Vector, Float) {
         let call = self.call(OP_BOX_IMAGE).image(ImageUse { image }).word(flags);
         color_and_alpha(call.vector(at).vector(normal).float(blend).results())
-    }
-
-    /// From a linear, equirectangular image.
-    pub fn environment(&self, image: u32, direction: Vector) -> Vector {
-        self.image(image, 0, PROJECTION_EQUIRECTANGULAR, direction).0
     }
 }
 

@@ -145,7 +145,8 @@ fn lowered(mut nodes: Vec<Value>, groups: Vec<Value>) -> Result<blender::Lowered
     let inputs = [socket("Surface", "SHADER", Some(nodes.len() - 1))];
     nodes.push(json!({"name": "Output", "type": "ShaderNodeOutputMaterial", "inputs": inputs}));
     let trees = serde_json::from_value(json!({"output": nodes.len() - 1, "nodes": nodes, "groups": groups})).unwrap();
-    blender::lower(&trees, blender::Context::default())
+    let (owner, surroundings) = (blender::Owner::Material, &Surroundings::default());
+    blender::lower(&trees, blender::Context { owner, version: [5, 0], images: &[], surroundings })
 }
 
 /// Each group but the first uses the one before it twice, and the first doubles its input.

@@ -13,7 +13,7 @@ use super::meshes::Meshes;
 use super::motion::Exposure;
 use super::shaders::{Compiler, Shaders};
 use super::{camera, objects, quoted, world};
-use crate::export::{self, Frame, NoticeKind};
+use crate::export::{self, Frame};
 use crate::scene::error::{Context, Result, ensure, no_such};
 use crate::scene::limits::check_instances;
 use crate::scene::model::precision::about;
@@ -79,7 +79,7 @@ impl Evaluated {
         caches: &mut Caches,
     ) -> Result<Evaluated> {
         check_instances(frame.instances.count.saturating_add(frame.lamps.count))?;
-        let mut notices: Vec<_> = frame.notices.iter().map(notice_of).collect();
+        let mut notices: Vec<_> = frame.notices.iter().map(Notice::from).collect();
         let (list, mut compiler) = (MaterialList::of(&frame)?, caches.shaders.compiler(&frame, version));
         let materials = list.compile(&mut compiler, &settings.shot.materials, origin.as_vec3())?;
         let drawn = Drawn::new(&frame, &list, &materials, &mut caches.meshes)?;
@@ -121,15 +121,6 @@ impl Evaluated {
         let mut said = HashSet::new();
         notices.retain(|notice| said.insert(notice.clone()));
         Ok(Evaluated { frame: Arc::clone(&frame), scene, notices, drawn, exposure })
-    }
-}
-
-fn notice_of(export::Notice { kind, message }: &export::Notice) -> Notice {
-    match kind {
-        NoticeKind::Info => Notice::Info(message.clone()),
-        NoticeKind::Warning => Notice::Warning(message.clone()),
-        NoticeKind::Unsupported => Notice::Unsupported(message.clone()),
-        NoticeKind::Missing => Notice::Missing(message.clone()),
     }
 }
 

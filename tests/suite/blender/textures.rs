@@ -39,7 +39,9 @@ fn random_trees_of_nodes_match_cycles() {
     let studio = Studio::new();
     let mut command = studio.program(python());
     command.arg("-B").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/verify/random_graphs.py"));
-    command.args(["--tilefarm", env!("CARGO_BIN_EXE_tilefarm"), "--trees", "100", "--output"]).arg(studio.path("charts"));
+    command
+        .args(["--tilefarm", env!("CARGO_BIN_EXE_tilefarm"), "--trees", "100", "--output"])
+        .arg(studio.path("charts"));
     let run = Running::start(&mut command).finish().succeeds();
     assert!(run.stdout.contains("100 of 100 trees match"), "{}", run.stdout);
 }

@@ -20,7 +20,18 @@ macro_rules! programs {
     };
 }
 
-programs![bsdf_statistics, bsdf_values, bsdf_variants, lamps, lights, lobe_statistics, lobe_values, normals, sampling, textures];
+programs![
+    bsdf_statistics,
+    bsdf_values,
+    bsdf_variants,
+    lamps,
+    lights,
+    lobe_statistics,
+    lobe_values,
+    normals,
+    sampling,
+    textures
+];
 
 fn build_and_run(name: &str) {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();

@@ -59,6 +59,6 @@ impl Meshes {
 
 /// It goes by the hashes of the arrays, which reading checks, so even a damaged record cannot pass for another mesh.
 fn key(record: &export::Mesh, request: &Request) -> blake3::Hash {
-    let content = export::Mesh { name: String::new(), hash: String::new(), velocity: None, ..record.clone() };
+    let content = export::Mesh { name: String::new(), velocity: None, ..record.clone() };
     blake3::hash(format!("{:?}", (content, &request.slots, request.deforms)).as_bytes())
 }

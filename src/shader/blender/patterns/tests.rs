@@ -47,7 +47,8 @@ fn a_cell_s_distance_is_to_the_position_that_it_gives() {
         for point in points() {
             let [first, second] = [VORONOI_F1, VORONOI_F2].map(|feature| {
                 let settings = [1.0, 0.0, 0.5, 2.0, 0.0, 0.0, 1.0];
-                let found: [f32; 8] = evaluate(OP_VORONOI, dimensions, point, &[feature, METRIC_MANHATTAN, hash], &settings);
+                let found: [f32; 8] =
+                    evaluate(OP_VORONOI, dimensions, point, &[feature, METRIC_MANHATTAN, hash], &settings);
                 let span: f32 = (0..dimensions as usize).map(|axis| (found[4 + axis] - point[axis]).abs()).sum();
                 assert!((span - found[0]).abs() < 1e-4, "{span} and {found:?}");
                 found[0]
