@@ -57,6 +57,7 @@ class Preflight:
         return FORMAT | {
             "application": "blender",
             "application_version": ".".join(map(str, bpy.app.version)),
+            "is_from_later_release": bpy.data.version[:2] > bpy.app.version[:2],
             "source": self.files[0],
             "options": source.options,
             "scene": source.scene.name,

@@ -50,7 +50,8 @@ def bake(properties: Record) -> NDArray[np.float32]:
         settings = {name: properties[name] for name in ATMOSPHERE if name in properties}
         settings["sun_elevation"] = math.asin(math.sin(properties["sun_elevation"]))
         settings["sun_size"] = max(properties["sun_size"], LEAST_SUN_SIZE)
-    return table(sky_type=properties["sky_type"], **settings)
+    # Blender 4.5 has no name for the models of 5.0, whose files get a warning.
+    return table(sky_type=properties["sky_type"] or "NISHITA", **settings)
 
 
 @lru_cache(maxsize=16)

@@ -97,11 +97,17 @@ def answer_failures(channel: Channel) -> Iterator[None]:
         yield
     except Failure as failure:
         channel.send("failed", kind=failure.kind, message=str(failure))
-    except Exception:
-        channel.send("failed", kind="internal", message=traceback.format_exc())
+    except Exception as error:
+        channel.send("failed", kind="internal", message=_in_one_line(error))
     else:
         leave(0)
     leave(1)
+
+
+def _in_one_line(error: Exception) -> str:
+    calls = reversed(traceback.extract_tb(error.__traceback__)[-3:])
+    places = ", from ".join(f"{os.path.basename(call.filename)}:{call.lineno}" for call in calls)
+    return f"the exporter met {type(error).__name__} ({' '.join(str(error).split())}) at {places}"
 
 
 def leave(status: int) -> NoReturn:

@@ -3,7 +3,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::RecvTimeoutError;
@@ -23,6 +23,7 @@ const TICKS_BETWEEN_PULSES: u32 = 10;
 const IDLE_TIME: Duration = Duration::from_secs(30);
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static HANG_TIMEOUT: OnceLock<Duration> = OnceLock::new();
 /// Opening a large file takes long, and a job is read before it is run. At most one process waits so.
 static IDLE: Mutex<Option<Idle>> = Mutex::new(None);
 
@@ -57,8 +58,14 @@ pub struct Watch<'a> {
 
 impl Default for Watch<'_> {
     fn default() -> Self {
-        Watch { hang_timeout: Duration::from_secs(30), is_unwanted: &|| false, warn: &|_| {} }
+        let hang_timeout = HANG_TIMEOUT.get().copied().unwrap_or(Duration::from_secs(30));
+        Watch { hang_timeout, is_unwanted: &|| false, warn: &|_| {} }
     }
+}
+
+/// Sets that of the default [`Watch`], once. A `.blend` is opened as its job is read, before there is a run with options.
+pub fn set_hang_timeout(timeout: Duration) {
+    HANG_TIMEOUT.get_or_init(|| timeout);
 }
 
 /// Ends every wait for Blender, now and later. It is for a signal, which may come before there is a run to stop.

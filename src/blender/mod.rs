@@ -16,7 +16,7 @@ mod survey;
 mod workspace;
 
 pub use error::{Error, ErrorKind, Result};
-pub use exporter::{Request, Watch, changed, interrupt_all, wind_up};
+pub use exporter::{Request, Watch, changed, interrupt_all, set_hang_timeout, wind_up};
 pub use program::bundled_library;
 pub use scratch::Scratch;
 pub use survey::{Inputs, Survey};

@@ -89,7 +89,7 @@ impl Writer {
 
     /// False if the frame was there already.
     pub fn add(&mut self, frame: i32, watch: Watch) -> Result<bool> {
-        let is_new = !self.export.has_frame(frame);
+        let is_new = !self.export.has_whole_frame(frame);
         if is_new {
             self.exporter.export(frame, watch)?;
         }

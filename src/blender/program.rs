@@ -1,5 +1,6 @@
 //! Which Blender to run, and the exporter's source, which the binary carries.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -26,6 +27,13 @@ pub fn find() -> Result<PathBuf> {
     let fetched = || Some(places::data()?.join("blender/bin/python")).filter(|path| is_program(path));
     let missing = || ErrorKind::Unavailable.because(format!("a .blend needs Blender, and none was found; {CURE}"));
     on_path("blender".as_ref()).or_else(fetched).ok_or_else(missing)
+}
+
+/// It changes when another Blender is named, or is installed in this one's place.
+pub fn installation() -> Option<String> {
+    let program = find().ok()?;
+    let [link, file] = [program.symlink_metadata().ok()?, program.metadata().ok()?].map(|it| it.ctime());
+    Some(format!("{} {link} {file}", program.display()))
 }
 
 /// A shared library that comes with that Blender, whether it is a program or a module.

@@ -27,10 +27,13 @@ const FOLDER: &str = ".surveys";
 const MOST_CACHED: usize = 200;
 
 /// docs/formats.md describes it.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 struct Record {
     version: u32,
     exporter: String,
+    /// Which Blender it was, if the file is of a later one. Another may read more of it.
+    #[serde(default)]
+    outdated_blender: Option<String>,
     header: Value,
     /// What loading the scene had to say, for each picture that has been made of it.
     notices: BTreeMap<String, Vec<Notice>>,
@@ -68,7 +71,8 @@ impl Survey {
             Exporter::new(Request { options: lasting(request), ..request.clone() }, hash, folder.clone());
         exporter.open(watch)?;
         exporter.park();
-        let survey = Survey::of_export(&folder)?;
+        let mut survey = Survey::of_export(&folder)?;
+        survey.record.outdated_blender = program::installation().filter(|_| survey.header.is_from_later_release);
         survey.save(cache().as_deref());
         cache().iter().for_each(|cache| forget_oldest(&cache.join(FOLDER)));
         Ok(survey)
@@ -82,7 +86,10 @@ impl Survey {
                 FileKind::Source | FileKind::Library => contents::hash(&file.path).is_ok_and(|hash| hash == file.hash),
                 FileKind::Image | FileKind::Other => file.path.is_file() == file.hash.is_some(),
             };
-            let is_current = survey.record.exporter == exporter && survey.header.files.iter().all(is_same);
+            let is_replaced = |outdated: &String| program::installation().is_some_and(|now| now != *outdated);
+            let is_current = survey.record.exporter == exporter
+                && !survey.record.outdated_blender.as_ref().is_some_and(is_replaced)
+                && survey.header.files.iter().all(is_same);
             is_current.then_some(survey)
         };
         [records.to_owned()].into_iter().chain(cache()).find_map(read)
@@ -93,9 +100,8 @@ impl Survey {
         let path = folder.join(Export::HEADER);
         let header = serde_json::from_slice(&fs::read(&path).context("read", &path)?);
         let exporter = program::exporter_hash().to_string();
-        let (notices, late_files) = Default::default();
         let read =
-            header.and_then(|header| Survey::read(Record { version: VERSION, exporter, header, notices, late_files }));
+            header.and_then(|header| Survey::read(Record { version: VERSION, exporter, header, ..Record::default() }));
         read.map_err(|fault| ErrorKind::Input.because(format!("{}: {fault}; export it again", path.display())))
     }
 
@@ -150,7 +156,10 @@ impl Survey {
             let (saved, mut record) = (read_record(&path), self.record.clone());
             if let Some(saved) = saved.as_ref().filter(|saved| saved.header["source"] == record.header["source"]) {
                 record.late_files.extend(saved.late_files.clone());
-                record.notices = saved.notices.clone().into_iter().chain(record.notices).collect();
+                // What an earlier exporter or Blender left out may be left out no longer.
+                if (&saved.exporter, &saved.outdated_blender) == (&record.exporter, &record.outdated_blender) {
+                    record.notices = saved.notices.clone().into_iter().chain(record.notices).collect();
+                }
             }
             if saved.as_ref() != Some(&record) {
                 storage::write(&path, &[serde_json::to_vec(&record).expect("a record is plain data")]).ok();

@@ -209,8 +209,9 @@ impl RunArgs {
         self.resolve()
     }
 
-    /// Holds loading and packing to `--threads`. It must come before any of either.
-    pub fn limit_threads(&self) {
+    /// Holds loading and packing to `--threads` and `--hang-timeout`. It must come before any of either.
+    pub fn limit_loading(&self) {
+        self.hang_timeout.into_iter().for_each(crate::blender::set_hang_timeout);
         if let Some(threads) = self.threads {
             // It fails only if the pool exists already.
             let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global();

@@ -75,7 +75,7 @@ impl Arrays {
             if !name.bytes().all(|letter| letter.is_ascii_hexdigit()) {
                 return Err(damaged(record.display(), format!("`{name}` is not the name of a pack")));
             }
-            let pack = Arc::new(folder.join("packs").join(format!("{name}.pack")));
+            let pack = Arc::new(pack_path(folder, &name));
             places.extend(arrays.into_iter().map(|(hash, offset)| (hash, Place::Pack(pack.clone(), offset))));
         }
         Ok(Arrays { record: record.display().to_string().into(), places: Arc::new(places) })
@@ -116,6 +116,18 @@ impl Arrays {
     pub(super) fn record(&self) -> &str {
         if self.record.is_empty() { "the frame" } else { &self.record }
     }
+}
+
+pub(super) fn pack_path(folder: &Path, name: &str) -> PathBuf {
+    folder.join("packs").join(format!("{name}.pack"))
+}
+
+/// By the mark that it ends with.
+pub(super) fn is_whole_pack(path: &Path) -> bool {
+    const MARK: [u8; 8] = *b"tfpack\0\x01";
+    let mut end = [0; MARK.len()];
+    let read = |file: File| file.read_exact_at(&mut end, file.metadata()?.len().saturating_sub(MARK.len() as u64));
+    File::open(path).and_then(read).is_ok() && end == MARK
 }
 
 fn read_packed<T: Pod>(path: &Path, offset: u64, size: usize, hash: &str) -> Result<Vec<T>> {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::arrays::{Array, Arrays};
+use super::arrays::{self, Array, Arrays};
 use super::error::{Error, Result, damaged, parse, unreadable};
 use super::frame::{Frame, Summary};
 use super::header::Header;
@@ -63,6 +63,12 @@ impl Export {
 
     pub fn has_frame(&self, frame: i32) -> bool {
         self.frame_path(frame).is_file()
+    }
+
+    /// Whether a frame's record and packs are all there, as after a copy that was not cut short. It checks no hash.
+    pub fn has_whole_frame(&self, frame: i32) -> bool {
+        let is_whole = |name: &String| arrays::is_whole_pack(&arrays::pack_path(&self.folder, name));
+        self.summary(frame).is_ok_and(|summary| summary.packs.keys().all(is_whole))
     }
 
     /// Reads no pack.

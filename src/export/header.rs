@@ -22,6 +22,9 @@ pub struct Header {
     /// Whether an object or a material cuts a hole in the picture, which then needs alpha.
     #[serde(default)]
     pub has_holdouts: bool,
+    /// Whether a later release of the application saved the source, so that some of it may be lost.
+    #[serde(default)]
+    pub is_from_later_release: bool,
     /// The source, and every file that any frame is known to use.
     pub files: Vec<File>,
     pub notices: Vec<Notice>,

@@ -17,7 +17,7 @@ struct Folder(TempDir);
 impl Folder {
     fn new() -> Folder {
         let folder = Folder(tempfile::Builder::new().prefix("shot #1 ").tempdir().unwrap());
-        for file in ["a.gltf", "kitchen.gltf", "sky.hdr", "sky.exr"] {
+        for file in ["a.gltf", "a.blend", "kitchen.gltf", "sky.hdr", "sky.exr"] {
             fs::write(folder.path(file), "").unwrap();
         }
         folder
@@ -87,8 +87,14 @@ fn every_key_reaches_its_field() {
 fn every_example_in_the_table_changes_the_job() {
     let folder = Folder::new();
     for Key { name, example, .. } in MANIFEST {
-        let scene = if *name == "scene" { "" } else { "scene: a.gltf\n" };
-        assert_ne!(folder.read(format!("{scene}{name}: {example}"), &[]).unwrap(), folder.job(""), "{name}");
+        let is_for_blender = ["blender_scene", "view_layer", "trust_scripts", "export_timeout"].contains(name);
+        let file = if is_for_blender { "a.blend" } else { "a.gltf" };
+        let read = |text: String| {
+            fs::write(folder.path("shot.yaml"), text).unwrap();
+            unopened(&folder.path("shot.yaml"), &Overrides::default()).unwrap()
+        };
+        let scene = if *name == "scene" { String::new() } else { format!("scene: {file}\n") };
+        assert_ne!(read(format!("{scene}{name}: {example}")), read(format!("scene: {file}")), "{name}");
     }
 }
 
@@ -166,7 +172,7 @@ fn a_bad_manifest_is_refused_with_its_place_and_cure() {
         ("frames: 9-3", "2:9", "3-9"),
         ("frames: 1-2\noutput: a.exr", "3:9", "`a.####.exr`"),
         ("output: ####.exr", "2:1", "in quotes"),
-        ("output: [a.exr, a.tif]", "2:17", ".png or .jpg"),
+        ("output: [a.exr, a.gif]", "2:17", ".png, .jpg, .tif or .bmp"),
         ("output: []", "2:9", "must be a path"),
         ("output: [a.#.exr, ./a.1.exr]", "2:9", "both write a.1.exr"),
         ("environment: sky.exr\noutput: sky.exr", "3:9", "own environment"),

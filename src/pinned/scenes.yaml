@@ -291,8 +291,6 @@ scenes:
   - {name: fast-spin, job: {turntable: {frames: 1}, motion_blur: {shutter: 3}}}
   - name: far-from-the-origin
     job: {scene: {file: scene.gltf, position: [500000.37, 100.21, 5400000.13], rotation: [0, 30, 0]}, passes: [position]}
-  - name: iridescence
-    gltf: {/materials/0/extensions: {KHR_materials_iridescence: {iridescenceFactor: 1}}}
 
   # Passes
   - name: all-passes

@@ -30,6 +30,25 @@ def lit():
     bpy.context.scene.cycles.samples = 128
 
 
+def growing():
+    """Six frames of a row of cubes that gains one in each, beside a dense ball that stands still."""
+    row = shot().modifiers.new("Row", "ARRAY")
+    for frame in (1, 6):
+        assign(row, count=frame).keyframe_insert("count", frame=frame)
+    mesh("ico_sphere", plain((0.8, 0.8, 0.2)), (0, 2, 1), subdivisions=6)
+    bpy.context.scene.frame_end = 6
+
+
+def linked():
+    """The cube's mesh is in `props.blend`. `plain.blend` is the same shot, uncompressed."""
+    cube = shot()
+    bpy.data.libraries.write(beside("props.blend"), {cube.data})
+    with bpy.data.libraries.load(beside("props.blend"), link=True) as (offered, taken):
+        taken.meshes = offered.meshes
+    cube.data = taken.meshes[0]
+    bpy.ops.wm.save_as_mainfile(filepath=beside("plain.blend"), compress=False, copy=True)
+
+
 def run_on_frames(*lines):
     """A script that Blender runs at each change of frame, if it is allowed to run any."""
     body = "".join(f"    {line}\n" for line in lines)

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use super::check;
 use crate::blender::portable::Writer;
-use crate::blender::{ErrorKind, Watch};
+use crate::blender::{ErrorKind, Watch, set_hang_timeout};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
 use crate::cli::signals;
 use crate::cli::terminal::{console, wording};
 use crate::job::{Blend, BlendKind, Frames, Job, parse_duration};
-use crate::node::{Failure, Options, Status};
+use crate::node::{Failure, Status};
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -37,12 +37,12 @@ impl Export {
             return Err(refusal(format!("--to {}: an export's name ends in .tfscene", self.to.display())));
         }
         let (folder, stop) = (std::path::absolute(&self.to).map_err(refusal)?, signals::stop_on_signals()?);
+        self.hang_timeout.into_iter().for_each(set_hang_timeout);
         let job = self.overrides.load(&self.job)?;
         let Some(blend) = job.blend.as_ref().filter(|blend| blend.kind == BlendKind::File) else {
             return Err(refusal(format!("{}: only a .blend is exported; this job renders as it is", job.name)));
         };
-        let hang_timeout = self.hang_timeout.unwrap_or(Options::default().hang_timeout);
-        let watch = Watch { hang_timeout, is_unwanted: &|| stop.requested(), warn: &console::warning };
+        let watch = Watch { is_unwanted: &|| stop.requested(), warn: &console::warning, ..Watch::default() };
         let frames: Vec<_> = job.frames.iter().map(|frame| frame as i32).collect();
         let mut writer = Writer::open(blend.request.clone(), &blend.survey(watch)?, &folder, &frames, watch)?;
         let name = wording::path(&folder);

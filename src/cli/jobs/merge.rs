@@ -26,7 +26,7 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self) -> CommandResult {
-        self.running.limit_threads();
+        self.running.limit_loading();
         let options = self.running.resolve()?;
         let mut batch = Batch::load(&self.overrides, &self.jobs);
         if self.dry_run {

@@ -27,7 +27,7 @@ pub struct Render {
 
 impl Render {
     pub fn run(self) -> CommandResult {
-        self.running.limit_threads();
+        self.running.limit_loading();
         if self.dry_run {
             let options = self.running.resolve()?;
             return Ok(dry_run(self.overrides.load_all(&self.jobs), node::dry_run, &options, self.running.progress));

@@ -150,7 +150,7 @@ impl Add {
 
 impl Run {
     fn run(self) -> CommandResult {
-        self.running.limit_threads();
+        self.running.limit_loading();
         let (spool, options, overrides) =
             (Spool::open(&self.spool)?, self.running.resolve_for_a_queue()?, self.overrides.resolve());
         if self.dry_run {

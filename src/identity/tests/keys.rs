@@ -46,7 +46,7 @@ const CHANGES: &[(&str, &str, &str, Invalidates)] = &[
     ("variant", "Navy", "", Sums),
     ("ignore_extensions", "ACME_fur", "", Nothing),
     ("missing_textures", "skip", "", Nothing),
-    ("unsupported", "warn", "", Nothing),
+    ("unsupported", "error", "", Nothing),
     ("time_limit", "9", "", Nothing),
     ("lights", "{type: sun}", "", Sums),
     ("lights.type", "point", SPOT, Sums),

@@ -125,12 +125,11 @@ impl Job {
     pub fn check_exported_frames(&self) -> blender::Result<()> {
         let Some(blend) = self.blend.as_ref().filter(|blend| blend.kind == BlendKind::Export) else { return Ok(()) };
         let export = Export::open(&blend.request.source)?;
-        let Some(lacking) = super::Frames::of(self.frames.iter().filter(|&frame| !export.has_frame(frame as i32)))
-        else {
-            return Ok(());
-        };
-        let cure = format!("add them with `tilefarm export --frames={lacking}`");
-        Err(ErrorKind::Input.because(format!("{} lacks frames {lacking}; {cure}", export.folder.display())))
+        let lacking = self.frames.iter().filter(|&frame| !export.has_whole_frame(frame as i32));
+        let Some(lacking) = super::Frames::of(lacking) else { return Ok(()) };
+        let cure = format!("copy it again, or add them with `tilefarm export --frames={lacking}`");
+        let folder = export.folder.display();
+        Err(ErrorKind::Input.because(format!("{folder} lacks frames {lacking}, or parts of them; {cure}")))
     }
 
     /// Refuses a scene that lacks what the job will not do without.

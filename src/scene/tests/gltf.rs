@@ -170,6 +170,7 @@ fn a_camera_is_found_by_either_name_and_ignores_scale() {
 #[test]
 fn lights_from_blender_are_photometric_unless_the_job_says_otherwise() {
     let gltf = Gltf::triangle()
+        .set("/materials/0/pbrMetallicRoughness/metallicFactor", 0)
         .set("/extensions/KHR_lights_punctual/lights/0", json!({"type": "directional", "intensity": 683}))
         .set("/nodes/1/extensions/KHR_lights_punctual/light", 0);
     let blender = gltf.clone().set("/asset/generator", "Khronos glTF Blender I/O v5.0");

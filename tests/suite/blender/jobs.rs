@@ -1,8 +1,12 @@
 //! A `.blend` as a job: its settings, its records, and its exports.
 
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::harness::{Tolerance, assert_matches_cycles, build, python, run_kit};
+use crate::stand_in::Rig;
 use crate::support::{Run, Running, Studio, files_under};
 
 /// Runs a command that must not need Blender, since there is none.
@@ -12,6 +16,12 @@ pub fn without_blender(studio: &Studio, arguments: &str) -> Run {
 
 pub fn exports_left(studio: &Studio, folder: &str) -> usize {
     files_under(&studio.path(folder)).iter().filter(|path| path.to_string_lossy().contains(".tfscene")).count()
+}
+
+pub fn write_program(studio: &Studio, name: &str, script: &str) -> PathBuf {
+    let path = studio.write(name, format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
+    path
 }
 
 fn checked(studio: &Studio, arguments: &str) -> Value {
@@ -44,9 +54,7 @@ fn a_missing_blender_is_exit_69_with_the_cure() {
 fn a_finished_shot_starts_no_blender_until_a_texture_is_edited() {
     let studio = build("jobs", "shot");
     // As `blender` on the path, by way of a script that counts its starts.
-    let counter =
-        studio.write("bin/blender", format!("#!/bin/sh\necho >>starts\nexec {} \"$@\"\n", python().display()));
-    std::fs::set_permissions(&counter, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    write_program(&studio, "bin/blender", &format!("echo >>starts\nexec {} \"$@\"", python().display()));
     let mut first = studio.render_command("shot.blend");
     Running::start(first.env_remove("TILEFARM_BLENDER").env("PATH", studio.path("bin"))).finish().succeeds();
     assert_eq!(studio.read("starts").len(), 1);
@@ -83,6 +91,13 @@ fn an_export_resumes_and_renders_without_blender_to_the_same_files() {
     without_blender(&studio, "check farm/shot.tfscene --frames 1-3").exits(2).says("lacks frames 3");
     studio.run("export shot.blend --to farm/shot.tfscene").succeeds().says("1 frame added");
     without_blender(&studio, "export shot.blend --to farm/shot.tfscene").succeeds().says("0 frames added");
+    for pack in files_under(&studio.path("farm/shot.tfscene/packs")) {
+        std::fs::write(&pack, &studio.read(&pack)[..100]).unwrap();
+    }
+    studio.write("farm/shot.tfscene/frames/2.json", "{");
+    studio.run("export shot.blend --to farm/shot.tfscene --frames 1").succeeds().says("1 frame added");
+    without_blender(&studio, "check farm/shot.tfscene").exits(2).says("lacks frames 2-3, or parts of them");
+    studio.run("export shot.blend --to farm/shot.tfscene").succeeds().says("2 frames added");
     studio.write("mine.tfscene/notes.txt", "mine");
     without_blender(&studio, "export shot.blend --to mine.tfscene").exits(2).says("is not an export");
 
@@ -161,4 +176,45 @@ fn what_only_a_later_frame_has_is_named_and_watched() {
     assert_eq!(finished(), 3);
     studio.write("late.png", studio.read("floor.png"));
     assert_eq!(finished(), 0);
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_lost_library_and_a_damaged_or_later_file_are_explained_before_any_frame() {
+    let studio = build("jobs", "linked");
+    let (mut plain, library) = (studio.read("plain.blend"), studio.read("props.blend"));
+    studio.write("cut.blend", &plain[..3000]);
+    studio.render("cut.blend").exits(2).says("cut.blend").says("copy it again");
+    std::fs::remove_file(studio.path("props.blend")).unwrap();
+    let refused = studio.render("shot.blend").exits(2).says("props.blend, which is missing");
+    assert_eq!(refused.events("frame_started").len(), 0);
+    studio.write("props.blend", library);
+
+    // The file's header ends with the release that saved it, such as `v405` or `v0500`.
+    let release = plain.iter().position(|&byte| byte == b'v').unwrap() + 1;
+    let digits = plain[release..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    plain[release + digits - 1] = b'9';
+    studio.write("later.blend", plain);
+    studio.render("later.blend --frames 1").succeeds().says(".9 saved this file");
+    without_blender(&studio, "status later.blend").succeeds();
+    // The cure is another Blender, so what this one made of the file must not stand in for that.
+    Running::start(studio.command("status later.blend").env("TILEFARM_BLENDER", "false")).finish().exits(69);
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_static_mesh_is_uploaded_once_while_another_changes_its_topology() {
+    let rig = Rig::with_gpus(1);
+    run_kit(&rig.studio, "jobs", "growing", &["shot.blend"]);
+    let render = |frames: &str| {
+        Running::start(&mut rig.command(&format!("render shot.blend --samples 1 --frames {frames}")))
+            .finish()
+            .succeeds();
+        rig.log("upload").iter().sum::<u64>()
+    };
+    let one = render("1");
+    let five = render("2-6") - one;
+    assert!(one > 2 << 20 && five > one && five < one + one / 4, "{one} bytes for one frame, and {five} for five");
+    rig.studio.render("shot.blend --samples 1 --frames 6 -o cpu.exr").succeeds();
+    assert!(rig.studio.exr("cpu.exr") == rig.studio.exr("out/f_06.exr"));
 }

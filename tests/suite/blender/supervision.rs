@@ -5,8 +5,8 @@ use std::fs;
 use rustix::process::Signal;
 
 use super::harness::build;
-use super::jobs::{exports_left, without_blender};
-use crate::support::{Studio, files_under, wait_until};
+use super::jobs::{exports_left, without_blender, write_program};
+use crate::support::{Running, Studio, files_under, wait_until};
 
 const TRUSTED: &str = "shot.blend --set trust_scripts=true";
 const KILL: &str = "os.kill(os.getpid(), signal.SIGKILL)";
@@ -47,6 +47,45 @@ fn a_frame_that_always_crashes_blender_fails_alone() {
     let run = studio.render(TRUSTED).exits(1).says("failed 3 times to export frame 2").says("out of luck");
     assert_eq!(run.events("frame_failed").len(), 1);
     assert_eq!(studio.files("out").keys().collect::<Vec<_>>(), ["f_01.exr", "f_03.exr"]);
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn an_error_inside_the_exporter_is_one_line_with_its_place() {
+    let studio = build("jobs", "mishaps");
+    studio.write("mishap", "import sys; sys.modules['common.writer'].encode = None");
+    studio.write("once", "");
+    let run = studio.render(TRUSTED).succeeds().says("the exporter met TypeError").says("at writer.py:");
+    assert!(!(run.stdout + &run.stderr).contains("Traceback"));
+}
+
+#[test]
+fn the_hang_timeout_holds_while_a_file_is_first_opened() {
+    let studio = Studio::new();
+    studio.write("shot.blend", "BLENDER");
+    let asleep = write_program(&studio, "blender", "exec sleep 600");
+    for command in ["render shot.blend", "export shot.blend --to shot.tfscene"] {
+        let mut command = studio.command(&format!("{command} --hang-timeout 0.2s"));
+        Running::start(command.env("TILEFARM_BLENDER", &asleep)).finish().exits(1).says("no sign of life in 200ms");
+    }
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_shot_with_changing_topology_gives_identical_files_through_faults_and_sigkill() {
+    let studio = build("jobs", "growing");
+    let job = "shot.blend --frames 1-3 --samples 96 --launch-samples 4096 --checkpoint-every 0.01s";
+    studio.render(job).succeeds();
+    let expected = studio.files("out");
+    fs::remove_dir_all(studio.path("out")).unwrap();
+
+    let mut running = studio.start_render(job);
+    running.wait_for("checkpoint");
+    running.kill();
+    assert!(exports_left(&studio, "out") > 0);
+    let resumed = studio.render(&format!("{job} --inject illegal-address=first:2")).succeeds();
+    assert_eq!(resumed.events("fault").len(), 2);
+    assert!(studio.files("out") == expected);
 }
 
 #[test]
