@@ -29,9 +29,9 @@ mod checkpoint;
 
 mod kernel;
 
-mod shader;
-
 mod export;
+
+mod shader;
 
 mod blender;
 

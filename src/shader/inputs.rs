@@ -2,32 +2,8 @@
 
 use glam::{Affine3A, Vec3, Vec4};
 
-use super::{Attribute, Float, Graph, MeshAttribute, Property, Vector};
+use super::{Attribute, Carrier, Float, Graph, MeshAttribute, Property, Vector};
 use crate::kernel::layout::*;
-
-/// What is known of a graph's place when it is compiled.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Surroundings {
-    pub carrier: Carrier,
-    /// Where the kernels' positions are measured from.
-    pub origin: Vec3,
-    /// These are not looked up. A lamp and the sky have no others.
-    pub properties: Vec<(Property, Vec4)>,
-    /// What an Ambient Occlusion node takes a distance of 0 for.
-    pub occlusion_distance: f32,
-    /// The material has Bump Map Correction switched off.
-    pub has_uncorrected_bumps: bool,
-}
-
-/// What a graph is on.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Carrier {
-    #[default]
-    Surface,
-    /// With its transform to the user's world.
-    Lamp(Affine3A),
-    Sky,
-}
 
 /// How three numbers change from one space to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

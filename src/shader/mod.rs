@@ -13,6 +13,7 @@ mod inputs;
 mod resources;
 mod schedule;
 mod spectrum;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -21,6 +22,7 @@ pub use closure::{Closure, Role};
 pub use compile::Shader;
 pub use error::{Error, Result};
 pub use graph::Graph;
-pub use inputs::{Carrier, Quantity, Surroundings};
+pub use inputs::Quantity;
 pub use resources::{Attribute, ImageUse, MeshAttribute, Property};
+pub use surroundings::{Carrier, Surroundings};
 pub use value::{Float, Vector};

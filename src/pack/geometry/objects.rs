@@ -48,7 +48,7 @@ impl ObjectPacker {
             let wanted = scene.materials[instance.material as usize].shader.iter().flat_map(|it| it.attributes());
             bindings.extend(wanted.map(|attribute| match attribute {
                 Attribute::Mesh(name) => bytemuck::cast(binding(mesh, start, name)),
-                Attribute::Object(name) => scene.objects.property(instance, name).to_array().map(f32::to_bits),
+                Attribute::Object(name) => scene.objects.property(instance.copy, name).to_array().map(f32::to_bits),
             }));
         }
         let mut next = placements().count() as u32;
@@ -125,7 +125,7 @@ fn binding(mesh: &Mesh, start: u32, name: &MeshAttribute) -> AttributeBinding {
 
 fn record(place: &Place, scene: &Scene, links: &LinkTable, bindings: u32) -> ObjectRecord {
     let instance = &scene.instances[place.instance];
-    let traits = scene.objects.traits_of(instance);
+    let traits = scene.objects.traits_of(instance.copy);
     let flags = [
         (place.is_baked, layout::OBJECT_BAKED),
         (place.is_baked && mirrors(&instance.transform), layout::OBJECT_REWOUND),

@@ -42,7 +42,7 @@ impl LinkTable {
     }
 
     pub fn of_instance(&self, instance: &Instance, scene: &Scene) -> layout::ObjectLinks {
-        let links = scene.objects.traits_of(instance).map(|traits| traits.links).unwrap_or_default();
+        let links = scene.objects.traits_of(instance.copy).map(|traits| traits.links).unwrap_or_default();
         layout::ObjectLinks { light_set: links.light_set, shadow_set: links.shadow_set, link: self.place_of(links.own) }
     }
 

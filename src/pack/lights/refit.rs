@@ -78,7 +78,7 @@ fn runs(scene: &Scene, sources: &[(u32, LightSource)], suns: u32) -> Vec<Run> {
             }
             LightSource::Instance(instance) => {
                 let instance = &scene.instances[instance];
-                let link = scene.objects.traits_of(instance).map(|traits| traits.links.own);
+                let link = scene.objects.traits_of(instance.copy).map(|traits| traits.links.own);
                 (scene.materials[instance.material as usize].shader.as_ref(), link)
             }
         };

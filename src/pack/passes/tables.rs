@@ -71,11 +71,11 @@ pub fn add_tables(
     let group_of = |instance: &Instance| {
         let of_object = tags.object_groups.get(instance.object as usize);
         let tagged = *of_object.min(tags.material_groups.get(instance.material as usize)).unwrap_or(&0);
-        first(tagged, scene.objects.traits_of(instance).and_then(|traits| traits.light_group))
+        first(tagged, scene.objects.traits_of(instance.copy).and_then(|traits| traits.light_group))
     };
     let is_holdout = |instance: &Instance| {
         tags.holdouts.get(instance.object as usize) == Some(&true)
-            || scene.objects.traits_of(instance).is_some_and(|traits| traits.is_holdout)
+            || scene.objects.traits_of(instance.copy).is_some_and(|traits| traits.is_holdout)
     };
     let sizes = if id_slots > 0 { apparent_sizes(scene) } else { Vec::new() };
     let objects = entries(

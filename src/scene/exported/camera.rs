@@ -4,17 +4,43 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI, TAU};
 
 use glam::{DVec3, Mat3, Mat4, Vec2, Vec3};
 
-use crate::export::{self, Rna};
+use super::quoted;
+use crate::export::{self, Frame, Rna};
 use crate::film::Resolution;
-use crate::scene::error::{Result, ensure, error};
+use crate::scene::error::{Context, Result, ensure, error, no_such};
 use crate::scene::limits::MAX_COORDINATE;
 use crate::scene::model::mesh::is_in_range;
-use crate::scene::settings::Settings;
+use crate::scene::settings::{CameraSetting, Settings};
 use crate::scene::{Body, Camera, Clipping, Lens, Mapping, Notice, Panorama, Projection, Shutter};
 
+/// Which of the frame's cameras the settings ask for. `None` if it has none.
+fn chosen_camera(frame: &Frame, settings: &Settings) -> Result<Option<usize>> {
+    let names = || frame.cameras.iter().map(|camera| camera.name.as_str());
+    match &settings.camera {
+        CameraSetting::Named(name) => {
+            ensure!(!frame.cameras.is_empty(), "there is no camera called `{name}`, nor any other; remove `camera`");
+            names().position(|own| own == name).map(Some).ok_or_else(|| no_such("camera", name, names()))
+        }
+        _ => Ok(frame.camera.or((!frame.cameras.is_empty()).then_some(0))),
+    }
+}
+
+/// The chosen one of `cameras`, which are the frame's or those of one of its steps. Staging replaces one that is absent.
+pub fn view_among(
+    frame: &Frame,
+    cameras: &[export::Camera],
+    settings: &Settings,
+    origin: DVec3,
+) -> Result<(Camera, Option<Lens>, Vec<Notice>)> {
+    match chosen_camera(frame, settings)?.map(|index| &cameras[index]) {
+        Some(record) => view(frame, record, settings, origin).at(|| format!("camera {}", quoted(&record.name))),
+        None => Ok((Camera::on(Default::default(), Projection::perspective(1.0)), None, Vec::new())),
+    }
+}
+
 /// The camera measured from `origin`, its lens unless it is a pinhole, and what it has that is left out.
-pub fn view(
-    frame: &export::Frame,
+fn view(
+    frame: &Frame,
     own: &export::Camera,
     settings: &Settings,
     origin: DVec3,

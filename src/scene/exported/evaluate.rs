@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::camera::view_among;
 use super::images::Images;
 use super::instances::Drawn;
 use super::lamps::LampRecord;
@@ -12,13 +13,13 @@ use super::materials::MaterialList;
 use super::meshes::Meshes;
 use super::motion::Exposure;
 use super::shaders::{Compiler, Shaders};
-use super::{camera, objects, quoted, world};
-use crate::export::{self, Frame};
-use crate::scene::error::{Context, Result, ensure, no_such};
+use super::{objects, quoted, world};
+use crate::export::Frame;
+use crate::scene::error::{Context, Result, ensure};
 use crate::scene::limits::check_instances;
 use crate::scene::model::precision::about;
-use crate::scene::settings::{CameraSetting, Settings};
-use crate::scene::{Camera, Environment, Lens, Names, Notice, PersistentId, Projection, Scene};
+use crate::scene::settings::Settings;
+use crate::scene::{Environment, Names, Notice, PersistentId, Scene};
 use crate::shader::blender::Owner;
 use crate::shader::{Attribute, Carrier, Surroundings};
 
@@ -43,31 +44,6 @@ pub struct Evaluated {
 pub fn names_of(frame: &Frame, materials: &MaterialList) -> Names {
     let objects = frame.objects.iter().map(|object| object.name.clone()).collect();
     Names { objects, materials: materials.names(), lights: Vec::new() }
-}
-
-/// Which of the frame's cameras the settings ask for. `None` if it has none.
-pub fn chosen_camera(frame: &Frame, settings: &Settings) -> Result<Option<usize>> {
-    let names = || frame.cameras.iter().map(|camera| camera.name.as_str());
-    match &settings.camera {
-        CameraSetting::Named(name) => {
-            ensure!(!frame.cameras.is_empty(), "there is no camera called `{name}`, nor any other; remove `camera`");
-            names().position(|own| own == name).map(Some).ok_or_else(|| no_such("camera", name, names()))
-        }
-        _ => Ok(frame.camera.or((!frame.cameras.is_empty()).then_some(0))),
-    }
-}
-
-/// The chosen one of `cameras`, which are the frame's or those of one of its steps. Staging replaces one that is absent.
-pub fn view_among(
-    frame: &Frame,
-    cameras: &[export::Camera],
-    settings: &Settings,
-    origin: DVec3,
-) -> Result<(Camera, Option<Lens>, Vec<Notice>)> {
-    match chosen_camera(frame, settings)?.map(|index| &cameras[index]) {
-        Some(record) => camera::view(frame, record, settings, origin).at(|| format!("camera {}", quoted(&record.name))),
-        None => Ok((Camera::on(Default::default(), Projection::perspective(1.0)), None, Vec::new())),
-    }
 }
 
 impl Evaluated {

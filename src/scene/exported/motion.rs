@@ -7,8 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 use rayon::prelude::*;
 
-use super::camera;
-use super::evaluate::{Evaluated, view_among};
+use super::camera::{self, view_among};
 use super::instances::{Drawn, usable};
 use crate::export::{self, Frame, Step};
 use crate::scene::error::{Result, error};
@@ -132,21 +131,19 @@ impl Exposure {
     }
 }
 
-impl Evaluated {
-    /// Its scene with the camera, the transforms and the shapes of a time beside it, as motion vectors need.
-    pub fn neighbour(&self, frame: &Frame, time: f64, settings: &Settings) -> Result<Scene> {
-        let mut scene = self.scene.clone();
-        let step = frame.neighbours.iter().find(|step| (step.time - time).abs() < SAME_TIME).ok_or_else(|| {
-            error!("the export does not say where things are a frame away; export it again with the `motion` pass")
-        })?;
-        scene.camera = view_among(frame, &step.cameras, settings, scene.origin)?.0;
-        let transforms = transforms_at(frame, step, &scene)?;
-        scene.instances.iter_mut().zip(transforms).for_each(|(instance, transform)| instance.transform = transform);
-        for (mesh, shape) in shapes_at(frame, step, &self.drawn, settings.fps)? {
-            scene.meshes[mesh as usize] = SharedMesh::new(Shared::new(shape)).expect("it has the vertices that it had");
-        }
-        Ok(scene)
+/// A frame's scene with the camera, the transforms and the shapes of a time beside it, as motion vectors need.
+pub fn neighbour(scene: &Scene, drawn: &Drawn, frame: &Frame, time: f64, settings: &Settings) -> Result<Scene> {
+    let mut scene = scene.clone();
+    let step = frame.neighbours.iter().find(|step| (step.time - time).abs() < SAME_TIME).ok_or_else(|| {
+        error!("the export does not say where things are a frame away; export it again with the `motion` pass")
+    })?;
+    scene.camera = view_among(frame, &step.cameras, settings, scene.origin)?.0;
+    let transforms = transforms_at(frame, step, &scene)?;
+    scene.instances.iter_mut().zip(transforms).for_each(|(instance, transform)| instance.transform = transform);
+    for (mesh, shape) in shapes_at(frame, step, drawn, settings.fps)? {
+        scene.meshes[mesh as usize] = SharedMesh::new(Shared::new(shape)).expect("it has the vertices that it had");
     }
+    Ok(scene)
 }
 
 /// For each instance, or for none if the step moves none. One that cannot be drawn then stays where it is.

@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::{DVec3, Vec3};
 
-use super::evaluate::{Caches, Evaluated, names_of, view_among};
+use super::camera::view_among;
+use super::evaluate::{Caches, Evaluated, names_of};
 use super::materials::MaterialList;
-use super::{Frames, open, overrides};
+use super::{Frames, motion, open, overrides};
 use crate::export::Frame;
 use crate::scene::error::{Context, Result, ensure};
 use crate::scene::settings::Settings;
@@ -122,8 +123,8 @@ impl SceneSource for ExportedSource {
         let (evaluator, evaluated) = (&self.evaluator, self.evaluator.evaluated(frame, origin)?);
         // The folder that it was evaluated from may be gone.
         let record = evaluator.frame(frame)?;
-        evaluated
-            .neighbour(&record, evaluator.offset(frame, seconds), &evaluator.settings)
+        let time = evaluator.offset(frame, seconds);
+        motion::neighbour(&evaluated.scene, &evaluated.drawn, &record, time, &evaluator.settings)
             .at(|| evaluator.place(&record))
     }
 

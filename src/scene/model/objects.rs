@@ -2,12 +2,12 @@
 
 use glam::Vec4;
 
-use super::{Instance, ObjectLinks};
+use super::ObjectLinks;
 use crate::shader::Property;
 
 /// It is empty for a source that has nothing of the kind to say.
 ///
-/// A *copy* is one appearance of an object. It has an [`Instance`] for each of its materials.
+/// A *copy* is one appearance of an object. It has an instance for each of its materials.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Objects {
     pub traits: Vec<ObjectTraits>,
@@ -34,16 +34,16 @@ pub struct ObjectTraits {
 }
 
 impl Objects {
-    pub fn traits_of(&self, instance: &Instance) -> Option<&ObjectTraits> {
-        self.traits.get(*self.copies.get(instance.copy as usize)? as usize)
+    pub fn traits_of(&self, copy: u32) -> Option<&ObjectTraits> {
+        self.traits.get(*self.copies.get(copy as usize)? as usize)
     }
 
     /// Zero if it lacks it.
-    pub fn property(&self, instance: &Instance, property: &Property) -> Vec4 {
+    pub fn property(&self, copy: u32, property: &Property) -> Vec4 {
         let value = match self.columns.iter().find(|(name, _)| name == property) {
-            Some((_, column)) => column.get(instance.copy as usize),
+            Some((_, column)) => column.get(copy as usize),
             None => self
-                .traits_of(instance)
+                .traits_of(copy)
                 .and_then(|traits| traits.properties.iter().find(|(name, _)| name == property).map(|(_, value)| value)),
         };
         value.copied().unwrap_or(Vec4::ZERO)

@@ -11,24 +11,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub use split::{Piece, Pieces};
+pub use split::{Piece, Pieces, Request};
 
 use super::quoted;
 use crate::export::{self, Frame};
 use crate::scene::error::{Context, Result};
 use crate::scene::limits::check_triangles;
-use crate::shader::MeshAttribute;
-
-/// One way in which a frame draws one of its meshes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Request {
-    /// An index into the frame's meshes.
-    pub mesh: usize,
-    /// For each slot, what its shader reads. There is at least one.
-    pub slots: Vec<Vec<MeshAttribute>>,
-    /// Whether it may be asked for its shape at another time.
-    pub deforms: bool,
-}
 
 /// What the last frame was drawn with.
 #[derive(Default)]

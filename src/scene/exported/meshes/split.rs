@@ -4,12 +4,23 @@ use std::collections::BTreeMap;
 
 use glam::{DVec3, Vec3};
 
-use super::Request;
 use super::attributes::Values;
 use crate::export::{self, AttributeData, Domain, MeshData};
 use crate::scene::error::Result;
 use crate::scene::model::mesh::is_in_range;
 use crate::scene::{ContentId, Mesh, Shared, SharedMesh};
+use crate::shader::MeshAttribute;
+
+/// One way in which a frame draws one of its meshes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Request {
+    /// An index into the frame's meshes.
+    pub mesh: usize,
+    /// For each slot, what its shader reads. There is at least one.
+    pub slots: Vec<Vec<MeshAttribute>>,
+    /// Whether it may be asked for its shape at another time.
+    pub deforms: bool,
+}
 
 pub struct Pieces {
     /// A slot that has no triangles has none.
