@@ -114,7 +114,7 @@ KERNEL(shadow, 8) {
     Counters& counters = counters_of(wave, wave.round);
     const auto report = [&](u32 index, const Hit& hit) {
         if (!is_miss(hit)) return;
-        if (uses(wave.scene, FEATURE_TRANSPARENT_SURFACES) && hit.flags & HIT_NEEDS_FILTERING)
+        if (needs_filtering(wave.scene, hit.flags) || awaits_world(wave, index))
             return write_item(wave, columns.to_filter, atomicAdd(&counters.to_filter, 1u),
                               hit.flags << QUEUE_INDEX_BITS | index);
         const QueuedShadow queued = read_shadow(wave, index);
@@ -124,12 +124,13 @@ KERNEL(shadow, 8) {
 }
 
 // Only the shadow rays that nothing opaque stops come here, so few that tracing and shading are fused.
+// Those that wait for the world's graph do too, so that whole warps run it.
 KERNEL(filter, 4) {
-    if (!uses(wave.scene, FEATURE_TRANSPARENT_SURFACES)) return;
+    if (!uses(wave.scene, FEATURE_TRANSPARENT_SURFACES | FEATURE_WORLD_GRAPH)) return;
     for (u32 place = first_thread(); place < counters_of(wave, wave.round).to_filter; place += all_threads()) {
         const u32 entry = read_item(wave, columns_of(wave.scene).to_filter, place);
         const QueuedShadow queued = read_shadow(wave, entry % (1u << QUEUE_INDEX_BITS));
-        const Vec3 light = filtered_light(wave.scene, queued.shadow, entry >> QUEUE_INDEX_BITS);
+        const Vec3 light = unblocked_light(wave.scene, queued.shadow, entry >> QUEUE_INDEX_BITS);
         add_light(wave, queued.path_index, light, queued.destination);
     }
 }

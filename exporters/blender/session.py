@@ -52,8 +52,9 @@ def open_source(path: str, options: Record) -> Source:
     scene = _choose("scene", bpy.data.scenes, options["scene"], path) or bpy.context.scene
     view_layer = _choose("view layer", scene.view_layers, options["view_layer"], path)
     view_layer = view_layer or next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
-    named = {*scene.objects, scene.camera, *(marker.camera for marker in scene.timeline_markers)}
-    cameras = sorted((it for it in named if it and it.type == "CAMERA"), key=lambda camera: camera.name_full)
+    # Any object can be looked through.
+    chosen = {scene.camera, *(marker.camera for marker in scene.timeline_markers)} - {None}
+    cameras = sorted(chosen | {it for it in scene.objects if it.type == "CAMERA"}, key=lambda camera: camera.name_full)
     saved = {name: getattr(scene.render, name) for name in FORCED}
     return Source(path, options, scene, view_layer, cameras, saved, scene.camera is not None)
 
@@ -101,7 +102,7 @@ def render(source: Source, body: Callable[[Session], None]) -> None:
     for name, value in FORCED.items():
         setattr(scene.render, name, value)
     # A manifest may choose any camera, and Blender does not evaluate a hidden one.
-    for camera in source.cameras:
+    for camera in (it for it in source.cameras if it.type == "CAMERA"):
         camera.hide_render = False
         if camera not in scene.collection.objects.values():
             scene.collection.objects.link(camera)

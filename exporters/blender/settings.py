@@ -46,13 +46,12 @@ def cameras(source: Source, depsgraph: Struct) -> list[Record]:
 
 
 def _camera(camera: Struct) -> Record:
+    record = {"name": camera.name_full, "matrix_world": rna.matrix(camera.matrix_world)}
+    if camera.type != "CAMERA":
+        is_spot = camera.type == "LIGHT" and camera.data.type == "SPOT"
+        return record | {"data": rna.pick(camera.data, ("spot_size",)) if is_spot else {}, "focus_point": None}
     dof, focus_point = camera.data.dof, None
     if (target := dof.focus_object) is not None:
         bone = target.pose.bones.get(dof.focus_subtarget) if target.pose else None
         focus_point = rna.plain((target.matrix_world @ bone.matrix if bone else target.matrix_world).translation)
-    return {
-        "name": camera.name_full,
-        "matrix_world": rna.matrix(camera.matrix_world),
-        "data": rna.dump(camera.data, ("dof", "cycles")),
-        "focus_point": focus_point,
-    }
+    return record | {"data": rna.dump(camera.data, ("dof", "cycles")), "focus_point": focus_point}

@@ -43,7 +43,7 @@ class Trees:
         return self._tree(tree, tree.get_output_node("CYCLES")) | {"groups": self.groups}
 
     def needs_inlining(self) -> bool:
-        return any(node["type"] in INLINED for node, _ in self.nodes)
+        return bpy.app.version >= (5, 0) and any(_needs_inlining(node) for node, _ in self.nodes)
 
     def _group(self, tree: Struct) -> int:
         if tree not in self.numbers:
@@ -105,6 +105,14 @@ class Trees:
             record["properties"] = _properties(node)
             self.visit(node, record["properties"])
         return record
+
+
+def _needs_inlining(node: Record) -> bool:
+    """Blender's inliner also decides what a loose end means: a constant, or the coordinates or normal of no link."""
+    loose = [socket["type"] for socket in node["inputs"] if "link" not in socket]
+    if "group" in node:
+        return "VECTOR" in loose
+    return node["type"] in INLINED or (node["type"] == "NodeReroute" and bool(loose))
 
 
 def _enabled(sockets: Struct) -> list[Struct]:

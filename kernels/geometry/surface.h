@@ -2,6 +2,7 @@
 #pragma once
 #include "geometry/deformation.h"
 #include "geometry/surface_point.h"
+#include "integrator/rules.h"
 #include "trace/ray.h"
 
 template <typename T>
@@ -166,8 +167,9 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
                 instanced ? dot(transform_vector(instance.to_world, own_normal), point.geometric_normal) : 1.0f;
             surface.bulge = bulge_at(own_ab, own_ac, own_normal, normals, hit.u, hit.v) * scale;
         }
-        // Opposite normals can cancel, and some files give theirs against the winding.
-        const float agreement = dot(normal, point.geometric_normal);
+        // Opposite normals can cancel, and some files give theirs against the winding. Cycles takes those as they are.
+        const float agreement =
+            is_graph(scene, point.material) ? dot(normal, normal) : dot(normal, point.geometric_normal);
         if (fabsf(agreement) > 1e-12f) point.normal = normal / copysignf(length(normal), agreement);
         if (uses(scene, FEATURE_TANGENTS) && flags & TRIANGLE_HAS_TANGENTS) {
             point.tangent = interpolate_direction(shading.tangents, hit.u, hit.v);

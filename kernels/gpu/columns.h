@@ -53,6 +53,8 @@ struct QueuedHit {
 constexpr u32 INSTANCE_BITS = 24;
 // Enough for MOST_CAPACITY in src/kernel/wavefront.rs.
 constexpr u32 QUEUE_INDEX_BITS = 27;
+// `Shadow::awaits_world`, above a shadow ray's path index.
+constexpr u32 AWAITS_WORLD = 1u << 31;
 
 struct Columns {
     // Twice as long as the others: a round reads its paths from one half, and queues those that go on in the other.
@@ -78,7 +80,7 @@ struct Columns {
     Column<u32> shadow_crossings;
     Column<ShadowHistory> shadow_history;
     Column<float> shadow_most_light;
-    // The shadow rays that cross transparent surfaces: each one's index, with its hit's flags above QUEUE_INDEX_BITS.
+    // The shadow rays that have shaders to run: each one's index, with its hit's flags above QUEUE_INDEX_BITS.
     Column<u32> to_filter;
 
     // By path index. The first is the radiance, and with passes one for each of `Passes::colour_blocks` follows.
@@ -119,9 +121,9 @@ INLINE Columns columns_of(const Scene& scene) {
     add(columns.shadow_unweighting, 1, unweights_shadows(scene));
     add(columns.shadow_media, 1, tracks_media(scene));
     add(columns.shadow_crossings, 1, has_transparency);
-    add(columns.shadow_history, 1, has_graphs && has_transparency);
+    add(columns.shadow_history, 1, (has_graphs && has_transparency) || uses(scene, FEATURE_WORLD_GRAPH));
     add(columns.shadow_most_light, 1, has_graphs && uses(scene, FEATURE_CLAMP));
-    add(columns.to_filter, 1, has_transparency);
+    add(columns.to_filter, 1, has_transparency || uses(scene, FEATURE_WORLD_GRAPH));
     add(columns.samples, 1 + (uses(scene, FEATURE_PASSES) ? scene.frame.passes.colour_blocks : 0), true);
     return columns;
 }

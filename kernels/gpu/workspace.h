@@ -187,15 +187,22 @@ struct QueuedShadow {
     u32 path_index;
 };
 
+INLINE bool awaits_world(const Wave& wave, u32 index) {
+    if (!uses(wave.scene, FEATURE_WORLD_GRAPH)) return false;
+    const auto [light, word] = *item_of(wave, columns_of(wave.scene).shadow_light_and_path_index, index);
+    return word & AWAITS_WORLD;
+}
+
 INLINE QueuedShadow read_shadow(const Wave& wave, u32 index) {
     const Columns columns = columns_of(wave.scene);
-    const auto [light, path_index] = read_item(wave, columns.shadow_light_and_path_index, index);
+    const auto [light, word] = read_item(wave, columns.shadow_light_and_path_index, index);
+    const u32 awaits = uses(wave.scene, FEATURE_WORLD_GRAPH) ? word & AWAITS_WORLD : 0, path_index = word - awaits;
     // Its ray is read again only where what it brings depends on that.
-    const bool needs_ray = uses(wave.scene, FEATURE_ABSORPTION | FEATURE_TRANSPARENT_SURFACES);
+    const bool needs_ray = awaits || uses(wave.scene, FEATURE_ABSORPTION | FEATURE_TRANSPARENT_SURFACES);
     return {{needs_ray ? read_ray(wave, columns.shadow_ray, index) : Ray{}, light,
              read_item(wave, columns.shadow_unweighting, index), read_item(wave, columns.shadow_media, index, in_air()),
              read_item(wave, columns.shadow_crossings, index), read_item(wave, columns.shadow_history, index),
-             read_item(wave, columns.shadow_most_light, index)},
+             read_item(wave, columns.shadow_most_light, index), awaits != 0},
             read_item(wave, columns.shadow_destination, index),
             path_index};
 }
@@ -204,7 +211,8 @@ INLINE void write_shadow(const Wave& wave, u32 index, const QueuedShadow& queued
     const Columns columns = columns_of(wave.scene);
     const Shadow& shadow = queued.shadow;
     write_ray(wave, columns.shadow_ray, index, shadow.ray);
-    write_item(wave, columns.shadow_light_and_path_index, index, {shadow.light, queued.path_index});
+    const u32 awaits = uses(wave.scene, FEATURE_WORLD_GRAPH) && shadow.awaits_world ? AWAITS_WORLD : 0;
+    write_item(wave, columns.shadow_light_and_path_index, index, {shadow.light, queued.path_index | awaits});
     write_item(wave, columns.shadow_destination, index, queued.destination);
     write_item(wave, columns.shadow_unweighting, index, shadow.unweighting);
     write_item(wave, columns.shadow_media, index, shadow.media);

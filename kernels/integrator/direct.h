@@ -65,7 +65,8 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Hit& hi
     if (!(u.w < strategy.light_chance)) return;
     const PathView view = view_of(scene, path, follows_cycles(scene) ? hit.t : 0.0f);
     const u32 light_set = links_of(scene, hit.instance, surface.primitive).light_set;
-    const LightSample light = sample_light(scene, {surface.position, surface.time, light_set, view}, u.z, {u.x, u.y});
+    const LightSample light =
+        sample_light(scene, {surface.position, surface.time, light_set, view, true}, u.z, {u.x, u.y});
     if (!(light.pdf > 0.0f) || !carries_light(light.radiance)) return;
     const Response response = respond(scene, path, surface, interface, light);
     const float weight = weight_of_light_sample(scene, strategy, bounce.place, light, response);
@@ -76,6 +77,7 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Hit& hi
     const bool is_linked = is_shadow_linked(scene, light.link);
     shadow.unweighting = is_linked || mends_visibility(scene) ? reciprocal(greater(weight, 1e-30f)) : 1.0f;
     shadow.media = response.media;
+    shadow.awaits_world = light.awaits_world;
     shadow.crossings = scene.frame.most_bounces.transparent - path.bounces.transparent;
     if (follows_cycles(scene)) {
         shadow.history = {path.bounces, path.depth, view.footprint};

@@ -24,6 +24,20 @@ INLINE Vec3 softened(const GraphInterface& interface, const Scattering& value, V
     return total(value) * (greater(cosine_of(arc_cosine(cosine) / fmaf(-0.5f, offset, 1.0f)), 0.0f) / cosine);
 }
 
+// Cycles starts a ray on the surface itself, so another face in the very same plane stops it, and both are black. Only
+// rounding parts them, and there is none across a face that is square to an axis which no instance moves it along. A
+// ray from such a face starts just behind it, which it skips, and so meets the other too.
+INLINE bool starts_behind(const Scene& scene, const Surface& surface, const GraphInterface& interface) {
+    // No gap that was meant is so thin, and next to no ray meets the neighbouring triangle instead.
+    constexpr float DEEPEST = 5e-5f, DEEPEST_BY_SIZE = 0x1p-13f;
+    const Vec3 normal = surface.point.geometric_normal;
+    if ((normal.x != 0.0f) + (normal.y != 0.0f) + (normal.z != 0.0f) != 1) return false;
+    if (!(surface.clearance < DEEPEST && square(surface.clearance / DEEPEST_BY_SIZE) < surface.area)) return false;
+    if (load(&interface.object->flags) & OBJECT_BAKED) return true;
+    const Affine to_world = object_to_world(scene, interface.point);
+    return dot(to_world.origin, normal) == 0.0f && is_same(transform_transposed(to_world, normal), normal);
+}
+
 // The shadow ray is lifted as for the layered material, but on whichever side the light is.
 INLINE Response respond(const Scene& scene, const Path& path, const Surface& surface, const GraphInterface& interface,
                         const LightSample& light) {
@@ -37,7 +51,7 @@ INLINE Response respond(const Scene& scene, const Path& path, const Surface& sur
     const float bulge = (cosine < 0.0f) == point.is_backfacing ? surface.bulge.x : surface.bulge.y;
     const float lift = fade > 0.0f ? bulge * saturate(2.0f - nearness) : 0.0f;
 
-    const float side = lift > 0.0f ? cosine : elevation;
+    const float side = lift > 0.0f ? cosine : (starts_behind(scene, surface, interface) ? -elevation : elevation);
     const Vec3 origin = mad(point.geometric_normal, copysignf(surface.clearance + lift, side), surface.position);
     const bool is_past_edge = lift > 0.0f && height <= 0.0f;
     return {softened(interface, value, light.wi),
@@ -101,5 +115,7 @@ INLINE void scatter(const Scene& scene, Path& path, const Hit& hit, const Surfac
         bounce.density = pdf;
     }
     turn_at_graph(scene, path, hit, surface, next);
+    if (!(next.label & LABEL_PORTAL) && starts_behind(scene, surface, interface))
+        path.ray.origin = spawn_point(surface, -next.wi);
     go_on(path, bounce);
 }

@@ -117,9 +117,17 @@ INLINE bool is_out_of_transparency(const Scene& scene, const Path& path) {
     return follows_cycles(scene) && path.bounces.transparent >= greater(scene.frame.most_bounces.transparent + 0u, 1u);
 }
 
+// Whether Fast GI stands in for the rest of the path. Transmission and one glossy bounce do not count.
+INLINE bool is_left_to_fast_gi(const Scene& scene, const Path& path) {
+    const u32 first = scene.frame.fast_gi.first_bounce;
+    return follows_cycles(scene) && first > 0 &&
+           path.depth >= first + path.bounces.transmission + (path.bounces.glossy > 0);
+}
+
 INLINE bool may_scatter(const Scene& scene, const Path& path) {
     const BounceCounts &done = path.bounces, &most = scene.frame.most_bounces;
     if (path.depth == scene.frame.max_bounces || is_out_of_transparency(scene, path)) return false;
+    if (is_left_to_fast_gi(scene, path)) return false;
     return !counts_ray_kinds(scene) ||
            (done.diffuse < most.diffuse && done.glossy < most.glossy && done.transmission < most.transmission);
 }

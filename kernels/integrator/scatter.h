@@ -63,6 +63,7 @@ INLINE void turn_path(const Scene& scene, Path& path, const Hit& hit, const Surf
     history.flags = lobe | (label & LABEL_TRANSMIT ? RAY_TRANSMISSION : PATH_REFLECTED) |
                     (label & LABEL_SINGULAR ? PATH_SINGULAR : 0);
     history.width = fmaf(history.spread, hit.t, history.width);
+    if (is_left_to_fast_gi(scene, path)) path.ray.t_max = scene.frame.fast_gi.distance;
 }
 
 INLINE void turn_at_layers(const Scene& scene, Path& path, const Hit& hit, const Surface& surface,

@@ -1,12 +1,13 @@
 // The path tracer's stage between rays: from a hit to the light found there, a shadow ray and the next ray.
 // Light samples and scattered rays are combined by the power heuristic (Veach, 1997).
 #pragma once
-#include "integrator/graph_scatter.h"
+#include "integrator/ambient.h"
 
 INLINE Vec3 sky_seen_by(const Scene& scene, const Path& path) {
     if (uses(scene, FEATURE_VISIBILITY) && scene.frame.sky.hidden_from & path.ray.kind) return {};
     const SkyValue sky = environment_towards(scene, receiver_behind(scene, path), path.ray.direction);
-    return weigh_found_light(path, sky.radiance, sky.pdf);
+    const Vec3 found = weigh_found_light(path, sky.radiance, sky.pdf);
+    return is_left_to_fast_gi(scene, path) ? found * scene.frame.fast_gi.sky_factor : found;
 }
 
 INLINE Vec3 emission_seen_by(const Scene& scene, const Path& path, const Surface& surface) {
@@ -84,8 +85,9 @@ FLATTENED void shade_graph(const Scene& scene, Path& path, const Hit& hit, const
         through_chance = interface.through_chance;
         DiffusePart diffuse = diffuse_part(closures);
         diffuse.chance *= 1.0f - through_chance;
-        const Strategy strategy =
+        Strategy strategy =
             choose_strategy<TRAINING>(scene, path, surface.position, interface.point.geometric_normal, diffuse, bounce);
+        strategy.light_chance *= connect_to_ambient(scene, path, hit, surface, interface, bounce);
         if (has_non_specular(closures)) connect_to_light(scene, path, hit, surface, interface, strategy, bounce);
         if (u.z >= through_chance && u.w < strategy.survival_chance)
             scatter(scene, path, hit, surface, interface, strategy, u, bounce);

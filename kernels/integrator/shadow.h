@@ -2,6 +2,7 @@
 #pragma once
 #include "integrator/graph.h"
 #include "integrator/media.h"
+#include "light/world.h"
 #include "trace/bvh.h"
 
 // What the graphs along a shadow ray may ask of its path.
@@ -23,6 +24,8 @@ struct Shadow {
     // These two are for Cycles' rules. The clamp, or 0, applies to what arrives.
     ShadowHistory history;
     float most_light;
+    // As `LightSample::awaits_world`. A graph may cost far more than a ray, so only a ray that gets out runs it.
+    bool awaits_world = false;
 };
 
 // 1 for a cutout that traversal has already dealt with.
@@ -76,10 +79,22 @@ FLATTENED Vec3 filtered_light(const Scene& scene, Shadow shadow, u32 flags) {
     }
 }
 
+INLINE bool needs_filtering(const Scene& scene, u32 flags) {
+    return uses(scene, FEATURE_TRANSPARENT_SURFACES) && flags & HIT_NEEDS_FILTERING;
+}
+
+// The light of a ray that nothing opaque stops, with whatever shaders that takes.
+INLINE Vec3 unblocked_light(const Scene& scene, Shadow shadow, u32 flags) {
+    if (uses(scene, FEATURE_WORLD_GRAPH) && shadow.awaits_world) {
+        const PathView path = {0, FAR, shadow.history.depth, shadow.history.bounces, 0, 0.0f};
+        shadow.light = shadow.light * sampled_world_radiance(scene, shadow.ray.direction, shadow.ray.time, path);
+    }
+    return needs_filtering(scene, flags) ? filtered_light(scene, shadow, flags) : light_arriving(scene, shadow, flags);
+}
+
 // The stages of a shadow ray, one after another.
 INLINE Vec3 trace_shadow(const Scene& scene, const Shadow& shadow) {
     const Hit hit = traverse<Query::OCCLUSION>(scene, shadow.ray);
     if (!is_miss(hit)) return {};
-    const bool is_filtered = uses(scene, FEATURE_TRANSPARENT_SURFACES) && hit.flags & HIT_NEEDS_FILTERING;
-    return is_filtered ? filtered_light(scene, shadow, hit.flags) : light_arriving(scene, shadow, hit.flags);
+    return unblocked_light(scene, shadow, hit.flags);
 }

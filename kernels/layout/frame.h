@@ -19,6 +19,8 @@ constexpr u32 SLOT_TABLES = 13;
 constexpr u32 SLOT_LIGHTS = 14;
 constexpr u32 SLOT_LIGHT_TREE = 15;
 constexpr u32 SLOT_SKY = 16;
+// A world that is a graph has no texels there, but a `Lamp` for each of `World::portals`.
+constexpr u32 SLOT_PORTALS = SLOT_SKY;
 constexpr u32 SLOT_SKY_CDF = 17;
 // A `Camera` for each key of the exposure.
 constexpr u32 SLOT_CAMERAS = 18;
@@ -116,7 +118,20 @@ struct World {
     float sun_chance;
     // About what its samples are worth to a surface in the open.
     float irradiance;
-    u32 unused[2];
+    // How many openings it is said to shine through.
+    u32 portals;
+    u32 unused;
+};
+
+// Cycles' Fast GI Approximation, which lights a scene by how open each point is.
+struct FastGi {
+    // From this bounce on, or never at 0, a ray that meets nothing within `distance` finds the environment.
+    u32 first_bounce;
+    float distance;
+    // What multiplies the environment for such a ray.
+    float sky_factor;
+    // The radiance that diffuse lobes get, beside all other light, from wherever nothing is within `distance`.
+    float ambient;
 };
 
 // Lights begin with the suns. A sample first chooses among each sun, the environment and the light tree as a whole.
@@ -172,6 +187,7 @@ struct Frame {
     Guiding guiding;
     Passes passes;
     PathRules path_rules;
+    FastGi fast_gi;
     u32 width;
     u32 height;
     u32 seed;

@@ -63,5 +63,6 @@ INLINE SkyValue environment_towards(const Scene& scene, const Receiver& receiver
     }
     const Vec3 radiance = world_radiance(scene, direction, receiver.time, receiver.path);
     if (!is_world_sampled(scene) || receiver.path.depth == 0) return {radiance, 0.0f};
-    return {radiance, world_pdf(scene, direction) * chance_of_choice(scene, receiver, scene.frame.lighting.suns)};
+    return {radiance, world_pdf_at(scene, receiver.position, direction) *
+                          chance_of_choice(scene, receiver, scene.frame.lighting.suns)};
 }

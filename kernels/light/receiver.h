@@ -11,6 +11,8 @@ struct Receiver {
     u32 light_set;
     // For the lights' graphs.
     PathView path;
+    // It will run the world's graph itself, if the sample turns out to matter.
+    bool defers_world = false;
 };
 
 // `link` is a place in SLOT_LIGHT_LINKS.

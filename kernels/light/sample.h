@@ -19,4 +19,6 @@ struct LightSample {
     u32 hidden_from = 0;
     // Its place in SLOT_LIGHT_LINKS.
     u32 link = 0;
+    // Its radiance is still to be multiplied by the world's graph.
+    bool awaits_world = false;
 };

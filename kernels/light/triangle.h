@@ -51,8 +51,7 @@ OUTLINED Vec3 graph_emission(const Scene& scene, const Light& light, u32 index, 
         Vec3 normal = interpolate_direction(shading.normals, weights.x, weights.y);
         if (uses(scene, FEATURE_INSTANCES))
             normal = transform_normal(fetch<Instance>(scene, SLOT_INSTANCES, point.instance), normal);
-        const float agreement = dot(normal, point.geometric_normal);
-        if (fabsf(agreement) > 1e-12f) point.normal = normal / copysignf(length(normal), agreement);
+        if (dot(normal, normal) > 1e-12f) point.normal = normalize(point.is_backfacing ? -normal : normal);
     }
     const u32 material = light.material & MATERIAL_INDEX_MASK;
     return emitted_at(scene, load(&buffer<Material>(scene, SLOT_MATERIALS)[material].shader), point);

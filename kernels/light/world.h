@@ -1,6 +1,7 @@
 // An environment that is a node graph. Rays run the graph itself, and a coarse map of it only steers the samples.
 #pragma once
 #include "light/emission.h"
+#include "light/portals.h"
 #include "light/punctual.h"
 #include "light/receiver.h"
 #include "light/sky.h"
@@ -78,13 +79,38 @@ INLINE WorldSample sample_world_direction(const Scene& scene, float u_part, Vec2
     return {direction, world_pdf(scene, direction, {column.index, row.index}, is_in_sun(world, direction))};
 }
 
+// The same two, for a point that portals may face.
+INLINE float world_pdf_at(const Scene& scene, Vec3 point, Vec3 direction) {
+    const float pdf = world_pdf(scene, direction);
+    return scene.frame.world.portals > 0 ? pdf_with_portals(scene, point, direction, pdf) : pdf;
+}
+
+INLINE WorldSample sample_world_direction_at(const Scene& scene, Vec3 point, float u_part, Vec2 u) {
+    const u32 facing = portals_facing(scene, point);
+    const float share = facing > 0 ? PORTAL_SHARE : 0.0f;
+    if (u_part < share) {
+        const u32 rank = lesser(static_cast<u32>(u_part * (facing / PORTAL_SHARE)), facing - 1);
+        const Vec3 direction = sample_portal(scene, point, rank, u);
+        return {direction, dot(direction, direction) > 0.5f ? world_pdf_at(scene, point, direction) : 0.0f};
+    }
+    WorldSample sample = sample_world_direction(scene, (u_part - share) * reciprocal(1.0f - share), u);
+    if (facing > 0) sample.pdf = pdf_with_portals(scene, point, sample.direction, sample.pdf);
+    return sample;
+}
+
+// What a light sample finds that way.
+INLINE Vec3 sampled_world_radiance(const Scene& scene, Vec3 direction, u32 time, const PathView& path) {
+    return emitted_at(scene, scene.frame.world.shader, point_in_world(direction, time, path));
+}
+
 INLINE LightSample sample_world(const Scene& scene, const Receiver& receiver, float u_part, Vec2 u) {
     const World& world = scene.frame.world;
     if (receiver.path.depth > world.max_depth) return {};
-    const WorldSample sample = sample_world_direction(scene, u_part, u);
+    const WorldSample sample = sample_world_direction_at(scene, receiver.position, u_part, u);
+    const bool defers = receiver.defers_world;
     const Vec3 radiance =
-        emitted_at(scene, world.shader, point_in_world(sample.direction, receiver.time, receiver.path));
-    return {sample.direction, radiance, sample.pdf, {}, true, false, NONE, scene.frame.sky.hidden_from};
+        defers ? splat(1.0f) : sampled_world_radiance(scene, sample.direction, receiver.time, receiver.path);
+    return {sample.direction, radiance, sample.pdf, {}, true, false, NONE, scene.frame.sky.hidden_from, 0, defers};
 }
 
 // For a ray that leaves the scene. Unlike a light sample, it tells the graph what kind of ray it is.

@@ -169,7 +169,8 @@ impl Waves {
                 }
                 stream.enqueue(Stage::Shade, &wave)?;
                 stream.enqueue(Stage::Shadow, &wave)?;
-                if wave.scene.frame.features & layout::FEATURE_TRANSPARENT_SURFACES != 0 {
+                let filtered = layout::FEATURE_TRANSPARENT_SURFACES | layout::FEATURE_WORLD_GRAPH;
+                if wave.scene.frame.features & filtered != 0 {
                     stream.enqueue(Stage::Filter, &wave)?;
                 }
                 wave.round += 1;

@@ -126,6 +126,7 @@ impl Packer {
             guiding: Zeroable::zeroed(),
             passes,
             path_rules: rays::rules(job.paths),
+            fast_gi: rays::fast_gi(scene.environment.fast_gi),
             width: job.resolution.width,
             height: job.resolution.height,
             seed: sampler_seed(job, frame),

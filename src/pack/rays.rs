@@ -2,7 +2,7 @@
 
 use crate::job::{BounceLimits, PathSettings};
 use crate::kernel::layout::{self, BounceCounts, Features};
-use crate::scene::{RayKinds, Scene};
+use crate::scene::{FastGi, RayKinds, Scene};
 
 /// As `RAY_` bits.
 pub const fn kinds(kinds: RayKinds) -> u32 {
@@ -34,6 +34,10 @@ pub fn rules(settings: PathSettings) -> layout::PathRules {
         has_reflective_caustics: settings.reflective_caustics.into(),
         has_refractive_caustics: settings.refractive_caustics.into(),
     }
+}
+
+pub fn fast_gi(FastGi { first_bounce, distance, sky_factor, ambient }: FastGi) -> layout::FastGi {
+    layout::FastGi { first_bounce, distance, sky_factor, ambient }
 }
 
 pub fn features(scene: &Scene, limits: BounceLimits) -> Features {

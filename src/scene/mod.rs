@@ -27,9 +27,9 @@ pub use import::{is_open_ended, material_libraries};
 pub use load::{load, load_exported};
 pub use model::{
     AlphaMode, Bitmap, Bounds, Camera, Clipping, Cone, ContentId, EmissionSampling, Environment, EnvironmentMap,
-    EnvironmentSampling, Image, Instance, Lamp, LampShape, Lens, Light, LightLink, LightVisibility, Lookup, Material,
-    Mesh, Names, ObjectLinks, ObjectTraits, Objects, PersistentId, Projection, RayKinds, Scene, Shared, SharedMesh,
-    Texels, Texture, Tiled, TriangleValues, UvTransform, Variability, Wrap,
+    EnvironmentSampling, FastGi, Image, Instance, Lamp, LampShape, Lens, Light, LightLink, LightVisibility, Lookup,
+    Material, Mesh, Names, ObjectLinks, ObjectTraits, Objects, PersistentId, Projection, RayKinds, Scene, Shared,
+    SharedMesh, Texels, Texture, Tiled, TriangleValues, UvTransform, Variability, Wrap,
 };
 pub use model::{Body, Mapping, Panorama, Shutter, UpAxis};
 pub use source::FrameMetadata;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::graph::{Call, Node};
 use super::{Float, Graph, Vector};
-use crate::kernel::layout::{FEATURE_DISPLACED_NORMALS, OP_EMISSION, OP_HOLDOUT, OP_TRANSPARENT};
+use crate::kernel::layout::{FEATURE_DISPLACED_NORMALS, OP_EMISSION, OP_HOLDOUT, OP_RAY_KINDS, OP_TRANSPARENT};
 
 /// What a leaf adds to, which decides the programs that it is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +57,13 @@ impl Graph {
         let call = self.call(OP_EMISSION).vector(normal).needs(FEATURE_DISPLACED_NORMALS);
         leaves.extend(call.closure(Role::Normal).0);
         Closure(leaves)
+    }
+
+    /// It is still transparent to every other ray.
+    pub fn opaque_to_shadows(&self, Closure(leaves): Closure) -> Closure {
+        let [_camera, shadow] = self.call(OP_RAY_KINDS).results();
+        let (clear, rest) = leaves.into_iter().partition(|leaf| leaf.role == Role::Transparency);
+        self.add_closures(Closure(rest), self.weighted(Closure(clear), self.subtract(1.0, shadow)))
     }
 
     /// A leaf whose weight is not above zero adds nothing, and what only it reads is not worked out.

@@ -1,5 +1,6 @@
 //! The order in which a program works its nodes out.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::Float;
@@ -52,11 +53,16 @@ pub fn steps<'a>(nodes: &[Rc<Node>], leaves: &[&'a Leaf]) -> Vec<Step<'a>> {
         }
     }
 
+    let mut heights: Vec<u32> = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        heights.push(node.inputs().filter_map(Float::node).map(|input| heights[input] + 1).max().unwrap_or(0));
+    }
+
     let (mut steps, mut is_done) = (Vec::new(), vec![false; nodes.len()]);
     for branch in branches {
         let weight = branch[0].weight;
         let roots = weight.node().into_iter().chain(reads(&branch));
-        let fresh = depth_first(nodes, roots, &mut is_done);
+        let fresh = depth_first(nodes, &heights, roots, &mut is_done);
         if weight.constant().is_some() {
             steps.extend(fresh.into_iter().map(Step::Node).chain(branch.into_iter().map(Step::Leaf)));
             continue;
@@ -68,14 +74,20 @@ pub fn steps<'a>(nodes: &[Rc<Node>], leaves: &[&'a Leaf]) -> Vec<Step<'a>> {
     steps
 }
 
-/// Each node after its inputs, the oldest input first. That follows a chain to its start before it works out what
+/// Each node after its inputs, the one with the longest chain behind it first. That follows a chain to its start before it works out what
 /// joins the chain later, so few values are alive at once.
-fn depth_first(nodes: &[Rc<Node>], roots: impl Iterator<Item = usize>, is_done: &mut [bool]) -> Vec<usize> {
+fn depth_first(
+    nodes: &[Rc<Node>],
+    heights: &[u32],
+    roots: impl Iterator<Item = usize>,
+    is_done: &mut [bool],
+) -> Vec<usize> {
     let mut order = Vec::new();
     for root in roots {
         let mut waiting = vec![root];
         while let Some(&node) = waiting.last() {
-            match nodes[node].inputs().filter_map(Float::node).filter(|&input| !is_done[input]).min() {
+            let left = nodes[node].inputs().filter_map(Float::node).filter(|&input| !is_done[input]);
+            match left.min_by_key(|&input| (Reverse(heights[input]), input)) {
                 Some(input) => waiting.push(input),
                 None => {
                     waiting.pop();

@@ -16,6 +16,8 @@ pub struct Surroundings {
     pub occlusion_distance: f32,
     /// The material has Bump Map Correction switched off.
     pub has_uncorrected_bumps: bool,
+    /// The material has Transparent Shadows switched off.
+    pub has_opaque_shadows: bool,
 }
 
 /// What a graph is on.

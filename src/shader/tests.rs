@@ -119,6 +119,15 @@ fn a_graph_that_outgrows_the_stack_is_refused() {
 }
 
 #[test]
+fn a_long_chain_fits_the_stack_though_all_that_joins_it_is_older() {
+    let g = Graph::default();
+    let terms: Vec<_> = (2..600u16).map(|factor| g.multiply(given(&g), f32::from(factor))).collect();
+    let sum = terms.iter().fold(Float::ZERO, |sum, &term| g.add(term, sum));
+    let shader = Shader::compile(&g, &g.emission(sum.into())).unwrap();
+    assert_eq!(run(&shader, PROGRAM_EMISSION, 1.0).0, Vec3::splat(179_699.0));
+}
+
+#[test]
 fn a_hot_body_has_the_chromaticity_of_the_standard_lamp() {
     // The CIE's illuminant A is Planck's law at 2856 K. This is its x, y of 0.44757, 0.40745 in Rec. 709.
     let color = Graph::default().blackbody(2856.0.into()).constant().unwrap();

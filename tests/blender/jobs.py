@@ -87,7 +87,7 @@ def settings():
     assign(scene.render, film_transparent=True, filepath="//{scene_name}\\take.")
     assign(
         scene.cycles,
-        use_fast_gi=True,
+        use_sample_subset=True,
         samples=6,
         max_bounces=0,
         seed=5,

@@ -1,7 +1,7 @@
 """The nodes that bend normals or ask about the path, and the settings that shape paths."""
 
 import bpy
-from kit import assign, camera, chart, light, material, mesh, nodes_of, plain, world
+from kit import Nodes, add, assign, camera, chart, light, material, mesh, nodes_of, plain, world
 
 WHITE, RED, GREEN, GOLD = (0.8, 0.8, 0.8), (0.8, 0.1, 0.1), (0.1, 0.7, 0.2), (0.9, 0.6, 0.2)
 
@@ -184,3 +184,84 @@ def skylight():
     mesh("plane", pane, (0, 0, 1.6), size=3.9)
     light("AREA", (0, 0, 1.9), energy=200, size=3)
     settings(sample_clamp_indirect=1, samples=64)
+
+
+def fast_gi(method="REPLACE"):
+    """In a closed room, so that the world is seen only by rays that are cut short."""
+    room()
+    world((0.2, 0.5, 1))
+    bpy.data.lights[0].energy = 40
+    assign(bpy.context.scene.world.light_settings, ao_factor=0.7, distance=1.2)
+    settings(use_fast_gi=True, fast_gi_method=method, max_bounces=3, sample_clamp_indirect=5)
+
+
+def added_fast_gi():
+    fast_gi("ADD")
+
+
+def portal():
+    """Its pane passes shadow rays and refracts the others, so the room is as bright as the portal's samples make it."""
+    camera((0, -1.9, 0), (0, 0, -0.5), lens=18)
+    world((0.3, 0.3, 0.4))
+    pane, nodes = material()
+    glass, clear = nodes("BsdfGlass", (1, 1, 1), 0, 1.01), nodes("BsdfTransparent", (1, 1, 1))
+    nodes.surface(nodes("MixShader", nodes("LightPath", out="Is Shadow Ray"), glass, clear))
+    walls = mesh("cube", plain(WHITE), size=4).data
+    walls.materials.append(pane)
+    walls.polygons[5].material_index = 1
+    for x, shape in ((-1, "RECTANGLE"), (1, "ELLIPSE")):
+        light("AREA", (x, 0, 2.01), None, shape=shape, size=2, size_y=4).data.cycles.is_portal = True
+    settings(max_bounces=2)
+
+
+def opaque_shadow():
+    """Seen through a spot light."""
+    yard()
+    mesh("plane", assign(plain(RED, "BsdfPrincipled", Alpha=0.2), use_transparent_shadow=False), (0, 0, 1.2), size=3)
+    bpy.context.scene.camera = light("SPOT", (-4, -4, 3), energy=100)
+
+
+def normals_that_face_away():
+    """All upwards, as for foliage, and all inwards. The third of each is a mirrored instance."""
+    yard()
+    for z, turned in ((0.6, lambda normal: -normal), (1.9, lambda _: (0, 0, 1))):
+        for x, kind in ((-1.5, "BsdfDiffuse"), (0, "BsdfPrincipled")):
+            ball = mesh("uv_sphere", plain(GOLD, kind), (x, 0, z), True, radius=0.65, segments=8, ring_count=5).data
+            ball.normals_split_custom_set_from_vertices([turned(vertex.normal) for vertex in ball.vertices])
+        add("Mirrored", ball, (1.5, 0, z), scale=(-1, 1, 1))
+    for ball in bpy.data.objects:
+        ball.shadow_terminator_geometry_offset = 0
+
+
+def faces_in_one_plane():
+    """Two boxes whose fronts overlap, and two whose fronts are a tenth of a millimetre apart."""
+    yard()
+    for x, gap in ((-1.2, 0), (1.2, 1e-4)):
+        mesh("cube", plain(GOLD), (x - 0.2, 0, 1))
+        mesh("cube", plain(GOLD), (x + 0.2, gap, 1.25)).scale.x = 0.5
+
+
+def left_out_nodes():
+    """Cycles makes no link from a node that it lacks, so the socket has its own value."""
+    makers = [
+        lambda nodes: nodes("ShaderToRGB", nodes("BsdfDiffuse", RED)),
+        lambda nodes: nodes("Math", nodes("ShaderToRGB", nodes("BsdfDiffuse", RED), out=1), 0.2),
+        lambda nodes: nodes("Attribute", attribute_name="UVMap.tangent"),
+        lambda nodes: nodes("Attribute", attribute_name="N"),
+    ]
+    for make, nodes, _ in chart(makers, pixels=8):
+        nodes.emit(make(nodes))
+
+
+def loose_ends():
+    """A group's vectors and a reroute that nothing feeds."""
+    for (kind, name), nodes, _ in chart([("TexChecker", "Vector"), ("Fresnel", "Normal"), (None, None)], pixels=8):
+        if kind is None:
+            nodes.emit(nodes("NodeReroute"))
+            continue
+        group = bpy.data.node_groups.new(kind, "ShaderNodeTree")
+        group.interface.new_socket("In", socket_type="NodeSocketVector")
+        group.interface.new_socket("Out", in_out="OUTPUT", socket_type="NodeSocketColor")
+        inner = Nodes(group)
+        inner.node("NodeGroupOutput", inner(kind, **{name: inner("NodeGroupInput")}))
+        nodes.emit(nodes("Group", (0.9, 0.1, 0.3), node_tree=group))

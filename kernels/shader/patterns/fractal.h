@@ -51,13 +51,23 @@ OUTLINED float fractal_noise(Fractal f, Vec4 p) {
     return value;
 }
 
-// Far enough from `p` for the noise there to be unrelated.
-OUTLINED Vec4 displaced_by_seed(u32 dimensions, Vec4 p, u32 seed) {
-    const float key = static_cast<float>(seed);
+// Far enough from `p` for the noise there to be unrelated. Each seed has a branch, in which its hashes are constants.
+template <u32 SEED = 0>
+INLINE Vec4 displaced_from_seed_on(u32 dimensions, Vec4 p, u32 seed) {
+    // Four axes to distort, and two more channels.
+    constexpr u32 SEEDS = 6;
+    if constexpr (SEED + 1 < SEEDS) {
+        if (seed != SEED) return displaced_from_seed_on<SEED + 1>(dimensions, p, seed);
+    }
+    const float key = static_cast<float>(SEED);
     return padded(coordinates_from<4>([&](u32 axis) {
         const float random = dimensions == 1 && axis == 0 ? random_of(key) : random_of(key, static_cast<float>(axis));
         return coordinate(p, axis) + fmaf(random, 100.0f, 100.0f);
     }));
+}
+
+OUTLINED Vec4 displaced_by_seed(u32 dimensions, Vec4 p, u32 seed) {
+    return displaced_from_seed_on(dimensions, p, seed);
 }
 
 // Each axis takes the seed of its own number.

@@ -119,10 +119,12 @@ impl<'a> Defaults<'a> {
             _ => "blackman-harris",
         };
         self.set("filter", Some(filter));
-        // Cycles' box is always one pixel wide.
+        // Cycles' box is always one pixel wide. Its least width, in single precision, is a little under ours.
         self.set(
             "filter_width",
-            self.cycles("filter_width").filter(|_| filter != "box" && root.get("filter").is_none()),
+            self.cycles("filter_width")
+                .filter(|_| filter != "box" && root.get("filter").is_none())
+                .map(|it| it.max(0.01)),
         );
     }
 

@@ -5,10 +5,8 @@ use crate::export::Settings;
 use crate::scene::Notice;
 
 /// Switches that change Blender's picture, by their properties.
-const SWITCHES: [(&str, &str); 2] = [
-    ("cycles.use_fast_gi", "Fast GI Approximation is left out, so every bounce is traced in full"),
-    ("cycles.use_sample_subset", "the sample subset is ignored; `--shard` shares a frame's samples out"),
-];
+const SWITCHES: [(&str, &str); 1] =
+    [("cycles.use_sample_subset", "the sample subset is ignored; `--shard` shares a frame's samples out")];
 
 pub fn notices(settings: &Settings) -> Vec<Notice> {
     let scene = &settings.scene;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
+use super::lamps;
 use super::sky::{row_weights, tables};
 use crate::kernel::layout::{self, Frame, World};
 use crate::pack::memo::Memo;
@@ -24,8 +25,8 @@ const FLOOR: f64 = 0.01;
 /// Scattered rays find even light well by themselves, so light samples are worth only this much of it.
 const EVEN_WORTH: f64 = 0.25;
 
-/// The graph, its images, and how many points it is asked for.
-pub type WorldMemo = Memo<(Arc<Shader>, Vec<ContentId>, u32), (World, Buffer)>;
+/// The graph, its images, how many points it is asked for, and whether it has portals.
+pub type WorldMemo = Memo<(Arc<Shader>, Vec<ContentId>, u32, bool), (World, Buffer)>;
 
 /// Gives the pack its scene's world, if that is a graph, whose place in `SLOT_PROGRAMS` is then `shader`.
 pub fn add(pack: &mut Pack, scene: &Scene, shader: u32, memo: &mut WorldMemo) -> io::Result<()> {
@@ -39,10 +40,13 @@ pub fn add(pack: &mut Pack, scene: &Scene, shader: u32, memo: &mut WorldMemo) ->
     let images = || graph.images().map(|it| &scene.images[it.image as usize]);
     let widths = images().flat_map(|image| image.tiles()).map(|tile| tile.width);
     let points = widths.fold(sampling.resolution, u32::max).clamp(FEWEST_POINTS, MOST_POINTS);
-    let key = (Arc::clone(graph), images().map(|image| image.id()).collect(), points);
-    let (world, tables) = memo.get(key, || bake(pack, graph, points))?;
+    let portals: Vec<_> = scene.environment.portals.iter().filter_map(lamps::pack).collect();
+    let has_portals = !portals.is_empty();
+    let key = (Arc::clone(graph), images().map(|image| image.id()).collect(), points, has_portals);
+    let (world, tables) = memo.get(key, || bake(pack, graph, points, has_portals))?;
 
-    pack.frame.world = World { shader, max_depth: sampling.max_bounces, ..world };
+    pack.frame.world = World { shader, max_depth: sampling.max_bounces, portals: portals.len() as u32, ..world };
+    pack.buffers[layout::SLOT_PORTALS as usize] = Buffer::new(&portals)?;
     pack.buffers[layout::SLOT_SKY_CDF as usize] = tables;
     let lighting = &mut pack.frame.lighting;
     if world.width > 0 && (lighting.suns > 0 || lighting.tree_root != layout::NONE) {
@@ -52,8 +56,8 @@ pub fn add(pack: &mut Pack, scene: &Scene, shader: u32, memo: &mut WorldMemo) ->
     Ok(())
 }
 
-/// A world that is the same all round is left to scattered rays, as in Cycles.
-fn bake(pack: &Pack, graph: &Shader, points: u32) -> io::Result<(World, Buffer)> {
+/// A world that is the same all round is left to scattered rays unless it has portals, as in Cycles.
+fn bake(pack: &Pack, graph: &Shader, points: u32, has_portals: bool) -> io::Result<(World, Buffer)> {
     let side = points.div_ceil(MOST_CELLS);
     let (width, height) = (points / side, points / side / 2);
     let mut world = World { shader: pack.frame.world.shader, width, height, ..World::zeroed() };
@@ -67,7 +71,8 @@ fn bake(pack: &Pack, graph: &Shader, points: u32) -> io::Result<(World, Buffer)>
     let alone = Pack { frame: Frame { features, world, ..Frame::zeroed() }, buffers: pack.buffers.clone() };
     let scene = alone.on_host();
     let rows: Vec<Vec<f32>> = (0..height).into_par_iter().map(|row| scene.measure_world_row(row, side)).collect();
-    if rows.iter().flatten().all(|&cell| cell == rows[0][0]) && world.sun_versine == 0.0 {
+    let is_even = rows.iter().flatten().all(|&cell| cell == rows[0][0]) && world.sun_versine == 0.0;
+    if is_even && (!has_portals || rows[0][0] == 0.0) {
         return Ok((World::zeroed(), Buffer::empty()));
     }
 

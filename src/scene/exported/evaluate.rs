@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::camera::view_among;
 use super::images::Images;
@@ -19,7 +19,7 @@ use crate::scene::error::{Context, Result, ensure};
 use crate::scene::limits::check_instances;
 use crate::scene::model::precision::about;
 use crate::scene::settings::Settings;
-use crate::scene::{Environment, Names, Notice, PersistentId, Scene};
+use crate::scene::{Environment, Lamp, Names, Notice, PersistentId, Scene};
 use crate::shader::blender::Owner;
 use crate::shader::{Attribute, Carrier, Surroundings};
 
@@ -82,12 +82,14 @@ impl Evaluated {
             lights: Vec::new(),
             light_ids: Vec::new(),
             light_visibility: Vec::new(),
-            environment: environment(&frame, &mut compiler, origin)?,
+            environment: Environment::uniform(Vec3::ZERO),
             camera,
             lens,
             names: Arc::new(names_of(&frame, &list)),
         };
-        add_lamps(&mut scene, &frame, settings, &mut compiler)?;
+        let portals = add_lamps(&mut scene, &frame, settings, &mut compiler)?;
+        scene.environment = environment(&frame, &mut compiler, origin, portals)?;
+        scene.environment.fast_gi = world::fast_gi(&frame, &mut notices);
         notices.append(&mut compiler.notices);
         let last = compiler.images.last().map(|&index| index as usize);
         ensure!(last.is_none_or(|it| it < frame.images.len()), "a node uses an image that is not there; export again");
@@ -100,15 +102,16 @@ impl Evaluated {
     }
 }
 
-fn environment(frame: &Frame, compiler: &mut Compiler, origin: DVec3) -> Result<Environment> {
-    let Some(record) = &frame.world else { return world::environment(None, None) };
+fn environment(frame: &Frame, compiler: &mut Compiler, origin: DVec3, portals: Vec<Lamp>) -> Result<Environment> {
+    let Some(record) = &frame.world else { return Ok(Environment::uniform(Vec3::ZERO)) };
     let surroundings = Surroundings { carrier: Carrier::Sky, origin: origin.as_vec3(), ..Surroundings::default() };
     let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::World, surroundings));
-    world::environment(Some(record), shader.transpose()?).at(|| format!("world {}", quoted(&record.name)))
+    world::environment(record, shader.transpose()?, portals).at(|| format!("world {}", quoted(&record.name)))
 }
 
-/// A lamp's shader is compiled for each copy, with that copy's place and properties as constants.
-fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &mut Compiler) -> Result<()> {
+/// A lamp's shader is compiled for each copy, with that copy's place and properties as constants. It gives the portals.
+fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &mut Compiler) -> Result<Vec<Lamp>> {
+    let mut portals = Vec::new();
     let rows = frame.read_instances(&frame.lamps)?;
     let all_data = frame.lights.iter().map(LampRecord::read).collect::<Result<Vec<_>>>()?;
     let (copies, pairs) = objects::of_table(frame, &frame.lamps, &rows, &settings.light_groups, None)?;
@@ -128,6 +131,7 @@ fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &m
         let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::Light, surroundings));
         let (shader, to_world) = (shader.transpose()?, about(row.matrix.as_daffine3(), scene.origin));
         compiler.notices.extend(data.notices(&pair.own.name, shader.as_deref()));
+        portals.extend(data.portal(to_world, traits.links.own));
         let lamp = data.placed(to_world, shader, pair.hidden_from(), traits.links.own);
         if let Some((light, visibility)) = lamp.at(|| format!("light {}", quoted(&pair.own.name)))? {
             scene.lights.push(light);
@@ -137,5 +141,5 @@ fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &m
             Arc::make_mut(&mut scene.names).lights.push(pair.own.name.clone());
         }
     }
-    Ok(())
+    Ok(portals)
 }

@@ -112,6 +112,22 @@ impl LampRecord {
         present.map(move |(_, what)| Notice::Unsupported(format!("light {}: {what}", quoted(name))))
     }
 
+    /// The opening that one copy of it marks, if it is a portal. Its strength and its spread mean nothing then.
+    pub fn portal(&self, to_world: Affine3A, link: LightLink) -> Option<Lamp> {
+        let (LampShape::Area { size, is_round, .. }, radius) = self.shape() else { return None };
+        let shape = LampShape::Area { size, is_round, half_spread: FRAC_PI_2 };
+        let is_sound = is_in_range(to_world.translation.into()) && to_world.is_finite();
+        (self.cycles.is_portal && is_sound).then_some(Lamp {
+            shape,
+            to_world,
+            intensity: Vec3::ONE,
+            radius,
+            shader: None,
+            max_bounces: 0,
+            link,
+        })
+    }
+
     /// One copy of it. `hidden_from` is its object's. A portal is `None`, since it only tells where the world shines in.
     pub fn placed(
         &self,

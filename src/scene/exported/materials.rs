@@ -73,7 +73,14 @@ impl<'a> MaterialList<'a> {
             let index = record.data.number("pass_index").unwrap_or(0.0) as f32;
             let properties = vec![(Property::MaterialIndex, Vec4::splat(index))];
             let has_uncorrected_bumps = record.data.flag("cycles.use_bump_map_correction") == Some(false);
-            let surroundings = Surroundings { origin, properties, has_uncorrected_bumps, ..Surroundings::default() };
+            let has_opaque_shadows = record.data.flag("use_transparent_shadow") == Some(false);
+            let surroundings = Surroundings {
+                origin,
+                properties,
+                has_uncorrected_bumps,
+                has_opaque_shadows,
+                ..Surroundings::default()
+            };
             let shader = compiler.compile(record, &tree, Owner::Material, surroundings)?;
             if shader.has(Role::Normal) && record.data.text("displacement_method").is_some_and(|it| it != "BUMP") {
                 let message = format!("material {}: true displacement is rendered as bump", quoted(&record.name));

@@ -80,6 +80,10 @@ impl Compiler<'_> {
         };
         self.notices
             .extend(compiled.unsupported.iter().map(|what| Notice::Unsupported(format!("{}: {what}", place()))));
+        // A lamp's own strength may turn the sign round.
+        if owner != Owner::Light && compiled.shader.constant_emission().is_some_and(|it| it.min_element() < 0.0) {
+            self.notices.push(Notice::Unsupported(format!("{}: its negative emission takes no light away", place())));
+        }
         self.images.extend(compiled.shader.images().map(|image| image.image));
         let shader = Arc::clone(&compiled.shader);
         self.now.0.insert(record.hash.clone(), compiled);

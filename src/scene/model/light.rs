@@ -35,6 +35,20 @@ pub struct Environment {
     /// A node graph, whose emission stands in for the colour and the map.
     pub shader: Option<Arc<Shader>>,
     pub sampling: EnvironmentSampling,
+    /// Area lamps that give no light, but mark where a graph shines in.
+    pub portals: Vec<Lamp>,
+    pub fast_gi: FastGi,
+}
+
+/// Cycles' stand-ins for bounced light, which go by whether anything is within `distance`. The default has neither.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct FastGi {
+    /// From this bounce on, or never at 0, an open direction has the environment's light times `sky_factor`.
+    pub first_bounce: u32,
+    pub distance: f32,
+    pub sky_factor: f32,
+    /// The radiance that an open direction adds to diffuse surfaces.
+    pub ambient: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +105,8 @@ impl Environment {
             color,
             shader: None,
             sampling,
+            portals: Vec::new(),
+            fast_gi: FastGi::default(),
             map: None,
             rotation: 0.0,
             up: UpAxis::Y,

@@ -21,7 +21,7 @@ pub use self::image::{Bitmap, Image, Texels, Tiled};
 pub use bounds::Bounds;
 pub use camera::{Body, Camera, Clipping, Lens, Projection, Shutter};
 pub use lamp::{Cone, Lamp, LampShape};
-pub use light::{Environment, EnvironmentMap, EnvironmentSampling, Light};
+pub use light::{Environment, EnvironmentMap, EnvironmentSampling, FastGi, Light};
 pub use links::{LightLink, ObjectLinks};
 pub use lookup::Lookup;
 pub use material::{AlphaMode, EmissionSampling, Material, Role, Texture, UvTransform, Wrap};

@@ -199,7 +199,7 @@ impl StagedScene {
         scene.camera = self.camera.unwrap_or(scene.camera);
         scene.lens = scene.lens.filter(|_| self.camera.is_none() && !self.settings.shot.is_pinhole);
         if let Some(environment) = &self.environment {
-            scene.environment = environment.clone();
+            scene.environment = Environment { fast_gi: scene.environment.fast_gi, ..environment.clone() };
         }
         self.overrides(&scene.names).apply(&self.settings.shot, &mut scene);
         Ok(scene)

@@ -106,6 +106,15 @@ fn attribute(node: &Node) -> Result<Outputs> {
             let parts = g.property(property(name));
             (vector_of(parts), g.dot(vector_of(parts), 1.0 / 3.0), parts[3])
         }
+        None if name == "N" => (g.smooth_normal(), g.dot(g.smooth_normal(), 1.0 / 3.0), Float::ONE),
+        None if name.ends_with(".tangent") => {
+            let (tangent, _) = g.uv_tangent(name.strip_suffix(".tangent"));
+            (tangent, g.dot(tangent, 1.0 / 3.0), Float::ONE)
+        }
+        None if name.ends_with(".tangent_sign") => {
+            let (_, sign) = g.uv_tangent(name.strip_suffix(".tangent_sign"));
+            (sign.into(), sign, Float::ONE)
+        }
         None => {
             let value = g.attribute(standard_or_named(name));
             (value.vector, value.number, value.alpha)

@@ -11,7 +11,7 @@ use super::wiring::{Feed, Place, Wiring};
 use super::{closures, color, images, inputs, math, normals, paths, patterns, sky, tables, vector};
 use crate::shader::{Closure, Error, Graph, Result, Shader};
 
-/// Of the graph. Nested bumps triple theirs at each level.
+/// Of the graph. A bump triples those of its height.
 const MOST_NODES: usize = 500_000;
 
 type Family = fn(&Node) -> Result<Option<Outputs>>;
@@ -41,7 +41,12 @@ pub fn lower(trees: &Trees, context: Context) -> Result<Lowered> {
     let wiring = Wiring::new(trees);
     let mut lowering = Lowering { g: &graph, context, wiring, done: HashMap::new(), unsupported: &unsupported };
     let surface = lowering.surface()?;
-    Ok(Lowered { shader: Shader::compile(&graph, &surface)?, unsupported: unsupported.take().into_iter().collect() })
+    // Cycles has a stack of the same size, and renders on too.
+    let shader = Shader::compile(&graph, &surface).or_else(|cause| {
+        unsupported.borrow_mut().insert(format!("it is black, since {cause}"));
+        Shader::compile(&graph, &Closure::default())
+    })?;
+    Ok(Lowered { shader, unsupported: unsupported.take().into_iter().collect() })
 }
 
 struct Lowering<'a> {
@@ -60,7 +65,8 @@ impl<'a> Lowering<'a> {
             match socket.identifier.as_str() {
                 "Surface" => {
                     if let Value::Closure(closure) = self.evaluate(place, socket)?.value {
-                        surface = closure;
+                        let is_opaque = self.context.surroundings.has_opaque_shadows;
+                        surface = if is_opaque { self.g.opaque_to_shadows(closure) } else { closure };
                     }
                 }
                 "Volume" if self.wiring.feed(place, socket)?.node.is_some() => {
@@ -93,24 +99,25 @@ impl<'a> Lowering<'a> {
             let before = waiting.len();
             waiting.extend(feeds.iter().rev().filter_map(|feed| feed.node).filter(|it| !self.done.contains_key(it)));
             if waiting.len() == before {
-                let inputs = feeds.iter().map(|feed| self.input(feed)).collect::<Result<_>>()?;
+                let fed = source.inputs.iter().zip(&feeds);
+                let inputs = fed.map(|(socket, feed)| self.input(socket, feed)).collect::<Result<_>>()?;
                 let node = Node { g: self.g, context: self.context, source, inputs, unsupported: self.unsupported };
                 let outputs = lower_node(&node).map_err(|cause| Error(format!("node {:?}: {cause}", source.name)))?;
                 self.done.insert(place, outputs);
             }
         }
-        self.input(&feed)
+        self.input(socket, &feed)
     }
 
-    fn input(&self, feed: &Feed) -> Result<Input> {
+    fn input(&self, socket: &Socket, feed: &Feed) -> Result<Input> {
         let Socket { identifier, kind, .. } = feed.socket;
         let mut value = Value::of(feed.socket);
         if let Some(place) = feed.node {
             let outputs = &self.done[&place];
             match outputs.iter().find(|(name, _)| name == identifier) {
                 Some((_, found)) => value = found.clone(),
-                // A node that is left out has said so itself.
-                None if outputs.is_empty() => {}
+                // A node that is left out has said so itself. Cycles makes no link from one.
+                None if outputs.is_empty() => return Ok(Input { value: Value::of(socket), is_linked: false }),
                 None => {
                     let name = &self.wiring.node(place)?.name;
                     self.unsupported

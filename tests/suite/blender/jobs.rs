@@ -132,7 +132,7 @@ fn a_files_settings_are_defaults_and_keys_win() {
     assert!((found["settings"]["fps"].as_f64().unwrap() - 23.976).abs() < 1e-3);
     assert_eq!([&found["cameras"], &found["bounds"]["max"]], [&json!(["Camera"]), &json!([4.0, 4.0, 1.0])]);
     assert_eq!(found["files"], json!([studio.path("shot.blend"), studio.path("tiles.png")]));
-    assert!(found["unsupported"].to_string().contains("Fast GI"));
+    assert!(found["unsupported"].to_string().contains("sample subset"));
     assert!(found["unsupported"].to_string().contains("animates cycles.film_exposure"));
 
     studio.write("job.yaml", "scene: shot.blend\nview_layer: Quick\nframes: all\nbounces: {diffuse: 1}\n");
@@ -142,10 +142,10 @@ fn a_files_settings_are_defaults_and_keys_win() {
     assert_eq!(checked(&studio, "shot.blend --set blender_scene=Night")["settings"]["frames"], "9");
     studio.run("check shot.blend --set blender_scene=Day").exits(2).says("`Night`");
 
-    let run = studio.render("shot.blend --frames 2").succeeds().says("Fast GI");
+    let run = studio.render("shot.blend --frames 2").succeeds().says("sample subset");
     assert_eq!(run.events("frame_finished")[0]["flags"], json!(["unsupported"]));
     assert!(studio.channel("Scene/take.0002.exr", "light_key.R").iter().any(|&red| red > 0.0));
-    without_blender(&studio, &format!("{RENDER} shot.blend --set unsupported=error")).exits(2).says("Fast GI");
+    without_blender(&studio, &format!("{RENDER} shot.blend --set unsupported=error")).exits(2).says("sample subset");
 }
 
 #[test]

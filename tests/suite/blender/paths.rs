@@ -21,6 +21,14 @@ as_in_cycles! {
     limits_on_bounces_and_caustics_end_paths_as_in_cycles: "limits", BLOCKS;
     the_clamps_and_filter_glossy_take_what_they_do_in_cycles: "clamps", BLOCKS;
     glass_and_holdouts_have_the_alpha_that_they_do_in_cycles: "transparent_film", BLOCKS;
+    fast_gi_replaces_bounces_as_in_cycles: "fast_gi", BLOCKS;
+    fast_gi_adds_the_light_that_it_does_in_cycles: "added_fast_gi", BLOCKS;
+    portals_take_the_share_of_samples_that_they_do_in_cycles: "portal", BLOCKS;
+    a_material_without_transparent_shadows_casts_a_whole_one: "opaque_shadow", BLOCKS;
+    normals_that_face_away_from_their_triangles_are_kept: "normals_that_face_away", BLOCKS;
+    faces_in_one_plane_shade_each_other_as_in_cycles: "faces_in_one_plane", BLOCKS;
+    a_socket_that_a_left_out_node_feeds_has_its_own_value: "left_out_nodes", PIXELS;
+    loose_ends_mean_what_they_do_in_cycles: "loose_ends", PIXELS;
 }
 
 fn mean(values: &[f32]) -> f32 {
