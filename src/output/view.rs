@@ -44,7 +44,7 @@ impl<'a> Display<'a> {
     }
 
     pub fn encode(self, picture: &Picture, bits: u8) -> Codes {
-        /// Of Rec. 709. Blender too makes grey from the signal, rather than from the light.
+        /// Of Rec. 709. As in Blender's frames, grey is made from the light, and again from the signal, which a view may tint.
         const LUMA: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
         let channels = match self.channels {
             Channels::Grey => 1,
@@ -59,8 +59,8 @@ impl<'a> Display<'a> {
             for (x, pixel) in row.chunks_exact_mut(channels * size).enumerate() {
                 let (radiance, alpha) = (Vec3::from(picture.pixels[y * width + x]), alphas.map(|it| it[y * width + x]));
                 let straight = |alpha: f32| if alpha > 0.0 { (radiance / alpha).min(Vec3::MAX) } else { Vec3::ZERO };
-                let signal = self.signal(alpha.map_or(radiance, straight));
-                let signal = if channels == 1 { Vec3::splat(signal.dot(LUMA)) } else { signal };
+                let kept = |colour: Vec3| if channels == 1 { Vec3::splat(colour.dot(LUMA)) } else { colour };
+                let signal = kept(self.signal(kept(alpha.map_or(radiance, straight))));
                 let noise = dither(picture.corner[0] + x as u32, picture.corner[1] + y as u32) - 0.5;
                 let levels = (signal * white + (0.5 + noise * self.dither)).extend(alpha.unwrap_or(1.0) * white + 0.5);
                 for (code, level) in pixel.chunks_exact_mut(size).zip(levels.to_array()) {

@@ -89,17 +89,19 @@ impl Graph {
 
     /// What `value` would be at a point moved by these multiples of the two sides of the ray's footprint.
     ///
-    /// What an inner bump has already moved stays where it is.
+    /// An inner bump stays where it is, so it has no slope, as in Cycles.
     pub fn shifted(&self, value: Float, by: Vec2) -> Float {
         let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(value.node()));
         while let Some(index) = waiting.pop() {
-            if reached.insert(index) {
+            if self.nodes.borrow()[index].opcode != layout::OP_BUMP && reached.insert(index) {
                 waiting.extend(self.nodes.borrow()[index].inputs().filter_map(Float::node));
             }
         }
         let mut copies = HashMap::new();
         let copy_of = |copies: &HashMap<usize, u32>, value| match value {
-            Float::Result { node, index } => Float::Result { node: copies[&(node as usize)], index },
+            Float::Result { node, index } => {
+                Float::Result { node: *copies.get(&(node as usize)).unwrap_or(&node), index }
+            }
             constant => constant,
         };
         for index in reached {

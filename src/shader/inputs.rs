@@ -1,6 +1,6 @@
 //! What a graph may ask about the surface, the object and the view. Positions are in the user's world.
 
-use glam::{Affine3A, Vec3, Vec4};
+use glam::{Affine3A, Vec3};
 
 use super::{Attribute, Carrier, Float, Graph, MeshAttribute, Property, Vector};
 use crate::kernel::layout::*;

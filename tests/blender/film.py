@@ -41,15 +41,18 @@ def cut_between(cameras):
     render_frames(len(cameras))
 
 
-def glowing_room():
+def glowing_room(shows_window):
     """Every direction and every place has a colour of its own."""
     nodes = kit.world()
     nodes.emit(
         nodes("VectorMath", nodes("TexCoord", out="Generated"), (0.5,) * 3, (0.6,) * 3, operation="MULTIPLY_ADD")
     )
+    bpy.context.scene.world.cycles.sampling_method = "NONE"
     surface, nodes = kit.material()
     surface.cycles.emission_sampling = "NONE"
-    window = nodes("VectorMath", nodes("TexCoord", out="Window"), (0.2, 0.2, 0.2), operation="ADD")
+    shown = nodes("Value")
+    key(shown, "default_value", shows_window)
+    window = nodes("VectorMath", nodes("TexCoord", out="Window"), shown, (0.2, 0.2, 0.2), operation="MULTIPLY_ADD")
     seen = nodes("VectorMath", nodes("TexCoord", out="Camera"), operation="NORMALIZE")
     nodes.emit(nodes("VectorMath", seen, (0.2, 0.2, 0.2), window, operation="MULTIPLY_ADD"))
     kit.mesh("monkey", surface, (0.4, 0, 0.5))
@@ -58,7 +61,8 @@ def glowing_room():
 
 
 def lenses():
-    glowing_room()
+    # Cycles leaves a panorama's shift out of its Window coordinates, and we do not.
+    glowing_room([True] * 5 + [not {"shift_x", "shift_y"} & settings.keys() for settings in PANORAMAS.values()])
     scene = bpy.context.scene
     assign(scene.cycles, samples=64, pixel_filter_type="BLACKMAN_HARRIS", filter_width=2.5)
     scene.render.pixel_aspect_y = 1.25

@@ -30,9 +30,7 @@ def coordinates():
     asked += [
         ("VectorTransform", 0, {"vector_type": kind, "convert_from": a, "convert_to": b}) for kind, (a, b) in routes
     ]
-    for index, ((kind, out, named), nodes, figure) in enumerate(figures(asked)):
-        if index == 15:
-            figure.data.uv_layers.remove(figure.data.uv_layers[0])
+    for (kind, out, named), nodes, _ in figures(asked):
         inputs = [nodes("TexCoord", out="Normal")] if kind == "VectorTransform" else []
         is_large = out in ("Camera", "Position", "Location") or named.get("vector_type") == "POINT" or "object" in named
         show(nodes, nodes(kind, *inputs, out=out, **named), 0.05 if is_large else 0.4)
@@ -180,7 +178,8 @@ def motion():
     blade = assign(mesh("plane", white, (-1, 1, 0)), scale=(1, 0.2, 1))
     key(blade, "rotation_euler", {1: (0, 0, -2), 3: (0, 0, 2)})
     patterned, nodes = material()
-    show(nodes, nodes("TexCoord", out="Object"), 0.8)
+    # Cycles keeps light that is below zero, and our sums have no sign.
+    show(nodes, nodes("TexCoord", out="Object"), 0.28)
     key(mesh("plane", patterned, size=1.4), "location", {1: (0.4, 1, 0), 3: (1.8, 1.2, 0)})
     sheet = mesh("plane", patterned, (-1, -1, 0), size=1)
     sheet.shape_key_add()

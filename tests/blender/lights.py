@@ -16,7 +16,7 @@ def ground(samples):
 
 
 def every_shape():
-    ground(64)
+    ground(384)
     lamps = [
         ("POINT", {"shadow_soft_size": 0, "exposure": -1}),
         ("POINT", {"shadow_soft_size": 0.5, "use_soft_falloff": True, "use_temperature": True, "temperature": 2500}),
@@ -37,7 +37,7 @@ def every_shape():
 
 def coordinates_in_a_mirror():
     """Each lamp shows its own texture coordinates. The camera sees the upper row, and a mirror shows the lower."""
-    bpy.context.scene.cycles.samples = 16
+    bpy.context.scene.cycles.samples = 128
     camera((0, -6, 0), (0, 0, 0), lens=35)
     mesh("plane", plain(GREY, "BsdfAnisotropic", Roughness=0), size=12)
     bpy.context.object.location.z = -0.1
@@ -74,7 +74,10 @@ def linking():
     panel = mesh("plane", plain(RED, "Emission", Strength=3), (-4.1, 0, 2), size=4, rotation=(0, math.pi / 2, 0))
     link(panel, "receiver_collection", [floor, cube], "INCLUDE")
     link(panel, "blocker_collection", [ball], "EXCLUDE")
-    link(light("AREA", (3, 0, 3), energy=120, size=6, color=GREEN), "blocker_collection", [ball], "INCLUDE")
+    area = light("AREA", (3, 0, 3), energy=120, size=6, color=GREEN)
+    link(area, "blocker_collection", [ball], "INCLUDE")
+    # Cycles' scattered rays lose some of this light behind the cube, so its own picture is made without them.
+    bpy.app.handlers.save_post.append(lambda *_: assign(area.data.cycles, use_multiple_importance_sampling=False))
     link(light("SUN", energy=2, angle=1, color=BLUE), "receiver_collection", [floor], "EXCLUDE")
 
 
@@ -89,12 +92,12 @@ def one_bright_texel_in_the_world():
 
 
 def one_bright_patch_of_a_mesh():
-    """Of two copies of a fine grid, one mirrored, each shines from a thousandth of its area, and from one side."""
+    """Of two copies of a fine grid, one mirrored, each shines from 0.3% of its area, and from one side."""
     ground(32)
     surface, nodes = material()
     distance = nodes("VectorMath", nodes("TexCoord", out="Object"), (1.5, 1, 0), operation="DISTANCE", out="Value")
     color = nodes("MixRGB", nodes("NewGeometry", out="Backfacing"), RED, GREEN)
-    strength = nodes("Math", nodes("Math", distance, 0.1, operation="LESS_THAN"), 300, operation="MULTIPLY")
+    strength = nodes("Math", nodes("Math", distance, 0.2, operation="LESS_THAN"), 75, operation="MULTIPLY")
     nodes.surface(nodes("AddShader", nodes("BsdfTransparent"), nodes("Emission", color, strength)))
     grid = mesh("grid", surface, (0, 0, 2), size=6, x_subdivisions=30, y_subdivisions=30)
     copy = add("Copy", grid.data, (0, 0, 2.1), scale=(-1, -1, -1))

@@ -20,6 +20,11 @@ def leaning(nodes):
     return nodes("VectorMath", nodes("NewGeometry", out="Normal"), (0.7, 0.3, 0))
 
 
+def aslant(nodes):
+    """Cycles does not make a portal's direction a unit vector, and the sky would show that."""
+    return nodes("VectorMath", leaning(nodes), operation="NORMALIZE")
+
+
 def facing(nodes):
     return nodes("LayerWeight", out="Facing")
 
@@ -67,7 +72,7 @@ def others():
             ("BsdfSheen", {"Color": PALE, "Roughness": 0.6, "distribution": "ASHIKHMIN"}),
             ("BsdfToon", {"Color": RED, "Size": 0.5, "Smooth": 0.3}),
             ("BsdfToon", {"Color": GREEN, "Size": 0.3, "Smooth": 0.1, "component": "GLOSSY"}),
-            ("BsdfRayPortal", {"Color": GOLD, "Position": lambda it: it("CombineXYZ", 0, 0, 3), "Direction": leaning}),
+            ("BsdfRayPortal", {"Color": GOLD, "Position": lambda it: it("CombineXYZ", 0, 0, 3), "Direction": aslant}),
         ]
     )
 

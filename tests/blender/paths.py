@@ -95,6 +95,8 @@ def telling(*outputs, scale=1.0):
 def ray_kinds():
     """Things that tell what sees them: the camera, the floor, a mirror, and a pane that casts a red shadow."""
     yard()
+    # A small sun would give fireflies behind the pane.
+    bpy.data.lights["Light"].angle = 1
     mesh("cube", telling("Is Camera Ray", "Is Singular Ray", "Is Transmission Ray"), (-1.4, 0, 0.6), size=1.2)
     mesh("cube", telling("Is Diffuse Ray", "Ray Depth", "Glossy Depth", scale=0.5), (0, 0.5, 0.6), size=1.2)
     mesh("cube", telling("Ray Length", "Transmission Depth", "Is Reflection Ray", scale=0.1), (1.4, 0, 0.6), size=1.2)

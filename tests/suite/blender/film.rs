@@ -3,6 +3,9 @@
 use super::harness::{Tolerance, build, compare};
 use crate::support::Studio;
 
+/// The rim of a fisheye's circle or of the sun is noisy in both pictures.
+const WITH_RIMS: Tolerance = Tolerance { block: 2, patch: 0.04, ..Tolerance::PIXELS };
+
 /// The scene has rendered its own frames with Cycles.
 fn assert_frames_match(name: &str, count: u32, tolerance: Tolerance) -> Studio {
     let studio = build("film", name);
@@ -18,7 +21,7 @@ fn assert_frames_match(name: &str, count: u32, tolerance: Tolerance) -> Studio {
 #[test]
 #[ignore = "needs Blender"]
 fn every_kind_of_lens_sees_what_it_does_in_cycles() {
-    assert_frames_match("lenses", 12, Tolerance::PIXELS);
+    assert_frames_match("lenses", 12, WITH_RIMS);
 }
 
 #[test]
@@ -30,7 +33,7 @@ fn apertures_and_shutters_blur_as_in_cycles_and_cuts_do_not() {
 #[test]
 #[ignore = "needs Blender"]
 fn skies_and_the_suns_disc_are_those_of_cycles() {
-    assert_frames_match("skies", 4, Tolerance::PIXELS);
+    assert_frames_match("skies", 4, WITH_RIMS);
 }
 
 #[test]
@@ -46,7 +49,7 @@ fn a_png_is_the_one_that_blender_saves_unless_the_manifest_has_a_view() {
             cycles.iter().zip(ours).map(|(theirs, own)| theirs.abs_diff(own)).max().unwrap() / 257
         };
         studio.render("shot.blend").succeeds();
-        assert!((1..=frames).all(|frame| worst_difference(frame) <= 1), "{name}");
+        (1..=frames).map(worst_difference).for_each(|worst| assert!(worst <= 1, "{name} is off by {worst}"));
         studio.render("shot.blend --frames 1 --set view=srgb").succeeds();
         assert!(worst_difference(1) > 20, "{name}");
     }

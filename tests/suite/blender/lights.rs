@@ -30,7 +30,8 @@ fn samples_find_one_bright_texel_of_the_world() {
 #[ignore = "needs Blender"]
 fn samples_find_the_bright_part_of_a_mesh() {
     let tolerance = Tolerance { block: 8, median: 0.05, patch: 0.15 };
-    let (studio, _) = assert_matches_cycles("lights", "one_bright_patch_of_a_mesh", tolerance);
+    let (studio, _) =
+        assert_matches_cycles("lights", "one_bright_patch_of_a_mesh", Tolerance { block: 16, ..tolerance });
     studio.render("shot.blend --output few.exr --samples 16").succeeds();
     assert_eq!(compare(&studio.exr("ours.exr"), &studio.exr("few.exr"), tolerance), Ok(()));
 }

@@ -29,6 +29,6 @@ fn subsurface_and_hair_are_named_with_their_materials() {
     let run = build("lobes", "approximated").render("shot.blend --output ours.exr");
     for (tile, what) in ["subsurface", "subsurface", "Hair BSDF", "Principled Hair"].into_iter().enumerate() {
         let is_named = |line: &str| line.contains(&format!("Tile {tile}")) && line.contains(what);
-        assert!(run.stderr.lines().any(is_named), "{}", run.stderr);
+        assert!(run.stdout.lines().any(is_named), "{}", run.stdout);
     }
 }
