@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import bpy
 import numpy as np
 from numpy.typing import NDArray
 
@@ -144,6 +145,8 @@ def _whole(
 
 def _connectivity(shown: Struct, is_split: bool, writer: FrameWriter) -> Record:
     """Where normals go by corner, Cycles finds islands and pointiness on a copy that is split at its sharp edges."""
+    # Later ones keep normals by corner, and split nothing.
+    is_split = is_split and bpy.app.version < (5, 1)
     mesh, record = shown.to_mesh() if is_split else shown.data, {}
     if is_split:
         mesh.split_faces()

@@ -129,7 +129,8 @@ def set_up_shot(columns: int) -> None:
     scene = bpy.context.scene
     scene.camera = bpy.data.objects.new("camera", bpy.data.cameras.new("camera"))
     scene.collection.objects.link(scene.camera)
-    scene.camera.location = (columns / 2, columns / 2, 3)
+    # Off centre, or some pixels would lie on the crease between a tile's triangles.
+    scene.camera.location = (columns / 2 + 0.2 / SIDE, columns / 2, 3)
     scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", columns
     scene.render.engine, scene.render.resolution_x, scene.render.resolution_y = "CYCLES", columns * SIDE, columns * SIDE
     scene.render.image_settings.file_format, scene.render.image_settings.color_depth = "OPEN_EXR", "32"

@@ -70,6 +70,9 @@ class RandomTree:
                 self.link(self.results[-1], socket, kind)
             elif self.random.random() < (0.8 if socket == sockets[0] else 0.2):
                 self.link(self.random.choice([self.point, *self.results]), socket, kind)
+        # The camera looks along a profile's axis, where the sign of a zero picks the azimuth.
+        if kind == "TexIES" and not sockets[0].is_linked:
+            self.link(self.point, sockets[0], kind)
         self.results.append(self.random.choice(enabled(node.outputs)))
 
     def link(self, source: Blender, socket: Blender, kind: str) -> None:

@@ -64,7 +64,7 @@ def lenses():
     # Cycles leaves a panorama's shift out of its Window coordinates, and we do not.
     glowing_room([True] * 5 + [not {"shift_x", "shift_y"} & settings.keys() for settings in PANORAMAS.values()])
     scene = bpy.context.scene
-    assign(scene.cycles, samples=64, pixel_filter_type="BLACKMAN_HARRIS", filter_width=2.5)
+    assign(scene.cycles, samples=128, pixel_filter_type="BLACKMAN_HARRIS", filter_width=2.5)
     scene.render.pixel_aspect_y = 1.25
     cameras = [
         kit.camera(shift_x=0.15, shift_y=-0.1, lens=35),
