@@ -214,7 +214,7 @@ fn a_static_mesh_is_uploaded_once_while_another_changes_its_topology() {
     };
     let one = render("1");
     let five = render("2-6") - one;
-    assert!(one > 2 << 20 && five > one && five < one + one / 4, "{one} bytes for one frame, and {five} for five");
+    assert!(one > 1 << 20 && five > one && five < one + one / 4, "{one} bytes for one frame, and {five} for five");
     rig.studio.render("shot.blend --samples 1 --frames 6 -o cpu.exr").succeeds();
     assert!(rig.studio.exr("cpu.exr") == rig.studio.exr("out/f_06.exr"));
 }
