@@ -24,7 +24,7 @@ fn main() -> io::Result<()> {
     let is_for_nvrtc = |name: &str| name.ends_with(".h") || name.ends_with(".cu");
     fs::write(out.join("sources.rs"), embedded("kernels", "include_str", is_for_nvrtc)?)?;
     fs::write(out.join("exporters.rs"), embedded("exporters", "include_str", |name| name.ends_with(".py"))?)?;
-    fs::write(out.join("gallery.rs"), embedded("src/pinned/gallery.tfscene", "include_bytes", |_| true)?)?;
+    fs::write(out.join("pinned_exports.rs"), embedded("src/pinned/exports", "include_bytes", |_| true)?)?;
 
     // For the tests that compile the kernels themselves.
     let tool = compiler().get_compiler();

@@ -5,7 +5,8 @@
 #include "guide/training.h"
 #include "integrator/loop.h"
 #include "light/measure.h"
-#include "shader/interpreter.h"
+#include "shader/displace.h"
+#include "volume/measure.h"
 
 extern "C" void ENTRY(render)(const Scene& scene, const Span& span, u32 pixels, const Drill& drill, u64* results) {
     for (u32 index = 0; index < pixels; ++index) {
@@ -35,7 +36,7 @@ extern "C" float ENTRY(lost_in_glass)(const Scene& scene, u32 x, u32 y) {
 extern "C" float ENTRY(distance)(const Scene& scene, const Vec3& origin, const Vec3& direction) {
     const Ray ray = {origin, NONE, direction, FAR, scene.frame.shutter.frame_time};
     const Hit hit = closest_hit(scene, ray);
-    return is_miss(hit) ? -1.0f : length(surface_at(scene, hit, ray.time).position - origin);
+    return is_miss(hit) ? -1.0f : length(surface_at(scene, hit, ray).position - origin);
 }
 
 // For the tests of the trees: a hit's `t`, or -1 for a miss. With `any_hit`, any hit gives 0.
@@ -63,6 +64,14 @@ extern "C" void ENTRY(measure_world_row)(const Scene& scene, u32 row, u32 side, 
 }
 
 extern "C" float ENTRY(measure_world_sun)(const Scene& scene) { return measure_world_sun(scene); }
+
+extern "C" void ENTRY(measure_volume)(const Scene& scene, u32 volume, const Vec3* points, u32 count, Vec2* found) {
+    for (u32 index = 0; index < count; ++index) found[index] = measure_volume(scene, volume, points[index]);
+}
+
+extern "C" void ENTRY(displace)(const Scene& scene, const DisplacedVertex* vertices, u32 count, Vec3* offsets) {
+    for (u32 index = 0; index < count; ++index) offsets[index] = displacement_at(scene, vertices[index]);
+}
 
 extern "C" u64 ENTRY(checksum)(const u64* words, u32 count, u64 place, u64 salt) {
     return checksum_words(words, count, place, salt, 0, 1);

@@ -58,6 +58,36 @@ KERNEL(trace, 8) {
                                 [&](u32 index, const Hit& hit) { write_hit(wave, index, hit); });
 }
 
+// Volumes and random walks. A path keeps its place in the queue. Their lengths vary widely, so each lane takes its next
+// path as it finishes one.
+KERNEL(inside, 4) {
+    if (!uses(wave.scene, FEATURE_VOLUMES | FEATURE_SUBSURFACE)) return;
+    const Columns columns = columns_of(wave.scene);
+    Counters& counters = counters_of(wave, wave.round);
+    const u32 count = queued_paths(wave, wave.round), first = first_path_of(wave, wave.round);
+    for (;;) {
+        u32 index;
+        Path glimpse = {};
+        do {
+            index = atomicAdd(&counters.crossed, 1u);
+            if (index >= count) return;
+            glimpse.marks = read_item(wave, columns.marks, first + index);
+            glimpse.volumes = read_item(wave, columns.volumes, first + index);
+        } while (!is_inside(wave.scene, glimpse));
+        Hit hit = read_hit(wave, index);
+        QueuedPath queued = read_path(wave, wave.round, index);
+        const PassSamples samples = pass_samples_of(wave, queued.path_index);
+        const Shaded crossed = cross_for_film(
+            wave.scene, queued.path, hit, samples,
+            [&](Vec3 light, LightDestination destination) { add_light(wave, queued.path_index, light, destination); });
+        write_path(wave, wave.round, index, queued.path, queued.path_index);
+        write_hit(wave, index, hit);
+        if (!crossed.has_shadow) continue;
+        write_shadow(wave, atomicAdd(&counters.lit_inside, 1u),
+                     {crossed.shadow, crossed.shadow_destination, queued.path_index});
+    }
+}
+
 KERNEL(group, 8) {
     if (!uses(wave.scene, FEATURE_GRAPHS)) return;
     const u32 count = queued_paths(wave, wave.round);
@@ -77,6 +107,12 @@ INLINE void shade_warp(const Wave& wave, u32 turn, bool present) {
         shaded = shade_for_film(wave.scene, queued.path, hit, samples, [&](Vec3 light, LightDestination destination) {
             add_light(wave, queued.path_index, light, destination);
         });
+        if (!shaded.continues && needs_second_path(wave.scene, queued.path)) {
+            const Span span = find_span(wave, &Span::first_path, queued.path_index);
+            const Pixel pixel = pixel_of(span, (queued.path_index - span.first_path) / span.samples);
+            queued.path = start_second_path(wave.scene, pixel.x, pixel.y, queued.path.sampler);
+            shaded.continues = true;
+        }
     }
 
     const u32 paths = __ballot_sync(WHOLE_WARP, shaded.continues);
@@ -109,25 +145,27 @@ KERNEL(shade, 4) {
 }
 
 KERNEL(shadow, 8) {
-    if (first_thread() == 0) *reinterpret_cast<u32*>(wave.paths_left) = queued_paths(wave, wave.round + 1);
+    if (first_thread() == 0 && !is_inside(wave))
+        *reinterpret_cast<u32*>(wave.paths_left) = queued_paths(wave, wave.round + 1);
     const Columns columns = columns_of(wave.scene);
-    Counters& counters = counters_of(wave, wave.round);
+    ShadowCounters& counters = shadow_counters(wave);
     const auto report = [&](u32 index, const Hit& hit) {
         if (!is_miss(hit)) return;
-        if (needs_filtering(wave.scene, hit.flags) || awaits_world(wave, index))
+        if (needs_filtering(wave.scene, hit.flags, read_item(wave, columns.shadow_volumes, index)) ||
+            awaits_world(wave, index))
             return write_item(wave, columns.to_filter, atomicAdd(&counters.to_filter, 1u),
                               hit.flags << QUEUE_INDEX_BITS | index);
         const QueuedShadow queued = read_shadow(wave, index);
         add_light(wave, queued.path_index, light_arriving(wave.scene, queued.shadow, hit.flags), queued.destination);
     };
-    trace_queue<Query::OCCLUSION>(wave, columns.shadow_ray, 0, queued_shadows(wave), counters.shadowed, report);
+    trace_queue<Query::OCCLUSION>(wave, columns.shadow_ray, 0, queued_shadows(wave), counters.claimed, report);
 }
 
 // Only the shadow rays that nothing opaque stops come here, so few that tracing and shading are fused.
 // Those that wait for the world's graph do too, so that whole warps run it.
 KERNEL(filter, 4) {
     if (!uses(wave.scene, FEATURE_TRANSPARENT_SURFACES | FEATURE_WORLD_GRAPH)) return;
-    for (u32 place = first_thread(); place < counters_of(wave, wave.round).to_filter; place += all_threads()) {
+    for (u32 place = first_thread(); place < shadow_counters(wave).to_filter; place += all_threads()) {
         const u32 entry = read_item(wave, columns_of(wave.scene).to_filter, place);
         const QueuedShadow queued = read_shadow(wave, entry % (1u << QUEUE_INDEX_BITS));
         const Vec3 light = unblocked_light(wave.scene, queued.shadow, entry >> QUEUE_INDEX_BITS);

@@ -30,6 +30,8 @@ mod checkpoint;
 mod kernel;
 
 mod export;
+mod grid;
+mod subdivision;
 
 mod shader;
 

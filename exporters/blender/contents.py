@@ -11,12 +11,12 @@ from common.records import Notices, Record
 from common.writer import FrameWriter
 
 from . import instancers, lacking, needs, objects, rna
-from .copies import Walker, is_drawn, origin
+from .copies import Walker, geometry_of, has_hair, is_drawn, origin
 from .meshes import Meshes
 from .objects import Objects
 from .rna import Struct
 from .session import Session
-from .shading import Shaded, Shading
+from .shading import Shaded, Shading, default_volume
 from .variation import Variation
 
 NONE = 2**32 - 1
@@ -38,6 +38,9 @@ class Kind:
     prototype: int = NONE
     parent: int = NONE
     mesh: int | None = None
+    # Its particle hair has a prototype and a mesh of its own, and a second row of `instances` for each copy.
+    hair_prototype: int = NONE
+    hair: int | None = None
     needs: "needs.Needs" = field(default_factory=needs.Needs)
     # For Attribute nodes of the type Instancer, where no geometry nodes say otherwise.
     attributes: dict[str, list[float]] = field(default_factory=dict)
@@ -104,38 +107,66 @@ class Contents:
             table: np.flatnonzero(self.copies.spread(lambda kind, table=table: kind.table == table, np.bool_))  # type: ignore[misc]
             for table in ("instances", "lamps")
         }
+        self.hair_rows = np.flatnonzero(self.copies.spread(lambda kind: kind.hair is not None, np.bool_))
+        self.rows["instances"] = np.concatenate([self.rows["instances"], self.hair_rows])
         self._link_lights()
 
     def _describe(self, copy: Struct) -> Kind:
         kind, shown = kind_of(copy), copy.object
         self.memory.progress(f"object `{shown.name}`")
         lacking.of_copy(copy, self.notices)
-        prototype: Record = {}
-        if is_drawn(copy, "MESH") and self.depsgraph.view_layer_eval.use_solid:
-            slots = [it and self._shaded(self.materials, it) for it in materials_of(shown, self.depsgraph)]
+        layer = self.depsgraph.view_layer_eval
+        geometry, is_hairy = geometry_of(copy, layer), has_hair(copy, layer)
+        if geometry or is_hairy:
+            slots = self._slots(shown, geometry == "volume")
             kind.needs = needs.union(self.materials.items[slot].needs for slot in slots if slot is not None)
-            mesh = self.memory.meshes.whole(shown, kind.names[0], kind.needs, self.with_velocity, self.writer)
-            kind.table, kind.mesh = "instances", self.meshes.add(id(mesh), lambda: mesh)
-            prototype = {"mesh": kind.mesh, "materials": slots}
+            if geometry and (mesh := self._geometry(geometry, shown, kind)):
+                kind.table, kind.mesh = "instances", self.meshes.add(id(mesh), lambda: mesh)
+                kind.prototype = self._prototype(kind, shown, {"mesh": kind.mesh, "materials": slots})
+            if is_hairy:
+                hair = self.memory.meshes.hair(
+                    kind.shown, kind.needs, self.depsgraph.scene_eval, self.writer, self.pulse(shown)
+                )
+                kind.hair = self.meshes.add(id(hair), lambda: hair)
+                kind.hair_prototype = self._prototype(kind, shown, {"mesh": kind.hair, "materials": slots})
         elif is_drawn(copy, "LIGHT"):
-            prototype = {"light": self._shaded(self.lights, shown.data)}
-            kind.table, kind.needs = "lamps", self.lights.items[prototype["light"]].needs
-        else:
-            return kind
+            light = self._shaded(self.lights, shown.data)
+            kind.table, kind.needs = "lamps", self.lights.items[light].needs
+            kind.prototype = self._prototype(kind, shown, {"light": light})
+        holders = [kind.system and kind.system.settings, kind.instancer, kind.shown, shown.data]
+        kind.attributes = {name: objects.lookup(name, holders) or ABSENT for name in kind.needs.instancer_attributes}
+        return kind
+
+    def pulse(self, shown: Struct) -> Callable[[], None]:
+        what = f"the hair of object `{shown.name}`"
+        return lambda: self.memory.progress(what)
+
+    def _slots(self, shown: Struct, is_volume: bool) -> list[int | None]:
+        slots = [it and self._shaded(self.materials, it) for it in materials_of(shown, self.depsgraph)]
+        if is_volume and (not slots or slots[0] is None):
+            return [self.materials.add("default volume", default_volume)]
+        return slots[:1] if is_volume else slots
+
+    def _geometry(self, geometry: str, shown: Struct, kind: Kind) -> Record | None:
+        meshes, owner, scene = self.memory.meshes, kind.names[0], self.depsgraph.scene_eval
+        if geometry == "volume":
+            return meshes.volume(shown, owner, kind.needs, scene.frame_current, self.writer, self.notices)
+        if geometry == "rounds":
+            return meshes.rounds(shown, owner, kind.needs, self.with_velocity, scene, self.writer)
+        # What an object instances of its own is not under its modifier.
+        cage = self.memory.session.source.cages.get(owner) if kind.shown != kind.instancer else None
+        return meshes.whole(shown, owner, kind.needs, self.with_velocity, cage, self.writer)
+
+    def _prototype(self, kind: Kind, shown: Struct, prototype: Record) -> int:
         prototype["object"] = self._object(kind.shown)
         if kind.instancer is not None:
             kind.parent = self._object(kind.instancer)
         instancer = kind.instancer and kind.instancer.original
-        prototype |= self.memory.variation.of_copies(kind.shown.original, instancer)
-        kind.prototype = len(self.prototypes)
-        self.prototypes.append(prototype)
-
+        self.prototypes.append(prototype | self.memory.variation.of_copies(kind.shown.original, instancer))
         for name in kind.needs.object_attributes:
             value = objects.lookup(name, [kind.shown, shown.data]) or ABSENT
             self.objects.items[prototype["object"]]["attributes"][name] = value
-        holders = [kind.system and kind.system.settings, kind.instancer, kind.shown, shown.data]
-        kind.attributes = {name: objects.lookup(name, holders) or ABSENT for name in kind.needs.instancer_attributes}
-        return kind
+        return len(self.prototypes) - 1
 
     def _shaded(self, numbered: Numbered, block: Struct) -> int:
         return numbered.add(rna.uid(block), lambda: self.memory.shading.get(block))
@@ -163,9 +194,9 @@ class Contents:
         rows, copies = self.rows[name], self.copies
         if not len(rows):
             return {"count": 0}
-        kinds = [kind for kind in copies.kinds if kind.table == name]
+        kinds = [kind for kind in copies.kinds if kind.table == name or (name == "instances" and kind.hair is not None)]
         wanted = needs.union(kind.needs for kind in kinds)
-        columns = {"prototype": copies.spread(lambda kind: kind.prototype, np.uint32), "matrix": self.matrices}
+        columns: dict[str, NDArray[Any]] = {"matrix": self.matrices}
         if any(kind.instancer is not None for kind in kinds):
             columns["parent"] = copies.spread(lambda kind: kind.parent, np.uint32)
             columns["random_id"] = copies.column("random_id", np.uint32)
@@ -178,6 +209,11 @@ class Contents:
             if wanted.particles:
                 columns["particles"] = self._particles()
         table: Record = {key: self.writer.store(values[rows]) for key, values in columns.items()}
+        prototypes = copies.spread(lambda kind: kind.prototype, np.uint32)[rows]
+        if name == "instances":
+            of_hair = copies.spread(lambda kind: kind.hair_prototype, np.uint32)[self.hair_rows]
+            prototypes[len(rows) - len(of_hair) :] = of_hair
+        table["prototype"] = self.writer.store(prototypes)
         attributes = {key: self.writer.store(self._attribute(key)[rows]) for key in sorted(wanted.instancer_attributes)}
         return table | {"count": len(rows), "attributes": attributes}
 

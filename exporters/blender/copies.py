@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import rna
+from .grids import gas_domain
 from .rna import Struct
+from .rounds import hair_modifiers
 
 Kind = TypeVar("Kind")
 
@@ -135,6 +137,24 @@ class Copies(Generic[Kind]):
 def origin(copy: Struct) -> tuple[Struct, Struct | None]:
     """The evaluated object that a row shows, and its instancer."""
     return (copy.instance_object, copy.parent) if copy.is_instance else (copy.object, None)
+
+
+def geometry_of(copy: Struct, view_layer: Struct) -> str | None:
+    """What it draws itself: a `mesh`, `rounds` or a `volume`."""
+    shown = copy.object
+    if is_drawn(copy, "VOLUME") or (is_drawn(copy, "MESH") and gas_domain(shown)):
+        return "volume" if view_layer.use_volumes else None
+    if is_drawn(copy, "MESH"):
+        return "mesh" if view_layer.use_solid else None
+    is_round = is_drawn(copy, "POINTCLOUD") or (is_drawn(copy, "CURVES") and view_layer.use_strand)
+    return "rounds" if is_round and len(shown.data.points) else None
+
+
+def has_hair(copy: Struct, view_layer: Struct) -> bool:
+    """An object's particles are not those of the geometry that it instances of its own."""
+    shown, instancer = origin(copy)
+    is_emitter = shown.type == "MESH" and copy.object.data == shown.data and shown != instancer
+    return bool(is_emitter and copy.show_particles and view_layer.use_strand and hair_modifiers(shown))
 
 
 def is_drawn(copy: Struct, kind: str) -> bool:

@@ -11,9 +11,9 @@ from common import files
 from common.folder import FORMAT
 from common.records import Notices, Record
 
-from . import images, lacking, rna, settings, simulations, view
+from . import grids, images, lacking, rna, settings, simulations, view
 from .contents import Memory, materials_of, world_of
-from .copies import is_drawn
+from .copies import geometry_of, has_hair, is_drawn
 from .rna import Struct
 from .shading import Shaded
 from .variation import curves
@@ -47,6 +47,7 @@ class Preflight:
 
         # A frame names these again if it shows them.
         self.shown_notices = Notices()
+        self.shows_grids = False
         self.shown_files = unique(file for shaded in self._shaded(objects) for file in self._files_of(shaded))
 
     def header(self) -> Record:
@@ -68,6 +69,8 @@ class Preflight:
             "camera": self.camera,
             "settings": self.settings,
             "has_holdouts": self._has_holdouts(),
+            "has_catchers": any(map(_may_catch_shadows, self.blocks)),
+            "has_volumes": self.shows_grids or any(map(_has_volume, self.blocks)),
             "files": used,
             "notices": notices.records(),
         }
@@ -88,7 +91,9 @@ class Preflight:
 
         def describe(copy: Struct) -> None:
             lacking.of_copy(copy, self.shown_notices)
-            if is_drawn(copy, "MESH"):
+            geometry = geometry_of(copy, self.depsgraph.view_layer_eval)
+            self.shows_grids |= geometry == "volume"
+            if geometry or has_hair(copy, self.depsgraph.view_layer_eval):
                 blocks.extend(materials_of(copy.object, self.depsgraph))
             elif is_drawn(copy, "LIGHT"):
                 blocks.append(copy.object.data)
@@ -134,6 +139,9 @@ class Preflight:
         for block in self.blocks:
             if block.id_type == "CACHEFILE" and block.is_sequence:
                 yield from _sequence(rna.absolute_path(block.filepath, block), block)
+            if block.id_type == "VOLUME":
+                scene = self.source.scene
+                yield from grids.files_of(block, {scene.frame_current, *range(scene.frame_start, scene.frame_end + 1)})
             for path in _inputs(block):
                 yield files.describe(rna.absolute_path(path, block), "other", _name(block))
         for owner, folder in simulations.cache_folders(self.source.scene, objects):
@@ -164,6 +172,20 @@ def missing(used: Iterable[Record]) -> Notices:
             cure = "put it there, or use File > External Data > Find Missing Files in Blender"
             notices.add("missing", f"{file['user']} needs {file['path']}, which is missing; {cure}")
     return notices
+
+
+def _may_catch_shadows(block: Struct) -> bool:
+    """On a light, the switch means that it shines on the catchers alone too."""
+    if block.id_type != "OBJECT" or block.type == "LIGHT":
+        return False
+    return bool(block.is_shadow_catcher or any(curve.data_path == "is_shadow_catcher" for curve in curves(block)))
+
+
+def _has_volume(block: Struct) -> bool:
+    tree = block.node_tree if block.id_type in ("MATERIAL", "WORLD") else None
+    output = tree and tree.get_output_node("CYCLES")
+    is_domain = block.id_type == "OBJECT" and grids.gas_domain(block)
+    return bool(block.id_type == "VOLUME" or is_domain or (output and output.inputs["Volume"].is_linked))
 
 
 def _name(block: Struct) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .meshes import ATTRIBUTE_TYPES, attribute_values
+from .attributes import ATTRIBUTE_TYPES, attribute_values
 from .rna import Struct, column
 
 UNUSED_LEVEL = 2**31 - 1

@@ -10,8 +10,6 @@ from .rna import Struct
 from .session import Source
 from .variation import curves
 
-LEFT_OUT = {"CURVES": "hair curves", "POINTCLOUD": "a point cloud", "VOLUME": "a volume"}
-LEFT_OUT |= {"GREASEPENCIL": "Grease Pencil strokes"}
 # These become settings of the whole job.
 JOB_SETTINGS = ("cycles.", "render.motion_blur", "render.use_motion_blur", "render.film_transparent")
 PASSIVE_NODES = {"CompositorNodeRLayers", "CompositorNodeComposite", "CompositorNodeViewer", "NodeGroupOutput"}
@@ -21,39 +19,12 @@ PASSIVE_NODES |= {"NodeReroute", "NodeFrame"}
 def of_copy(copy: Struct, notices: Notices) -> None:
     shown = copy.object
     name = f"object `{shown.name_full}`"
-    if shown.type in LEFT_OUT and copy.show_self and not _is_empty(shown):
-        notices.unsupported(f"{name} has {LEFT_OUT[shown.type]}, which tilefarm leaves out")
-    if shown.type != "MESH":
-        return
-    for system in shown.particle_systems if copy.show_particles else ():
-        if system.settings.type == "HAIR" and system.settings.render_type == "PATH" and len(system.particles):
-            notices.unsupported(f"{name} has the particle hair `{system.name}`, which tilefarm leaves out")
     if not copy.show_self:
         return
-    if shown.is_shadow_catcher:
-        notices.unsupported(f"{name} is a shadow catcher, which tilefarm renders as an ordinary surface")
-    if shown.cycles.is_caustics_caster:
+    if shown.type == "GREASEPENCIL":
+        notices.unsupported(f"{name} has Grease Pencil strokes, which tilefarm leaves out")
+    if shown.type == "MESH" and shown.cycles.is_caustics_caster:
         notices.unsupported(f"{name} casts shadow caustics, which tilefarm finds only by path tracing")
-    for modifier in (modifier for modifier in shown.modifiers if modifier.show_render):
-        if (
-            modifier.type == "FLUID"
-            and modifier.fluid_type == "DOMAIN"
-            and modifier.domain_settings.domain_type == "GAS"
-        ):
-            notices.unsupported(f"{name} has smoke or fire, which tilefarm leaves out")
-        if modifier.type == "SUBSURF" and _is_adaptive(shown, modifier):
-            levels = f"its {modifier.render_levels} render levels"
-            notices.unsupported(f"{name} has adaptive subdivision, for which tilefarm takes {levels}")
-
-
-def _is_empty(shown: Struct) -> bool:
-    return shown.type in ("CURVES", "POINTCLOUD") and not len(shown.data.points)
-
-
-def _is_adaptive(shown: Struct, modifier: Struct) -> bool:
-    if bpy.app.version >= (5, 0):
-        return bool(modifier.use_adaptive_subdivision)
-    return bool(shown.cycles.use_adaptive_subdivision and bpy.context.scene.cycles.feature_set == "EXPERIMENTAL")
 
 
 def of_scene(source: Source, notices: Notices) -> None:
@@ -84,8 +55,11 @@ def of_scene(source: Source, notices: Notices) -> None:
     keyed = {curve.data_path for curve in curves(scene)} - {"cycles.seed"}
     if settings := sorted(path for path in keyed if path.startswith(JOB_SETTINGS)):
         notices.unsupported(f"{name} animates {', '.join(settings)}, and tilefarm keeps to the saved frame's value")
-    if aovs := [f"`{aov.name}`" for aov in source.view_layer.aovs]:
-        notices.unsupported(f"{name} has the shader AOVs {', '.join(aovs)}, which tilefarm leaves out")
+    for group in bpy.data.node_groups if source.view_layer.aovs else ():
+        if group.users and any(node.bl_idname == "ShaderNodeOutputAOV" for node in group.nodes):
+            notices.unsupported(
+                f"the AOV Output in node group `{group.name_full}` is left out; move it to the material"
+            )
     others = [f"`{layer.name}`" for layer in scene.view_layers if layer.use and layer != source.view_layer]
     if others and source.options["view_layer"] is None:
         rendered = f"only the view layer `{source.view_layer.name}` is rendered"

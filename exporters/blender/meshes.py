@@ -1,5 +1,6 @@
 """Evaluated meshes, each read again only when Blender has made it anew."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,25 +8,13 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from common.records import Record, arrays_in, hash_of
+from common.records import Notices, Record, arrays_in, hash_of
 from common.writer import FrameWriter
 
-from . import rna
+from . import grids, rna, rounds, subdivision
+from .attributes import ATTRIBUTE_TYPES, attribute_values, positions_of, unless_zero, velocity_of
 from .needs import Needs
 from .rna import Struct, column
-
-# For each type that Cycles reads: the property, its own type, its width, and the kind that it is exported as.
-ATTRIBUTE_TYPES: dict[str, tuple[str, Any, int, str]] = {
-    "FLOAT": ("value", np.float32, 1, "float"),
-    "INT": ("value", np.int32, 1, "float"),
-    "INT8": ("value", np.int32, 1, "float"),
-    "BOOLEAN": ("value", np.bool_, 1, "float"),
-    "FLOAT2": ("vector", np.float32, 2, "vector2"),
-    "FLOAT_VECTOR": ("vector", np.float32, 3, "vector"),
-    "FLOAT_COLOR": ("color", np.float32, 4, "color"),
-    "BYTE_COLOR": ("color", np.float32, 4, "color"),
-    "QUATERNION": ("value", np.float32, 4, "color"),
-}
 
 
 @dataclass
@@ -52,46 +41,97 @@ class Meshes:
             self.current[address] = entry if entry and entry.owner == owner else Entry(owner)
         return self.current[address]
 
-    def whole(self, shown: Struct, owner: int, needs: Needs, with_velocity: bool, writer: FrameWriter) -> Record:
-        """The mesh of the object `shown`."""
-        records = self.meet(shown.data, owner).records
-        groups = tuple((it.name, it.index) for it in shown.vertex_groups if it.name in needs.attributes)
-        key = (needs.attributes, needs.default_color, needs.generated, needs.connectivity, groups, with_velocity)
+    def kept(self, data: Struct, owner: int, key: object, writer: FrameWriter, read: Callable[[], Record]) -> Record:
+        """What `read` gives of some geometry, or gave for the same key."""
+        records = self.meet(data, owner).records
         if key not in records or not writer.holds(arrays_in(records[key])):
-            records[key] = _whole(shown, needs, groups, with_velocity, writer)
+            records[key] = read()
         return records[key]
 
+    def whole(
+        self, shown: Struct, owner: int, needs: Needs, with_velocity: bool, cage: Record | None, writer: FrameWriter
+    ) -> Record:
+        """The mesh of the object `shown`. With `cage`, the settings by which it is to be diced."""
+        groups = tuple((it.name, it.index) for it in shown.vertex_groups if it.name in needs.attributes)
+        key = (
+            needs.attributes,
+            needs.default_color,
+            needs.generated,
+            needs.connectivity,
+            groups,
+            with_velocity,
+            str(cage),
+        )
+        return self.kept(
+            shown.data, owner, key, writer, lambda: _whole(shown, needs, groups, with_velocity, cage, writer)
+        )
+
+    def rounds(
+        self, shown: Struct, owner: int, needs: Needs, with_velocity: bool, scene: Struct, writer: FrameWriter
+    ) -> Record:
+        key = (needs.attributes, needs.default_color, with_velocity, str(rounds.form(scene)))
+        return self.kept(
+            shown.data, owner, key, writer, lambda: rounds.of_object(shown, scene, needs, with_velocity, writer)
+        )
+
+    def hair(
+        self, emitter: Struct, needs: Needs, scene: Struct, writer: FrameWriter, progress: Callable[[], None]
+    ) -> Record:
+        key = (needs.attributes, needs.default_color, str(rounds.form(scene)))
+        return self.kept(
+            emitter, rna.uid(emitter), key, writer, lambda: rounds.of_hair(emitter, scene, needs, writer, progress)
+        )
+
+    def hair_shape(self, emitter: Struct, writer: FrameWriter, progress: Callable[[], None]) -> Record:
+        def read() -> Record:
+            return {"positions": writer.store(rounds.joined(rounds.hair_shape(emitter, progress))), "normals": None}
+
+        return self._any(emitter, rna.uid(emitter), writer, read)
+
+    def volume(
+        self, shown: Struct, owner: int, needs: Needs, frame: int, writer: FrameWriter, notices: Notices
+    ) -> Record | None:
+        """Of a volume object or of a domain of smoke. None if it has no grid that its material reads."""
+
+        def read() -> Record:
+            said = Notices()
+            if shown.type == "VOLUME":
+                record = rounds.empty(writer) | {"grids": grids.of_volume(shown, needs.attributes, writer, said)}
+            else:
+                record = rounds.empty(writer) | {"grids": grids.of_smoke(shown, needs.attributes, writer, said, frame)}
+                record["texture_space"] = _texture_space(shown.data)
+            return record | {"hash": hash_of(record), "name": shown.data.name_full, "notices": said.records()}
+
+        record = self.kept(shown.data, owner, ("grids", needs.attributes), writer, read)
+        for notice in record["notices"]:
+            notices.add(notice["kind"], notice["message"])
+        return record if record["grids"] else None
+
     def shape(self, mesh: Struct, owner: int, writer: FrameWriter) -> Record:
-        """Its positions and normals, or more."""
-        records = self.meet(mesh, owner).records
-        for record in records.values():
-            if writer.holds(arrays_in(record)):
-                return record
-        records["shape"] = _shape(mesh, _positions(mesh), writer)[0]
-        return records["shape"]
+        """Its positions and normals, or more. It may also be curves or a point cloud."""
 
+        def read() -> Record:
+            if mesh.id_type == "MESH":
+                return _shape(mesh, positions_of(mesh), writer)[0]
+            return {"positions": writer.store(positions_of(mesh)), "normals": None}
 
-def _positions(mesh: Struct) -> NDArray[np.float32]:
-    return column(mesh.attributes["position"].data, "vector", np.float32, 3)
+        return self._any(mesh, owner, writer, read)
+
+    def _any(self, data: Struct, owner: int, writer: FrameWriter, read: Callable[[], Record]) -> Record:
+        held = (record for record in self.meet(data, owner).records.values() if writer.holds(arrays_in(record)))
+        return next(held, None) or self.kept(data, owner, "shape", writer, read)
 
 
 def _indices(collection: Struct, name: str, width: int = 1) -> NDArray[np.uint32]:
     return column(collection, name, np.int32, width).view(np.uint32)
 
 
-def _builtin(mesh: Struct, name: str, dtype: Any) -> NDArray[Any] | None:
-    """None if it is zero throughout."""
-    attribute = mesh.attributes.get(name)
-    values = None if attribute is None else column(attribute.data, "value", dtype)
-    return values if values is not None and values.any() else None
-
-
 def _shape(mesh: Struct, positions: NDArray[np.float32], writer: FrameWriter) -> tuple[Record, NDArray[Any] | None]:
     """Also gives the faces that are flat in spite of the normals."""
     domain, flat = mesh.normals_domain, None
     # Where only faces are marked sharp, Cycles shades those flat and gives the rest their vertices' normals.
-    if domain == "CORNER" and not mesh.has_custom_normals and _builtin(mesh, "sharp_edge", np.bool_) is None:
-        domain, flat = "POINT", _builtin(mesh, "sharp_face", np.bool_)
+    if domain == "CORNER" and not mesh.has_custom_normals and unless_zero(mesh, "sharp_edge", np.bool_) is None:
+        domain, flat = "POINT", unless_zero(mesh, "sharp_face", np.bool_)
     elif domain == "FACE" and mesh.has_custom_normals:
         domain = "CORNER"
     normals = None
@@ -102,10 +142,15 @@ def _shape(mesh: Struct, positions: NDArray[np.float32], writer: FrameWriter) ->
 
 
 def _whole(
-    shown: Struct, needs: Needs, groups: tuple[tuple[str, int], ...], with_velocity: bool, writer: FrameWriter
+    shown: Struct,
+    needs: Needs,
+    groups: tuple[tuple[str, int], ...],
+    with_velocity: bool,
+    cage: Record | None,
+    writer: FrameWriter,
 ) -> Record:
     mesh = shown.data
-    positions = _positions(mesh)
+    positions = positions_of(mesh)
     record, flat = _shape(mesh, positions, writer)
     record["corner_verts"] = writer.store(_indices(mesh.attributes[".corner_vert"].data, "value"))
     record["triangles"] = writer.store(column(mesh.loop_triangles, "loops", np.uint32, 3))
@@ -118,8 +163,8 @@ def _whole(
         _weights(mesh, name, index, writer) for name, index in groups if name not in mesh.attributes
     ]
 
-    slots = _builtin(mesh, "material_index", np.int32)
-    by_face = any(attribute["domain"] == "face" for attribute in record["attributes"])
+    slots = unless_zero(mesh, "material_index", np.int32)
+    by_face = cage is not None or any(attribute["domain"] == "face" for attribute in record["attributes"])
     if by_face or slots is not None or flat is not None:
         faces = _indices(mesh.loop_triangle_polygons, "value")
         if by_face:
@@ -129,18 +174,22 @@ def _whole(
         if flat is not None:
             record["flat_triangles"] = writer.store(flat.view(np.uint8)[faces])
 
-    space = mesh.texco_mesh or mesh
-    record["texture_space"] = {"location": rna.plain(space.texspace_location), "size": rna.plain(space.texspace_size)}
+    record["texture_space"] = _texture_space(mesh.texco_mesh or mesh)
     if needs.generated:
         undeformed = column(mesh.vertices, "undeformed_co", np.float32, 3)
         if not np.array_equal(undeformed, positions):
             record["undeformed"] = writer.store(undeformed)
     if needs.connectivity:
         record |= _connectivity(shown, (record["normals"] or {}).get("domain") == "corner", writer)
-    velocity = mesh.attributes.get("velocity")
-    if with_velocity and velocity and (velocity.domain, velocity.data_type) == ("POINT", "FLOAT_VECTOR"):
-        record["velocity"] = writer.store(column(velocity.data, "vector", np.float32, 3))
+    if with_velocity and (velocity := velocity_of(mesh)) is not None:
+        record["velocity"] = writer.store(velocity)
+    if cage is not None:
+        record["cage"] = subdivision.cage(mesh, cage, writer)
     return record | {"hash": hash_of(record), "name": mesh.name_full}
+
+
+def _texture_space(mesh: Struct) -> Record:
+    return {"location": rna.plain(mesh.texspace_location), "size": rna.plain(mesh.texspace_size)}
 
 
 def _connectivity(shown: Struct, is_split: bool, writer: FrameWriter) -> Record:
@@ -160,11 +209,6 @@ def _connectivity(shown: Struct, is_split: bool, writer: FrameWriter) -> Record:
 
 def _edges(mesh: Struct) -> NDArray[np.uint32]:
     return _indices(mesh.attributes[".edge_verts"].data, "value", 2)
-
-
-def attribute_values(attribute: Struct) -> NDArray[np.float32]:
-    name, dtype, width, _ = ATTRIBUTE_TYPES[attribute.data_type]
-    return column(attribute.data, name, dtype, width).astype(np.float32, copy=False).reshape(-1, width)
 
 
 def _attribute(mesh: Struct, attribute: Struct, writer: FrameWriter) -> Record:

@@ -10,7 +10,7 @@ from common.records import Record
 
 from . import settings
 from .contents import Contents, Kind, kind_of
-from .copies import Copies, is_drawn
+from .copies import Copies, geometry_of, has_hair
 from .rna import Struct
 
 MOST_STEPS = 7
@@ -56,7 +56,11 @@ class Motion:
         self.blurs = [_blur(kind.shown, kind.instancer) for kind in contents.copies.kinds]
         self.first_rows = np.unique(contents.copies.kind, return_index=True)[1]
         camera = self.session.source.active_camera()
-        drawn = [blur for blur, kind in zip(self.blurs, contents.copies.kinds, strict=True) if kind.table]
+        drawn = [
+            blur
+            for blur, kind in zip(self.blurs, contents.copies.kinds, strict=True)
+            if kind.table or kind.hair is not None
+        ]
         self.steps = max((blur.steps for blur in [*drawn, *([_blur(camera, None)] if camera else [])]), default=1)
 
     def across(self, opens: float, closes: float) -> list[Record]:
@@ -71,13 +75,16 @@ class Motion:
         if time == 0:
             return {"time": time, "cameras": self.cameras}
         self.session.go_to(self.frame + time)
-        shapes: dict[int, Record] = {}
+        shapes: dict[tuple[int, bool], Record] = {}
+        meshes, layer = contents.memory.meshes, contents.depsgraph.view_layer_eval
 
         def describe(copy: Struct) -> Kind:
             kind = kind_of(copy)
-            if is_drawn(copy, "MESH"):
+            if geometry_of(copy, layer) in ("mesh", "rounds"):
                 contents.memory.progress(f"the motion of object `{copy.object.name}`")
-                shapes[id(kind)] = contents.memory.meshes.shape(copy.object.data, kind.names[0], contents.writer)
+                shapes[id(kind), False] = meshes.shape(copy.object.data, kind.names[0], contents.writer)
+            if has_hair(copy, layer):
+                shapes[id(kind), True] = meshes.hair_shape(kind.shown, contents.writer, contents.pulse(kind.shown))
             return kind
 
         then = contents.memory.walker.walk(describe)
@@ -94,11 +101,12 @@ class Motion:
 
         moved: dict[int, Record] = {}
         for kind, blur, row in zip(contents.copies.kinds, self.blurs, self.first_rows, strict=True):
-            if kind.mesh is None or match[row] < 0 or (is_blur and not blur.deforms):
+            if match[row] < 0 or (is_blur and not blur.deforms):
                 continue
-            shape = shapes.get(id(then.kinds[then.kind[match[row]]]))
-            if shape and (deformed := _deformed(contents.meshes.items[kind.mesh], shape)):
-                moved.setdefault(kind.mesh, {"mesh": kind.mesh, **deformed})
+            for mesh, is_hair in ((kind.mesh, False), (kind.hair, True)):
+                shape = shapes.get((id(then.kinds[then.kind[match[row]]]), is_hair))
+                if mesh is not None and shape and (deformed := _deformed(contents.meshes.items[mesh], shape)):
+                    moved.setdefault(mesh, {"mesh": mesh, **deformed})
         return step | {"meshes": [moved[mesh] for mesh in sorted(moved)]}
 
 

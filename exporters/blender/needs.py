@@ -44,6 +44,10 @@ def of_node(node: Record, outputs: set[str]) -> Needs:
                 return Needs(view_layer_attributes=frozenset([name]))
         names = frozenset([name, name.removesuffix(".tangent_sign").removesuffix(".tangent")])
         return Needs(names, name == "vertex_color", name == "generated", name in CONNECTIVITY)
+    if kind == "ShaderNodeVolumePrincipled":
+        return Needs(frozenset(it["value"] for it in node["inputs"] if it["type"] == "STRING" and it["value"]))
+    if kind == "ShaderNodeVolumeInfo":
+        return Needs(frozenset(name.lower() for name in outputs))
     if kind == "ShaderNodeVertexColor":
         return Needs(frozenset([properties["layer_name"]]), default_color=not properties["layer_name"])
     return Needs(

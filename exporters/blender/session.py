@@ -14,6 +14,7 @@ import bpy
 from common.failure import Failure
 from common.records import Record
 
+from . import grids, subdivision
 from .rna import Struct, uid
 
 # Whatever would make Blender refuse the render, or call the engine more than once.
@@ -31,6 +32,8 @@ class Source:
     # The properties of `scene.render` that FORCED overwrites, as they were saved.
     saved: Record
     has_camera: bool
+    # By the ids of the objects whose last subdivision is left to the renderer, its settings.
+    cages: dict[int, Record]
 
     def active_camera(self) -> Struct | None:
         """Blender applies marker cuts to the original scene."""
@@ -40,6 +43,7 @@ class Source:
 def open_source(path: str, options: Record) -> Source:
     if not os.path.isfile(path):
         raise Failure("input", f"there is no file {path}")
+    grids.mend_mantaflow()
     try:
         bpy.ops.wm.open_mainfile(filepath=path, load_ui=False, use_scripts=options["trust_scripts"])
     except RuntimeError as error:
@@ -56,7 +60,9 @@ def open_source(path: str, options: Record) -> Source:
     chosen = {scene.camera, *(marker.camera for marker in scene.timeline_markers)} - {None}
     cameras = sorted(chosen | {it for it in scene.objects if it.type == "CAMERA"}, key=lambda camera: camera.name_full)
     saved = {name: getattr(scene.render, name) for name in FORCED}
-    return Source(path, options, scene, view_layer, cameras, saved, scene.camera is not None)
+    return Source(
+        path, options, scene, view_layer, cameras, saved, scene.camera is not None, subdivision.take_over(scene)
+    )
 
 
 def _choose(kind: str, known: Iterable[Struct], name: str | None, path: str) -> Struct | None:

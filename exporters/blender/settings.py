@@ -28,6 +28,8 @@ def settings(source: Source, scene: Struct) -> Record:
         "view_layer": view_layer,
         "passes": sorted(passes),
         "light_groups": [group.name for group in layer.lightgroups],
+        "aovs": [{"name": aov.name, "is_color": aov.type == "COLOR"} for aov in layer.aovs if aov.is_valid],
+        "mist": rna.dump(scene.world.mist_settings) if scene.world else {},
         "shutter_curve": _shutter_curve(scene.render),
         "view": None,
     }

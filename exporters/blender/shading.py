@@ -1,6 +1,7 @@
 """Materials, lights and worlds, each read again only when Blender says that it changed."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import bpy
@@ -64,6 +65,22 @@ class Shading:
         if (key := rna.uid(block)) not in self.known:
             self.known[key] = _read(block)
         return self.known[key]
+
+
+@cache
+def default_volume() -> Shaded:
+    """What Cycles fills a volume with that has no material: a Principled Volume, as it is when it is added."""
+    material = bpy.data.materials.new("default_volume")
+    try:
+        if material.node_tree is None:
+            material.use_nodes = True
+        tree = material.node_tree
+        tree.nodes.clear()
+        volume, output = map(tree.nodes.new, ("ShaderNodeVolumePrincipled", "ShaderNodeOutputMaterial"))
+        tree.links.new(volume.outputs[0], output.inputs["Volume"])
+        return _read(material)
+    finally:
+        bpy.data.materials.remove(material)
 
 
 def _read(block: Struct) -> Shaded:

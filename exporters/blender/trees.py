@@ -64,9 +64,11 @@ class Trees:
             for link in tree.links
             if link.is_valid and not link.is_muted and link.from_socket.enabled and link.to_socket.enabled
         }
-        order = [output]
-        numbers = {output: 0}
-        used: list[set[str]] = [set()]
+        is_top = output.bl_idname != "NodeGroupOutput"
+        aovs = [node for node in tree.nodes if is_top and node.bl_idname == "ShaderNodeOutputAOV" and not node.mute]
+        order = [output, *aovs]
+        numbers = {node: number for number, node in enumerate(order)}
+        used: list[set[str]] = [set() for _ in order]
         records = []
         for node in order:
             record = self._node(node)
@@ -82,7 +84,7 @@ class Trees:
                 used[numbers[source.node]].add(source.identifier)
             records.append(record)
         self.nodes += [(record, outputs) for record, outputs in zip(records, used, strict=True) if not record["mute"]]
-        return {"nodes": records, "output": 0}
+        return {"nodes": records, "output": 0} | ({"aovs": [numbers[node] for node in aovs]} if aovs else {})
 
     def _node(self, node: Struct) -> Record:
         inputs, outputs = _enabled(node.inputs), _enabled(node.outputs)

@@ -125,6 +125,8 @@ def _is_timed(block: Struct) -> bool:
             return any(node.bl_idname in TIMED_NODES for node in block.nodes)
         case "IMAGE":
             return block.source in ("SEQUENCE", "MOVIE")
+        case "VOLUME":
+            return bool(block.is_sequence)
         case "CACHEFILE" | "MOVIECLIP":
             return True
     return False

@@ -32,12 +32,19 @@ INLINE Vec3 position_of(const KeyedCorners& keyed, u32 corner) {
     return mix(keyed.from[corner].position, keyed.to[corner].position, keyed.share);
 }
 
+// `light` is that of a leaf.
+INLINE bool is_round(const Scene& scene, u32 light) {
+    return uses(scene, FEATURE_ROUND_PRIMITIVES) && light >= LEAF_ROUND && light != NONE;
+}
+
 // A leaf of a tree, with its corners where they are at this time.
 INLINE Triangle triangle_at(const Scene& scene, u32 set, u32 leaf, u32 time) {
     Triangle triangle = fetch<Triangle>(scene, SLOT_TRIANGLES + set, leaf);
     const KeyedCorners keyed = keyed_corners(scene, set, triangle.primitive, time);
     if (!keyed.deforms) return triangle;
-    const Vec3 a = position_of(keyed, 0), b = position_of(keyed, 1), c = position_of(keyed, 2);
+    const Vec3 a = position_of(keyed, 0), b = position_of(keyed, 1);
+    const Vec3 c =
+        is_round(scene, triangle.light) ? Vec3{triangle.x.z, triangle.y.z, triangle.z.z} : position_of(keyed, 2);
     triangle.x = {a.x, b.x, c.x};
     triangle.y = {a.y, b.y, c.y};
     triangle.z = {a.z, b.z, c.z};

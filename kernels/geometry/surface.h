@@ -1,6 +1,7 @@
 // From a hit to the surface around it.
 #pragma once
 #include "geometry/deformation.h"
+#include "geometry/round.h"
 #include "geometry/surface_point.h"
 #include "integrator/rules.h"
 #include "trace/ray.h"
@@ -35,7 +36,8 @@ INLINE Vec3 normal_of(const TriangleShading& shading, const KeyedCorners& keyed,
 }
 
 INLINE u32 override_material(u32 of_triangle, u32 of_instance) {
-    const u32 overridden = MATERIAL_INDEX_MASK | RAY_KINDS | TRIANGLE_TRANSPARENT | TRIANGLE_CUTOUT | TRIANGLE_EMITS;
+    const u32 overridden = MATERIAL_INDEX_MASK | RAY_KINDS | TRIANGLE_TRANSPARENT | TRIANGLE_BOUNDS_VOLUME |
+                           TRIANGLE_CUTOUT | TRIANGLE_EMITS;
     return of_instance == NONE ? of_triangle : (of_triangle & ~overridden) | of_instance;
 }
 
@@ -79,8 +81,9 @@ struct Surface {
     // As `Instance::set` and `Triangle::primitive`.
     u32 set;
     u32 primitive;
-    // From its first corner to the other two.
+    // From its first corner to the other two. On a strand, the first is along it.
     Vec3 edges[2];
+    PointShape shape;
 };
 
 // Where a ray that leaves the surface in this direction starts.
@@ -116,13 +119,54 @@ INLINE Vec2 bulge_at(Vec3 ab, Vec3 ac, Vec3 normal, const Vec3 (&corner_normals)
     return bulge;
 }
 
-INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
+// It is always an instance's. Its `normals` are the strand's tangents.
+OUTLINED Surface round_surface_at(const Scene& scene, const Hit& hit, const Ray& ray, const Instance& instance,
+                                  const Triangle& leaf) {
+    const Round round = round_of(leaf);
+    const Affine& to_world = instance.to_world;
+    const bool is_strand = form_of(round) != ROUND_SPHERE;
+    Vec3 tangent = {1.0f, 0.0f, 0.0f};
+    if (is_strand) {
+        const TriangleShading shading = fetch<TriangleShading>(scene, SLOT_SHADING + instance.set, leaf.primitive);
+        const KeyedCorners keyed = keyed_corners(scene, instance.set, leaf.primitive, ray.time);
+        const Vec3 between = mix(normal_of(shading, keyed, 0), normal_of(shading, keyed, 1), hit.u);
+        if (dot(between, between) > 1e-12f) tangent = normalize(between);
+    }
+    const Vec3 way = untransform_vector(to_world, ray.direction);
+    const Vec3 start = untransform_vector(to_world, ray.origin - to_world.origin) - mix(round.from, round.to, hit.u);
+    const Vec3 own_normal = normal_of_round(round, hit.u, mad(way, hit.t, start), tangent, -normalize(way));
+    Vec3 normal = normalize(transform_normal(instance, own_normal));
+    if (!(dot(normal, ray.direction) < 0.0f)) normal = -normalize(ray.direction);
+
+    Surface surface = {};
+    surface.flags = override_material(leaf.material, instance.material);
+    surface.point.geometric_normal = surface.point.normal = normal;
+    surface.point.material = surface.flags & MATERIAL_INDEX_MASK;
+    surface.position = mad(ray.direction, hit.t, ray.origin);
+    surface.area = 1.0f;
+    surface.id = surface_id(hit.instance, round.strand);
+    surface.light = NONE;
+    surface.time = ray.time;
+    surface.set = instance.set;
+    surface.primitive = leaf.primitive;
+    surface.edges[0] = is_strand ? transform_vector(to_world, tangent) * greater(length(round.to - round.from), 1e-9f)
+                                 : basis_around(normal).x;
+    surface.edges[1] = cross(normal, surface.edges[0]);
+    surface.shape = is_strand ? PointShape::STRAND : PointShape::SPHERE;
+    return surface;
+}
+
+INLINE Surface surface_at(const Scene& scene, const Hit& hit, const Ray& ray) {
+    const u32 time = ray.time;
     const bool instanced = uses(scene, FEATURE_INSTANCES);
     Instance instance = {{}, RIGID_SET, NONE, scene.frame.lighting.punctual, 1.0f};
     if (instanced) instance = fetch<Instance>(scene, SLOT_INSTANCES, hit.instance);
     const u32 track = instanced ? track_of(scene, SLOT_INSTANCE_TRACKS, hit.instance) : NONE;
     if (track != NONE) instance.to_world = transform_at(scene, track, time);
     const Triangle triangle = triangle_at(scene, instance.set, hit.leaf, time);
+    // Copies, so that the others may stay in registers.
+    if (is_round(scene, triangle.light))
+        return round_surface_at(scene, Hit{hit}, Ray{ray}, Instance{instance}, Triangle{triangle});
     const u32 flags = override_material(triangle.material, instance.material);
 
     Vec3 a = {triangle.x.x, triangle.y.x, triangle.z.x};
@@ -189,5 +233,6 @@ INLINE Surface surface_at(const Scene& scene, const Hit& hit, u32 time) {
     surface.primitive = triangle.primitive;
     surface.edges[0] = ab;
     surface.edges[1] = ac;
+    surface.shape = PointShape::TRIANGLE;
     return surface;
 }

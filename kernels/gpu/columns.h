@@ -66,6 +66,11 @@ struct Columns {
     Column<PathHistory> history;
     Column<float> clamp_gain;
     Column<u32> light_set;
+    Column<PathMarks> marks;
+    Column<VolumeStack> volumes;
+    Column<EntryColour> entry_colour;
+    Column<EntrySize> entry_size;
+    Column<EntrySide> entry_side;
 
     Column<QueuedHit> hit;
     Column<float> hit_t;
@@ -80,6 +85,7 @@ struct Columns {
     Column<u32> shadow_crossings;
     Column<ShadowHistory> shadow_history;
     Column<float> shadow_most_light;
+    Column<VolumeStack> shadow_volumes;
     // The shadow rays that have shaders to run: each one's index, with its hit's flags above QUEUE_INDEX_BITS.
     Column<u32> to_filter;
 
@@ -98,7 +104,7 @@ INLINE Columns columns_of(const Scene& scene) {
         add(rays.origin_and_skip_primitive, length, true);
         add(rays.direction_and_t_max, length, true);
         add(rays.time, length, uses(scene, FEATURE_OBJECT_MOTION));
-        add(rays.kind, length, uses(scene, FEATURE_VISIBILITY));
+        add(rays.kind, length, uses(scene, FEATURE_VISIBILITY | FEATURE_SHADOW_CATCHERS));
         add(rays.t_min, length, has_t_min);
     };
     const bool has_transparency = uses(scene, FEATURE_TRANSPARENT_SURFACES);
@@ -111,6 +117,11 @@ INLINE Columns columns_of(const Scene& scene) {
     add(columns.history, 2, has_graphs);
     add(columns.clamp_gain, 2, has_graphs && uses(scene, FEATURE_CLAMP));
     add(columns.light_set, 2, uses(scene, FEATURE_LIGHT_LINKING));
+    add(columns.marks, 2, uses(scene, FEATURE_VOLUMES | FEATURE_SUBSURFACE | FEATURE_SHADOW_CATCHERS));
+    add(columns.volumes, 2, uses(scene, FEATURE_VOLUMES));
+    add(columns.entry_colour, 2, uses(scene, FEATURE_SUBSURFACE));
+    add(columns.entry_size, 2, uses(scene, FEATURE_SUBSURFACE));
+    add(columns.entry_side, 2, uses(scene, FEATURE_SUBSURFACE));
     add(columns.hit, 1, true);
     add(columns.hit_t, 1, has_transparency || has_graphs || uses(scene, FEATURE_ABSORPTION | FEATURE_SHOWN_LIGHTS));
     add(columns.shading_order, 1, has_graphs);
@@ -123,7 +134,9 @@ INLINE Columns columns_of(const Scene& scene) {
     add(columns.shadow_crossings, 1, has_transparency);
     add(columns.shadow_history, 1, (has_graphs && has_transparency) || uses(scene, FEATURE_WORLD_GRAPH));
     add(columns.shadow_most_light, 1, has_graphs && uses(scene, FEATURE_CLAMP));
+    add(columns.shadow_volumes, 1, uses(scene, FEATURE_VOLUMES));
     add(columns.to_filter, 1, has_transparency || uses(scene, FEATURE_WORLD_GRAPH));
-    add(columns.samples, 1 + (uses(scene, FEATURE_PASSES) ? scene.frame.passes.colour_blocks : 0), true);
+    const u32 shares = uses(scene, FEATURE_LOBE_PASSES) ? SHARE_SAMPLES : 0;
+    add(columns.samples, 1 + (uses(scene, FEATURE_PASSES) ? scene.frame.passes.colour_blocks : 0) + shares, true);
     return columns;
 }

@@ -6,7 +6,7 @@
 #include "gpu/workspace.h"
 
 constexpr u32 WINDOW_PATHS = 4096;
-// Misses are the first.
+// The paths that hit nothing are the first.
 constexpr u32 GROUPS = BLOCK_THREADS;
 
 struct Window {
@@ -17,7 +17,7 @@ struct Window {
 };
 
 INLINE u32 group_of(const Scene& scene, const Hit& hit) {
-    if (is_miss(hit)) return 0;
+    if (hit.kind != PrimitiveKind::TRIANGLE) return 0;
     const Instance* instance = buffer<Instance>(scene, SLOT_INSTANCES) + hit.instance;
     const bool is_instanced = uses(scene, FEATURE_INSTANCES);
     u32 material = is_instanced ? load(&instance->material) : NONE;

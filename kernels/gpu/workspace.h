@@ -9,6 +9,12 @@ constexpr u32 WHOLE_WARP = 0xffffffff;
 INLINE u32 lane() { return threadIdx.x % 32; }
 INLINE u32 lanes_before(u32 ballot) { return __popc(ballot & ((1u << lane()) - 1)); }
 
+struct ShadowCounters {
+    u32 claimed;
+    // How many are queued for filtering.
+    u32 to_filter;
+};
+
 // One round's, in the workspace's header.
 struct alignas(32) Counters {
     // What its shading has queued: paths for the next round in the lower half, shadow rays in the upper.
@@ -16,9 +22,11 @@ struct alignas(32) Counters {
     // How much of its queue each stage has claimed.
     u32 traced;
     u32 shaded;
-    u32 shadowed;
-    // How many shadow rays are queued for filtering.
-    u32 to_filter;
+    u32 crossed;
+    // How many shadow rays the volumes have queued.
+    u32 lit_inside;
+    // For the shadow rays of surfaces, and for those of volumes.
+    ShadowCounters shadows[2];
 };
 
 // They are used in turn. A round reads those of the round before, and clears those of the next.
@@ -33,7 +41,16 @@ INLINE u32 queued_paths(const Wave& wave, u32 round) {
     return round == 0 ? wave.paths : static_cast<u32>(counters_of(wave, round - 1).queued);
 }
 
-INLINE u32 queued_shadows(const Wave& wave) { return counters_of(wave, wave.round).queued >> 32; }
+INLINE bool is_inside(const Wave& wave) { return may_use(FEATURE_VOLUMES) && wave.is_inside; }
+
+INLINE u32 queued_shadows(const Wave& wave) {
+    const Counters& counters = counters_of(wave, wave.round);
+    return is_inside(wave) ? counters.lit_inside : counters.queued >> 32;
+}
+
+INLINE ShadowCounters& shadow_counters(const Wave& wave) {
+    return counters_of(wave, wave.round).shadows[is_inside(wave)];
+}
 
 // Reserves the next `count` items of a queue for the warp, and gives the first.
 INLINE u32 claim(u32& taken, u32 count) {
@@ -140,11 +157,24 @@ INLINE QueuedPath read_path(const Wave& wave, u32 round, u32 index) {
     const auto [throughput, pdf] = read_item(wave, columns.throughput_and_pdf, index);
     const PathIdentity identity = read_item(wave, columns.identity, index);
     const Sampler sampler = {identity.sampler_seed, static_cast<u32>(identity.sampler_index) << 16};
-    return {{read_ray(wave, columns.path_ray, index), throughput, pdf, sampler,
-             read_item(wave, columns.media, index, in_air()), identity.expected, identity.depth,
-             read_item(wave, columns.bounces, index), read_item(wave, columns.history, index),
-             read_item(wave, columns.clamp_gain, index, 1.0f), read_item(wave, columns.light_set, index)},
-            identity.path_index};
+    Path path = {read_ray(wave, columns.path_ray, index),
+                 throughput,
+                 pdf,
+                 sampler,
+                 read_item(wave, columns.media, index, in_air()),
+                 identity.expected,
+                 identity.depth,
+                 read_item(wave, columns.bounces, index),
+                 read_item(wave, columns.history, index),
+                 read_item(wave, columns.clamp_gain, index, 1.0f),
+                 read_item(wave, columns.light_set, index),
+                 read_item(wave, columns.marks, index),
+                 read_item(wave, columns.volumes, index)};
+    if (has_mark(wave.scene, path, MARK_UNDER_SURFACE, FEATURE_SUBSURFACE)) {
+        path.entry = {read_item(wave, columns.entry_colour, index), read_item(wave, columns.entry_size, index),
+                      read_item(wave, columns.entry_side, index)};
+    }
+    return {path, identity.path_index};
 }
 
 INLINE void write_path(const Wave& wave, u32 round, u32 index, const Path& path, u32 path_index) {
@@ -161,6 +191,12 @@ INLINE void write_path(const Wave& wave, u32 round, u32 index, const Path& path,
     write_item(wave, columns.history, index, path.history);
     write_item(wave, columns.clamp_gain, index, path.clamp_gain);
     write_item(wave, columns.light_set, index, path.light_set);
+    write_item(wave, columns.marks, index, path.marks);
+    write_item(wave, columns.volumes, index, path.volumes);
+    if (!has_mark(wave.scene, path, MARK_UNDER_SURFACE, FEATURE_SUBSURFACE)) return;
+    write_item(wave, columns.entry_colour, index, path.entry.colour);
+    write_item(wave, columns.entry_size, index, path.entry.size);
+    write_item(wave, columns.entry_side, index, path.entry.side);
 }
 
 INLINE Vec3 read_radiance(const Wave& wave, u32 path_index) {
@@ -177,7 +213,8 @@ INLINE PassSamples pass_samples_of(const Wave& wave, u32 path_index) {
 
 // A path has one thread at a time, so its light is added in the same order as on the CPU.
 INLINE void add_light(const Wave& wave, u32 path_index, Vec3 light, LightDestination destination) {
-    write_radiance(wave, path_index, read_radiance(wave, path_index) + light);
+    if (reaches_image(wave.scene, destination))
+        write_radiance(wave, path_index, read_radiance(wave, path_index) + light);
     record_light(wave.scene, pass_samples_of(wave, path_index), light, destination);
 }
 
@@ -202,7 +239,8 @@ INLINE QueuedShadow read_shadow(const Wave& wave, u32 index) {
     return {{needs_ray ? read_ray(wave, columns.shadow_ray, index) : Ray{}, light,
              read_item(wave, columns.shadow_unweighting, index), read_item(wave, columns.shadow_media, index, in_air()),
              read_item(wave, columns.shadow_crossings, index), read_item(wave, columns.shadow_history, index),
-             read_item(wave, columns.shadow_most_light, index), awaits != 0},
+             read_item(wave, columns.shadow_most_light, index), read_item(wave, columns.shadow_volumes, index),
+ awaits != 0},
             read_item(wave, columns.shadow_destination, index),
             path_index};
 }
@@ -219,4 +257,5 @@ INLINE void write_shadow(const Wave& wave, u32 index, const QueuedShadow& queued
     write_item(wave, columns.shadow_crossings, index, shadow.crossings);
     write_item(wave, columns.shadow_history, index, shadow.history);
     write_item(wave, columns.shadow_most_light, index, shadow.most_light);
+    write_item(wave, columns.shadow_volumes, index, shadow.volumes);
 }

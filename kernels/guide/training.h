@@ -4,6 +4,7 @@
 // and a worker that replaces another does too. Only the numbering of the cells varies.
 #pragma once
 #include "film.h"
+#include "integrator/inside.h"
 #include "integrator/shade.h"
 #include "trace/bvh.h"
 
@@ -61,6 +62,13 @@ INLINE void learn(const Scene& scene, const TrainingVertex& vertex, float arrivi
     }
 }
 
+// The light that a volume gives the path on its way.
+OUTLINED float train_inside(const Scene& scene, Path& path, Hit& hit) {
+    Bounce bounce = {};
+    cross_inside(scene, path, hit, bounce);
+    return fabsf(average(bounce.found + (bounce.has_shadow ? trace_shadow(scene, bounce.shadow) : Vec3{})));
+}
+
 INLINE void trace_training_path(const Scene& scene, const GuideStep& step, u32 number) {
     const Frame& frame = scene.frame;
     // The R2 sequence spreads any run of paths evenly over the picture.
@@ -71,11 +79,13 @@ INLINE void trace_training_path(const Scene& scene, const GuideStep& step, u32 n
     u32 count = 0;
     for (bool continues = true; continues && count <= TRAINED_BOUNCES; ++count) {
         const float inverse_weight = 1.0f / greater(average(path.throughput), 1e-30f);
-        const Bounce bounce = shade_path<true>(scene, path, closest_hit(scene, path.ray));
+        Hit hit = closest_hit(scene, path.ray);
+        const float inside = is_inside(scene, path) ? train_inside(scene, path, hit) : 0.0f;
+        const Bounce bounce = shade_path<true>(scene, path, hit);
         const Vec3 direct = bounce.has_shadow ? trace_shadow(scene, bounce.shadow) : Vec3{};
         continues = bounce.continues;
         const bool has_bin = continues && bounce.albedo > 0.0f && bounce.cosine > 0.0f;
-        vertices[count] = {average(bounce.found) * inverse_weight,
+        vertices[count] = {(average(bounce.found) + inside) * inverse_weight,
                            average(direct) * inverse_weight,
                            continues ? average(path.throughput) * inverse_weight : 0.0f,
                            bounce.albedo,

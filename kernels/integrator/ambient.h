@@ -29,6 +29,8 @@ INLINE float connect_to_ambient(const Scene& scene, const Path& path, const Hit&
     shadow.light = path.throughput * opacity * albedo * (fast_gi.ambient / AMBIENT_CHANCE);
     shadow.unweighting = 1.0f;
     shadow.media = path.media;
+    shadow.volumes = path.volumes;
+    bounce.shadow_shares = shares_of(albedo, {}, albedo);
     shadow.crossings = scene.frame.most_bounces.transparent - path.bounces.transparent;
     shadow.history = {path.bounces, path.depth, view_of(scene, path, hit.t).footprint};
     bounce.has_shadow = carries_light(shadow.light);

@@ -28,6 +28,8 @@ struct Response {
     // The ray is lifted, and goes down past the triangle's edge. No scattered ray goes that way.
     bool is_past_edge;
     Media media;
+    // Where `shares_out`.
+    LobeShares shares;
 };
 
 INLINE Response respond(const Scene& scene, const Path& path, const Surface& surface, const Interface& interface,
@@ -45,7 +47,8 @@ INLINE Response respond(const Scene& scene, const Path& path, const Surface& sur
             chosen.kind,
             mad(bsdf.geometric_normal, copysignf(surface.clearance + lift, side), surface.position),
             lift > 0.0f && elevation <= 0.0f,
-            side < 0.0f ? interface.beyond : path.media};
+            side < 0.0f ? interface.beyond : path.media,
+            shares_out(scene, path) ? shares_of(scene, bsdf, light.wi, side > 0.0f, scattered.value) : LobeShares{}};
 }
 
 INLINE float weight_of_light_sample(const Scene& scene, const Strategy& strategy, const GuidePlace& place,
@@ -57,16 +60,15 @@ INLINE float weight_of_light_sample(const Scene& scene, const Strategy& strategy
                            scatter_pdf(scene, strategy, place, response.pdf, light.wi) * strategy.survival_chance);
 }
 
-// `interface` is of either kind of material.
+// `interface` is of either kind of material, or a volume's. In the world's, `hit` is a miss.
 template <typename AnyInterface>
 INLINE void connect_to_light(const Scene& scene, const Path& path, const Hit& hit, const Surface& surface,
                              const AnyInterface& interface, const Strategy& strategy, Bounce& bounce) {
     const Vec4 u = draw_for(path, Choice::LIGHT);
     if (!(u.w < strategy.light_chance)) return;
     const PathView view = view_of(scene, path, follows_cycles(scene) ? hit.t : 0.0f);
-    const u32 light_set = links_of(scene, hit.instance, surface.primitive).light_set;
-    const LightSample light =
-        sample_light(scene, {surface.position, surface.time, light_set, view, true}, u.z, {u.x, u.y});
+    const u32 light_set = is_miss(hit) ? 0 : links_of(scene, hit.instance, surface.primitive).light_set;
+    const LightSample light = sample_light(scene, {surface.position, surface.time, light_set, view, true}, u.z, {u.x, u.y});
     if (!(light.pdf > 0.0f) || !carries_light(light.radiance)) return;
     const Response response = respond(scene, path, surface, interface, light);
     const float weight = weight_of_light_sample(scene, strategy, bounce.place, light, response);
@@ -77,6 +79,9 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Hit& hi
     const bool is_linked = is_shadow_linked(scene, light.link);
     shadow.unweighting = is_linked || mends_visibility(scene) ? reciprocal(greater(weight, 1e-30f)) : 1.0f;
     shadow.media = response.media;
+    shadow.volumes = path.volumes;
+    cross_boundary(scene, shadow.volumes, hit, surface, path.ray.direction, response.origin - surface.position);
+    bounce.shadow_shares = response.shares;
     shadow.awaits_world = light.awaits_world;
     shadow.crossings = scene.frame.most_bounces.transparent - path.bounces.transparent;
     if (follows_cycles(scene)) {

@@ -24,18 +24,30 @@ INLINE Vec3 softened(const GraphInterface& interface, const Scattering& value, V
     return total(value) * (greater(cosine_of(arc_cosine(cosine) / fmaf(-0.5f, offset, 1.0f)), 0.0f) / cosine);
 }
 
-// Cycles starts a ray on the surface itself, so another face in the very same plane stops it, and both are black. Only
-// rounding parts them, and there is none across a face that is square to an axis which no instance moves it along. A
-// ray from such a face starts just behind it, which it skips, and so meets the other too.
-INLINE bool starts_behind(const Scene& scene, const Surface& surface, const GraphInterface& interface) {
-    // No gap that was meant is so thin, and next to no ray meets the neighbouring triangle instead.
-    constexpr float DEEPEST = 5e-5f, DEEPEST_BY_SIZE = 0x1p-13f;
-    const Vec3 normal = surface.point.geometric_normal;
+// Whether no rounding parts a face from another in its plane: it is square to an axis that no instance moves it along.
+INLINE bool is_exactly_placed(const Scene& scene, const GraphInterface& interface) {
+    const Vec3 normal = interface.point.geometric_normal;
     if ((normal.x != 0.0f) + (normal.y != 0.0f) + (normal.z != 0.0f) != 1) return false;
-    if (!(surface.clearance < DEEPEST && square(surface.clearance / DEEPEST_BY_SIZE) < surface.area)) return false;
     if (load(&interface.object->flags) & OBJECT_BAKED) return true;
     const Affine to_world = object_to_world(scene, interface.point);
     return dot(to_world.origin, normal) == 0.0f && is_same(transform_transposed(to_world, normal), normal);
+}
+
+// Cycles starts a ray on the surface itself, so a second face in the very same plane stops it: always if they are
+// exactly placed, and else at half of the points. Real files have such doubles, and their authors lit them so. A ray
+// that starts just behind its own face, which it skips, meets the other too.
+INLINE bool starts_behind(const Scene& scene, const Surface& surface, const GraphInterface& interface, Vec3 wi) {
+    // No gap that was meant is so thin.
+    constexpr float DEEPEST = 5e-5f;
+    if (!(surface.clearance < DEEPEST) || bounds_volume(scene, surface)) return false;
+    if (may_use(FEATURE_ROUND_PRIMITIVES) && surface.shape != PointShape::TRIANGLE) return false;
+    // It must come out well within its own triangle, or a neighbour would stop it.
+    const Vec2 uv = interface.point.uv;
+    const float inset = lesser(lesser(uv.x, uv.y), 1.0f - uv.x - uv.y) * surface.area;
+    const float size2 = dot(surface.edges[0], surface.edges[0]) + dot(surface.edges[1], surface.edges[1]);
+    const float rise = inset * fabsf(dot(wi, surface.point.geometric_normal));
+    if (!(rise > 0.0f && square(rise) > 8.0f * square(surface.clearance) * size2)) return false;
+    return hash(bits_of(uv.x), bits_of(uv.y)) & 1 || is_exactly_placed(scene, interface);
 }
 
 // The shadow ray is lifted as for the layered material, but on whichever side the light is.
@@ -51,7 +63,8 @@ INLINE Response respond(const Scene& scene, const Path& path, const Surface& sur
     const float bulge = (cosine < 0.0f) == point.is_backfacing ? surface.bulge.x : surface.bulge.y;
     const float lift = fade > 0.0f ? bulge * saturate(2.0f - nearness) : 0.0f;
 
-    const float side = lift > 0.0f ? cosine : (starts_behind(scene, surface, interface) ? -elevation : elevation);
+    const float side =
+        lift > 0.0f ? cosine : (starts_behind(scene, surface, interface, light.wi) ? -elevation : elevation);
     const Vec3 origin = mad(point.geometric_normal, copysignf(surface.clearance + lift, side), surface.position);
     const bool is_past_edge = lift > 0.0f && height <= 0.0f;
     return {softened(interface, value, light.wi),
@@ -59,7 +72,8 @@ INLINE Response respond(const Scene& scene, const Path& path, const Surface& sur
             0,
             origin,
             is_past_edge,
-            path.media};
+            path.media,
+            shares_out(scene, path) ? shares_of(value.diffuse, value.glossy, total(value)) : LobeShares{}};
 }
 
 // The label of a direction that the guide chose, with the chance that the lobes' own samples there have of it.
@@ -87,6 +101,34 @@ INLINE void turn_at_graph(const Scene& scene, Path& path, const Hit& hit, const 
     path.history.flags |= kept;
 }
 
+// The path's next ray is never traced: `cross_inside` takes it from there.
+INLINE void go_under(Path& path, const Surface& surface, const GraphInterface& interface, const LobeSample& next) {
+    const Subsurface& inside = interface.closures.lobes[next.lobe].subsurface;
+    const ShadingPoint& point = interface.point;
+    const bool walks = inside.method != SubsurfaceMethod::BURLEY;
+    path.entry = {{inside.albedo, walks ? inside.anisotropy : -1.0f},
+                  {inside.radius, load(&interface.object->copy)},
+                  {walks ? point.normal : point.geometric_normal, point.is_backfacing}};
+    path.ray = {spawn_point(surface, next.wi), surface.id, next.wi, 0.0f, surface.time, path.ray.kind};
+    path.history.width = point.path.footprint;
+    path.marks.bits |= MARK_UNDER_SURFACE;
+    path.marks.detours += 1;
+}
+
+// Where a path comes out again, the surface is white and matte, and keeps only its bumps.
+INLINE void make_exit(const Scene& scene, GraphInterface& interface) {
+    Closures& closures = interface.closures;
+    Vec3 normal = {};
+    for (u32 index = 0; index < closures.count; ++index) {
+        const Lobe& lobe = closures.lobes[index];
+        if (is_subsurface(lobe)) normal = mad(lobe.normal, lobe.importance, normal);
+    }
+    normal = dot(normal, normal) > 1e-20f ? normalize(normal) : interface.point.normal;
+    clear(closures);
+    add_diffuse_lobe({scene, interface.point, &closures, 0, normal}, splat(1.0f), splat(1.0f), 0.0f);
+    interface.through_chance = 0.0f;
+}
+
 // A ray has the kind of the lobe that sent it, and carries the value of them all.
 INLINE void scatter(const Scene& scene, Path& path, const Hit& hit, const Surface& surface,
                     const GraphInterface& interface, const Strategy& strategy, Vec4 u, Bounce& bounce) {
@@ -102,20 +144,27 @@ INLINE void scatter(const Scene& scene, Path& path, const Hit& hit, const Surfac
     }
     if (next.label == 0) return;
 
+    if (may_use(FEATURE_SUBSURFACE) && next.label == LABEL_SUBSURFACE) {
+        weigh_specular(scene, path, strategy, next.delta_weight / chance);
+        go_under(path, surface, interface, next);
+        return go_on(path, bounce);
+    }
     if (next.label & LABEL_SINGULAR) {
         weigh_specular(scene, path, strategy, next.delta_weight / chance);
+        if (shares_out(scene, path)) bounce.ray_shares = {{}, splat(!(next.label & LABEL_TRANSMIT))};
         path.pdf = is_seen_directly(path) ? SEEN_DIRECTLY : SEEN_SPECULARLY;
     } else {
         const Scattering value = evaluate_lobes(scene, point, interface.closures, next.wi, Towards::NEXT_RAY);
         if (is_guided) next.label = label_of_guided(path, point, next.wi, value);
         const float pdf = scatter_pdf(scene, strategy, bounce.place, value.pdf, next.wi) * strategy.survival_chance;
         if (!(pdf * chance > 1e-30f && value.pdf > 0.0f)) return;
+        if (shares_out(scene, path)) bounce.ray_shares = shares_of(value.diffuse, value.glossy, total(value));
         weigh_scattered(scene, path, strategy, softened(interface, value, next.wi), value.pdf * chance, pdf * chance);
         bounce.cosine = dot(next.wi, point.normal);
         bounce.density = pdf;
     }
     turn_at_graph(scene, path, hit, surface, next);
-    if (!(next.label & LABEL_PORTAL) && starts_behind(scene, surface, interface))
+    if (!(next.label & LABEL_PORTAL) && starts_behind(scene, surface, interface, next.wi))
         path.ray.origin = spawn_point(surface, -next.wi);
     go_on(path, bounce);
 }

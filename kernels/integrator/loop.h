@@ -8,15 +8,21 @@ INLINE Vec3 render_sample(const Scene& scene, u32 x, u32 y, u32 sample, PassSamp
     Path path = start_path(scene, x, y, make_sampler(scene.frame.seed, x, y, sample));
     Vec3 radiance = splat(0.0f);
     const auto add = [&](Vec3 light, LightDestination destination) {
-        radiance = radiance + light;
+        if (reaches_image(scene, destination)) radiance = radiance + light;
         record_light(scene, pass_samples, light, destination);
     };
     for (bool is_first = true;; is_first = false) {
-        const Hit hit = closest_hit(scene, path.ray);
+        Hit hit = closest_hit(scene, path.ray);
         if (uses(scene, FEATURE_PASSES) && is_first) record_first_hit(scene, path, hit, pass_samples);
+        if (is_inside(scene, path)) {
+            const Shaded crossed = cross_for_film(scene, path, hit, pass_samples, add);
+            if (crossed.has_shadow) add(trace_shadow(scene, crossed.shadow), crossed.shadow_destination);
+        }
         const Shaded shaded = shade_for_film(scene, path, hit, pass_samples, add);
         if (shaded.has_shadow) add(trace_shadow(scene, shaded.shadow), shaded.shadow_destination);
-        if (!shaded.continues) return radiance;
+        if (shaded.continues) continue;
+        if (!needs_second_path(scene, path)) return radiance;
+        path = start_second_path(scene, x, y, path.sampler);
     }
 }
 
@@ -24,14 +30,16 @@ INLINE Vec3 render_sample(const Scene& scene, u32 x, u32 y, u32 sample, PassSamp
 INLINE float throughput_lost_in_glass(const Scene& scene, u32 x, u32 y) {
     Path path = start_path(scene, x, y, make_sampler(scene.frame.seed, x, y, 0));
     for (;;) {
-        const Bounce bounce = shade_path(scene, path, closest_hit(scene, path.ray));
+        Hit hit = closest_hit(scene, path.ray);
+        if (Bounce inside = {}; is_inside(scene, path)) cross_inside(scene, path, hit, inside);
+        const Bounce bounce = shade_path(scene, path, hit);
         if (!bounce.continues) return bounce.is_cut_short_in_glass ? average(path.throughput) : 0.0f;
     }
 }
 
 INLINE void render_pixel(const Scene& scene, Pixel pixel, const Span& span, Sums* blocks) {
     constexpr u32 BATCH = 32;
-    PassSample pass_samples[(MAX_COLOUR_BLOCKS + 1) * BATCH];
+    PassSample pass_samples[(MAX_COLOUR_BLOCKS + 1 + SHARE_SAMPLES) * BATCH];
     blocks[0] = {};
     if (uses(scene, FEATURE_PASSES)) open_pixel(scene, pixel, span.first_sample, blocks);
     for (u32 done = 0; done < span.samples; done += BATCH) {

@@ -6,6 +6,8 @@
 #include "integrator/shadow.h"
 #include "light/receiver.h"
 #include "sobol.h"
+#include "subsurface/entry.h"
+#include "volume/enclosing.h"
 
 // What graphs and Cycles' rules need to know of a path's past.
 struct PathHistory {
@@ -16,6 +18,28 @@ struct PathHistory {
     // A pixel's width at the ray's origin, and what a unit of distance adds to that.
     float width;
     float spread;
+};
+
+// It has gone in under a surface, and has yet to walk.
+constexpr u32 MARK_UNDER_SURFACE = 1 << 0;
+// Its hit is where it comes out again.
+constexpr u32 MARK_EMERGED = 1 << 1;
+// The camera has seen a shadow catcher along it.
+constexpr u32 MARK_CAUGHT = 1 << 2;
+// It is the sample's second. It takes the same way to the catcher, and from there its rays are RAY_BARE.
+constexpr u32 MARK_SECOND = 1 << 3;
+// A volume was the first to scatter it.
+constexpr u32 MARK_VOLUME_FIRST = 1 << 4;
+// This and the next two bits are the signs of its throughput's channels, which is kept without them.
+constexpr u32 MARK_NEGATIVE = 1 << 5;
+
+// For volumes, subsurface scattering and shadow catchers.
+struct PathMarks {
+    // Its steps that draw numbers and are no bounce, such as entering a surface or crossing a volume.
+    u16 detours;
+    u16 volume_bounces;
+    // MARK_ bits.
+    u32 bits;
 };
 
 struct Path {
@@ -36,7 +60,15 @@ struct Path {
     float clamp_gain;
     // As `Receiver::light_set`, of the surface that scattered it last.
     u32 light_set = 0;
+    PathMarks marks = {};
+    VolumeStack volumes = {};
+    // With MARK_UNDER_SURFACE.
+    Entry entry = {};
 };
+
+INLINE bool has_mark(const Scene& scene, const Path& path, u32 mark, Features feature) {
+    return uses(scene, feature) && path.marks.bits & mark;
+}
 
 // The path has met nothing, or only the holes of cutouts.
 constexpr float FROM_CAMERA = 0.0f;
@@ -48,6 +80,22 @@ constexpr float SEEN_SPECULARLY = -1.0f;
 constexpr float LEFT_TO_LIGHT_SAMPLES = 1e-30f;
 
 INLINE bool is_seen_directly(const Path& path) { return path.pdf == FROM_CAMERA || path.pdf == SEEN_DIRECTLY; }
+
+// How the light that a surface scatters is shared among the passes. The rest is transmission's.
+struct LobeShares {
+    Vec3 diffuse;
+    Vec3 glossy;
+};
+
+INLINE LobeShares shares_of(Vec3 diffuse, Vec3 glossy, Vec3 all) {
+    const auto share = [](float part, float whole) { return saturate(safe_divide(part, whole)); };
+    return {each(diffuse, all, share), each(glossy, all, share)};
+}
+
+// Passes go by a path's first bounce.
+INLINE bool shares_out(const Scene& scene, const Path& path) {
+    return uses(scene, FEATURE_LOBE_PASSES) && path.depth == 0;
+}
 
 struct Bounce {
     // Light that the ray found.
@@ -61,6 +109,9 @@ struct Bounce {
     bool continues;
     // A limit on bounces ended the path at glass, which is then too dark.
     bool is_cut_short_in_glass;
+    // Where `shares_out`, those of the shadow ray's light and of all that the next ray brings.
+    LobeShares shadow_shares;
+    LobeShares ray_shares;
     // The rest is for training the guide. The albedo is 0 where the surface is too glossy for it.
     float albedo;
     GuidePlace place;
@@ -78,7 +129,9 @@ INLINE PathHistory history_from_camera(const Scene& scene, const Ray& ray) {
 INLINE Path start_path(const Scene& scene, u32 x, u32 y, Sampler sampler) {
     const Ray ray = camera_ray(scene, x, y, sampler);
     const Vec3 throughput = splat(is_blind(scene, ray) ? 0.0f : 1.0f);
-    return {ray, throughput, FROM_CAMERA, sampler, in_air(), 0.0f, 0, {}, history_from_camera(scene, ray), 1.0f};
+    Path path = {ray, throughput, FROM_CAMERA, sampler, in_air(), 0.0f, 0, {}, history_from_camera(scene, ray), 1.0f};
+    if (uses(scene, FEATURE_CAMERA_IN_VOLUME)) path.volumes = volumes_round(scene, ray.origin, ray.time);
+    return path;
 }
 
 // For a shader at this distance along the path's ray.
@@ -127,20 +180,23 @@ INLINE bool is_left_to_fast_gi(const Scene& scene, const Path& path) {
 INLINE bool may_scatter(const Scene& scene, const Path& path) {
     const BounceCounts &done = path.bounces, &most = scene.frame.most_bounces;
     if (path.depth == scene.frame.max_bounces || is_out_of_transparency(scene, path)) return false;
+    if (uses(scene, FEATURE_VOLUMES) && path.marks.volume_bounces >= scene.frame.volumes.most_bounces) return false;
     if (is_left_to_fast_gi(scene, path)) return false;
     return !counts_ray_kinds(scene) ||
            (done.diffuse < most.diffuse && done.glossy < most.glossy && done.transmission < most.transmission);
 }
 
 // Each vertex draws from streams of its own, whether the one before scattered the path or let it through.
-enum class Choice : u32 { LIGHT = 1, DIRECTION = 2, RAY_KIND = 0x4b000000 };
+enum class Choice : u32 { LIGHT = 1, DIRECTION = 2, RAY_KIND = 0x4b000000, DISTANCE = 0x4c000000 };
+
+INLINE u32 vertex_of(const Path& path) { return path.depth + path.bounces.transparent + path.marks.detours; }
 
 INLINE Vec4 draw_for(const Path& path, Choice choice) {
-    return draw(path.sampler, 2 * (path.depth + path.bounces.transparent) + static_cast<u32>(choice));
+    return draw(path.sampler, 2 * vertex_of(path) + static_cast<u32>(choice));
 }
 
 INLINE Sampler sampler_of_nodes(const Path& path) {
-    return {hash(path.sampler.seed, path.depth + path.bounces.transparent), path.sampler.reversed_index};
+    return {hash(path.sampler.seed, vertex_of(path)), path.sampler.reversed_index};
 }
 
 // The weight of a sample drawn with density `own`, which another technique has density `other` for.

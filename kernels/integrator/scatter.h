@@ -23,14 +23,27 @@ INLINE KindSample sample_kind(const Scene& scene, const Bsdf& bsdf, Vec3 wi, boo
     return {RAY_GLOSSY, glossy_weight > 0.0f ? glossy * (total / glossy_weight) : Vec3{}};
 }
 
+// Of a BSDF's value that way. What is not reflected is transmission's.
+INLINE LobeShares shares_of(const Scene& scene, const Bsdf& bsdf, Vec3 wi, bool is_reflected, Vec3 value) {
+    if (!is_reflected) return {};
+    const Vec3 diffuse = diffuse_reflection(scene, bsdf, wi);
+    return shares_of(diffuse, value - diffuse, value);
+}
+
 // The ray goes on as it was, so light that it finds is still weighted against the light sample of its last vertex.
 // False if the path may pass no more surfaces.
 INLINE bool pass_through(const Scene& scene, Path& path, const Hit& hit, const Surface& surface) {
-    if (follows_cycles(scene) ? is_out_of_transparency(scene, path)
-                              : path.bounces.transparent == scene.frame.most_bounces.transparent)
+    if (is_bare_boundary(scene, surface)) {
+        // Each segment in a volume takes two detours more.
+        if (++path.marks.detours > 3 * MOST_BARE_BOUNDARIES) return false;
+    } else if (follows_cycles(scene) ? is_out_of_transparency(scene, path)
+                                     : path.bounces.transparent == scene.frame.most_bounces.transparent) {
         return false;
-    path.bounces.transparent += 1;
-    path.ray.t_min = hit.t;
+    } else {
+        path.bounces.transparent += 1;
+    }
+    cross_boundary(scene, path.volumes, hit, surface, path.ray.direction, path.ray.direction);
+    leave_behind(scene, path.ray, hit, surface);
     if (mends_visibility(scene) && surface.flags & RAY_SHADOW) leave_light_to_samples(path);
     return true;
 }
@@ -51,6 +64,7 @@ INLINE bool pass_through_glass(const Scene& scene, Path& path, const Hit& hit, c
 INLINE void turn_path(const Scene& scene, Path& path, const Hit& hit, const Surface& surface, Vec3 wi, u32 label) {
     const u32 lobe = label & LABEL_DIFFUSE ? RAY_DIFFUSE : RAY_GLOSSY;
     const u32 kind = label & LABEL_TRANSMIT ? RAY_TRANSMISSION : lobe;
+    cross_boundary(scene, path.volumes, hit, surface, path.ray.direction, wi);
     path.ray = {spawn_point(surface, wi), surface.id, wi, FAR, surface.time, kind};
     path.depth += 1;
     path.light_set = links_of(scene, hit.instance, surface.primitive).light_set;
@@ -110,6 +124,7 @@ INLINE void scatter(const Scene& scene, Path& path, const Hit& hit, const Surfac
 
     if (next.delta) {
         weigh_specular(scene, path, strategy, next.delta_weight);
+        if (shares_out(scene, path)) bounce.ray_shares = {{}, splat(dot(next.wi, bsdf.geometric_normal) > 0.0f)};
         bounce.is_cut_short_in_glass = !follow_specular(scene, path, hit, surface, interface, next.wi);
         if (bounce.is_cut_short_in_glass) return;
     } else {
@@ -119,6 +134,7 @@ INLINE void scatter(const Scene& scene, Path& path, const Hit& hit, const Surfac
         const float u_kind = counts_ray_kinds(scene) ? draw_for(path, Choice::RAY_KIND).x : 0.0f;
         const bool is_reflected = dot(next.wi, bsdf.geometric_normal) > 0.0f;
         const KindSample chosen = sample_kind(scene, bsdf, next.wi, is_reflected, scattered.value, 0, u_kind);
+        if (shares_out(scene, path)) bounce.ray_shares = shares_of(scene, bsdf, next.wi, is_reflected, scattered.value);
         weigh_scattered(scene, path, strategy, chosen.value, scattered.pdf, pdf);
         bounce.cosine = dot(next.wi, bsdf.normal);
         bounce.density = pdf;

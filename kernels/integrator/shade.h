@@ -70,11 +70,19 @@ INLINE u32 last_program(const Scene& scene, const Path& path, const Surface& sur
 // Going straight through is decided before roulette, so alpha has none of its noise.
 template <bool TRAINING>
 FLATTENED void shade_graph(const Scene& scene, Path& path, const Hit& hit, const Surface& surface, Bounce& bounce) {
+    if (is_bare_boundary(scene, surface) && !has_mark(scene, path, MARK_EMERGED, FEATURE_SUBSURFACE)) {
+        bounce.continues = pass_through(scene, path, hit, surface);
+        return;
+    }
     const bool may = may_scatter(scene, path);
     const u32 program = may ? PROGRAM_SURFACE : last_program(scene, path, surface);
     if (program == NONE) return;
     GraphInterface interface;
     meet_graph(scene, path, hit, surface, program, interface);
+    if (has_mark(scene, path, MARK_EMERGED, FEATURE_SUBSURFACE)) {
+        path.marks.bits ^= MARK_EMERGED;
+        make_exit(scene, interface);
+    }
     const Closures& closures = interface.closures;
     if (surface.flags & TRIANGLE_EMITS) bounce.found = weigh_emission(scene, path, hit, surface, closures.emission);
     if (sees_background(scene, path)) bounce.held_out = closures.holdout * average(path.throughput);
@@ -102,13 +110,17 @@ FLATTENED void shade_graph(const Scene& scene, Path& path, const Hit& hit, const
 template <bool TRAINING = false>
 FLATTENED Bounce shade_path(const Scene& scene, Path& path, const Hit& hit) {
     Bounce bounce = {};
+    if (may_use(FEATURE_VOLUMES | FEATURE_SUBSURFACE) && hit.kind == PrimitiveKind::INSIDE) {
+        go_on(path, bounce);
+        return bounce;
+    }
     if (mends_visibility(scene) && hit.flags & HIT_BEHIND_HIDDEN_CASTER) leave_light_to_samples(path);
     if (is_miss(hit)) {
         bounce.found = sky_seen_by(scene, path);
         return bounce;
     }
 
-    const Surface surface = surface_at(scene, hit, path.ray.time);
+    const Surface surface = surface_at(scene, hit, path.ray);
     // Too small to have a normal.
     if (!(surface.area > 0.0f)) return bounce;
     if (uses(scene, FEATURE_ABSORPTION))
@@ -116,7 +128,10 @@ FLATTENED Bounce shade_path(const Scene& scene, Path& path, const Hit& hit) {
     // The graph gets a copy, so that on the CPU the other branch may keep the surface in registers.
     by_material(
         scene, surface.point.material, [&] { shade_graph<TRAINING>(scene, path, hit, Surface{surface}, bounce); },
-        [&] { shade_layers<TRAINING>(scene, path, hit, surface, bounce); });
+        [&] {
+            if (has_mark(scene, path, MARK_EMERGED, FEATURE_SUBSURFACE)) path.marks.bits ^= MARK_EMERGED;
+            shade_layers<TRAINING>(scene, path, hit, surface, bounce);
+        });
     return bounce;
 }
 

@@ -4,6 +4,7 @@
 #include "integrator/media.h"
 #include "light/world.h"
 #include "trace/bvh.h"
+#include "volume/tracking.h"
 
 // What the graphs along a shadow ray may ask of its path.
 struct ShadowHistory {
@@ -24,9 +25,25 @@ struct Shadow {
     // These two are for Cycles' rules. The clamp, or 0, applies to what arrives.
     ShadowHistory history;
     float most_light;
+    VolumeStack volumes;
     // As `LightSample::awaits_world`. A graph may cost far more than a ray, so only a ray that gets out runs it.
     bool awaits_world = false;
 };
+
+// How many boundaries with no surface a ray may cross, as in Cycles.
+constexpr u32 MOST_BARE_BOUNDARIES = 1024;
+
+INLINE bool is_bare_boundary(const Scene& scene, const Surface& surface) {
+    return bounds_volume(scene, surface) &&
+           load(&buffer<Material>(scene, SLOT_MATERIALS)[surface.point.material].base.flags) & MATERIAL_ONLY_VOLUME;
+}
+
+// Takes a ray on from a hit. What may be met again just beyond it is then told by its id.
+INLINE void leave_behind(const Scene& scene, Ray& ray, const Hit& hit, const Surface& surface) {
+    ray.t_min = hit.t;
+    if (bounds_volume(scene, surface) || (may_use(FEATURE_ROUND_PRIMITIVES) && surface.shape != PointShape::TRIANGLE))
+        ray.skip_primitive = surface.id;
+}
 
 // 1 for a cutout that traversal has already dealt with.
 INLINE float counted_opacity(const Scene& scene, const Surface& surface) {
@@ -61,26 +78,58 @@ INLINE Vec3 cross_surface(const Scene& scene, Shadow& shadow, const Hit& hit, co
     return by_material(scene, surface.point.material, through_graph, through_layers);
 }
 
-// Likewise for a ray that crosses transparent surfaces. It meets them in the order in which a scattered ray would.
+// What the volumes that a shadow ray is in leave of its light, as far as `t`.
+INLINE Vec3 cross_volumes(const Scene& scene, const Shadow& shadow, float t, float stretch, u32& steps_left) {
+    const Ray& ray = shadow.ray;
+    const ShadowHistory& before = shadow.history;
+    const Vec2 span = {ray.t_min * stretch, t < FAR ? t * stretch : FAR};
+    const PathView view = {RAY_SHADOW, span.y - span.x, before.depth, before.bounces, 0, before.footprint};
+    const Segment segment =
+        segment_of(scene, shadow.volumes, ray.origin, ray.direction / stretch, span, ray.time, RAY_SHADOW, view);
+    return transmittance_of(scene, segment, hash(alpha_seed(ray), bits_of(ray.t_min)), steps_left);
+}
+
+// Traversal skips the boundary of a volume that does not block this light, so the ray would never leave it.
+INLINE void leave_unlinked_volumes(const Scene& scene, Shadow& shadow) {
+    const u64 blocking = load(&buffer<LightLink>(scene, SLOT_LIGHT_LINKS)[shadow.ray.link].blocking);
+    for (u32 place = 0; place < MOST_NESTED_VOLUMES; ++place) {
+        const u32 index = volume_in(shadow.volumes, place);
+        if (index == 0) continue;
+        const Volume& volume = volume_at(scene, index);
+        if (!(blocking >> links_of(scene, load(&volume.instance), load(&volume.primitive)).shadow_set & 1))
+            replace_volume(shadow.volumes, index, 0);
+    }
+}
+
+// Likewise for a ray that crosses transparent surfaces or volumes. It meets them in the order in which a scattered ray
+// would.
 FLATTENED Vec3 filtered_light(const Scene& scene, Shadow shadow, u32 flags) {
     Ray& ray = shadow.ray;
     const float stretch = length(ray.direction);
     if (flags & HIT_LEAVES_NON_CASTER) shadow.media = in_air();
-    for (;;) {
-        const Hit hit = traverse<Query::TRANSPARENT>(scene, ray);
+    if (may_use(FEATURE_VOLUMES) && uses(scene, FEATURE_SHADOW_LINKING) && ray.link != 0)
+        leave_unlinked_volumes(scene, shadow);
+    for (u32 boundaries = 0, steps_left = MOST_TRACKING_STEPS;;) {
+        Hit hit = {PrimitiveKind::NONE, 0, 0, 0.0f, 0.0f, ray.t_max, 0};
+        if (!may_use(FEATURE_VOLUMES) || flags & HIT_NEEDS_FILTERING) hit = traverse<Query::TRANSPARENT>(scene, ray);
+        if (is_in_volume(scene, shadow.volumes))
+            shadow.light = shadow.light * cross_volumes(scene, shadow, hit.t, stretch, steps_left);
         if (is_miss(hit)) return light_arriving(scene, shadow, flags);
-        if (shadow.crossings-- == 0) return {};
-        const Surface surface = surface_at(scene, hit, ray.time);
+        const Surface surface = surface_at(scene, hit, ray);
         if (!(surface.area > 0.0f)) return {};
+        const bool is_bare = is_bare_boundary(scene, surface);
+        if (is_bare ? ++boundaries > MOST_BARE_BOUNDARIES : shadow.crossings-- == 0) return {};
         const Vec3 unabsorbed = transmittance(scene, shadow.media, (hit.t - ray.t_min) * stretch);
-        shadow.light = shadow.light * cross_surface(scene, shadow, hit, surface, stretch) * unabsorbed;
+        const Vec3 passed = is_bare ? splat(1.0f) : cross_surface(scene, shadow, hit, surface, stretch);
+        shadow.light = shadow.light * passed * unabsorbed;
         if (!(largest(absolute(shadow.light)) > 0.0f)) return {};
-        ray.t_min = hit.t;
+        cross_boundary(scene, shadow.volumes, hit, surface, ray.direction, ray.direction);
+        leave_behind(scene, ray, hit, surface);
     }
 }
 
-INLINE bool needs_filtering(const Scene& scene, u32 flags) {
-    return uses(scene, FEATURE_TRANSPARENT_SURFACES) && flags & HIT_NEEDS_FILTERING;
+INLINE bool needs_filtering(const Scene& scene, u32 flags, const VolumeStack& volumes) {
+    return (uses(scene, FEATURE_TRANSPARENT_SURFACES) && flags & HIT_NEEDS_FILTERING) || is_in_volume(scene, volumes);
 }
 
 // The light of a ray that nothing opaque stops, with whatever shaders that takes.
@@ -89,7 +138,8 @@ INLINE Vec3 unblocked_light(const Scene& scene, Shadow shadow, u32 flags) {
         const PathView path = {0, FAR, shadow.history.depth, shadow.history.bounces, 0, 0.0f};
         shadow.light = shadow.light * sampled_world_radiance(scene, shadow.ray.direction, shadow.ray.time, path);
     }
-    return needs_filtering(scene, flags) ? filtered_light(scene, shadow, flags) : light_arriving(scene, shadow, flags);
+    return needs_filtering(scene, flags, shadow.volumes) ? filtered_light(scene, shadow, flags)
+                                                         : light_arriving(scene, shadow, flags);
 }
 
 // The stages of a shadow ray, one after another.

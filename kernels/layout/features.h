@@ -33,6 +33,8 @@ constexpr Features MATERIAL_EMITS_BACK = BIT << 25;
 constexpr Features MATERIAL_SOLID = BIT << 26;
 // Alpha is compared with the cutoff, rather than blended.
 constexpr Features MATERIAL_MASKED = BIT << 27;
+// It has a volume and no surface, so rays cross it without counting it.
+constexpr Features MATERIAL_ONLY_VOLUME = BIT << 28;
 
 // Geometry
 constexpr Features FEATURE_INSTANCES = BIT << 32;
@@ -50,6 +52,8 @@ constexpr Features FEATURE_COUNTED_CUTOUTS = BIT << 38;
 constexpr Features FEATURE_NESTING = BIT << 39;
 // Some mesh changes shape while the shutter is open. Such a mesh always has a track too.
 constexpr Features FEATURE_DEFORMATION = BIT << 40;
+// Strands or spheres.
+constexpr Features FEATURE_ROUND_PRIMITIVES = BIT << 41;
 
 // Lights and light paths
 constexpr Features FEATURE_TRIANGLE_LIGHTS = BIT << 48;
@@ -81,6 +85,14 @@ constexpr Features FEATURE_TRACING_NODES = BIT << 111;
 // Some material's Displacement output is linked.
 constexpr Features FEATURE_DISPLACED_NORMALS = BIT << 112;
 
+// Volumes. FEATURE_TRANSPARENT_SURFACES comes with them.
+constexpr Features FEATURE_VOLUMES = BIT << 120;
+// Some volume is not the same throughout.
+constexpr Features FEATURE_VARYING_VOLUMES = BIT << 121;
+constexpr Features FEATURE_GRIDS = BIT << 122;
+// A camera's ray may start inside an object's volume.
+constexpr Features FEATURE_CAMERA_IN_VOLUME = BIT << 123;
+
 // The camera and the film
 constexpr Features FEATURE_LENS = BIT << 64;
 constexpr Features FEATURE_CAMERA_MOTION = BIT << 65;
@@ -94,6 +106,10 @@ constexpr Features FEATURE_CLIPPING = BIT << 70;
 constexpr Features FEATURE_PANORAMA = BIT << 71;
 // It rolls, or opens by a curve.
 constexpr Features FEATURE_SHAPED_SHUTTER = BIT << 72;
+// FEATURE_LIGHT_PASSES comes with these two.
+constexpr Features FEATURE_SHADOW_CATCHERS = BIT << 73;
+// Passes of light and colour by the kind of lobe, and emission, the environment, mist and AOVs.
+constexpr Features FEATURE_LOBE_PASSES = BIT << 74;
 
 // Textures
 // Some texture has any of TEXTURE_BASIC_FLAGS.
@@ -121,3 +137,5 @@ constexpr Features FEATURE_BECKMANN_LOBES = BIT << 100;
 constexpr Features FEATURE_FILM_LOBES = BIT << 101;
 // Ashikhmin and Shirley's, velvet, toon, physical conductors and ray portals.
 constexpr Features FEATURE_RARE_LOBES = BIT << 102;
+constexpr Features FEATURE_SUBSURFACE = BIT << 103;
+constexpr Features FEATURE_HAIR_LOBES = BIT << 104;

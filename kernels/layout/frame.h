@@ -4,6 +4,7 @@
 #include "layout/guide.h"
 #include "layout/optics.h"
 #include "layout/passes.h"
+#include "layout/volumes.h"
 
 // The first four slots are each followed by their twin for DEFORMED_SET.
 constexpr u32 SLOT_NODES = 0;
@@ -29,7 +30,7 @@ constexpr u32 SLOT_TRACK_KEYS = 19;
 constexpr u32 SLOT_INSTANCE_TRACKS = 20;
 constexpr u32 SLOT_LIGHT_TRACKS = 21;
 constexpr u32 SLOT_PARTS = 22;
-// A byte for each light.
+// A byte for each light: its group, and LIGHT_TRAIT_ bits.
 constexpr u32 SLOT_LIGHT_GROUPS = 23;
 constexpr u32 SLOT_MOTION_TRANSFORMS = 24;
 // With FEATURE_DEFORMATION, a `KeyedTriangle` for each primitive of DEFORMED_SET.
@@ -47,7 +48,11 @@ constexpr u32 SLOT_LIGHT_LINKS = 34;
 // The instance of each light, in a scene that has instances, and also lamps or materials with graphs.
 constexpr u32 SLOT_LIGHT_INSTANCES = 35;
 constexpr u32 SLOT_SHUTTER_CURVE = 36;
-constexpr u32 SLOT_COUNT = 37;
+// With FEATURE_VOLUMES: each `Volume`, the cells of their lattices, and their sparse grids.
+constexpr u32 SLOT_VOLUMES = 37;
+constexpr u32 SLOT_MAJORANTS = 38;
+constexpr u32 SLOT_GRIDS = 39;
+constexpr u32 SLOT_COUNT = 40;
 
 constexpr u32 FILTER_BOX = 0;
 constexpr u32 FILTER_GAUSSIAN = 1;
@@ -187,6 +192,7 @@ struct Frame {
     Guiding guiding;
     Passes passes;
     PathRules path_rules;
+    Volumes volumes;
     FastGi fast_gi;
     u32 width;
     u32 height;
@@ -202,4 +208,5 @@ struct Scene {
     u64 buffers[SLOT_COUNT];
     // Where the device keeps this frame's guide.
     u64 guide;
+    u64 unused;
 };

@@ -37,6 +37,18 @@ struct alignas(16) Triangle {
     u32 light;
 };
 
+// A leaf may be round instead: a straight piece of a strand, or a sphere. Its first two corners are then its ends. The
+// third holds their radii, and the bits of the first primitive of its strand. Its `light` is LEAF_ROUND plus its form.
+constexpr u32 LEAF_ROUND = 0xffffff00;
+// Flat and facing the ray, but shaded as if it were a tube.
+constexpr u32 ROUND_RIBBON = 0;
+constexpr u32 ROUND_TUBE = 1;
+constexpr u32 ROUND_SPHERE = 2;
+constexpr u32 ROUND_FORMS = 3;
+// It is the first of its strand or the last, and that end is cut off square.
+constexpr u32 ROUND_ROOT = 4;
+constexpr u32 ROUND_TIP = 8;
+
 constexpr u32 MATERIAL_INDEX_MASK = 0x0007ffff;
 // The kinds of ray. In a triangle's or a light's flags, those that it is hidden from.
 constexpr u32 RAY_CAMERA = 0x00080000;
@@ -45,8 +57,12 @@ constexpr u32 RAY_DIFFUSE = 0x00200000;
 constexpr u32 RAY_GLOSSY = 0x00400000;
 constexpr u32 RAY_TRANSMISSION = 0x00800000;
 constexpr u32 RAY_KINDS = 0x00f80000;
+// Beside a ray's kind: it meets only shadow catchers, to find what they would look like alone.
+constexpr u32 RAY_BARE = 2;
 // Light may pass straight through it, so it does not stop a shadow ray until its material has been asked.
 constexpr u32 TRIANGLE_TRANSPARENT = 0x01000000;
+// Its material has a volume.
+constexpr u32 TRIANGLE_BOUNDS_VOLUME = 0x02000000;
 // The material's alpha decides whether a ray hits.
 constexpr u32 TRIANGLE_CUTOUT = 0x80000000;
 constexpr u32 TRIANGLE_HAS_NORMALS = 0x40000000;
@@ -76,8 +92,7 @@ constexpr u32 DEFORMED_SET = 1;
 struct alignas(16) Instance {
     Affine to_world;
     u32 set;
-    // With its RAY_ flags, TRIANGLE_TRANSPARENT, TRIANGLE_CUTOUT and TRIANGLE_EMITS, or NONE where each triangle names
-    // its own.
+    // With its RAY_ flags and the TRIANGLE_ flags that follow from it, or NONE where each triangle names its own.
     u32 material;
     // NONE if its triangles are not among the lights.
     u32 first_light;

@@ -59,12 +59,14 @@ struct alignas(16) Wave {
     u32 round;
     // Whether this round's hits are shaded in order of their materials.
     u32 is_grouped;
-    u32 unused[2];
+    // Whether the shadow rays at hand are those from inside volumes, which come before the round's shading.
+    u32 is_inside;
+    u32 unused;
 };
 
 constexpr u32 BLOCK_THREADS = 128;
 // For the counts below and the queues' counters. gpu/columns.h lays out the rest.
-constexpr u32 WORKSPACE_HEADER_BYTES = 256;
+constexpr u32 WORKSPACE_HEADER_BYTES = 512;
 
 // Kernels that are compiled with COUNT_STEPS add to two of these at the start of the workspace: for the rays that
 // scatter, and for shadow rays. A step is a warp's; divide by it for the lanes that were active.

@@ -9,6 +9,8 @@ constexpr u32 OBJECT_REWOUND = 2;
 // Its mesh has normals.
 constexpr u32 OBJECT_SMOOTH = 4;
 constexpr u32 OBJECT_HOLDOUT = 8;
+// Above this bit is its place in SLOT_VOLUMES.
+constexpr u32 OBJECT_VOLUME_SHIFT = 8;
 
 // The triangles that one copy of an object draws with one material. Each instance has the record with its own index,
 // and may have more. Then it is in RIGID_SET, and SLOT_OWNERS says for each primitive which is its own, counting from

@@ -2,6 +2,24 @@
 #pragma once
 #include "layout/types.h"
 
+// The kinds of scattering that have passes of their own.
+constexpr u32 LOBE_PASS_DIFFUSE = 0;
+constexpr u32 LOBE_PASS_GLOSSY = 1;
+constexpr u32 LOBE_PASS_TRANSMISSION = 2;
+constexpr u32 LOBE_PASS_VOLUME = 3;
+constexpr u32 LOBE_PASSES = 4;
+
+// The blocks of shadow catchers: their light, their light with nothing else there, and what lies behind them.
+constexpr u32 CATCHER_LIT = 0;
+constexpr u32 CATCHER_BARE = 1;
+constexpr u32 CATCHER_BEHIND = 2;
+constexpr u32 CATCHER_BLOCKS = 3;
+
+// Above a light's group. It is one of the things that shadow catchers show the effect of.
+constexpr u32 LIGHT_TRAIT_SYNTHETIC = 128;
+constexpr u32 LIGHT_TRAIT_HIDDEN_FROM_VOLUMES = 64;
+constexpr u32 LIGHT_GROUP_MASK = 63;
+
 // Where each channel lies among a pixel's blocks, or 0 if the frame lacks it. src/film/channel.rs gives their words.
 struct Passes {
     u32 blocks;
@@ -29,10 +47,27 @@ struct Passes {
     float clamp;
     // Depth, position and motion are those of the first surface with at least this alpha.
     float alpha_threshold;
+    u32 negative;
+    u32 first_catcher;
+    // By LOBE_PASS_.
+    u32 direct_lobes[LOBE_PASSES];
+    u32 indirect_lobes[LOBE_PASSES];
+    u32 lobe_colours[LOBE_PASSES];
+    u32 emission;
+    u32 environment;
+    u32 mist;
+    // Each has two blocks: what is above zero, and what is below.
+    u32 first_aov;
+    u32 aovs;
+    // Mist rises from 0 at a distance to 1 over a depth, by a power.
+    float mist_start;
+    float mist_depth;
+    float mist_power;
+    u32 unused[2];
 };
 
-constexpr u32 MAX_BLOCKS = 48;
-constexpr u32 MAX_COLOUR_BLOCKS = 24;
+constexpr u32 MAX_BLOCKS = 104;
+constexpr u32 MAX_COLOUR_BLOCKS = 76;
 
 // An entry in a list of ids: its precedence in 7 bits, its hash in 32, and then its count.
 constexpr u32 ID_COUNT_BITS = 25;
@@ -41,6 +76,7 @@ constexpr u32 ID_COUNT_BITS = 25;
 struct alignas(16) Part {
     u32 instance;
     u32 first_primitive;
+    // With LIGHT_TRAIT_ bits.
     u32 light_group;
     u32 is_holdout;
     // As entries with a count of 0.
@@ -50,7 +86,8 @@ struct alignas(16) Part {
     u32 first_motion;
     // It has a transform for each triangle, which takes barycentric (u, v, 0) in place of a point in the world.
     u32 deforms;
-    u32 unused[2];
+    u32 is_catcher;
+    u32 unused;
 };
 
 // From a point to its displacement in the frame before, and in the frame after.

@@ -10,6 +10,8 @@ constexpr u32 LABEL_SINGULAR = 1 << 2;
 constexpr u32 LABEL_TRANSMIT = 1 << 3;
 // With LABEL_SINGULAR: the ray is not scattered, but goes on from another place.
 constexpr u32 LABEL_PORTAL = 1 << 4;
+// Alone: the ray goes in under the surface.
+constexpr u32 LABEL_SUBSURFACE = 1 << 5;
 
 // The order matters to `is_diffuse` and the functions after it.
 enum class LobeModel : u8 {
@@ -21,6 +23,11 @@ enum class LobeModel : u8 {
     VELVET,
     GLOSSY_TOON,
     PORTAL,
+    SUBSURFACE,
+    HAIR,
+    HAIR_REFLECTION,
+    HAIR_TRANSMISSION,
+    PHASE,
     GGX,
     BECKMANN,
     ASHIKHMIN_SHIRLEY,
@@ -81,6 +88,50 @@ struct Portal {
     Vec3 direction;
 };
 
+enum class SubsurfaceMethod : u32 { WALK, SKIN, BURLEY };
+
+struct Subsurface {
+    // The colour that comes back out of a thick slab.
+    Vec3 albedo;
+    // The mean free path.
+    Vec3 radius;
+    float anisotropy;
+    // Of the rough boundary that a walk goes in through.
+    float eta;
+    float alpha;
+    SubsurfaceMethod method;
+};
+
+// The lobe's normal is at a right angle to both the fibre and wo.
+struct Hair {
+    Vec3 tangent;
+    // For each radius that light travels inside.
+    Vec3 absorption;
+    // Of the spread along the fibre, for its first reflection and for the rest.
+    float first_variance;
+    float variance;
+    // The scale of the spread round it.
+    float spread;
+    // Of its cuticle's scales, in radians.
+    float tilt;
+    float eta;
+    // Where it is hit, from -1 to 1 across.
+    float offset;
+};
+
+struct SimpleHair {
+    Vec3 tangent;
+    // Along the fibre, and round it.
+    Vec2 roughness;
+    float tilt;
+};
+
+// Draine's phase function. With an `alpha` of 0 it is Henyey and Greenstein's.
+struct Phase {
+    float anisotropy;
+    float alpha;
+};
+
 struct alignas(16) Lobe {
     Vec3 weight;
     // Its mean albedo, in proportion to which it is sampled.
@@ -95,6 +146,10 @@ struct alignas(16) Lobe {
         Microfibres microfibres;
         Toon toon;
         Portal portal;
+        Subsurface subsurface;
+        Hair hair;
+        SimpleHair simple_hair;
+        Phase phase;
         // Of velvet: 1 over the square of its roughness.
         float sharpness;
     };
@@ -113,6 +168,13 @@ INLINE bool is_model(const Lobe& lobe, LobeModel model, Features feature) {
 
 INLINE bool is_portal(const Lobe& lobe) { return is_model(lobe, LobeModel::PORTAL, FEATURE_RARE_LOBES); }
 
+INLINE bool is_subsurface(const Lobe& lobe) { return is_model(lobe, LobeModel::SUBSURFACE, FEATURE_SUBSURFACE); }
+
+// It scatters all round, whichever way the surface faces.
+INLINE bool is_hair(const Lobe& lobe) {
+    return may_use(FEATURE_HAIR_LOBES) && lobe.model >= LobeModel::HAIR && lobe.model <= LobeModel::HAIR_TRANSMISSION;
+}
+
 // The BSDF times |cos| before the lobe's weight, and the density with which the lobe samples that direction.
 struct LobeValue {
     Vec3 value;
@@ -130,6 +192,8 @@ struct LobeSample {
     float alpha_squared;
     // With LABEL_PORTAL, where the ray starts.
     Vec3 origin = {};
+    // With LABEL_SUBSURFACE, the lobe's place.
+    u32 lobe = 0;
 };
 
 INLINE Vec3 not_negative(Vec3 v) { return {greater(v.x, 0.0f), greater(v.y, 0.0f), greater(v.z, 0.0f)}; }

@@ -4,7 +4,7 @@
 #include "camera.h"
 #include "film.h"
 #include "geometry/surface.h"
-#include "integrator/graph.h"
+#include "integrator/shadow.h"
 #include "passes/parts.h"
 #include "trace/bvh.h"
 
@@ -48,15 +48,19 @@ INLINE Sums motion_of_surface(const Scene& scene, const Hit& hit, Vec3 position)
 
 // Traversal deals with cutouts, and this with the transparency of graphs.
 INLINE Hit first_opaque_enough(const Scene& scene, Ray ray) {
-    for (u16 passed = 0;; ++passed) {
+    for (u16 passed = 0, boundaries = 0;;) {
         const Hit hit = traverse<Query::OPAQUE_ENOUGH>(scene, ray);
-        if (!uses(scene, FEATURE_GRAPHS) || is_miss(hit) || passed >= scene.frame.most_bounces.transparent) return hit;
-        const Surface surface = surface_at(scene, hit, ray.time);
-        if (!is_graph(scene, surface.point.material)) return hit;
-        const PathView view = {RAY_CAMERA, hit.t, 0, {0, 0, 0, passed}, 0, 0.0f};
+        if (!uses(scene, FEATURE_GRAPHS) || is_miss(hit)) return hit;
+        const Surface surface = surface_at(scene, hit, ray);
+        if (is_bare_boundary(scene, surface) && ++boundaries <= MOST_BARE_BOUNDARIES) {
+            leave_behind(scene, ray, hit, surface);
+            continue;
+        }
+        if (!is_graph(scene, surface.point.material) || passed >= scene.frame.most_bounces.transparent) return hit;
+        const PathView view = {RAY_CAMERA, hit.t, 0, {0, 0, 0, passed++}, 0, 0.0f};
         const Vec3 transparency = graph_transparency(scene, hit, surface, ray.direction, view, {});
         if (!(saturate(1.0f - average(transparency)) < scene.frame.passes.alpha_threshold)) return hit;
-        ray.t_min = hit.t;
+        leave_behind(scene, ray, hit, surface);
     }
 }
 
@@ -70,7 +74,7 @@ INLINE void measure_centre(const Scene& scene, Pixel pixel, Sums* blocks) {
         if (passes.motion) blocks[passes.motion] = motion_of_sky(scene, ray.direction);
         return;
     }
-    const Vec3 position = surface_at(scene, hit, ray.time).position;
+    const Vec3 position = surface_at(scene, hit, ray).position;
     const float depth = greater(depth_of(scene, position), 1e-30f);
     if (passes.centre) blocks[passes.centre] = as_block({position.x, position.y}, {position.z, depth});
     if (passes.motion) blocks[passes.motion] = motion_of_surface(scene, hit, position);

@@ -65,7 +65,13 @@ INLINE void gather_block(const Scene& scene, u32 block, PassSamples pass_samples
         u64& sum = blocks[block].words[1];
         for (u32 sample = 0; sample < samples; ++sample) {
             const float share = pass_sample(pass_samples, passes.colour_blocks, sample).colour.x;
-            if (is_kept(pass_samples, sample)) sum = add_saturating(sum, to_fixed_point(share));
+            if (!is_kept(pass_samples, sample)) continue;
+            sum = add_saturating(sum, to_fixed_point(share));
+            if (share < 0.0f) blocks[block].words[2] = add_saturating(blocks[block].words[2], to_fixed_point(-share));
+        }
+    } else if (uses(scene, FEATURE_VARYING_VOLUMES) && block == passes.negative) {
+        for (u32 sample = 0; sample < samples; ++sample) {
+            if (is_kept(pass_samples, sample)) add_colour(blocks[block], -pass_sample(pass_samples, 0, sample).colour);
         }
     } else if (block == passes.clear) {
         u32 count = 0;

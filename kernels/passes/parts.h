@@ -11,11 +11,7 @@ INLINE u32 primitive_of(const Scene& scene, const Hit& hit) {
 
 INLINE const Part& part_at(const Scene& scene, u32 part) { return buffer<Part>(scene, SLOT_PARTS)[part]; }
 
-// NONE for a miss.
-INLINE u32 part_of(const Scene& scene, const Hit& hit) {
-    if (is_miss(hit)) return NONE;
-    const u32 instance = uses(scene, FEATURE_INSTANCES) ? hit.instance : 0;
-    const u32 primitive = primitive_of(scene, hit);
+INLINE u32 part_of(const Scene& scene, u32 instance, u32 primitive) {
     u32 low = 0;
     u32 high = scene.frame.passes.parts - 1;
     while (low < high) {
@@ -29,6 +25,12 @@ INLINE u32 part_of(const Scene& scene, const Hit& hit) {
         }
     }
     return low;
+}
+
+// NONE for a miss.
+INLINE u32 part_of(const Scene& scene, const Hit& hit) {
+    if (is_miss(hit)) return NONE;
+    return part_of(scene, uses(scene, FEATURE_INSTANCES) ? hit.instance : 0, primitive_of(scene, hit));
 }
 
 // Whether a camera's ray that ends there leaves its sample black and transparent.

@@ -2,8 +2,9 @@
 #pragma once
 #include "layout/frame.h"
 #include "sobol.h"
+#include "trace/ray.h"
 
-enum class PointKind : u32 { SURFACE, LAMP, SKY };
+enum class PointKind : u32 { SURFACE, LAMP, SKY, VOLUME };
 
 // What is known of a ray beside its kind.
 constexpr u32 PATH_REFLECTED = 1 << 0;
@@ -18,6 +19,8 @@ constexpr u32 PATH_NO_REFRACTIVE_CAUSTICS = 1 << 4;
 constexpr u32 PATH_BLURRED = 1 << 5;
 // It ends on the film's own background, which may be transparent.
 constexpr u32 PATH_SEES_BACKGROUND = 1 << 6;
+// A volume scattered it.
+constexpr u32 PATH_FROM_VOLUME = 1 << 12;
 
 // What the Light Path node tells.
 struct PathView {
@@ -42,6 +45,9 @@ struct ShadingPoint {
     Vec3 normal;
     Vec3 geometric_normal;
     bool is_backfacing;
+    PointShape shape;
+    // For PROGRAM_AOV.
+    u16 aov;
 
     // On a surface, as `Hit::instance`, `Instance::set` and `Triangle::primitive`. A lamp has its index in `primitive`.
     u32 instance;

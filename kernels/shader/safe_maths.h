@@ -41,6 +41,12 @@ OUTLINED Vec2 cosine_and_sine(float angle) {
 
 INLINE float cosine_of(float angle) { return cosine_and_sine(angle).x; }
 INLINE float sine_of(float angle) { return cosine_and_sine(angle).y; }
+
+OUTLINED float tangent_of(float angle) {
+    const Vec2 turn = cosine_and_sine(angle);
+    return safe_divide(turn.y, turn.x);
+}
+
 // As atan2.
 OUTLINED float angle_of(float y, float x) { return turns_of(x, y) * TURN; }
 INLINE float arc_cosine(float x) { return angle_of(safe_sqrt((1.0f - x) * (1.0f + x)), x); }

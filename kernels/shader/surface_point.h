@@ -30,6 +30,7 @@ INLINE ShadingPoint shading_point_at(const Hit& hit, const Surface& surface, Vec
     point.is_backfacing = dot(surface.point.geometric_normal, direction) > 0.0f;
     point.normal = point.is_backfacing ? -surface.point.normal : surface.point.normal;
     point.geometric_normal = point.is_backfacing ? -surface.point.geometric_normal : surface.point.geometric_normal;
+    point.shape = surface.shape;
     point.instance = hit.instance;
     point.set = surface.set;
     point.primitive = surface.primitive;

@@ -4,10 +4,11 @@
 // same order, whoever its neighbours in a warp are, which is why no rounding can make a hit depend on scheduling.
 #pragma once
 #include "geometry/objects.h"
+#include "passes/parts.h"
 #include "sobol.h"
 #include "trace/box.h"
 #include "trace/cutout.h"
-#include "trace/triangle.h"
+#include "trace/round.h"
 
 constexpr u32 INNER_BITS = 0x88888888;
 
@@ -32,6 +33,10 @@ enum class Query {
     TRANSPARENT,
     // The closest surface with at least `Passes::alpha_threshold`, which leaves nothing to chance.
     OPAQUE_ENOUGH,
+    // The closest triangle of the object that `Ray::link` names, whoever it is hidden from.
+    OWN_OBJECT,
+    // The closest boundary of a volume.
+    BOUNDARY,
 };
 
 struct Traversal {
@@ -42,6 +47,7 @@ struct Traversal {
 
     // The ray in the space of the tree at hand.
     Vec3 origin;
+    Vec3 direction;
     Vec3 inverse;
     ShearedRay sheared;
     // Child i comes before child j if (i ^ octant) > (j ^ octant). Held times four, as a nibble's place.
@@ -73,6 +79,7 @@ INLINE void set_local_ray(Traversal& traversal, Vec3 origin, Vec3 direction) {
     const float least = largest(absolute(direction)) * 0x1p-40f;
     const auto invert = [least](float d) { return reciprocal(copysignf(greater(fabsf(d), least), d)); };
     traversal.origin = origin;
+    traversal.direction = direction;
     traversal.inverse = {invert(direction.x), invert(direction.y), invert(direction.z)};
     traversal.sheared = shear_ray(origin, direction, traversal.inverse);
     const u32 octant =
@@ -183,10 +190,16 @@ INLINE u32 flags_of(const Scene& scene, u32 instance, const Crossing& crossing) 
 // Whether the query passes over a triangle that the ray crosses, for its flags or for its alpha.
 template <Query QUERY>
 INLINE bool is_passed_over(const Scene& scene, Traversal& traversal, u32 instance, u32 set, const Crossing& crossing) {
+    if (QUERY == Query::OWN_OBJECT)
+        return load(&object_at(scene, instance, crossing.primitive)->copy) != traversal.ray.link;
+    if (QUERY == Query::BOUNDARY) return !(flags_of(scene, instance, crossing) & TRIANGLE_BOUNDS_VOLUME);
+    if (uses(scene, FEATURE_SHADOW_CATCHERS) && traversal.ray.kind & RAY_BARE &&
+        load(&part_at(scene, part_of(scene, instance, crossing.primitive)).light_group) & LIGHT_TRAIT_SYNTHETIC)
+        return true;
     if (!uses(scene, FEATURE_CUTOUTS | FEATURE_TRANSPARENT_SURFACES | FEATURE_VISIBILITY)) return false;
     const u32 flags = flags_of(scene, instance, crossing);
     const bool is_transparent = uses(scene, FEATURE_TRANSPARENT_SURFACES) && flags & TRIANGLE_TRANSPARENT;
-    const bool is_hidden = uses(scene, FEATURE_VISIBILITY) && flags & traversal.ray.kind;
+    const bool is_hidden = uses(scene, FEATURE_VISIBILITY) && flags & traversal.ray.kind & RAY_KINDS;
     bool casts = !uses(scene, FEATURE_VISIBILITY) || !(flags & RAY_SHADOW);
     if (QUERY != Query::CLOSEST && uses(scene, FEATURE_SHADOW_LINKING) && traversal.ray.link != 0) {
         const u64 blocking = load(&buffer<LightLink>(scene, SLOT_LIGHT_LINKS)[traversal.ray.link].blocking);
@@ -228,6 +241,30 @@ INLINE u32 take_leaf(Traversal& traversal) {
     return index;
 }
 
+INLINE bool cross_any_leaf(const Scene& scene, const Traversal& traversal, u32 set, u32 leaf, Crossing& crossing) {
+    const u32 time = traversal.ray.time;
+    if (uses(scene, FEATURE_ROUND_PRIMITIVES) &&
+        is_round(scene, load(&buffer<Triangle>(scene, SLOT_TRIANGLES + set)[leaf].light)))
+        return cross_round(traversal.origin, traversal.direction, triangle_at(scene, set, leaf, time), crossing);
+    return cross_leaf(scene, traversal.sheared, set, leaf, time, crossing);
+}
+
+// Whether a ray that has come through surfaces as far as its `t_min` has left this one behind. `t` is that of its hit.
+INLINE bool is_behind(const Scene& scene, const Ray& ray, u32 instance, const Crossing& crossing, float t) {
+    if (!uses(scene, FEATURE_TRANSPARENT_SURFACES) || !(ray.t_min > 0.0f) ||
+        crossing.t - crossing.tolerance > ray.t_min)
+        return false;
+    const u32 flags = flags_of(scene, instance, crossing);
+    // Each of two volumes that share a face must be entered or left, so those are taken in turn.
+    if (uses(scene, FEATURE_VOLUMES) && flags & TRIANGLE_BOUNDS_VOLUME)
+        return t < ray.t_min || (t == ray.t_min && surface_id(instance, crossing.identity) <= ray.skip_primitive);
+    // Such a ray no longer names the primitive that it started on.
+    if (uses(scene, FEATURE_VOLUMES | FEATURE_ROUND_PRIMITIVES) && crossing.t + crossing.tolerance < ray.t_min)
+        return true;
+    // A transparent surface in the plane of one that was passed has been passed with it.
+    return flags & TRIANGLE_TRANSPARENT;
+}
+
 // Tests one of `traversal.leaves_left`, and says whether it is the closest hit so far. OCCLUSION records no hit.
 template <Query QUERY>
 INLINE bool visit_triangle(const Scene& scene, Traversal& traversal) {
@@ -236,7 +273,7 @@ INLINE bool visit_triangle(const Scene& scene, Traversal& traversal) {
     const u32 instance = uses(scene, FEATURE_INSTANCES) ? traversal.instance : 0;
     const Ray& ray = traversal.ray;
     Crossing crossing;
-    if (!cross_leaf(scene, traversal.sheared, set, index, ray.time, crossing)) return false;
+    if (!cross_any_leaf(scene, traversal, set, index, crossing)) return false;
     // Of two faces in one plane, the one that faces the ray is seen, whichever is the larger and so the less exact.
     const float bias = crossing.is_from_behind ? 1.0f : -0x1p-4f;
     const float t =
@@ -244,11 +281,8 @@ INLINE bool visit_triangle(const Scene& scene, Traversal& traversal) {
     // A face in the plane of the closest hit may be the boundary of a solid, though it is not the closest itself.
     const bool has_slack = QUERY != Query::OCCLUSION && uses(scene, FEATURE_NESTING);
     if (!(crossing.t > 0.0f && (has_slack ? crossing.t - crossing.tolerance : t) <= ray.t_max)) return false;
-    // A transparent surface in the plane of one that was passed has been passed with it.
-    if (uses(scene, FEATURE_TRANSPARENT_SURFACES) && ray.t_min > 0.0f && crossing.t - crossing.tolerance <= ray.t_min &&
-        flags_of(scene, instance, crossing) & TRIANGLE_TRANSPARENT)
-        return false;
-    if (surface_id(instance, crossing.primitive) == ray.skip_primitive) return false;
+    if (is_behind(scene, ray, instance, crossing, t)) return false;
+    if (surface_id(instance, crossing.identity) == ray.skip_primitive) return false;
     if (is_passed_over<QUERY>(scene, traversal, instance, set, crossing)) return false;
     if (QUERY == Query::OCCLUSION) return true;
 

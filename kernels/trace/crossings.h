@@ -16,9 +16,9 @@ OUTLINED u32 find_crossings(const Scene& scene, const Ray& ray, u32 copy, Hit* h
             const u32 leaf = take_leaf(traversal), set = set_of(scene, traversal.set);
             const u32 instance = uses(scene, FEATURE_INSTANCES) ? traversal.instance : 0;
             Crossing crossing;
-            if (!cross_leaf(scene, traversal.sheared, set, leaf, ray.time, crossing)) continue;
+            if (!cross_any_leaf(scene, traversal, set, leaf, crossing)) continue;
             if (!(crossing.t > 0.0f && crossing.t <= ray.t_max)) continue;
-            if (surface_id(instance, crossing.primitive) == ray.skip_primitive) continue;
+            if (surface_id(instance, crossing.identity) == ray.skip_primitive) continue;
             bool counts = copy == NONE ? !(flags_of(scene, instance, crossing) & RAY_SHADOW)
                                        : load(&object_at(scene, instance, crossing.primitive)->copy) == copy;
             // A triangle that was split in space is met again, at the very same place.

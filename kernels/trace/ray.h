@@ -20,11 +20,15 @@ struct Ray {
     u32 kind = RAY_CAMERA;
     // The `Hit::t` of the last transparent surface that it has passed, or 0.
     float t_min = 0.0f;
-    // For a shadow ray whose light only some objects block, its place in SLOT_LIGHT_LINKS.
+    // For a shadow ray whose light only some objects block, its place in SLOT_LIGHT_LINKS. For a ray inside one
+    // object, that one's `ObjectRecord::copy`.
     u32 link = 0;
 };
 
-enum class PrimitiveKind : u32 { NONE, TRIANGLE };
+// A leaf of the tree, which may also be round. With INSIDE the path went no further than a volume, or than the inside
+// of a translucent object, and has its next ray already.
+enum class PrimitiveKind : u32 { NONE, TRIANGLE, INSIDE };
+enum class PointShape : u8 { TRIANGLE, STRAND, SPHERE };
 
 // What else a ray met on its way.
 // The hit is where one solid ends, as well as where another begins.
@@ -44,7 +48,7 @@ struct Hit {
     u32 leaf;
     // 0 in a scene without instances.
     u32 instance;
-    // For a triangle, the weights of the second and third corners.
+    // For a triangle, the weights of the second and third corners. For a piece of a strand, that of its end, and 0.
     float u;
     float v;
     // The distance, in lengths of the ray's direction. For a miss it is the ray's `t_max`.

@@ -47,6 +47,8 @@ struct Crossing {
     bool is_from_behind;
     // Rounding can set the `t` of two faces in one plane this far apart.
     float tolerance;
+    // The primitive that stands for it in `Ray::skip_primitive`.
+    u32 identity;
 };
 
 // Whether the ray's line goes through the triangle, edges included. If the triangle is edge-on, `t` is not a number.
@@ -70,6 +72,7 @@ INLINE bool cross_rows(const ShearedRay& ray, const TriangleRow& row_x, const Tr
     crossing.v = weights.z;
     crossing.primitive = ray.z_axis == 0 ? row_z.word : ray.z_axis == 1 ? row_y.word : row_x.word;
     crossing.material = ray.z_axis == 0 ? row_x.word : ray.z_axis == 1 ? row_z.word : row_y.word;
+    crossing.identity = crossing.primitive;
     return true;
 }
 

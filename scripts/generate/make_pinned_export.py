@@ -2,7 +2,7 @@
 """Writes the .blend whose export the pinned scenes of node graphs render. It needs `bpy`.
 
     python scripts/generate/make_pinned_export.py gallery.blend
-    tilefarm export gallery.blend --to src/pinned/gallery.tfscene
+    tilefarm export gallery.blend --to src/pinned/exports/gallery.tfscene
 
 Each frame shows other objects. Between them they run every opcode, and most modes of each.
 """

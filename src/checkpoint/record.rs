@@ -73,6 +73,7 @@ pub struct Record {
     pub bytes: usize,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every entry is sound")]
 pub enum Entry {
     Sound(Record),
     Damaged,

@@ -83,8 +83,8 @@ fn a_first_release_checkpoint_with_passes_still_opens() {
     // One pixel of a matte wall called `bunny`, 2 away under a white sky, with 4 samples.
     let sample = include_bytes!("../../tests/samples/v1-passes.tiles");
     let sky = LightGroup { name: "sky".into(), lights: Vec::new(), materials: Vec::new(), environment: true };
-    let compositing =
-        Compositing { passes: Pass::ALL.into(), light_groups: vec![sky], transparent: true, ..<_>::default() };
+    let passes = Pass::ALL.into_iter().filter(|pass| pass.is_basic()).collect();
+    let compositing = Compositing { passes, light_groups: vec![sky], transparent: true, ..<_>::default() };
     let channels = Job { compositing, ..job().1 }.channels();
     let Some(Entry::Sound(record)) = record::decode_all(sample, &channels.word_names()).pop() else { panic!("unread") };
     let mut film = Film::with_channels(record.origin.grid, channels);

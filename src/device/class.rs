@@ -44,6 +44,7 @@ fn known_scene() -> Result<Arc<Pack>, Fault> {
     };
     let mut job = Job { resolution: Resolution { width: 16, height: 12 }, ..Job::of_white_sky() };
     job.shot.lights = vec![lamp(-1.0), lamp(1.0)];
-    job.shot.ground = Some(Ground { height: None, size: None, color: [0.5; 3], roughness: 0.4 });
+    job.shot.ground =
+        Some(Ground { height: None, size: None, color: [0.5; 3], roughness: 0.4, catches_shadows: false });
     pinned::pack_first_frame(&job).map_err(|error| Fault::crash(format!("cannot make the known scene: {error}")))
 }

@@ -105,7 +105,7 @@ impl Arrays {
         }
     }
 
-    pub(super) fn read_optional<T: Pod>(&self, array: Option<&Array>) -> Result<Vec<T>> {
+    pub fn read_optional<T: Pod>(&self, array: Option<&Array>) -> Result<Vec<T>> {
         array.map_or_else(|| Ok(Vec::new()), |array| self.read(array))
     }
 

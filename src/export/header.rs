@@ -22,6 +22,11 @@ pub struct Header {
     /// Whether an object or a material cuts a hole in the picture, which then needs alpha.
     #[serde(default)]
     pub has_holdouts: bool,
+    /// Likewise for shadow catchers and volumes, which need channels of their own.
+    #[serde(default)]
+    pub has_catchers: bool,
+    #[serde(default)]
+    pub has_volumes: bool,
     /// Whether a later release of the application saved the source, so that some of it may be lost.
     #[serde(default)]
     pub is_from_later_release: bool,
@@ -52,10 +57,21 @@ pub struct Settings {
     /// The view layer's `use_pass_` properties that are on, without that prefix.
     pub passes: Vec<String>,
     pub light_groups: Vec<String>,
+    pub aovs: Vec<Aov>,
+    /// The world's `mist_settings`.
+    pub mist: Rna,
     /// How far the shutter is open, at even steps.
     pub shutter_curve: Option<Vec<f32>>,
     /// The view transform, as a table.
     pub view: Option<Value>,
+}
+
+/// A pass that materials write to.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Aov {
+    pub name: String,
+    /// Or else it is one number.
+    pub is_color: bool,
 }
 
 /// A file that the exporter read or looked for.

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::arrays::{Array, Arrays, Scalar};
 use super::error::{Fault, Result, check_indices};
+use super::shapes::{Cage, Grids, Rounds};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Mesh {
@@ -36,6 +37,10 @@ pub struct Mesh {
     pub split_corner_verts: Option<Array>,
     /// Of each point, in a second.
     pub velocity: Option<Array>,
+    pub rounds: Option<Rounds>,
+    pub cage: Option<Cage>,
+    /// A mesh with these and no triangles is a volume object, whose bounds are its grids'.
+    pub grids: Option<Grids>,
 }
 
 /// The box, as a centre and half its size, across which generated coordinates run from 0 to 1.
@@ -144,6 +149,15 @@ impl Mesh {
         ] {
             array.map_or(Ok(()), |array| array.check(name, scalar, width, count))?;
         }
+        self.rounds.iter().try_for_each(|rounds| rounds.check(self.positions.count))?;
+        self.cage.iter().try_for_each(Cage::check)?;
+        self.grids.iter().try_for_each(Grids::check)?;
+        if [self.rounds.is_some(), self.cage.is_some(), self.grids.is_some()].into_iter().filter(|&it| it).count() > 1 {
+            return Err("it has more than one of `rounds`, `cage` and `grids`".into());
+        }
+        if self.cage.is_some() && self.triangle_faces.is_none() {
+            return Err("it has a `cage`, and `triangle_faces` is absent".into());
+        }
         self.check_normals(self.normals.as_ref())?;
         self.attributes.iter().try_for_each(|attribute| self.check_attribute(attribute))
     }
@@ -162,6 +176,9 @@ impl Mesh {
         let count = match attribute.domain {
             Domain::Point => Some(self.positions.count),
             Domain::Corner => Some(self.corner_verts.count),
+            Domain::Face if self.rounds.is_some() => {
+                Some(self.rounds.iter().flat_map(|it| &it.sizes).map(|it| it.count).sum())
+            }
             Domain::Face if self.triangle_faces.is_some() => None,
             Domain::Face => return Err(format!("`{}` is by face, and `triangle_faces` is absent", attribute.name)),
         };

@@ -24,9 +24,34 @@ pub enum Channel {
     /// The albedo and the normal of the first surface that is neither a mirror nor clear glass.
     DenoisingAlbedo,
     DenoisingNormal,
+    /// By the kind of lobe that the camera saw: its light after one bounce, after more, and its albedo.
+    DiffuseDirect,
+    GlossyDirect,
+    TransmissionDirect,
+    VolumeDirect,
+    DiffuseIndirect,
+    GlossyIndirect,
+    TransmissionIndirect,
+    VolumeIndirect,
+    DiffuseColor,
+    GlossyColor,
+    TransmissionColor,
+    VolumeColor,
+    /// What the camera sees itself.
+    Emission,
+    Environment,
+    Mist,
+    /// Two blocks for each: what is above zero, and what is below.
+    Aovs,
+    /// Three blocks: the light of shadow catchers, which is in the image too; their light with nothing else there; and
+    /// what lies behind them.
+    Catcher,
     /// The radiance of about half of the samples, and then their count.
     Half,
-    /// The count of the samples that are transparent. Where a sample may be partly so, the second word sums their shares.
+    /// What is to be taken from the image, whose sums have no sign. Only a volume's samples may be below zero.
+    Negative,
+    /// The count of the samples that are transparent. Where a sample may be partly so, the second word sums their shares,
+    /// and the third those that are below zero.
     Clear,
     /// Not a sum: the bits of four floats, which sample 0 writes. They are the position and the depth at the pixel's
     /// centre, or zeros for the sky.
@@ -39,8 +64,15 @@ pub enum Channel {
 }
 
 impl Channel {
+    /// Each in the order of the kernels' `LOBE_PASS_` constants.
+    pub const DIRECT: [Self; 4] =
+        [Self::DiffuseDirect, Self::GlossyDirect, Self::TransmissionDirect, Self::VolumeDirect];
+    pub const INDIRECT: [Self; 4] =
+        [Self::DiffuseIndirect, Self::GlossyIndirect, Self::TransmissionIndirect, Self::VolumeIndirect];
+    pub const COLORS: [Self; 4] = [Self::DiffuseColor, Self::GlossyColor, Self::TransmissionColor, Self::VolumeColor];
+
     /// In the order of a pixel, with the names that checkpoints store, which never change.
-    const ALL: [(Self, &str); 13] = [
+    const ALL: [(Self, &str); 31] = [
         (Self::Image, "image"),
         (Self::Direct, "direct"),
         (Self::LightGroups, "light_groups"),
@@ -48,7 +80,25 @@ impl Channel {
         (Self::Normal, "normal"),
         (Self::DenoisingAlbedo, "denoising_albedo"),
         (Self::DenoisingNormal, "denoising_normal"),
+        (Self::DiffuseDirect, "diffuse_direct"),
+        (Self::GlossyDirect, "glossy_direct"),
+        (Self::TransmissionDirect, "transmission_direct"),
+        (Self::VolumeDirect, "volume_direct"),
+        (Self::DiffuseIndirect, "diffuse_indirect"),
+        (Self::GlossyIndirect, "glossy_indirect"),
+        (Self::TransmissionIndirect, "transmission_indirect"),
+        (Self::VolumeIndirect, "volume_indirect"),
+        (Self::DiffuseColor, "diffuse_color"),
+        (Self::GlossyColor, "glossy_color"),
+        (Self::TransmissionColor, "transmission_color"),
+        (Self::VolumeColor, "volume_color"),
+        (Self::Emission, "emission"),
+        (Self::Environment, "environment"),
+        (Self::Mist, "mist"),
+        (Self::Aovs, "aovs"),
+        (Self::Catcher, "catcher"),
         (Self::Half, "half"),
+        (Self::Negative, "negative"),
         (Self::Clear, "clear"),
         (Self::Centre, "centre"),
         (Self::Motion, "motion"),

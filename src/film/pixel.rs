@@ -22,15 +22,30 @@ impl<'a> Pixel<'a> {
         self.mean_of(self.block(channel))
     }
 
+    /// Of one block of a channel that has several.
+    pub fn mean_at(self, channel: Channel, block: usize) -> [f32; 3] {
+        self.mean_of(self.channel(channel).get(block).copied().unwrap_or_default())
+    }
+
     /// The last group is the light that is in no other.
     pub fn light_group(self, group: usize) -> [f32; 3] {
-        self.mean_of(self.channel(Channel::LightGroups).get(group).copied().unwrap_or_default())
+        self.mean_at(Channel::LightGroups, group)
+    }
+
+    /// The image less the light of shadow catchers, and with its samples that are below zero.
+    pub fn foreground(self) -> [f32; 3] {
+        self.mean_of(self.image_less([Channel::Catcher, Channel::Negative]))
     }
 
     /// The image less its direct light.
     pub fn indirect(self) -> [f32; 3] {
-        let (image, direct) = (self.block(Channel::Image), self.block(Channel::Direct));
-        self.mean_of(std::array::from_fn(|word| image[word].saturating_sub(direct[word])))
+        self.mean_of(self.image_less([Channel::Catcher, Channel::Negative, Channel::Direct]))
+    }
+
+    fn image_less<const N: usize>(self, channels: [Channel; N]) -> Block {
+        let less =
+            |sums: Block, channel| std::array::from_fn(|word| sums[word].saturating_sub(self.block(channel)[word]));
+        channels.into_iter().fold(self.block(Channel::Image), less)
     }
 
     /// The mean of a channel of normals, which is shorter than 1 where they differ.
@@ -65,7 +80,8 @@ impl<'a> Pixel<'a> {
 
     /// In samples.
     fn opacity(self) -> f64 {
-        let [whole, shares, ..] = self.block(Channel::Clear);
+        let [whole, above, below, _] = self.block(Channel::Clear);
+        let shares = above.saturating_sub(below);
         (f64::from(self.samples()) - whole as f64 - shares as f64 / f64::from(1u32 << FRACTION_BITS)).max(0.0)
     }
 

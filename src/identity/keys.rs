@@ -49,6 +49,9 @@ pub fn shot_fields(job: &Job, inputs: &Inputs, environment: Option<Hash>, extra_
         fields.numbers("ground", &[&ground.color[..], &[ground.roughness]].concat());
         fields.numbers("ground.height", ground.height.map(|height| height as f32).as_slice());
         fields.numbers("ground.size", ground.size.as_slice());
+        if ground.catches_shadows {
+            fields.text("ground.shadow_catcher", "true");
+        }
     }
     fields
 }
@@ -206,7 +209,8 @@ pub fn add_sampling(job: &Job, frame: i64, hasher: &mut Hasher) {
     if job.filter_scale() != 1.0 {
         hasher.update(b"filter scale").update(&job.filter_scale().to_le_bytes());
     }
-    let BounceLimits { diffuse, glossy, transmission, transparent } = job.bounces;
+    let BounceLimits { diffuse, glossy, transmission, transparent, volume } = job.bounces;
+    volume.iter().for_each(|limit| _ = hasher.update(format!("volume bounces {limit};").as_bytes()));
     for (kind, limit) in
         [("diffuse", diffuse), ("glossy", glossy), ("transmission", transmission), ("transparent", transparent)]
     {
@@ -237,6 +241,13 @@ pub fn add_passes(job: &Job, hasher: &mut Hasher) {
     if channels.blocks() > 1 {
         let (words, group) = (channels.word_names().join(" "), settings.environment_group());
         hasher.update(format!("channels {words}; sky {group} {};", u8::from(settings.transparent)).as_bytes());
+    }
+    if channels.has(Channel::Mist) {
+        hasher.update(b"mist").update(bytemuck::bytes_of(&[
+            settings.mist.start,
+            settings.mist.depth,
+            settings.mist.power,
+        ]));
     }
     if channels.has(Channel::Motion) {
         hasher.update(b"fps").update(&job.fps.to_le_bytes());

@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::launch::{pixel_words, span_of};
-use super::layout::{self, Drill, Frame, GuideStep, Span};
+use super::layout::{self, DisplacedVertex, Drill, Frame, GuideStep, Span};
 use super::{SLOT_COUNT, training};
 use crate::film::Unit;
 
@@ -21,6 +22,9 @@ struct Build {
     measure_light: unsafe extern "C" fn(&layout::Scene, light: u32, samples: u32) -> f32,
     measure_world_row: unsafe extern "C" fn(&layout::Scene, row: u32, side: u32, cells: *mut f32),
     measure_world_sun: unsafe extern "C" fn(&layout::Scene) -> f32,
+    measure_volume:
+        unsafe extern "C" fn(&layout::Scene, volume: u32, points: *const Vec3, count: u32, found: *mut Vec2),
+    displace: unsafe extern "C" fn(&layout::Scene, vertices: *const DisplacedVertex, count: u32, offsets: *mut Vec3),
     lost_in_glass: unsafe extern "C" fn(&layout::Scene, x: u32, y: u32) -> f32,
     distance: unsafe extern "C" fn(&layout::Scene, origin: &[f32; 3], direction: &[f32; 3]) -> f32,
     #[cfg_attr(not(test), expect(dead_code))]
@@ -50,6 +54,10 @@ macro_rules! build {
             fn measure_world_row(scene: &layout::Scene, row: u32, side: u32, cells: *mut f32);
             #[link_name = concat!($prefix, "measure_world_sun")]
             fn measure_world_sun(scene: &layout::Scene) -> f32;
+            #[link_name = concat!($prefix, "measure_volume")]
+            fn measure_volume(scene: &layout::Scene, volume: u32, points: *const Vec3, count: u32, found: *mut Vec2);
+            #[link_name = concat!($prefix, "displace")]
+            fn displace(scene: &layout::Scene, vertices: *const DisplacedVertex, count: u32, offsets: *mut Vec3);
             #[link_name = concat!($prefix, "lost_in_glass")]
             fn lost_in_glass(scene: &layout::Scene, x: u32, y: u32) -> f32;
             #[link_name = concat!($prefix, "distance")]
@@ -68,6 +76,8 @@ macro_rules! build {
             measure_light,
             measure_world_row,
             measure_world_sun,
+            measure_volume,
+            displace,
             lost_in_glass,
             distance,
             probe,
@@ -157,7 +167,7 @@ impl<'pack> HostScene<'pack> {
     /// The kernels check no index, so `frame` and `buffers` must be one pack's, as the packer made them.
     pub unsafe fn new(frame: Frame, buffers: [&'pack [u8]; SLOT_COUNT]) -> Self {
         let buffers = buffers.map(|bytes| if bytes.is_empty() { 0 } else { bytes.as_ptr() as u64 });
-        Self { scene: layout::Scene { frame, buffers, guide: 0 }, build: best_build(), buffers: PhantomData }
+        Self { scene: layout::Scene { frame, buffers, guide: 0, unused: 0 }, build: best_build(), buffers: PhantomData }
     }
 
     #[cfg(test)]
@@ -195,6 +205,30 @@ impl<'pack> HostScene<'pack> {
         assert!(self.scene.frame.features & layout::FEATURE_WORLD_GRAPH != 0);
         // SAFETY: `new` vouches for the scene, which has a world.
         unsafe { (self.build.measure_world_sun)(&self.scene) }
+    }
+
+    /// At each point in its object's space, the most extinction and the most emission of any channel.
+    ///
+    /// # Safety
+    /// `volume` must be a place in `SLOT_VOLUMES` that has a shader.
+    pub unsafe fn measure_volume(&self, volume: u32, points: &[Vec3]) -> Vec<Vec2> {
+        let mut found = vec![Vec2::ZERO; points.len()];
+        // SAFETY: `new` vouches for the scene, the caller for the volume, and there is room for each point.
+        unsafe {
+            (self.build.measure_volume)(&self.scene, volume, points.as_ptr(), points.len() as u32, found.as_mut_ptr())
+        };
+        found
+    }
+
+    /// How far each is moved, in the world.
+    ///
+    /// # Safety
+    /// Each must name a shader, an object and a triangle of that object.
+    pub unsafe fn displace(&self, vertices: &[DisplacedVertex]) -> Vec<Vec3> {
+        let mut offsets = vec![Vec3::ZERO; vertices.len()];
+        // SAFETY: as for `measure_volume`.
+        unsafe { (self.build.displace)(&self.scene, vertices.as_ptr(), vertices.len() as u32, offsets.as_mut_ptr()) };
+        offsets
     }
 
     /// The distance to the point that a ray hits.

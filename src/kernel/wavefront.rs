@@ -47,10 +47,11 @@ pub enum Stage {
     Gather,
     Checksum,
     Group,
+    Inside,
 }
 
 impl Stage {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Start,
         Self::Trace,
         Self::Shade,
@@ -63,6 +64,7 @@ impl Stage {
         Self::Gather,
         Self::Checksum,
         Self::Group,
+        Self::Inside,
     ];
 
     pub fn kernel_name(self) -> &'static str {
@@ -79,6 +81,7 @@ impl Stage {
             Self::Gather => "gather",
             Self::Checksum => "checksum",
             Self::Group => "group",
+            Self::Inside => "inside",
         }
     }
 }
@@ -161,6 +164,13 @@ impl Waves {
                 stream.enqueue(Stage::Trace, &wave)?;
                 if wave.round == 0 && has_passes {
                     stream.enqueue(Stage::FirstHit, &wave)?;
+                }
+                if wave.scene.frame.features & (layout::FEATURE_VOLUMES | layout::FEATURE_SUBSURFACE) != 0 {
+                    stream.enqueue(Stage::Inside, &wave)?;
+                }
+                if wave.scene.frame.features & layout::FEATURE_VOLUMES != 0 {
+                    stream.enqueue(Stage::Shadow, &Wave { is_inside: 1, ..wave })?;
+                    stream.enqueue(Stage::Filter, &Wave { is_inside: 1, ..wave })?;
                 }
                 // Camera rays are in order already, since a pixel's samples are neighbours.
                 wave.is_grouped = (groups && wave.round > 0).into();

@@ -3,6 +3,7 @@
 //! Their bytes depend only on the sums and the job's settings. Each carries a stamp that says how it was made and
 //! seals its content, so no list of finished frames is kept anywhere else.
 
+mod catcher;
 mod color;
 mod denoise;
 mod formats;

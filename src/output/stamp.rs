@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::formats::{bmp, exr, jpeg, png, tiff};
 use super::review::{Findings, Flag};
 use crate::film::{Film, Fingerprint, ImageVersion, Skipped};
-use crate::job::{Compositing, FileSettings, Job, Output, OutputFormat, View};
+use crate::job::{Compositing, FileSettings, Job, Output, OutputFormat, Pass, View};
 
 /// The seal comes first in the text, so its place is known: 16 hex digits of length, then 32 of hash.
 const OPENING: &str = r#"{"seal":""#;
@@ -90,9 +90,14 @@ pub fn settings(job: &Job, output: &Output) -> Settings {
         &Compositing::default(),
     ));
     let changed = beside_defaults.filter(|(set, default)| set != default).map(|(set, _)| set);
+    // That pass takes the shadows out of the image.
+    let has_shadows_apart = job.compositing.has_catchers && job.compositing.passes.contains(&Pass::ShadowCatcher);
     // The fingerprint has the region, which may be wider than the crop.
-    let others =
-        [job.crop.map(|crop| ("crop", crop.to_string())), output.is_denoised.then(|| ("denoise", "true".into()))];
+    let others = [
+        job.crop.map(|crop| ("crop", crop.to_string())),
+        output.is_denoised.then(|| ("denoise", "true".into())),
+        has_shadows_apart.then(|| ("shadow_catcher", "true".into())),
+    ];
     changed.chain(others.into_iter().flatten()).map(|(key, value)| (key.into(), value)).collect()
 }
 

@@ -108,6 +108,9 @@ impl Images {
         let Some(mut ingredients) = self.to_denoise.take() else { return Ok(()) };
         let (frame, picture) = (self.frame, &mut ingredients.picture);
         let padding = Padding([picture.width, picture.height]);
+        // A flame has light and no alpha.
+        let is_clear = |(pixel, &alpha): (&[f32; 3], &f32)| alpha == 0.0 && *pixel == [0.0; 3];
+        let clear: Vec<_> = picture.pixels.iter().zip(picture.alpha.iter().flatten()).map(is_clear).collect();
         let planes = || {
             let albedo = film.map(|pixel| pixel.mean(Channel::DenoisingAlbedo));
             let normal = film.map(|pixel| pixel.direction(Channel::DenoisingNormal));
@@ -121,8 +124,7 @@ impl Images {
                 )
             })?;
         // Light that is smeared into a clear pixel would be added to whatever lies behind it.
-        let pixels = picture.pixels.iter_mut().zip(picture.alpha.iter().flatten());
-        pixels.filter(|(_, alpha)| **alpha == 0.0).for_each(|(pixel, _)| *pixel = [0.0; 3]);
+        picture.pixels.iter_mut().zip(clear).filter(|it| it.1).for_each(|(pixel, _)| *pixel = [0.0; 3]);
         self.unwritten.extend(ingredients.encode(job, frame, true));
         Ok(())
     }

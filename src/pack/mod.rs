@@ -4,6 +4,7 @@
 
 mod buffer;
 mod camera;
+mod displacement;
 mod geometry;
 mod lights;
 mod materials;
@@ -15,6 +16,7 @@ mod probes;
 mod rays;
 #[cfg(test)]
 mod tests;
+mod volumes;
 mod world;
 
 pub use buffer::{Buffer, ContentHash};

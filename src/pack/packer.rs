@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytemuck::Zeroable;
 
+use super::displacement::Displacer;
 use super::geometry::objects::ObjectPacker;
 use super::lights::links::LinkTable;
 use super::lights::list::LightList;
@@ -16,9 +17,10 @@ use super::materials::surfaces::Materials;
 use super::materials::textures::Textures;
 use super::memo::Memo;
 use super::probes::guiding;
+use super::volumes::{GridsMemo, MajorantsMemo, VolumeList};
 use super::world::WorldPacker;
 use super::{Buffer, Pack, camera, passes, rays};
-use crate::job::{Filter, Job};
+use crate::job::{BounceLimits, Filter, Job};
 use crate::kernel::layout::{self, Frame};
 use crate::scene::{self, ContentId, Names, StagedScene, Tags};
 
@@ -30,6 +32,9 @@ struct Memos {
     light_tree: Refitter,
     world: WorldPacker,
     objects: ObjectPacker,
+    displacer: Displacer,
+    grids: GridsMemo,
+    majorants: MajorantsMemo,
     tags: Memo<Arc<Names>, Arc<Tags>>,
 }
 
@@ -59,7 +64,7 @@ impl Packer {
     pub fn pack(&self, frame: i64) -> Result<Pack, PackError> {
         let (staged, job) = (&*self.staged, &self.job);
         let mut scene = staged.scene_at(job.seconds(frame))?;
-        let motion = staged.motion(&mut scene, job.seconds(frame))?;
+        let mut motion = staged.motion(&mut scene, job.seconds(frame))?;
         let scene = &scene;
         let memos = &mut *self.memos.lock().unwrap_or_else(PoisonError::into_inner);
         let image_ids = scene.images.iter().map(|image| image.id()).collect();
@@ -70,7 +75,24 @@ impl Packer {
         let (textures, sky) = (textures?, sky?);
         let has_sky_map = sky.sky.width > 0;
         let materials = Materials::new(&scene.materials, &graphs::of(scene), &textures)?;
-        let (links, (sky_shader, lamp_shaders)) =
+        let mut shading = Pack {
+            frame: Frame { features: materials.features, ..Frame::zeroed() },
+            buffers: std::array::from_fn(|_| Buffer::empty()),
+        };
+        for (slot, buffer) in [
+            (layout::SLOT_MATERIALS, &materials.materials),
+            (layout::SLOT_PROGRAMS, &materials.programs),
+            (layout::SLOT_TEXTURES, &materials.textures),
+            (layout::SLOT_TEXELS, &textures.texels),
+            (layout::SLOT_TABLES, &textures.tables),
+        ] {
+            shading.buffers[slot as usize] = buffer.clone();
+        }
+        // Motion vectors compare it with its neighbours, which are not displaced.
+        let (undisplaced, displaced) = (scene, memos.displacer.apply(scene, &mut motion.tracks, &shading)?);
+        let scene = displaced.as_ref().unwrap_or(scene);
+        let volumes = VolumeList::of(scene, &mut memos.grids)?;
+        let (links, ([sky_shader, air_shader], lamp_shaders)) =
             (LinkTable::of(scene), graphs::places(scene, &materials.other_shaders));
         let world = memos.world.pack(
             scene,
@@ -81,7 +103,7 @@ impl Packer {
             job.bounces.transparent.is_some(),
         )?;
 
-        let mut buffers = std::array::from_fn(|_| Buffer::empty());
+        let mut buffers = shading.buffers;
         let mut fill = |slot: u32, buffer: &Buffer| buffers[slot as usize] = buffer.clone();
         let geometry_slots = [layout::SLOT_NODES, layout::SLOT_TRIANGLES, layout::SLOT_SHADING, layout::SLOT_EXTRAS];
         for (index, slot) in geometry_slots.into_iter().enumerate() {
@@ -92,12 +114,11 @@ impl Packer {
         fill(layout::SLOT_VERTEX_KEYS, &world.deformed.keys[1]);
         fill(layout::SLOT_INSTANCE_NODES, &world.instance_nodes);
         fill(layout::SLOT_INSTANCES, &world.instances);
-        memos.objects.pack(scene, &world.places, &links)?.iter().for_each(|(slot, buffer)| fill(*slot, buffer));
-        fill(layout::SLOT_MATERIALS, &materials.materials);
-        fill(layout::SLOT_PROGRAMS, &materials.programs);
-        fill(layout::SLOT_TEXTURES, &materials.textures);
-        fill(layout::SLOT_TEXELS, &textures.texels);
-        fill(layout::SLOT_TABLES, &textures.tables);
+        memos
+            .objects
+            .pack(scene, &world.places, &links, &volumes)?
+            .iter()
+            .for_each(|(slot, buffer)| fill(*slot, buffer));
         fill(layout::SLOT_LIGHTS, &world.lights.lights);
         fill(layout::SLOT_LAMPS, &world.lights.lamps);
         fill(layout::SLOT_LIGHT_INSTANCES, &world.light_instances);
@@ -126,6 +147,10 @@ impl Packer {
             guiding: Zeroable::zeroed(),
             passes,
             path_rules: rays::rules(job.paths),
+            volumes: layout::Volumes {
+                most_bounces: job.bounces.volume.unwrap_or(BounceLimits::MOST).into(),
+                ..Zeroable::zeroed()
+            },
             fast_gi: rays::fast_gi(scene.environment.fast_gi),
             width: job.resolution.width,
             height: job.resolution.height,
@@ -142,6 +167,7 @@ impl Packer {
                 | if has_sky_map { layout::FEATURE_SKY_MAP } else { 0 },
         };
         let mut pack = Pack { frame, buffers };
+        volumes.add_to(&mut pack, scene, &world.places, air_shader, &mut memos.majorants)?;
         memos.light_tree.refit(&mut pack, scene, &world.lights.sources, links)?;
         lights::world::add(&mut pack, scene, sky_shader, &mut memos.sky_graph)?;
         if let Some(plan) = (job.guiding && job.max_bounces > 0).then(|| guiding::plan(&pack)).flatten() {
@@ -156,7 +182,7 @@ impl Packer {
             ]),
             None => None,
         };
-        passes::add_tables(&mut pack, scene, &world, &tags, neighbours.as_ref())?;
+        passes::add_tables(&mut pack, undisplaced, &world, &tags, neighbours.as_ref())?;
         Ok(pack)
     }
 }

@@ -17,7 +17,7 @@ const _: () = assert!(
 );
 
 pub fn most_bounces(limits: BounceLimits) -> BounceCounts {
-    let BounceLimits { diffuse, glossy, transmission, transparent } = limits;
+    let BounceLimits { diffuse, glossy, transmission, transparent, volume: _ } = limits;
     let [diffuse, glossy, transmission, transparent] =
         [diffuse, glossy, transmission, transparent].map(|limit| limit.unwrap_or(BounceLimits::MOST));
     BounceCounts { diffuse, glossy, transmission, transparent }

@@ -26,7 +26,7 @@ const MOST_LIGHTS: usize = 1 << 22;
 /// All that the geometry depends on of a material.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct GeometryFlags {
-    /// Its index, with `TRIANGLE_CUTOUT`, `TRIANGLE_TRANSPARENT` and `TRIANGLE_EMITS`.
+    /// Its index, with the `TRIANGLE_` flags that follow from it.
     word: u32,
     is_light: bool,
     textured: bool,
@@ -50,7 +50,8 @@ impl GeometryFlags {
                 || (transparency.nests && material.is_solid())
                 || (transparency.counts_cutouts && traits.is_cutout);
             let transparent = if is_transparent { layout::TRIANGLE_TRANSPARENT } else { 0 };
-            Self { word: index | cutout | emits | transparent, is_light, textured: traits.needs_uvs }
+            let volume = if material.has_volume() { layout::TRIANGLE_BOUNDS_VOLUME } else { 0 };
+            Self { word: index | cutout | emits | transparent | volume, is_light, textured: traits.needs_uvs }
         };
         (0..).zip(traits.iter().zip(&scene.materials)).map(of_material).collect()
     }
@@ -153,7 +154,11 @@ struct WorldBuilder<'a> {
 impl<'a> WorldBuilder<'a> {
     fn flags_of(&self, instance: usize) -> GeometryFlags {
         let Instance { material, hidden_from, .. } = self.scene.instances[instance];
-        let flags = self.flags[material as usize];
+        let mut flags = self.flags[material as usize];
+        // As in Cycles they get no light samples, and since no ray comes out of one, it holds no volume.
+        if self.scene.instances[instance].geometry(self.scene).round.is_some() {
+            flags = GeometryFlags { word: flags.word & !layout::TRIANGLE_BOUNDS_VOLUME, is_light: false, ..flags };
+        }
         GeometryFlags { word: flags.word | rays::kinds(hidden_from), ..flags }
     }
 

@@ -12,9 +12,8 @@ use super::shapes;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// The export that scripts/generate/make_pinned_export.py describes, file by file.
-const GALLERY: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/gallery.rs"));
-const GALLERY_NAME: &str = "gallery.tfscene";
+/// The exports that scripts/generate/make_pinned_*.py describe, file by file.
+const EXPORTS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/pinned_exports.rs"));
 
 /// Sets the value at each JSON pointer, making what lies on the way. An index one past a list's end appends.
 pub fn patched(mut document: Value, changes: Map<String, Value>) -> Value {
@@ -48,8 +47,8 @@ pub fn write(folder: &Path, gltf: &Value, manifest: &Map<String, Value>) -> Resu
     fs::write(folder.join("scene.bin"), arrays.bytes)?;
     fs::write(folder.join("scene.gltf"), gltf.to_string())?;
     write_images(folder)?;
-    for (name, bytes) in GALLERY.iter().filter(|_| manifest["scene"] == GALLERY_NAME) {
-        let path = folder.join(GALLERY_NAME).join(name);
+    for (name, bytes) in EXPORTS.iter().filter(|(name, _)| name.split('/').next() == manifest["scene"].as_str()) {
+        let path = folder.join(name);
         fs::create_dir_all(path.parent().expect("it is in the folder"))?;
         fs::write(path, bytes)?;
     }

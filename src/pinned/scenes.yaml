@@ -311,3 +311,13 @@ scenes:
     job: {scene: gallery.tfscene, environment: null, motion_blur: false, frames: 3, transparent: true, passes: [albedo, normal]}
   - {name: lamps, job: {scene: gallery.tfscene, environment: null, motion_blur: false, frames: 4, guiding: false}}
   - {name: panorama, job: {scene: gallery.tfscene, frames: 5, ground: {height: 0.1, size: 2}, guiding: false}}
+
+  # Strands, volumes, skin and shadow catchers: the frames of another
+  - name: strands
+    job: {scene: effects.tfscene, environment: null, frames: 1, passes: [glossy_direct, glossy_indirect, diffuse_indirect, aovs, mist]}
+  - {name: fog, job: {scene: effects.tfscene, environment: null, motion_blur: false, frames: 2}}
+  - name: smoke
+    job: {scene: effects.tfscene, environment: null, motion_blur: false, frames: 3, guiding: false, passes: [volume_direct, emission]}
+  - {name: subsurface, job: {scene: effects.tfscene, environment: null, motion_blur: false, frames: 4, guiding: false}}
+  - {name: catcher, job: {scene: effects.tfscene, environment: null, motion_blur: false, frames: 5, guiding: false}}
+  - {name: ground-catcher, job: {ground: {shadow_catcher: true, height: 0.1}, transparent: true, passes: [shadow_catcher, diffuse_direct]}}

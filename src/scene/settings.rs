@@ -27,6 +27,8 @@ pub struct Settings {
     pub holdouts: Vec<String>,
     /// A light belongs to the first that names it.
     pub light_groups: Vec<LightGroup>,
+    /// Those that materials are to write.
+    pub aovs: Vec<crate::export::Aov>,
 }
 
 /// The files, and what is added to them.
@@ -107,6 +109,7 @@ pub struct Ground {
     pub size: Option<f32>,
     pub color: [f32; 3],
     pub roughness: f32,
+    pub catches_shadows: bool,
 }
 
 /// Each value that is given replaces both the material's factor and its texture.

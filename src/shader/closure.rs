@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::graph::{Call, Node};
 use super::{Float, Graph, Vector};
-use crate::kernel::layout::{FEATURE_DISPLACED_NORMALS, OP_EMISSION, OP_HOLDOUT, OP_RAY_KINDS, OP_TRANSPARENT};
+use crate::kernel::layout::*;
 
 /// What a leaf adds to, which decides the programs that it is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,8 +13,27 @@ pub enum Role {
     Emission,
     Transparency,
     Holdout,
+    /// The transparency of a material that has only a volume.
+    Boundary,
     /// The shading normal that all the other leaves see.
     Normal,
+    /// How far the surface is moved.
+    Displacement,
+    Aov,
+    /// These three are a volume's.
+    Extinction,
+    Phase,
+    Glow,
+}
+
+impl Role {
+    pub(super) fn is_of_surface(self) -> bool {
+        matches!(self, Role::Scattering | Role::Emission | Role::Transparency | Role::Holdout | Role::Boundary)
+    }
+
+    pub(super) fn is_of_volume(self) -> bool {
+        matches!(self, Role::Extinction | Role::Phase | Role::Glow)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -28,6 +47,28 @@ pub(super) struct Leaf {
 /// The default is black.
 #[derive(Clone, Debug, Default)]
 pub struct Closure(pub(super) Vec<Leaf>);
+
+impl Closure {
+    /// What a surface takes of it.
+    pub fn as_surface(&self) -> Closure {
+        Closure(self.0.iter().filter(|leaf| leaf.role.is_of_surface()).cloned().collect())
+    }
+
+    /// What a volume takes of it.
+    pub fn as_volume(&self) -> Closure {
+        let inside = |leaf: &Leaf| match leaf.role {
+            Role::Emission if leaf.node.opcode == OP_EMISSION => Some(Leaf { role: Role::Glow, ..leaf.clone() }),
+            role => role.is_of_volume().then(|| leaf.clone()),
+        };
+        Closure(self.0.iter().filter_map(inside).collect())
+    }
+
+    /// For the parts of a whole material, which are never mixed.
+    pub fn with(mut self, Closure(leaves): Closure) -> Closure {
+        self.0.extend(leaves);
+        self
+    }
+}
 
 impl Call<'_> {
     /// For an opcode of the closures' family, whose kernel takes a weight before these operands.
@@ -48,15 +89,44 @@ impl Graph {
         self.call(OP_TRANSPARENT).vector(color).closure(Role::Transparency)
     }
 
+    pub fn boundary(&self) -> Closure {
+        self.call(OP_TRANSPARENT).vector(1.0).closure(Role::Boundary)
+    }
+
     pub fn holdout(&self) -> Closure {
         self.call(OP_HOLDOUT).closure(Role::Holdout)
     }
 
-    /// Gives a whole surface another shading normal. It must be the last thing that is done to it.
-    pub fn with_normal(&self, Closure(mut leaves): Closure, normal: Vector) -> Closure {
-        let call = self.call(OP_EMISSION).vector(normal).needs(FEATURE_DISPLACED_NORMALS);
-        leaves.extend(call.closure(Role::Normal).0);
-        Closure(leaves)
+    /// Another shading normal for the whole surface.
+    pub fn surface_normal(&self, normal: Vector) -> Closure {
+        self.call(OP_EMISSION).vector(normal).needs(FEATURE_DISPLACED_NORMALS).closure(Role::Normal)
+    }
+
+    /// `offset` is in the world.
+    pub fn displacement(&self, offset: Vector) -> Closure {
+        self.call(OP_EMISSION).vector(offset).closure(Role::Displacement)
+    }
+
+    /// `number` is its place among the job's.
+    pub fn aov(&self, number: usize, value: Vector) -> Closure {
+        let [wanted] = self.call(OP_WANTED_AOV).results();
+        let is_wanted = self.math(MATH_COMPARE, [wanted, (number as f32).into(), 0.5.into()]);
+        self.weighted(self.call(OP_EMISSION).vector(value).closure(Role::Aov), is_wanted)
+    }
+
+    pub fn extinction(&self, coefficient: Vector) -> Closure {
+        if coefficient.is(0.0) {
+            return Closure::default();
+        }
+        self.call(OP_EXTINCTION).vector(coefficient).closure(Role::Extinction)
+    }
+
+    /// Scattering by Draine's phase function. Its extinction is not included.
+    pub fn phase(&self, coefficient: Vector, anisotropy: Float, alpha: Float) -> Closure {
+        if coefficient.is(0.0) {
+            return Closure::default();
+        }
+        self.call(OP_PHASE).vector(coefficient).float(anisotropy).float(alpha).closure(Role::Phase)
     }
 
     /// It is still transparent to every other ray.

@@ -9,8 +9,22 @@ use glam::Vec3;
 use super::closure::Leaf;
 use super::graph::{Node, Operand, SunDisc};
 use super::schedule::{self, Step};
-use super::{Attribute, Closure, Error, Float, Graph, ImageUse, Result, Role};
+use super::{Attribute, Closure, Error, Float, Graph, ImageUse, MeshAttribute, Result, Role};
 use crate::kernel::layout::{self, Features};
+
+type Takes = fn(Role) -> bool;
+
+/// Each with the leaves that it takes.
+const PROGRAMS: [(u32, Takes); layout::PROGRAM_COUNT as usize] = [
+    (layout::PROGRAM_SURFACE, Role::is_of_surface),
+    (layout::PROGRAM_EMISSION, |role| role == Role::Emission),
+    (layout::PROGRAM_TRANSPARENCY, |role| matches!(role, Role::Transparency | Role::Boundary)),
+    (layout::PROGRAM_NORMAL, |role| role == Role::Normal),
+    (layout::PROGRAM_DISPLACEMENT, |role| role == Role::Displacement),
+    (layout::PROGRAM_AOV, |role| role == Role::Aov),
+    (layout::PROGRAM_VOLUME, Role::is_of_volume),
+    (layout::PROGRAM_EXTINCTION, |role| role == Role::Extinction),
+];
 
 /// A compiled graph. It may stand anywhere in `SLOT_PROGRAMS`, once its images are linked.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,12 +37,15 @@ pub struct Shader {
     roles: Vec<Role>,
     constant_emission: Option<Vec3>,
     suns: Vec<SunDisc>,
+    has_varying_volume: bool,
+    /// Vertices are moved before there is a camera to ask.
+    pub(super) displaces_by_camera: bool,
 }
 
 impl Shader {
     pub fn compile(graph: &Graph, Closure(leaves): &Closure) -> Result<Shader> {
         let nodes = graph.nodes.borrow();
-        let shader = Shader {
+        let mut shader = Shader {
             words: vec![0; layout::PROGRAM_COUNT as usize],
             features: layout::FEATURE_GRAPHS,
             roles: leaves.iter().map(|leaf| leaf.role).collect(),
@@ -36,19 +53,25 @@ impl Shader {
             suns: graph.suns.borrow().clone(),
             ..Shader::default()
         };
+        if shader.has(Role::Normal) && shader.has(Role::Displacement) {
+            shader.attributes.push(Attribute::Mesh(MeshAttribute::Undisplaced));
+        }
         let mut assembler = Assembler { shader, tables: Vec::new() };
-        for (program, only) in [
-            (layout::PROGRAM_SURFACE, None),
-            (layout::PROGRAM_EMISSION, Some(Role::Emission)),
-            (layout::PROGRAM_TRANSPARENCY, Some(Role::Transparency)),
-            (layout::PROGRAM_NORMAL, Some(Role::Normal)),
-        ] {
-            let is_chosen = |leaf: &&Leaf| only.map_or(leaf.role != Role::Normal, |role| leaf.role == role);
-            let chosen: Vec<_> = leaves.iter().filter(is_chosen).collect();
-            if !chosen.is_empty() {
-                assembler.shader.words[program as usize] = assembler.shader.words.len() as u32;
-                assembler.add_program(&nodes, &schedule::steps(&nodes, &chosen))?;
+        for (program, takes) in PROGRAMS {
+            let chosen: Vec<_> = leaves.iter().filter(|leaf| takes(leaf.role)).collect();
+            if chosen.is_empty() {
+                continue;
             }
+            let (steps, shader) = (schedule::steps(&nodes, &chosen), &mut assembler.shader);
+            shader.words[program as usize] = shader.words.len() as u32;
+            shader.has_varying_volume |= program == layout::PROGRAM_VOLUME
+                && steps.iter().any(|step| matches!(step, Step::Node(node) if nodes[*node].reads_position()));
+            let of_camera = [layout::OP_TO_CAMERA, layout::OP_FROM_CAMERA, layout::OP_WINDOW];
+            shader.displaces_by_camera |= program == layout::PROGRAM_DISPLACEMENT
+                && steps
+                    .iter()
+                    .any(|step| matches!(step, Step::Node(node) if of_camera.contains(&nodes[*node].opcode)));
+            assembler.add_program(&nodes, &steps)?;
         }
         Ok(assembler.finish())
     }
@@ -76,6 +99,15 @@ impl Shader {
 
     pub fn has(&self, role: Role) -> bool {
         self.roles.contains(&role)
+    }
+
+    pub fn has_volume(&self) -> bool {
+        self.roles.iter().any(|role| role.is_of_volume())
+    }
+
+    /// Whether its volume changes from place to place, even where it has no grids to read.
+    pub fn has_varying_volume(&self) -> bool {
+        self.has_varying_volume
     }
 
     pub fn suns(&self) -> &[SunDisc] {

@@ -1,7 +1,7 @@
 //! A graph as it is built. Equal nodes are made once, and a node of constants is worked out at once, by the kernels'
 //! own code, so folding changes no bit.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -40,6 +40,10 @@ pub(super) struct Node {
 }
 
 impl Node {
+    pub fn reads_position(&self) -> bool {
+        self.dependence == Dependence::Position
+    }
+
     pub fn inputs(&self) -> impl Iterator<Item = Float> {
         self.operands.iter().filter_map(|operand| if let Operand::Value(value) = operand { Some(*value) } else { None })
     }
@@ -51,6 +55,8 @@ pub struct Graph {
     pub(super) nodes: RefCell<Vec<Rc<Node>>>,
     places: RefCell<HashMap<Rc<Node>, u32>>,
     pub(super) surroundings: Surroundings,
+    /// Whether the nodes that are now being added run inside a volume.
+    pub(super) is_in_volume: Cell<bool>,
     pub(super) suns: RefCell<Vec<SunDisc>>,
 }
 

@@ -25,9 +25,39 @@ pub struct AttributeValue {
     pub is_present: Float,
 }
 
+impl AttributeValue {
+    fn of([x, y, z, alpha, number, is_present]: [Float; 6]) -> Self {
+        Self { vector: Vector([x, y, z]), alpha, number, is_present }
+    }
+}
+
 impl Graph {
     pub fn carrier(&self) -> Carrier {
-        self.surroundings.carrier
+        match (self.surroundings.carrier, self.is_in_volume.get()) {
+            (Carrier::Surface, true) => Carrier::Volume,
+            (Carrier::Sky, true) => Carrier::Air,
+            (carrier, _) => carrier,
+        }
+    }
+
+    /// The nodes that are added from now on run inside the carrier's volume.
+    pub fn enter_volume(&self) {
+        self.is_in_volume.set(true);
+    }
+
+    fn has_object(&self) -> bool {
+        matches!(self.carrier(), Carrier::Surface | Carrier::Volume)
+    }
+
+    /// For an attribute of strands or of spheres.
+    pub fn round_attribute(&self, attribute: MeshAttribute) -> AttributeValue {
+        if self.surroundings.is_on_round { self.attribute(attribute) } else { AttributeValue::of([Float::ZERO; 6]) }
+    }
+
+    /// Zero on anything else.
+    pub fn strand_tangent(&self) -> Vector {
+        let may_be_strand = self.surroundings.is_on_round && self.carrier() == Carrier::Surface;
+        if may_be_strand { Vector(self.call(OP_STRAND_TANGENT).results()) } else { Vector::ZERO }
     }
 
     /// In the sky, the direction that the ray goes in.
@@ -60,19 +90,20 @@ impl Graph {
     }
 
     pub fn attribute(&self, attribute: MeshAttribute) -> AttributeValue {
-        let [x, y, z, alpha, number, is_present] = match self.carrier() {
-            Carrier::Surface => self.call(OP_ATTRIBUTE).attribute(Attribute::Mesh(attribute)).shifting(),
+        AttributeValue::of(match (self.carrier(), attribute) {
+            (Carrier::Volume, MeshAttribute::Named(name)) => {
+                self.call(OP_GRID).attribute(Attribute::Grid(name)).word(self.surroundings.has_cubic_grids).results()
+            }
+            (Carrier::Volume, attribute @ (MeshAttribute::TextureScale | MeshAttribute::TextureShift))
+            | (Carrier::Surface, attribute) => self.call(OP_ATTRIBUTE).attribute(Attribute::Mesh(attribute)).shifting(),
             _ => [0.0, 0.0, 0.0, 1.0, 0.0, 0.0].map(Float::from),
-        };
-        AttributeValue { vector: Vector([x, y, z]), alpha, number, is_present }
+        })
     }
 
     pub fn property(&self, property: Property) -> [Float; 4] {
         match self.surroundings.properties.iter().find(|(known, _)| *known == property) {
             Some((_, value)) => value.to_array().map(Float::from),
-            None if self.carrier() != Carrier::Surface || matches!(property, Property::OfViewLayer(_)) => {
-                [Float::ZERO; 4]
-            }
+            None if !self.has_object() || matches!(property, Property::OfViewLayer(_)) => [Float::ZERO; 4],
             None => self.call(OP_PROPERTY).attribute(Attribute::Object(property)).results(),
         }
     }
@@ -89,6 +120,11 @@ impl Graph {
     pub fn generated(&self) -> Vector {
         match self.carrier() {
             Carrier::Surface => self.attribute(MeshAttribute::Generated).vector,
+            Carrier::Volume => {
+                let [scale, shift] =
+                    [MeshAttribute::TextureScale, MeshAttribute::TextureShift].map(|it| self.attribute(it).vector);
+                self.vector_math(MATH_MULTIPLY_ADD, [self.object_position(), scale, shift])
+            }
             _ => self.object_position(),
         }
     }
@@ -96,7 +132,7 @@ impl Graph {
     pub fn object_position(&self) -> Vector {
         match self.carrier() {
             // This spares the rounding of a trip to the user's world and back.
-            Carrier::Surface => {
+            Carrier::Surface | Carrier::Volume => {
                 self.change_space(OP_TO_OBJECT, Vector(self.call(OP_POSITION).shifting()), Quantity::Point)
             }
             _ => self.to_object(self.position(), Quantity::Point),
@@ -126,9 +162,10 @@ impl Graph {
         (tangent.vector, tangent.alpha)
     }
 
-    /// The direction round the object's Z axis, which an anisotropic lobe takes unless it is given another.
+    /// Along a strand, or else round the object's Z axis. It is what an anisotropic lobe takes unless it is given another.
     pub fn tangent(&self) -> Vector {
-        self.radial_tangent(2)
+        let is_strand = self.round_attribute(MeshAttribute::Intercept).is_present;
+        self.mix(self.radial_tangent(2), self.strand_tangent(), is_strand)
     }
 
     pub fn radial_tangent(&self, axis: usize) -> Vector {
@@ -150,18 +187,22 @@ impl Graph {
     /// From object space.
     pub fn to_world(&self, value: Vector, quantity: Quantity) -> Vector {
         match self.carrier() {
-            Carrier::Surface => self.plus_origin(self.change_space(OP_FROM_OBJECT, value, quantity), quantity),
+            Carrier::Surface | Carrier::Volume => {
+                self.plus_origin(self.change_space(OP_FROM_OBJECT, value, quantity), quantity)
+            }
             Carrier::Lamp(to_world) => self.carried(value, quantity, to_world),
-            Carrier::Sky => value,
+            Carrier::Sky | Carrier::Air => value,
         }
     }
 
     /// From the world.
     pub fn to_object(&self, value: Vector, quantity: Quantity) -> Vector {
         match self.carrier() {
-            Carrier::Surface => self.change_space(OP_TO_OBJECT, self.less_origin(value, quantity), quantity),
+            Carrier::Surface | Carrier::Volume => {
+                self.change_space(OP_TO_OBJECT, self.less_origin(value, quantity), quantity)
+            }
             Carrier::Lamp(to_world) => self.carried(value, quantity, inverse_or_zero(to_world)),
-            Carrier::Sky => value,
+            Carrier::Sky | Carrier::Air => value,
         }
     }
 

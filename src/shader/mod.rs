@@ -24,5 +24,5 @@ pub use error::{Error, Result};
 pub use graph::Graph;
 pub use inputs::Quantity;
 pub use resources::{Attribute, ImageUse, MeshAttribute, Property};
-pub use surroundings::{Carrier, Surroundings};
+pub use surroundings::{Carrier, DisplacementMethod, Surroundings};
 pub use value::{Float, Vector};

@@ -5,6 +5,8 @@
 pub enum Attribute {
     Mesh(MeshAttribute),
     Object(Property),
+    /// One of a volume's sparse grids.
+    Grid(String),
 }
 
 /// What varies over a mesh.
@@ -22,6 +24,22 @@ pub enum MeshAttribute {
     Pointiness,
     /// A random number for each connected part.
     Island,
+    /// The place in its object's space before true displacement.
+    Undisplaced,
+    /// The normal of a point as if every face were smooth, which is what Cycles displaces along.
+    SmoothNormal,
+    /// What takes a place in its object's space to `Generated`: a factor, and then a term. They hold over the mesh.
+    TextureScale,
+    TextureShift,
+    /// Of a strand: the share of the way along it, its whole length, and a random number.
+    Intercept,
+    StrandLength,
+    StrandRandom,
+    StrandRadius,
+    /// Of a sphere.
+    SphereCentre,
+    SphereRadius,
+    SphereRandom,
 }
 
 /// Four numbers that hold over one copy of an object. Those that it lacks are 0.

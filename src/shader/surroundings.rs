@@ -3,6 +3,7 @@
 use glam::{Affine3A, Vec3, Vec4};
 
 use super::Property;
+use crate::export::Aov;
 
 /// What is known of a graph's place when it is compiled.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +19,20 @@ pub struct Surroundings {
     pub has_uncorrected_bumps: bool,
     /// The material has Transparent Shadows switched off.
     pub has_opaque_shadows: bool,
+    pub displacement: DisplacementMethod,
+    /// Whether some strand or sphere has it. Otherwise all that is asked of those is constant.
+    pub is_on_round: bool,
+    pub has_cubic_grids: bool,
+    /// Those that are written.
+    pub aovs: Vec<Aov>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum DisplacementMethod {
+    #[default]
+    Bump,
+    Displacement,
+    Both,
 }
 
 /// What a graph is on.
@@ -28,4 +43,7 @@ pub enum Carrier {
     /// With its transform to the user's world.
     Lamp(Affine3A),
     Sky,
+    /// Inside an object, and inside the world's volume.
+    Volume,
+    Air,
 }

@@ -236,8 +236,10 @@ def normals_that_face_away():
 
 
 def faces_in_one_plane():
-    """Two boxes whose fronts overlap, and two whose fronts are a tenth of a millimetre apart."""
+    """Two boxes whose fronts overlap, two whose fronts are a tenth of a millimetre apart, and a doubled ball."""
     yard()
+    for _ in range(2):
+        mesh("uv_sphere", plain(GOLD), (0, -1.8, 0.6), radius=0.6)
     for x, gap in ((-1.2, 0), (1.2, 1e-4)):
         mesh("cube", plain(GOLD), (x - 0.2, 0, 1))
         mesh("cube", plain(GOLD), (x + 0.2, gap, 1.25)).scale.x = 0.5

@@ -12,9 +12,9 @@ u64 workspace_bytes(const Wave& wave) {
 
 bool run_kernel(const std::string& name, const Wave& wave) {
     static const std::map<std::string, void (*)(Wave)> kernels = {
-        {"start", start},   {"trace", trace},       {"shade", shade},         {"shadow", shadow},
-        {"filter", filter}, {"resolve", resolve},   {"gather", gather},       {"train", train},
-        {"update", update}, {"checksum", checksum}, {"first_hit", first_hit}, {"group", group}};
+        {"start", start},         {"trace", trace},   {"shade", shade},  {"shadow", shadow}, {"filter", filter},
+        {"resolve", resolve},     {"gather", gather}, {"train", train},  {"update", update}, {"checksum", checksum},
+        {"first_hit", first_hit}, {"group", group},   {"inside", inside}};
     const auto kernel = kernels.at(name);
     return warps::launch([&] { kernel(wave); });
 }

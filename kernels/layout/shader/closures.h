@@ -27,13 +27,25 @@ constexpr u32 OP_VELVET = OP_EMISSION + 10;
 // Size and smoothness.
 constexpr u32 OP_DIFFUSE_TOON = OP_EMISSION + 11;
 constexpr u32 OP_GLOSSY_TOON = OP_EMISSION + 12;
-// Sheen, a coat, roughness, anisotropy, the specular tint, a film, metal, an index, transmission, the specular level
-// and diffuse roughness.
+// Sheen, a coat, roughness, anisotropy, the specular tint, a film, metal, an index, transmission, the specular level,
+// subsurface scattering and diffuse roughness.
 constexpr u32 OP_PRINCIPLED = OP_EMISSION + 13;
 // Sheen and a coat, under which the colour is a radiance.
 constexpr u32 OP_COVERED_EMISSION = OP_EMISSION + 14;
 // The origin of the ray that goes on, and its direction, or zero for that of the ray that came.
 constexpr u32 OP_PORTAL = OP_EMISSION + 15;
+// Roughness, an index, and what BSDF_SUBSURFACE has after its weight and its index.
+constexpr u32 OP_SUBSURFACE = OP_EMISSION + 16;
+// The colour is what the fibre absorbs. Roughness along it, round it and of its first reflection, a tilt and an index.
+constexpr u32 OP_HAIR = OP_EMISSION + 17;
+// Roughness along the fibre and round it, a tilt, and a tangent, or zero for the surface's own.
+constexpr u32 OP_HAIR_REFLECTION = OP_EMISSION + 18;
+constexpr u32 OP_HAIR_TRANSMISSION = OP_EMISSION + 19;
+
+// Of a volume. These have no word of bits, and no normal. Coefficients are for a unit of length.
+constexpr u32 OP_EXTINCTION = OP_EMISSION + 20;
+// A coefficient of scattering, and the two parameters of Draine's phase function.
+constexpr u32 OP_PHASE = OP_EMISSION + 21;
 
 constexpr u32 BSDF_NORMAL = 1 << 0;
 constexpr u32 BSDF_DIFFUSE_ROUGHNESS = 1 << 1;
@@ -60,3 +72,8 @@ constexpr u32 BSDF_CONDUCTOR = 1 << 12;
 constexpr u32 BSDF_BARE_METAL = 1 << 13;
 // Normals are used as they are given: Bump Map Correction is off.
 constexpr u32 BSDF_UNCORRECTED = 1 << 14;
+// Its weight, its index (or 0 for the surface's), its radius and its anisotropy.
+constexpr u32 BSDF_SUBSURFACE = 1 << 15;
+// Without either of these, subsurface scattering is a plain random walk.
+constexpr u32 BSDF_SKIN = 1 << 16;
+constexpr u32 BSDF_BURLEY = 1 << 17;

@@ -28,6 +28,12 @@ constexpr u32 OP_WINDOW = OP_NORMAL + 13;
 constexpr u32 OP_WIREFRAME = OP_NORMAL + 14;
 // A shift. It gives the shading normal in object space.
 constexpr u32 OP_OBJECT_NORMAL = OP_NORMAL + 15;
+// None. It gives the unit vector along a strand, or zero.
+constexpr u32 OP_STRAND_TANGENT = OP_NORMAL + 16;
+// A volume's grid. It gives what OP_ATTRIBUTE does. A word follows, which asks for cubic interpolation.
+constexpr u32 OP_GRID = OP_NORMAL + 17;
+// None. It gives the number of the AOV that is asked for.
+constexpr u32 OP_WANTED_AOV = OP_NORMAL + 18;
 
 constexpr u32 QUANTITY_POINT = 0;
 constexpr u32 QUANTITY_VECTOR = 1;

@@ -2,7 +2,7 @@
 #pragma once
 #include "layout/shader/program.h"
 
-// Gives 1 or 0 for: camera, shadow, diffuse, glossy, singular, reflection and transmission.
+// Gives 1 or 0 for: camera, shadow, diffuse, glossy, singular, reflection, transmission and volume scatter.
 constexpr u32 OP_RAY_KINDS = FAMILY_PATHS * FAMILY_OPCODES;
 // Gives the ray's length, its depth, and the diffuse, glossy, transparent and transmission bounces.
 constexpr u32 OP_RAY_COUNTS = OP_RAY_KINDS + 1;

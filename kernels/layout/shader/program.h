@@ -26,11 +26,18 @@ constexpr u32 OP_END = 0;
 // A value, and a word: how many words to pass over if the value is not above zero.
 constexpr u32 OP_SKIP = 1;
 
-// A graph has three programs: all of it, and two that are cut down to what a light sample and a shadow ray need.
+// A surface has three programs: all of it, and two that are cut down to what a light sample and a shadow ray need.
 // A shader begins with a word for each: how far on the program starts, or 0 if it would do nothing.
 constexpr u32 PROGRAM_SURFACE = 0;
 constexpr u32 PROGRAM_EMISSION = 1;
 constexpr u32 PROGRAM_TRANSPARENCY = 2;
-// A fourth runs before a surface's own, if it is displaced. It gives the shading normal in place of an emission.
+// These three give a vector in place of an emission. The first runs before a surface's own, for its shading normal.
 constexpr u32 PROGRAM_NORMAL = 3;
-constexpr u32 PROGRAM_COUNT = 4;
+// How far a point is moved. With both, the shader's first attribute is where the point was before.
+constexpr u32 PROGRAM_DISPLACEMENT = 4;
+// The AOV that the shading point asks for.
+constexpr u32 PROGRAM_AOV = 5;
+// A volume has two: all of it, and what a shadow ray needs.
+constexpr u32 PROGRAM_VOLUME = 6;
+constexpr u32 PROGRAM_EXTINCTION = 7;
+constexpr u32 PROGRAM_COUNT = 8;

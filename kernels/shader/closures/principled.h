@@ -1,7 +1,7 @@
 // The Principled BSDF. From the top: sheen, a coat, emission, and then metal beside glass beside a dielectric, under
-// which is diffuse reflection. Each layer passes down what its albedo at wo leaves.
+// which are diffuse reflection and subsurface scattering. Each layer passes down what its albedo at wo leaves.
 #pragma once
-#include "shader/closures/operands.h"
+#include "shader/closures/beneath.h"
 
 // What is left of `light` under a layer. The most that the layer takes of any channel is taken of all, so that it does
 // not colour what lies below.
@@ -118,6 +118,11 @@ INLINE void add_principled(Instruction& in, const Setting& at, Vec3 colour, floa
         facets.head_on = saturate(tint * specular.head_on);
         light = under_layer(
             light, add_facets(at, normal, light, FresnelModel::DIELECTRIC, LOBE_REFLECTS, facets, multiscatter));
+    }
+    if (has_option(at, BSDF_SUBSURFACE, FEATURE_SUBSURFACE)) {
+        const float share = saturate(take_float(in)), own_eta = take_float(in);
+        add_subsurface(in, at, saturate(colour), light * share, own_eta > 0.0f ? own_eta : specular.eta, alpha);
+        light = light * (1.0f - share);
     }
     add_diffuse_lobe(at, colour, light, take_diffuse_roughness(in, at));
 }

@@ -1,6 +1,7 @@
 // The nodes that add to a shader's result.
 #pragma once
 #include "lobes/toon.h"
+#include "shader/closures/fibres.h"
 #include "shader/closures/principled.h"
 
 // The Glossy and Metallic nodes.
@@ -98,6 +99,19 @@ INLINE void run_bsdf(const Scene& scene, const ShadingPoint& point, Instruction&
         case OP_SHEEN:
             if (may_use(FEATURE_COVER_LOBES)) add_microfibres(at, normal, colour * weight, take_float(in));
             return;
+        case OP_SUBSURFACE:
+            if (may_use(FEATURE_SUBSURFACE)) {
+                const float alpha = saturate(take_float(in)), eta = take_float(in);
+                add_subsurface(in, at, saturate(colour), splat(weight), eta, alpha);
+            }
+            return;
+        case OP_HAIR:
+            if (may_use(FEATURE_HAIR_LOBES)) add_hair(in, at, colour, weight);
+            return;
+        case OP_HAIR_REFLECTION:
+        case OP_HAIR_TRANSMISSION:
+            if (may_use(FEATURE_HAIR_LOBES)) add_simple_hair(in, at, colour * weight);
+            return;
         default:
             if (may_use(FEATURE_RARE_LOBES)) add_rare_lobe(in, at, colour * weight);
     }
@@ -114,6 +128,12 @@ FAMILY void run_closure(const Scene& scene, const ShadingPoint& point, Instructi
             break;
         case OP_HOLDOUT:
             closures.holdout += weight;
+            break;
+        case OP_EXTINCTION:
+            if (may_use(FEATURE_VOLUMES)) closures.extinction = closures.extinction + take_coefficient(in, weight);
+            break;
+        case OP_PHASE:
+            if (may_use(FEATURE_VOLUMES)) add_phase(in, closures, weight);
             break;
         default:
             run_bsdf(scene, point, in, closures, weight);

@@ -5,8 +5,11 @@
 #include "layout/geometry.h"
 #include "lobes/bumps.h"
 #include "lobes/cloth.h"
+#include "lobes/hair.h"
 #include "lobes/oren_nayar.h"
+#include "lobes/simple_hair.h"
 #include "lobes/toon.h"
+#include "material/ggx.h"
 #include "shader/closures/closures.h"
 #include "shader/point.h"
 
@@ -59,6 +62,16 @@ OUTLINED Scattering evaluate_lobes(const Scene& scene, const ShadingPoint& point
     Scattering sum{};
     for (u32 index = 0; index < closures.count; ++index) {
         const Lobe& lobe = closures.lobes[index];
+        if (is_hair(lobe)) {
+            const LobeValue own = lobe.model == LobeModel::HAIR
+                                      ? evaluate_hair(lobe, wo, wi)
+                                      : evaluate_simple_hair(lobe, wo, wi, towards == Towards::LIGHT);
+            const bool passes = lobe.model == LobeModel::HAIR_TRANSMISSION;
+            Vec3& part = passes ? sum.transmission : sum.glossy;
+            if (!(hidden_from & (passes ? RAY_TRANSMISSION : RAY_GLOSSY))) part = part + own.value * lobe.weight;
+            sum.pdf = fmaf(own.pdf, lobe.importance, sum.pdf);
+            continue;
+        }
         const float cos_i = dot(wi, lobe.normal);
         const bool is_reflected = cos_i > 0.0f;
         if (!(fabsf(cos_i) > 0.0f && lobe.flags & (is_reflected ? LOBE_REFLECTS : LOBE_TRANSMITS))) continue;
@@ -104,7 +117,18 @@ INLINE LobeSample sample_lobe(const Scene& scene, const Lobe& lobe, Vec3 wo, flo
     return sample;
 }
 
-// Unless its label is 0 or singular, `evaluate_lobes` gives the sample's value and density.
+// The direction in which a walk starts: through a rough boundary, or for skin half of the time a diffuse one.
+INLINE Vec3 sample_entry(const Lobe& lobe, Vec3 wo, float u_part, Vec2 u) {
+    const Subsurface& inside = lobe.subsurface;
+    if (inside.method == SubsurfaceMethod::BURLEY) return -wo;
+    if (inside.method == SubsurfaceMethod::SKIN && u_part < 0.5f)
+        return to_world(basis_around(-lobe.normal), cosine_weighted(unit_circle(u.x), u.y));
+    if (!(dot(wo, lobe.normal) > 0.0f)) return wo;
+    const Vec3 facet = sample_facet(make_ggx(wo, lobe.normal, inside.alpha), wo, unit_circle(u.x), u.y);
+    return normalize(refracted(wo, facet, dot(wo, facet), inside.eta));
+}
+
+// Unless its label is 0, singular or LABEL_SUBSURFACE, `evaluate_lobes` gives the sample's value and density.
 OUTLINED LobeSample sample_lobes(const Scene& scene, const ShadingPoint& point, const Closures& closures, float u_lobe,
                                  Vec2 u) {
     if (closures.count == 0) return {};
@@ -118,7 +142,15 @@ OUTLINED LobeSample sample_lobes(const Scene& scene, const ShadingPoint& point, 
         const Vec3 weight = lobe.weight * (closures.importance * rarity);
         return {lobe.portal.direction, LABEL_SINGULAR | LABEL_PORTAL, weight, 1.0f, 0.0f, lobe.portal.origin};
     }
-    LobeSample sample = sample_lobe(scene, lobe, point.wo, lesser(u_lobe * rarity, BELOW_ONE), u);
+    const float u_part = lesser(u_lobe * rarity, BELOW_ONE);
+    if (is_subsurface(lobe)) {
+        const Vec3 wi = sample_entry(lobe, point.wo, u_part, u), weight = lobe.weight * (closures.importance * rarity);
+        return {wi, dot(wi, point.geometric_normal) < 0.0f ? LABEL_SUBSURFACE : 0, weight, 1.0f, 1.0f, {}, index};
+    }
+    if (is_hair(lobe))
+        return lobe.model == LobeModel::HAIR ? sample_hair(lobe, point.wo, u_part, u)
+                                             : sample_simple_hair(lobe, point.wo, u);
+    LobeSample sample = sample_lobe(scene, lobe, point.wo, u_part, u);
     const float side = sample.label & LABEL_TRANSMIT ? -1.0f : 1.0f;
     if (!(dot(sample.wi, lobe.normal) * side > 0.0f && dot(sample.wi, point.geometric_normal) * side > 0.0f)) return {};
     sample.delta_weight = sample.delta_weight * lobe.weight * (closures.importance * rarity);

@@ -1,5 +1,6 @@
 // What guiding and the passes need to know of a shader's lobes. Transparency is no part of it.
 #pragma once
+#include "lobes/hair.h"
 #include "shader/closures/closures.h"
 #include "shader/point.h"
 
@@ -38,7 +39,8 @@ struct LobeSummary {
 constexpr float SEE_THROUGH_ALPHA = 0.075f;
 
 INLINE Parting albedo_of(const Scene& scene, const Lobe& lobe, Vec3 wo) {
-    if (is_portal(lobe)) return {{}, lobe.weight};
+    if (is_portal(lobe) || is_model(lobe, LobeModel::HAIR_TRANSMISSION, FEATURE_HAIR_LOBES)) return {{}, lobe.weight};
+    if (is_model(lobe, LobeModel::HAIR, FEATURE_HAIR_LOBES)) return {lobe.weight * hair_albedo(lobe.hair, wo), {}};
     if (!has_facets(lobe)) return {lobe.weight, {}};
     const Parting parts = facets_albedo(scene, lobe, dot(wo, lobe.normal));
     // The weight also makes up for light lost among the facets, and `importance` does not.
@@ -53,10 +55,11 @@ OUTLINED LobeSummary summarise_lobes(const Scene& scene, const ShadingPoint& poi
     for (u32 index = 0; index < closures.count; ++index) {
         const Lobe& lobe = closures.lobes[index];
         const Parting albedo = albedo_of(scene, lobe, point.wo);
-        sum.diffuse = sum.diffuse + (is_diffuse(lobe) ? albedo.reflected : Vec3{});
-        sum.glossy = sum.glossy + (is_diffuse(lobe) ? Vec3{} : albedo.reflected);
+        const bool is_matte = is_diffuse(lobe) || is_subsurface(lobe);
+        sum.diffuse = sum.diffuse + (is_matte ? albedo.reflected : Vec3{});
+        sum.glossy = sum.glossy + (is_matte ? Vec3{} : albedo.reflected);
         sum.transmission = sum.transmission + albedo.transmitted;
-        sum.normal = mad(lobe.normal, lobe.importance, sum.normal);
+        sum.normal = mad(is_hair(lobe) ? point.normal : lobe.normal, lobe.importance, sum.normal);
 
         float roughness = has_facets(lobe) ? roughness_of(lobe.facets) : (is_portal(lobe) ? 0.0f : 1.0f);
         if (square(roughness) <= SEE_THROUGH_ALPHA) {

@@ -4,6 +4,7 @@
 #include "shader/inputs/object.h"
 #include "shader/inputs/wireframe.h"
 #include "shader/instruction.h"
+#include "volume/grid.h"
 
 INLINE void run_attribute(const Scene& scene, const ShadingPoint& point, Instruction in) {
     const Vec2 shift = take_shift(in);
@@ -12,6 +13,21 @@ INLINE void run_attribute(const Scene& scene, const ShadingPoint& point, Instruc
     put(in, value.parts.w);
     put(in, value.width > 2 ? average(rgb(value.parts)) : value.parts.x);
     put(in, value.width > 0 ? 1.0f : 0.0f);
+}
+
+// The grid's binding has its place in SLOT_GRIDS, and its channels.
+INLINE void run_grid(const Scene& scene, const ShadingPoint& point, Instruction in) {
+    const u32 place = load(&object_at(scene, point)->bindings) + take_word(in);
+    const AttributeBinding binding = fetch<AttributeBinding>(scene, SLOT_BINDINGS, place);
+    Vec3 value = {};
+    if (uses(scene, FEATURE_GRIDS) && binding.width > 0) {
+        const Vec3 position = to_space(object_to_world(scene, point), QUANTITY_POINT, point.position);
+        value = sample_grid(buffer<u32>(scene, SLOT_GRIDS) + binding.first, position, take_word(in));
+    }
+    put(in, value);
+    put(in, 1.0f);
+    put(in, binding.width > 1 ? average(value) : value.x);
+    put(in, binding.width > 0 ? 1.0f : 0.0f);
 }
 
 INLINE void run_change_of_space(const Scene& scene, const ShadingPoint& point, Instruction in) {
@@ -55,6 +71,13 @@ FAMILY void run_input(const Scene& scene, const ShadingPoint& point, Instruction
         }
         case OP_ATTRIBUTE:
             return run_attribute(scene, point, in);
+        case OP_GRID:
+            if (may_use(FEATURE_VOLUMES)) run_grid(scene, point, in);
+            return;
+        case OP_STRAND_TANGENT:
+            return put(in, point.shape == PointShape::STRAND ? normalize(point.dp_du) : Vec3{});
+        case OP_WANTED_AOV:
+            return put(in, static_cast<float>(point.aov));
         case OP_PROPERTY: {
             const Vec4 value = property_at(scene, point, take_word(in));
             put(in, rgb(value));

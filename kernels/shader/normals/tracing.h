@@ -73,7 +73,7 @@ OUTLINED Vec3 bevelled_normal(const Scene& scene, const ShadingPoint& point, flo
         Hit hits[MOST_CROSSINGS];
         const u32 count = find_crossings(scene, ray, copy, hits, MOST_CROSSINGS);
         for (u32 found = 0; found < count; ++found) {
-            const Surface surface = surface_at(scene, hits[found], point.time);
+            const Surface surface = surface_at(scene, hits[found], ray);
             const Vec3 densities =
                 absolute(transform_transposed({frame.x, frame.y, frame.z, {}}, surface.point.geometric_normal)) *
                 chances;

@@ -14,6 +14,7 @@ INLINE void run_ray_kinds(const PathView& path, Instruction& in) {
     put_bit(path.flags & PATH_SINGULAR);
     put_bit(path.flags & PATH_REFLECTED);
     put_bit(path.ray_kind & RAY_TRANSMISSION);
+    put_bit(path.flags & PATH_FROM_VOLUME);
 }
 
 INLINE void run_ray_counts(const ShadingPoint& point, Instruction& in) {

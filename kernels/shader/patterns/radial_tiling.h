@@ -21,11 +21,6 @@ struct HalfSide {
     float transition;
 };
 
-OUTLINED float tangent_of(float angle) {
-    const Vec2 turn = cosine_and_sine(angle);
-    return safe_divide(turn.y, turn.x);
-}
-
 INLINE HalfSide half_side(float angle, float straight) {
     const float slope = tangent_of(straight);
     return {straight, slope, angle - straight, safe_divide(slope, tangent_of(angle)) * (angle - straight)};

@@ -29,7 +29,7 @@ pub fn describe(job: &Job, scene: &StagedScene) -> Value {
 /// Under the names of the manifest's keys.
 fn settings(job: &Job) -> Value {
     let (compositing, paths) = (&job.compositing, job.paths);
-    let BounceLimits { diffuse, glossy, transmission, transparent } = job.bounces;
+    let BounceLimits { diffuse, glossy, transmission, transparent, volume } = job.bounces;
     let crop = job.crop.map(|it| json!({"x": it.x, "y": it.y, "width": it.size.width, "height": it.size.height}));
     json!({
         "frames": job.frames.to_string(),
@@ -41,7 +41,7 @@ fn settings(job: &Job) -> Value {
         "noise_threshold": job.noise_threshold.map(decimal),
         "denoise": job.denoise,
         "max_bounces": job.max_bounces,
-        "bounces": {"diffuse": diffuse, "glossy": glossy, "transmission": transmission, "transparent": transparent},
+        "bounces": {"diffuse": diffuse, "glossy": glossy, "transmission": transmission, "transparent": transparent, "volume": volume},
         "clamp": compositing.clamp.map(decimal),
         "clamp_direct": paths.clamp_direct.map(decimal),
         "filter_glossy": decimal(paths.filter_glossy),

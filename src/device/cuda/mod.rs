@@ -158,7 +158,8 @@ impl Cuda {
             let guide =
                 cuda.guides.of(pack, &cuda.context).map(|it| (Arc::clone(&it.memory), Arc::clone(&it.checksum)));
             let (guide, checksum) = guide.map_err(|fault| cuda.blame_others(fault, pack))?;
-            let scene = layout::Scene { frame: pack.frame, buffers: placed.addresses(), guide: guide.address };
+            let scene =
+                layout::Scene { frame: pack.frame, buffers: placed.addresses(), guide: guide.address, unused: 0 };
             let mut borrowed = cuda.borrow_queue();
             borrowed.pack = Some((placed, guide));
             let (queue, result_words) = (borrowed.queue(), result_words(pack, units));

@@ -6,21 +6,35 @@ use serde_json::{Map, Value as Json, json};
 
 use super::output;
 use crate::blender::Survey;
-use crate::export::Rna;
+use crate::export::{Aov, Rna};
 use crate::job::keys::{MAX_LIGHT_GROUPS, is_group_name};
-use crate::job::model::{BounceLimits, Frames, Job, OutputFormat, Pass};
+use crate::job::model::{BounceLimits, Frames, Job, MAX_AOVS, OutputFormat, Pass};
 use crate::job::schema::check;
 use crate::job::syntax::{Entry, Node, Origin, Problem, Value, yaml};
 use crate::scene::Notice;
 use crate::scene::settings::LightGroup;
 
 /// Each of Blender's passes that we have, by the name of its property.
-pub const PASSES: [(&str, &[Pass]); 7] = [
+pub const PASSES: [(&str, &[Pass]); 21] = [
     ("z", &[Pass::Depth]),
     ("normal", &[Pass::Normal]),
     ("position", &[Pass::Position]),
     ("vector", &[Pass::Vector]),
-    ("diffuse_color", &[Pass::Albedo]),
+    ("diffuse_direct", &[Pass::DiffuseDirect]),
+    ("glossy_direct", &[Pass::GlossyDirect]),
+    ("transmission_direct", &[Pass::TransmissionDirect]),
+    ("volume_direct", &[Pass::VolumeDirect]),
+    ("diffuse_indirect", &[Pass::DiffuseIndirect]),
+    ("glossy_indirect", &[Pass::GlossyIndirect]),
+    ("transmission_indirect", &[Pass::TransmissionIndirect]),
+    ("volume_indirect", &[Pass::VolumeIndirect]),
+    ("diffuse_color", &[Pass::DiffuseColor]),
+    ("glossy_color", &[Pass::GlossyColor]),
+    ("transmission_color", &[Pass::TransmissionColor]),
+    ("emit", &[Pass::Emission]),
+    ("environment", &[Pass::Environment]),
+    ("mist", &[Pass::Mist]),
+    ("shadow_catcher", &[Pass::ShadowCatcher]),
     ("cryptomatte_object", &[Pass::CryptomatteObject]),
     ("cryptomatte_material", &[Pass::CryptomatteMaterial]),
 ];
@@ -108,6 +122,17 @@ impl<'a> Defaults<'a> {
             }
             self.set("crop", crop);
         }
+        let mist = &self.survey.header.settings.mist;
+        let power = match mist.text("falloff") {
+            Some("LINEAR") => 1.0,
+            Some("INVERSE_QUADRATIC") => 0.5,
+            _ => 2.0,
+        };
+        let range = mist.number("start").zip(mist.number("depth"));
+        self.set(
+            "mist",
+            range.map(|(start, depth)| json!({"start": start.min(1e9), "depth": depth.min(1e9), "power": power})),
+        );
         self.set("transparent", scene.flag("render.film_transparent"));
         if self.is_on("cycles.film_transparent_glass") {
             self.set("transparent_glass", self.cycles("film_transparent_roughness"));
@@ -156,7 +181,7 @@ impl<'a> Defaults<'a> {
         let most = f64::from(BounceLimits::MOST);
         let events = |name: &str| self.cycles(name).map(|bounces| (bounces + 1.0).min(most));
         let mut bounces = Map::new();
-        for kind in ["diffuse", "glossy", "transmission"] {
+        for kind in ["diffuse", "glossy", "transmission", "volume"] {
             bounces.extend(events(&format!("{kind}_bounces")).map(|limit| (kind.into(), limit.into())));
         }
         bounces.extend(self.cycles("transparent_max_bounces").map(|it| ("transparent".into(), it.min(most).into())));
@@ -191,12 +216,23 @@ impl<'a> Defaults<'a> {
     /// Adds what no key can say, or what depends on the job's outputs.
     pub fn finish(&mut self, root: &Node, job: &mut Job) {
         let settings = &self.survey.header.settings;
-        job.compositing.has_own_holdouts = self.survey.header.has_holdouts;
+        let (header, compositing) = (&self.survey.header, &mut job.compositing);
+        compositing.has_own_holdouts = header.has_holdouts;
+        compositing.has_volumes = header.has_volumes;
+        compositing.has_catchers |= header.has_catchers;
+        compositing.has_short_names = header.application_version.starts_with("4.");
         if !job.outputs.iter().any(|output| output.format == OutputFormat::Exr) {
             return;
         }
         if root.get("passes").is_none() {
             self.add_passes(root, job);
+        }
+        if job.compositing.passes.contains(&Pass::Aovs) {
+            job.compositing.aovs = settings.aovs.iter().take(MAX_AOVS).cloned().collect();
+            let lost = |aov: &Aov| {
+                Notice::Unsupported(format!("the AOV {:?} gets no layer: a job has up to {MAX_AOVS}", aov.name))
+            };
+            self.notices.extend(settings.aovs.iter().skip(MAX_AOVS).map(lost));
         }
         if root.get("light_groups").is_some() {
             return;
@@ -223,6 +259,7 @@ impl<'a> Defaults<'a> {
         let (layer, passes) = (&settings.view_layer, &mut job.compositing.passes);
         let on = PASSES.iter().filter(|(name, _)| settings.passes.iter().any(|pass| pass == name));
         passes.extend(on.flat_map(|(_, passes)| *passes));
+        passes.extend((!settings.aovs.is_empty()).then_some(Pass::Aovs));
         if layer.flag("cycles.denoising_store_passes") == Some(true) {
             passes.extend([Pass::DenoisingAlbedo, Pass::DenoisingNormal]);
         }

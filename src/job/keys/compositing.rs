@@ -1,7 +1,9 @@
 //! The keys for a compositor: passes, light groups, transparency and the clamp.
 
 use super::shape::{Key, Shape, key};
-use crate::job::model::{Compositing, ExrCompression, Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, OutputFormat, Pass};
+use crate::job::model::{
+    Compositing, ExrCompression, Job, MAX_CRYPTOMATTE_LEVELS, Mist, OTHER_LIGHT, OutputFormat, Pass,
+};
 use crate::job::syntax::{Node, Problem, quote};
 use crate::scene::settings::LightGroup;
 
@@ -39,6 +41,17 @@ pub const ALPHA_THRESHOLD: Key = key(
     "Depth, position and motion are those of the first surface with at least this alpha. Default: 0.5.",
 );
 
+pub const MIST: Key = key(
+    "mist",
+    Shape::Map(&[
+        key("start", Shape::Number(0.0, 1e9), "2", "The distance from the camera at which it begins. Default: 5."),
+        key("depth", Shape::Number(0.0, 1e9), "100", "How much further on it reaches 1. Default: 25."),
+        key("power", Shape::Number(0.01, 100.0), "1", "The power by which it rises. Default: 2."),
+    ]),
+    "{start: 2, depth: 100}",
+    "What the mist pass shows.",
+);
+
 pub const CLAMP: Key = key(
     "clamp",
     Shape::Either(&[Shape::Choice(&["none"]), Shape::Number(1e-6, 1e12)]),
@@ -57,7 +70,7 @@ const GROUP: &[Key] = &[
 /// `job` has its outputs and their settings already.
 pub(super) fn read(root: &Node, job: &Job) -> Result<Compositing, Problem> {
     let words = names(root, PASSES.name);
-    let is_named = |pass: &Pass| words.iter().any(|word| word == pass.word() || word == "all");
+    let is_named = |pass: &Pass| words.iter().any(|word| word == pass.word() || (word == "all" && pass.is_basic()));
     let default = Compositing::default();
     let read = Compositing {
         passes: Pass::ALL.into_iter().filter(is_named).collect(),
@@ -65,9 +78,15 @@ pub(super) fn read(root: &Node, job: &Job) -> Result<Compositing, Problem> {
         cryptomatte_levels: root.integer(CRYPTOMATTE_LEVELS.name).unwrap_or(default.cryptomatte_levels),
         transparent: root.flag(TRANSPARENT.name).unwrap_or(default.transparent),
         holdouts: names(root, HOLDOUTS.name),
-        has_own_holdouts: false,
+        has_catchers: job.shot.ground.as_ref().is_some_and(|ground| ground.catches_shadows),
+        mist: root.get(MIST.name).map_or(default.mist, |node| Mist {
+            start: node.number("start").unwrap_or(default.mist.start),
+            depth: node.number("depth").unwrap_or(default.mist.depth),
+            power: node.number("power").unwrap_or(default.mist.power),
+        }),
         alpha_threshold: root.number(ALPHA_THRESHOLD.name).unwrap_or(default.alpha_threshold),
         clamp: root.number(CLAMP.name),
+        ..default
     };
     let problem = |key: &str, message: String| Err(root.get(key).unwrap_or(root).problem(message));
     if read.cryptomatte_levels % 2 == 1 {
@@ -99,7 +118,7 @@ pub fn spoils(compression: ExrCompression, is_half: bool, pass: Pass) -> bool {
     match pass {
         Pass::CryptomatteObject | Pass::CryptomatteMaterial => is_dwa || compression == ExrCompression::Pxr24,
         Pass::Normal | Pass::DenoisingNormal => is_dwa || (is_b44 && is_half),
-        Pass::Position | Pass::Vector | Pass::Variance | Pass::SampleCount => is_dwa,
+        Pass::Aovs | Pass::Position | Pass::Vector | Pass::Variance | Pass::SampleCount => is_dwa,
         _ => false,
     }
 }

@@ -46,6 +46,7 @@ pub const BOUNCES: Key = key(
         key("diffuse", SOME, "3", "A path ends once it has had so many diffuse reflections. Default: no limit."),
         key("glossy", SOME, "4", "Likewise for glossy and mirror reflections. Default: no limit."),
         key("transmission", SOME, "12", "Likewise for refraction and translucency. Default: no limit."),
+        key("volume", SOME, "2", "Likewise for scattering in volumes. Default: no limit."),
         key(
             "transparent",
             Shape::Integer(0, BounceLimits::MOST as u64),
@@ -118,5 +119,5 @@ pub fn object(node: &Node) -> Result<ObjectOverride, Problem> {
 pub fn bounces(root: &Node) -> BounceLimits {
     let limit = |kind| root.get(BOUNCES.name)?.integer(kind);
     let [diffuse, glossy, transmission, transparent] = ["diffuse", "glossy", "transmission", "transparent"].map(limit);
-    BounceLimits { diffuse, glossy, transmission, transparent }
+    BounceLimits { diffuse, glossy, transmission, transparent, volume: limit("volume") }
 }

@@ -80,6 +80,7 @@ const GROUND_KEYS: &[Key] = &[
     key("size", LENGTH, "10", "The side of the square. Default: 200 times the scene's radius."),
     key("color", ALBEDO, "[0.2, 0.2, 0.2]", "Its base colour. Default: [0.5, 0.5, 0.5]."),
     key("roughness", FRACTION, "0.2", "From 0, polished, to 1. Default: 0.8."),
+    key("shadow_catcher", Shape::Bool, "true", "Show only the shadows that fall on it. Default: false."),
 ];
 
 const MATERIAL: &[Key] = &[
@@ -157,6 +158,7 @@ fn ground(node: &Node) -> Ground {
         size: node.number("size"),
         color: node.vector("color").unwrap_or([0.5; 3]),
         roughness: node.number("roughness").unwrap_or(0.8),
+        catches_shadows: node.flag("shadow_catcher").unwrap_or(false),
     }
 }
 

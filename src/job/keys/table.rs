@@ -155,6 +155,7 @@ pub const MANIFEST: &[Key] = &[
     rays::TRANSPARENT_GLASS,
     compositing::HOLDOUTS,
     compositing::ALPHA_THRESHOLD,
+    compositing::MIST,
     compositing::CLAMP,
     rays::CLAMP_DIRECT,
     key("checkpoint", Shape::Map(CHECKPOINT), "{every: 2m}", "How work in progress is saved."),

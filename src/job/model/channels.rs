@@ -2,6 +2,7 @@
 
 use super::{Job, Pass};
 use crate::film::{BLOCK_WORDS, Channel, Channels};
+use crate::kernel::layout::CATCHER_BLOCKS;
 
 impl Job {
     /// Whether it has depth, position or motion, which come from one ray through each pixel's centre.
@@ -28,6 +29,27 @@ impl Job {
             Channel::Normal => wants(&[Pass::Normal]),
             Channel::DenoisingAlbedo => wants(&[Pass::DenoisingAlbedo]).max(self.denoise.into()),
             Channel::DenoisingNormal => wants(&[Pass::DenoisingNormal]).max(self.denoise.into()),
+            Channel::DiffuseDirect => wants(&[Pass::DiffuseDirect]),
+            Channel::GlossyDirect => wants(&[Pass::GlossyDirect]),
+            Channel::TransmissionDirect => wants(&[Pass::TransmissionDirect]),
+            Channel::VolumeDirect => wants(&[Pass::VolumeDirect]),
+            Channel::DiffuseIndirect => wants(&[Pass::DiffuseIndirect]),
+            Channel::GlossyIndirect => wants(&[Pass::GlossyIndirect]),
+            Channel::TransmissionIndirect => wants(&[Pass::TransmissionIndirect]),
+            Channel::VolumeIndirect => wants(&[Pass::VolumeIndirect]),
+            Channel::VolumeColor => wants(&[Pass::VolumeColor]),
+            Channel::Emission => wants(&[Pass::Emission]),
+            Channel::Environment => wants(&[Pass::Environment]),
+            Channel::Mist => wants(&[Pass::Mist]),
+            // Their light is divided by their colour.
+            Channel::DiffuseColor => wants(&[Pass::DiffuseDirect, Pass::DiffuseIndirect, Pass::DiffuseColor]),
+            Channel::GlossyColor => wants(&[Pass::GlossyDirect, Pass::GlossyIndirect, Pass::GlossyColor]),
+            Channel::TransmissionColor => {
+                wants(&[Pass::TransmissionDirect, Pass::TransmissionIndirect, Pass::TransmissionColor])
+            }
+            Channel::Aovs => 2 * settings.aovs.len(),
+            Channel::Catcher => usize::from(settings.has_catchers) * CATCHER_BLOCKS as usize,
+            Channel::Negative => settings.has_volumes.into(),
             Channel::Half => wants(&[Pass::Variance]).max(self.noise_threshold.is_some().into()),
             Channel::Clear => usize::from(settings.has_alpha()),
             Channel::Centre => wants(&[Pass::Depth, Pass::Position]),

@@ -72,6 +72,7 @@ pub struct BounceLimits {
     pub glossy: Option<u16>,
     pub transmission: Option<u16>,
     pub transparent: Option<u16>,
+    pub volume: Option<u16>,
 }
 
 impl BounceLimits {

@@ -15,6 +15,7 @@ mod scene;
 
 pub use blend::{Blend, BlendKind};
 pub use compositing::{Compositing, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
+pub use compositing::{MAX_AOVS, Mist};
 pub use exported::FrameSupply;
 pub use files::{Channels, ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};

@@ -18,6 +18,7 @@ impl Job {
             environment: self.environment.clone(),
             holdouts: self.compositing.holdouts.clone(),
             light_groups: self.compositing.light_groups.clone(),
+            aovs: self.compositing.aovs.clone(),
         }
     }
 

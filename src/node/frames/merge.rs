@@ -34,8 +34,10 @@ pub fn keys_and_review(job: &Job) -> Result<(Vec<Key>, Review), Failure> {
     Ok((job.frames.iter().map(|frame| source.key(frame, None)).collect::<Result<_, _>>()?, source.review(false)))
 }
 
+type Fetched = Result<FrameMetadata, Failure>;
+
 /// With a way to get what writing one of those frames needs of the scene.
-pub fn keys_and_metadata(job: &Job) -> Result<(Vec<Key>, impl FnMut(Key) -> Result<FrameMetadata, Failure>), Failure> {
+pub fn keys_and_metadata(job: &Job) -> Result<(Vec<Key>, impl FnMut(Key) -> Fetched), Failure> {
     let mut source = Source::load(Arc::new(job.clone()))?;
     let keys = job.frames.iter().map(|frame| source.key(frame, None)).collect::<Result<_, _>>()?;
     Ok((keys, move |key| source.fetch(key, false, Watch::default()).and_then(|_| source.metadata(key.frame))))

@@ -18,7 +18,9 @@ use crate::output::Picture;
 use crate::output::color::TO_ACES_CG;
 use crate::output::passes::Layers;
 
-const MAGIC_AND_VERSION: &[u8] = &[0x76, 0x2f, 0x31, 0x01, 2, 0, 0, 0];
+const MAGIC_AND_VERSION: &[u8] = &[0x76, 0x2f, 0x31, 0x01, 2];
+/// The flags that follow, for a file whose names are all within 31 bytes and for one with a longer.
+const FLAGS: [[u8; 3]; 2] = [[0, 0, 0], [4, 0, 0]];
 const STAMP_NAME_AND_TYPE: &[u8] = b"tilefarm\0string\0";
 
 /// One channel of the file.
@@ -58,8 +60,11 @@ pub fn encode(picture: &Picture, layers: &Layers, settings: FileSettings, stamp:
 }
 
 pub fn stamp_span(head: &[u8]) -> Option<Range<usize>> {
-    let (length, text) =
-        head.strip_prefix(MAGIC_AND_VERSION)?.strip_prefix(STAMP_NAME_AND_TYPE)?.split_first_chunk()?;
+    let (length, text) = head
+        .strip_prefix(MAGIC_AND_VERSION)?
+        .get(FLAGS[0].len()..)?
+        .strip_prefix(STAMP_NAME_AND_TYPE)?
+        .split_first_chunk()?;
     let start = head.len() - text.len();
     Some(start..start + u32::from_le_bytes(*length) as usize)
 }
@@ -113,7 +118,8 @@ fn header(picture: &Picture, planes: &[Plane], layers: &Layers, settings: FileSe
         (b"screenWindowCenter\0v2f\0", &floats(&[0.0, 0.0])),
         (b"screenWindowWidth\0float\0", &floats(&[1.0])),
     ];
-    let mut header = MAGIC_AND_VERSION.to_vec();
+    let has_long_name = planes.iter().any(|plane| plane.name.len() > 31);
+    let mut header = [MAGIC_AND_VERSION, &FLAGS[usize::from(has_long_name)]].concat();
     for &(name_and_type, value) in attributes {
         header.extend([name_and_type, &words(&[value.len() as u32]), value].concat());
     }
@@ -142,8 +148,9 @@ fn layout(picture: &Picture, planes: &[Plane], settings: FileSettings) -> Header
         ExrCompression::Dwab => Compression::DWAB(None),
     };
     let sample_type = |plane: &Plane| if plane.is_half { SampleType::F16 } else { SampleType::F32 };
-    let channels =
-        planes.iter().map(|plane| ChannelDescription::new(&*plane.name, sample_type(plane), false)).collect();
+    // The crate would take a string for Latin-1, and names are UTF-8.
+    let name = |plane: &Plane| exr::meta::attribute::Text::from_slice_unchecked(plane.name.as_bytes());
+    let channels = planes.iter().map(|plane| ChannelDescription::new(name(plane), sample_type(plane), false)).collect();
     let header = Header::new("".into(), (picture.width as usize, picture.height as usize), channels);
     header.with_encoding(compression, BlockDescription::ScanLines, LineOrder::Increasing)
 }

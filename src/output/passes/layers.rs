@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use super::layer::{Layer, Layers};
-use super::{cryptomatte, matrices};
+use super::{cryptomatte, cycles, matrices};
 use crate::film::{Channel, Film, Pixel};
 use crate::job::{ColorSpace, Job, OTHER_LIGHT, Pass};
 use crate::output::color::TO_ACES_CG;
@@ -74,12 +74,20 @@ impl Layers {
                     cryptomatte::add(&mut all, job, film, "CryptoMaterial", Channel::MaterialIds, &names.materials);
                     continue;
                 }
+                _ => continue,
             };
             all.layers.push(layer);
         }
+        all.layers.extend(cycles::layers(job, film, &in_space));
         let groups = settings.light_groups.iter().map(|group| group.name.as_str()).chain([OTHER_LIGHT]);
         for (group, name) in groups.take(film.channels().place(Channel::LightGroups).len()).enumerate() {
             all.layers.push(light(&format!("light_{name}"), &|pixel| pixel.light_group(group)));
+        }
+        for mut aov in cycles::aovs(job, film) {
+            while all.layers.iter().any(|layer| layer.name == aov.name) {
+                aov.name += "_aov";
+            }
+            all.layers.push(aov);
         }
         all.layers.iter_mut().for_each(|layer| layer.values = job.trim(std::mem::take(&mut layer.values)));
         all

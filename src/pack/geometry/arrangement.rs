@@ -35,7 +35,9 @@ pub struct Assembly {
 impl Arrangement {
     pub fn of(scene: &Scene) -> Self {
         let mut static_uses = vec![0usize; scene.meshes.len()];
-        for instance in scene.instances.iter().filter(|instance| instance.is_static()) {
+        for instance in
+            scene.instances.iter().filter(|it| it.is_static() && scene.meshes[it.mesh as usize].round.is_none())
+        {
             static_uses[instance.mesh as usize] += 1;
         }
         let copies =
@@ -47,6 +49,10 @@ impl Arrangement {
             all.deformed.extend(deformed.is_some().then_some(index));
             match variability {
                 Variability::Static | Variability::Skinned | Variability::Transient if deformed.is_some() => {}
+                // A transform could not be applied to a radius.
+                Variability::Static if scene.meshes[*mesh as usize].round.is_some() => {
+                    all.shared.entry(*mesh).or_default().push(index)
+                }
                 Variability::Static if may_copy || static_uses[*mesh as usize] == 1 => all.merged.push(index),
                 Variability::Transient => all.transient.entry(*mesh).or_default().push(index),
                 _ => all.shared.entry(*mesh).or_default().push(index),

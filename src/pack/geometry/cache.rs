@@ -53,7 +53,9 @@ fn tree_key(pieces: &[Piece]) -> blake3::Hash {
 }
 
 /// The id of a mesh that was made for one frame.
-pub fn content_id(Mesh { positions, triangles, normals, tangents, uvs, colors, attributes }: &Mesh) -> ContentId {
+pub fn content_id(mesh: &Mesh) -> ContentId {
+    // Strands, spheres and the boxes round grids are never made for one frame.
+    let Mesh { positions, triangles, normals, tangents, uvs, colors, attributes, round: _, interior: _ } = mesh;
     use bytemuck::cast_slice as bytes;
     let arrays: [&[u8]; _] = [
         bytes(positions),

@@ -7,6 +7,7 @@ use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::bvh::{Bounds, Tree};
+use super::rounds;
 use crate::kernel::layout::{
     self, Features, KeyedTriangle, NONE, Node, Triangle, TriangleExtras, TriangleShading, VertexKey,
 };
@@ -131,6 +132,11 @@ fn pack_direction(direction: Vec3) -> u32 {
 
 /// A shape's tree, which is built unless it is given, and its triangles. Primitives are numbered from `first_primitive`.
 fn build_shape(pieces: &[Piece], first_primitive: u32, tree: Option<Tree>) -> (Tree, Vec<Triangle>) {
+    if pieces.iter().any(|piece| piece.mesh.round.is_some()) {
+        let pieces =
+            pieces.iter().map(|it| rounds::Piece { mesh: it.mesh, deformation: it.deformation, flags: it.flags() });
+        return rounds::build_shape(&Vec::from_iter(pieces), first_primitive, tree);
+    }
     let mut corners = Vec::with_capacity(pieces.iter().map(Piece::triangle_count).sum());
     // For each piece: its first triangle, its first light and its flags.
     let mut starts = Vec::new();
@@ -245,6 +251,7 @@ impl GeometrySet {
         let deforms = pieces().any(|piece| piece.deformation.is_some());
         let keys = if deforms { pack_keys(pieces())? } else { [Buffer::empty(), Buffer::empty()] };
         let features = Features::from(deforms) * layout::FEATURE_DEFORMATION
+            + Features::from(pieces().any(|piece| piece.mesh.round.is_some())) * layout::FEATURE_ROUND_PRIMITIVES
             + Features::from(has(layout::TRIANGLE_HAS_TANGENTS)) * layout::FEATURE_TANGENTS
             + Features::from(has(layout::TRIANGLE_HAS_EXTRAS)) * layout::FEATURE_VERTEX_EXTRAS;
         Ok(Self { shapes: placed, buffers: [nodes, triangles, shading, extras], keys, features })

@@ -7,3 +7,4 @@ pub mod instances;
 pub mod meshes;
 pub mod objects;
 pub mod places;
+mod rounds;

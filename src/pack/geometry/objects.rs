@@ -12,6 +12,7 @@ use crate::kernel::layout::{self, AttributeBinding, DEFORMED_SET, NONE, ObjectRe
 use crate::pack::Buffer;
 use crate::pack::lights::links::LinkTable;
 use crate::pack::memo::Memo;
+use crate::pack::volumes::VolumeList;
 use crate::scene::{ContentId, Instance, Mesh, Scene};
 use crate::shader::{Attribute, MeshAttribute};
 
@@ -34,7 +35,13 @@ struct AttributeList<'a> {
 
 impl ObjectPacker {
     /// Each slot with its buffer. A scene without shaders or links has none.
-    pub fn pack(&mut self, scene: &Scene, places: &[Place], links: &LinkTable) -> io::Result<Vec<(u32, Buffer)>> {
+    pub fn pack(
+        &mut self,
+        scene: &Scene,
+        places: &[Place],
+        links: &LinkTable,
+        volumes: &VolumeList,
+    ) -> io::Result<Vec<(u32, Buffer)>> {
         if scene.materials.iter().all(|material| material.shader.is_none()) && links.features() == 0 {
             return Ok(Vec::new());
         }
@@ -44,10 +51,15 @@ impl ObjectPacker {
         for place in placements().map(|all| &all[0]).chain(placements().flat_map(|all| &all[1..])) {
             let instance = &scene.instances[place.instance];
             let (mesh, start) = (instance.geometry(scene), lists[place.set as usize].add(instance, scene)?);
-            records.push(record(place, scene, links, bindings.len().try_into().map_err(|_| too_many())?));
+            let record = record(place, scene, links, bindings.len().try_into().map_err(|_| too_many())?);
+            records.push(ObjectRecord {
+                flags: record.flags | volumes.number_of(place.instance) << layout::OBJECT_VOLUME_SHIFT,
+                ..record
+            });
             let wanted = scene.materials[instance.material as usize].shader.iter().flat_map(|it| it.attributes());
             bindings.extend(wanted.map(|attribute| match attribute {
                 Attribute::Mesh(name) => bytemuck::cast(binding(mesh, start, name)),
+                Attribute::Grid(name) => bytemuck::cast(volumes.binding(mesh, name)),
                 Attribute::Object(name) => scene.objects.property(instance.copy, name).to_array().map(f32::to_bits),
             }));
         }
@@ -125,11 +137,11 @@ fn binding(mesh: &Mesh, start: u32, name: &MeshAttribute) -> AttributeBinding {
 
 fn record(place: &Place, scene: &Scene, links: &LinkTable, bindings: u32) -> ObjectRecord {
     let instance = &scene.instances[place.instance];
-    let traits = scene.objects.traits_of(instance.copy);
+    let (traits, mesh) = (scene.objects.traits_of(instance.copy), instance.geometry(scene));
     let flags = [
         (place.is_baked, layout::OBJECT_BAKED),
         (place.is_baked && mirrors(&instance.transform), layout::OBJECT_REWOUND),
-        (!instance.geometry(scene).normals.is_empty(), layout::OBJECT_SMOOTH),
+        (!mesh.normals.is_empty() && mesh.round.is_none(), layout::OBJECT_SMOOTH),
         (traits.is_some_and(|it| it.is_holdout), layout::OBJECT_HOLDOUT),
     ];
     ObjectRecord {

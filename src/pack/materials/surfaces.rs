@@ -114,7 +114,7 @@ impl MaterialTraits {
             mean_emission: if sides == 0 { Vec3::ZERO } else { radiance },
             emits_from_back: sides & layout::MATERIAL_EMITS_BACK != 0,
             glows: shader.has(Role::Emission),
-            is_see_through: shader.has(Role::Transparency),
+            is_see_through: shader.has(Role::Transparency) || shader.has(Role::Boundary),
             has_graph: true,
         }
     }
@@ -168,7 +168,8 @@ fn maps(material: &Material) -> [Option<Texture>; layout::MAP_COUNT as usize] {
 
 fn flags(material: &Material) -> Features {
     if let Some(shader) = &material.shader {
-        return layout::FEATURE_GRAPHS | sampled_sides(shader, material.emission_sampling);
+        let only_volume = bits_where([(layout::MATERIAL_ONLY_VOLUME, shader.has(Role::Boundary))]);
+        return layout::FEATURE_GRAPHS | only_volume | sampled_sides(shader, material.emission_sampling);
     }
     let cutout = bits_where([
         (layout::FEATURE_COLOUR_MAP, material.base_color_texture.is_some()),

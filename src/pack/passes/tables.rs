@@ -15,13 +15,14 @@ use crate::pack::geometry::places::Place;
 use crate::pack::lights::list::LightSource;
 use crate::pack::world::World;
 use crate::pack::{Buffer, Pack};
-use crate::scene::{Instance, Mesh, Scene, Tags};
+use crate::scene::{Instance, LightTraits, Mesh, Scene, Tags};
 
 /// The part of a frame that depends on the job alone, and the features that go with it.
 pub fn settings(job: &Job) -> (Passes, layout::Features) {
     let (channels, settings) = (job.channels(), &job.compositing);
     let start = |channel| if channels.has(channel) { channels.place(channel).start as u32 } else { 0 };
     let id_blocks = channels.place(Channel::ObjectIds).len().max(channels.place(Channel::MaterialIds).len());
+    let mist = channels.has(Channel::Mist).then_some(settings.mist);
     let passes = Passes {
         blocks: channels.blocks() as u32,
         colour_blocks: channels.place(Channel::Half).start as u32,
@@ -43,9 +44,26 @@ pub fn settings(job: &Job) -> (Passes, layout::Features) {
         has_transparent_sky: settings.transparent.into(),
         alpha_threshold: if job.has_centre_passes() { settings.alpha_threshold } else { 0.0 },
         clamp: settings.clamp.unwrap_or(0.0),
+        negative: start(Channel::Negative),
+        first_catcher: start(Channel::Catcher),
+        direct_lobes: Channel::DIRECT.map(start),
+        indirect_lobes: Channel::INDIRECT.map(start),
+        lobe_colours: Channel::COLORS.map(start),
+        emission: start(Channel::Emission),
+        environment: start(Channel::Environment),
+        mist: start(Channel::Mist),
+        first_aov: start(Channel::Aovs),
+        aovs: settings.aovs.len() as u32,
+        mist_start: mist.map_or(0.0, |it| it.start),
+        mist_depth: mist.map_or(0.0, |it| it.depth.max(1e-20)),
+        mist_power: mist.map_or(0.0, |it| it.power),
+        unused: Default::default(),
     };
     assert!(passes.blocks <= layout::MAX_BLOCKS && passes.colour_blocks <= layout::MAX_COLOUR_BLOCKS);
+    let by_lobe = channels.place(Channel::DiffuseDirect).start < channels.place(Channel::Aovs).end;
     let features = [
+        (by_lobe, layout::FEATURE_LOBE_PASSES | layout::FEATURE_LIGHT_PASSES),
+        (passes.first_catcher > 0, layout::FEATURE_SHADOW_CATCHERS | layout::FEATURE_LIGHT_PASSES),
         (passes.blocks > 1, layout::FEATURE_PASSES),
         (passes.direct + passes.first_light_group > 0, layout::FEATURE_LIGHT_PASSES),
         (settings.has_alpha(), layout::FEATURE_FILM_ALPHA),
@@ -63,15 +81,31 @@ pub fn add_tables(
     neighbours: Option<&[Scene; 2]>,
 ) -> io::Result<()> {
     let Passes { first_light_group, clear, motion, id_slots, object_ids, material_ids, .. } = pack.frame.passes;
-    if first_light_group + clear + motion + id_slots == 0 {
+    let has_traits =
+        first_light_group > 0 || pack.frame.features & (layout::FEATURE_SHADOW_CATCHERS | layout::FEATURE_VOLUMES) != 0;
+    if !has_traits && clear + motion + id_slots == 0 {
         return Ok(());
     }
     // A light belongs to the first group that the settings or its source put it in.
     let first = |tagged: u8, own: Option<u8>| own.map_or(tagged, |own| own.min(tagged));
+    let bits_of = |LightTraits { is_synthetic, is_hidden_from_volumes }| {
+        (u32::from(is_synthetic) * layout::LIGHT_TRAIT_SYNTHETIC
+            + u32::from(is_hidden_from_volumes) * layout::LIGHT_TRAIT_HIDDEN_FROM_VOLUMES) as u8
+    };
+    let is_catcher = |instance: &Instance| {
+        tags.catcher == Some(instance.object as usize)
+            || scene.objects.traits_of(instance.copy).is_some_and(|it| it.is_catcher)
+    };
     let group_of = |instance: &Instance| {
+        let is_added = instance.object as usize >= tags.first_added;
+        let traits = LightTraits {
+            // The settings' own area lights stand for the set's.
+            is_synthetic: !(is_catcher(instance) || (is_added && scene.materials[instance.material as usize].emits())),
+            is_hidden_from_volumes: scene.objects.traits_of(instance.copy).is_some_and(|it| it.is_hidden_from_volumes),
+        };
         let of_object = tags.object_groups.get(instance.object as usize);
         let tagged = *of_object.min(tags.material_groups.get(instance.material as usize)).unwrap_or(&0);
-        first(tagged, scene.objects.traits_of(instance.copy).and_then(|traits| traits.light_group))
+        first(tagged, scene.objects.traits_of(instance.copy).and_then(|traits| traits.light_group)) | bits_of(traits)
     };
     let is_holdout = |instance: &Instance| {
         tags.holdouts.get(instance.object as usize) == Some(&true)
@@ -96,6 +130,7 @@ pub fn add_tables(
             object_id: objects.get(instance.object as usize).copied().unwrap_or(0),
             material_id: materials.get(instance.material as usize).copied().unwrap_or(0),
             first_motion: NONE,
+            is_catcher: is_catcher(instance).into(),
             ..Part::zeroed()
         }
     };
@@ -104,19 +139,23 @@ pub fn add_tables(
         let transforms = motion::of_frame(scene, neighbours, pack.frame.height, world.places.iter().zip(&mut parts));
         pack.buffers[layout::SLOT_MOTION_TRANSFORMS as usize] = Buffer::new(&transforms)?;
     }
-    if first_light_group > 0 {
+    if has_traits {
         let mut groups = Vec::new();
         for &(end, source) in world.lights.sources.iter() {
             let group = match source {
                 LightSource::Punctual(light) => {
-                    first(tags.light_groups[light], scene.objects.lamp_groups.get(light).copied().flatten())
+                    let tagged = tags.light_groups.get(light).copied().unwrap_or(0);
+                    first(tagged, scene.objects.lamp_groups.get(light).copied().flatten())
+                        | bits_of(scene.objects.lamp_traits.get(light).copied().unwrap_or_default())
                 }
                 LightSource::Instance(instance) => group_of(&scene.instances[instance]),
             };
             groups.resize(end as usize, group);
         }
         pack.buffers[layout::SLOT_LIGHT_GROUPS as usize] = Buffer::new(&groups)?;
-        pack.frame.passes.sky_group = first(pack.frame.passes.sky_group as u8, scene.objects.sky_group).into();
+        pack.frame.passes.sky_group = (first(pack.frame.passes.sky_group as u8, scene.objects.sky_group)
+            | bits_of(scene.objects.sky_traits))
+        .into();
     }
     pack.buffers[layout::SLOT_PARTS as usize] = Buffer::new(&parts)?;
     pack.frame.passes.parts = parts.len() as u32;
@@ -143,7 +182,11 @@ fn centre_and_area(mesh: &Mesh) -> (Vec3, f64) {
     let share = 1.0 / measured.len() as f32;
     measured.fold((Vec3::ZERO, 0.0), |(centre, area), triangle| {
         let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
-        (centre + a * share, area + (b - a).as_dvec3().cross((c - a).as_dvec3()).length() * step as f64 / 2.0)
+        let own = match mesh.round.as_ref().map(|round| f64::from(round.radii[triangle[0] as usize])) {
+            Some(radius) => 2.0 * radius * (2.0 * radius + f64::from(a.distance(b))),
+            None => (b - a).as_dvec3().cross((c - a).as_dvec3()).length() / 2.0,
+        };
+        (centre + a * share, area + own * step as f64)
     })
 }
 

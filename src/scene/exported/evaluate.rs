@@ -19,7 +19,7 @@ use crate::scene::error::{Context, Result, ensure};
 use crate::scene::limits::check_instances;
 use crate::scene::model::precision::about;
 use crate::scene::settings::Settings;
-use crate::scene::{Environment, Lamp, Names, Notice, PersistentId, Scene};
+use crate::scene::{Environment, Lamp, LightTraits, Names, Notice, PersistentId, Scene};
 use crate::shader::blender::Owner;
 use crate::shader::{Attribute, Carrier, Surroundings};
 
@@ -57,18 +57,20 @@ impl Evaluated {
         check_instances(frame.instances.count.saturating_add(frame.lamps.count))?;
         let mut notices: Vec<_> = frame.notices.iter().map(Notice::from).collect();
         let (list, mut compiler) = (MaterialList::of(&frame)?, caches.shaders.compiler(&frame, version));
-        let materials = list.compile(&mut compiler, &settings.shot.materials, origin.as_vec3())?;
-        let drawn = Drawn::new(&frame, &list, &materials, &mut caches.meshes)?;
-        notices.extend(drawn.notices(&frame));
+        let materials = list.compile(&mut compiler, settings, origin.as_vec3())?;
+        let rows = frame.read_instances(&frame.instances)?;
+        let drawn = Drawn::new(&frame, (&list, &materials), &rows, settings, &mut caches.meshes)?;
+        notices.extend(drawn.notices(&frame, &list, &materials));
 
         let read = materials.iter().flat_map(|material| &material.shader).flat_map(|shader| shader.attributes());
         let read: HashSet<_> =
             read.filter_map(|it| if let Attribute::Object(name) = it { Some(name) } else { None }).collect();
-        let rows = frame.read_instances(&frame.instances)?;
         let (mut objects, pairs) =
             objects::of_table(&frame, &frame.instances, &rows, &settings.light_groups, Some(&read))?;
         let instances = drawn.place((&frame, &list), &rows, (&objects.copies, &pairs), origin, &mut notices)?;
         objects.sky_group = frame.world.as_ref().and_then(|it| objects::light_group(&it.data, &settings.light_groups));
+        objects.sky_traits.is_hidden_from_volumes =
+            frame.world.as_ref().is_some_and(|it| it.data.flag("cycles_visibility.scatter") == Some(false));
 
         let (camera, lens, of_camera) = view_among(&frame, &frame.cameras, settings, origin)?;
         notices.extend(of_camera);
@@ -138,6 +140,8 @@ fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &m
             scene.light_visibility.push(visibility);
             scene.light_ids.push(PersistentId(copy as u64));
             scene.objects.lamp_groups.push(traits.light_group);
+            let (is_synthetic, is_hidden_from_volumes) = (!traits.is_catcher, traits.is_hidden_from_volumes);
+            scene.objects.lamp_traits.push(LightTraits { is_synthetic, is_hidden_from_volumes });
             Arc::make_mut(&mut scene.names).lights.push(pair.own.name.clone());
         }
     }

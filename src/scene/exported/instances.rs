@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DMat3, DVec3};
 
 use super::materials::{MaterialList, slots_of};
-use super::meshes::{Meshes, Piece, Pieces, Request};
+use super::meshes::{DicingView, Meshes, Piece, Pieces, Request};
 use super::objects::Pair;
 use super::quoted;
 use crate::export::{self, Frame};
@@ -14,8 +14,9 @@ use crate::scene::error::Result;
 use crate::scene::limits::{MAX_COORDINATE, check_instances};
 use crate::scene::model::mesh::{is_in_range, is_invertible};
 use crate::scene::model::precision::about;
+use crate::scene::settings::Settings;
 use crate::scene::{Instance, Material, Notice, PersistentId, RayKinds, Variability};
-use crate::shader::Attribute;
+use crate::shader::{Attribute, MeshAttribute, Role};
 
 /// The meshes that a frame's prototypes are drawn with.
 pub struct Drawn {
@@ -28,13 +29,22 @@ pub struct Drawn {
 }
 
 impl Drawn {
-    pub fn new(frame: &Frame, list: &MaterialList, materials: &[Material], cache: &mut Meshes) -> Result<Drawn> {
+    pub fn new(
+        frame: &Frame,
+        (list, materials): (&MaterialList, &[Material]),
+        rows: &[export::Instance],
+        settings: &Settings,
+        cache: &mut Meshes,
+    ) -> Result<Drawn> {
+        let views = DicingView::of_each(frame, rows, settings)?;
         let steps = frame.motion.iter().chain(&frame.neighbours);
         let moved: HashSet<usize> = steps.flat_map(|step| &step.meshes).map(|moved| moved.mesh).collect();
         let read_by = |slot: &Option<usize>| {
             let all = materials[list.index_of(*slot) as usize].shader.iter().flat_map(|shader| shader.attributes());
             let mut own: Vec<_> =
                 all.filter_map(|it| if let Attribute::Mesh(name) = it { Some(name.clone()) } else { None }).collect();
+            let shader = &materials[list.index_of(*slot) as usize].shader;
+            own.extend(shader.iter().filter(|it| it.has(Role::Displacement)).map(|_| MeshAttribute::SmoothNormal));
             own.sort_unstable();
             own
         };
@@ -42,7 +52,12 @@ impl Drawn {
         let request = |prototype: &export::Prototype| {
             let mesh = prototype.mesh?;
             let deforms = prototype.reshapes || moved.contains(&mesh) || frame.meshes[mesh].velocity.is_some();
-            let request = Request { mesh, slots: slots_of(prototype).iter().map(read_by).collect(), deforms };
+            let request = Request {
+                mesh,
+                slots: slots_of(prototype).iter().map(read_by).collect(),
+                deforms,
+                view: views.get(&mesh).cloned(),
+            };
             Some(*known.entry(request).or_insert_with_key(|request| {
                 requests.push(request.clone());
                 requests.len() - 1
@@ -61,13 +76,35 @@ impl Drawn {
         each.flat_map(|(request, pieces)| pieces.all.iter().map(move |piece| (request.mesh, piece)))
     }
 
-    pub fn notices(&self, frame: &Frame) -> Vec<Notice> {
+    /// In the same order, for each way in which a mesh is drawn.
+    pub fn converted(&self) -> impl Iterator<Item = (&Request, &Pieces, u32)> {
+        self.requests
+            .iter()
+            .zip(&self.converted)
+            .zip(&self.firsts)
+            .map(|((request, pieces), &first)| (request, &**pieces, first))
+    }
+
+    pub fn notices(&self, frame: &Frame, list: &MaterialList, materials: &[Material]) -> Vec<Notice> {
+        let hollow = |prototype: &export::Prototype| {
+            let has_volume = |&slot: &Option<usize>| materials[list.index_of(slot) as usize].has_volume();
+            (frame.meshes[prototype.mesh?].rounds.is_some() && slots_of(prototype).iter().any(has_volume)).then(|| {
+                let name = quoted(&frame.objects[prototype.object].name);
+                Notice::Unsupported(format!("object {name}: the volume in its strands or points is left out"))
+            })
+        };
         let notice = |(prototype, request): (&export::Prototype, &Option<usize>)| {
             let (name, count) = (&frame.objects[prototype.object].name, self.converted[(*request)?].out_of_range);
             let why = format!("a corner that is not a number or is beyond {MAX_COORDINATE:e}");
             (count > 0).then(|| Notice::Warning(format!("object {}: {count} triangles have {why}", quoted(name))))
         };
-        frame.prototypes.iter().zip(&self.of_prototype).filter_map(notice).collect()
+        frame
+            .prototypes
+            .iter()
+            .zip(&self.of_prototype)
+            .filter_map(notice)
+            .chain(frame.prototypes.iter().filter_map(hollow))
+            .collect()
     }
 
     /// An instance's id is its index, and its `copy` is its row. `copies` gives each row's place among `pairs`.
@@ -87,7 +124,8 @@ impl Drawn {
         let (mut instances, mut lost) = (Vec::with_capacity(count), BTreeSet::new());
         for (copy, row) in rows.iter().enumerate() {
             let (prototype, hidden_from) = (&frame.prototypes[row.prototype], hidden[copies[copy] as usize]);
-            let variability = variability(prototype, row);
+            let follows_camera = self.of_prototype[row.prototype].is_some_and(|it| self.requests[it].view.is_some());
+            let variability = if follows_camera { Variability::Transient } else { variability(prototype, row) };
             let is_seen = !hidden_from.contains(RayKinds::CAMERA | RayKinds::SHADOW | RayKinds::SCATTERED);
             let Some((request, pieces)) = pieces_of(row).filter(|_| is_seen) else { continue };
             let placed = usable(about(row.matrix.as_daffine3(), origin));

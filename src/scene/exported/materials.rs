@@ -1,7 +1,7 @@
 //! The materials that a frame's objects have in their slots.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use glam::{Vec3, Vec4};
@@ -13,16 +13,18 @@ use super::{overrides, quoted};
 use crate::export::{Frame, Prototype, Shaded};
 use crate::scene::error::{Context, Result};
 use crate::scene::limits::check_materials;
-use crate::scene::settings::MaterialOverride;
-use crate::scene::{EmissionSampling, Material, Notice};
+use crate::scene::settings::{MaterialOverride, Settings};
+use crate::scene::{EmissionSampling, Material};
 use crate::shader::blender::Owner;
-use crate::shader::{Property, Role, Surroundings};
+use crate::shader::{DisplacementMethod, Property, Surroundings};
 
 /// The order of a scene's materials. Those of objects that do not change come first, and so keep their indices.
 pub struct MaterialList<'a> {
     records: Vec<&'a Shaded>,
     /// By what a slot holds.
     indices: HashMap<Option<usize>, u32>,
+    /// Those that some strand or sphere has.
+    on_rounds: HashSet<u32>,
 }
 
 /// What a mesh with no slots, or an empty slot, is drawn with.
@@ -46,7 +48,9 @@ impl<'a> MaterialList<'a> {
             });
         }
         check_materials(records.len())?;
-        Ok(MaterialList { records, indices })
+        let is_round = |it: &&Prototype| it.mesh.is_some_and(|mesh| frame.meshes[mesh].rounds.is_some());
+        let on_rounds = frame.prototypes.iter().filter(is_round).flat_map(slots_of).map(|slot| indices[slot]).collect();
+        Ok(MaterialList { records, indices, on_rounds })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -58,14 +62,9 @@ impl<'a> MaterialList<'a> {
         self.indices[&slot]
     }
 
-    pub fn compile(
-        &self,
-        compiler: &mut Compiler,
-        changes: &[MaterialOverride],
-        origin: Vec3,
-    ) -> Result<Vec<Material>> {
-        let changes = overrides::of_each(changes, &self.names());
-        let material = |(record, changes): (&&Shaded, Vec<&MaterialOverride>)| {
+    pub fn compile(&self, compiler: &mut Compiler, settings: &Settings, origin: Vec3) -> Result<Vec<Material>> {
+        let changes = overrides::of_each(&settings.shot.materials, &self.names());
+        let material = |(number, (record, changes)): (u32, (&&Shaded, Vec<&MaterialOverride>))| {
             let mut tree = record.tree.as_ref().map_or_else(|| Cow::Owned(diffuse(record)), Cow::Borrowed);
             for change in changes {
                 overrides::apply(change, &record.name, tree.to_mut())?;
@@ -78,20 +77,24 @@ impl<'a> MaterialList<'a> {
                 origin,
                 properties,
                 has_uncorrected_bumps,
+                displacement: match record.data.text("displacement_method") {
+                    Some("DISPLACEMENT") => DisplacementMethod::Displacement,
+                    Some("BOTH") => DisplacementMethod::Both,
+                    _ => DisplacementMethod::Bump,
+                },
+                is_on_round: self.on_rounds.contains(&number),
+                has_cubic_grids: record.data.text("cycles.volume_interpolation") == Some("CUBIC"),
+                aovs: settings.aovs.clone(),
                 has_opaque_shadows,
                 ..Surroundings::default()
             };
             let shader = compiler.compile(record, &tree, Owner::Material, surroundings)?;
-            if shader.has(Role::Normal) && record.data.text("displacement_method").is_some_and(|it| it != "BUMP") {
-                let message = format!("material {}: true displacement is rendered as bump", quoted(&record.name));
-                compiler.notices.push(Notice::Unsupported(message));
-            }
             let sampling = record.data.get("cycles.emission_sampling").map(EmissionSampling::deserialize);
             let emission_sampling =
                 sampling.transpose().at(|| format!("material {}", quoted(&record.name)))?.unwrap_or_default();
             Ok(Material { shader: Some(shader), emission_sampling, ..Material::plain(&record.name) })
         };
-        self.records.iter().zip(changes).map(material).collect()
+        (0..).zip(self.records.iter().zip(changes)).map(material).collect()
     }
 }
 

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::camera::{self, view_among};
 use super::instances::{Drawn, usable};
+use super::meshes::diced_pose;
 use crate::export::{self, Frame, Step};
 use crate::scene::error::{Result, error};
 use crate::scene::model::mesh::is_in_range;
@@ -161,9 +162,9 @@ fn transforms_at(frame: &Frame, step: &Step, scene: &Scene) -> Result<Vec<Affine
 /// Of the scene's meshes that have another shape. Velocities come first, since a fluid's points have no other link.
 fn shapes_at(frame: &Frame, step: &Step, drawn: &Drawn, fps: f64) -> Result<BTreeMap<u32, Mesh>> {
     let moved: HashMap<_, _> = step.meshes.iter().map(|moved| (moved.mesh, moved)).collect();
-    let (pieces, mut shapes) = (drawn.pieces().zip(0..).collect::<Vec<_>>(), BTreeMap::new());
-    for pieces in pieces.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
-        let mesh = pieces[0].0.0;
+    let mut shapes = BTreeMap::new();
+    for (request, pieces, first) in drawn.converted() {
+        let mesh = request.mesh;
         let record = &frame.meshes[mesh];
         let (positions, normals) = match (&record.velocity, moved.get(&mesh)) {
             (Some(velocity), _) => {
@@ -178,7 +179,11 @@ fn shapes_at(frame: &Frame, step: &Step, drawn: &Drawn, fps: f64) -> Result<BTre
             }
             (None, None) => continue,
         };
-        shapes.extend(pieces.iter().map(|&((_, piece), index)| (index, piece.posed(&positions, normals.as_ref()))));
+        let (positions, normals) = match &record.cage {
+            Some(cage) => (diced_pose(frame, (record, cage), request.view.as_ref(), &positions)?, None),
+            None => (positions, normals),
+        };
+        shapes.extend((first..).zip(pieces.all.iter().map(|piece| piece.posed(&positions, normals.as_ref()))));
     }
     Ok(shapes)
 }

@@ -56,6 +56,8 @@ impl<'a> Pair<'a> {
         ObjectTraits {
             properties: fixed.into_iter().chain(named).collect(),
             is_holdout: self.instancer.holdout,
+            is_catcher: [self.own, self.instancer].iter().any(|it| it.data.flag("is_shadow_catcher") == Some(true)),
+            is_hidden_from_volumes: self.own.data.flag("visible_volume_scatter") == Some(false),
             light_group: light_group(if has_group { &self.own.data } else { &self.instancer.data }, groups),
             terminator_shading: shading.unwrap_or(0.0),
             terminator_geometry: geometry.unwrap_or(0.1),

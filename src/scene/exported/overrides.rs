@@ -33,7 +33,8 @@ pub fn apply(change: &MaterialOverride, material: &str, tree: &mut Value) -> Res
         "`materials`: {name} is made of nodes, whose solids do not nest; remove `priority`"
     );
     let (color, number) = (|it: Option<[f32; 3]>| it.map(|it| json!(it)), |it: Option<f32>| it.map(|it| json!(it)));
-    let keys: [(&str, Option<Value>, &[(&str, &str)]); _] = [
+    type Sockets = &'static [(&'static str, &'static str)];
+    let keys: [(&str, Option<Value>, Sockets); _] = [
         ("color", color(change.color), &[(BSDFS, "Base Color"), (BSDFS, "Color")]),
         ("emission", color(change.emission), &[(PRINCIPLED, "Emission Color"), (EMISSION, "Color")]),
         (

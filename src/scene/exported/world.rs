@@ -51,6 +51,7 @@ pub fn environment(world: &export::Shaded, shader: Option<Arc<Shader>>, portals:
     let hidden = kinds.iter().filter(|(name, _)| world.data.flag(&format!("cycles_visibility.{name}")) == Some(false));
     let color = constant.unwrap_or(Vec3::ONE).map(|part| if part > 0.0 { part.min(MAX_FACTOR) } else { 0.0 });
     Ok(Environment {
+        volume: shader.clone().filter(|shader| shader.has_volume()),
         shader: shader.filter(|_| constant.is_none()),
         sampling: EnvironmentSampling {
             is_allowed: constant.is_none() && (cycles.sampling_method != SamplingMethod::None || !portals.is_empty()),

@@ -35,6 +35,8 @@ pub struct Environment {
     /// A node graph, whose emission stands in for the colour and the map.
     pub shader: Option<Arc<Shader>>,
     pub sampling: EnvironmentSampling,
+    /// A node graph whose volume fills the world.
+    pub volume: Option<Arc<Shader>>,
     /// Area lamps that give no light, but mark where a graph shines in.
     pub portals: Vec<Lamp>,
     pub fast_gi: FastGi,
@@ -105,6 +107,7 @@ impl Environment {
             color,
             shader: None,
             sampling,
+            volume: None,
             portals: Vec::new(),
             fast_gi: FastGi::default(),
             map: None,

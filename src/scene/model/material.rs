@@ -217,6 +217,10 @@ impl Material {
         !self.unlit && self.transmission > 0.0 && if self.is_solid() { self.ior == 1.0 } else { is_smooth }
     }
 
+    pub fn has_volume(&self) -> bool {
+        self.shader.as_ref().is_some_and(|shader| shader.has_volume())
+    }
+
     pub fn emits(&self) -> bool {
         !self.unlit && self.emissive * self.emissive_strength != Vec3::ZERO
     }

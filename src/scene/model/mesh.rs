@@ -2,6 +2,9 @@
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
+use super::Shared;
+use crate::export::RoundForm;
+use crate::grid::Grid;
 use crate::scene::limits::MAX_COORDINATE;
 use crate::shader::MeshAttribute;
 
@@ -25,6 +28,28 @@ pub struct Mesh {
     pub colors: Vec<Vec4>,
     /// Those that its material's shader reads. They go by triangle, not by position.
     pub attributes: Vec<TriangleValues>,
+    /// With it, the triangles stand for round primitives.
+    pub round: Option<Round>,
+    /// What its material's volume reads.
+    pub interior: Option<Interior>,
+}
+
+/// A triangle `[a, b, a]` is then a straight piece of a strand, which goes on from the one before if that ends at `a`.
+/// The mesh's normals are the strands' tangents. A triangle `[a, a, a]` is a sphere.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Round {
+    pub form: RoundForm,
+    /// One for each position.
+    pub radii: Vec<f32>,
+    /// Otherwise a strand is cut off square, and a tube is open there.
+    pub has_round_ends: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Interior {
+    pub grids: Vec<(String, Shared<Grid>)>,
+    /// Whether its density is for a unit of the mesh's own space.
+    pub is_in_object_space: bool,
 }
 
 /// An attribute over the triangles of a mesh, in their order.
@@ -51,7 +76,7 @@ impl Mesh {
             tangents: pick(&self.tangents, vertices),
             uvs: self.uvs.each_ref().map(|uvs| pick(uvs, vertices)),
             colors: pick(&self.colors, vertices),
-            attributes: Vec::new(),
+            ..Mesh::default()
         }
     }
 

@@ -14,6 +14,7 @@ mod panorama;
 pub mod precision;
 mod scene;
 mod shared;
+mod shared_mesh;
 mod up_axis;
 mod visibility;
 
@@ -25,10 +26,13 @@ pub use light::{Environment, EnvironmentMap, EnvironmentSampling, FastGi, Light}
 pub use links::{LightLink, ObjectLinks};
 pub use lookup::Lookup;
 pub use material::{AlphaMode, EmissionSampling, Material, Role, Texture, UvTransform, Wrap};
+pub use mesh::{Interior, Round};
 pub use mesh::{Mesh, TriangleValues};
+pub use objects::LightTraits;
 pub use objects::{ObjectTraits, Objects};
 pub use panorama::{Mapping, Panorama};
 pub use scene::{Instance, Names, PersistentId, Scene, Variability};
-pub use shared::{ContentId, Shared, SharedMesh};
+pub use shared::{ContentId, Shared};
+pub use shared_mesh::SharedMesh;
 pub use up_axis::UpAxis;
 pub use visibility::{LightVisibility, RayKinds};

@@ -18,6 +18,16 @@ pub struct Objects {
     /// The light group that the source gives each of its lights, as an index among the settings' groups.
     pub lamp_groups: Vec<Option<u8>>,
     pub sky_group: Option<u8>,
+    /// For each of the source's lights.
+    pub lamp_traits: Vec<LightTraits>,
+    pub sky_traits: LightTraits,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct LightTraits {
+    /// It is not there for a shadow catcher alone, which so shows the light that it adds.
+    pub is_synthetic: bool,
+    pub is_hidden_from_volumes: bool,
 }
 
 /// What the copies of an object have in common, where one instancer made them all.
@@ -25,6 +35,8 @@ pub struct Objects {
 pub struct ObjectTraits {
     pub properties: Vec<(Property, Vec4)>,
     pub is_holdout: bool,
+    pub is_catcher: bool,
+    pub is_hidden_from_volumes: bool,
     /// As [`Objects::lamp_groups`].
     pub light_group: Option<u8>,
     /// How far the shadow terminator is moved towards the light, and how far shadow rays start from a smooth face.

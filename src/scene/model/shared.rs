@@ -4,8 +4,6 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Bounds, Mesh};
-
 /// Values with the same id are equal, so what was built from one serves the other. Equal values may have different ids.
 ///
 /// An id only decides what is reused. It never changes a picture, a fingerprint or a file.
@@ -50,27 +48,5 @@ impl<T> Deref for Shared<T> {
 impl<T: PartialEq> PartialEq for Shared<T> {
     fn eq(&self, other: &Self) -> bool {
         self.id() == other.id() || **self == **other
-    }
-}
-
-/// A shared mesh with the box around its vertices, which is found once.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SharedMesh {
-    pub mesh: Shared<Mesh>,
-    pub bounds: Bounds,
-}
-
-impl SharedMesh {
-    /// `None` if the mesh is empty.
-    pub fn new(mesh: Shared<Mesh>) -> Option<Self> {
-        Some(Self { bounds: Bounds::of(mesh.positions.iter().copied())?, mesh })
-    }
-}
-
-impl Deref for SharedMesh {
-    type Target = Mesh;
-
-    fn deref(&self) -> &Mesh {
-        &self.mesh
     }
 }

@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::{DVec3, Vec3};
 
-pub use deformation::Deformation;
+pub use deformation::{Deformation, Vertices};
 pub use environment::LoadedEnvironment;
 pub use motion::{Motion, MotionTrack, MotionTracks};
 pub use steps::Steps;

@@ -79,6 +79,11 @@ impl MotionTracks {
         self.deformations.insert(index, deformation);
     }
 
+    /// For an instance that has one already.
+    pub fn replace_deformation(&mut self, index: usize, deformation: Arc<Deformation>) {
+        self.deformations.insert(index, deformation);
+    }
+
     fn starting(&self, first: u32) -> MotionTrack<'_> {
         MotionTrack { first, keys: &self.keys[first as usize..][..self.keys_per_track] }
     }

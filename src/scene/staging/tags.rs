@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::scene::Names;
 use crate::scene::error::{Context, Result, error, no_such};
-use crate::scene::settings::{LightGroup, Settings};
+use crate::scene::settings::{LightGroup, LightKind, Settings, Shot};
 use crate::scene::source::Summary;
 use crate::scene::wildcard::select;
 
@@ -18,11 +18,19 @@ pub struct Tags {
     pub object_groups: Vec<u8>,
     pub material_groups: Vec<u8>,
     pub light_groups: Vec<u8>,
+    /// The objects from this one on are the settings' own area lights and ground.
+    pub first_added: usize,
+    /// The ground, if it catches shadows.
+    pub catcher: Option<usize>,
 }
 
 impl Tags {
     pub(super) fn new(names: &Names, settings: &Settings) -> Tags {
         let (mut tags, groups) = (Tags::default(), &settings.light_groups);
+        let Shot { lights, ground, .. } = &settings.shot;
+        let areas = lights.iter().filter(|light| matches!(light.kind, LightKind::Area { .. })).count();
+        tags.first_added = names.objects.len().saturating_sub(areas + usize::from(ground.is_some()));
+        tags.catcher = ground.as_ref().filter(|ground| ground.catches_shadows).map(|_| tags.first_added + areas);
         if !settings.holdouts.is_empty() {
             tags.holdouts = vec![false; names.objects.len()];
             select(&settings.holdouts, &names.objects).values().flatten().for_each(|&it| tags.holdouts[it] = true);

@@ -4,7 +4,7 @@ use glam::{Affine3A, Mat4};
 use serde::Deserialize;
 
 use super::node::{Node, Outputs, outputs};
-use crate::kernel::layout::{OP_WIREFRAME, VECTOR_DISTANCE, VECTOR_REFLECT};
+use crate::kernel::layout::{MATH_SUBTRACT, OP_WIREFRAME, VECTOR_DISTANCE, VECTOR_REFLECT};
 use crate::shader::inputs::inverse_or_zero;
 use crate::shader::{Carrier, Float, Graph, MeshAttribute, Property, Quantity, Result, Vector};
 
@@ -23,16 +23,8 @@ pub fn lower(node: &Node) -> Result<Option<Outputs>> {
         "CameraData" => camera_data(g),
         "VectorTransform" => outputs!("Vector" => vector_transform(node)?),
         "Wireframe" => outputs!("Fac" => wireframe(node)?),
-        // These are what Cycles gives on a mesh, and only meshes are drawn.
-        "HairInfo" => outputs!(
-            "Is Strand" => Float::ZERO,
-            "Intercept" => Float::ZERO,
-            "Length" => Float::ZERO,
-            "Thickness" => Float::ZERO,
-            "Tangent Normal" => Vector::ZERO,
-            "Random" => Float::ZERO,
-        ),
-        "PointInfo" => outputs!("Position" => Vector::ZERO, "Radius" => Float::ZERO, "Random" => Float::ZERO),
+        "HairInfo" => hair_info(g),
+        "PointInfo" => point_info(g),
         _ => return Ok(None),
     }))
 }
@@ -166,6 +158,37 @@ fn particle_info(g: &Graph) -> Outputs {
         "Size" => size,
         "Velocity" => vector_of(g.property(Property::ParticleVelocity)),
         "Angular Velocity" => vector_of(g.property(Property::ParticleAngularVelocity)),
+    )
+}
+
+/// A length in its object's space, in the world.
+fn scaled(g: &Graph, length: Float) -> Float {
+    if length.is(0.0) {
+        return length;
+    }
+    let diagonal = g.to_world(3f32.sqrt().recip().into(), Quantity::Vector);
+    g.multiply(length, g.vector_math(VECTOR_DISTANCE, [diagonal]).0[0])
+}
+
+fn hair_info(g: &Graph) -> Outputs {
+    let (intercept, tangent) = (g.round_attribute(MeshAttribute::Intercept), g.strand_tangent());
+    let across = g.vector_math(MATH_SUBTRACT, [g.incoming(), g.scale(tangent, g.dot(tangent, g.incoming()))]);
+    outputs!(
+        "Is Strand" => intercept.is_present,
+        "Intercept" => intercept.number,
+        "Length" => g.round_attribute(MeshAttribute::StrandLength).number,
+        "Thickness" => g.multiply(scaled(g, g.round_attribute(MeshAttribute::StrandRadius).number), 2.0),
+        "Tangent Normal" => g.scale(g.normalize(across), intercept.is_present),
+        "Random" => g.round_attribute(MeshAttribute::StrandRandom).number,
+    )
+}
+
+fn point_info(g: &Graph) -> Outputs {
+    let centre = g.round_attribute(MeshAttribute::SphereCentre);
+    outputs!(
+        "Position" => g.scale(g.to_world(centre.vector, Quantity::Point), centre.is_present),
+        "Radius" => scaled(g, g.round_attribute(MeshAttribute::SphereRadius).number),
+        "Random" => g.round_attribute(MeshAttribute::SphereRandom).number,
     )
 }
 

@@ -9,7 +9,7 @@ use super::tree::{Socket, Trees};
 use super::value::Value;
 use super::wiring::{Feed, Place, Wiring};
 use super::{closures, color, images, inputs, math, normals, paths, patterns, sky, tables, vector};
-use crate::shader::{Closure, Error, Graph, Result, Shader};
+use crate::shader::{Closure, DisplacementMethod, Error, Graph, Result, Shader};
 
 /// Of the graph. A bump triples those of its height.
 const MOST_NODES: usize = 500_000;
@@ -40,12 +40,15 @@ pub fn lower(trees: &Trees, context: Context) -> Result<Lowered> {
     let (graph, unsupported) = (Graph::new(context.surroundings.clone()), RefCell::default());
     let wiring = Wiring::new(trees);
     let mut lowering = Lowering { g: &graph, context, wiring, done: HashMap::new(), unsupported: &unsupported };
-    let surface = lowering.surface()?;
+    let whole = lowering.whole()?;
     // Cycles has a stack of the same size, and renders on too.
-    let shader = Shader::compile(&graph, &surface).or_else(|cause| {
+    let shader = Shader::compile(&graph, &whole).or_else(|cause| {
         unsupported.borrow_mut().insert(format!("it is black, since {cause}"));
         Shader::compile(&graph, &Closure::default())
     })?;
+    if shader.displaces_by_camera {
+        unsupported.borrow_mut().insert("its true displacement reads the camera, which is not known there".into());
+    }
     Ok(Lowered { shader, unsupported: unsupported.take().into_iter().collect() })
 }
 
@@ -58,31 +61,72 @@ struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    fn surface(&mut self) -> Result<Closure> {
+    fn whole(&mut self) -> Result<Closure> {
         let Some(place) = self.wiring.output() else { return Ok(Closure::default()) };
-        let (mut surface, mut normal) = (Closure::default(), None);
-        for socket in &self.wiring.node(place)?.inputs {
-            match socket.identifier.as_str() {
-                "Surface" => {
-                    if let Value::Closure(closure) = self.evaluate(place, socket)?.value {
-                        let is_opaque = self.context.surroundings.has_opaque_shadows;
-                        surface = if is_opaque { self.g.opaque_to_shadows(closure) } else { closure };
-                    }
-                }
-                "Volume" if self.wiring.feed(place, socket)?.node.is_some() => {
-                    self.unsupported.borrow_mut().insert("its volume is left out".into());
-                    let has_surface = self.wiring.node(place)?.inputs.first().is_some_and(|it| it.link.is_some());
-                    if !has_surface && self.context.owner == Owner::Material {
-                        surface = self.g.transparent(1.0.into());
-                    }
-                }
-                "Displacement" if self.context.owner == Owner::Material => {
-                    normal = normals::displaced_normal(self.g, self.evaluate(place, socket)?.value.vector());
-                }
-                _ => {}
-            }
+        let is_material = self.context.owner == Owner::Material;
+        let mut whole = self.closure(place, "Surface")?.as_surface();
+        if self.context.surroundings.has_opaque_shadows {
+            whole = self.g.opaque_to_shadows(whole);
         }
-        Ok(normal.into_iter().fold(surface, |surface, normal| self.g.with_normal(surface, normal)))
+        if is_material {
+            whole = whole.with(self.displacement(place)?).with(self.aovs()?);
+        } else if !self.wiring.aov_outputs().is_empty() {
+            self.unsupported.borrow_mut().insert("its AOV Output is left out, as only a material's is written".into());
+        }
+        // A node may mean something else there.
+        self.g.enter_volume();
+        self.done.clear();
+        let volume = self.closure(place, "Volume")?.as_volume();
+        if is_material && self.is_linked(place, "Volume")? && !self.is_linked(place, "Surface")? {
+            whole = whole.with(self.g.boundary());
+        }
+        Ok(whole.with(volume))
+    }
+
+    fn socket(&self, place: Place, identifier: &str) -> Result<Option<&'a Socket>> {
+        Ok(self.wiring.node(place)?.inputs.iter().find(|socket| socket.identifier == identifier))
+    }
+
+    fn is_linked(&self, place: Place, identifier: &str) -> Result<bool> {
+        Ok(self.socket(place, identifier)?.is_some_and(|socket| socket.link.is_some()))
+    }
+
+    fn value(&mut self, place: Place, identifier: &str) -> Result<Option<Value>> {
+        self.socket(place, identifier)?.map(|socket| Ok(self.evaluate(place, socket)?.value)).transpose()
+    }
+
+    fn closure(&mut self, place: Place, identifier: &str) -> Result<Closure> {
+        Ok(if let Some(Value::Closure(closure)) = self.value(place, identifier)? {
+            closure
+        } else {
+            Closure::default()
+        })
+    }
+
+    fn displacement(&mut self, place: Place) -> Result<Closure> {
+        let offset = self.value(place, "Displacement")?.map(|value| value.vector()).filter(|offset| !offset.is(0.0));
+        let (Some(offset), g) = (offset, self.g) else { return Ok(Closure::default()) };
+        let bump = || normals::displaced_normal(g, offset).map(|normal| g.surface_normal(normal)).unwrap_or_default();
+        Ok(match self.context.surroundings.displacement {
+            DisplacementMethod::Bump => bump(),
+            DisplacementMethod::Displacement => g.displacement(offset),
+            DisplacementMethod::Both => bump().with(g.displacement(offset)),
+        })
+    }
+
+    fn aovs(&mut self) -> Result<Closure> {
+        let mut all = Closure::default();
+        for place in self.wiring.aov_outputs() {
+            let name = self.wiring.node(place)?.properties.get("aov_name").and_then(|name| name.as_str());
+            let Some(number) = self.context.surroundings.aovs.iter().position(|it| Some(it.name.as_str()) == name)
+            else {
+                continue;
+            };
+            let socket = if self.context.surroundings.aovs[number].is_color { "Color" } else { "Value" };
+            let Some(value) = self.value(place, socket)? else { continue };
+            all = all.with(self.g.aov(number, value.vector()));
+        }
+        Ok(all)
     }
 
     /// It keeps a list of its own, since a chain of nodes may be longer than the stack is deep.

@@ -69,6 +69,11 @@ impl<'a> Node<'a> {
         self.input(identifier).filter(|input| input.is_linked).map(|input| input.value.vector())
     }
 
+    /// Of a socket that holds a string.
+    pub fn text(&self, identifier: &str) -> Option<&'a str> {
+        self.source.inputs.iter().find(|socket| socket.identifier == identifier)?.value.as_str()
+    }
+
     pub fn closure(&self, identifier: &str) -> Result<Closure> {
         Ok(if let Value::Closure(closure) = self.value(identifier)? { closure.clone() } else { Closure::default() })
     }

@@ -2,7 +2,7 @@
 
 use super::node::{Node, Outputs, outputs};
 use crate::kernel::layout::{OP_LIGHT_FALLOFF, OP_RAY_COUNTS, OP_RAY_KINDS};
-use crate::shader::{Float, Graph, Result};
+use crate::shader::{Graph, Result};
 
 pub fn lower(node: &Node) -> Result<Option<Outputs>> {
     Ok(Some(match node.kind() {
@@ -17,7 +17,7 @@ pub fn lower(node: &Node) -> Result<Option<Outputs>> {
 }
 
 fn light_path(g: &Graph) -> Outputs {
-    let [camera, shadow, diffuse, glossy, singular, reflection, transmission] = g.call(OP_RAY_KINDS).results();
+    let [camera, shadow, diffuse, glossy, singular, reflection, transmission, volume] = g.call(OP_RAY_KINDS).results();
     let [length, depth, diffuse_depth, glossy_depth, transparent_depth, transmission_depth] =
         g.call(OP_RAY_COUNTS).results();
     outputs!(
@@ -34,7 +34,6 @@ fn light_path(g: &Graph) -> Outputs {
         "Glossy Depth" => glossy_depth,
         "Transparent Depth" => transparent_depth,
         "Transmission Depth" => transmission_depth,
-        // Volumes are named where they are left out.
-        "Is Volume Scatter Ray" => Float::ZERO,
+        "Is Volume Scatter Ray" => volume,
     )
 }

@@ -17,6 +17,9 @@ pub struct Tree {
     pub nodes: Vec<TreeNode>,
     /// The node that Cycles takes for its output.
     pub output: Option<usize>,
+    /// Its AOV Output nodes.
+    #[serde(default)]
+    pub aovs: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -48,6 +48,10 @@ impl<'a> Wiring<'a> {
         Some(Place { scope: 0, node: self.scopes[0].tree.output? })
     }
 
+    pub fn aov_outputs(&self) -> Vec<Place> {
+        self.scopes[0].tree.aovs.iter().map(|&node| Place { scope: 0, node }).collect()
+    }
+
     pub fn node(&self, place: Place) -> Result<&'a TreeNode> {
         self.scopes[place.scope].tree.nodes.get(place.node).ok_or_else(damaged)
     }

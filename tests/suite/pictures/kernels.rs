@@ -24,11 +24,13 @@ programs![
     bsdf_statistics,
     bsdf_values,
     bsdf_variants,
+    hair_and_phase,
     lamps,
     lights,
     lobe_statistics,
     lobe_values,
     normals,
+    rounds,
     sampling,
     textures
 ];

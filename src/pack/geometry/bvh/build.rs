@@ -26,6 +26,11 @@ impl Tree {
         Self::over_boxes(boxes, Leaves::Triangles)
     }
 
+    /// A primitive may have several, which together hold all of it.
+    pub fn over_parts(references: impl Fn() -> Vec<Reference>) -> Self {
+        Self::build(references, None, Leaves::Triangles)
+    }
+
     pub fn over_instances(boxes: &[Bounds]) -> Self {
         Self::over_boxes(boxes, Leaves::Instances)
     }

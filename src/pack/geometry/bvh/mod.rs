@@ -7,4 +7,5 @@ mod split;
 mod wide;
 
 pub use bounds::Bounds;
+pub use split::Reference;
 pub use wide::Tree;

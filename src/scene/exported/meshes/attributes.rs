@@ -23,6 +23,7 @@ enum Spread {
     Element(Domain),
     Triangle,
     TriangleCorner,
+    Whole,
 }
 
 impl<'a> Values<'a> {
@@ -32,12 +33,28 @@ impl<'a> Values<'a> {
         let stored = |name: Option<&str>| find(name).map(Values::stored);
         let made = |spread, width, numbers: Vec<f32>| Some(Values { spread, width, numbers: numbers.into() });
         let by_point = Spread::Element(Domain::Point);
+        let positions =
+            || Some(Values { spread: by_point, width: 3, numbers: bytemuck::cast_slice(&data.positions).into() });
         Ok(match name {
-            MeshAttribute::Named(name) if name == "position" => Some(Values {
-                spread: by_point,
-                width: 3,
-                numbers: Cow::Borrowed(bytemuck::cast_slice(&data.positions)),
-            }),
+            MeshAttribute::Named(name) if name == "position" => positions(),
+            MeshAttribute::Undisplaced => positions(),
+            MeshAttribute::SmoothNormal => match data.normals.as_ref().filter(|it| it.domain == Domain::Point) {
+                Some(normals) => Some(Values::stored(normals)),
+                None => made(by_point, 3, bytemuck::cast_vec(smooth_normals(data))),
+            },
+            MeshAttribute::TextureScale => made(Spread::Whole, 3, to_generated(record)[0].to_array().into()),
+            MeshAttribute::TextureShift => made(Spread::Whole, 3, to_generated(record)[1].to_array().into()),
+            MeshAttribute::Intercept
+            | MeshAttribute::StrandLength
+            | MeshAttribute::StrandRandom
+            | MeshAttribute::StrandRadius
+            | MeshAttribute::SphereCentre
+            | MeshAttribute::SphereRadius
+            | MeshAttribute::SphereRandom => None,
+            // Cycles has neither on a surface that it dices.
+            MeshAttribute::Pointiness | MeshAttribute::Island if record.cage.is_some() || record.grids.is_some() => {
+                None
+            }
             MeshAttribute::Named(name) => stored(Some(name.as_str())),
             MeshAttribute::Uv => stored(record.active_uv.as_deref()),
             MeshAttribute::Color => stored(record.default_color.as_deref()),
@@ -72,7 +89,7 @@ impl<'a> Values<'a> {
 
     /// For these of the mesh's triangles. What is not a number becomes 0.
     pub fn over(&self, name: &MeshAttribute, data: &MeshData, triangles: &[u32]) -> TriangleValues {
-        let is_flat = matches!(self.spread, Spread::Triangle | Spread::Element(Domain::Face));
+        let is_flat = matches!(self.spread, Spread::Whole | Spread::Triangle | Spread::Element(Domain::Face));
         let corners = if is_flat { 1 } else { 3 };
         let mut values = Vec::with_capacity(triangles.len() * corners * self.width);
         for triangle in triangles.iter().map(|&triangle| triangle as usize) {
@@ -82,6 +99,7 @@ impl<'a> Values<'a> {
                     Spread::Element(Domain::Corner) => corner as usize,
                     Spread::Element(Domain::Face) => data.triangle_faces[triangle] as usize,
                     Spread::Triangle => triangle,
+                    Spread::Whole => 0,
                     Spread::TriangleCorner => 3 * triangle + place,
                 };
                 let value = &self.numbers[index * self.width..][..self.width];
@@ -92,10 +110,29 @@ impl<'a> Values<'a> {
     }
 }
 
-fn generated(record: &export::Mesh, data: &MeshData) -> Vec<Vec3> {
+/// A factor, and then a term.
+pub fn to_generated(record: &export::Mesh) -> [Vec3; 2] {
     let space = record.texture_space;
     let scale = Vec3::from(space.size.map(|half| if half == 0.0 { 0.0 } else { 0.5 / half }));
-    let shift = Vec3::from(space.location) * scale - 0.5;
+    [scale, 0.5 - Vec3::from(space.location) * scale]
+}
+
+fn generated(record: &export::Mesh, data: &MeshData) -> Vec<Vec3> {
+    let [scale, shift] = to_generated(record);
     let points = if data.undeformed.is_empty() { &data.positions } else { &data.undeformed };
-    points.iter().map(|&point| point * scale - shift).collect()
+    points.iter().map(|&point| point * scale + shift).collect()
+}
+
+/// As Blender's: each face counts by its angle at the point.
+fn smooth_normals(data: &MeshData) -> Vec<Vec3> {
+    let mut sums = vec![Vec3::ZERO; data.positions.len()];
+    for corners in &data.triangles {
+        let points = corners.map(|corner| data.corner_verts[corner as usize] as usize);
+        for place in 0..3 {
+            let [own, next, last] = [0, 1, 2].map(|step| data.positions[points[(place + step) % 3]]);
+            let (across, along) = ((next - own).cross(last - own), (next - own).dot(last - own));
+            sums[points[place]] += across.normalize_or_zero() * libm::atan2f(across.length(), along);
+        }
+    }
+    sums.into_iter().map(Vec3::normalize_or_zero).collect()
 }

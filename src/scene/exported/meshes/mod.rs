@@ -1,8 +1,12 @@
 //! Blender's meshes as the renderer's: one for each material slot, with the attributes that its shader reads.
 
 mod attributes;
+mod dicing;
+mod grids;
 mod islands;
+mod knots;
 mod pointiness;
+mod rounds;
 mod split;
 mod tangents;
 
@@ -11,6 +15,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use dicing::{DicingView, diced_pose};
 pub use split::{Piece, Pieces, Request};
 
 use super::quoted;
@@ -30,23 +35,35 @@ impl Meshes {
         let keys: Vec<_> = requests.iter().map(|request| key(&frame.meshes[request.mesh], request)).collect();
         // The rest are freed before the new ones take their memory.
         self.0 = keys.iter().filter_map(|key| self.0.remove_entry(key)).collect();
-        let convert = |(request, key): (&Request, &blake3::Hash)| -> Result<Arc<Pieces>> {
+        let known_or_new = |(request, key): (&Request, &blake3::Hash)| -> Result<Arc<Pieces>> {
             if let Some(known) = self.0.get(key) {
                 return Ok(Arc::clone(known));
             }
             let record = &frame.meshes[request.mesh];
-            let data = frame.read_mesh(record)?;
-            split::by_slot(record, &data, request, key).map(Arc::new).at(|| format!("mesh {}", quoted(&record.name)))
+            convert(frame, record, request, key).map(Arc::new).at(|| format!("mesh {}", quoted(&record.name)))
         };
-        let converted: Vec<_> = requests.par_iter().zip(&keys).map(convert).collect();
+        let converted: Vec<_> = requests.par_iter().zip(&keys).map(known_or_new).collect();
         let converted = converted.into_iter().collect::<Result<Vec<_>>>()?;
         self.0 = keys.into_iter().zip(converted.iter().cloned()).collect();
         Ok(converted)
     }
 }
 
+fn convert(frame: &Frame, record: &export::Mesh, request: &Request, key: &blake3::Hash) -> Result<Pieces> {
+    let mut data = frame.read_mesh(record)?;
+    if let Some(rounds) = &record.rounds {
+        return rounds::by_slot(frame, (record, rounds), &data, request, key);
+    }
+    if let Some(cage) = &record.cage {
+        data = dicing::diced(frame, cage, data, request.view.as_ref())?;
+    }
+    let Some(grids) = &record.grids else { return split::by_slot(record, &data, request, key, None) };
+    let interior = grids::read(frame, grids)?;
+    split::by_slot(record, &grids::boundary(&interior), request, key, Some(interior))
+}
+
 /// It goes by the hashes of the arrays, which reading checks, so even a damaged record cannot pass for another mesh.
 fn key(record: &export::Mesh, request: &Request) -> blake3::Hash {
     let content = export::Mesh { name: String::new(), velocity: None, ..record.clone() };
-    blake3::hash(format!("{:?}", (content, &request.slots, request.deforms)).as_bytes())
+    blake3::hash(format!("{:?}", (content, &request.slots, request.deforms, &request.view)).as_bytes())
 }

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use glam::{DVec3, Vec3};
 
 use super::attributes::Values;
+use super::dicing::DicingView;
+use super::knots::{self, Knot};
 use crate::export::{self, AttributeData, Domain, MeshData};
 use crate::scene::error::Result;
 use crate::scene::model::mesh::is_in_range;
-use crate::scene::{ContentId, Mesh, Shared, SharedMesh};
+use crate::scene::{ContentId, Interior, Mesh, Shared, SharedMesh};
 use crate::shader::MeshAttribute;
 
 /// One way in which a frame draws one of its meshes.
@@ -20,6 +22,8 @@ pub struct Request {
     pub slots: Vec<Vec<MeshAttribute>>,
     /// Whether it may be asked for its shape at another time.
     pub deforms: bool,
+    /// For a cage that is diced to the camera.
+    pub view: Option<DicingView>,
 }
 
 pub struct Pieces {
@@ -34,6 +38,8 @@ pub struct Piece {
     pub mesh: SharedMesh,
     /// Of each vertex, unless it never deforms.
     sources: Vec<Source>,
+    /// Likewise, for strands and spheres.
+    knots: Vec<Knot>,
 }
 
 /// Where in Blender's mesh a vertex is from.
@@ -58,12 +64,19 @@ impl Source {
 }
 
 impl Piece {
+    /// `key` stands for all that the mesh's pieces are made from. `None` if it is empty.
+    pub(super) fn new(slot: usize, mesh: Mesh, key: &blake3::Hash, knots: Vec<Knot>) -> Option<Piece> {
+        let id = ContentId(blake3::keyed_hash(key.as_bytes(), &slot.to_le_bytes()).into());
+        Some(Piece { slot, mesh: SharedMesh::new(Shared::with_id(id, mesh))?, sources: Vec::new(), knots })
+    }
+
     /// Its triangles over other points of the same mesh, with no attributes. A point that is not sound stays put.
     pub fn posed(&self, positions: &[Vec3], normals: Option<&AttributeData>) -> Mesh {
         let mut posed = self.shape();
         for (position, source) in posed.positions.iter_mut().zip(&self.sources) {
             *position = Some(positions[source.point as usize]).filter(|&it| is_in_range(it)).unwrap_or(*position);
         }
+        knots::pose(&mut posed, &self.knots, positions);
         if let Some(normals) = normals {
             posed.normals.iter_mut().zip(&self.sources).for_each(|(normal, source)| *normal = source.normal(normals));
             posed.sanitize_attributes();
@@ -78,8 +91,14 @@ impl Piece {
     }
 }
 
-/// `key` stands for all three of the other arguments.
-pub fn by_slot(record: &export::Mesh, data: &MeshData, request: &Request, key: &blake3::Hash) -> Result<Pieces> {
+/// `key` stands for all of the other arguments.
+pub fn by_slot(
+    record: &export::Mesh,
+    data: &MeshData,
+    request: &Request,
+    key: &blake3::Hash,
+    interior: Option<Interior>,
+) -> Result<Pieces> {
     let mut values = BTreeMap::new();
     for name in request.slots.iter().flatten() {
         if !values.contains_key(name) {
@@ -92,9 +111,10 @@ pub fn by_slot(record: &export::Mesh, data: &MeshData, request: &Request, key: &
         let (mut mesh, sources) = numbers.gather(data, members, slot as u32);
         let wanted = request.slots[slot].iter();
         mesh.attributes = wanted.filter_map(|name| Some(values[name].as_ref()?.over(name, data, members))).collect();
-        let id = ContentId(blake3::keyed_hash(key.as_bytes(), &slot.to_le_bytes()).into());
-        let sources = if request.deforms { sources } else { Vec::new() };
-        Some(Piece { slot, mesh: SharedMesh::new(Shared::with_id(id, mesh))?, sources })
+        // The box round a volume is not made of its object's points.
+        let sources = if request.deforms && interior.is_none() { sources } else { Vec::new() };
+        mesh.interior = interior.clone();
+        Some(Piece { sources, ..Piece::new(slot, mesh, key, Vec::new())? })
     };
     Ok(Pieces { all: members.iter().enumerate().filter_map(piece).collect(), out_of_range })
 }

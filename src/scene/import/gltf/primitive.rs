@@ -142,7 +142,7 @@ impl Vertices<'_> {
             tangents: if needs.tangents { self.read("TANGENT", 3..=4, vec4)? } else { Vec::new() },
             uvs,
             colors: self.read("COLOR_0", 3..=4, vec4)?,
-            attributes: Vec::new(),
+            ..Mesh::default()
         })
     }
 

@@ -93,6 +93,15 @@ impl<'a> Bsdf<'a> {
         Ok(bsdf.input(strength)?.input(rotation)?.vector(tangent))
     }
 
+    /// Its method, its radius and its anisotropy.
+    pub fn subsurface(self, method: &str, [radius, scale, anisotropy]: [&str; 3]) -> Result<Self> {
+        let node = self.node;
+        let method =
+            node.choice(method, &[("RANDOM_WALK", 0), ("RANDOM_WALK_SKIN", BSDF_SKIN), ("BURLEY", BSDF_BURLEY)])?;
+        let radius = node.g.scale(node.vector(radius)?, node.float(scale)?);
+        Ok(self.option(method).needs(FEATURE_SUBSURFACE).vector(radius).float(node.float_or(anisotropy, 0.0)))
+    }
+
     /// Before Blender 5, only the Principled BSDF has one.
     pub fn film(self) -> Self {
         let [thickness, ior] = ["Thin Film Thickness", "Thin Film IOR"].map(|name| self.node.float_or(name, 0.0));

@@ -1,8 +1,9 @@
 //! The shader nodes: BSDFs, emission, and their mixing.
 
 mod bsdf;
+mod hair;
 mod principled;
-mod stand_ins;
+mod volumes;
 
 use super::node::{Node, Outputs, outputs};
 use crate::kernel::layout::*;
@@ -20,7 +21,8 @@ pub fn lower(node: &Node) -> Result<Option<Outputs>> {
         "MixShader" => {
             outputs!("Shader" => g.mix_closures(node.closure("Shader")?, node.closure("Shader_001")?, node.float("Fac")?))
         }
-        "SubsurfaceScattering" => outputs!("BSSRDF" => stand_ins::subsurface(node)?),
+        "SubsurfaceScattering" => outputs!("BSSRDF" => subsurface(node)?),
+        kind if kind.starts_with("Volume") => return volumes::lower(node),
         _ => return Ok(scattering(node)?.map(|closure| outputs!("BSDF" => closure))),
     }))
 }
@@ -49,8 +51,8 @@ fn scattering(node: &Node) -> Result<Option<Closure>> {
             colored()?.input("Size")?.input("Smooth")?.needs(FEATURE_RARE_LOBES).closure(opcode)
         }
         "BsdfRayPortal" => portal(node)?,
-        "BsdfHair" => stand_ins::hair(node)?,
-        "BsdfHairPrincipled" => stand_ins::principled_hair(node)?,
+        "BsdfHair" => hair::simple(node)?,
+        "BsdfHairPrincipled" => hair::principled(node)?,
         _ => return Ok(None),
     }))
 }
@@ -62,6 +64,12 @@ fn metallic(node: &Node) -> Result<Closure> {
         (Bsdf::new(node, node.vector("Base Color")?), "Edge Tint")
     };
     Ok(bsdf.facets()?.anisotropy("Anisotropy", "Rotation")?.vector(node.vector(edge)?).film().closure(OP_METALLIC))
+}
+
+fn subsurface(node: &Node) -> Result<Closure> {
+    let bsdf =
+        Bsdf::new(node, node.vector("Color")?).float(node.float_or("Roughness", 1.0)).float(node.float_or("IOR", 1.4));
+    Ok(bsdf.subsurface("falloff", ["Radius", "Scale", "Anisotropy"])?.closure(OP_SUBSURFACE))
 }
 
 fn portal(node: &Node) -> Result<Closure> {

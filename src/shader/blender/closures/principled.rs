@@ -1,16 +1,12 @@
 //! The Principled BSDF, as three leaves, so that a shadow ray and a light sample each work out only their own.
 
 use super::bsdf::{Bsdf, LEAST_WEIGHT, may_exceed};
-use super::stand_ins::SUBSURFACE;
 use crate::kernel::layout::*;
 use crate::shader::blender::node::Node;
 use crate::shader::{Closure, Result, Vector};
 
 pub fn lower(node: &Node) -> Result<Closure> {
     let g = node.g;
-    if may_exceed(node.float("Subsurface Weight")?, LEAST_WEIGHT) && !node.float_or("Subsurface Scale", 1.0).is(0.0) {
-        node.unsupported(SUBSURFACE);
-    }
     if !node.float_or("Thin Wall", 0.0).is(0.0) {
         node.unsupported("Thin Wall is left out, so it is rendered as the surface of a solid");
     }
@@ -51,7 +47,14 @@ fn scattering(node: &Node) -> Result<Closure> {
     if !is_whole("Metallic")? {
         bsdf = bsdf.input("IOR")?.weight("Transmission Weight", BSDF_TRANSMISSION, FEATURE_GLASS_LOBES)?;
         if !is_whole("Transmission Weight")? {
-            bsdf = bsdf.input("Specular IOR Level")?.diffuse_roughness("Diffuse Roughness")?;
+            bsdf = bsdf.input("Specular IOR Level")?.weight("Subsurface Weight", BSDF_SUBSURFACE, 0)?;
+            if bsdf.has(BSDF_SUBSURFACE) {
+                // Only skin has this socket.
+                bsdf = bsdf.float(node.float_or("Subsurface IOR", 0.0));
+                let sockets = ["Subsurface Radius", "Subsurface Scale", "Subsurface Anisotropy"];
+                bsdf = bsdf.subsurface("subsurface_method", sockets)?;
+            }
+            bsdf = bsdf.diffuse_roughness("Diffuse Roughness")?;
         }
     }
     Ok(bsdf.closure(OP_PRINCIPLED))
