@@ -240,7 +240,7 @@ INLINE QueuedShadow read_shadow(const Wave& wave, u32 index) {
              read_item(wave, columns.shadow_unweighting, index), read_item(wave, columns.shadow_media, index, in_air()),
              read_item(wave, columns.shadow_crossings, index), read_item(wave, columns.shadow_history, index),
              read_item(wave, columns.shadow_most_light, index), read_item(wave, columns.shadow_volumes, index),
- awaits != 0},
+             awaits != 0},
             read_item(wave, columns.shadow_destination, index),
             path_index};
 }

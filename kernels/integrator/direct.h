@@ -68,7 +68,8 @@ INLINE void connect_to_light(const Scene& scene, const Path& path, const Hit& hi
     if (!(u.w < strategy.light_chance)) return;
     const PathView view = view_of(scene, path, follows_cycles(scene) ? hit.t : 0.0f);
     const u32 light_set = is_miss(hit) ? 0 : links_of(scene, hit.instance, surface.primitive).light_set;
-    const LightSample light = sample_light(scene, {surface.position, surface.time, light_set, view, true}, u.z, {u.x, u.y});
+    const LightSample light =
+        sample_light(scene, {surface.position, surface.time, light_set, view, true}, u.z, {u.x, u.y});
     if (!(light.pdf > 0.0f) || !carries_light(light.radiance)) return;
     const Response response = respond(scene, path, surface, interface, light);
     const float weight = weight_of_light_sample(scene, strategy, bounce.place, light, response);

@@ -65,7 +65,9 @@ TEST(hair_is_sampled_by_its_stated_density) {
 TEST(a_phase_function_is_sampled_by_its_stated_density) {
     const Vec3 direction = normalize(Vec3{0.3f, -0.8f, 0.4f});
     for (const float anisotropy : {-0.8f, -1e-5f, 0.0f, 0.3f, 0.85f}) {
-        const auto draw = [&](Random& random) { return sample_henyey_greenstein(direction, anisotropy, random.pair()); };
+        const auto draw = [&](Random& random) {
+            return sample_henyey_greenstein(direction, anisotropy, random.pair());
+        };
         const auto density = [&](Vec3 wi) { return henyey_greenstein(dot(wi, direction), anisotropy); };
         CASE("anisotropy %g", anisotropy);
         CHECK(chi_square_on_sphere(draw, density) < CHI_SQUARE_LIMIT);
