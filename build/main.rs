@@ -31,6 +31,10 @@ fn main() -> io::Result<()> {
     let options = tool.args().join("\t".as_ref());
     println!("cargo::rustc-env=KERNEL_COMPILER={}\t{}", tool.path().display(), options.display());
 
+    // The linter links nothing, and the kernels take minutes.
+    if cfg!(clippy) {
+        return Ok(());
+    }
     let kernels = hash_of(&names)?;
     compile_for_cpu("portable", &[], kernels, &out)?;
     if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
