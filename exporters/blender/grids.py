@@ -146,6 +146,8 @@ def files_of(volume: Struct, frames: Iterable[int]) -> list[Record]:
 
 def _path_at(volume: Struct, frame: int) -> str | None:
     path = rna.absolute_path(volume.filepath, volume)
+    if not os.path.basename(path):
+        return None
     stem, extension = os.path.splitext(path)
     digits = re.search(r"\d+$", stem)
     if not volume.is_sequence or not digits:

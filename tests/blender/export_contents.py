@@ -269,9 +269,10 @@ def what_is_lost_or_left_out_is_named_before_any_frame(folder):
     header, [frame] = export(shot, [1])
     for record in (header, frame):
         assert says(record, "missing", "library", str(library)) and says(record, "missing", "image `lost.png`")
-        for words in (["`flag`", "bake"], ["`unbaked`"], ["`floor`"], ["`scalp`"], ["`cloud`"], ["Freestyle"]):
+        for words in (["`flag`", "bake"], ["`unbaked`"], ["Freestyle"]):
             assert says(record, "unsupported", *words), (words, record["notices"])
-        assert not says(record, "unsupported", "`baked`")
+        for name in ("`baked`", "`floor`", "`scalp`", "`cloud`"):
+            assert not says(record, "unsupported", name) and not says(record, "missing", name), record["notices"]
         assert says(record, "unsupported", "driver", "`driven`", "trust_scripts") and says(record, "warning", "rig.py")
     assert not mark.exists() and frame.named("images", "lost.png")["tiles"] == []
     header, [frame] = export(shot, [1], trust_scripts=True)

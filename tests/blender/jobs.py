@@ -104,12 +104,11 @@ def settings():
 
 
 def late_arrival():
-    """From frame 3, geometry nodes give the cube a material that nothing foretells, with a texture and subsurface."""
+    """From frame 3, geometry nodes give the cube a material that nothing foretells, with a texture and Huang's hair."""
     late, nodes = material("Late")
     late_image = image("late.png", 1, 1, lambda x, y: (1, 0, 0))
-    nodes.surface(
-        nodes("AddShader", nodes("Emission", nodes("TexImage", image=late_image)), nodes("SubsurfaceScattering"))
-    )
+    hair = nodes("BsdfHairPrincipled", model="HUANG")
+    nodes.surface(nodes("AddShader", nodes("Emission", nodes("TexImage", image=late_image)), hair))
     cube = shot()
     tree = bpy.data.node_groups.new("Switch", "GeometryNodeTree")
     for side in ("INPUT", "OUTPUT"):

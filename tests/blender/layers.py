@@ -16,14 +16,14 @@ def save_layers():
 
 def every_kind_of_light():
     scene, layer = bpy.context.scene, bpy.context.view_layer
-    assign(scene.cycles, samples=128, volume_bounces=1)
+    assign(scene.cycles, samples=384, volume_bounces=1)
     camera()
     world((0.2, 0.3, 0.4))
     assign(scene.world.mist_settings, start=4, depth=6)
     light("SUN", energy=3, angle=0.3)
     paint, nodes = material()
     nodes.surface(nodes("BsdfPrincipled", (0.7, 0.4, 0.2), Roughness=0.4, Emission_Strength=0.1))
-    nodes.node("OutputAOV", nodes("NewGeometry", out="Position"), aov_name="Place")
+    nodes.node("OutputAOV", nodes("VectorMath", nodes("NewGeometry", out="Position"), (0, 0, 1)), aov_name="Place")
     nodes.node("OutputAOV", Value=0.25, aov_name="Wear")
     mesh("plane", paint, size=5)
     glass, nodes = material()

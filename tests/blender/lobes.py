@@ -92,8 +92,4 @@ def crowded():
 
 
 def approximated():
-    skin = ("BsdfPrincipled", {"Subsurface_Weight": 1})
-    balls(
-        [skin, ("SubsurfaceScattering", {}), ("BsdfHair", {}), ("BsdfHairPrincipled", {"parametrization": "MELANIN"})],
-        1,
-    )
+    balls([("BsdfHairPrincipled", {"model": "HUANG"})], 1)

@@ -26,10 +26,7 @@ fn a_mix_of_more_lobes_than_the_list_holds_matches_cycles() {
 
 #[test]
 #[ignore = "needs Blender"]
-fn subsurface_and_hair_are_named_with_their_materials() {
+fn an_approximated_lobe_is_named_with_its_material() {
     let run = build("lobes", "approximated").render("shot.blend --output ours.exr");
-    for (tile, what) in ["subsurface", "subsurface", "Hair BSDF", "Principled Hair"].into_iter().enumerate() {
-        let is_named = |line: &str| line.contains(&format!("Tile {tile}")) && line.contains(what);
-        assert!(run.stdout.lines().any(is_named), "{}", run.stdout);
-    }
+    assert!(run.stdout.lines().any(|line| line.contains("Tile 0") && line.contains("Huang")), "{}", run.stdout);
 }
