@@ -41,7 +41,7 @@ def of_volume(shown: Struct, names: frozenset[str], writer: FrameWriter, notices
     if not volume.grids.load():
         said = " ".join(volume.grids.error_message.split())
         # A file that is not there is named with the other files.
-        if said and not said.endswith("not found"):
+        if said and not said.endswith("not found") and os.path.basename(volume.filepath):
             notices.add(
                 "missing",
                 f"Blender cannot read volume `{volume.name_full}` from {volume.filepath} ({said}); replace it",
@@ -146,6 +146,7 @@ def files_of(volume: Struct, frames: Iterable[int]) -> list[Record]:
 
 def _path_at(volume: Struct, frame: int) -> str | None:
     path = rna.absolute_path(volume.filepath, volume)
+    # Making paths relative turns an empty one into that of a folder.
     if not os.path.basename(path):
         return None
     stem, extension = os.path.splitext(path)

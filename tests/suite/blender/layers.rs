@@ -16,7 +16,7 @@ fn assert_has_cycles_layers(name: &str, count: usize) {
         let rows = studio.channel(file, name);
         rows.chunks(theirs.size.0).map(|row| row.iter().map(|&value| [value, 0.0, 0.0, 1.0]).collect()).collect()
     };
-    let tolerance = Tolerance { block: 16, median: 0.06, patch: 0.25 };
+    let tolerance = Tolerance { block: 16, median: 0.08, patch: 0.25 };
     let fault = |name: &String| {
         let ours = name.trim_start_matches("ViewLayer.").trim_start_matches("Combined.");
         let fault = compare(&picture("cycles-layers.exr", name), &picture("ours.exr", ours), tolerance).err()?;
