@@ -103,7 +103,7 @@ INLINE void leave_unlinked_volumes(const Scene& scene, Shadow& shadow) {
 
 // Likewise for a ray that crosses transparent surfaces or volumes. It meets them in the order in which a scattered ray
 // would.
-FLATTENED Vec3 filtered_light(const Scene& scene, Shadow shadow, u32 flags) {
+SHARED Vec3 filtered_light(const Scene& scene, Shadow shadow, u32 flags) {
     Ray& ray = shadow.ray;
     const float stretch = length(ray.direction);
     if (flags & HIT_LEAVES_NON_CASTER) shadow.media = in_air();

@@ -117,7 +117,7 @@ INLINE Vec4 within_range(Vec4 value, u32 flags) {
 }
 
 // Linear RGBA, from an image of any kind or a UDIM set. Texels are decoded first and blended second.
-FLATTENED Vec4 look_up_texture(const Scene& scene, u32 index, const ShadingAttributes& attributes, Encoding encoding) {
+SHARED Vec4 look_up_texture(const Scene& scene, u32 index, const ShadingAttributes& attributes, Encoding encoding) {
     const Texture* texture = buffer<Texture>(scene, SLOT_TEXTURES) + index;
     TexelGrid grid = load(&texture->grid);
     u32 flags = possible_texture_flags() ? load(&texture->flags) & possible_texture_flags() : 0;

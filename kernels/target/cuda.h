@@ -5,6 +5,12 @@
 #define INLINE __device__ __forceinline__
 #define FLATTENED INLINE
 #define OUTLINED __device__ __noinline__
+// Kernels that run node graphs make calls anyway, and take minutes to compile with a copy of these for each caller.
+#ifdef SCENE_HAS_GRAPHS
+#define SHARED OUTLINED
+#else
+#define SHARED INLINE
+#endif
 #define FAMILY INLINE
 #define TABLE __device__ constexpr
 

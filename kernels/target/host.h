@@ -12,6 +12,7 @@
 #define FLATTENED static __attribute__((flatten, noinline, unused))
 // One copy that every caller shares, for what is large and called from many places.
 #define OUTLINED static __attribute__((noinline, unused))
+#define SHARED FLATTENED
 // A family of shader nodes. The CPU's compiler is far quicker with each apart, and a GPU's keeps operands in registers.
 #define FAMILY OUTLINED
 #define TABLE static constexpr

@@ -318,7 +318,7 @@ INLINE Hit hit_of(const Scene& scene, const Traversal& traversal) {
 
 // A whole traversal at once. For OCCLUSION, a hit says only that there is one.
 template <Query QUERY>
-FLATTENED Hit traverse(const Scene& scene, const Ray& ray) {
+SHARED Hit traverse(const Scene& scene, const Ray& ray) {
     Traversal traversal;
     Stack stack;
     begin_traversal(scene, ray, traversal);

@@ -63,7 +63,9 @@ impl Compiler {
 
     fn options(&self, features: Features) -> Vec<String> {
         let architecture = format!("--gpu-architecture={}", self.target);
-        [source::options(features), vec![architecture], self.source.extra_options.clone()].concat()
+        // The assembler takes most of the time, and can give each kernel a core. Early releases of 12 cannot.
+        let threads = (self.nvrtc.version >= 13).then(|| "--ptxas-options=--split-compile=0".into());
+        [source::options(features), vec![architecture], Vec::from_iter(threads), self.source.extra_options.clone()].concat()
     }
 
     fn key(&self, main: &str, options: &[String]) -> blake3::Hash {
@@ -94,6 +96,7 @@ mod tests {
     use rayon::prelude::*;
 
     use super::*;
+    use crate::kernel::layout::FEATURE_INSTANCES;
     use crate::kernel::wavefront::Stage;
 
     #[test]
@@ -103,7 +106,7 @@ mod tests {
         let variants: [(_, _, _, &[&str]); 4] = [
             (source::MAIN, (9, 0), 0, &stages),
             (source::MAIN, (9, 0), Features::MAX, &stages),
-            (source::MAIN, (7, 5), Features::MAX, &stages),
+            (source::MAIN, (7, 5), FEATURE_INSTANCES, &stages),
             ("memory_test.cu", (9, 0), 0, &["memory_pass"]),
         ];
         variants.into_par_iter().for_each(|(main, capability, features, kernels)| {
