@@ -7,7 +7,7 @@ use crate::files::files_under;
 
 /// The modules that only move samples about. Any other counts, so a new one errs on the safe side.
 const NEUTRAL: [&str; 11] =
-    ["bench", "blender", "checkpoint", "cli", "device", "farm", "node", "output", "pinned", "storage", "worker"];
+    ["bench", "checkpoint", "cli", "device", "external", "farm", "node", "output", "pinned", "storage", "worker"];
 /// It is in a neutral module, but it decides which samples a pixel gets.
 const STOPPING_RULE: &str = "adaptive.rs";
 

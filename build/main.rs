@@ -6,7 +6,7 @@ mod files;
 mod layout;
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, fs, io, thread};
 
 use files::files_under;
 
@@ -36,15 +36,17 @@ fn main() -> io::Result<()> {
         return Ok(());
     }
     let kernels = hash_of(&names)?;
-    compile_for_cpu("portable", &[], kernels, &out)?;
+    let mut variants = vec![("portable", Vec::new())];
     if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
         let avx2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"];
-        compile_for_cpu("avx2", &avx2, kernels, &out)?;
         // For its extra registers and masks. Its widest vectors slow some processors down.
         let avx512 = ["-mavx512vl", "-mavx512dq", "-mavx512bw", "-mprefer-vector-width=256"];
-        compile_for_cpu("avx512", &[&avx2[..], &avx512].concat(), kernels, &out)?;
+        variants.extend([("avx2", avx2.into()), ("avx512", [&avx2[..], &avx512].concat())]);
     }
-    Ok(())
+    thread::scope(|scope| {
+        let builds = variants.iter().map(|(name, flags)| scope.spawn(|| compile_for_cpu(name, flags, kernels, &out)));
+        builds.collect::<Vec<_>>().into_iter().try_for_each(|build| build.join().expect("the compiler has said why"))
+    })
 }
 
 /// A Rust list that pairs the name of each wanted file under `folder` with what the macro `include` makes of it.
@@ -71,11 +73,17 @@ fn compile_for_cpu(name: &str, flags: &[&str], kernels: blake3::Hash, out: &Path
     let (stamp, inputs) =
         (out.join(format!("{library}.inputs")), format!("{kernels} {:?}", build.get_compiler().to_command()));
     if fs::read_to_string(&stamp).is_ok_and(|built_from| built_from == inputs) {
-        println!("cargo::rustc-link-search=native={}\ncargo::rustc-link-lib=static={library}", out.display());
+        println!(
+            "cargo::rustc-link-search=native={}\ncargo::rustc-link-lib=static={library}",
+            out.join(name).display()
+        );
         return Ok(());
     }
     fs::write(&stamp, "")?;
-    build.compile(&library);
+    // The object files of the variants have one name.
+    let objects = out.join(name);
+    fs::create_dir_all(&objects)?;
+    build.out_dir(&objects).compile(&library);
     fs::write(stamp, inputs)
 }
 

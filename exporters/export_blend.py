@@ -1,4 +1,4 @@
-"""Exports a .blend for tilefarm. docs/formats.md describes the export and the protocol.
+"""Exports a .blend for tilefarm. docs/exports.md describes the export and the protocol.
 
 blender -b --factory-startup --disable-autoexec --python export_blend.py    serves requests on standard input
 python export_blend.py                                                      the same, with the bpy module
@@ -11,18 +11,14 @@ import sys
 sys.dont_write_bytecode = True
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 
-from common.channel import Channel, Script, Socket, answer_failures  # noqa: E402
+from common.channel import answer_failures, channel_for  # noqa: E402
 from common.failure import Failure  # noqa: E402
 
 OLDEST_BLENDER = (4, 5)
 
 
 def main() -> None:
-    # Options are for Blender's own program, and a Python may be given the same ones.
-    own_arguments = [] if any(argument.startswith("--") for argument in sys.argv) else sys.argv[1:]
-    if len(own_arguments) == 1 or not all(frame.removeprefix("-").isdecimal() for frame in own_arguments[2:]):
-        sys.exit(__doc__)
-    channel: Channel = Script(*own_arguments) if own_arguments else Socket()
+    channel = channel_for(__doc__)
     with answer_failures(channel):
         try:
             import bpy

@@ -35,7 +35,7 @@ mod subdivision;
 
 mod shader;
 
-mod blender;
+mod external;
 
 mod scene;
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from common.records import Notices, Record
+from common.records import Notices, Numbered, Record
 from common.writer import FrameWriter
 
 from . import instancers, lacking, needs, objects, rna
@@ -49,20 +49,6 @@ class Kind:
 def kind_of(copy: Struct) -> Kind:
     shown, instancer = origin(copy)
     return Kind(shown, instancer, copy.particle_system, (rna.uid(shown), rna.uid(instancer) if instancer else 0))
-
-
-class Numbered:
-    """A list in which each thing is once."""
-
-    def __init__(self) -> None:
-        self.items: list[Any] = []
-        self.numbers: dict[Any, int] = {}
-
-    def add(self, key: Any, make: Callable[[], Any]) -> int:
-        if key not in self.numbers:
-            self.items.append(make())
-            self.numbers[key] = len(self.items) - 1
-        return self.numbers[key]
 
 
 @dataclass

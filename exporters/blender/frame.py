@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from common.records import Notices, Record, hash_of
+from common.files import unique
+from common.records import Notices, Numbered, Record, hash_of
 from common.writer import FrameWriter
 
 from . import header, motion, objects, settings, sky, view
-from .contents import ABSENT, Contents, Memory, Numbered, world_of
+from .contents import ABSENT, Contents, Memory, world_of
 from .copies import Walker
 from .images import Images
 from .rna import Struct
@@ -33,6 +34,9 @@ class Exporter:
         ]
         self.preflight = header.Preflight(self.memory)
         self.latest_view: Record = self.preflight.settings["view"]
+
+    def header(self) -> Record:
+        return self.preflight.header()
 
     def record(self, frame: int, writer: FrameWriter) -> Record:
         session = self.session
@@ -66,7 +70,7 @@ class Exporter:
             "instances": contents.table("instances"),
             "lamps": contents.table("lamps"),
             "attributes": {name: objects.lookup(name, holders) or ABSENT for name in names},
-            "files": header.unique([*self.preflight.files, *textures.files]),
+            "files": unique([*self.preflight.files, *textures.files]),
         }
         notices = header.missing(record["files"])
         for part in (self.preflight.notices, contents.notices, textures.notices):

@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 
 from common import files
+from common.files import unique
 from common.folder import FORMAT
 from common.records import Notices, Record
 
@@ -156,13 +157,6 @@ class Preflight:
         for block in self._lost_blocks():
             if (library := f"library `{block.library.name}`") not in absent:
                 self.notices.add("missing", f"{_name(block)} is no longer in the {library}; relink it in Blender")
-
-
-def unique(used: Iterable[Record]) -> list[Record]:
-    by_path: dict[str, Record] = {}
-    for file in used:
-        by_path.setdefault(file["path"], file)
-    return list(by_path.values())
 
 
 def missing(used: Iterable[Record]) -> Notices:

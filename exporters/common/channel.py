@@ -77,6 +77,15 @@ class Script:
         print(json.dumps({"event": event, **fields}), file=sys.stderr)
 
 
+def channel_for(usage: str | None) -> Channel:
+    """A command line that names a source is served by hand."""
+    # Options are for Blender's own program, and a Python may be given the same ones.
+    arguments = [] if any(argument.startswith("--") for argument in sys.argv) else sys.argv[1:]
+    if len(arguments) == 1 or not all(frame.removeprefix("-").isdecimal() for frame in arguments[2:]):
+        sys.exit(usage)
+    return Script(*arguments) if arguments else Socket()
+
+
 class Progress:
     """Tells the parent what is being done, once a second at most."""
 

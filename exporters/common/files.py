@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+from collections.abc import Iterable
 
 from .failure import Failure
 from .records import Record
@@ -28,3 +29,10 @@ def is_current(file: Record) -> bool:
 def _hash(path: str, _size: int, _changed: int) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def unique(used: Iterable[Record]) -> list[Record]:
+    by_path: dict[str, Record] = {}
+    for file in used:
+        by_path.setdefault(file["path"], file)
+    return list(by_path.values())

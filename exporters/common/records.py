@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 Record = dict[str, Any]
@@ -49,3 +49,17 @@ class Notices:
 
     def records(self) -> list[Record]:
         return [{"kind": kind, "message": message} for kind, message in self.seen]
+
+
+class Numbered:
+    """A list in which each thing is once."""
+
+    def __init__(self) -> None:
+        self.items: list[Any] = []
+        self.numbers: dict[Any, int] = {}
+
+    def add(self, key: Any, make: Callable[[], Any]) -> int:
+        if key not in self.numbers:
+            self.items.append(make())
+            self.numbers[key] = len(self.items) - 1
+        return self.numbers[key]

@@ -123,6 +123,7 @@ constexpr Features FEATURE_NOISE = BIT << 84;
 constexpr Features FEATURE_VORONOI = BIT << 85;
 // Brick, Gabor, Magic or Radial Tiling.
 constexpr Features FEATURE_RARE_PATTERNS = BIT << 86;
+constexpr Features FEATURE_MATERIALX_NOISE = BIT << 87;
 
 // The lobes of node graphs
 // Glass, Refraction, or the Principled BSDF's transmission.
@@ -139,3 +140,5 @@ constexpr Features FEATURE_FILM_LOBES = BIT << 101;
 constexpr Features FEATURE_RARE_LOBES = BIT << 102;
 constexpr Features FEATURE_SUBSURFACE = BIT << 103;
 constexpr Features FEATURE_HAIR_LOBES = BIT << 104;
+// Facets that a graph describes in full, and layers itself, as MaterialX's do.
+constexpr Features FEATURE_BARE_FACETS = BIT << 105;

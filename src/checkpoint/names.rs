@@ -132,7 +132,7 @@ impl Place {
     }
 }
 
-/// Where the frame's export is kept, if its scene is a `.blend`.
+/// Where the frame's export is kept, if its scene is a source.
 pub fn kept_export(spec: &Spec) -> PathBuf {
     Place::of(spec).export()
 }

@@ -22,7 +22,7 @@ pub struct Origin {
     pub fingerprint: Fingerprint,
     #[serde(rename = "look")]
     pub image_version: ImageVersion,
-    /// Only the samples of a scene that Blender evaluates have one.
+    /// Only the samples of a scene that the exporter evaluates have one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub export: Option<Fingerprint>,
     #[serde(flatten)]

@@ -211,7 +211,7 @@ impl RunArgs {
 
     /// Holds loading and packing to `--threads` and `--hang-timeout`. It must come before any of either.
     pub fn limit_loading(&self) {
-        self.hang_timeout.into_iter().for_each(crate::blender::set_hang_timeout);
+        self.hang_timeout.into_iter().for_each(crate::external::set_hang_timeout);
         if let Some(threads) = self.threads {
             // It fails only if the pool exists already.
             let _ = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global();

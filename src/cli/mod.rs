@@ -37,7 +37,7 @@ enum Command {
     Check(check::Check),
     /// Write a commented manifest for a scene
     Init(init::Init),
-    /// Have Blender evaluate a job's frames into a folder that renders without it
+    /// Have Blender or USD evaluate a job's frames into a folder that renders without it
     Export(export::Export),
     /// Keep jobs in a spool: a plain folder that runners take them from
     #[command(subcommand)]
@@ -83,7 +83,7 @@ pub fn main() -> ExitCode {
         Command::Clean(command) => command.run(),
         Command::Bench(command) => burn_in::bench(&command),
     };
-    crate::blender::wind_up();
+    crate::external::wind_up();
     let status = ended.unwrap_or_else(|failure| console::refuse(&failure));
     ExitCode::from(status.exit_code())
 }

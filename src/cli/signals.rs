@@ -21,7 +21,7 @@ pub fn stop_on_signals() -> Result<Stop, Failure> {
     let listen = move || {
         signals.forever().next();
         raised.request();
-        crate::blender::interrupt_all();
+        crate::external::interrupt_all();
         std::thread::sleep(GRACE);
         signal_hook::low_level::exit(Status::Interrupted.exit_code().into());
     };

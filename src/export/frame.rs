@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::Application;
 use super::arrays::{Array, Arrays, Scalar};
 use super::error::{Fault, Result, check_indices, parse};
 use super::header::{File, Notice, Settings};
@@ -28,6 +29,8 @@ pub struct Summary {
 #[serde(default)]
 pub struct Frame {
     pub frame: i32,
+    /// It gives its cameras, lights and materials their meaning.
+    pub application: Application,
     /// Of all that it shows, wherever its files and arrays lie.
     pub hash: String,
     pub files: Vec<File>,

@@ -5,15 +5,20 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Application;
 use super::rna::Rna;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Header {
+    #[serde(default)]
+    pub application: Application,
     pub application_version: String,
     pub source: File,
     pub options: Options,
-    /// The scene and the view layer that were exported.
+    /// The scene and the view layer that were exported, of a `.blend`.
+    #[serde(default)]
     pub scene: String,
+    #[serde(default)]
     pub view_layer: String,
     /// The active camera, before any marker cuts.
     pub camera: Option<String>,
@@ -42,10 +47,33 @@ pub struct Options {
     pub scene: Option<String>,
     pub view_layer: Option<String>,
     pub trust_scripts: bool,
-    /// When it opens and closes, in frames from each frame. Equal times mean no blur, and `None` the source's own.
+    #[serde(flatten)]
+    pub stage: StageOptions,
+    /// When it opens and closes, in frames from each frame. Equal times mean no blur, and `None` a `.blend`'s own.
     pub shutter: Option<[f64; 2]>,
     /// Whether every frame holds where things are a frame earlier and later, even if the source has no vector pass.
     pub neighbours: bool,
+}
+
+/// How a USD stage is opened.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct StageOptions {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<Variant>,
+    /// The paths of the prims to load, or none for all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mask: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub render_settings: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Variant {
+    /// Without one, it is chosen on every prim that has the set.
+    pub prim: Option<String>,
+    pub set: String,
+    pub variant: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -15,6 +15,12 @@ pub struct Mesh {
     pub corner_verts: Array,
     /// Three corners each.
     pub triangles: Array,
+    /// Whether each face is cut as a fan from its first corner, which does not suit one that is concave.
+    #[serde(default)]
+    pub has_fans: bool,
+    /// Whether it is shaded smooth though it has no normals.
+    #[serde(default)]
+    pub is_smooth: bool,
     /// Present if an attribute is by face.
     pub triangle_faces: Option<Array>,
     /// The slot of each triangle, which may be past the last. Without it, all take the first.
@@ -63,6 +69,9 @@ pub struct Attribute {
     pub domain: Domain,
     pub kind: AttributeKind,
     pub values: Array,
+    /// Whether it is subdivided as positions or UVs are, whatever its kind.
+    #[serde(default)]
+    pub is_smooth: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]

@@ -6,7 +6,7 @@ use super::arrays::{Array, Scalar};
 use super::error::Fault;
 use super::rna::Rna;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Image {
     pub name: String,
@@ -21,7 +21,7 @@ pub struct Image {
 }
 
 /// It has either a file or pixels.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Tile {
     pub number: u32,
     pub color_space: ColorSpace,
@@ -36,15 +36,17 @@ pub enum ColorSpace {
     Linear,
     /// Not colour, so its alpha is a channel like the others.
     Data,
+    /// sRGB if it has colours of eight bits, and else linear.
+    Auto,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct ImageFile {
     pub bytes: Array,
     pub extension: String,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Pixels {
     pub width: u32,
     pub height: u32,
@@ -54,6 +56,11 @@ pub struct Pixels {
 }
 
 impl Image {
+    /// Whether a shader decodes the texels that are held as integers.
+    pub fn may_be_srgb(&self) -> bool {
+        self.tiles.iter().any(|tile| matches!(tile.color_space, ColorSpace::Srgb | ColorSpace::Auto))
+    }
+
     /// Otherwise alpha is ignored, or is a channel like the others.
     pub fn alpha_is_coverage(&self) -> bool {
         !matches!(self.data.text("alpha_mode"), Some("NONE" | "CHANNEL_PACKED"))

@@ -34,9 +34,12 @@ pub struct Cage {
     pub scheme: String,
     pub keeps_corners: bool,
     pub uv_rule: String,
-    /// What `rate`, the length of an edge once it is diced, is measured in: `pixel` or `object`.
+    /// What `rate`, the length of an edge once it is diced, is measured in: `pixel` or `object`. With `level`, the
+    /// job decides.
     pub space: String,
+    #[serde(default)]
     pub rate: f32,
+    #[serde(default)]
     pub most_level: u32,
     pub face_sizes: Array,
     pub crease_edges: Option<Array>,
@@ -53,10 +56,22 @@ pub struct Grids {
     pub names: Vec<String>,
     #[serde(default)]
     pub dense: Vec<DenseGrid>,
+    #[serde(default)]
+    pub fields: Vec<Field>,
     /// What is below this counts as empty.
     pub clipping: f32,
     /// Whether its density is for a unit of its own space, so that scaling it leaves it as opaque.
     pub is_in_object_space: bool,
+}
+
+/// One grid of an OpenVDB file, under the name that materials read it by.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Field {
+    pub name: String,
+    pub grid: String,
+    pub vdb: Array,
+    /// From the file's space to its object's.
+    pub matrix: [f32; 16],
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -98,7 +113,10 @@ impl Cage {
 
 impl Grids {
     pub(super) fn check(&self) -> Fault {
-        self.vdb.iter().try_for_each(|bytes| bytes.check("vdb", Scalar::U8, 1, None))?;
+        self.vdb
+            .iter()
+            .chain(self.fields.iter().map(|it| &it.vdb))
+            .try_for_each(|bytes| bytes.check("vdb", Scalar::U8, 1, None))?;
         self.dense.iter().try_for_each(|DenseGrid { name, size, values, .. }| {
             let count = size.iter().fold(1, |count: usize, &side| count.saturating_mul(side));
             values.check(name, Scalar::F32, if values.width == 3 { 3 } else { 1 }, Some(count))

@@ -147,6 +147,11 @@ impl Grid {
         self
     }
 
+    /// The same voxels, where `by` takes them.
+    pub fn placed(self, by: Affine3A) -> Self {
+        Self { to_object: by * self.to_object, ..self }
+    }
+
     pub fn channels(&self) -> usize {
         self.tree.channels
     }

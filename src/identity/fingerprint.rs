@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use blake3::{Hash, Hasher};
 
-use super::blend;
+use super::external;
 use super::fields::Fields;
 use super::keys::{add_light_override, add_lost_digits, add_passes, add_sampling, shot_fields};
 use crate::film::Fingerprint;
@@ -23,8 +23,8 @@ pub struct Fingerprinter {
 
 enum Subject {
     Scene(SceneHasher),
-    /// What Blender is given for each frame, and the hash of the job's keys.
-    Blend(Box<dyn Fn(i64) -> Result<Hash, scene::Error> + Send + Sync>, Hash),
+    /// What the exporter is given for each frame, and the hash of the job's keys.
+    External(Box<dyn Fn(i64) -> Result<Hash, scene::Error> + Send + Sync>, Hash),
 }
 
 struct SceneHasher {
@@ -42,24 +42,26 @@ impl Fingerprinter {
         Self { job, subject }
     }
 
-    /// For a `.blend` or an export, whose scene need not be loaded.
-    pub fn of_blend(
+    /// For a `.blend`, a stage or an export, whose scene need not be loaded.
+    pub fn of_external(
         job: Arc<Job>,
+        looks: Vec<Hash>,
         content: impl Fn(i64) -> Result<Hash, scene::Error> + Send + Sync + 'static,
     ) -> Result<Self, scene::Error> {
-        let mut fields = shot_fields(&job, &Inputs::default(), blend::environment_content(&job)?, None);
+        let inputs = Inputs { textures: looks, ..Inputs::default() };
+        let mut fields = shot_fields(&job, &inputs, external::environment_content(&job)?, None);
         add_lost_digits(&job, &mut fields);
-        blend::add_patterns(&job, &mut fields);
+        external::add_patterns(&job, &mut fields);
         for change in &job.shot.file_lights {
             fields.text("file_light", &change.name);
             add_light_override(change, &mut fields);
         }
-        Ok(Self { job, subject: Subject::Blend(Box::new(content), fields.finish()) })
+        Ok(Self { job, subject: Subject::External(Box::new(content), fields.finish()) })
     }
 
     pub fn of_frame(&self, frame: i64) -> Result<Fingerprint, scene::Error> {
         let (first, last) = match &self.subject {
-            Subject::Blend(content, keys) => (*keys, Some(content(frame)?)),
+            Subject::External(content, keys) => (*keys, Some(content(frame)?)),
             Subject::Scene(hasher) => {
                 let metadata = hasher.scene.metadata_at(self.job.seconds(frame))?;
                 (

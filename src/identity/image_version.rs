@@ -99,16 +99,16 @@ const REVISIONS: &[Revision] = &[
     Revision { version: 20, change: "Iridescence is read", applies: materials::has_iridescence },
 ];
 
-/// That of every job whose scene is Blender's, which must be known without the scene. A release that changes what any of
+/// That of every job whose scene is the exporter's, which must be known without the scene. A release that changes what any of
 /// them converges to sets it to the version of its new row.
-pub const BLEND_IMAGE_VERSION: ImageVersion = ImageVersion::FIRST;
+pub const EXTERNAL_IMAGE_VERSION: ImageVersion = ImageVersion::FIRST;
 
 fn imports(scene: &StagedScene, feature: ImportFeature) -> bool {
     scene.summary().import_features.contains(&feature)
 }
 
 pub fn image_version(job: &Job, scene: &StagedScene) -> ImageVersion {
-    if job.blend.is_some() { BLEND_IMAGE_VERSION } else { latest_that_applies(REVISIONS, job, scene) }
+    if job.external.is_some() { EXTERNAL_IMAGE_VERSION } else { latest_that_applies(REVISIONS, job, scene) }
 }
 
 fn latest_that_applies(revisions: &[Revision], job: &Job, scene: &StagedScene) -> ImageVersion {

@@ -5,7 +5,6 @@ use blake3::{Hash, Hasher};
 use super::fields::Fields;
 use crate::film::Channel;
 use crate::job::{BounceLimits, Filter, Job, PathSettings};
-use crate::scene::UpAxis;
 use crate::scene::settings::{
     CameraSetting, DepthOfField, EnvironmentSetting, Focus, LightKind, LightOverride, LightUnits, MaterialOverride,
     MotionBlur, SceneFile, ShotLight,
@@ -42,6 +41,7 @@ pub fn shot_fields(job: &Job, inputs: &Inputs, environment: Option<Hash>, extra_
         LightUnits::Photometric => fields.text("light_units", "photometric"),
         LightUnits::Unitless => fields.text("light_units", "unitless"),
     }
+    job.shot.subdivision_level.iter().for_each(|level| fields.text("subdivision_level", &level.to_string()));
     if let Some(frames) = job.shot.turntable {
         fields.text("turntable", &format!("{frames} at {}", job.fps));
     }
@@ -104,7 +104,9 @@ fn add_override(change: &MaterialOverride, fields: &mut Fields) {
         transmission,
         clearcoat,
         priority,
+        ref materialx,
     } = *change;
+    materialx.iter().for_each(|look| fields.text("materialx", look.material.as_deref().unwrap_or_default()));
     for (key, value) in [("color", color), ("emission", emission)] {
         value.iter().for_each(|value| fields.numbers(key, value));
     }
@@ -176,8 +178,8 @@ fn add_camera(job: &Job, fields: &mut Fields) {
     for (plane, distance) in ["near", "far"].into_iter().zip(job.shot.clipping) {
         distance.iter().for_each(|&distance| fields.numbers(plane, &[distance]));
     }
-    // Only Blender's cameras have a lens to switch off.
-    if job.shot.is_pinhole && job.shot.up_axis() == UpAxis::Z {
+    // Only such a scene's cameras have a lens to switch off.
+    if job.shot.is_pinhole && job.shot.is_external {
         fields.text("depth_of_field", "off");
     }
     if let Some(DepthOfField { f_stop, focus, sensor, blades }) = &job.depth_of_field {

@@ -1,7 +1,7 @@
 //! The versions of a picture: what decides whether two sets of samples belong together.
 
-mod blend;
 mod class;
+mod external;
 mod fields;
 mod fingerprint;
 mod image_version;
@@ -10,7 +10,7 @@ mod revised;
 #[cfg(test)]
 mod tests;
 
-pub use blend::export_hash;
 pub use class::CLASS;
+pub use external::export_hash;
 pub use fingerprint::Fingerprinter;
-pub use image_version::{BLEND_IMAGE_VERSION, image_version};
+pub use image_version::{EXTERNAL_IMAGE_VERSION, image_version};

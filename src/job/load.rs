@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::blend::{Depth, OwnSettings};
+use super::own::{Depth, OwnSettings};
 use super::paths::{self, Folders};
 use super::schema::check;
 use super::schema::template::template;
 use super::syntax::{Entry, Node, Origin, Problem, Value, yaml};
 use super::{Job, Overrides, keys};
-use crate::blender::ErrorKind;
+use crate::external::ErrorKind;
 
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
@@ -23,12 +23,12 @@ const MAX_PROBLEMS: usize = 10;
 pub struct Error(String, pub ErrorKind);
 
 /// Reads a manifest, or makes the job of a bare scene file. The files that it names exist, but are not opened,
-/// except that a `.blend` or an export is asked for its settings.
+/// except that a `.blend`, a stage or an export is asked for its settings.
 pub fn load(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
-    read(path, overrides, true, Depth::AskingBlender)
+    read(path, overrides, true, Depth::Asking)
 }
 
-/// The same without starting Blender, so a `.blend` that has no record gives the job no settings.
+/// The same without starting the exporter, so a source that has no record gives the job no settings.
 pub fn unopened(path: &Path, overrides: &Overrides) -> Result<Job, Error> {
     read(path, overrides, true, Depth::Recorded)
 }

@@ -3,11 +3,11 @@
 //! `syntax` reads text into a tree, `overrides` writes the command line's values into it, `schema` checks it against the
 //! table in `keys`, and `keys` reads it into the plain data of `model`.
 
-mod blend;
 mod keys;
 mod load;
 mod model;
 mod overrides;
+mod own;
 mod paths;
 mod schema;
 mod syntax;
@@ -19,7 +19,7 @@ pub use keys::MANIFEST;
 pub use load::{is_manifest, load, manifest_for, outline, unopened};
 pub use model::clash::{clashes, latecomers, lookalikes};
 pub use model::{
-    Blend, BlendKind, BounceLimits, Channels, ColorSpace, Compositing, ExrCompression, FileSettings, Filter,
+    BounceLimits, Channels, ColorSpace, Compositing, ExrCompression, External, ExternalKind, FileSettings, Filter,
     FrameSupply, Frames, Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Output, OutputFormat, Pass, PathSettings, View,
 };
 pub use overrides::{Override, Overrides};

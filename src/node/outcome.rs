@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::blender::{self, ErrorKind};
+use crate::external::{self, ErrorKind};
 
 /// The meaning behind an exit code. Where several apply the greatest wins, so `max` combines them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -58,8 +58,8 @@ impl From<crate::storage::Error> for Failure {
     }
 }
 
-impl From<blender::Error> for Failure {
-    fn from(error: blender::Error) -> Self {
+impl From<external::Error> for Failure {
+    fn from(error: external::Error) -> Self {
         Self::new(status_of(error.kind), error)
     }
 }

@@ -31,6 +31,6 @@ pub use model::{
     Material, Mesh, Names, ObjectLinks, ObjectTraits, Objects, PersistentId, Projection, RayKinds, Scene, Shared,
     SharedMesh, Texels, Texture, Tiled, TriangleValues, UvTransform, Variability, Wrap,
 };
-pub use model::{Body, Interior, LightTraits, Mapping, Panorama, Round, Shutter, UpAxis};
+pub use model::{Body, Interior, LightTraits, Look, Mapping, Panorama, Round, Shutter, UpAxis};
 pub use source::FrameMetadata;
 pub use staging::{Deformation, MotionTrack, MotionTracks, StagedScene, Tags, Vertices};

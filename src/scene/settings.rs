@@ -1,11 +1,12 @@
 //! What is asked of a scene, as plain data: every value is in range and every path is absolute.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
 use super::model::precision::{NEAR, reach};
-use super::{LightVisibility, RayKinds, UpAxis};
+use super::{LightVisibility, Look, RayKinds, UpAxis};
 use crate::film::Resolution;
 
 /// All that [`load`](super::load) needs.
@@ -29,6 +30,8 @@ pub struct Settings {
     pub light_groups: Vec<LightGroup>,
     /// Those that materials are to write.
     pub aovs: Vec<crate::export::Aov>,
+    /// What was read for the `materialx` of each of the shot's material overrides.
+    pub looks: Vec<Option<Arc<Look>>>,
 }
 
 /// The files, and what is added to them.
@@ -51,6 +54,10 @@ pub struct Shot {
     pub clipping: [Option<f32>; 2],
     /// Whether a camera's own depth of field is switched off.
     pub is_pinhole: bool,
+    /// Whether its file is one that another program evaluates. Such a one is not stood upright: the world takes its axis.
+    pub is_external: bool,
+    /// Of a stage's subdivision surfaces. `None` leaves it to the size of each.
+    pub subdivision_level: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -127,6 +134,16 @@ pub struct MaterialOverride {
     pub transmission: Option<f32>,
     pub clearcoat: Option<f32>,
     pub priority: Option<u8>,
+    /// It replaces the whole material, and the values above then change its inputs.
+    pub materialx: Option<LookSetting>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LookSetting {
+    /// A MaterialX file, or an export of one.
+    pub file: PathBuf,
+    /// It may be left out if the file has only one.
+    pub material: Option<String>,
 }
 
 /// What the numbers on a scene's punctual lights mean.
@@ -247,13 +264,8 @@ pub(super) fn is_aim_rounded_off(from: DVec3, to: DVec3) -> bool {
 }
 
 impl Shot {
-    /// As the names of its files tell, for the defaults that are needed before they are read.
     pub fn up_axis(&self) -> UpAxis {
-        let is_from_blender = |file: &SceneFile| {
-            let extension = file.path.extension().unwrap_or_default();
-            ["blend", "tfscene"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-        };
-        if self.files.iter().any(is_from_blender) { UpAxis::Z } else { UpAxis::Y }
+        if self.is_external && self.files.iter().any(|file| file.is_z_up) { UpAxis::Z } else { UpAxis::Y }
     }
 
     /// One file, as it is.
@@ -271,6 +283,8 @@ impl Shot {
             environment_hidden_from: RayKinds::NONE,
             clipping: [None; 2],
             is_pinhole: false,
+            is_external: false,
+            subdivision_level: None,
         }
     }
 }

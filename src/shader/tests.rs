@@ -150,7 +150,7 @@ fn group(index: usize, input: Option<usize>) -> Value {
 }
 
 /// The last node glows with its own value.
-fn lowered(mut nodes: Vec<Value>, groups: Vec<Value>) -> Result<blender::Lowered> {
+fn lowered(mut nodes: Vec<Value>, groups: Vec<Value>) -> Result<Lowered> {
     let inputs = [socket("Surface", "SHADER", Some(nodes.len() - 1))];
     nodes.push(json!({"name": "Output", "type": "ShaderNodeOutputMaterial", "inputs": inputs}));
     let trees = serde_json::from_value(json!({"output": nodes.len() - 1, "nodes": nodes, "groups": groups})).unwrap();

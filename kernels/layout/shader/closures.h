@@ -47,6 +47,16 @@ constexpr u32 OP_EXTINCTION = OP_EMISSION + 20;
 // A coefficient of scattering, and the two parameters of Draine's phase function.
 constexpr u32 OP_PHASE = OP_EMISSION + 21;
 
+// A BSDF again. A FACETS_ word, two alphas, an index, two colours as `Facets` has them, a tangent and a film. With
+// FACETS_F82, the second colour tints the edge.
+constexpr u32 OP_FACETS = OP_EMISSION + 22;
+
+constexpr u32 FACETS_DIELECTRIC = 0;
+constexpr u32 FACETS_GLASS = 1;
+constexpr u32 FACETS_REFRACTION = 2;
+constexpr u32 FACETS_F82 = 3;
+constexpr u32 FACETS_CONDUCTOR = 4;
+
 constexpr u32 BSDF_NORMAL = 1 << 0;
 constexpr u32 BSDF_DIFFUSE_ROUGHNESS = 1 << 1;
 // Its strength, its rotation in turns, and a tangent.
@@ -77,3 +87,5 @@ constexpr u32 BSDF_SUBSURFACE = 1 << 15;
 // Without either of these, subsurface scattering is a plain random walk.
 constexpr u32 BSDF_SKIN = 1 << 16;
 constexpr u32 BSDF_BURLEY = 1 << 17;
+// OP_FACETS or OP_SHEEN adds no lobe, and has its albedo as a result.
+constexpr u32 BSDF_ONLY_ALBEDO = 1 << 18;

@@ -30,6 +30,14 @@ constexpr u32 OP_GABOR = OP_NOISE + 8;
 // width and rotation.
 constexpr u32 OP_RADIAL_TILING = OP_NOISE + 9;
 
+// MaterialX's. Each begins with a word for its dimensions, 2 or 3, and a point, whose unused part is 0.
+// A word for 1 or 3 channels, octaves, lacunarity and the gain of each octave. The channels.
+constexpr u32 OP_MATERIALX_PERLIN = OP_NOISE + 10;
+// The value of its cell, and then a colour.
+constexpr u32 OP_MATERIALX_CELL = OP_NOISE + 11;
+// Jitter. The distances to the three nearest sites, and where the nearest is.
+constexpr u32 OP_MATERIALX_WORLEY = OP_NOISE + 12;
+
 constexpr u32 FRACTAL_FBM = 0;
 constexpr u32 FRACTAL_NORMALIZED_FBM = 1;
 constexpr u32 FRACTAL_MULTIFRACTAL = 2;

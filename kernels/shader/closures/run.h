@@ -1,6 +1,7 @@
 // The nodes that add to a shader's result.
 #pragma once
 #include "lobes/toon.h"
+#include "shader/closures/bare_facets.h"
 #include "shader/closures/fibres.h"
 #include "shader/closures/principled.h"
 
@@ -77,8 +78,9 @@ INLINE void run_bsdf(const Scene& scene, const ShadingPoint& point, Instruction&
         return;
     }
     // As in Cycles, a lamp and the sky have emission alone.
-    if (point.kind != PointKind::SURFACE) return;
-    const Setting at{scene, point, &closures, options, normal};
+    const bool is_only_albedo = may_use(FEATURE_BARE_FACETS) && options & BSDF_ONLY_ALBEDO;
+    if (point.kind != PointKind::SURFACE && !is_only_albedo) return;
+    const Setting at{scene, point, is_only_albedo ? nullptr : &closures, options, normal};
     const Vec3 colour = each(given, [](float channel) { return clamp(channel, 0.0f, 1e15f); });
     switch (in.opcode) {
         case OP_PRINCIPLED:
@@ -97,7 +99,16 @@ INLINE void run_bsdf(const Scene& scene, const ShadingPoint& point, Instruction&
             if (may_use(FEATURE_GLASS_LOBES)) add_refractor(in, at, colour, weight);
             return;
         case OP_SHEEN:
-            if (may_use(FEATURE_COVER_LOBES)) add_microfibres(at, normal, colour * weight, take_float(in));
+            if (may_use(FEATURE_COVER_LOBES)) {
+                const float albedo = add_microfibres(at, normal, colour * weight, take_float(in));
+                if (is_only_albedo) put(in, splat(saturate(albedo)));
+            }
+            return;
+        case OP_FACETS:
+            if (may_use(FEATURE_BARE_FACETS)) {
+                const Vec3 albedo = add_bare_facets(in, at, colour * weight);
+                if (is_only_albedo) put(in, saturate(albedo));
+            }
             return;
         case OP_SUBSURFACE:
             if (may_use(FEATURE_SUBSURFACE)) {

@@ -5,17 +5,17 @@
 
 INLINE float negated_by(float value, u32 hash, u32 bit) { return float_of(bits_of(value) ^ (hash >> bit) << 31); }
 
-// The value at `d` from a corner of the lattice, along that corner's gradient.
+// The value at `d` from a corner of the lattice, along that corner's gradient. `byte` picks MaterialX's channel.
 template <u32 D>
-INLINE float corner_slope(const u32 (&corner)[D], const float (&d)[D]) {
+INLINE float corner_slope(const u32 (&corner)[D], const float (&d)[D], u32 byte) {
     if constexpr (D == 1) {
         const u32 hash = lookup3(corner[0]);
         return negated_by(static_cast<float>(1 + (hash & 7)) * d[0], hash, 3);
     } else if constexpr (D == 2) {
-        const u32 hash = lookup3(corner[0], corner[1]);
+        const u32 hash = lookup3(corner[0], corner[1]) >> 8 * byte;
         return negated_by(hash & 4 ? d[1] : d[0], hash, 0) + negated_by(2.0f * (hash & 4 ? d[0] : d[1]), hash, 1);
     } else if constexpr (D == 3) {
-        const u32 hash = lookup3(corner[0], corner[1], corner[2]) & 15;
+        const u32 hash = lookup3(corner[0], corner[1], corner[2]) >> 8 * byte & 15;
         const float second = hash < 4 ? d[1] : ((hash & 13) == 12 ? d[0] : d[2]);
         return negated_by(hash < 8 ? d[0] : d[1], hash, 0) + negated_by(second, hash, 1);
     } else {
@@ -29,7 +29,7 @@ INLINE float corner_slope(const u32 (&corner)[D], const float (&d)[D]) {
 OUTLINED float wrapped_far_coordinate(float x) { return safe_modulo(x, 1e5f) + (fabsf(x) >= 1e6f ? 0.5f : 0.0f); }
 
 template <u32 D>
-FLATTENED float perlin(Vec4 p) {
+FLATTENED float perlin(Vec4 p, u32 byte = 0) {
     u32 cell[D];
     float within[D], fade[D];
     each_axis<D>([&](u32 axis) {
@@ -50,7 +50,7 @@ FLATTENED float perlin(Vec4 p) {
             corner[axis] = cell[axis] + (index >> axis & 1);
             offset[axis] = within[axis] - static_cast<float>(static_cast<i32>(index >> axis & 1));
         });
-        values[index] = corner_slope<D>(corner, offset);
+        values[index] = corner_slope<D>(corner, offset, byte);
     }
     each_axis<D>([&](u32 axis) {
 #pragma unroll
@@ -62,8 +62,8 @@ FLATTENED float perlin(Vec4 p) {
 }
 
 // From about -1 to 1.
-OUTLINED float signed_noise(u32 dimensions, Vec4 p) {
-    if (dimensions == 3) return 0.9820f * perlin<3>(p);
-    if (dimensions == 2) return 0.6616f * perlin<2>(p);
+OUTLINED float signed_noise(u32 dimensions, Vec4 p, u32 byte = 0) {
+    if (dimensions == 3) return 0.9820f * perlin<3>(p, byte);
+    if (dimensions == 2) return 0.6616f * perlin<2>(p, byte);
     return dimensions == 1 ? 0.25f * perlin<1>(p) : 0.8344f * perlin<4>(p);
 }

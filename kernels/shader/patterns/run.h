@@ -3,6 +3,7 @@
 #include "shader/instruction.h"
 #include "shader/patterns/fractal.h"
 #include "shader/patterns/gabor.h"
+#include "shader/patterns/materialx.h"
 #include "shader/patterns/radial_tiling.h"
 #include "shader/patterns/regular.h"
 #include "shader/patterns/voronoi.h"
@@ -117,6 +118,7 @@ FAMILY void run_pattern(const Scene&, Instruction in) {
         if (in.opcode == OP_GABOR) return run_gabor(in);
         if (in.opcode == OP_RADIAL_TILING) return run_radial_tiling(in);
     }
+    if (may_use(FEATURE_MATERIALX_NOISE) && in.opcode >= OP_MATERIALX_PERLIN) return run_materialx_noise(in);
     if (in.opcode == OP_WHITE_NOISE) {
         const u32 dimensions = take_word(in);
         return put(in, random_colour(dimensions, take_coordinates(in)));

@@ -25,8 +25,8 @@ impl<'a> Batch<'a> {
     /// A job as its manifest stands. Its turn may come hours late, and it must not undo what a newer manifest has made.
     pub fn at_its_turn(&mut self, index: usize) -> Result<&Job, Failure> {
         let path = &self.paths[index];
-        // A `.blend` has settings too. Reading them again costs nothing unless it has changed.
-        let may_differ = |job: &Job| job.blend.is_some() || FileVersion::of(path) != self.versions[index];
+        // A source has settings too. Reading them again costs nothing unless it has changed.
+        let may_differ = |job: &Job| job.external.is_some() || FileVersion::of(path) != self.versions[index];
         if self.jobs[index].as_ref().is_ok_and(may_differ) {
             match self.overrides.load(path) {
                 Ok(edited) => self.jobs[index] = self.refuse_clash(index, edited),

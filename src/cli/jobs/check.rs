@@ -55,7 +55,7 @@ impl Check {
 /// A scene that is refused for what it lacks can still be described.
 fn load_leniently(job: &Job) -> Result<StagedScene, Failure> {
     let mut lenient = Job { refuses_unsupported: false, ..job.clone() };
-    lenient.shot.skips_missing_textures |= job.blend.is_some();
+    lenient.shot.skips_missing_textures |= job.external.is_some();
     load_scene(&lenient)
 }
 

@@ -3,7 +3,8 @@
 use glam::Vec3;
 use serde_json::{Value, json};
 
-use crate::job::{BlendKind, BounceLimits, Job};
+use crate::export::Application;
+use crate::job::{BounceLimits, External, Job};
 use crate::scene::{Notice, StagedScene};
 
 /// An object.
@@ -13,12 +14,15 @@ pub fn describe(job: &Job, scene: &StagedScene) -> Value {
     let messages = |is_it: fn(&Notice) -> bool| -> Vec<_> {
         summary.notices.iter().filter(|notice| is_it(notice)).map(Notice::message).collect()
     };
+    let needs = job.external.as_ref().and_then(External::needs);
+    let mut looks = job.shot.materials.iter().flat_map(|change| &change.materialx);
     json!({
         "settings": settings(job),
         "bounds": {"min": corner(summary.bounds.min), "max": corner(summary.bounds.max)},
         "cameras": summary.cameras,
         "files": summary.dependencies.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
-        "needs_blender": job.blend.as_ref().is_some_and(|blend| blend.kind == BlendKind::File),
+        "needs_blender": needs == Some(Application::Blender),
+        "needs_usd": needs == Some(Application::Usd) || looks.any(|it| Application::of(&it.file).is_some()),
         "unsupported": messages(|notice| matches!(notice, Notice::Unsupported(_))),
         "missing": messages(|notice| matches!(notice, Notice::Missing(_))),
         "warnings": messages(|notice| matches!(notice, Notice::Warning(_))),

@@ -1,26 +1,26 @@
-//! `export`: has Blender evaluate a job's frames into a folder that renders without it.
+//! `export`: has the exporter evaluate a job's frames into a folder that renders without it.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::check;
-use crate::blender::portable::Writer;
-use crate::blender::{ErrorKind, Watch, set_hang_timeout};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
 use crate::cli::signals;
 use crate::cli::terminal::{console, wording};
-use crate::job::{Blend, BlendKind, Frames, Job, parse_duration};
+use crate::external::portable::Writer;
+use crate::external::{ErrorKind, Watch, set_hang_timeout};
+use crate::job::{External, ExternalKind, Frames, Job, parse_duration};
 use crate::node::{Failure, Status};
 
 #[derive(clap::Args)]
 pub struct Export {
-    /// A .blend, or a manifest whose scene is one
+    /// A .blend, a USD stage or a .mtlx, or a manifest whose scene is one
     job: PathBuf,
     /// The export, which is a folder. Running this again adds what it lacks
     #[arg(long, value_name = "NAME.tfscene", value_hint = clap::ValueHint::DirPath)]
     to: PathBuf,
-    /// How long Blender may give no sign of life [default: 30s]
+    /// How long the exporter may give no sign of life [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     hang_timeout: Option<Duration>,
     #[command(flatten)]
@@ -33,18 +33,21 @@ fn refusal(message: impl ToString) -> Failure {
 
 impl Export {
     pub fn run(self) -> CommandResult {
-        if BlendKind::of(&self.to) != Some(BlendKind::Export) {
+        if ExternalKind::of(&self.to) != Some(ExternalKind::Export) {
             return Err(refusal(format!("--to {}: an export's name ends in .tfscene", self.to.display())));
         }
         let (folder, stop) = (std::path::absolute(&self.to).map_err(refusal)?, signals::stop_on_signals()?);
         self.hang_timeout.into_iter().for_each(set_hang_timeout);
         let job = self.overrides.load(&self.job)?;
-        let Some(blend) = job.blend.as_ref().filter(|blend| blend.kind == BlendKind::File) else {
-            return Err(refusal(format!("{}: only a .blend is exported; this job renders as it is", job.name)));
+        let Some(external) = job.external.as_ref().filter(|external| external.kind == ExternalKind::File) else {
+            return Err(refusal(format!(
+                "{}: only a .blend, a stage or a .mtlx is exported; this job renders as it is",
+                job.name
+            )));
         };
         let watch = Watch { is_unwanted: &|| stop.requested(), warn: &console::warning, ..Watch::default() };
         let frames: Vec<_> = job.frames.iter().map(|frame| frame as i32).collect();
-        let mut writer = Writer::open(blend.request.clone(), &blend.survey(watch)?, &folder, &frames, watch)?;
+        let mut writer = Writer::open(external.request.clone(), &external.survey(watch)?, &folder, &frames, watch)?;
         let name = wording::path(&folder);
         if writer.was_stale {
             console::note(format_args!("note: {name} was of other files or settings, and is written anew"));
@@ -66,7 +69,7 @@ impl Export {
                 Err(error) => return Err(error.into()),
             }
             if index == 0 {
-                check_as_rendered(&job, blend, folder.clone())?;
+                check_as_rendered(&job, external, folder.clone())?;
             }
         }
         if let Some(failed) = Frames::of(failed) {
@@ -82,10 +85,10 @@ impl Export {
 }
 
 /// A missing texture is better found at the first frame than on the farm.
-fn check_as_rendered(job: &Job, blend: &Blend, folder: PathBuf) -> Result<(), Failure> {
-    let mut blend = Blend { kind: BlendKind::Export, ..blend.clone() };
-    blend.request.source = folder;
-    let job = Job { blend: Some(blend), ..job.clone() };
+fn check_as_rendered(job: &Job, external: &External, folder: PathBuf) -> Result<(), Failure> {
+    let mut external = External { kind: ExternalKind::Export, ..external.clone() };
+    external.request.source = folder;
+    let job = Job { external: Some(external), ..job.clone() };
     check::show_notices(&job, &check::load_scene(&job)?);
     Ok(())
 }

@@ -6,7 +6,7 @@ use super::check;
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
 use crate::cli::terminal::{console, wording};
-use crate::job::{self, BlendKind, Overrides};
+use crate::job::{self, ExternalKind, Overrides};
 use crate::node::{self, Failure, Status};
 use crate::storage;
 
@@ -28,7 +28,7 @@ impl Init {
             return Err(refuse(&self.scene, "init takes a scene file, such as kitchen.glb"));
         }
         let mut overrides = self.overrides.resolve();
-        if !overrides.sets("frames") && BlendKind::of(&self.scene).is_none() {
+        if !overrides.sets("frames") && ExternalKind::of(&self.scene).is_none() {
             overrides.set("frames", &whole_animation(&self.scene, &overrides)?);
         }
         let job = node::load_job(&self.scene, &overrides)?;

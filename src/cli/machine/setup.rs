@@ -41,6 +41,8 @@ pub enum Fetch {
         /// Its release, such as 4.5 or 5.0.1 [default: 5.0]
         release: Option<String>,
     },
+    /// Pixar's USD and MaterialX as Python modules, for stages and .mtlx files
+    Usd,
 }
 
 impl Setup {
@@ -54,6 +56,7 @@ impl Setup {
             Setup::Fetch(Fetch::Blender { release }) => {
                 return exec_script(include_str!("../../../scripts/setup/get_blender.sh"), release);
             }
+            Setup::Fetch(Fetch::Usd) => return exec_script(include_str!("../../../scripts/setup/get_usd.sh"), None),
             Setup::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut public_commands(all), "tilefarm", &mut script);

@@ -65,7 +65,8 @@ impl Compiler {
         let architecture = format!("--gpu-architecture={}", self.target);
         // The assembler takes most of the time, and can give each kernel a core. Early releases of 12 cannot.
         let threads = (self.nvrtc.version >= 13).then(|| "--ptxas-options=--split-compile=0".into());
-        [source::options(features), vec![architecture], Vec::from_iter(threads), self.source.extra_options.clone()].concat()
+        [source::options(features), vec![architecture], Vec::from_iter(threads), self.source.extra_options.clone()]
+            .concat()
     }
 
     fn key(&self, main: &str, options: &[String]) -> blake3::Hash {

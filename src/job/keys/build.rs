@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::Vec3;
 
-use super::{blend, compositing, crop, files, optics, rays, shot, table};
+use super::{compositing, crop, external, files, optics, rays, shot, table};
 use crate::film::Resolution;
 use crate::job::model::{Filter, Job, Output, clash};
 use crate::job::paths::{self, Folders};
@@ -19,7 +19,7 @@ pub fn build(root: &Node, source: &Path, folders: &Folders) -> Result<Job, Probl
     let up = shot.up_axis();
     let mut job = Job {
         shot,
-        refuses_unsupported: root.text(blend::UNSUPPORTED.name) == Some("error"),
+        refuses_unsupported: root.text(external::UNSUPPORTED.name) == Some("error"),
         camera: root.get("camera").map(|node| camera(node, up)).transpose()?.unwrap_or(default.camera),
         depth_of_field: optics::depth_of_field(root),
         motion_blur: optics::motion_blur(root),

@@ -1,13 +1,13 @@
 //! The manifest's keys. `table` lists them all, and `build` reads them into a job. A group of keys that belong together
 //! has a file with both its rows and its reader.
 
-pub mod blend;
 mod build;
 mod compositing;
 mod crop;
+pub mod external;
 mod files;
 mod lights;
-mod optics;
+pub mod optics;
 mod rays;
 mod shape;
 mod shot;

@@ -4,13 +4,15 @@ use super::shape::{Key, Shape, key};
 use crate::job::syntax::{Node, Problem};
 use crate::scene::settings::{DepthOfField, Focus, MotionBlur};
 
-const POSITIONS: [&str; 3] = ["center", "start", "end"];
+pub const POSITIONS: [&str; 3] = ["center", "start", "end"];
+/// For each, the share of the exposure that comes before the frame's time.
+pub const BEFORE: [f32; 3] = [0.5, 0.0, 1.0];
 
 pub const DEPTH_OF_FIELD: Key = key(
     "depth_of_field",
     Shape::Either(&[Shape::Bool, Shape::Map(LENS)]),
     "{f_stop: 1.4, focus: 2.5}",
-    "Blurs what is nearer or farther than the focus. Default: false, but a Blender camera keeps its own.",
+    "Blurs what is nearer or farther than the focus. Default: false, but a camera of Blender or USD keeps its own.",
 );
 pub const MOTION_BLUR: Key = key(
     "motion_blur",
@@ -47,6 +49,12 @@ const SHUTTER: &[Key] = &[
     key("shutter", Shape::Number(0.0, 100.0), "0.25", "How long it is open, in frames. Default: 0.5, or 180 degrees."),
     key("position", Shape::Choice(&POSITIONS), "start", "Where the frame's time lies in that. Default: center."),
     key(
+        "opens",
+        Shape::Number(-100.0, 100.0),
+        "-0.1",
+        "When it opens, in frames from that time. Default: by `position`.",
+    ),
+    key(
         "steps",
         Shape::Integer(1, MotionBlur::MOST_STEPS as _),
         "16",
@@ -80,6 +88,7 @@ pub fn depth_of_field(root: &Node) -> Option<DepthOfField> {
 pub fn motion_blur(root: &Node) -> Option<MotionBlur> {
     let node = root.switched_on(MOTION_BLUR.name)?;
     let shutter = node.number("shutter").unwrap_or(0.5);
-    let opens = shutter * node.choice("position", POSITIONS, [-0.5, 0.0, -1.0]).unwrap_or(-0.5);
+    let before = node.choice("position", POSITIONS, BEFORE).unwrap_or(BEFORE[0]);
+    let opens = node.number("opens").unwrap_or(shutter * -before + 0.0);
     (shutter > 0.0).then(|| MotionBlur { shutter, opens, steps: node.integer("steps") })
 }

@@ -1,10 +1,11 @@
 //! The keys that make a shot of bare models: which files, placed how, and the lights, ground and looks to add.
 
 use super::shape::{COLOR, FRACTION, Key, LENGTH, PLACE, Shape, key};
-use super::{lights, optics, rays};
+use super::{external, lights, optics, rays};
+use crate::job::model::ExternalKind;
 use crate::job::paths::Folders;
 use crate::job::syntax::{Node, Problem};
-use crate::scene::settings::{Ground, MaterialOverride, SceneFile, Selection, Shot};
+use crate::scene::settings::{Ground, LookSetting, MaterialOverride, SceneFile, Selection, Shot};
 
 const ALBEDO: Shape = Shape::Vector(3, 0.0, 1.0);
 
@@ -12,10 +13,14 @@ pub const SCENE: Key = key(
     "scene",
     Shape::OneOrMore(&Shape::Either(&[Shape::Path, Shape::Map(FILE)])),
     "kitchen.gltf",
-    "The scene file, or a list of files to put together. A .blend or an export brings its own defaults. Required.",
+    "The scene file, or a list of files to put together. A .blend or a stage brings its own defaults. Required.",
 );
-pub const UP_AXIS: Key =
-    key("up_axis", Shape::Choice(&["y", "z"]), "z", "The axis that points up in the scene's files. Default: y.");
+pub const UP_AXIS: Key = key(
+    "up_axis",
+    Shape::Choice(&["y", "z"]),
+    "z",
+    "The axis that points up in the scene's files. Default: y, or that of a .blend or a stage.",
+);
 pub const GLTF_SCENE: Key =
     key("gltf_scene", Shape::Name, "Night", "One of a glTF file's scenes, by name or number. Default: the file's own.");
 pub const CLIP: Key = key(
@@ -95,6 +100,17 @@ const MATERIAL: &[Key] = &[
     key("transmission", FRACTION, "1", "At 1, it is solid glass."),
     key("clearcoat", FRACTION, "1", "The weight of a polished coat."),
     key("priority", Shape::Integer(0, 100), "1", "Where solids overlap, the one with the highest fills the space."),
+    key(
+        "materialx",
+        Shape::Either(&[Shape::Path, Shape::Map(LOOK)]),
+        "brass.mtlx",
+        "A MaterialX file, or an export of one, whose material takes their place.",
+    ),
+];
+
+const LOOK: &[Key] = &[
+    key("file", Shape::Path, "metals.mtlx", "The file or the export. Required."),
+    key("material", Shape::Name, "Brass", "One of its materials. Default: its only one."),
 ];
 
 pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
@@ -110,7 +126,7 @@ pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
         files: list("scene").map(|node| file(node, root, folders)).collect::<Result<_, _>>()?,
         lights: Vec::new(),
         ground: root.switched_on(GROUND.name).map(ground),
-        materials: list("materials").map(material).collect::<Result<_, _>>()?,
+        materials: list("materials").map(|node| material(node, folders)).collect::<Result<_, _>>()?,
         turntable: root.switched_on(TURNTABLE.name).map(|node| node.integer("frames").unwrap_or(96)),
         skips_missing_textures: root.text(MISSING_TEXTURES.name) == Some("skip"),
         objects: list(rays::OBJECTS.name).map(rays::object).collect::<Result<_, _>>()?,
@@ -118,7 +134,10 @@ pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
         environment_hidden_from: root.get("environment").and_then(rays::hidden_from).unwrap_or_default(),
         clipping: optics::clipping(root)?,
         is_pinhole: root.flag(optics::DEPTH_OF_FIELD.name) == Some(false),
+        is_external: false,
+        subdivision_level: root.integer(external::SUBDIVISION_LEVEL.name),
     };
+    shot.is_external = shot.files.iter().any(|file| ExternalKind::of(&file.path).is_some());
     let up = shot.up_axis();
     shot.lights = list("lights").enumerate().map(|light| lights::read(light, up)).collect::<Result<_, _>>()?;
     Ok(shot)
@@ -162,7 +181,7 @@ fn ground(node: &Node) -> Ground {
     }
 }
 
-fn material(node: &Node) -> Result<MaterialOverride, Problem> {
+fn material(node: &Node, folders: &Folders) -> Result<MaterialOverride, Problem> {
     let nameless = || node.problem("a change to a material needs its `name`, or `name: \"*\"` for all");
     Ok(MaterialOverride {
         name: node.text("name").ok_or_else(nameless)?.to_owned(),
@@ -176,5 +195,15 @@ fn material(node: &Node) -> Result<MaterialOverride, Problem> {
         transmission: node.number("transmission"),
         clearcoat: node.number("clearcoat"),
         priority: node.integer("priority"),
+        materialx: node.get("materialx").map(|node| look(node, folders)).transpose()?,
     })
+}
+
+fn look(node: &Node, folders: &Folders) -> Result<LookSetting, Problem> {
+    let path = node.as_text().map(|_| node).or(node.get("file")).ok_or_else(|| node.problem("this needs a `file`"))?;
+    let file = folders.file(path)?;
+    if !file.extension().is_some_and(|own| ["mtlx", "tfscene"].iter().any(|it| own.eq_ignore_ascii_case(it))) {
+        return Err(path.problem("`materialx` takes a .mtlx file, or a .tfscene that was exported from one"));
+    }
+    Ok(LookSetting { file, material: node.text("material").map(String::from) })
 }

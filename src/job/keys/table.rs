@@ -5,7 +5,7 @@
 
 use super::files::PRECISIONS;
 use super::shape::{COLOR, INTENSITY, Key, MAX_SIDE, Shape, key};
-use super::{blend, compositing, lights, optics, rays, shot};
+use super::{compositing, external, lights, optics, rays, shot};
 use crate::job::model::{Channels, ColorSpace, ExrCompression, Filter, View};
 
 pub const MAX_PIXELS: u64 = 1 << 28;
@@ -25,12 +25,16 @@ pub const MANIFEST: &[Key] = &[
     shot::CLIP,
     shot::VARIANT,
     shot::IGNORE_EXTENSIONS,
-    blend::BLENDER_SCENE,
-    blend::VIEW_LAYER,
-    blend::TRUST_SCRIPTS,
-    blend::EXPORT_TIMEOUT,
+    external::BLENDER_SCENE,
+    external::VIEW_LAYER,
+    external::TRUST_SCRIPTS,
+    external::VARIANTS,
+    external::RENDER_SETTINGS,
+    external::MASK,
+    external::SUBDIVISION_LEVEL,
+    external::EXPORT_TIMEOUT,
     shot::MISSING_TEXTURES,
-    blend::UNSUPPORTED,
+    external::UNSUPPORTED,
     lights::LIGHTS,
     lights::FILE_LIGHTS,
     shot::GROUND,

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Job;
-use super::blend::{Blend, BlendKind};
-use crate::blender::portable::Label;
-use crate::blender::{self, ErrorKind, Scratch, Survey, Watch, Workspace};
+use super::external::{External, ExternalKind};
 use crate::export::{Export, Frame};
+use crate::external::portable::Label;
+use crate::external::{self, ErrorKind, Scratch, Survey, Watch, Workspace};
+use crate::scene::settings::Settings;
 use crate::scene::{self, Notice, StagedScene};
 
 /// Gives a scene its frames, from whichever export it has been pointed at.
@@ -34,8 +35,8 @@ impl FrameSupply {
     }
 
     /// For an export that is a job's scene.
-    pub fn of_export(blend: &Blend) -> blender::Result<FrameSupply> {
-        let folder = &blend.request.source;
+    pub fn of_export(external: &External) -> external::Result<FrameSupply> {
+        let folder = &external.request.source;
         let (export, saved_at) = (Export::open(folder)?, Survey::of_export(folder)?.reference_frame());
         let is_whole = export.has_frame(saved_at) || Label::of(folder)?.is_some();
         let reference = if is_whole { saved_at } else { export.frames()?.first().copied().unwrap_or(saved_at) };
@@ -83,16 +84,16 @@ impl scene::Frames for FrameSupply {
     }
 }
 
-impl Blend {
-    /// Of a `.blend`, which must still be the one whose settings the job has.
-    pub fn survey(&self, watch: Watch) -> blender::Result<Survey> {
+impl External {
+    /// Of a source, which must still be the one whose settings the job has.
+    pub fn survey(&self, watch: Watch) -> external::Result<Survey> {
         let survey = Survey::of(&self.request, &self.records, watch)?;
-        if survey.header.source.hash == self.hash { Ok(survey) } else { Err(blender::changed(&self.request.source)) }
+        if survey.header.source.hash == self.hash { Ok(survey) } else { Err(external::changed(&self.request.source)) }
     }
 
-    /// For a look at the scene, and not for a run: of a `.blend` it has only the reference frame, and `also`.
-    pub fn supply(&self, also: Option<i64>) -> blender::Result<FrameSupply> {
-        if self.kind == BlendKind::Export {
+    /// For a look at the scene, and not for a run: of a source it has only the reference frame, and `also`.
+    pub fn supply(&self, also: Option<i64>) -> external::Result<FrameSupply> {
+        if self.kind == ExternalKind::Export {
             return FrameSupply::of_export(self);
         }
         let survey = self.survey(Watch::default())?;
@@ -112,19 +113,24 @@ impl Blend {
 }
 
 impl Job {
-    pub fn load_exported(&self, supply: FrameSupply) -> blender::Result<StagedScene> {
+    pub fn load_exported(&self, supply: FrameSupply) -> external::Result<StagedScene> {
         let bad = |error: scene::Error| ErrorKind::Input.because(error);
         let foreseen: Vec<_> = supply.current().export.header.notices.iter().map(Notice::from).collect();
-        let mut scene = scene::load_exported(Box::new(supply), self.scene_settings()).map_err(bad)?;
-        scene.add_notices(foreseen.into_iter().chain(self.blend.iter().flat_map(|blend| blend.notices.clone())));
+        let settings = Settings { looks: self.looks()?, ..self.scene_settings() };
+        let mut scene = scene::load_exported(Box::new(supply), settings).map_err(bad)?;
+        scene.add_notices(
+            foreseen.into_iter().chain(self.external.iter().flat_map(|external| external.notices.clone())),
+        );
         self.admit(&scene.summary().notices).map_err(bad)?;
         Ok(scene)
     }
 
     /// Refuses an export that lacks one of the job's frames.
-    pub fn check_exported_frames(&self) -> blender::Result<()> {
-        let Some(blend) = self.blend.as_ref().filter(|blend| blend.kind == BlendKind::Export) else { return Ok(()) };
-        let export = Export::open(&blend.request.source)?;
+    pub fn check_exported_frames(&self) -> external::Result<()> {
+        let Some(external) = self.external.as_ref().filter(|external| external.kind == ExternalKind::Export) else {
+            return Ok(());
+        };
+        let export = Export::open(&external.request.source)?;
         let lacking = self.frames.iter().filter(|&frame| !export.has_whole_frame(frame as i32));
         let Some(lacking) = super::Frames::of(lacking) else { return Ok(()) };
         let cure = format!("copy it again, or add them with `tilefarm export --frames={lacking}`");
@@ -134,10 +140,10 @@ impl Job {
 
     /// Refuses a scene that lacks what the job will not do without.
     pub fn admit(&self, notices: &[Notice]) -> Result<(), scene::Error> {
-        // The readers of other formats refuse a missing file themselves, since they know where it is named.
-        let refuses_missing = self.blend.is_some() && !self.shot.skips_missing_textures;
         let refusal = |notice: &Notice| match notice {
-            Notice::Missing(what) if refuses_missing => Some((what.clone(), "`missing_textures: skip`")),
+            Notice::Missing(what) if !self.shot.skips_missing_textures => {
+                Some((what.clone(), "`missing_textures: skip`"))
+            }
             Notice::Unsupported(what) if self.refuses_unsupported => Some((what.clone(), "`unsupported: warn`")),
             _ => None,
         };

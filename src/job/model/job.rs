@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::choice::choice;
-use super::{Blend, Compositing, FileSettings, Frames, Output};
+use super::{Compositing, External, FileSettings, Frames, Output};
 use crate::export;
 use crate::film::{Region, Resolution};
 use crate::scene::settings::{CameraSetting, DepthOfField, EnvironmentSetting, LightUnits, MotionBlur, Shot};
@@ -17,8 +17,8 @@ pub struct Job {
     /// The manifest, or the scene file if there is no manifest.
     pub source: PathBuf,
     pub shot: Shot,
-    /// If the shot's one file is a `.blend` or an export.
-    pub blend: Option<Blend>,
+    /// If the shot's one file is a `.blend`, a stage or an export.
+    pub external: Option<External>,
     /// Whether a scene is refused for what tilefarm would leave out of it.
     pub refuses_unsupported: bool,
     pub camera: CameraSetting,
@@ -138,7 +138,7 @@ impl Job {
             name: source.display().to_string(),
             source: source.to_owned(),
             shot: Shot::of(scene),
-            blend: None,
+            external: None,
             refuses_unsupported: false,
             camera: CameraSetting::Auto,
             depth_of_field: None,

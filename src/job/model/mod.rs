@@ -1,22 +1,23 @@
 //! A job as plain data: every default is resolved, every value is in range and every path is absolute.
 
-mod blend;
 mod channels;
 mod choice;
 pub mod clash;
 mod compositing;
 mod crop;
 mod exported;
+mod external;
 mod files;
 mod frames;
 mod job;
+mod looks;
 mod output;
 mod scene;
 
-pub use blend::{Blend, BlendKind};
 pub use compositing::{Compositing, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Pass};
 pub use compositing::{MAX_AOVS, Mist};
 pub use exported::FrameSupply;
+pub use external::{External, ExternalKind};
 pub use files::{Channels, ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};
 #[cfg(test)]

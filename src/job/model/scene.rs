@@ -1,6 +1,7 @@
 //! What a job asks of its scene, and what only the scene can tell the job.
 
 use super::{Frames, Job, MAX_FRAMES};
+use crate::external::{self, ErrorKind};
 use crate::scene::settings::Settings;
 use crate::scene::{self, StagedScene};
 
@@ -19,22 +20,23 @@ impl Job {
             holdouts: self.compositing.holdouts.clone(),
             light_groups: self.compositing.light_groups.clone(),
             aovs: self.compositing.aovs.clone(),
+            looks: Vec::new(),
         }
     }
 
-    /// Reads and checks everything that the job's frames are made from. That of a `.blend` has only its first frame.
-    pub fn load_scene(&self) -> Result<StagedScene, scene::Error> {
-        if let Some(blend) = &self.blend {
-            let loaded = blend.supply(Some(self.frames.first())).and_then(|supply| self.load_exported(supply));
-            return loaded.map_err(|error| scene::Error(error.message));
+    /// Reads and checks everything that the job's frames are made from. That of a source has only its first frame.
+    pub fn load_scene(&self) -> external::Result<StagedScene> {
+        if let Some(external) = &self.external {
+            return self.load_exported(external.supply(Some(self.frames.first()))?);
         }
-        let scene = scene::load(self.scene_settings())?;
-        self.admit(&scene.summary().notices).map(|()| scene)
+        let bad = |error: scene::Error| ErrorKind::Input.because(error);
+        let scene = scene::load(Settings { looks: self.looks()?, ..self.scene_settings() }).map_err(bad)?;
+        self.admit(&scene.summary().notices).map(|()| scene).map_err(bad)
     }
 
     /// Works out the frames of a job that says `frames: all`, which takes reading its scene. Any other is left alone.
     pub fn resolve_frames(self) -> Result<Job, scene::Error> {
-        if !self.wants_all_frames || self.blend.is_some() {
+        if !self.wants_all_frames || self.external.is_some() {
             return Ok(self);
         }
         // A key that was set on a frame is a rounding error away from it.

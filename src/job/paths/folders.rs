@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{PathMap, tidy};
-use crate::job::model::{BlendKind, Output};
+use crate::job::model::{ExternalKind, Output};
 use crate::job::syntax::{Node, Origin, Problem, spelling};
 
 /// What places a manifest's paths on this machine.
@@ -60,7 +60,7 @@ impl Folders {
 /// The error gives the cause, and a likely cure.
 pub fn readable(path: &Path) -> Result<(), String> {
     let error = match fs::metadata(path) {
-        Ok(metadata) if metadata.is_dir() && BlendKind::of(path) != Some(BlendKind::Export) => {
+        Ok(metadata) if metadata.is_dir() && ExternalKind::of(path) != Some(ExternalKind::Export) => {
             return Err("it is a folder; name a file".into());
         }
         Ok(_) => match rustix::fs::access(path, rustix::fs::Access::READ_OK) {

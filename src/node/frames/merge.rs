@@ -10,8 +10,8 @@ use super::plan::{self, Action, FramePlan, Need, checkpoint_spec};
 use super::scope::{Emit, JobScope};
 use super::source::Source;
 use super::visit::{self, FinishedFrames, Visitor};
-use crate::blender::Watch;
 use crate::checkpoint::{self, Checkpoint, Claim, Key, Merged, ShardError};
+use crate::external::Watch;
 use crate::job::Job;
 use crate::node::events::flagger::Flagger;
 use crate::node::events::log::Log;
@@ -133,8 +133,8 @@ impl Merger<'_> {
         let (scope, key) = (self.scope, checkpoint.key());
         let frame = key.frame;
         let mut spec = checkpoint_spec(scope.job, key);
-        // Blender is not started for a frame that lacks shards in any case.
-        let lack = self.source.needs_blender(key).then(|| checkpoint::merge_shards(&spec).err()).flatten();
+        // The exporter is not started for a frame that lacks shards in any case.
+        let lack = self.source.needs_exporter(key).then(|| checkpoint::merge_shards(&spec).err()).flatten();
         if lack.is_none() {
             spec.export = scope.watching(|watch| self.source.fetch(key, true, watch))?;
             checkpoint.bind(spec.export);

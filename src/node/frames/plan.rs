@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::source::Source;
 pub use super::spec::checkpoint_spec;
-use crate::blender::Watch;
 use crate::checkpoint::{self, Key};
+use crate::external::Watch;
 use crate::job::Job;
 use crate::node::{Failure, Options, Status, Stop};
 use crate::output::{self, Denoiser, Depth};

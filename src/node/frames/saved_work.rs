@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::plan::checkpoint_spec;
-use crate::blender::Scratch;
 use crate::checkpoint::{self, Key, SavedWork, Standing, Wants};
+use crate::external::Scratch;
 use crate::job::Job;
 use crate::output::{self, Flag};
 use crate::storage::{self, Depth};

@@ -1,7 +1,7 @@
 //! What `render` and `merge` both have at hand while they work on a job's frames.
 
 use super::ledger::Ledger;
-use crate::blender::Watch;
+use crate::external::Watch;
 use crate::job::Job;
 use crate::node::{EventKind, Options, Stop};
 use crate::storage;
@@ -31,7 +31,7 @@ impl JobScope<'_> {
         self.emit(EventKind::Warning { message });
     }
 
-    /// Does something that may wait for Blender.
+    /// Does something that may wait for the exporter.
     pub fn watching<T>(&self, work: impl FnOnce(Watch) -> T) -> T {
         let is_unwanted = || self.stop.requested() || self.winding_up.requested();
         work(Watch {

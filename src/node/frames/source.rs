@@ -8,8 +8,8 @@ use std::sync::Arc;
 use indicatif::HumanBytes;
 
 use super::exports::Exports;
-use crate::blender::Watch;
 use crate::checkpoint::{self, Key};
+use crate::external::Watch;
 use crate::film::{Block, Fingerprint, ImageVersion, Shard};
 use crate::identity::{self, Fingerprinter};
 use crate::job::{self, BounceLimits, Job, Overrides};
@@ -21,7 +21,7 @@ use crate::scene::{self, FrameMetadata, Notice, StagedScene};
 
 pub struct Source {
     job: Arc<Job>,
-    /// That of a `.blend` is loaded only when it is needed, since that may take Blender.
+    /// That of a source is loaded only when it is needed, since that may take the exporter.
     scene: Option<Arc<StagedScene>>,
     exports: Option<Exports>,
     fingerprinter: Arc<Fingerprinter>,
@@ -37,11 +37,13 @@ pub struct Source {
 
 impl Source {
     pub fn load(job: Arc<Job>) -> Result<Self, Failure> {
-        let exports = job.blend.as_ref().map(|blend| Exports::new(Arc::clone(&job), blend)).transpose()?;
+        let exports = job.external.as_ref().map(|external| Exports::new(Arc::clone(&job), external)).transpose()?;
         let (scene, fingerprinter, image_version, dependencies) = match &exports {
-            Some(it) => (None, Arc::clone(&it.fingerprinter), identity::BLEND_IMAGE_VERSION, it.dependencies.clone()),
+            Some(it) => {
+                (None, Arc::clone(&it.fingerprinter), identity::EXTERNAL_IMAGE_VERSION, it.dependencies.clone())
+            }
             None => {
-                let scene = Arc::new(job.load_scene().map_err(bad_scene)?);
+                let scene = Arc::new(job.load_scene()?);
                 let fingerprinter = Arc::new(Fingerprinter::new(Arc::clone(&job), Arc::clone(&scene)));
                 let (version, files) = (identity::image_version(&job, &scene), scene.summary().dependencies.clone());
                 (Some(scene), fingerprinter, version, files)
@@ -107,12 +109,12 @@ impl Source {
         identity::export_hash(&self.job, &scene, key.frame).map(Some).map_err(bad_scene)
     }
 
-    /// Whether `fetch` would have to ask Blender for the frame.
-    pub fn needs_blender(&self, key: Key) -> bool {
+    /// Whether `fetch` would have to ask the exporter for the frame.
+    pub fn needs_exporter(&self, key: Key) -> bool {
         self.exports.as_ref().is_some_and(|exports| exports.is_lazy() && !exports.kept_folder(key).exists())
     }
 
-    /// Lets Blender go on to the first later frame that `is_wanted`, while this one is packed and rendered.
+    /// Lets the exporter go on to the first later frame that `is_wanted`, while this one is packed and rendered.
     pub fn look_ahead(&mut self, after: Key, is_wanted: impl Fn(Key) -> bool) {
         if self.exports.as_ref().is_some_and(Exports::is_lazy) {
             let frames = self.job.frames.as_slice();
@@ -196,11 +198,11 @@ pub fn load_job(path: &Path, overrides: &Overrides) -> Result<Job, Failure> {
     job.resolve_frames().map_err(bad_scene)
 }
 
-/// For a look at the scene. Of a `.blend` it has Blender evaluate one frame.
+/// For a look at the scene. Of a source it has the exporter evaluate one frame.
 pub fn load_scene(job: &Job) -> Result<StagedScene, Failure> {
-    match &job.blend {
-        Some(blend) => Ok(job.load_exported(blend.supply(None)?)?),
-        None => job.load_scene().map_err(bad_scene),
+    match &job.external {
+        Some(external) => Ok(job.load_exported(external.supply(None)?)?),
+        None => Ok(job.load_scene()?),
     }
 }
 

@@ -7,7 +7,7 @@ use std::ptr::null;
 use libloading::Library;
 
 use super::plane::{Plane, Size};
-use crate::blender;
+use crate::external;
 use crate::storage::places::{self, variable};
 
 const LIBRARY: &str = "libOpenImageDenoise.so.2";
@@ -31,7 +31,7 @@ impl Oidn {
         let chosen = variable("TILEFARM_OIDN").map(|place| if place.is_dir() { place.join(LIBRARY) } else { place });
         // SAFETY: loading the library runs only its own initialisers.
         let open = |path: PathBuf| unsafe { Library::new(&path) };
-        let blenders = |error| blender::bundled_library(LIBRARY).and_then(|path| open(path).ok()).ok_or(error);
+        let blenders = |error| external::bundled_library(LIBRARY).and_then(|path| open(path).ok()).ok_or(error);
         chosen.or(fetched).map_or_else(|| open(LIBRARY.into()).or_else(blenders), open).map(Self).map_err(|error| {
             let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
             format!("it cannot be loaded ({cause}); run `tilefarm fetch oidn`, or set TILEFARM_OIDN to its folder")

@@ -1,11 +1,11 @@
-//! A Blender camera, as Cycles reads it.
+//! A frame's camera and its place, and a Blender camera as Cycles reads it.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI, TAU};
 
 use glam::{DVec3, Mat3, Mat4, Vec2, Vec3};
 
-use super::quoted;
-use crate::export::{self, Frame, Rna};
+use super::{quoted, usd};
+use crate::export::{self, Application, Frame, Rna};
 use crate::film::Resolution;
 use crate::scene::error::{Context, Result, ensure, error, no_such};
 use crate::scene::limits::MAX_COORDINATE;
@@ -45,21 +45,23 @@ fn view(
     settings: &Settings,
     origin: DVec3,
 ) -> Result<(Camera, Option<Lens>, Vec<Notice>)> {
-    let (camera, lens) = camera(own, &frame.settings, settings.size, origin)?;
-    Ok((camera, lens, notice(own).into_iter().collect()))
+    let placed = placed(own, origin)?;
+    let ((camera, lens), notice) = match frame.application {
+        Application::Blender => (camera(own, &frame.settings, settings.size, placed)?, notice(own)),
+        Application::Usd => {
+            (usd::camera::read(own, &frame.settings.scene, settings.size, placed)?, usd::camera::notice(own))
+        }
+    };
+    Ok((camera, lens, notice.into_iter().collect()))
 }
 
 pub fn between(from: Camera, to: Camera, share: f32) -> Camera {
     Camera::between(&from, &to, share)
 }
 
-fn camera(
-    own: &export::Camera,
-    settings: &export::Settings,
-    size: Resolution,
-    origin: DVec3,
-) -> Result<(Camera, Option<Lens>)> {
-    let (name, data) = (&own.name, Properties(&own.data));
+/// With no more than its position, its axes and its id.
+fn placed(own: &export::Camera, origin: DVec3) -> Result<Camera> {
+    let name = &own.name;
     let to_world = Mat4::from_cols_array(&own.matrix_world).transpose();
     let place = to_world.w_axis.truncate();
     ensure!(is_in_range(place), "the camera `{name}` is beyond the limit of {MAX_COORDINATE:e}; move it nearer");
@@ -68,7 +70,23 @@ fn camera(
         [to_world.x_axis, to_world.y_axis, -to_world.z_axis].map(|axis| axis.truncate().normalize_or_zero());
     let has_volume = Mat3::from_cols(right, up, forward).determinant().abs() > 1e-6;
     ensure!(has_volume, "the camera `{name}` is scaled flat, so it sees nothing; give it a scale of 1");
+    Ok(Camera {
+        position: (place.as_dvec3() - origin).as_vec3(),
+        right,
+        up,
+        forward,
+        id: u64::from_le_bytes(std::array::from_fn(|byte| blake3::hash(name.as_bytes()).as_bytes()[byte])),
+        ..Camera::on(Default::default(), Projection::perspective(1.0))
+    })
+}
 
+fn camera(
+    own: &export::Camera,
+    settings: &export::Settings,
+    size: Resolution,
+    placed: Camera,
+) -> Result<(Camera, Option<Lens>)> {
+    let (data, place) = (Properties(&own.data), Vec3::from(export::matrix(&own.matrix_world).translation));
     let scene = Properties(&settings.scene);
     let [wide, high] = ["render.pixel_aspect_x", "render.pixel_aspect_y"].map(|key| scene.within(key, 1.0, 1.0, 200.0));
     let sensor = Sensor::of(data, size.width as f32 * wide / (size.height as f32 * high));
@@ -80,23 +98,19 @@ fn camera(
         _ => Projection::Perspective { tan_half_fov: sensor.size.y / (2.0 * millimetres) },
     };
     let near = data.within("clip_start", 1e-5, 0.0, MAX_COORDINATE);
-    let to_focus = own.focus_point.map(|point| (Vec3::from(point) - place).dot(forward).abs());
+    let to_focus = own.focus_point.map(|point| (Vec3::from(point) - place).dot(placed.forward).abs());
     let body = Body {
         focal_length: if projection.is_orthographic() { 1.0 } else { millimetres / 1000.0 },
         focus: to_focus.unwrap_or(data.number("dof.focus_distance", 10.0)),
     };
     let camera = Camera {
-        position: (place.as_dvec3() - origin).as_vec3(),
-        right,
-        up,
-        forward,
         projection,
         clipping: Clipping { near, far: data.number("clip_end", 1e5).max(near) },
         shift: if kind == Some("PANO") { Vec2::ZERO } else { shift * (2.0 * sensor.fitted_side) },
         pixel_aspect: wide / high,
-        id: u64::from_le_bytes(std::array::from_fn(|byte| blake3::hash(name.as_bytes()).as_bytes()[byte])),
         body: Some(body),
         shutter: shutter(settings),
+        ..placed
     };
     Ok((camera, (own.data.flag("dof.use_dof") == Some(true)).then(|| lens(data, body))))
 }

@@ -8,18 +8,18 @@ use glam::{DVec3, Vec3};
 use super::camera::view_among;
 use super::images::Images;
 use super::instances::Drawn;
-use super::lamps::LampRecord;
+use super::lamps::{LampRecord, Placed};
 use super::materials::MaterialList;
 use super::meshes::Meshes;
 use super::motion::Exposure;
 use super::shaders::{Compiler, Shaders};
-use super::{objects, quoted, world};
-use crate::export::Frame;
+use super::{Looks, objects, quoted, usd, world};
+use crate::export::{Application, Frame};
 use crate::scene::error::{Context, Result, ensure};
 use crate::scene::limits::check_instances;
 use crate::scene::model::precision::about;
 use crate::scene::settings::Settings;
-use crate::scene::{Environment, Lamp, LightTraits, Names, Notice, PersistentId, Scene};
+use crate::scene::{Environment, Lamp, Light, LightTraits, Names, Notice, PersistentId, Scene};
 use crate::shader::blender::Owner;
 use crate::shader::{Attribute, Carrier, Surroundings};
 
@@ -57,7 +57,8 @@ impl Evaluated {
         check_instances(frame.instances.count.saturating_add(frame.lamps.count))?;
         let mut notices: Vec<_> = frame.notices.iter().map(Notice::from).collect();
         let (list, mut compiler) = (MaterialList::of(&frame)?, caches.shaders.compiler(&frame, version));
-        let materials = list.compile(&mut compiler, settings, origin.as_vec3())?;
+        let looks = Looks { settings, first_image: frame.images.len() };
+        let materials = list.compile(&mut compiler, &looks, origin.as_vec3())?;
         let rows = frame.read_instances(&frame.instances)?;
         let drawn = Drawn::new(&frame, (&list, &materials), &rows, settings, &mut caches.meshes)?;
         notices.extend(drawn.notices(&frame, &list, &materials));
@@ -96,6 +97,7 @@ impl Evaluated {
         let last = compiler.images.last().map(|&index| index as usize);
         ensure!(last.is_none_or(|it| it < frame.images.len()), "a node uses an image that is not there; export again");
         scene.images = caches.images.load(&frame, &compiler.images, &mut notices)?;
+        scene.images.extend(looks.images());
 
         let exposure = Exposure::new(&frame, &drawn, &mut scene, settings, &mut notices)?;
         let mut said = HashSet::new();
@@ -107,6 +109,9 @@ impl Evaluated {
 fn environment(frame: &Frame, compiler: &mut Compiler, origin: DVec3, portals: Vec<Lamp>) -> Result<Environment> {
     let Some(record) = &frame.world else { return Ok(Environment::uniform(Vec3::ZERO)) };
     let surroundings = Surroundings { carrier: Carrier::Sky, origin: origin.as_vec3(), ..Surroundings::default() };
+    if frame.application == Application::Usd {
+        return usd::domes::environment((frame, record), surroundings, portals, compiler);
+    }
     let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::World, surroundings));
     world::environment(record, shader.transpose()?, portals).at(|| format!("world {}", quoted(&record.name)))
 }
@@ -115,34 +120,35 @@ fn environment(frame: &Frame, compiler: &mut Compiler, origin: DVec3, portals: V
 fn add_lamps(scene: &mut Scene, frame: &Frame, settings: &Settings, compiler: &mut Compiler) -> Result<Vec<Lamp>> {
     let mut portals = Vec::new();
     let rows = frame.read_instances(&frame.lamps)?;
-    let all_data = frame.lights.iter().map(LampRecord::read).collect::<Result<Vec<_>>>()?;
     let (copies, pairs) = objects::of_table(frame, &frame.lamps, &rows, &settings.light_groups, None)?;
     for (copy, row) in rows.iter().enumerate() {
         let Some(light) = frame.prototypes[row.prototype].light else { continue };
-        let (record, data) = (&frame.lights[light], &all_data[light]);
-        let kind = copies.copies[copy] as usize;
-        let (pair, traits) = (pairs[kind], &copies.traits[kind]);
-        let own = copies.columns.iter().map(|(name, column)| (name.clone(), column[copy]));
-        let properties = traits.properties.iter().cloned().chain(own).collect();
-        let surroundings = Surroundings {
-            carrier: Carrier::Lamp(row.matrix),
-            origin: scene.origin.as_vec3(),
-            properties,
-            ..Surroundings::default()
+        let (record, kind) = (&frame.lights[light], copies.copies[copy] as usize);
+        let (pair, traits, origin) = (pairs[kind], &copies.traits[kind], scene.origin.as_vec3());
+        let (hidden_from, link) = (pair.hidden_from(), traits.links.own);
+        let placed = if frame.application == Application::Usd {
+            usd::lamps::placed(record, (row.matrix, scene.origin), (hidden_from, link), compiler)
+        } else {
+            let own = copies.columns.iter().map(|(name, column)| (name.clone(), column[copy]));
+            let properties = traits.properties.iter().cloned().chain(own).collect();
+            let surroundings =
+                Surroundings { carrier: Carrier::Lamp(row.matrix), origin, properties, ..Surroundings::default() };
+            let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::Light, surroundings));
+            let (shader, data) = (shader.transpose()?, LampRecord::read(record)?);
+            compiler.notices.extend(data.notices(&pair.own.name, shader.as_deref()));
+            data.placed(about(row.matrix.as_daffine3(), scene.origin), shader, hidden_from, link)
         };
-        let shader = record.tree.as_ref().map(|tree| compiler.compile(record, tree, Owner::Light, surroundings));
-        let (shader, to_world) = (shader.transpose()?, about(row.matrix.as_daffine3(), scene.origin));
-        compiler.notices.extend(data.notices(&pair.own.name, shader.as_deref()));
-        portals.extend(data.portal(to_world, traits.links.own));
-        let lamp = data.placed(to_world, shader, pair.hidden_from(), traits.links.own);
-        if let Some((light, visibility)) = lamp.at(|| format!("light {}", quoted(&pair.own.name)))? {
-            scene.lights.push(light);
-            scene.light_visibility.push(visibility);
-            scene.light_ids.push(PersistentId(copy as u64));
-            scene.objects.lamp_groups.push(traits.light_group);
-            let (is_synthetic, is_hidden_from_volumes) = (!traits.is_catcher, traits.is_hidden_from_volumes);
-            scene.objects.lamp_traits.push(LightTraits { is_synthetic, is_hidden_from_volumes });
-            Arc::make_mut(&mut scene.names).lights.push(pair.own.name.clone());
+        match placed.at(|| format!("light {}", quoted(&pair.own.name)))? {
+            Placed::Portal(portal) => portals.push(portal),
+            Placed::Lamp(lamp, visibility) => {
+                scene.lights.push(Light::Lamp(Box::new(lamp)));
+                scene.light_visibility.push(visibility);
+                scene.light_ids.push(PersistentId(copy as u64));
+                scene.objects.lamp_groups.push(traits.light_group);
+                let (is_synthetic, is_hidden_from_volumes) = (!traits.is_catcher, traits.is_hidden_from_volumes);
+                scene.objects.lamp_traits.push(LightTraits { is_synthetic, is_hidden_from_volumes });
+                Arc::make_mut(&mut scene.names).lights.push(pair.own.name.clone());
+            }
         }
     }
     Ok(portals)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DMat3, DVec3};
 
 use super::materials::{MaterialList, slots_of};
-use super::meshes::{DicingView, Meshes, Piece, Pieces, Request};
+use super::meshes::{DicingView, Meshes, Piece, Pieces, Request, level_of};
 use super::objects::Pair;
 use super::quoted;
 use crate::export::{self, Frame};
@@ -57,6 +57,7 @@ impl Drawn {
                 slots: slots_of(prototype).iter().map(read_by).collect(),
                 deforms,
                 view: views.get(&mesh).cloned(),
+                level: level_of(&frame.meshes[mesh], settings),
             };
             Some(*known.entry(request).or_insert_with_key(|request| {
                 requests.push(request.clone());

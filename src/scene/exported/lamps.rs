@@ -11,7 +11,7 @@ use crate::export;
 use crate::scene::error::{Context, Result, ensure};
 use crate::scene::limits::{MAX_COORDINATE, MAX_FACTOR};
 use crate::scene::model::mesh::is_in_range;
-use crate::scene::{Cone, Lamp, LampShape, Light, LightLink, LightVisibility, Notice, RayKinds};
+use crate::scene::{Cone, Lamp, LampShape, LightLink, LightVisibility, Notice, RayKinds};
 use crate::shader::Shader;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -30,6 +30,13 @@ enum Outline {
     Rectangle,
     Disk,
     Ellipse,
+}
+
+/// What one copy of a light turns out to be.
+pub enum Placed {
+    Lamp(Lamp, LightVisibility),
+    /// It only tells where the world shines in.
+    Portal(Lamp),
 }
 
 /// A light has only the properties of its own kind.
@@ -112,36 +119,30 @@ impl LampRecord {
         present.map(move |(_, what)| Notice::Unsupported(format!("light {}: {what}", quoted(name))))
     }
 
-    /// The opening that one copy of it marks, if it is a portal. Its strength and its spread mean nothing then.
-    pub fn portal(&self, to_world: Affine3A, link: LightLink) -> Option<Lamp> {
-        let (LampShape::Area { size, is_round, .. }, radius) = self.shape() else { return None };
-        let shape = LampShape::Area { size, is_round, half_spread: FRAC_PI_2 };
-        let is_sound = is_in_range(to_world.translation.into()) && to_world.is_finite();
-        (self.cycles.is_portal && is_sound).then_some(Lamp {
-            shape,
-            to_world,
-            intensity: Vec3::ONE,
-            radius,
-            shader: None,
-            max_bounces: 0,
-            link,
-        })
-    }
-
-    /// One copy of it. `hidden_from` is its object's. A portal is `None`, since it only tells where the world shines in.
+    /// One copy of it. `hidden_from` is its object's.
     pub fn placed(
         &self,
         to_world: Affine3A,
         shader: Option<Arc<Shader>>,
         hidden_from: RayKinds,
         link: LightLink,
-    ) -> Result<Option<(Light, LightVisibility)>> {
-        if self.kind == Kind::Area && self.cycles.is_portal {
-            return Ok(None);
-        }
+    ) -> Result<Placed> {
         let is_sound = is_in_range(to_world.translation.into()) && to_world.is_finite();
         ensure!(is_sound, "it lies over {MAX_COORDINATE:e} m away, or its transform is not a number; move it");
         let (shape, radius) = self.shape();
+        // A portal's strength and spread mean nothing.
+        if let (LampShape::Area { size, is_round, .. }, true) = (shape, self.cycles.is_portal) {
+            let shape = LampShape::Area { size, is_round, half_spread: FRAC_PI_2 };
+            return Ok(Placed::Portal(Lamp {
+                shape,
+                to_world,
+                intensity: Vec3::ONE,
+                radius,
+                shader: None,
+                max_bounces: 0,
+                link,
+            }));
+        }
         let intensity = self.strength(shader.as_deref()) * self.intensity_per_watt(shape, radius, to_world);
         let lamp = Lamp {
             shape,
@@ -157,7 +158,7 @@ impl LampRecord {
         let hidden_from = hidden_from.without(RayKinds::SHADOW)
             | if self.use_shadow { RayKinds::NONE } else { RayKinds::SHADOW }
             | if self.kind == Kind::Sun && !is_shown { RayKinds::CAMERA } else { RayKinds::NONE };
-        Ok(Some((Light::Lamp(Box::new(lamp)), LightVisibility { is_shown, hidden_from })))
+        Ok(Placed::Lamp(lamp, LightVisibility { is_shown, hidden_from }))
     }
 
     /// With its graph's, if that is constant.

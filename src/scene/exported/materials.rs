@@ -9,17 +9,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::shaders::Compiler;
-use super::{overrides, quoted};
-use crate::export::{Frame, Prototype, Shaded};
+use super::usd::parameters;
+use super::{Looks, overrides, quoted};
+use crate::export::{Application, Frame, Prototype, Shaded};
 use crate::scene::error::{Context, Result};
 use crate::scene::limits::check_materials;
-use crate::scene::settings::{MaterialOverride, Settings};
 use crate::scene::{EmissionSampling, Material};
 use crate::shader::blender::Owner;
 use crate::shader::{DisplacementMethod, Property, Surroundings};
 
 /// The order of a scene's materials. Those of objects that do not change come first, and so keep their indices.
 pub struct MaterialList<'a> {
+    application: Application,
     records: Vec<&'a Shaded>,
     /// By what a slot holds.
     indices: HashMap<Option<usize>, u32>,
@@ -50,7 +51,7 @@ impl<'a> MaterialList<'a> {
         check_materials(records.len())?;
         let is_round = |it: &&Prototype| it.mesh.is_some_and(|mesh| frame.meshes[mesh].rounds.is_some());
         let on_rounds = frame.prototypes.iter().filter(is_round).flat_map(slots_of).map(|slot| indices[slot]).collect();
-        Ok(MaterialList { records, indices, on_rounds })
+        Ok(MaterialList { application: frame.application, records, indices, on_rounds })
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -62,13 +63,10 @@ impl<'a> MaterialList<'a> {
         self.indices[&slot]
     }
 
-    pub fn compile(&self, compiler: &mut Compiler, settings: &Settings, origin: Vec3) -> Result<Vec<Material>> {
-        let changes = overrides::of_each(&settings.shot.materials, &self.names());
-        let material = |(number, (record, changes)): (u32, (&&Shaded, Vec<&MaterialOverride>))| {
-            let mut tree = record.tree.as_ref().map_or_else(|| Cow::Owned(diffuse(record)), Cow::Borrowed);
-            for change in changes {
-                overrides::apply(change, &record.name, tree.to_mut())?;
-            }
+    pub fn compile(&self, compiler: &mut Compiler, looks: &Looks, origin: Vec3) -> Result<Vec<Material>> {
+        let (settings, names) = (looks.settings, self.names());
+        let (changes, choices) = (overrides::of_each(&settings.shot.materials, &names), looks.choices(&names));
+        let material = |(number, record): (u32, &&Shaded)| {
             let index = record.data.number("pass_index").unwrap_or(0.0) as f32;
             let properties = vec![(Property::MaterialIndex, Vec4::splat(index))];
             let has_uncorrected_bumps = record.data.flag("cycles.use_bump_map_correction") == Some(false);
@@ -88,13 +86,24 @@ impl<'a> MaterialList<'a> {
                 has_opaque_shadows,
                 ..Surroundings::default()
             };
+            if let Some(choice) = &choices[number as usize] {
+                let shader = Some(choice.compile(&record.name, &surroundings, &mut compiler.notices)?);
+                return Ok(Material { shader, ..Material::plain(&record.name) });
+            }
+            let mut tree = record.tree.as_ref().map_or_else(|| Cow::Owned(diffuse(record)), Cow::Borrowed);
+            let apply = if self.application == Application::Usd { parameters::apply } else { overrides::apply };
+            changes[number as usize].iter().try_for_each(|change| apply(change, &record.name, tree.to_mut()))?;
             let shader = compiler.compile(record, &tree, Owner::Material, surroundings)?;
             let sampling = record.data.get("cycles.emission_sampling").map(EmissionSampling::deserialize);
-            let emission_sampling =
-                sampling.transpose().at(|| format!("material {}", quoted(&record.name)))?.unwrap_or_default();
+            let of_light = record.data.get("light").map(|light| match light["doubleSided"] == true {
+                true => EmissionSampling::FrontBack,
+                false => EmissionSampling::Front,
+            });
+            let own = sampling.transpose().at(|| format!("material {}", quoted(&record.name)))?;
+            let emission_sampling = own.or(of_light).unwrap_or_default();
             Ok(Material { shader: Some(shader), emission_sampling, ..Material::plain(&record.name) })
         };
-        (0..).zip(self.records.iter().zip(changes)).map(material).collect()
+        (0..).zip(&self.records).map(material).collect()
     }
 }
 

@@ -1,6 +1,6 @@
-//! The frames of an export as a [`SceneSource`](super::source::SceneSource), with the meaning that Cycles gives them.
+//! The frames of an export as a [`SceneSource`](super::source::SceneSource), with the meaning that Cycles or USD gives them.
 //!
-//! They keep Blender's coordinates, with Z up. A frame is converted when it is asked for, and takes the meshes, shaders
+//! They keep their own coordinates. A frame is converted when it is asked for, and takes the meshes, shaders
 //! and images that have not changed from the frame before.
 
 mod camera;
@@ -11,6 +11,7 @@ mod images;
 mod instances;
 mod lamps;
 mod links;
+mod look;
 mod materials;
 mod meshes;
 mod motion;
@@ -21,9 +22,11 @@ mod shaders;
 mod source;
 #[cfg(test)]
 mod tests;
+mod usd;
 mod world;
 
 pub use frames::Frames;
+pub use look::Looks;
 pub use source::ExportedSource;
 
 /// A name for a message, which stays on its line.

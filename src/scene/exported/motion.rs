@@ -179,8 +179,8 @@ fn shapes_at(frame: &Frame, step: &Step, drawn: &Drawn, fps: f64) -> Result<BTre
             }
             (None, None) => continue,
         };
-        let (positions, normals) = match &record.cage {
-            Some(cage) => (diced_pose(frame, (record, cage), request.view.as_ref(), &positions)?, None),
+        let (positions, normals) = match request.cage_of(record) {
+            Some(cage) => (diced_pose(frame, (record, cage), request, &positions)?, None),
             None => (positions, normals),
         };
         shapes.extend((first..).zip(pieces.all.iter().map(|piece| piece.posed(&positions, normals.as_ref()))));

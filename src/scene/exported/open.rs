@@ -10,24 +10,25 @@ use super::evaluate::Evaluated;
 use super::overrides;
 use crate::scene::error::{Context, Result, ensure, no_such};
 use crate::scene::model::precision::{NEAR, reach};
-use crate::scene::settings::{SceneFile, Shot};
+use crate::scene::settings::{SceneFile, Settings, Shot};
 use crate::scene::source::{Spin, Summary};
-use crate::scene::{Bounds, Instance, Material, Names, UpAxis};
+use crate::scene::{Bounds, Instance, Material, Names};
 use crate::shader::Role;
 
 /// Refuses what only files of meshes can be given.
 pub fn check_shot(shot: &Shot) -> Result<()> {
-    ensure!(
-        shot.files.len() <= 1,
-        "`scene`: a Blender scene must be the only file; link the others into it in Blender"
-    );
-    ensure!(shot.turntable.is_none(), "`turntable` cannot turn a Blender scene; animate the turn in Blender");
+    const SHOT: &str = "a .blend or a stage";
+    ensure!(shot.files.len() <= 1, "`scene`: {SHOT} must be the only file; link or reference the others in it");
+    ensure!(shot.turntable.is_none(), "`turntable` cannot turn {SHOT}; animate the turn in it");
     for file in &shot.files {
         let plain = SceneFile::of(file.path.clone());
         let is_in_place = (file.scale, file.rotation, file.position) == (plain.scale, plain.rotation, plain.position);
-        ensure!(is_in_place, "`scene`: a Blender scene cannot be scaled, rotated or moved; do that in Blender");
+        ensure!(is_in_place, "`scene`: {SHOT} cannot be scaled, rotated or moved; do that in the file");
         let has_choices = file.selection.clips.is_some() || file.selection.variant.is_some();
-        ensure!(!has_choices, "`scene`: a Blender scene has no clips or variants to choose from; remove those keys");
+        ensure!(
+            !has_choices,
+            "`scene`: `clip` and `variant` are for glTF; remove them, or give a stage its `variants`"
+        );
     }
     Ok(())
 }
@@ -43,9 +44,13 @@ pub fn check_overrides(shot: &Shot, names: &Names) -> Result<()> {
 }
 
 /// `first` is at the time `start`, about the user's origin.
-pub fn summary(first: &Evaluated, start: f64, mut dependencies: Vec<PathBuf>) -> Summary {
+pub fn summary(first: &Evaluated, settings: &Settings, start: f64, mut dependencies: Vec<PathBuf>) -> Summary {
     let Evaluated { frame, scene, .. } = first;
+    dependencies.extend(settings.looks.iter().flatten().flat_map(|look| look.dependencies.clone()));
     dependencies.sort_unstable();
+    dependencies.dedup();
+    // A stage with no light is an asset, which expects to be lit by whatever shows it.
+    let has_light = frame.settings.scene.flag("has_lights").unwrap_or(true);
     let glows = |material: &Material| material.shader.as_ref().is_some_and(|shader| shader.has(Role::Emission));
     let glowing_materials: Vec<bool> = scene.materials.iter().map(glows).collect();
     let mut glowing_objects = vec![false; scene.names.objects.len()];
@@ -62,13 +67,13 @@ pub fn summary(first: &Evaluated, start: f64, mut dependencies: Vec<PathBuf>) ->
         notices: first.notices.clone(),
         import_features: Default::default(),
         cameras: frame.cameras.iter().map(|camera| camera.name.clone()).collect(),
-        up: UpAxis::Z,
+        up: settings.shot.up_axis(),
         is_authored: true,
         names: Arc::clone(&scene.names),
         glowing_objects,
         glowing_materials,
-        has_light: true,
-        has_environment: true,
+        has_light,
+        has_environment: frame.settings.scene.flag("has_dome").unwrap_or(true),
         bounds: Bounds { min: bounds.min - origin, max: bounds.max - origin },
         origin: origin.as_dvec3() + DVec3::ZERO,
         is_far,

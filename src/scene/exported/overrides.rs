@@ -22,16 +22,19 @@ pub fn counts(changes: &[MaterialOverride], names: &[String]) -> Vec<usize> {
     changes.iter().map(|change| named[&change.name].len()).collect()
 }
 
+pub fn refuse_priority(change: &MaterialOverride, material: &str) -> Result<()> {
+    let why = "is made of nodes, whose solids do not nest";
+    ensure!(change.priority.is_none(), "`materials`: {} {why}; remove `priority`", quoted(material));
+    Ok(())
+}
+
 /// Refuses a key that no node of the tree has a socket for.
 pub fn apply(change: &MaterialOverride, material: &str, tree: &mut Value) -> Result<()> {
     const BSDFS: &str = "ShaderNodeBsdf";
     const PRINCIPLED: &str = "ShaderNodeBsdfPrincipled";
     const EMISSION: &str = "ShaderNodeEmission";
     let name = quoted(material);
-    ensure!(
-        change.priority.is_none(),
-        "`materials`: {name} is made of nodes, whose solids do not nest; remove `priority`"
-    );
+    refuse_priority(change, material)?;
     let (color, number) = (|it: Option<[f32; 3]>| it.map(|it| json!(it)), |it: Option<f32>| it.map(|it| json!(it)));
     type Sockets = &'static [(&'static str, &'static str)];
     let keys: [(&str, Option<Value>, Sockets); _] = [

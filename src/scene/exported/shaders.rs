@@ -8,11 +8,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::quoted;
-use crate::export::{Frame, Shaded};
+use super::usd::emission::LightRecord;
+use crate::export::{self, Application, Frame, Shaded};
 use crate::scene::Notice;
-use crate::scene::error::{Context as _, Result};
+use crate::scene::error::{Context as _, Result, error};
 use crate::shader::blender::{self, Context, Owner, Trees};
-use crate::shader::{Property, Shader, Surroundings};
+use crate::shader::{Graph, Lowered, Property, Shader, Surroundings, Vector, materialx};
 
 /// The shaders of the last frame, by the hashes of their records.
 #[derive(Default)]
@@ -70,10 +71,7 @@ impl Compiler<'_> {
         let compiled = match known.filter(|it| (&it.tree, it.owner, &it.surroundings) == (tree, owner, &surroundings)) {
             Some(known) => known,
             None => {
-                let trees = Trees::deserialize(tree).at(|| format!("{}: export it again, for its nodes", place()))?;
-                let context =
-                    Context { owner, version: self.version, images: &self.frame.images, surroundings: &surroundings };
-                let lowered = blender::lower(&trees, context).at(place)?;
+                let lowered = self.lower(record, tree, owner, &surroundings).at(place)?;
                 let (shader, unsupported) = (Arc::new(lowered.shader), lowered.unsupported);
                 Compiled { tree: tree.clone(), owner, surroundings, shader, unsupported }
             }
@@ -88,5 +86,44 @@ impl Compiler<'_> {
         let shader = Arc::clone(&compiled.shader);
         self.now.0.insert(record.hash.clone(), compiled);
         Ok(shader)
+    }
+
+    fn lower(&self, record: &Shaded, tree: &Value, owner: Owner, surroundings: &Surroundings) -> Result<Lowered> {
+        let (images, damaged) = (&self.frame.images, || "export it again, for its nodes");
+        let lowered = if self.frame.application == Application::Blender {
+            let context = Context { owner, version: self.version, images, surroundings };
+            blender::lower(&Trees::deserialize(tree).at(damaged)?, context)
+        } else {
+            let light = record.data.get("light").map(LightRecord::deserialize).transpose().at(damaged)?;
+            let context = materialx::Context {
+                images,
+                first_image: 0,
+                surroundings,
+                finish: &|g, own| if let Some(light) = &light { light.on_mesh(g, own) } else { own },
+            };
+            materialx::lower(&materialx::Tree::deserialize(tree).at(damaged)?, &context).map(|mut lowered| {
+                lowered.unsupported.extend(light.iter().flat_map(LightRecord::lacking));
+                lowered
+            })
+        };
+        lowered.map_err(|cause| error!("{cause}"))
+    }
+
+    /// For a light whose graph is our own. `place` names it, and `lacking` is what is left out of it.
+    pub fn emitting(
+        &mut self,
+        graph: &Graph,
+        radiance: Vector,
+        place: &str,
+        lacking: Vec<String>,
+    ) -> Result<Arc<Shader>> {
+        let shader = Shader::compile(graph, &graph.emission(radiance)).at(|| place)?;
+        self.notices.extend(lacking.into_iter().map(|what| Notice::Unsupported(format!("{place}: {what}"))));
+        self.images.extend(shader.images().map(|image| image.image));
+        Ok(Arc::new(shader))
+    }
+
+    pub fn frame_images(&self) -> &[export::Image] {
+        &self.frame.images
     }
 }

@@ -36,7 +36,7 @@ fn is_same(a: &Frame, b: &Frame) -> bool {
 impl Evaluator {
     fn frame(&self, seconds: f64) -> Result<Arc<Frame>> {
         let number = (seconds * self.settings.fps).round();
-        ensure!(number.abs() <= f64::from(i32::MAX), "{}: Blender has no frame {number}", self.settings.origin);
+        ensure!(number.abs() <= f64::from(i32::MAX), "{}: there is no frame {number}", self.settings.origin);
         self.frames.frame(number as i32)
     }
 
@@ -71,7 +71,7 @@ impl ExportedSource {
         let evaluator = Evaluator { frames, settings: Arc::new(settings.clone()), caches: Mutex::default() };
         let first = evaluator.evaluated(start, DVec3::ZERO)?;
         open::check_overrides(&settings.shot, &first.scene.names).at(|| &settings.origin)?;
-        let summary = open::summary(&first, start, dependencies);
+        let summary = open::summary(&first, settings, start, dependencies);
         Ok(ExportedSource { evaluator, names: Mutex::new(Arc::clone(&summary.names)), summary })
     }
 

@@ -35,6 +35,7 @@ impl PlacedAsset {
 /// Reads the shot's files, but not yet their textures.
 pub fn import_all(settings: &Settings) -> Result<(Library, Vec<PlacedAsset>, Vec<AssetInputs>)> {
     let mut library = Library::new(settings.shot.skips_missing_textures);
+    library.keeps_uvs = settings.shot.materials.iter().any(|change| change.materialx.is_some());
     let (mut assets, mut inputs) = (Vec::<PlacedAsset>::new(), Vec::new());
     let (files, mut first_use) = (&settings.shot.files, HashMap::new());
     let firsts: Vec<usize> = (0..)

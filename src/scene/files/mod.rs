@@ -4,6 +4,7 @@ mod asset;
 mod bounds;
 mod evaluate;
 mod far;
+mod looks;
 mod open;
 mod overrides;
 mod source;

@@ -8,7 +8,7 @@ use super::asset::{PlacedAsset, import_all};
 use super::evaluate::AnimatedScene;
 use super::overrides::override_materials;
 use super::turntable::Turntable;
-use super::{FileSource, far, spin};
+use super::{FileSource, far, looks, spin};
 use crate::scene::error::{Context, Result, ensure, no_such};
 use crate::scene::graph::animation::Target;
 use crate::scene::import::{Library, images};
@@ -20,6 +20,7 @@ use crate::scene::{
     Camera, Environment, Image, Instance, LightVisibility, Material, Mesh, Names, Notice, Objects, PersistentId,
     Projection, RayKinds, Scene, Shared, SharedMesh, Variability,
 };
+use crate::shader::Role;
 
 impl FileSource {
     /// It takes from the settings what can only be done to the files themselves: their places, the turntable, the
@@ -32,9 +33,15 @@ impl FileSource {
         let camera = choose_camera(&settings.camera, &assets).at(origin)?;
         let missing_images = images::drop_missing(&mut library)?;
         let images = images::decode_used(&mut library)?;
-        let Library { meshes, rigs, centres, materials, mut notices, reads: textures, files, features, .. } = library;
+        let Library { meshes, rigs, centres, materials, mut notices, reads: mut textures, mut files, features, .. } =
+            library;
 
-        let rest = unplaced(&assets, meshes, materials, images);
+        let mut rest = unplaced(&assets, meshes, materials, images);
+        looks::apply(&mut rest, settings, &mut notices).at(origin)?;
+        for look in settings.looks.iter().flatten() {
+            textures.push(look.content);
+            files.extend(look.dependencies.iter().cloned());
+        }
         let (precision, translations) = (Precision::Single, Vec::new());
         let mut animated =
             AnimatedScene { rest, assets, rigs, camera, turntable: None, precision, centres, translations };
@@ -171,7 +178,8 @@ fn place_static_instances(animated: &mut AnimatedScene) -> Option<Notice> {
 
 /// For each material, whether it emits at any time.
 fn emitting_materials(AnimatedScene { rest, assets, .. }: &AnimatedScene) -> Vec<bool> {
-    let mut emits: Vec<bool> = rest.materials.iter().map(Material::emits).collect();
+    let glows = |it: &Material| it.shader.as_ref().map_or(it.emits(), |shader| shader.has(Role::Emission));
+    let mut emits: Vec<bool> = rest.materials.iter().map(glows).collect();
     for track in assets.iter().flat_map(|asset| &asset.graph.tracks) {
         if let Target::Material(index, set) = track.target {
             let mut material = rest.materials[index].clone();

@@ -42,7 +42,7 @@ pub fn override_materials(
             let cutout = cutout(change, index, &mut whitened, library);
             let material = &mut library.materials[index];
             apply(change, material);
-            material.base_color_texture = cutout.or(material.base_color_texture);
+            material.base_color_texture = cutout.or(material.base_color_texture).filter(|_| change.materialx.is_none());
             is_colored[index] |= change.color.is_some();
             for &(asset, track, set) in tracks.get(&index).into_iter().flatten() {
                 overruled[asset].extend(overrules(change, material, set).then_some(track));
@@ -97,6 +97,9 @@ fn whiten_vertices(assets: &[PlacedAsset], is_named: &[bool], library: &mut Libr
 }
 
 fn apply(change: &MaterialOverride, m: &mut Material) {
+    if change.materialx.is_some() {
+        return *m = Material::plain(&m.name);
+    }
     let colors = [
         (change.color, &mut m.base_color, &mut m.base_color_texture),
         (change.emission, &mut m.emissive, &mut m.emissive_texture),

@@ -105,5 +105,7 @@ fn sanitized(mut mesh: Mesh) -> Mesh {
         return Mesh::default();
     }
     mesh.sanitize_attributes();
+    let names: Vec<_> = mesh.attributes.iter().map(|it| it.name.clone()).collect();
+    mesh.derive_attributes(&names);
     mesh
 }

@@ -35,6 +35,8 @@ pub struct Library {
     pub triangles: usize,
     /// Whether a texture or an MTL file that is missing is left out, rather than refused.
     pub skips_missing: bool,
+    /// Whether meshes keep their UVs and get tangents whatever their materials, since those may be replaced.
+    pub keeps_uvs: bool,
     pub finder: files::Finder,
     said: HashSet<Notice>,
 }

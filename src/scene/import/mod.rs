@@ -12,6 +12,7 @@ mod stl;
 mod text;
 
 pub use geometry::Portable;
+pub use geometry::polygon::triangulate;
 pub use library::Library;
 pub use obj::material_libraries;
 
@@ -57,7 +58,7 @@ pub fn read(file: &SceneFile, units: LightUnits, library: &mut Library) -> Resul
         "stl" => stl::read,
         _ => {
             return Err(error!(
-                "{}: it is not a .gltf, .glb, .obj, .ply or .stl file; export it as one",
+                "{}: it is not a .blend, .usd, .gltf, .glb, .obj, .ply or .stl file; export it as one",
                 path.display()
             ));
         }

@@ -90,6 +90,31 @@ impl Mesh {
         (b - a).cross(c - a)
     }
 
+    /// Gives it those of these attributes that its vertices have. Its UVs and colours have USD's names.
+    pub(in crate::scene) fn derive_attributes(&mut self, names: &[MeshAttribute]) {
+        let upwards = |set: usize| self.uvs[set].iter().flat_map(|uv| [uv.x, 1.0 - uv.y]).collect();
+        let derive = |name: &MeshAttribute| {
+            let (width, by_vertex): (usize, Vec<f32>) = match name {
+                MeshAttribute::Uv => (2, upwards(0)),
+                MeshAttribute::Tangent(None) => (4, bytemuck::pod_collect_to_vec(&self.tangents)),
+                MeshAttribute::Undisplaced => (3, bytemuck::pod_collect_to_vec(&self.positions)),
+                MeshAttribute::SmoothNormal => (3, bytemuck::pod_collect_to_vec(&self.normals)),
+                MeshAttribute::Named(name) => match name.as_str() {
+                    "st" | "st0" => (2, upwards(0)),
+                    "st1" => (2, upwards(1)),
+                    "displayColor" => (4, bytemuck::pod_collect_to_vec(&self.colors)),
+                    _ => return None,
+                },
+                _ => return None,
+            };
+            let corners =
+                self.triangles.as_flattened().iter().map(|&it| by_vertex.get(it as usize * width..)?.get(..width));
+            let values = corners.collect::<Option<Vec<_>>>()?.concat();
+            Some(TriangleValues { name: name.clone(), width: width as u32, is_flat: false, values })
+        };
+        self.attributes = names.iter().filter_map(derive).collect();
+    }
+
     /// Makes normals and tangents unit vectors, and replaces attributes that are not numbers. A normal with no
     /// direction takes that of a triangle that uses it.
     pub(in crate::scene) fn sanitize_attributes(&mut self) {

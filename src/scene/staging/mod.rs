@@ -120,7 +120,7 @@ impl StagedScene {
             summary.notices.extend_from_slice(&reading.notices);
             summary.import_features.extend(&reading.features);
         }
-        let neutral = || (!summary.has_light && !summary.is_authored).then(|| environment::neutral(1.0, 0.0));
+        let neutral = || (!summary.has_light).then(|| environment::neutral(1.0, 0.0));
         let environment =
             loaded.map(|loaded| loaded.environment).or_else(neutral).map(|it| Environment { up: own.up, ..it });
         let names = Mutex::new([Arc::clone(&own.names), Arc::clone(&summary.names)]);
@@ -305,7 +305,7 @@ impl StagedScene {
 /// The choices that staging makes for the user, and its limits.
 fn notices(settings: &Settings, summary: &Summary) -> impl Iterator<Item = Notice> + use<> {
     let is_unlit = settings.environment.is_none() && !summary.has_environment && !summary.has_light;
-    let lighting = (is_unlit && !summary.is_authored)
+    let lighting = is_unlit
         .then_some("the scene has no light, so it gets a neutral studio; set `environment` or `lights` to change that");
     lighting.map(|text| Notice::Info(text.into())).into_iter()
 }

@@ -3,7 +3,6 @@
 use glam::Vec3;
 
 use super::node::{Node, Outputs, outputs};
-use crate::export::ColorSpace;
 use crate::kernel::layout::*;
 use crate::shader::ies::Photometry;
 use crate::shader::{Error, Float, Quantity, Result, Vector};
@@ -27,7 +26,7 @@ fn filter_flags(node: &Node, image: u32) -> Result<u32> {
     let record = record.ok_or_else(|| Error("its image is not in the export; export the scene again".into()))?;
     let filters = [("Linear", 0), ("Closest", IMAGE_CLOSEST), ("Cubic", IMAGE_CUBIC), ("Smart", IMAGE_CUBIC)];
     let traits = [
-        (IMAGE_SRGB, record.tiles.iter().any(|tile| tile.color_space == ColorSpace::Srgb)),
+        (IMAGE_SRGB, record.may_be_srgb()),
         (IMAGE_PREMULTIPLIED, record.alpha_is_coverage()),
         (IMAGE_GREY_IS_OPAQUE, !record.packed),
     ];

@@ -9,10 +9,7 @@ use super::tree::{Socket, Trees};
 use super::value::Value;
 use super::wiring::{Feed, Place, Wiring};
 use super::{closures, color, images, inputs, math, normals, paths, patterns, sky, tables, vector};
-use crate::shader::{Closure, DisplacementMethod, Error, Graph, Result, Shader};
-
-/// Of the graph. A bump triples those of its height.
-const MOST_NODES: usize = 500_000;
+use crate::shader::{Closure, DisplacementMethod, Error, Graph, Lowered, Result};
 
 type Family = fn(&Node) -> Result<Option<Outputs>>;
 
@@ -30,26 +27,12 @@ const FAMILIES: [Family; 11] = [
     paths::lower,
 ];
 
-pub struct Lowered {
-    pub shader: Shader,
-    /// What is left out or approximated. Whoever tells the user adds the name of the tree's owner.
-    pub unsupported: Vec<String>,
-}
-
 pub fn lower(trees: &Trees, context: Context) -> Result<Lowered> {
     let (graph, unsupported) = (Graph::new(context.surroundings.clone()), RefCell::default());
     let wiring = Wiring::new(trees);
     let mut lowering = Lowering { g: &graph, context, wiring, done: HashMap::new(), unsupported: &unsupported };
     let whole = lowering.whole()?;
-    // Cycles has a stack of the same size, and renders on too.
-    let shader = Shader::compile(&graph, &whole).or_else(|cause| {
-        unsupported.borrow_mut().insert(format!("it is black, since {cause}"));
-        Shader::compile(&graph, &Closure::default())
-    })?;
-    if shader.displaces_by_camera {
-        unsupported.borrow_mut().insert("its true displacement reads the camera, which is not known there".into());
-    }
-    Ok(Lowered { shader, unsupported: unsupported.take().into_iter().collect() })
+    Lowered::new(&graph, &whole, unsupported.take())
 }
 
 struct Lowering<'a> {
@@ -106,7 +89,7 @@ impl<'a> Lowering<'a> {
     fn displacement(&mut self, place: Place) -> Result<Closure> {
         let offset = self.value(place, "Displacement")?.map(|value| value.vector()).filter(|offset| !offset.is(0.0));
         let (Some(offset), g) = (offset, self.g) else { return Ok(Closure::default()) };
-        let bump = || normals::displaced_normal(g, offset).map(|normal| g.surface_normal(normal)).unwrap_or_default();
+        let bump = || g.displaced_normal(offset).map(|normal| g.surface_normal(normal)).unwrap_or_default();
         Ok(match self.context.surroundings.displacement {
             DisplacementMethod::Bump => bump(),
             DisplacementMethod::Displacement => g.displacement(offset),
@@ -176,9 +159,7 @@ impl<'a> Lowering<'a> {
 }
 
 fn lower_node(node: &Node) -> Result<Outputs> {
-    if node.g.node_count() > MOST_NODES {
-        return Err(Error(format!("the tree comes to over {MOST_NODES} operations; simplify it")));
-    }
+    node.g.check_size()?;
     for family in FAMILIES {
         if let Some(outputs) = family(node)? {
             return Ok(outputs);

@@ -20,7 +20,5 @@ mod vector;
 mod wiring;
 
 pub use context::{Context, Owner};
-#[cfg(test)]
-pub use lower::Lowered;
 pub use lower::lower;
 pub use tree::Trees;

@@ -1,13 +1,12 @@
 //! The nodes that bend normals, measure angles to them, or trace rays.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
 use super::node::{Node, Outputs, outputs};
 use crate::kernel::layout::*;
-use crate::shader::{Carrier, Float, Graph, Quantity, Result, Vector};
+use crate::shader::bump::FILTER_WIDTH;
+use crate::shader::{Carrier, Float, Quantity, Result, Vector};
 
-/// The share of a pixel over which a slope is measured, where nothing says otherwise.
-const FILTER_WIDTH: f32 = 0.1;
 /// As in Blender, for each Ambient Occlusion or Bevel node.
 const MOST_RAYS: u32 = 128;
 
@@ -54,27 +53,8 @@ pub fn lower(node: &Node) -> Result<Option<Outputs>> {
     }))
 }
 
-/// The normal that a surface would have if its points were moved by `offset`, or `None` if they all move alike.
-pub fn displaced_normal(g: &Graph, offset: Vector) -> Option<Vector> {
-    let height = |by| g.dot(Vector(offset.0.map(|part| g.shifted(part, by))), g.normal());
-    bumped(g, g.normal(), [Float::ONE; 2], FILTER_WIDTH, height)
-}
-
 fn normal_of(node: &Node) -> Vector {
     node.linked_vector("Normal").unwrap_or_else(|| node.g.normal())
-}
-
-/// `height` is given a shift along the sides of the ray's footprint. `None` if that makes no difference.
-fn bumped(
-    g: &Graph,
-    normal: Vector,
-    [strength, distance]: [Float; 2],
-    step: f32,
-    height: impl Fn(Vec2) -> Float,
-) -> Option<Vector> {
-    let [here, along_x, along_y] = [Vec2::ZERO, Vec2::X * step, Vec2::Y * step].map(height);
-    let call = g.call(OP_BUMP).vector(normal).float(strength).float(distance).float(step);
-    (here != along_x).then(|| Vector(call.float(here).float(along_x).float(along_y).results()))
 }
 
 fn bump(node: &Node) -> Result<Vector> {
@@ -86,7 +66,7 @@ fn bump(node: &Node) -> Result<Vector> {
     });
     let amounts = [node.float("Strength")?, distance];
     let is_flat = amounts.iter().any(|amount| amount.is(0.0));
-    let bent = if is_flat { None } else { bumped(g, normal, amounts, step, |by| g.shifted(height, by)) };
+    let bent = if is_flat { None } else { g.bumped(normal, amounts, step, |by| g.shifted(height, by)) };
     Ok(bent.unwrap_or(normal))
 }
 

@@ -47,6 +47,23 @@ impl Photometry {
         }
         Ok(photometry)
     }
+
+    /// What [`Graph::intensity`] gives for one candela.
+    pub const UNIT: f32 = WATTS_PER_CANDELA;
+
+    /// In candelas, over the directions that were measured.
+    pub fn mean(&self) -> f32 {
+        let (mut sum, mut solid_angle) = (0.0, 0.0);
+        for pair in self.planes.windows(2) {
+            for (row, angles) in self.polar_angles.windows(2).enumerate() {
+                let band = libm::cosf(angles[0].to_radians()) - libm::cosf(angles[1].to_radians());
+                let cell = (pair[1].0 - pair[0].0) * band;
+                sum += cell * pair.iter().flat_map(|(_, plane)| &plane[row..row + 2]).sum::<f32>() / 4.0;
+                solid_angle += cell;
+            }
+        }
+        sum / solid_angle
+    }
 }
 
 fn is_near(angle: f32, other: f32) -> bool {

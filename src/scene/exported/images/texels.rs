@@ -53,9 +53,13 @@ pub fn read(
         bitmap = changed(&bitmap, bitmap.channels - 1, bitmap.depth(), |texel| texel.with_w(1.0));
     }
     // A shader decodes all the integers of an image from sRGB, or none of them.
-    let is_srgb = tile.color_space == ColorSpace::Srgb;
+    let is_srgb = match tile.color_space {
+        ColorSpace::Auto => bitmap.depth() == Depth::U8 && !bitmap.is_grey(),
+        space => space == ColorSpace::Srgb,
+    };
     let must_be_linear = match bitmap.depth() {
-        _ if !is_srgb => image.tiles.iter().any(|other| other.color_space == ColorSpace::Srgb),
+        Depth::Half | Depth::Float if !is_srgb && association == Association::Keep => false,
+        _ if !is_srgb => image.may_be_srgb(),
         Depth::U8 => false,
         Depth::U16 => image.packed,
         Depth::Half | Depth::Float => true,

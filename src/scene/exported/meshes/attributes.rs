@@ -60,8 +60,12 @@ impl<'a> Values<'a> {
             MeshAttribute::Color => stored(record.default_color.as_deref()),
             MeshAttribute::Generated => made(by_point, 3, bytemuck::cast_vec(generated(record, data))),
             MeshAttribute::Tangent(map) => {
-                let is_uv = |it: &&AttributeData| (it.domain, it.kind) == (Domain::Corner, AttributeKind::Vector2);
+                let is_uv = |it: &&AttributeData| it.domain != Domain::Face && it.kind == AttributeKind::Vector2;
                 let uvs = match find(map.as_deref().or(record.active_uv.as_deref())).filter(is_uv) {
+                    Some(uvs) if uvs.domain == Domain::Point => {
+                        let by_point: &[[f32; 2]] = bytemuck::cast_slice(&uvs.values);
+                        data.corner_verts.iter().map(|&point| by_point[point as usize]).collect()
+                    }
                     Some(uvs) => Cow::Borrowed(bytemuck::cast_slice(&uvs.values)),
                     None if map.is_none() => Cow::Owned(tangents::spherical_uvs(data)),
                     None => return Ok(None),
@@ -124,7 +128,7 @@ fn generated(record: &export::Mesh, data: &MeshData) -> Vec<Vec3> {
 }
 
 /// As Blender's: each face counts by its angle at the point.
-fn smooth_normals(data: &MeshData) -> Vec<Vec3> {
+pub fn smooth_normals(data: &MeshData) -> Vec<Vec3> {
     let mut sums = vec![Vec3::ZERO; data.positions.len()];
     for corners in &data.triangles {
         let points = corners.map(|corner| data.corner_verts[corner as usize] as usize);

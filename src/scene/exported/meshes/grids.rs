@@ -4,7 +4,8 @@ use glam::Vec3;
 
 use crate::export::{self, Frame, Grids, MeshData};
 use crate::grid::{Grid, read_vdb};
-use crate::scene::error::{Context, Result};
+use crate::scene::error::{Context, Result, error};
+use crate::scene::exported::quoted;
 use crate::scene::{Bounds, ContentId, Interior, Shared};
 
 pub fn read(frame: &Frame, record: &Grids) -> Result<Interior> {
@@ -14,6 +15,13 @@ pub fn read(frame: &Frame, record: &Grids) -> Result<Interior> {
         let read =
             read_vdb(&bytes, &|name| record.names.iter().any(|wanted| wanted == name)).at(|| "its OpenVDB file")?;
         grids.extend(read.into_iter().map(|(name, grid)| (name, grid.clipped(record.clipping))));
+    }
+    for field in &record.fields {
+        let place = || format!("the OpenVDB file of its field {}", quoted(&field.name));
+        let found = read_vdb(&frame.arrays.read::<u8>(&field.vdb)?, &|name| name == field.grid).at(place)?.pop();
+        let (_, grid) =
+            found.ok_or_else(|| error!("{} has no grid {}; mend `fieldName`", place(), quoted(&field.grid)))?;
+        grids.push((field.name.clone(), grid.placed(export::matrix(&field.matrix))));
     }
     for dense in &record.dense {
         let (values, to_object) = (frame.arrays.read(&dense.values)?, export::matrix(&dense.matrix));

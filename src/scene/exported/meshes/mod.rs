@@ -1,22 +1,27 @@
-//! Blender's meshes as the renderer's: one for each material slot, with the attributes that its shader reads.
+//! A frame's meshes as the renderer's: one for each material slot, with the attributes that its shader reads.
 
 mod attributes;
 mod dicing;
+mod faces;
 mod grids;
 mod islands;
 mod knots;
 mod pointiness;
+mod request;
 mod rounds;
 mod split;
 mod tangents;
+mod view;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub use dicing::{DicingView, diced_pose};
-pub use split::{Piece, Pieces, Request};
+pub use dicing::{diced_pose, level_of};
+pub use request::Request;
+pub use split::{Piece, Pieces};
+pub use view::DicingView;
 
 use super::quoted;
 use crate::export::{self, Frame};
@@ -54,8 +59,9 @@ fn convert(frame: &Frame, record: &export::Mesh, request: &Request, key: &blake3
     if let Some(rounds) = &record.rounds {
         return rounds::by_slot(frame, (record, rounds), &data, request, key);
     }
-    if let Some(cage) = &record.cage {
-        data = dicing::diced(frame, cage, data, request.view.as_ref())?;
+    match request.cage_of(record) {
+        Some(cage) => data = dicing::diced(frame, (record, cage), data, request)?,
+        None => faces::complete(record, &mut data)?,
     }
     let Some(grids) = &record.grids else { return split::by_slot(record, &data, request, key, None) };
     let interior = grids::read(frame, grids)?;
@@ -65,5 +71,5 @@ fn convert(frame: &Frame, record: &export::Mesh, request: &Request, key: &blake3
 /// It goes by the hashes of the arrays, which reading checks, so even a damaged record cannot pass for another mesh.
 fn key(record: &export::Mesh, request: &Request) -> blake3::Hash {
     let content = export::Mesh { name: String::new(), velocity: None, ..record.clone() };
-    blake3::hash(format!("{:?}", (content, &request.slots, request.deforms, &request.view)).as_bytes())
+    blake3::hash(format!("{:?}", (content, &request.slots, request.deforms, &request.view, request.level)).as_bytes())
 }

@@ -5,26 +5,12 @@ use std::collections::BTreeMap;
 use glam::{DVec3, Vec3};
 
 use super::attributes::Values;
-use super::dicing::DicingView;
 use super::knots::{self, Knot};
+use super::request::Request;
 use crate::export::{self, AttributeData, Domain, MeshData};
 use crate::scene::error::Result;
 use crate::scene::model::mesh::is_in_range;
 use crate::scene::{ContentId, Interior, Mesh, Shared, SharedMesh};
-use crate::shader::MeshAttribute;
-
-/// One way in which a frame draws one of its meshes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Request {
-    /// An index into the frame's meshes.
-    pub mesh: usize,
-    /// For each slot, what its shader reads. There is at least one.
-    pub slots: Vec<Vec<MeshAttribute>>,
-    /// Whether it may be asked for its shape at another time.
-    pub deforms: bool,
-    /// For a cage that is diced to the camera.
-    pub view: Option<DicingView>,
-}
 
 pub struct Pieces {
     /// A slot that has no triangles has none.
@@ -42,7 +28,7 @@ pub struct Piece {
     knots: Vec<Knot>,
 }
 
-/// Where in Blender's mesh a vertex is from.
+/// Where in the frame's mesh a vertex is from.
 #[derive(Clone, Copy)]
 struct Source {
     point: u32,

@@ -27,6 +27,12 @@ pub struct Needs {
     pub tangents: bool,
 }
 
+impl Needs {
+    fn of_any(library: &Library) -> Needs {
+        Needs { uv_sets: Vec::from_iter(library.keeps_uvs.then_some(0)), tangents: library.keeps_uvs }
+    }
+}
+
 #[derive(Default)]
 pub struct Materials {
     /// By the file's index. `None` is the default material.
@@ -48,7 +54,7 @@ impl Materials {
                     let json = element(&file.document.materials, "materials", index)?;
                     self.convert(file, json, library).at(|| format!("materials[{}]", index.0))?
                 }
-                None => (Material { name: "default".into(), ..Material::default() }, Needs::default()),
+                None => (Material { name: "default".into(), ..Material::default() }, Needs::of_any(library)),
             };
             check_materials(library.materials.len() + 1)?;
             self.made.insert(key, (library.add_material(material), needs));
@@ -97,7 +103,7 @@ impl Materials {
             )));
         }
         // Animation may raise anisotropy from zero.
-        needs.tangents = material.needs_tangents() || json.pointer(ANISOTROPY).is_some();
+        needs.tangents = material.needs_tangents() || json.pointer(ANISOTROPY).is_some() || library.keeps_uvs;
         if needs.tangents && needs.uv_sets.is_empty() {
             needs.uv_sets.push(0);
         }

@@ -221,8 +221,9 @@ impl Obj {
             let mut material = library.materials[material as usize].clone();
             let used = batch.triangles.as_flattened().iter().map(|corner| corner.position as usize);
             let centre = self.positions.centre_of(used, of_file, scale);
-            let mesh = self.mesh(batch, centre, material.textures_mut().next().is_some() || material.needs_tangents());
-            (centre, Surface::rigid(mesh).clean(material.needs_tangents()))
+            let needs_tangents = material.needs_tangents() || library.keeps_uvs;
+            let mesh = self.mesh(batch, centre, material.textures_mut().next().is_some() || needs_tangents);
+            (centre, Surface::rigid(mesh).clean(needs_tangents))
         };
         let cleaned: Vec<_> = self.batches.par_iter().zip(&materials).map(clean).collect();
         let (mut objects, mut surfaces) = (Numbering::default(), Vec::new());

@@ -40,7 +40,7 @@ pub fn read(path: &Path, bytes: &[u8], scale: f64, library: &mut Library) -> Res
         "it has several tables of vertices or of faces, which is not supported; export it as one mesh"
     );
     ensure!(header.textures.len() <= 1, "it has several textures, which is not supported; export it as OBJ or glTF");
-    let is_textured = !header.textures.is_empty();
+    let is_textured = !header.textures.is_empty() || library.keeps_uvs;
     let (mut mesh, mut centre, mut faces) = (Mesh::default(), DVec3::ZERO, Faces::default());
     for element in &header.elements {
         match element.name.as_str() {
@@ -61,7 +61,7 @@ pub fn read(path: &Path, bytes: &[u8], scale: f64, library: &mut Library) -> Res
         mesh.colors = Vec::new();
     }
     let material = library.add_material(material);
-    let mesh = library.add_mesh_about(centre, Surface::rigid(mesh).clean(false), path, "its mesh")?;
+    let mesh = library.add_mesh_about(centre, Surface::rigid(mesh).clean(library.keeps_uvs), path, "its mesh")?;
     let mut graph = Graph::default();
     graph.add_object(&files::stem(path), Affine3A::IDENTITY, mesh.map(|mesh| (mesh, material)));
     Ok(graph)
