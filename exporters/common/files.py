@@ -3,15 +3,20 @@
 import functools
 import hashlib
 import os
+import re
 from collections.abc import Iterable
 
 from .failure import Failure
 from .records import Record
 
+UDIM = "<UDIM>"
+
 
 def describe(path: str, kind: str, user: str) -> Record:
     """`kind` is source, library, image or other. A missing file has no hash."""
     record = {"path": path, "hash": None, "size": 0, "kind": kind, "user": user}
+    if UDIM in os.path.basename(path):
+        return record | {"hash": " ".join(_tile_numbers(path))}
     if not os.path.isfile(path):
         return record
     try:
@@ -19,6 +24,14 @@ def describe(path: str, kind: str, user: str) -> Record:
         return record | {"hash": _hash(path, status.st_size, status.st_ctime_ns), "size": status.st_size}
     except OSError as error:
         raise Failure("input", f"cannot read {path}, for {user}: {error.strerror}") from error
+
+
+def _tile_numbers(path: str) -> list[str]:
+    """They stand for the set, so that a tile which is added later is noticed."""
+    folder, name = os.path.split(path)
+    head, tail = map(re.escape, name.split(UDIM, 1))
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return sorted(found[1] for it in names if (found := re.fullmatch(f"{head}([0-9]{{4}}){tail}", it)))
 
 
 def is_current(file: Record) -> bool:

@@ -24,7 +24,10 @@ class Asset:
     user: str = field(compare=False)
 
     def files(self, kind: str = "other") -> list[Record]:
-        return [describe(path, kind, self.user) for _, path in self.tiles or [(0, self.path)]]
+        own = [describe(path, kind, self.user) for _, path in self.tiles]
+        if files.UDIM in os.path.basename(self.path) and os.path.isabs(self.path):
+            return [*own, describe(self.path, "library", self.user)]
+        return own or [describe(self.path, kind, self.user)]
 
     def name_if_missing(self, notices: Notices) -> None:
         if not self.tiles:

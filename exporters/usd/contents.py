@@ -12,7 +12,6 @@ from . import lights
 from .assets import Asset
 from .copies import Copies, Placer
 from .drawn import Drawings
-from .geometry import fans
 from .header import Shot
 from .materials import DISPLAY, DISPLAY_WITH_OPACITY, SMOKE, Material
 from .meshes import Mesh
@@ -152,7 +151,7 @@ class Contents:
         geometry = self.drawings.geometry(copies.leaf, self.frame, Notices())
         if not isinstance(geometry, Mesh | Shape) or (points := geometry.points(self.frame)) is None:
             return 1.0
-        corners = geometry.corners() if isinstance(geometry, Shape) else geometry.indices[fans(geometry.counts)[0]]
+        corners = geometry.triangles()
         a, b, c = (points @ copies.matrices[0, :3, :3])[corners.T]
         return float(np.nan_to_num(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2))
 

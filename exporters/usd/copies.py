@@ -127,7 +127,7 @@ def _any_varies(leaf: Leaf, names: tuple[str, ...]) -> bool:
 
 def _grouped(choices: Integers, count: int) -> list[Integers]:
     """The instances of each prototype, in order."""
-    order = np.argsort(choices, kind="stable")
+    order: Integers = np.argsort(choices, kind="stable")
     return np.split(order, np.searchsorted(choices[order], np.arange(count)))[1:]
 
 

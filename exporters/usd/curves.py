@@ -122,7 +122,7 @@ class Curves(Geometry):
         return {
             "positions": writer.store(positions),
             "corner_verts": store_indices(np.arange(len(positions)), writer),
-            "triangles": store_indices((left[:, None] + [0, 1, 3, 0, 3, 2]).reshape(-1, 3), writer),
+            "triangles": store_indices((left[:, None] + np.array([0, 1, 3, 0, 3, 2])).reshape(-1, 3), writer),
             "is_smooth": True,
         }
 

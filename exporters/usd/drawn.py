@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pxr import Sdf
+from pxr import Sdf, UsdGeom
 
 from common.records import Notices, Record, arrays_in, hash_of
 from common.writer import FrameWriter
@@ -47,7 +47,8 @@ class Drawings:
         return self.varying[leaf]
 
     def get(self, leaf: Leaf, frame: float, primvars: set[str], writer: FrameWriter) -> Drawing:
-        prim = leaf.prim.GetPrimInPrototype() if leaf.prim.IsInstanceProxy() and not leaf.skin else leaf.prim
+        is_shared = leaf.prim.IsInstanceProxy() and not leaf.skin and not _inherited(leaf)
+        prim = leaf.prim.GetPrimInPrototype() if is_shared else leaf.prim
         key = prim.GetPath(), frozenset(primvars)
         known = self.known.get(key)
         if known is None or (known.frame != frame and self.varies(leaf)) or not writer.holds(known.arrays):
@@ -59,6 +60,15 @@ class Drawings:
         return known
 
 
+def _inherited(leaf: Leaf) -> list[UsdGeom.Primvar]:
+    """Those from above that are a part of its record."""
+    return [
+        leaf.state.primvars[name]
+        for name in ("widths", "normals")
+        if name in leaf.state.primvars and name not in leaf.primvars
+    ]
+
+
 def _has_samples(leaf: Leaf) -> bool:
     for prim in (leaf.prim, *leaf.subsets):
         for attribute in prim.GetAttributes() if leaf.state.has_clips else prim.GetAuthoredAttributes():
@@ -66,4 +76,4 @@ def _has_samples(leaf: Leaf) -> bool:
             is_carrying = name == "velocities" and attribute.HasAuthoredValue()
             if is_carrying or (not name.startswith(OUTER) and attribute.ValueMightBeTimeVarying()):
                 return True
-    return False
+    return any(primvar.ValueMightBeTimeVarying() for primvar in _inherited(leaf))

@@ -11,10 +11,10 @@ from common.failure import Failure
 from common.folder import FORMAT
 from common.records import Notices, Record
 
-from . import assets, lights, shot, stage, volumes
+from . import assets, clips, lights, shot, stage, volumes
 from .materials import Materials
 from .outline import DOMES, MOST_DEPTH, Outline
-from .values import Attribute, layer_of
+from .values import Attribute
 
 VERSION: tuple[int, ...] = Usd.GetVersion()[1:]
 MOST_COMPLAINTS = 10
@@ -36,14 +36,17 @@ class Shot:
         self.fps = self.stage.GetTimeCodesPerSecond()
         if not 0 < self.fps < float("inf"):
             raise Failure("input", f"{path}: `timeCodesPerSecond` is {self.fps}; give it a rate such as 24")
-        self.render = shot.render_settings(self.stage, options.get("render_settings"), self.start)
+        self.notices = Notices()
+        self.render = shot.render_settings(self.stage, options.get("render_settings"), self.start, self.notices)
         self.outline = Outline(
             self.stage, self.start, self.render.get("includedPurposes", ["default", "render"]), progress
         )
         self.outline.bind(self.render.get("materialBindingPurposes", ["full"]))
         self.materials = Materials(self.fps)
         self.camera = self._camera()
-        self.notices = self.outline.notices
+        self.notices.extend(self.outline.notices)
+        for leaf in self.outline.cameras.values():
+            shot.name_keyed_exposure(leaf, self.notices)
         self.files = self._files()
 
     def header(self) -> Record:
@@ -76,21 +79,28 @@ class Shot:
     def pass_on_complaints(self, notices: Notices) -> None:
         """The library goes on after these, with whatever it could read."""
         said = dict.fromkeys(" ".join(it.commentary.split()) for it in self.complaints.TakeUncoalescedDiagnostics())
-        for text in sorted(said)[:MOST_COMPLAINTS]:
+        # Such bindings are honoured all the same.
+        for text in sorted(it for it in said if "MaterialBindingAPI is not applied" not in it)[:MOST_COMPLAINTS]:
             notices.add("warning", f"USD says: {text}")
 
     def _camera(self) -> str | None:
         cameras = self.outline.cameras
         if (named := self.settings()["view"].get("camera")) and named not in cameras:
-            self.outline.notices.add("warning", f"<{self.render['path']}> names <{named}>, which is no camera")
+            self.notices.add("warning", f"<{self.render['path']}> names <{named}>, which is no camera")
         return str(named) if named in cameras else next(iter(cameras), None)
 
     def _files(self) -> list[Record]:
-        used = [files.describe(self.path, "source", "the scene"), *stage.layer_files(self.stage), *self._clips()]
+        used = [
+            files.describe(self.path, "source", "the scene"),
+            *stage.layer_files(self.stage),
+            *clips.files_of(self.outline.clipped, self.notices),
+        ]
         for attribute in self._file_attributes():
             used += [file for asset in assets.assets_through_time(attribute) for file in asset.files()]
             if asset := assets.asset_of(attribute, self.start):
                 asset.name_if_missing(self.notices)
+        materials = [material for _, material in self.materials.known.values()]
+        used += [assets.describe(path, "library", f"<{it.name}>") for it in materials for path in it.documents]
         self.pass_on_complaints(self.notices)
         for file in used:
             if not os.path.isabs(file["path"]):
@@ -108,14 +118,3 @@ class Shot:
                 if material.name not in seen:
                     seen.add(material.name)
                     yield from material.file_attributes
-
-    def _clips(self) -> Iterator[Record]:
-        """The library opens a clip only when a value is wanted, and takes one that is missing for empty."""
-        for prim in self.outline.clipped:
-            clips = Usd.ClipsAPI(prim)
-            for name in prim.GetMetadata("clips"):
-                for clip in filter(None, [*clips.ComputeClipAssetPaths(name), clips.GetClipManifestAssetPath(name)]):
-                    if not clip.resolvedPath:
-                        place = f"{layer_of(prim)}: <{prim.GetPath()}>"
-                        raise Failure("input", f"{place}: the clip {clip.path} is missing; put it there")
-                    yield assets.describe(clip.resolvedPath, "library", f"<{prim.GetPath()}>")

@@ -6,14 +6,20 @@ from pxr import Sdf, Usd, UsdLux, UsdShade
 
 from common.records import Notices, Record
 
-from . import assets
+from . import assets, color_spaces
 from .outline import Leaf
 from .values import Attribute, dump, plain
 
 FILES = ("inputs:texture:file", "inputs:shaping:ies:file")
 # USD has no word for a light that the camera sees. These are the renderers' own.
-SHOWING = ("inputs:visibility:camera", "karma:light:renderlightgeo", "visibleInPrimaryRay")
-SHOWING += ("primvars:arnold:camera", "primvars:ri:attributes:visibility:camera")
+SHOWING = (
+    "inputs:visibility:camera",
+    "inputs:karma:light:renderlightgeo",
+    "karma:light:renderlightgeo",
+    "visibleInPrimaryRay",
+    "primvars:arnold:camera",
+    "primvars:ri:attributes:visibility:camera",
+)
 # Before USD 21.02 these had no prefix.
 OLD_NAMES = {"intensity", "exposure", "color"}
 
@@ -36,8 +42,13 @@ def data_of(leaf: Leaf, time: float, notices: Notices, index_of: Callable[..., i
         data["temperature_color"] = plain(UsdLux.BlackbodyTemperatureAsRgb(data["colorTemperature"]))
     texture, profile = (assets.asset_of(prim.GetAttribute(name), time) for name in FILES)
     if texture:
-        space = prim.GetAttribute(FILES[0]).GetColorSpace().lower()
-        data["image"] = index_of(texture, "srgb" if space.startswith("srgb") else "data" if space else "auto")
+        space = prim.GetAttribute(FILES[0]).GetColorSpace()
+        is_srgb = color_spaces.known_as(space) == color_spaces.SRGB
+        data["image"] = index_of(texture, "srgb" if is_srgb else "data" if space else "auto")
+        if not is_srgb:
+            color_spaces.name_unless_linear(prim.GetAttribute(FILES[0]), notices)
+    if data.get("color") != [1, 1, 1]:
+        color_spaces.name_unless_linear(prim.GetAttribute("inputs:color"), notices)
     if profile:
         profile.name_if_missing(notices)
         data["ies"] = next((assets.read(path, profile.user).decode("latin-1") for _, path in profile.tiles), None)

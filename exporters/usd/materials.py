@@ -12,8 +12,8 @@ from .materialx.flat import FlatGraph, Source
 from .networks import Network, definition_of, identifier_of
 from .values import Attribute, Prim
 
-# Best first. The second is that of UsdPreviewSurface.
-CONTEXTS = ("mtlx:", "")
+# Best first. Houdini writes MaterialX under the second, and the third is that of UsdPreviewSurface.
+CONTEXTS = ("mtlx:", "kma:", "")
 TERMINALS = ("surface", "backsurface", "displacement", "volume")
 # What a prim with no material shows. Hydra has the same grey.
 DISPLAY, DISPLAY_WITH_OPACITY, SMOKE = "displayColor", "displayColor with displayOpacity", "volume"
@@ -26,10 +26,11 @@ class Material:
     graph: FlatGraph
     terminals: dict[str, Source]
     file_attributes: list[Attribute]
+    documents: list[str]
 
     def record(self, index_of: Callable[..., int | None]) -> Record:
         """`index_of` finds an image among the frame's."""
-        tree = {name: source.given for name, source in self.terminals.items()}
+        tree: Record = {name: source.given for name, source in self.terminals.items()}
         images = [index_of(*image) for image in self.graph.images.items]
         tree |= {"nodes": self.graph.nodes, "images": images, "is_thin_walled": self.graph.is_thin_walled}
         return {"name": self.name, "tree": tree}
@@ -55,27 +56,45 @@ class Materials:
         if name not in self.known:
             graph = FlatGraph(f"material `{name}`", 0, 1)
             terminals = {"volume": _smoke(graph)} if name == SMOKE else {"surface": _display(graph, name != DISPLAY)}
-            self.known[name] = 0, Material(name, graph, terminals, [])
+            self.known[name] = 0, Material(name, graph, terminals, [], [])
         return self.known[name][1]
 
 
 def _read(prim: Prim, time: float, fps: float, name: str) -> Material:
     graph = FlatGraph(f"material <{name}>", time, fps)
     network, terminals = Network(graph, time), {}
-    outputs = {
-        port.GetBaseName(): port.GetValueProducingAttributes(True) for port in UsdShade.Material(prim).GetOutputs()
-    }
-    sources = {name: found[0] for name, found in outputs.items() if found}
+    sources = _sources(UsdShade.Material(prim), network)
     usable = {name for name, source in sources.items() if definition_of(source.GetPrim())}
-    context = next((it for it in CONTEXTS if {f"{it}surface", f"{it}volume"} & usable), "")
+    contexts = [*CONTEXTS, *sorted(name[: name.rfind(":") + 1] for name in usable)]
+    context = next((it for it in contexts if {f"{it}surface", f"{it}volume"} & usable), "")
     for terminal in TERMINALS:
-        if (own := context + terminal) in usable and (source := _terminal(network, terminal, sources[own])):
+        # UsdPreviewSurface's displacement goes only with its own surface.
+        others = [it for it in contexts if it and context and terminal == "displacement"]
+        own = next((it + terminal for it in (context, *others) if it + terminal in usable), None)
+        if own and (source := _terminal(network, terminal, sources[own])):
             terminals[terminal] = source
     lacking = sorted({identifier_of(sources[name].GetPrim()) for name in sources.keys() - usable})
     if lacking:
         instead = "its other network" if terminals else "the display colour"
         graph.notices.unsupported(f"{graph.owner}: `{'`, `'.join(lacking)}` is a renderer's own, so {instead} is shown")
-    return Material(name, graph, terminals, network.file_attributes)
+    return Material(name, graph, terminals, network.file_attributes, network.documents)
+
+
+def _sources(material: UsdShade.Material, network: Network) -> dict[str, Attribute]:
+    """The shader's output behind each of the material's. MaterialX's material nodes only pass theirs on."""
+    sources = {}
+    for port in material.GetOutputs():
+        network.name_if_dangling(port)
+        for source in port.GetValueProducingAttributes(True)[:1]:
+            if identifier_of(source.GetPrim()) not in ("ND_surfacematerial", "ND_volumematerial"):
+                sources[port.GetBaseName()] = source
+                continue
+            context = port.GetBaseName()[: port.GetBaseName().rfind(":") + 1]
+            for inner in UsdShade.Shader(source.GetPrim()).GetInputs():
+                name = context + inner.GetBaseName().removesuffix("shader")
+                if found := inner.GetValueProducingAttributes(True):
+                    sources[name] = found[0]
+    return sources
 
 
 def _terminal(network: Network, terminal: str, output: Attribute) -> Source | None:

@@ -35,9 +35,7 @@ class Mesh(Geometry):
         if points is None or not len(points) or not len(self.indices):
             return None
         self._check_range("faceVertexIndices", self.indices, len(points))
-        is_drawn = np.ones(len(self.counts), np.int32)
-        is_drawn[self._faces(self.leaf.prim, "holeIndices")] = 0
-        triangles, faces = fans(self.counts, is_drawn)
+        triangles, faces = self._fans()
         uv = primvars.uv_name(self.leaf)
         found = primvars.varying(self.leaf, {*names, uv or ""}, self._sizes(points), self.frame, self.notices)
         record = {
@@ -64,6 +62,14 @@ class Mesh(Geometry):
         if points is None:
             return None
         return {"positions": writer.store(points), "normals": self._normals(points, time, writer)}
+
+    def triangles(self) -> Integers:
+        return self.indices[self._fans()[0]]
+
+    def _fans(self) -> tuple[Integers, Integers]:
+        is_drawn = np.ones(len(self.counts), np.int32)
+        is_drawn[self._faces(self.leaf.prim, "holeIndices")] = 0
+        return fans(self.counts, is_drawn)
 
     def _sizes(self, points: Floats) -> dict[str, int]:
         return {

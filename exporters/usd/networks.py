@@ -1,8 +1,8 @@
 """A network of UsdShade's shaders, flattened. UsdPreviewSurface and its helpers have definitions in MaterialX too."""
 
-from pxr import Sdf, Usd, UsdShade
+from pxr import Sdf, UsdShade
 
-from . import assets
+from . import assets, color_spaces
 from .materialx import library
 from .materialx.flat import WIDTHS, FlatGraph, Source, Sources, output_of
 from .materialx.library import Definition
@@ -26,6 +26,8 @@ class Network:
         self.done: dict[Sdf.Path, Sources | None] = {}
         # Those that name files.
         self.file_attributes: list[Attribute] = []
+        # The MaterialX files that define its shaders.
+        self.documents: list[str] = []
 
     def output(self, attribute: Attribute) -> Source | None:
         """`attribute` is an output of a shader."""
@@ -38,29 +40,37 @@ class Network:
         return output_of(outputs, name)
 
     def input(self, port: UsdShade.Input) -> Source | None:
+        self.name_if_dangling(port)
         if not (producers := port.GetValueProducingAttributes()):
             return None
         attribute = producers[0]
         if UsdShade.Output.IsOutput(attribute) and attribute.GetPrim().IsA(UsdShade.Shader):
             return self.output(attribute)
         self.graph.varies |= attribute.ValueMightBeTimeVarying()
-        space = attribute.GetColorSpace() or port.GetAttr().GetColorSpace()
-        space = space or Usd.ColorSpaceAPI.ComputeColorSpaceName(attribute, None)
+        space = attribute.GetColorSpace() or color_spaces.of_attribute(port.GetAttr())
         if attribute.GetTypeName() == Sdf.ValueTypeNames.Asset:
             self.file_attributes.append(attribute)
             asset = assets.asset_of(attribute, self.time)
-            return asset and Source("filename", asset, space or "auto")
+            return Source("filename", asset, space or "auto") if asset else None
         value = plain(attribute.Get(self.time))
         if value is None or isinstance(value, str):
             return None if value is None else Source("string", value)
         numbers = value if isinstance(value, list) else [value]
         if not all(isinstance(number, int | float) for number in numbers):
             return None
+        space = space if attribute.GetRoleName() == "Color" else ""
         return Source(BY_WIDTH.get(len(numbers), "matrix"), tuple(map(float, numbers)), space)
+
+    def name_if_dangling(self, port: UsdShade.Input | UsdShade.Output) -> None:
+        for path in port.GetConnectedSources()[1]:
+            self.graph.notices.add(
+                "warning", f"<{port.GetAttr().GetPath()}> is connected to <{path}>, which is not there"
+            )
 
     def _shader(self, shader: UsdShade.Shader) -> Sources:
         identifier, place = identifier_of(shader.GetPrim()), f"{self.graph.owner}: <{shader.GetPath()}>"
         definition, is_swizzle = definition_of(shader.GetPrim()), identifier.startswith("ND_swizzle_")
+        self.documents += library.sources_of(path) if (path := _document_of(shader)) else []
         if definition is None and not is_swizzle:
             self.graph.notices.unsupported(f"{place} is left out: `{identifier}` is no node of USD's or MaterialX's")
             return {}
@@ -74,6 +84,9 @@ class Network:
             given = _as_texture(given)
         if identifier == "ND_normalmap" and (space := given.pop("space", None)) and space.given != "tangent":
             self.graph.notices.unsupported(f"{place}: its normals are taken for those of tangent space")
+        # Blender writes this input, at the level that changes nothing.
+        if identifier == "UsdPreviewSurface" and given.get("specular") == Source("float", (0.5,)):
+            del given["specular"]
         for name in sorted(given.keys() - definition.inputs.keys()):
             self.graph.notices.unsupported(f"{place}: `{identifier}` has no input `{name}`, so that is left out")
         return self.graph.call(definition, given)
@@ -86,17 +99,26 @@ def identifier_of(prim: Prim) -> str:
 
 def definition_of(prim: Prim) -> Definition | None:
     shader, identifier = UsdShade.Shader(prim), identifier_of(prim)
-    source = shader.GetImplementationSource() == "sourceAsset" and shader.GetSourceAsset("mtlx")
-    if source and source.resolvedPath.lower().endswith((".mtlx", ".mtlx]")):
-        element = library.document_at(source.resolvedPath).getNodeDef(shader.GetSourceAssetSubIdentifier("mtlx") or "")
+    if path := _document_of(shader):
+        element = library.document_at(path).getNodeDef(shader.GetSourceAssetSubIdentifier("mtlx") or "")
         identifier = library.register(element) if element else identifier
     return library.find(IDS.get(identifier, identifier)) if identifier else None
+
+
+def _document_of(shader: UsdShade.Shader) -> str | None:
+    source = shader.GetImplementationSource() == "sourceAsset" and shader.GetSourceAsset("mtlx")
+    return str(source.resolvedPath) if source and source.resolvedPath.lower().endswith((".mtlx", ".mtlx]")) else None
 
 
 def _as_texture(given: Sources) -> Sources:
     """UsdUVTexture has other defaults than MaterialX's copy, and a colour space of its own."""
     given = dict.fromkeys(("wrapS", "wrapT"), Source("string", "black")) | given
     space = given.pop("sourceColorSpace", None)
-    if space and space.given != "auto" and (file := given.get("file")):
+    # The file's own space comes before `auto`, unless it is the linear one that a whole stage may be tagged with.
+    if (
+        space
+        and (file := given.get("file"))
+        and not (space.given == "auto" and color_spaces.known_as(file.color_space))
+    ):
         given["file"] = Source(file.type, file.given, str(space.given))
     return given

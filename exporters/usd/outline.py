@@ -195,6 +195,7 @@ class Outline:
             leaf.prototypes.append([])
             if root.IsActive():
                 state = Inherited(purpose=leaf.state.purpose, has_clips=True, blur_scale=leaf.state.blur_scale)
+                state.primvars = _primvars_between(prim, root)
                 self._visit(root, state, leaf.prototypes[-1], depth + 1)
         self.open_instancers.pop()
 
@@ -222,6 +223,13 @@ class Outline:
         if subject not in self.said:
             self.said.add(subject)
             self.notices.add(kind, message)
+
+
+def _primvars_between(instancer: Prim, root: Prim) -> dict[str, UsdGeom.Primvar]:
+    """Those that a prototype inherits from the prims that hold it inside its instancer."""
+    inherited = UsdGeom.PrimvarsAPI(root.GetParent()).FindInheritablePrimvars()
+    is_inside = (it for it in inherited if it.GetAttr().GetPrimPath().GetParentPath().HasPrefix(instancer.GetPath()))
+    return {it.GetPrimvarName(): it for it in is_inside}
 
 
 def _binds_faces(subset: Prim) -> bool:

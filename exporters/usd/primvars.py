@@ -9,6 +9,7 @@ from pxr import Sdf, UsdGeom
 from common.records import Notices, Record
 from common.writer import FrameWriter
 
+from . import color_spaces
 from .outline import Leaf
 from .values import Floats
 
@@ -35,11 +36,14 @@ def rows_of(primvar: UsdGeom.Primvar, time: float) -> Floats | None:
     except (TypeError, ValueError):
         return None
     rows = rows.reshape(len(rows) if kind.isArray else 1, -1) if rows.size else rows.reshape(0, 1)
+    if rows.shape[1] == 3 and (kind.role == "TextureCoordinate" or primvar.GetPrimvarName() in UV_NAMES):
+        rows = rows[:, :2]
     return rows if rows.shape[1] in KINDS and len(rows) else None
 
 
 def uv_name(leaf: Leaf) -> str | None:
-    pairs = [name for name, it in leaf.primvars.items() if it.GetTypeName().scalarType.cppTypeName.startswith("GfVec2")]
+    kinds = {name: it.GetTypeName().scalarType.cppTypeName for name, it in leaf.primvars.items()}
+    pairs = [name for name, kind in kinds.items() if kind.startswith(("GfVec2", "GfVec3"))]
     marked = [name for name in pairs if leaf.primvars[name].GetTypeName().role == "TextureCoordinate"]
     return next(iter([*(name for name in UV_NAMES if name in pairs), *marked]), None)
 
@@ -48,8 +52,14 @@ def varying(leaf: Leaf, names: set[str], counts: dict[str, int], time: float, no
     """Those of `names` that differ across the prim. `counts` has the length for each interpolation."""
     for name in sorted(names & leaf.primvars.keys()):
         interpolation = leaf.primvars[name].GetInterpolation()
+        name_color_space(leaf.primvars[name], notices)
         if interpolation != "constant" and (rows := rows_of(leaf.primvars[name], time)) is not None:
             yield from fitting(leaf, Varying(name, interpolation, rows), counts, notices)
+
+
+def name_color_space(primvar: UsdGeom.Primvar, notices: Notices) -> None:
+    if primvar.GetTypeName().role == "Color":
+        color_spaces.name_unless_linear(primvar.GetAttr(), notices)
 
 
 def fitting(leaf: Leaf, values: Varying, counts: dict[str, int], notices: Notices) -> Iterator[Varying]:

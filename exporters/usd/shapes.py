@@ -22,6 +22,8 @@ class Shape(Geometry):
     def record(self, names: set[str], writer: FrameWriter) -> Record | None:
         points, normals, quads, uvs = self._quads(self.frame)
         triangles, _ = fans(np.full(len(quads), 4))
+        for name in sorted(names & self.leaf.primvars.keys() - self.leaf.state.primvars.keys()):
+            self.notices.unsupported(f"<{self.leaf.path}>: `{name}` is left out, since it is not constant on a shape")
         return {
             "positions": writer.store(points),
             "corner_verts": store_indices(quads.reshape(-1), writer),
@@ -38,7 +40,7 @@ class Shape(Geometry):
     def points(self, time: float) -> Floats:
         return self._quads(time)[0]
 
-    def corners(self) -> Integers:
+    def triangles(self) -> Integers:
         quads = self._quads(self.frame)[2]
         return quads.reshape(-1)[fans(np.full(len(quads), 4))[0]]
 
@@ -55,7 +57,9 @@ class Shape(Geometry):
             points, normals, quads, uvs = _side(0.5, AXES["Z"], 1)
             parts = [(points * [*extents, 0], normals, quads, uvs)]
         elif kind == "CylinderLight":
-            parts, axis = [_turned(_wall(*[size("inputs:radius")] * 2, size("inputs:length") / 2))], "X"
+            # A line has no area to shine from.
+            radius = max(size("inputs:radius"), size("inputs:length") * 1e-3 if self.get("inputs:normalize") else 0)
+            parts, axis = [_turned(_wall(radius, radius, size("inputs:length") / 2))], "X"
         else:
             half = 0.0 if kind == "Sphere" else size("height") / 2
             bottom, top = size("radiusBottom", "radius"), 0.0 if kind == "Cone" else size("radiusTop", "radius")
@@ -90,8 +94,8 @@ def _rounded(bottom: float, top: float, half: float) -> Floats:
     """Two balls, and the cone that touches both."""
     waist = np.arcsin(np.clip((bottom - top) / (2 * half), -1, 1)) if half else 0.0
     arcs = []
-    for radius, centre, ends in ((bottom, -half, (-np.pi / 2, waist)), (top, half, (waist, np.pi / 2))):
-        angles = np.linspace(*ends, AROUND // 4 + 1)
+    for radius, centre, start, end in ((bottom, -half, -np.pi / 2, waist), (top, half, waist, np.pi / 2)):
+        angles = np.linspace(start, end, AROUND // 4 + 1)
         out, up = np.cos(angles).round(12), np.sin(angles)
         arcs.append(np.column_stack([radius * out, centre + radius * up, out, up]))
     return np.concatenate([arcs[0], arcs[1] if half else arcs[1][1:]])

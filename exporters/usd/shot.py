@@ -5,7 +5,7 @@ import math
 from pxr import Sdf, Usd, UsdGeom, UsdRender
 
 from common.failure import Failure
-from common.records import Record
+from common.records import Notices, Record
 
 from .outline import Leaf
 from .values import Prim, dump, plain, refusal, rows_of
@@ -26,16 +26,16 @@ def frame_range(stage: Usd.Stage) -> tuple[int, int]:
     return math.ceil(start), max(math.floor(end), math.ceil(start))
 
 
-def render_settings(stage: Usd.Stage, chosen: str | None, time: float) -> Record:
+def render_settings(stage: Usd.Stage, chosen: str | None, time: float, notices: Notices) -> Record:
     """It is empty for a stage that has none."""
-    if (prim := _settings_prim(stage, chosen)) is None:
+    if (prim := _settings_prim(stage, chosen, notices)) is None:
         return {}
     shared = dump(prim, SHARED, time) | _camera_of(prim)
     products = [_product(product, shared, time) for product in _targets(prim, "products")]
     return shared | dump(prim, OWN, time) | {"path": str(prim.GetPath()), "products": products}
 
 
-def _settings_prim(stage: Usd.Stage, chosen: str | None) -> Prim | None:
+def _settings_prim(stage: Usd.Stage, chosen: str | None, notices: Notices) -> Prim | None:
     def is_settings(prim: Prim) -> bool:
         return bool(prim and prim.IsA(UsdRender.Settings))
 
@@ -44,6 +44,9 @@ def _settings_prim(stage: Usd.Stage, chosen: str | None) -> Prim | None:
         return next(filter(is_settings, Usd.PrimRange(scope)), None) if scope else None
     if Sdf.Path.IsValidPathString(path) and is_settings(prim := stage.GetPrimAtPath(path)):
         return prim
+    if not chosen:
+        notices.add("warning", f"`renderSettingsPrimPath` names <{path}>, and there are no render settings there")
+        return None
     known = ", ".join(str(prim.GetPath()) for prim in filter(is_settings, stage.Traverse()))
     cure = f"set `render_settings` to one of {known}" if known else "the stage has none"
     raise Failure("input", f"there are no render settings at <{path}>; {cure}")
@@ -70,9 +73,15 @@ def _product(prim: Prim, shared: Record, time: float) -> Record:
         dump(it, ["sourceName", "sourceType", "dataType"], time) | {"name": it.GetName()}
         for it in _targets(prim, "orderedVars")
     ]
-    is_keyed = bool(prim.GetAttribute("productName").GetNumTimeSamples())
-    named = {"path": str(prim.GetPath()), "is_keyed": is_keyed, "vars": variables}
+    later = prim.GetAttribute("productName").Get(time + 1)
+    named = {"path": str(prim.GetPath()), "next_name": later, "vars": variables}
     return shared | own | dump(prim, ["productName", "productType"], time) | named
+
+
+def name_keyed_exposure(leaf: Leaf, notices: Notices) -> None:
+    names = [name for name in leaf.prim.GetAuthoredPropertyNames() if name.startswith("exposure")]
+    if any(leaf.prim.GetAttribute(name).ValueMightBeTimeVarying() for name in names):
+        notices.unsupported(f"camera <{leaf.path}>: every frame has the exposure of the first")
 
 
 def camera(leaf: Leaf, time: float) -> Record:

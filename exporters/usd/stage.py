@@ -21,13 +21,15 @@ def open_stage(path: str, options: Record) -> Usd.Stage:
         return _on_balls(path)
     mask = [_prim_path(it, "mask") for it in options.get("mask", ())]
     try:
-        stage = Usd.Stage.OpenMasked(path, _mask(mask, path, options)) if mask else Usd.Stage.Open(path)
+        if not (root := Sdf.Layer.FindOrOpen(path)):
+            raise Failure("input", f"USD cannot open {path}; mend it, or copy it again")
+        stage = Usd.Stage.OpenMasked(root, _mask(mask, root, options)) if mask else Usd.Stage.Open(root)
         stage.SetEditTarget(stage.GetSessionLayer())
-        _complete(stage, options.get("variants", []), bool(mask))
+        unreadable = _complete(stage, options.get("variants", []), bool(mask))
     except Tf.ErrorException as error:
         said = "; ".join(" ".join(it.commentary.split()) for it in error.args[:2])
         raise Failure("input", f"USD cannot open {path}: {said}; mend it, or copy it again") from error
-    _refuse_errors(stage)
+    _refuse_errors(stage, unreadable)
     if lost := next((it for it in mask if not stage.GetPrimAtPath(it)), None):
         raise Failure("input", f"{path}: `mask` names <{lost}>, and there is no such prim; mend the path")
     return stage
@@ -39,32 +41,39 @@ def _prim_path(text: str, key: str) -> Sdf.Path:
     return Sdf.Path(text)
 
 
-def _mask(paths: list[Sdf.Path], path: str, options: Record) -> Usd.StagePopulationMask:
+def _mask(paths: list[Sdf.Path], root: Sdf.Layer, options: Record) -> Usd.StagePopulationMask:
     """The render settings are always in it, and bring their camera."""
-    own = Sdf.Layer.FindOrOpen(path).pseudoRoot.GetInfo("renderSettingsPrimPath")
+    own = root.pseudoRoot.GetInfo("renderSettingsPrimPath")
     settings = [_prim_path(it, "render_settings") for it in ("/Render", own, options.get("render_settings")) if it]
     return Usd.StagePopulationMask([*paths, *settings])
 
 
-def _complete(stage: Usd.Stage, variants: list[Record], is_masked: bool) -> None:
-    """Each of these steps may bring in more for the others to do."""
+def _complete(stage: Usd.Stage, variants: list[Record], is_masked: bool) -> dict[str, Failure]:
+    """Each of these steps may bring in more for the others to do. It gives the MaterialX files that cannot be read."""
+    unreadable: dict[str, Failure] = {}
     seen: set[str] = set()
     chosen: set[tuple[int, Sdf.Path]] = set()
     while True:
         before = len(seen), len(chosen), stage.GetPopulationMask()
-        _mirror_materialx(stage, seen)
+        _mirror_materialx(stage, seen, unreadable)
         _choose_variants(stage, variants, chosen)
         if is_masked:
-            stage.ExpandPopulationMask()
+            stage.ExpandPopulationMask(_is_needed)
         if before == (len(seen), len(chosen), stage.GetPopulationMask()):
             break
     for index, choice in enumerate(variants):
         if not any(number == index for number, _ in chosen):
             where = f"<{choice['prim']}>" if choice.get("prim") else "any prim that is not inside an instance"
             raise Failure("input", f"`variants`: there is no variant set `{choice['set']}` on {where}; mend the name")
+    return unreadable
 
 
-def _mirror_materialx(stage: Usd.Stage, seen: set[str]) -> None:
+def _is_needed(relationship: Usd.Relationship) -> bool:
+    """Whether what it names is a part of its prim, and not just something else in the shot."""
+    return not str(relationship.GetName()).startswith(("collection:", "proxyPrim"))
+
+
+def _mirror_materialx(stage: Usd.Stage, seen: set[str], unreadable: dict[str, Failure]) -> None:
     """`usd-core` has no plug-in for these files, so references to them are pointed at layers in memory."""
     layers = [layer for layer in stage.GetUsedLayers(False) if layer.identifier not in seen]
     seen.update(layer.identifier for layer in layers)
@@ -73,8 +82,13 @@ def _mirror_materialx(stage: Usd.Stage, seen: set[str]) -> None:
         for layer in layers:
             for name in layer.GetCompositionAssetDependencies():
                 found = name.lower().endswith(".mtlx") and Ar.GetResolver().Resolve(layer.ComputeAbsolutePath(name))
-                if found:
+                if not found:
+                    continue
+                try:
                     changes.append((layer, name, layer_of(str(found), UsdGeom.GetStageMetersPerUnit(stage))))
+                except Failure as failure:
+                    # It may be in a variant that is not chosen.
+                    unreadable[str(found)] = failure
     with Sdf.ChangeBlock():
         for layer, name, mirror in changes:
             layer.UpdateCompositionAssetDependency(name, mirror.identifier)
@@ -89,6 +103,7 @@ def _choose_variants(stage: Usd.Stage, variants: list[Record], chosen: set[tuple
         owners = [
             it.GetPath() for it in prims if it and not it.IsInstanceProxy() and it.GetVariantSets().HasVariantSet(name)
         ]
+        fresh = []
         for path in owners:
             if (index, path) in chosen or not (prim := stage.GetPrimAtPath(path)):
                 continue
@@ -96,13 +111,19 @@ def _choose_variants(stage: Usd.Stage, variants: list[Record], chosen: set[tuple
             if variant not in (names := prim.GetVariantSet(name).GetVariantNames()):
                 known = ", ".join(f"`{it}`" for it in names)
                 raise Failure("input", f"`variants`: `{name}` of <{path}> has no `{variant}`; choose from {known}")
-            prim.GetVariantSet(name).SetVariantSelection(variant)
+            fresh.append(path)
+        with Sdf.ChangeBlock():
+            for path in fresh:
+                Sdf.CreatePrimInLayer(stage.GetSessionLayer(), path).variantSelections[name] = variant
 
 
-def _refuse_errors(stage: Usd.Stage) -> None:
+def _refuse_errors(stage: Usd.Stage, unreadable: dict[str, Failure]) -> None:
     errors = list(
         dict.fromkeys(f"<{it.rootSite.path}>: {' '.join(str(it).split())}" for it in stage.GetCompositionErrors())
     )
+    for path, failure in unreadable.items():
+        if any(path in error for error in errors):
+            raise failure
     if errors:
         more = [f"and {len(errors) - MOST_ERRORS} more"] if len(errors) > MOST_ERRORS else []
         cure = "put the layer there or mend the arc, or leave the prim out with `mask`"

@@ -44,5 +44,10 @@ class Volume(Geometry):
                     }
                     for _, path in asset.tiles
                 ]
+        if not names & (own := fields_of(self.prim)).keys():
+            has, reads = (", ".join(f"`{name}`" for name in sorted(it)) or "none" for it in (own, names))
+            self.notices.add(
+                "warning", f"<{self.leaf.path}> is empty: its fields are {has}, and its material reads {reads}"
+            )
         grids = {"fields": fields, "clipping": 0.0, "is_in_object_space": False}
         return without_faces(np.zeros((0, 3)), writer) | {"grids": grids} if fields else None

@@ -1,6 +1,6 @@
 //! The hashes of the files that a source uses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
 use super::error::{ErrorKind, Result};
-use crate::export;
+use crate::{export, storage};
 
 /// A file's inode, size and times.
 type Version = [i64; 6];
@@ -18,11 +18,23 @@ static KNOWN: Mutex<BTreeMap<PathBuf, (Version, String)>> = Mutex::new(BTreeMap:
 
 /// As an export lists it. `None` if there is no such file.
 pub fn hash(path: &Path) -> Result<Option<String>> {
+    if let Some((head, tail)) = udim_set(path) {
+        let names = storage::list(storage::folder_of(path)).unwrap_or_default();
+        let numbers = names.iter().filter_map(|name| name.strip_prefix(head)?.strip_suffix(tail));
+        let numbers: BTreeSet<_> =
+            numbers.filter(|it| it.len() == 4 && it.bytes().all(|it| it.is_ascii_digit())).collect();
+        return Ok(Some(Vec::from_iter(numbers).join(" ")));
+    }
     match hash_unless_known(path) {
         Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(None),
         Err(cause) => Err(ErrorKind::Input.because(format!("cannot read {}: {cause}", path.display()))),
         Ok(hash) => Ok(Some(hash)),
     }
+}
+
+/// Its name before and after the number. Such a path stands for the numbers of the tiles that there are.
+pub fn udim_set(path: &Path) -> Option<(&str, &str)> {
+    path.file_name()?.to_str()?.split_once("<UDIM>")
 }
 
 fn hash_unless_known(path: &Path) -> io::Result<String> {

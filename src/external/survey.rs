@@ -177,7 +177,11 @@ fn read_record(path: &Path) -> Option<Record> {
 
 impl Inputs {
     pub fn present(&self) -> Vec<PathBuf> {
-        self.files.iter().filter(|(_, hash)| hash.is_some()).map(|(path, _)| path.clone()).collect()
+        self.files
+            .iter()
+            .filter(|(path, hash)| hash.is_some() && contents::udim_set(path).is_none())
+            .map(|(path, _)| path.clone())
+            .collect()
     }
 
     /// Fails if a frame was made from files that were changed after these were hashed.

@@ -17,7 +17,7 @@ struct Folder(TempDir);
 impl Folder {
     fn new() -> Folder {
         let folder = Folder(tempfile::Builder::new().prefix("shot #1 ").tempdir().unwrap());
-        for file in ["a.gltf", "a.blend", "kitchen.gltf", "sky.hdr", "sky.exr"] {
+        for file in ["a.gltf", "a.blend", "a.usda", "kitchen.gltf", "sky.hdr", "sky.exr"] {
             fs::write(folder.path(file), "").unwrap();
         }
         folder
@@ -87,8 +87,11 @@ fn every_key_reaches_its_field() {
 fn every_example_in_the_table_changes_the_job() {
     let folder = Folder::new();
     for Key { name, example, .. } in MANIFEST {
-        let is_for_blender = ["blender_scene", "view_layer", "trust_scripts", "export_timeout"].contains(name);
-        let file = if is_for_blender { "a.blend" } else { "a.gltf" };
+        let file = match *name {
+            "blender_scene" | "view_layer" | "trust_scripts" | "export_timeout" => "a.blend",
+            "variants" | "render_settings" | "mask" | "subdivision_level" => "a.usda",
+            _ => "a.gltf",
+        };
         let read = |text: String| {
             fs::write(folder.path("shot.yaml"), text).unwrap();
             unopened(&folder.path("shot.yaml"), &Overrides::default()).unwrap()

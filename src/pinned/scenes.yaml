@@ -321,3 +321,6 @@ scenes:
   - {name: subsurface, job: {scene: effects.tfscene, environment: null, motion_blur: false, frames: 4, guiding: false}}
   - {name: catcher, job: {scene: effects.tfscene, environment: null, motion_blur: false, frames: 5, guiding: false}}
   - {name: ground-catcher, job: {ground: {shadow_catcher: true, height: 0.1}, transparent: true, passes: [shadow_catcher, diffuse_direct]}}
+
+  # MaterialX, on a stage
+  - {name: materialx, job: {scene: materialx.tfscene, motion_blur: false, frames: 1, guiding: false}}

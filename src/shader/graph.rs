@@ -97,12 +97,7 @@ impl Graph {
     ///
     /// An inner bump stays where it is, so it has no slope, as in Cycles.
     pub fn shifted(&self, value: Float, by: Vec2) -> Float {
-        let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(value.node()));
-        while let Some(index) = waiting.pop() {
-            if self.nodes.borrow()[index].opcode != layout::OP_BUMP && reached.insert(index) {
-                waiting.extend(self.nodes.borrow()[index].inputs().filter_map(Float::node));
-            }
-        }
+        let reached = self.reached([value], |node| node.opcode != layout::OP_BUMP);
         let mut copies = HashMap::new();
         let copy_of = |copies: &HashMap<usize, u32>, value| match value {
             Float::Result { node, index } => {
@@ -123,6 +118,22 @@ impl Graph {
             copies.insert(index, self.intern(node));
         }
         copy_of(&copies, value)
+    }
+
+    pub fn depend_on(&self, values: impl IntoIterator<Item = Float>, opcode: u32) -> bool {
+        self.reached(values, |_| true).into_iter().any(|index| self.nodes.borrow()[index].opcode == opcode)
+    }
+
+    /// The nodes that these values are made from, by way of those that `is_followed`.
+    fn reached(&self, values: impl IntoIterator<Item = Float>, is_followed: fn(&Node) -> bool) -> BTreeSet<usize> {
+        let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(values.into_iter().filter_map(Float::node)));
+        while let Some(index) = waiting.pop() {
+            let node = &self.nodes.borrow()[index];
+            if is_followed(node) && reached.insert(index) {
+                waiting.extend(node.inputs().filter_map(Float::node));
+            }
+        }
+        reached
     }
 
     fn intern(&self, node: Node) -> u32 {

@@ -10,3 +10,4 @@ mod saved_work;
 mod snapshots;
 mod stand_in;
 mod support;
+mod usd;

@@ -97,7 +97,7 @@ impl Studio {
         command.current_dir(self.path("")).env_clear().env("PATH", "/usr/bin:/bin").stdin(Stdio::null());
         command.env("TILEFARM_CACHE_DIR", self.root.path().join("cache"));
         command.env("TILEFARM_STATE_DIR", self.root.path().join("state"));
-        command.envs(std::env::var_os("TILEFARM_BLENDER").map(|program| ("TILEFARM_BLENDER", program)));
+        command.envs(std::env::vars_os().filter(|(name, _)| name == "TILEFARM_BLENDER" || name == "TILEFARM_USD"));
         command
     }
 

@@ -8,17 +8,13 @@ from common.failure import Failure
 from common.records import Notices, Numbered, Record
 
 from ..assets import Asset
+from ..color_spaces import SRGB, known_as
 from . import library
 from .library import Body, Definition, Port
 
 MOST_NODES = 100_000
 WIDTHS = {"boolean": 1, "integer": 1, "float": 1, "vector2": 2, "vector3": 3, "color3": 3, "vector4": 4, "color4": 4}
 COLORS = ("color3", "color4")
-LINEAR = ("", "lin_rec709", "lin_srgb", "linear", "raw", "data", "none", "identity", "unknown", "non-color")
-# USD's and OpenColorIO's names for MaterialX's colour spaces.
-SPACES = {"srgb": "srgb_texture", "srgb_rec709": "srgb_texture", "srgb_tx": "srgb_texture", "lin_ap1": "acescg"}
-SPACES |= {"gamma22": "g22_rec709", "gamma18": "g18_rec709", "gamma24": "rec709_display", "g22_adobergb": "adobergb"}
-SPACES |= {"lin_p3d65": "lin_displayp3", "srgb_p3d65": "srgb_displayp3", "g24_rec709": "rec709_display"}
 
 
 @dataclass(frozen=True)
@@ -56,12 +52,11 @@ class FlatGraph:
             raise Failure("input", f"{self.owner}: `{definition.category}` {fault}; simplify it")
         fed = {name: self._input(port, given.get(name)) for name, port in definition.inputs.items()}
         inputs = {name: source for name, source in fed.items() if source}
-        # Its opacity cuts cards and leaves out, so what passes must not be bent.
-        self.is_thin_walled |= definition.category == "UsdPreviewSurface"
-        self.is_thin_walled |= any(name.endswith("thin_walled") and it.given == (1,) for name, it in inputs.items())
+        if definition.category == "surface" and "thin_walled" in inputs:
+            self.is_thin_walled |= inputs["thin_walled"].given == (1,)
         if (body := definition.body) is None:
             return self._primitive(definition, inputs)
-        if definition.element.getNodeGroup() == "pbr" and not self.open_definitions:
+        if definition.element.getNodeGroup() == "pbr" and "surfaceshader" in definition.outputs.values():
             inputs = {name: self._parameter(name, source) for name, source in inputs.items()}
         self.open_definitions.append(definition)
         done: dict[str, Sources] = {}
@@ -114,8 +109,8 @@ class FlatGraph:
         return self._linear(replace(source, type=port.type), source.color_space) if port.type in COLORS else source
 
     def _linear(self, color: Source, space: str) -> Source:
-        color, name = replace(color, color_space=""), _known_as(space)
-        if name in LINEAR:
+        color, name = replace(color, color_space=""), known_as(space)
+        if not name:
             return color
         if definition := library.find(f"ND_{name}_to_lin_rec709_{color.type}"):
             return self.call(definition, {"in": color})["out"]
@@ -131,14 +126,18 @@ class FlatGraph:
             self.primvars.add(name)
         if category == "geomcolor":
             self.primvars |= {"displayColor", "displayOpacity"}
-        if category == "texcoord" and isinstance(index := inputs["index"].given, tuple) and index[0]:
+        if (
+            category in ("texcoord", "tangent", "bitangent")
+            and isinstance(index := inputs["index"].given, tuple)
+            and index[0]
+        ):
             self.primvars.add(f"st{index[0]:.0f}")
         file = inputs.get("file")
         if not (file and isinstance(file.given, Asset) and definition.element.getNodeGroup() == "texture2d"):
             return self.add(category, inputs, definition.outputs)
         # Only colours are converted.
-        space = _known_as(file.color_space) if result in COLORS else ""
-        encoding = {"srgb_texture": "srgb", "auto": "auto"}.get(space, "data")
+        space = known_as(file.color_space) if result in COLORS else ""
+        encoding = {SRGB: "srgb", "auto": "auto"}.get(space, "data")
         image = self.images.add((file.given, encoding), lambda: (file.given, encoding))
         outputs = self.add(category, inputs, definition.outputs, image=image)
         return {"out": self._linear(outputs["out"], space)} if encoding == "data" else outputs
@@ -147,8 +146,3 @@ class FlatGraph:
 def output_of(outputs: Sources, name: str) -> Source | None:
     """Programs differ in what they call a node's only output."""
     return outputs.get(name) or (next(iter(outputs.values())) if len(outputs) == 1 or (outputs and not name) else None)
-
-
-def _known_as(space: str) -> str:
-    name = space.lower().removesuffix("_scene")
-    return SPACES.get(name, name)

@@ -30,8 +30,7 @@ def layer_of(path: str, metres_per_unit: float) -> Sdf.Layer:
     nodes = [it for it in document.getChildren() if it.getAttribute("type") == "material"]
     for node in nodes or [it for it in document.getChildren() if it.getAttribute("type") == "surfaceshader"]:
         Mirror(UsdShade.Material.Define(stage, MATERIALS.AppendChild(_name(node))), metres_per_unit).add(node)
-    sources = sorted({path, *(it.getSourceUri() for it in document.getChildren() if it.hasSourceUri())})
-    layer.customLayerData = {"source": path, "sources": "\n".join(sources)}
+    layer.customLayerData = {"source": path, "sources": "\n".join(library.sources_of(path))}
     return layer
 
 
@@ -65,14 +64,16 @@ class Mirror:
 
     def _add_model(self, node: Element, output: UsdShade.Output) -> None:
         """Its inputs are the material's own."""
-        definition = library.definition_of(node).element
+        if not (definition := library.nodedef_of(node)):
+            output.ConnectToSource(self._shader(node).CreateOutput("surface", NAMES.Token))
+            return
         shader = self._shader(node, self.material.GetPath().AppendChild(_name(definition)))
         for declared in definition.getActiveInputs():
             outer = self.material.CreateInput(declared.getName(), _type(declared))
             if (inner := shader.GetInput(declared.getName())) and inner.HasConnectedSource():
                 continue
             shader.CreateInput(declared.getName(), _type(declared)).ConnectToSource(outer)
-            if port := node.getInput(declared.getName()):
+            if port := node.getActiveInput(declared.getName()):
                 self._set(port, outer)
         output.ConnectToSource(shader.CreateOutput("surface", NAMES.Token))
 
@@ -86,7 +87,7 @@ class Mirror:
             shader = self.shaders[key] = UsdShade.Shader.Define(self.stage, path)
             definition = library.nodedef_of(node)
             shader.CreateIdAttr(library.register(definition) if definition else node.getCategory())
-            for port in node.getInputs():
+            for port in node.getActiveInputs():
                 self._copy(port, shader.CreateInput(port.getName(), _type(port)))
         return self.shaders[key]
 
@@ -99,6 +100,12 @@ class Mirror:
             target.ConnectToSource(self._shader(node).CreateOutput(port.getOutputString() or "out", _type(port)))
         elif port.hasAttribute("nodegraph") or port.hasOutputString():
             self._pass_on(port, port.getConnectedOutput(), target, "Output")
+        elif geometry := library.standard().getGeomPropDef(port.getAttribute("defaultgeomprop")):
+            shader = UsdShade.Shader.Define(self.stage, self.material.GetPath().AppendChild(_name(geometry)))
+            shader.CreateIdAttr(f"ND_{geometry.getGeomProp()}_{geometry.getType()}")
+            if geometry.getSpace():
+                shader.CreateInput("space", NAMES.String).Set(geometry.getSpace())
+            target.ConnectToSource(shader.CreateOutput("out", _type(port)))
         else:
             self._set(port, target)
 

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,7 @@ from .. import assets
 # Any of the library's objects. It has no type annotations.
 Element = Any
 
+INCLUDE = re.compile(rb"""<xi:include\s+href\s*=\s*["']([^"']+)""")
 TEXTS = ("string", "filename", "geomname")
 
 
@@ -132,7 +134,10 @@ def port_of(port: Element) -> Port:
         port.getType(),
         value_of(port),
         port.getActiveColorSpace(),
-        *map(port.getAttribute, ("defaultgeomprop", "interfacename", "nodename", "output")),
+        port.getAttribute("defaultgeomprop"),
+        port.getAttribute("interfacename"),
+        port.getAttribute("nodename"),
+        port.getAttribute("output"),
         dict(zip(names, map(float, numbers), strict=False)) if has_choices else {},
     )
 
@@ -155,3 +160,13 @@ def document_at(path: str) -> Element:
     document.setSourceUri(path)
     document.setDataLibrary(standard())
     return document
+
+
+def sources_of(path: str) -> list[str]:
+    """The file, and those that it includes at any depth. MaterialX's own are left out."""
+    found = [path]
+    for including in found:
+        names = [os.fsdecode(name) for name in INCLUDE.findall(assets.read(including, "a material"))]
+        nearby = [assets.beside(name, anchor) for name in names for anchor in (including, path)]
+        found += [it for it in dict.fromkeys(nearby) if it not in found and os.path.isfile(it)]
+    return found

@@ -89,3 +89,5 @@ constexpr u32 BSDF_SKIN = 1 << 16;
 constexpr u32 BSDF_BURLEY = 1 << 17;
 // OP_FACETS or OP_SHEEN adds no lobe, and has its albedo as a result.
 constexpr u32 BSDF_ONLY_ALBEDO = 1 << 18;
+// OP_SUBSURFACE begins with a colour that filters its light, and is no part of its albedo.
+constexpr u32 BSDF_FILTERED = 1 << 19;

@@ -112,8 +112,9 @@ INLINE void run_bsdf(const Scene& scene, const ShadingPoint& point, Instruction&
             return;
         case OP_SUBSURFACE:
             if (may_use(FEATURE_SUBSURFACE)) {
+                const Vec3 filter = options & BSDF_FILTERED ? saturate(take_vector(in)) : splat(1.0f);
                 const float alpha = saturate(take_float(in)), eta = take_float(in);
-                add_subsurface(in, at, saturate(colour), splat(weight), eta, alpha);
+                add_subsurface(in, at, saturate(colour), filter * weight, eta, alpha);
             }
             return;
         case OP_HAIR:

@@ -25,8 +25,10 @@ const CAMERA: &str = "camera: {position: [0, 0, 5]}";
 const BULB: &str = "file_lights: {name: Bulb, scale: 2}";
 const GROUP: &str = "light_groups: {name: a, lights: Bulb}";
 
-/// They mean nothing without a `.blend`, so the tests that need Blender have them.
-const FOR_BLENDER: [&str; 4] = ["blender_scene", "view_layer", "trust_scripts", "export_timeout"];
+/// They need Blender or USD, so the tests that have those have them.
+const FOR_EXPORTERS: &str = "blender_scene view_layer trust_scripts export_timeout variants variants.prim variants.set \
+    variants.variant render_settings mask subdivision_level materials.materialx materials.materialx.file \
+    materials.materialx.material";
 
 /// A key, its new value, the other keys of the manifest, and the effect on a frame that the job had before.
 const CHANGES: &[(&str, &str, &str, Invalidates)] = &[
@@ -122,6 +124,7 @@ const CHANGES: &[(&str, &str, &str, Invalidates)] = &[
     ("motion_blur", "true", "", Sums),
     ("motion_blur.shutter", "1", "motion_blur: true", Sums),
     ("motion_blur.position", "end", "motion_blur: true", Sums),
+    ("motion_blur.opens", "-0.1", "motion_blur: true", Sums),
     ("motion_blur.steps", "2", "motion_blur: true", Sums),
     ("environment", "neutral", "", Sums),
     ("environment.file", "dusk.hdr", "environment: sky.hdr", Sums),
@@ -209,7 +212,7 @@ fn every_key_of_the_manifest_has_a_change_here() {
         all.extend(keys.iter().map(|key| format!("{prefix}{}", key.name)));
         unvisited.extend(keys.iter().map(|key| (format!("{prefix}{}.", key.name), key.shape.keys())));
     }
-    let changed = CHANGES.iter().map(|(key, ..)| *key).chain(FOR_BLENDER).map(String::from).collect();
+    let changed = CHANGES.iter().map(|(key, ..)| *key).chain(FOR_EXPORTERS.split(' ')).map(String::from).collect();
     assert_eq!(all.symmetric_difference(&changed).collect::<Vec<_>>(), [""; 0], "say in CHANGES what these invalidate");
 }
 

@@ -64,13 +64,15 @@ pub fn options(root: &Node) -> Result<Options, Problem> {
         (Some(set), Some(variant)) => Ok(Variant { prim: text(node, "prim"), set, variant }),
         _ => Err(node.problem("a choice needs its `set` and its `variant`, as in `{set: paint, variant: red}`")),
     };
+    let mut mask: Vec<_> = list(MASK).filter_map(Node::as_text).map(String::from).collect();
+    mask.extend(text(root, "camera").filter(|path| !mask.is_empty() && path.starts_with('/')));
     Ok(Options {
         scene: text(root, BLENDER_SCENE.name),
         view_layer: text(root, VIEW_LAYER.name),
         trust_scripts: root.flag(TRUST_SCRIPTS.name).unwrap_or(false),
         stage: StageOptions {
             variants: list(VARIANTS).map(variant).collect::<Result<_, _>>()?,
-            mask: list(MASK).filter_map(Node::as_text).map(String::from).collect(),
+            mask,
             render_settings: text(root, RENDER_SETTINGS.name),
         },
         ..Options::default()

@@ -25,10 +25,9 @@ pub fn lower<'g>(node: &Node<'_, 'g>) -> Option<Value<'g>> {
             let share = node.get("mix").saturate();
             node.bsdf("bg").weighted(1.0 - share).plus(node.bsdf("fg").weighted(share))
         }
-        "layer" => {
-            let layered = node.bsdf("top").over(node.g, node.bsdf("base"));
-            Bsdf { interior: node.medium("base").or(layered.interior), ..layered }
-        }
+        "layer" if node.medium("base").is_empty() => node.bsdf("top").over(node.g, node.bsdf("base")),
+        "layer" => filled(node, node.bsdf("top"), node.medium("base"), node.parameter("transmission_color")),
+        "conductor_bsdf" => with_preview_opacity(node, Bsdf::of(node.g, single(node)?)),
         "dielectric_bsdf" | "generalized_schlick_bsdf" => boundary(node),
         _ => Bsdf::of(node.g, single(node)?),
     };
@@ -54,14 +53,19 @@ fn single<'g>(node: &Node<'_, 'g>) -> Option<Lobe<'g>> {
     let ([color, roughness], white) = (node.all(["color", "roughness"]), node.g.of(1.0));
     let plain = |model| lobe(node, color, model);
     Some(match node.kind() {
-        "oren_nayar_diffuse_bsdf" => plain(Model::Diffuse { roughness }),
+        "oren_nayar_diffuse_bsdf" => Lobe {
+            approximation: (!roughness.is(0.0) && node.get("energy_compensation").is(0.0))
+                .then_some("its rough diffuse keeps all its energy, and so is a little brighter"),
+            ..plain(Model::Diffuse { roughness })
+        },
         "burley_diffuse_bsdf" => Lobe {
             approximation: Some("Burley's diffuse is rendered as Oren and Nayar's"),
             ..plain(Model::Diffuse { roughness })
         },
         "translucent_bsdf" => plain(Model::Translucent),
         "subsurface_bsdf" => {
-            plain(Model::Subsurface { radius: node.get("radius"), anisotropy: node.get("anisotropy") })
+            let [radius, anisotropy] = node.all(["radius", "anisotropy"]);
+            lobe(node, white, Model::Subsurface { albedo: color, radius, anisotropy })
         }
         "sheen_bsdf" => Lobe {
             approximation: (node.text("mode") != "zeltner")
@@ -91,6 +95,8 @@ fn boundary<'g>(node: &Node<'_, 'g>) -> Bsdf<'g> {
         let mut own = lobe(node, most, facets(node, FACETS_F82, ior, [head_on / most, node.get("color82")]));
         if !node.get("exponent").is(5.0) {
             own.approximation = Some("the exponent of Schlick's curve is taken as 5");
+        } else if !edge.is(1.0) && head_on.exceeds(edge).parts().iter().any(|it| it.is(1.0)) {
+            own.approximation = Some("a `color90` that is darker than `color0` is taken as `color0`");
         }
         reflection = Bsdf::of(g, own);
         reflection.cover = (reflection.cover * most).fitted(3).sum() / 3.0;
@@ -98,24 +104,50 @@ fn boundary<'g>(node: &Node<'_, 'g>) -> Bsdf<'g> {
     if node.text("scatter_mode") == "R" {
         return reflection;
     }
-    let interior = if node.tree.is_thin_walled { Medium::default() } else { media::of_model(node) };
-    // Standard Surface's colour is then that of its inside.
-    if !interior.is_empty() && node.parameter("specular_IOR").is_some() {
-        tint = white;
-    }
+    // Standard Surface's colour is that of its inside, if that has a depth.
+    let interior = media::of_model(node);
+    let inner_color =
+        (!interior.is_empty() && node.parameter("specular_IOR").is_some()).then(|| std::mem::replace(&mut tint, white));
     let model =
-        if node.tree.is_thin_walled { Model::Clear } else { facets(node, FACETS_REFRACTION, ior, [g.of(0.0), white]) };
+        if node.is_thin_walled() { Model::Clear } else { facets(node, FACETS_REFRACTION, ior, [g.of(0.0), white]) };
     let mut through = lobe(node, tint, model);
+    if node.is_thin_walled() && node.get("roughness").parts().iter().any(|it| it.constant().is_none_or(|it| it > 0.1)) {
+        through.approximation = Some("its thin wall does not blur what is seen through it");
+    }
     let disperses = |name: &&str| node.parameter(name).is_some_and(|it| !it.is(0.0));
     if ["transmission_dispersion", "transmission_dispersion_scale", "dispersion"].iter().any(disperses) {
         through.approximation = Some("its dispersion is left out");
     }
     if node.text("scatter_mode") == "T" {
-        return Bsdf { interior, ..Bsdf::of(g, through) };
+        return filled(node, Bsdf::of(g, through), interior, inner_color);
     }
     let weight = node.get("weight");
     let whole = |bsdf: Bsdf<'g>| bsdf.weighted(1.0 / weight);
     whole(reflection).over(g, whole(Bsdf::of(g, through))).weighted(weight)
+}
+
+/// A thin wall has no inside, and an inside has no UVs. Their surface then takes `color`, which the medium was made from.
+fn filled<'g>(node: &Node<'_, 'g>, bsdf: Bsdf<'g>, interior: Medium<'g>, color: Option<Numbers<'g>>) -> Bsdf<'g> {
+    if !node.is_thin_walled() && !interior.reads_surface(node.g) {
+        return Bsdf { interior, ..bsdf };
+    }
+    let mut bsdf = bsdf.tinted(color.unwrap_or(node.g.of(1.0)));
+    if !node.is_thin_walled() {
+        let what = "its inside is clear and its surface is tinted, since the inside's colour is a texture";
+        bsdf.lobes.iter_mut().for_each(|lobe| lobe.approximation = Some(what));
+    }
+    bsdf
+}
+
+/// MaterialX's graph of UsdPreviewSurface lets no light through its metal, whatever its opacity.
+fn with_preview_opacity<'g>(node: &Node<'_, 'g>, metal: Bsdf<'g>) -> Bsdf<'g> {
+    let [Some(mode), Some(threshold), Some(opacity)] =
+        ["opacityMode", "opacityThreshold", "opacity"].map(|it| node.parameter(it))
+    else {
+        return metal;
+    };
+    let clear = (1.0 - opacity.saturate()) * (1.0 - mode.max(threshold).exceeds(0.0));
+    metal.weighted(1.0 - clear).plus(Bsdf::of(node.g, lobe(node, node.g.of(1.0), Model::Clear)).weighted(clear))
 }
 
 fn hair<'g>(node: &Node<'_, 'g>) -> Lobe<'g> {

@@ -12,8 +12,8 @@ pub fn front_normal(g: &Graph) -> Numbers<'_> {
 }
 
 /// In the world, where the first texture coordinate grows and then the second. On a strand the first is along it.
-pub fn tangents(g: &Graph) -> [Numbers<'_>; 2] {
-    let ((own, sign), normal) = (g.uv_tangent(None), front_normal(g));
+pub fn tangents<'g>(g: &'g Graph, map: Option<&str>) -> [Numbers<'g>; 2] {
+    let ((own, sign), normal) = (g.uv_tangent(map), front_normal(g));
     let along = g.of(g.to_world(own, Quantity::Vector)) + g.strand_tangent();
     let tangent = (along - normal * normal.dot(along)).normalize();
     // This way round, a mirroring transform takes it along.

@@ -24,25 +24,25 @@ pub fn lower<'g>(node: &Node<'_, 'g>) -> Option<Numbers<'g>> {
             _ => value,
         })
     };
+    let map = node.get("index").float().constant().filter(|&index| index >= 1.0).map(|index| format!("st{index:.0}"));
     Some(match node.kind() {
         "position" if node.text("space") == "world" => g.of(g.position()),
         "position" => g.of(g.object_position()),
         "normal" => in_space(front_normal(g), Quantity::Normal),
-        "tangent" => in_space(tangents(g)[0], Quantity::Vector),
-        "bitangent" => in_space(tangents(g)[1], Quantity::Vector),
+        "tangent" => in_space(tangents(g, map.as_deref())[0], Quantity::Vector),
+        "bitangent" => in_space(tangents(g, map.as_deref())[1], Quantity::Vector),
         "viewdirection" => in_space(-g.of(g.incoming()), Quantity::Vector),
-        "texcoord" => match node.get("index").float().constant() {
-            Some(index @ 1.0..) => primvar(g, &format!("st{index:.0}"), g.numbers([0.0; 2])),
-            _ => g.of(g.uv(None)),
-        },
+        "texcoord" => map.map_or_else(|| g.of(g.uv(None)), |map| primvar(g, &map, g.numbers([0.0; 2]))),
         "geomcolor" => primvar(g, "displayColor", g.numbers([0.0; 3])).with(primvar(g, "displayOpacity", g.of(1.0))),
         "geompropvalue" => primvar(g, node.text("geomprop"), node.get("default").fitted(node.width()?)),
         "transformpoint" => transformed(Quantity::Point),
         "transformvector" => transformed(Quantity::Vector),
         "transformnormal" => transformed(Quantity::Normal),
         "normalmap" => {
-            let frame = node.all(["tangent", "bitangent", "normal"]);
-            tilted((node.get("in") * 2.0 - 1.0) * node.get("scale").fitted(2).with(1.0), frame)
+            // Black, which is what a missing image gives, is flat.
+            let (color, frame) = (node.get("in"), node.all(["tangent", "bitangent", "normal"]));
+            let tilt = g.numbers([0.0, 0.0, 1.0]).mix(color * 2.0 - 1.0, color.dot(color).exceeds(0.0));
+            tilted(tilt * node.get("scale").fitted(2).with(1.0), frame)
         }
         "heighttonormal" => height_to_normal(node),
         _ => return None,

@@ -18,6 +18,7 @@ pub struct Lobe<'g> {
 }
 
 #[derive(Clone, Copy)]
+#[expect(clippy::large_enum_variant, reason = "a material has a few lobes, which are copied freely")]
 pub enum Model<'g> {
     Diffuse {
         roughness: Numbers<'g>,
@@ -30,6 +31,7 @@ pub enum Model<'g> {
     },
     /// `radius` is the mean free path.
     Subsurface {
+        albedo: Numbers<'g>,
         radius: Numbers<'g>,
         anisotropy: Numbers<'g>,
     },
@@ -76,12 +78,13 @@ impl<'g> Lobe<'g> {
             }
             Model::Translucent => start(OP_TRANSLUCENT, 0, color),
             Model::Sheen { roughness } => start(OP_SHEEN, 0, color).float(roughness.float()).needs(FEATURE_COVER_LOBES),
-            Model::Subsurface { radius, anisotropy } => {
+            Model::Subsurface { albedo, radius, anisotropy } => {
                 // Light enters diffusely, and the kernel takes Cycles' radius, which is so many free paths.
                 const ENTRY: [f32; 2] = [1.0, 1.4];
                 let radius = radius * (4.0 * std::f32::consts::PI);
-                let call = start(OP_SUBSURFACE, 0, color).float(ENTRY[0]).float(ENTRY[1]).vector(radius.vector());
-                call.float(anisotropy.float()).needs(FEATURE_SUBSURFACE)
+                let call =
+                    start(OP_SUBSURFACE, BSDF_FILTERED, albedo).vector(color.vector()).float(ENTRY[0]).float(ENTRY[1]);
+                call.vector(radius.vector()).float(anisotropy.float()).needs(FEATURE_SUBSURFACE)
             }
             Model::Hair { absorption, shape } => {
                 weight = weight * color.fitted(3).sum() / 3.0;

@@ -1,5 +1,6 @@
 //! What fills a volume.
 
+use crate::kernel::layout::OP_ATTRIBUTE;
 use crate::shader::{Closure, Float, Graph, Numbers};
 
 /// A sum of these. The default is empty space.
@@ -23,6 +24,12 @@ impl<'g> Medium<'g> {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Whether it depends on UVs or other values that only the surface has.
+    pub fn reads_surface(&self, g: &Graph) -> bool {
+        let values = self.0.iter().flat_map(|it| [it.absorption, it.scattering, it.anisotropy]);
+        g.depend_on(values.flat_map(|it| it.parts().to_vec()), OP_ATTRIBUTE)
     }
 
     /// A solid has one inside, whatever the shares of the surfaces that are mixed on it.

@@ -90,6 +90,12 @@ impl<'g> Node<'_, 'g> {
         self.parameters.get(name)?.numbers()
     }
 
+    /// UsdPreviewSurface's opacity is for cards and leaves, so what passes it must not be bent.
+    pub fn is_thin_walled(&self) -> bool {
+        let own = self.parameter("thin_walled").or(self.parameter("geometry_thin_walled")).map(|it| it.is(1.0));
+        own.unwrap_or(self.parameter("opacityMode").is_some() || self.tree.is_thin_walled)
+    }
+
     pub fn unsupported(&self, what: impl Display) {
         self.unsupported.borrow_mut().insert(what.to_string());
     }

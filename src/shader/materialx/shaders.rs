@@ -15,8 +15,7 @@ pub fn lower<'g>(node: &Node<'_, 'g>) -> Option<Value<'g>> {
                 lobe.approximation.into_iter().for_each(|what| node.unsupported(what));
                 scattering = g.add_closures(scattering, lobe.closure(g));
             }
-            let interior = if node.tree.is_thin_walled { Medium::default() } else { bsdf.interior };
-            Surface { scattering, emission: node.get("edf"), interior }
+            Surface { scattering, emission: node.get("edf"), interior: bsdf.interior }
         }
         "surface_unlit" => Surface {
             scattering: g
@@ -43,6 +42,6 @@ fn displacement<'g>(node: &Node<'_, 'g>) -> Numbers<'g> {
     if given.parts().len() == 1 {
         return normal * given;
     }
-    let [tangent, bitangent] = tangents(g).map(|it| unit(it, Quantity::Vector));
+    let [tangent, bitangent] = tangents(g, None).map(|it| unit(it, Quantity::Vector));
     tangent * given.at(0) + bitangent * given.at(1) + normal * given.at(2)
 }

@@ -28,6 +28,7 @@ impl<'g> Surface<'g> {
             interior: match share.float().constant() {
                 Some(0.0) => self.interior,
                 Some(1.0) => other.interior,
+                Some(0.5..) => other.interior.or(self.interior),
                 _ => self.interior.or(other.interior),
             },
         }

@@ -11,7 +11,7 @@ pub struct Tree {
     pub nodes: Vec<TreeNode>,
     /// For each image that a node names, its index among the frame's, or `None` if it is missing.
     pub images: Vec<Option<u32>>,
-    /// Whether what it transmits goes straight on.
+    /// For a `surface` that is no part of a shading model.
     pub is_thin_walled: bool,
     pub surface: Option<Source>,
     pub backsurface: Option<Source>,

@@ -4,8 +4,8 @@
 mod export;
 mod film;
 mod geometry;
-mod harness;
-mod jobs;
+pub mod harness;
+pub mod jobs;
 mod layers;
 mod lights;
 mod lobes;

@@ -29,7 +29,11 @@ pub fn outputs(products: &[&Json], first: i32, has_many: bool, notices: &mut Vec
     let mut paths = Vec::new();
     for product in products {
         let name = product["productName"].as_str().unwrap_or_default();
-        match pattern(name, (product["is_keyed"] == true).then_some(first), has_many) {
+        match pattern(
+            name,
+            product["next_name"].as_str().filter(|next| *next != name).map(|next| (first, next)),
+            has_many,
+        ) {
             Ok(path) => paths.extend((!paths.contains(&path)).then_some(path)),
             Err(why) => notices.push(Notice::Warning(format!(
                 "the name {name:?} of the product {} is not used, since {why}; set `output` to choose",
@@ -40,8 +44,8 @@ pub fn outputs(products: &[&Json], first: i32, has_many: bool, notices: &mut Vec
     paths
 }
 
-/// A name that has time samples holds the number of the frame at which it was read.
-fn pattern(name: &str, keyed_at: Option<i32>, has_many: bool) -> Result<String, String> {
+/// A name that has time samples comes with its frame, and with the name of the next.
+fn pattern(name: &str, keyed: Option<(i32, &str)>, has_many: bool) -> Result<String, String> {
     if name.starts_with("\\\\") || name.as_bytes().get(1) == Some(&b':') {
         return Err("it is one of Windows".into());
     }
@@ -55,11 +59,8 @@ fn pattern(name: &str, keyed_at: Option<i32>, has_many: bool) -> Result<String, 
     if path.contains(['$', '<']) {
         return Err("it has a variable other than the frame's number".into());
     }
-    if let Some(frame) = keyed_at.filter(|_| !path.contains('#')) {
-        let digits = path.rsplit(|it: char| !it.is_ascii_digit()).find(|run| run.parse() == Ok(frame));
-        let digits = digits.ok_or("it changes with time, and does not hold the frame's number")?;
-        let start = digits.as_ptr().addr() - path.as_ptr().addr();
-        path.replace_range(start..start + digits.len(), &"#".repeat(digits.len()));
+    if let Some((frame, next)) = keyed.filter(|_| !path.contains('#')) {
+        path = numbered(&path, frame, next).ok_or("it changes with time in more than the frame's number")?;
     }
     match (Output::new(Path::new(""), &path).map_err(|_| "it names no image of our formats")?, path.rsplit_once('.')) {
         (output, Some((stem, extension))) if has_many && !output.is_numbered() => {
@@ -69,26 +70,37 @@ fn pattern(name: &str, keyed_at: Option<i32>, has_many: bool) -> Result<String, 
     }
 }
 
+/// With `#` for the digits in which two names differ. A version may be the same number as the frame.
+fn numbered(name: &str, frame: i32, next: &str) -> Option<String> {
+    let [own, next] = [name, next].map(|it| it.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
+    let part = |(own, next): (&[u8], &[u8])| {
+        let text = str::from_utf8(own).ok()?;
+        if own == next { Some(text.to_owned()) } else { (text.parse() == Ok(frame)).then(|| "#".repeat(text.len())) }
+    };
+    own.zip(next).map(part).collect::<Option<String>>().filter(|it| it.len() == name.len() && it != name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn each_programs_way_to_number_frames_is_read() {
-        for (name, keyed_at, expected) in [
+        for (name, keyed, expected) in [
             ("out/a.$F4.exr", None, "out/a.####.exr"),
             ("a.${F3}.png", None, "a.###.png"),
             ("a_<F4>.exr", None, "a_####.exr"),
             ("a.$F.exr", None, "a.#.exr"),
             ("a.%04d.exr", None, "a.%04d.exr"),
-            ("v12/a.0012.v3.exr", Some(12), "v12/a.####.v3.exr"),
+            ("v1/a.0001.v001.exr", Some((1, "v1/a.0002.v001.exr")), "v1/a.####.v001.exr"),
             ("a.v1.exr", None, "a.v1.####.exr"),
         ] {
-            assert_eq!(pattern(name, keyed_at, true).as_deref(), Ok(expected), "{name}");
+            assert_eq!(pattern(name, keyed, true).as_deref(), Ok(expected), "{name}");
         }
         assert_eq!(pattern("still.exr", None, false).as_deref(), Ok("still.exr"));
-        for (name, keyed_at) in [("$HIP/a.exr", None), ("ip", None), ("C:/a.exr", None), ("a.7.exr", Some(1))] {
-            assert!(pattern(name, keyed_at, true).is_err(), "{name}");
+        for (name, keyed) in [("$HIP/a.exr", None), ("ip", None), ("C:/a.exr", None), ("a.7.exr", Some((1, "a.8.exr")))]
+        {
+            assert!(pattern(name, keyed, true).is_err(), "{name}");
         }
     }
 }

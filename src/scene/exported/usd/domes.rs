@@ -49,7 +49,8 @@ pub fn environment(
         }
         lacking.extend(own.into_iter().map(|what| format!("<{}>: {what}", dome.name)));
         let texel = dome.texel(g, frame).at(|| format!("light <{}>", dome.name))?;
-        sum = sum + texel * g.numbers(dome.light.radiance().to_array());
+        let [lighting, seen] = [dome.light.radiance(), dome.light.seen_radiance()].map(|it| g.numbers(it.to_array()));
+        sum = sum + texel * lighting.mix(seen, g.call(OP_RAY_KINDS).results::<1>()[0]);
     }
     let shader = compiler.emitting(g, sum.vector(), &world.name, lacking)?;
     // Only a graph is sampled through portals.

@@ -70,11 +70,15 @@ pub struct LightRecord {
 type Vec3Record = [f32; 3];
 
 impl LightRecord {
-    /// In nits, or before it is normalised.
+    /// What materials are lit by: in nits, or before it is normalised.
     pub fn radiance(&self) -> Vec3 {
+        sound(self.seen_radiance() * self.diffuse.max(self.specular))
+    }
+
+    /// What the camera sees.
+    pub fn seen_radiance(&self) -> Vec3 {
         let warmth = self.temperature_color.map_or(Vec3::ONE, Vec3::from);
-        let response = self.diffuse.max(self.specular);
-        sound(Vec3::from(self.color) * warmth * self.intensity * libm::exp2f(self.exposure) * response)
+        sound(Vec3::from(self.color) * warmth * self.intensity * libm::exp2f(self.exposure))
     }
 
     pub fn hidden_from(&self) -> RayKinds {
@@ -98,6 +102,7 @@ impl LightRecord {
             (self.shadow_color != [0.0; 3], "its shadows are black"),
             (self.shadow_distance.is_some_and(|it| it >= 0.0), "its shadows reach any distance"),
             (self.has_shadows == Some(false) && !is_lamp, "it casts shadows"),
+            (self.kind.starts_with("Dome") && (self.focus > 0.0 || self.ies.is_some()), "its shaping is left out"),
         ];
         let unread = self.ies.as_deref().and_then(|text| Photometry::read(text).err());
         let unread = unread
@@ -107,8 +112,8 @@ impl LightRecord {
 
     /// What its light is multiplied by, in the direction that a ray has come from. It shines along its own -Z.
     pub fn shaping<'g>(&self, g: &'g Graph) -> Numbers<'g> {
-        let direction = g.of(g.to_object(g.incoming(), Quantity::Vector)).normalize();
-        let ([x, y, z], mut factor) = (direction.split(), g.of(1.0));
+        let along = |axis: Vec3| g.of(g.to_world(axis.into(), Quantity::Vector)).normalize().dot(g.of(g.incoming()));
+        let ([x, y, z], mut factor) = (Vec3::AXES.map(along), g.of(1.0));
         let off_axis = (-z).map(MATH_ARCCOSINE);
         if self.focus > 0.0 {
             factor = g.numbers(self.focus_tint).mix(1.0, z.map(MATH_ABSOLUTE).pow(self.focus));

@@ -48,7 +48,11 @@ pub fn placed(
         let at = g.of(g.object_position()).fitted(2) / g.numbers([-size.x, size.y]) + 0.5;
         tint = tint * record.texel(g, compiler.frame_images(), [IMAGE_EXTEND, PROJECTION_FLAT], at)?;
     }
-    let shader = compiler.emitting(g, tint.vector(), &format!("light <{}>", light.name), record.lacking())?;
+    let mut lacking = record.lacking();
+    if record.kind == "SphereLight" && scale.max_element() > 1.01 * scale.min_element() {
+        lacking.push("it stays round, though its scale is uneven".into());
+    }
+    let shader = compiler.emitting(g, tint.vector(), &format!("light <{}>", light.name), lacking)?;
     let intensity = sound(record.radiance() * per_nit * shader.constant_emission().unwrap_or(Vec3::ONE));
     let lamp = Lamp { intensity, shader: Some(shader).filter(|it| it.constant_emission().is_none()), ..lamp };
     let hidden_from = hidden_from.without(RayKinds::SHADOW) | record.hidden_from();
