@@ -10,6 +10,7 @@ from common.failure import Failure
 from common.records import Notices
 
 from . import primvars
+from .geometry import timeless_travel
 from .outline import Leaf
 from .values import Floats, Integers, integers, refusal
 
@@ -115,7 +116,9 @@ class Placer:
                 at, frame, instancer.ExcludeProtoXform, instancer.IgnoreMask
             )
             if len(found) == count:
-                return np.asarray(found)
+                matrices = np.array(found)
+                matrices[:, 3, :3] += timeless_travel(instancer.GetPositionsAttr(), at - frame)
+                return matrices
         raise refusal(
             prim, "positions", f"or its orientations or scales do not have {count} values, as `protoIndices` has"
         )

@@ -9,7 +9,7 @@ from common.records import Notices, Record
 from common.writer import FrameWriter
 
 from .outline import Leaf
-from .values import Floats, Integers, floats, integers, starts_of, steps_within
+from .values import Attribute, Floats, Integers, floats, integers, starts_of, steps_within
 
 TOPOLOGY = ("faceVertexCounts", "faceVertexIndices", "curveVertexCounts", "ids")
 
@@ -45,7 +45,7 @@ class Geometry:
             points = floats(based.ComputePointsAtTime(time, self.frame), 3)
             is_carried = len(based.GetVelocitiesAttr().Get(self.frame) or ()) == len(own) == len(points)
             if is_carried:
-                return points
+                return points + timeless_travel(based.GetPointsAttr(), time - self.frame)
         if time == self.frame:
             return own
         points = floats(based.GetPointsAttr().Get(time), 3)
@@ -58,6 +58,19 @@ class Geometry:
     def _keeps_topology(self, time: float) -> bool:
         attributes = [it for name in TOPOLOGY if (it := self.prim.GetAttribute(name)) and it.ValueMightBeTimeVarying()]
         return all(it.Get(at(time)) == it.Get(self.frame) for it in attributes for at in (math.floor, math.ceil))
+
+
+def timeless_travel(places: Attribute, frames: float) -> Floats:
+    """How far velocities carry places that have no time samples, as in a single frame. USD leaves those still."""
+    prim, count = places.GetPrim(), len(places.Get() or ())
+    seconds = frames / prim.GetStage().GetTimeCodesPerSecond()
+    travel = np.zeros((1, 3), np.float32)
+    for name, factor in (("velocities", seconds), ("accelerations", seconds**2 / 2)):
+        rates = prim.GetAttribute(name)
+        if places.GetNumTimeSamples() or rates.GetNumTimeSamples() or len(rates.Get() or ()) != count:
+            break
+        travel = travel + floats(rates.Get(), 3) * np.float32(factor)
+    return travel
 
 
 def fans(counts: Integers, is_drawn: Integers | None = None) -> tuple[Integers, Integers]:

@@ -140,8 +140,13 @@ impl Job {
 
     /// Refuses a scene that lacks what the job will not do without.
     pub fn admit(&self, notices: &[Notice]) -> Result<(), scene::Error> {
+        // The readers of other formats refuse a missing file themselves, since they know where it is named.
+        self.admit_from(self.external.is_some(), notices)
+    }
+
+    pub(super) fn admit_from(&self, is_exported: bool, notices: &[Notice]) -> Result<(), scene::Error> {
         let refusal = |notice: &Notice| match notice {
-            Notice::Missing(what) if !self.shot.skips_missing_textures => {
+            Notice::Missing(what) if is_exported && !self.shot.skips_missing_textures => {
                 Some((what.clone(), "`missing_textures: skip`"))
             }
             Notice::Unsupported(what) if self.refuses_unsupported => Some((what.clone(), "`unsupported: warn`")),

@@ -19,7 +19,9 @@ impl Job {
             let supply = external.supply(None)?;
             let look =
                 supply.frame(supply.first()).and_then(|it| Look::read(&it, setting, content, supply.dependencies()));
-            look.map(Arc::new).map_err(|error| ErrorKind::Input.because(format!("{}: {error}", self.name)))
+            let look = look.map_err(|error| ErrorKind::Input.because(format!("{}: {error}", self.name)))?;
+            self.admit_from(true, &look.notices).map_err(|error| ErrorKind::Input.because(error))?;
+            Ok(Arc::new(look))
         };
         self.shot.materials.iter().map(|change| change.materialx.as_ref().map(read).transpose()).collect()
     }

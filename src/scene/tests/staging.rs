@@ -180,7 +180,7 @@ fn keys_that_cannot_apply_are_refused() {
     let folder = Folder::new();
     assert_refused(folder.write("a.stl", TEXT_STL).load("scene: a.stl\nclip: Walk"), &["only for glTF"]);
     assert_refused(folder.load("scene: [a.stl, a.stl]\nclip: Walk"), &["put `clip` beside the `file`"]);
-    assert_refused(folder.write("a.fbx", "").load("scene: a.fbx"), &["a.fbx: it is not a .gltf"]);
+    assert_refused(folder.write("a.fbx", "").load("scene: a.fbx"), &["a.fbx: it is not a .blend, .usd, .gltf"]);
 }
 
 #[test]

@@ -44,7 +44,9 @@ fn a_cube_shrinks_as_it_is_subdivided_unless_it_is_creased() {
         float[] creaseSharpnesses.timeSamples = {1: [0, 0, 0, 0, 0, 0], 2: [10, 10, 10, 10, 10, 10]}
     }"#;
     let studio = glowing(cube);
-    for (flags, covered) in [("--frames 1", 0.37), ("--frames 2", 1.0), ("--frames 1 --set subdivision_level=0", 1.0)] {
+    // The outline of the limit surface is between 0.84 and 0.86 from its middle.
+    for (flags, covered) in [("--frames 1", 0.567), ("--frames 2", 1.0), ("--frames 1 --set subdivision_level=0", 1.0)]
+    {
         look(&studio, flags);
         let found = mean(&studio, "out.exr")[0];
         assert!((found - covered).abs() < 0.02, "{flags}: {found}");
@@ -79,7 +81,9 @@ fn instances_take_their_primvars_purpose_and_visibility() {
             rel prototypes = </World/Scatter/Ball>
             {}
         }}
-        class Xform "Asset" {{ {} }}
+        class Xform "Asset" {{
+            {}
+        }}
         def Xform "Native" (instanceable = true; references = </World/Asset>) {{
             color3f[] primvars:displayColor = [(0, 0, 1)]
             {}

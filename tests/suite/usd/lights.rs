@@ -51,7 +51,7 @@ fn assert_luminances(lights: &[(&str, String, f32)]) {
         "IESNA:LM-63-2002\nTILT=NONE\n1 -1 1 7 1 1 2 0 0 0\n1 1 0\n0 30 60 90 120 150 180\n0\n6 5 4 3 2 1 0\n",
     );
     studio
-        .render(&format!("shot.usda --resolution 16x16 --samples 128 --frames 1-{} -o #.exr", lights.len()))
+        .render(&format!("shot.usda --resolution 16x16 --samples 128 --frames 1-{} -o '#.exr'", lights.len()))
         .succeeds();
     for (frame, (kind, inside, expected)) in (1..).zip(lights) {
         let [red, green, blue] = mean(&studio, &format!("{frame}.exr"));
@@ -76,7 +76,7 @@ fn each_light_has_the_units_of_usdlux() {
         let order = format!(r#"uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:{operation}"]"#);
         format!("double3 xformOp:translate = (0, 0, 2); float3 xformOp:{operation} = {value}; {order}")
     };
-    let mesh = SQUARE.replace("0, 1, 2, 3", "3, 2, 1, 0");
+    let mesh = SQUARE.replace("0, 1, 2, 3", "3, 2, 1, 0") + "color3f[] primvars:displayColor = [(0, 0, 0)]\n";
     assert_luminances(&[
         ("SphereLight", above("float inputs:radius = 0.4"), 3.0 * 0.16 / 4.0),
         ("SphereLight", above(&format!("{NORMALIZED}; float inputs:exposure = 2")), 12.0 / (4.0 * PI * 4.0)),

@@ -194,6 +194,8 @@ fn a_materialx_file_or_its_export_dresses_a_scene_of_any_format() {
     image::RgbImage::from_pixel(2, 2, [0, 0, 255].into()).save(studio.path("quarters.png")).unwrap();
     Running::start(&mut job("square.obj", "look.mtlx")).finish().succeeds();
     assert_quarters(&studio, [BLUE; 4]);
+    std::fs::remove_file(studio.path("quarters.png")).unwrap();
+    Running::start(&mut job("square.obj", "look.mtlx")).finish().exits(2).says("quarters.png");
 }
 
 #[test]

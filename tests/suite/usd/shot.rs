@@ -82,8 +82,8 @@ fn the_aperture_is_offset_and_conformed_to_the_frame() {
             format!("def RenderSettings \"S\" {{\nuniform token aspectRatioConformPolicy = \"{policy}\"\n}}");
         studio.write("shot.usda", format!("{plain}def Scope \"Render\" {{\n{settings}\n}}"));
         look(&studio, "--resolution 32x16");
-        let found = mean(&studio, "out.exr")[0];
-        assert!((2.0 * found - covered).abs() < 0.04, "{policy}: {found}");
+        let lit = studio.exr("out.exr").concat().iter().filter(|pixel| pixel[..3].iter().any(|&it| it > 0.1)).count();
+        assert_eq!(lit as f32 / 512.0, covered, "{policy}");
     }
 }
 

@@ -89,7 +89,7 @@ fn a_manifest_changes_a_materials_nodes_or_is_told_why_it_cannot() {
         ("materials: {name: Places, metallic: 1}", "no node of `Places` has a socket for `metallic`"),
         ("materials: {name: Plaices, metallic: 1}", "there is no material called `Plaices`"),
         ("materials: {name: Places, priority: 1}", "remove `priority`"),
-        ("turntable: true", "animate the turn in Blender"),
+        ("turntable: true", "animate the turn in it"),
     ] {
         let error = stage(keys, draft).err().unwrap();
         assert!(error.contains(expected), "{error}");
