@@ -126,3 +126,33 @@ def fire_from_grids():
     volume = assign(bpy.data.volumes.new("Fire"), filepath=beside("fire.vdb"))
     volume.materials.append(fire)
     add("Fire", volume, rotation_euler=(0.2, 0.5, 0.3))
+
+
+def six_grids_in_one_material():
+    """The nth has the value n / 21, so together they give an optical depth of 2."""
+    bpy.utils.expose_bundled_modules()
+    import openvdb
+
+    from_above(256)
+    world((1, 1, 1))
+    grids = [assign(openvdb.FloatGrid(), name=f"part{n}") for n in range(1, 7)]
+    for n, grid in enumerate(grids, 1):
+        grid.copyFromArray(np.full((16, 16, 16), n / 21, np.float32), ijk=(-8, -8, -8))
+        grid.transform = openvdb.createLinearTransform(1 / 8)
+    openvdb.write(beside("parts.vdb"), grids)
+    smoke, nodes = material()
+    density = 0
+    for grid in grids:
+        density = nodes("Math", density, nodes("Attribute", attribute_name=grid.name, out="Fac"))
+    nodes.feed(nodes.output.inputs["Volume"], absorber(lambda _: density)(nodes))
+    volume = assign(bpy.data.volumes.new("Smoke"), filepath=beside("parts.vdb"))
+    volume.materials.append(smoke)
+    add("Smoke", volume)
+
+
+def floor_behind_many_slabs():
+    """It is 5 from the camera."""
+    from_above(1)
+    mesh("plane", plain((0.5, 0.5, 0.5)))
+    for level in range(1, 41):
+        filled(absorber(lambda _: 0.1), (0, 0, level / 10), (1, 1, 0.02))

@@ -58,3 +58,18 @@ fn the_worlds_volume_is_lit_from_inside() {
 fn grids_give_density_colour_and_heat() {
     assert_matches_cycles("volumes", "fire_from_grids", Tolerance::BLOCKS);
 }
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_material_reads_many_grids() {
+    assert_mean("six_grids_in_one_material", beyond(2.0), 0.02);
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn depth_is_that_of_the_surface_behind_any_volumes() {
+    let studio = build("volumes", "floor_behind_many_slabs");
+    studio.render("shot.blend --set passes=depth --output ours.exr").succeeds();
+    let depths = studio.channel("ours.exr", "depth.Z");
+    assert!(depths.iter().all(|depth| (depth - 5.0).abs() < 1e-3), "{depths:?}");
+}
