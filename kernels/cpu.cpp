@@ -2,7 +2,6 @@
 #include "checksum.h"
 #include "drill.h"
 #include "gpu/columns.h"
-#include "guide/training.h"
 #include "integrator/loop.h"
 #include "light/measure.h"
 #include "shader/displace.h"
@@ -25,7 +24,7 @@ extern "C" void ENTRY(train)(const Scene& scene, const GuideStep& step) {
     }
 }
 
-extern "C" u32 ENTRY(path_bytes)(const Scene& scene) { return columns_of(scene).path_bytes; }
+extern "C" u32 ENTRY(lay_out)(Wave& wave) { return lay_out(wave); }
 
 // The scene must not be guided.
 extern "C" float ENTRY(lost_in_glass)(const Scene& scene, u32 x, u32 y) {

@@ -23,9 +23,9 @@ INLINE decltype(auto) view(const Scene& scene, u32 slot, u64 index) {
 #endif
 }
 
-// Whether the scene uses any of these features. On a GPU it is a constant.
+// Whether the scene uses any of these features. In a GPU's special kernels it is a constant.
 INLINE bool uses(const Scene& scene, Features features) {
-    return FEATURES_ARE_EXACT ? may_use(features) : (scene.frame.features & features) != 0;
+    return (CERTAIN_FEATURES & features) != 0 || (scene.frame.features & COMPILED_FEATURES & features) != 0;
 }
 
 // Lets the compiler see that a scene without instances has one set of geometry.

@@ -1,14 +1,16 @@
 // What a wave keeps of each path between its kernels, and where in the workspace that lies.
 //
 // A column is an array with an item for each path, so a warp reads and writes whole cache lines. One that the scene's
-// features do not call for takes no room and no bandwidth. The host asks this file how large a workspace must be.
+// features do not call for takes no room and no bandwidth. The host asks this file where each one lies.
 #pragma once
-#include "passes/light.h"
+#include "guide/vertex.h"
+#include "layout/launch.h"
+#include "passes/routes.h"
 
 template <typename T>
 struct Column {
-    // In bytes for each path of the workspace's capacity.
-    u32 offset;
+    // Its place in `Wave::columns`.
+    u32 number;
     bool is_present;
 };
 
@@ -16,6 +18,9 @@ template <typename T>
 INLINE u32 item_bytes(Column<T>) {
     return sizeof(T);
 }
+
+// Such a wave's paths train the guide.
+INLINE bool is_training(const Wave& wave) { return may_use(FEATURE_GUIDING) && wave.guide_step.kind == GUIDE_TRACE; }
 
 // A vector, with another value in what would be its padding.
 template <typename T>
@@ -56,6 +61,13 @@ constexpr u32 QUEUE_INDEX_BITS = 27;
 // `Shadow::awaits_world`, above a shadow ray's path index.
 constexpr u32 AWAITS_WORLD = 1u << 31;
 
+// What a training path has beside its vertices.
+struct TrainingState {
+    u32 vertex_count;
+    // As `inverse_weight_of`, for its ray.
+    float inverse_weight;
+};
+
 struct Columns {
     // Twice as long as the others: a round reads its paths from one half, and queues those that go on in the other.
     RayColumns path_ray;
@@ -76,6 +88,13 @@ struct Columns {
     Column<float> hit_t;
     // The places of a round's paths, grouped by material.
     Column<u32> shading_order;
+    // The places of those in a volume, and of those under a surface.
+    Column<u32> in_volume;
+    Column<u32> under_surface;
+    // A `Tracked` for each of the first.
+    Column<Padded<float>> tracked_transmittance_and_t;
+    Column<Padded<float>> tracked_emission;
+    Column<Padded<float>> tracked_scattered;
 
     RayColumns shadow_ray;
     Column<Padded<u32>> shadow_light_and_path_index;
@@ -90,15 +109,21 @@ struct Columns {
     Column<u32> to_filter;
 
     // By path index. The first is the radiance, and with passes one for each of `Passes::colour_blocks` follows.
+    // A training path has two: the light of its latest shadow ray, and what volumes have given it since.
     Column<PassSample> samples;
-    u32 path_bytes;
+    Column<TrainingState> training;
+    Column<TrainingVertex> vertices;
 };
 
-INLINE Columns columns_of(const Scene& scene) {
+// Calls `place(number, bytes)` for each column, with what it takes for each path.
+template <typename Place>
+INLINE Columns list_columns(const Wave& wave, Place place) {
+    const Scene& scene = wave.scene;
     Columns columns = {};
+    u32 count = 0;
     const auto add = [&](auto& column, u32 length, bool is_present) {
-        column = {columns.path_bytes, is_present};
-        columns.path_bytes += is_present ? length * item_bytes(column) : 0;
+        column = {count++, is_present};
+        place(column.number, is_present ? length * item_bytes(column) : 0);
     };
     const auto add_rays = [&](RayColumns& rays, u32 length, bool has_t_min) {
         add(rays.origin_and_skip_primitive, length, true);
@@ -125,6 +150,11 @@ INLINE Columns columns_of(const Scene& scene) {
     add(columns.hit, 1, true);
     add(columns.hit_t, 1, has_transparency || has_graphs || uses(scene, FEATURE_ABSORPTION | FEATURE_SHOWN_LIGHTS));
     add(columns.shading_order, 1, has_graphs);
+    add(columns.in_volume, 1, uses(scene, FEATURE_VOLUMES));
+    add(columns.under_surface, 1, uses(scene, FEATURE_SUBSURFACE));
+    add(columns.tracked_transmittance_and_t, 1, uses(scene, FEATURE_VARYING_VOLUMES));
+    add(columns.tracked_emission, 1, uses(scene, FEATURE_VARYING_VOLUMES));
+    add(columns.tracked_scattered, 1, uses(scene, FEATURE_VARYING_VOLUMES));
     add_rays(columns.shadow_ray, 1, false);
     add(columns.shadow_ray.link, 1, uses(scene, FEATURE_SHADOW_LINKING));
     add(columns.shadow_light_and_path_index, 1, true);
@@ -137,6 +167,24 @@ INLINE Columns columns_of(const Scene& scene) {
     add(columns.shadow_volumes, 1, uses(scene, FEATURE_VOLUMES));
     add(columns.to_filter, 1, has_transparency || uses(scene, FEATURE_WORLD_GRAPH));
     const u32 shares = uses(scene, FEATURE_LOBE_PASSES) ? SHARE_SAMPLES : 0;
-    add(columns.samples, 1 + (uses(scene, FEATURE_PASSES) ? scene.frame.passes.colour_blocks : 0) + shares, true);
+    const u32 samples = 1 + (uses(scene, FEATURE_PASSES) ? scene.frame.passes.colour_blocks : 0) + shares;
+    add(columns.samples, is_training(wave) ? 2 : samples, true);
+    add(columns.training, is_training(wave), true);
+    add(columns.vertices, is_training(wave) ? TRAINED_VERTICES : 0, true);
     return columns;
+}
+
+INLINE Columns columns_of(const Wave& wave) {
+    return list_columns(wave, [](u32, u32) {});
+}
+
+// Places the columns in the wave's workspace, and gives the bytes that they take for each path.
+INLINE u32 lay_out(Wave& wave) {
+    u32 path_bytes = 0;
+    list_columns(wave, [&](u32 number, u32 bytes) {
+        if (number >= MOST_COLUMNS) trap();
+        wave.columns[number] = wave.workspace + WORKSPACE_HEADER_BYTES + static_cast<u64>(path_bytes) * wave.capacity;
+        path_bytes += bytes;
+    });
+    return path_bytes;
 }

@@ -5,15 +5,15 @@
 #pragma once
 #include "gpu/workspace.h"
 
-constexpr u32 WINDOW_PATHS = 4096;
+constexpr u32 WINDOW_PATHS = 8192;
 // The paths that hit nothing are the first.
-constexpr u32 GROUPS = BLOCK_THREADS;
+constexpr u32 GROUPS = 128;
 
 struct Window {
     u32 counts[GROUPS];
-    u32 starts[GROUPS];
-    // Each path's rank within its group, times GROUPS, plus its group.
-    u32 places[WINDOW_PATHS];
+    // Where each group's next path goes.
+    u32 ends[GROUPS];
+    u8 groups[WINDOW_PATHS];
 };
 
 INLINE u32 group_of(const Scene& scene, const Hit& hit) {
@@ -32,25 +32,26 @@ INLINE u32 group_of(const Scene& scene, const Hit& hit) {
 INLINE void group_window(const Wave& wave, u32 first, u32 count) {
     Window& window = block_memory<Window>();
     const u32 thread = threadIdx.x;
-    window.counts[thread] = 0;
+    if (thread < GROUPS) window.counts[thread] = 0;
     __syncthreads();
 #pragma unroll 4
-    for (u32 index = thread; index < count; index += BLOCK_THREADS) {
-        const u32 group = group_of(wave.scene, read_hit(wave, first + index));
-        window.places[index] = atomicAdd(&window.counts[group], 1u) * GROUPS + group;
+    for (u32 index = thread; index < count; index += blockDim.x) {
+        window.groups[index] = group_of(wave.scene, read_hit(wave, first + index));
+        atomicAdd(&window.counts[window.groups[index]], 1u);
     }
     __syncthreads();
-    u32 start = first;
-    for (u32 group = 0; group < thread; ++group) start += window.counts[group];
-    window.starts[thread] = start;
-    __syncthreads();
-    for (u32 index = thread; index < count; index += BLOCK_THREADS) {
-        const u32 place = window.starts[window.places[index] % GROUPS] + window.places[index] / GROUPS;
-        *item_of(wave, columns_of(wave.scene).shading_order, place) = first + index;
+    if (thread < GROUPS) {
+        u32 start = first;
+        for (u32 group = 0; group < thread; ++group) start += window.counts[group];
+        window.ends[thread] = start;
     }
+    __syncthreads();
+    for (u32 index = thread; index < count; index += blockDim.x)
+        *item_of(wave, columns_of(wave).shading_order, atomicAdd(&window.ends[window.groups[index]], 1u)) =
+            first + index;
 }
 
 // The path that is shaded at this place in the round.
 INLINE u32 path_to_shade(const Wave& wave, u32 place) {
-    return wave.is_grouped ? read_item(wave, columns_of(wave.scene).shading_order, place, place) : place;
+    return wave.is_grouped ? read_item(wave, columns_of(wave).shading_order, place, place) : place;
 }

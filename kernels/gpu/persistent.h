@@ -9,6 +9,8 @@ constexpr u32 REFILL_LANES = 8;
 // The triangle step repeats while this many lanes still have one. Fewer wait while the others visit a node.
 constexpr u32 REPEAT_LANES = 10;
 constexpr u32 CLAIM_RAYS = 64;
+// Of 128 threads, on a multiprocessor. A kernel for any geometry needs more registers.
+constexpr u32 TRACING_BLOCKS = COMPILED_FEATURES & ~CERTAIN_FEATURES & FEATURE_INSTANCES ? 6 : 8;
 
 // For profiling: counts a step of the warp, in which the lanes with `active` take part.
 INLINE void count_step(u64& lanes, u64& steps, bool active) {

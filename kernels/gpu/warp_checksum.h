@@ -1,7 +1,7 @@
 // Checksums on a GPU, a warp to a chunk. Nothing is atomic, so nothing needs clearing.
 #pragma once
 #include "checksum.h"
-#include "gpu/workspace.h"
+#include "gpu/threads.h"
 
 INLINE u64 checksum_results_chunk(const ChecksumStep& step, u32 chunk) {
     const u64 place = static_cast<u64>(chunk) * CHUNK_WORDS;

@@ -1,18 +1,13 @@
 // A wave's queues in device memory: their counters, and reading and writing what is in them.
 #pragma once
 #include "gpu/columns.h"
-#include "integrator/shade.h"
-#include "layout/launch.h"
-
-constexpr u32 WHOLE_WARP = 0xffffffff;
-
-INLINE u32 lane() { return threadIdx.x % 32; }
-INLINE u32 lanes_before(u32 ballot) { return __popc(ballot & ((1u << lane()) - 1)); }
+#include "gpu/threads.h"
 
 struct ShadowCounters {
     u32 claimed;
     // How many are queued for filtering.
     u32 to_filter;
+    u32 filtered;
 };
 
 // One round's, in the workspace's header.
@@ -22,7 +17,13 @@ struct alignas(32) Counters {
     // How much of its queue each stage has claimed.
     u32 traced;
     u32 shaded;
+    u32 tracked;
     u32 crossed;
+    u32 walked;
+    u32 recorded;
+    // How many of its paths are in a volume, and under a surface.
+    u32 in_volume;
+    u32 under_surface;
     // How many shadow rays the volumes have queued.
     u32 lit_inside;
     // For the shadow rays of surfaces, and for those of volumes.
@@ -52,20 +53,12 @@ INLINE ShadowCounters& shadow_counters(const Wave& wave) {
     return counters_of(wave, wave.round).shadows[is_inside(wave)];
 }
 
-// Reserves the next `count` items of a queue for the warp, and gives the first.
-INLINE u32 claim(u32& taken, u32 count) {
-    u32 first = 0;
-    if (lane() == 0) first = atomicAdd(&taken, count);
-    return __shfl_sync(WHOLE_WARP, first, 0);
-}
-
 // Where a round's queue of paths begins in their columns.
 INLINE u32 first_path_of(const Wave& wave, u32 round) { return round % 2 * wave.capacity; }
 
 template <typename T>
 INLINE T* item_of(const Wave& wave, Column<T> column, u32 index) {
-    const u64 start = wave.workspace + WORKSPACE_HEADER_BYTES + static_cast<u64>(column.offset) * wave.capacity;
-    return reinterpret_cast<T*>(start) + index;
+    return reinterpret_cast<T*>(wave.columns[column.number]) + index;
 }
 
 // The type that moves this many bytes in one instruction.
@@ -127,7 +120,7 @@ INLINE void write_ray(const Wave& wave, const RayColumns& columns, u32 index, co
 INLINE Hit read_hit(const Wave& wave, u32 index) {
     // A feature that reads the distance without asking for its column then fails its pinned scene.
     const float NOT_KEPT = float_of(0x7fc00000);
-    const Columns columns = columns_of(wave.scene);
+    const Columns columns = columns_of(wave);
     const QueuedHit hit = read_item(wave, columns.hit, index);
     return {static_cast<PrimitiveKind>(hit.instance >> (INSTANCE_BITS + 4)),
             hit.leaf,
@@ -139,7 +132,7 @@ INLINE Hit read_hit(const Wave& wave, u32 index) {
 }
 
 INLINE void write_hit(const Wave& wave, u32 index, const Hit& hit) {
-    const Columns columns = columns_of(wave.scene);
+    const Columns columns = columns_of(wave);
     const u32 instance = (static_cast<u32>(hit.kind) << 4 | hit.flags) << INSTANCE_BITS | hit.instance;
     write_item(wave, columns.hit, index, {hit.leaf, instance, hit.u, hit.v});
     write_item(wave, columns.hit_t, index, hit.t);
@@ -152,7 +145,7 @@ struct QueuedPath {
 
 // `index` is a place in the queue of `round`.
 INLINE QueuedPath read_path(const Wave& wave, u32 round, u32 index) {
-    const Columns columns = columns_of(wave.scene);
+    const Columns columns = columns_of(wave);
     index += first_path_of(wave, round);
     const auto [throughput, pdf] = read_item(wave, columns.throughput_and_pdf, index);
     const PathIdentity identity = read_item(wave, columns.identity, index);
@@ -170,7 +163,7 @@ INLINE QueuedPath read_path(const Wave& wave, u32 round, u32 index) {
                  read_item(wave, columns.light_set, index),
                  read_item(wave, columns.marks, index),
                  read_item(wave, columns.volumes, index)};
-    if (has_mark(wave.scene, path, MARK_UNDER_SURFACE, FEATURE_SUBSURFACE)) {
+    if (is_under_surface(wave.scene, path)) {
         path.entry = {read_item(wave, columns.entry_colour, index), read_item(wave, columns.entry_size, index),
                       read_item(wave, columns.entry_side, index)};
     }
@@ -178,7 +171,7 @@ INLINE QueuedPath read_path(const Wave& wave, u32 round, u32 index) {
 }
 
 INLINE void write_path(const Wave& wave, u32 round, u32 index, const Path& path, u32 path_index) {
-    const Columns columns = columns_of(wave.scene);
+    const Columns columns = columns_of(wave);
     index += first_path_of(wave, round);
     write_ray(wave, columns.path_ray, index, path.ray);
     write_item(wave, columns.throughput_and_pdf, index, {path.throughput, path.pdf});
@@ -193,29 +186,36 @@ INLINE void write_path(const Wave& wave, u32 round, u32 index, const Path& path,
     write_item(wave, columns.light_set, index, path.light_set);
     write_item(wave, columns.marks, index, path.marks);
     write_item(wave, columns.volumes, index, path.volumes);
-    if (!has_mark(wave.scene, path, MARK_UNDER_SURFACE, FEATURE_SUBSURFACE)) return;
+    if (!is_under_surface(wave.scene, path)) return;
     write_item(wave, columns.entry_colour, index, path.entry.colour);
     write_item(wave, columns.entry_size, index, path.entry.size);
     write_item(wave, columns.entry_side, index, path.entry.side);
 }
 
 INLINE Vec3 read_radiance(const Wave& wave, u32 path_index) {
-    return read_item(wave, columns_of(wave.scene).samples, path_index).colour;
+    return read_item(wave, columns_of(wave).samples, path_index).colour;
 }
 
 INLINE void write_radiance(const Wave& wave, u32 path_index, Vec3 radiance) {
-    write_item(wave, columns_of(wave.scene).samples, path_index, {radiance, 0});
+    write_item(wave, columns_of(wave).samples, path_index, {radiance, 0});
 }
 
 INLINE PassSamples pass_samples_of(const Wave& wave, u32 path_index) {
-    return {item_of(wave, columns_of(wave.scene).samples, path_index), wave.capacity};
+    return {item_of(wave, columns_of(wave).samples, path_index), wave.capacity};
 }
 
 // A path has one thread at a time, so its light is added in the same order as on the CPU.
 INLINE void add_light(const Wave& wave, u32 path_index, Vec3 light, LightDestination destination) {
     if (reaches_image(wave.scene, destination))
         write_radiance(wave, path_index, read_radiance(wave, path_index) + light);
-    record_light(wave.scene, pass_samples_of(wave, path_index), light, destination);
+    if (!is_training(wave)) record_light(wave.scene, pass_samples_of(wave, path_index), light, destination);
+}
+
+// The index under which a training path gathers the light of volumes.
+INLINE u32 inside_index(const Wave& wave, u32 path_index) { return wave.capacity + path_index; }
+
+INLINE TrainingVertex& training_vertex(const Wave& wave, u32 path_index, u32 number) {
+    return *item_of(wave, columns_of(wave).vertices, number * wave.capacity + path_index);
 }
 
 struct QueuedShadow {
@@ -226,12 +226,12 @@ struct QueuedShadow {
 
 INLINE bool awaits_world(const Wave& wave, u32 index) {
     if (!uses(wave.scene, FEATURE_WORLD_GRAPH)) return false;
-    const auto [light, word] = *item_of(wave, columns_of(wave.scene).shadow_light_and_path_index, index);
+    const auto [light, word] = *item_of(wave, columns_of(wave).shadow_light_and_path_index, index);
     return word & AWAITS_WORLD;
 }
 
 INLINE QueuedShadow read_shadow(const Wave& wave, u32 index) {
-    const Columns columns = columns_of(wave.scene);
+    const Columns columns = columns_of(wave);
     const auto [light, word] = read_item(wave, columns.shadow_light_and_path_index, index);
     const u32 awaits = uses(wave.scene, FEATURE_WORLD_GRAPH) ? word & AWAITS_WORLD : 0, path_index = word - awaits;
     // Its ray is read again only where what it brings depends on that.
@@ -246,7 +246,7 @@ INLINE QueuedShadow read_shadow(const Wave& wave, u32 index) {
 }
 
 INLINE void write_shadow(const Wave& wave, u32 index, const QueuedShadow& queued) {
-    const Columns columns = columns_of(wave.scene);
+    const Columns columns = columns_of(wave);
     const Shadow& shadow = queued.shadow;
     write_ray(wave, columns.shadow_ray, index, shadow.ray);
     const u32 awaits = uses(wave.scene, FEATURE_WORLD_GRAPH) && shadow.awaits_world ? AWAITS_WORLD : 0;
@@ -258,4 +258,34 @@ INLINE void write_shadow(const Wave& wave, u32 index, const QueuedShadow& queued
     write_item(wave, columns.shadow_history, index, shadow.history);
     write_item(wave, columns.shadow_most_light, index, shadow.most_light);
     write_item(wave, columns.shadow_volumes, index, shadow.volumes);
+}
+
+// Its index in the queue of shadow rays, and the flags of its hit.
+struct Unblocked {
+    u32 index;
+    u32 flags;
+};
+
+INLINE void queue_for_filtering(const Wave& wave, Unblocked ray) {
+    const u32 place = atomicAdd(&shadow_counters(wave).to_filter, 1u);
+    write_item(wave, columns_of(wave).to_filter, place, ray.flags << QUEUE_INDEX_BITS | ray.index);
+}
+
+INLINE Unblocked queued_for_filtering(const Wave& wave, u32 place) {
+    const u32 entry = read_item(wave, columns_of(wave).to_filter, place);
+    return {entry % (1u << QUEUE_INDEX_BITS), entry >> QUEUE_INDEX_BITS};
+}
+
+// Gives each lane's path a place in the next round's queue, and its shadow ray one in this round's. A whole warp calls.
+INLINE void queue_rays(const Wave& wave, const Path& path, bool continues, const QueuedShadow& shadow,
+                       bool has_shadow) {
+    const u32 paths = __ballot_sync(WHOLE_WARP, continues), shadows = __ballot_sync(WHOLE_WARP, has_shadow);
+    u64 ends = 0;
+    if (lane() == 0 && (paths | shadows))
+        ends =
+            atomicAdd(&counters_of(wave, wave.round).queued, static_cast<u64>(__popc(shadows)) << 32 | __popc(paths));
+    ends = __shfl_sync(WHOLE_WARP, ends, 0);
+    if (continues)
+        write_path(wave, wave.round + 1, static_cast<u32>(ends) + lanes_before(paths), path, shadow.path_index);
+    if (has_shadow) write_shadow(wave, static_cast<u32>(ends >> 32) + lanes_before(shadows), shadow);
 }

@@ -10,6 +10,7 @@
 #include "transcendental.h"
 
 constexpr u32 GUIDE_LEVELS = 3;
+constexpr float LEAST_LIGHT_CHANCE = 1.0f / 16;
 // The bins reach this far below the axis's horizon, for the surfaces that lean away from it.
 constexpr float LOWEST_HEIGHT = -0.2f;
 constexpr float RING_HEIGHT = (1.0f - LOWEST_HEIGHT) / GUIDE_RINGS;

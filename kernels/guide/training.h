@@ -4,11 +4,8 @@
 // and a worker that replaces another does too. Only the numbering of the cells varies.
 #pragma once
 #include "film.h"
-#include "integrator/inside.h"
-#include "integrator/shade.h"
-#include "trace/bvh.h"
+#include "guide/vertex.h"
 
-constexpr u32 TRAINED_BOUNCES = 8;
 // With fewer, a histogram's own noise costs more than a finer grid gains.
 constexpr u32 VISITS_PER_CELL = 2000;
 // The weight of each neighbour in a bin.
@@ -16,19 +13,6 @@ constexpr float BLUR = 0.1f;
 // The guide's share of a cell's directions grows from 0, where it promises to lower their mean square this many times.
 constexpr float LEAST_GAIN = 1.3f;
 constexpr float MOST_GUIDED = 0.55f;
-
-// What a path's bounce leaves for the pass back along it. Light is relative to the throughput before the bounce.
-struct TrainingVertex {
-    float found;
-    float direct;
-    // The throughput after the bounce.
-    float onward;
-    float albedo;
-    float cosine;
-    float density;
-    u32 bin;
-    GuidePlace place;
-};
 
 // Sums cannot wrap, since each term is below 2^40 and a pass has under 2^24 paths.
 INLINE u64 to_tally(float value) { return to_fixed_point(clamp(value, 0.0f, 0x1p16f)); }
@@ -47,12 +31,12 @@ INLINE void learn(const Scene& scene, const TrainingVertex& vertex, float arrivi
     const GuideMemory memory = guide_memory(scene);
     const u64 radiance =
         to_fixed_point(clamp(fmaf(vertex.onward, arriving, vertex.direct) / vertex.albedo, 0.0f, 0x1p24f));
-    for (u32 slot : vertex.place.slots) {
+    for (u32 slot : vertex.slots) {
         add_atomically(memory.tallies[slot].count, 1ull);
         if (radiance) add_atomically(memory.tallies[slot].radiance, radiance);
     }
-    if (vertex.place.entry.cell == 0) return;
-    GuideMoments& moments = memory.moments[vertex.place.entry.cell - 1];
+    if (vertex.entry.cell == 0) return;
+    GuideMoments& moments = memory.moments[vertex.entry.cell - 1];
     add_atomically(moments.count, 1ull);
     if (vertex.direct > 0.0f) add_atomically(moments.direct, to_tally(square(vertex.direct * scale / vertex.albedo)));
     if (vertex.bin != NONE && smoothed > 0.0f) {
@@ -62,50 +46,21 @@ INLINE void learn(const Scene& scene, const TrainingVertex& vertex, float arrivi
     }
 }
 
-// The light that a volume gives the path on its way.
-OUTLINED float train_inside(const Scene& scene, Path& path, Hit& hit) {
-    Bounce bounce = {};
-    cross_inside(scene, path, hit, bounce);
-    return fabsf(average(bounce.found + (bounce.has_shadow ? trace_shadow(scene, bounce.shadow) : Vec3{})));
-}
-
-INLINE void trace_training_path(const Scene& scene, const GuideStep& step, u32 number) {
+// Goes back along a path of `count` vertices, which `vertex_at(index)` gives.
+template <typename VertexAt>
+INLINE void learn_from_path(const Scene& scene, const GuideStep& step, u32 count, VertexAt vertex_at) {
     const Frame& frame = scene.frame;
-    // The R2 sequence spreads any run of paths evenly over the picture.
-    const u32 x = static_cast<u64>(number * 0xc13fa9a9) * frame.width >> 32;
-    const u32 y = static_cast<u64>(number * 0x91e10da5) * frame.height >> 32;
-    Path path = start_path(scene, x, y, {hash(~frame.seed, number), 0});
-    TrainingVertex vertices[TRAINED_BOUNCES + 1];
-    u32 count = 0;
-    for (bool continues = true; continues && count <= TRAINED_BOUNCES; ++count) {
-        const float inverse_weight = 1.0f / greater(average(path.throughput), 1e-30f);
-        Hit hit = closest_hit(scene, path.ray);
-        const float inside = is_inside(scene, path) ? train_inside(scene, path, hit) : 0.0f;
-        const Bounce bounce = shade_path<true>(scene, path, hit);
-        const Vec3 direct = bounce.has_shadow ? trace_shadow(scene, bounce.shadow) : Vec3{};
-        continues = bounce.continues;
-        const bool has_bin = continues && bounce.albedo > 0.0f && bounce.cosine > 0.0f;
-        vertices[count] = {(average(bounce.found) + inside) * inverse_weight,
-                           average(direct) * inverse_weight,
-                           continues ? average(path.throughput) * inverse_weight : 0.0f,
-                           bounce.albedo,
-                           bounce.cosine,
-                           bounce.density,
-                           has_bin ? bin_of(bounce.place, path.ray.direction) : NONE,
-                           bounce.place};
-    }
-
     const bool is_first_pass = step.paths_so_far * FIRST_PASS_DIVISOR == frame.guiding.training_paths;
     const float scale = is_first_pass ? 0.0f : 1.0f / (32.0f * typical_radiance(scene));
     float arriving = 0.0f;
     float smoothed = 0.0f;
     while (count-- > 0) {
-        const TrainingVertex& vertex = vertices[count];
+        const TrainingVertex vertex = vertex_at(count);
         if (vertex.albedo > 0.0f) learn(scene, vertex, arriving, smoothed, scale);
         arriving = fmaf(vertex.onward, arriving, vertex.direct) + vertex.found;
-        const bool has_mean = vertex.albedo > 0.0f && vertex.place.entry.cell != 0;
-        smoothed = vertex.found + (has_mean ? vertex.albedo * vertex.place.entry.radiance
-                                            : fmaf(vertex.onward, smoothed, vertex.direct));
+        const bool has_mean = vertex.albedo > 0.0f && vertex.entry.cell != 0;
+        smoothed = vertex.found +
+                   (has_mean ? vertex.albedo * vertex.entry.radiance : fmaf(vertex.onward, smoothed, vertex.direct));
     }
     if (is_first_pass && arriving > 0.0f)
         add_atomically(guide_memory(scene).header->brightness, to_fixed_point(clamp(arriving, 0.0f, 0x1p20f)));
@@ -144,7 +99,8 @@ INLINE void tabulate_cell(const Scene& scene, u32 index) {
         for (; ticket < end; ++ticket) cell.bin_of_ticket[ticket] = bin;
     }
     const float direct = sqrtf(from_tally(moments.direct) / moments.count) * 32.0f * typical_radiance(scene);
-    entry.light_chance = static_cast<u32>(clamp(2.0f * direct / entry.radiance, 1.0f / 16, 1.0f) * CHANCE_STEPS);
+    entry.light_chance =
+        static_cast<u32>(clamp(2.0f * direct / entry.radiance, LEAST_LIGHT_CHANCE, 1.0f) * CHANCE_STEPS);
     // Under even light the BSDF's own directions are as good, and better stratified.
     const float gain = from_tally(moments.unguided) / guided;
     entry.guide_chance = static_cast<u32>(clamp(gain - LEAST_GAIN, 0.0f, MOST_GUIDED) * CHANCE_STEPS);

@@ -101,7 +101,7 @@ INLINE void turn_at_graph(const Scene& scene, Path& path, const Hit& hit, const 
     path.history.flags |= kept;
 }
 
-// The path's next ray is never traced: `cross_inside` takes it from there.
+// The path's next ray is never traced: `cross_subsurface` takes it from there.
 INLINE void go_under(Path& path, const Surface& surface, const GraphInterface& interface, const LobeSample& next) {
     const Subsurface& inside = interface.closures.lobes[next.lobe].subsurface;
     const ShadingPoint& point = interface.point;

@@ -1,16 +1,10 @@
-// The stage between tracing a ray and shading its hit, for a path that is in a volume or under a surface.
+// The stage between tracing a ray and shading its hit, for a path that is in a volume.
 //
 // A volume always gets a light sample, at a point of its own, whether or not the path then scatters there. So thin fog
 // is as clean as thick.
 #pragma once
 #include "integrator/direct.h"
-#include "subsurface/diffusion.h"
-#include "subsurface/walk.h"
 #include "volume/distance.h"
-
-INLINE bool is_inside(const Scene& scene, const Path& path) {
-    return is_in_volume(scene, path.volumes) || has_mark(scene, path, MARK_UNDER_SURFACE, FEATURE_SUBSURFACE);
-}
 
 // The path's ray as far as `t`.
 INLINE Segment segment_along(const Scene& scene, const Path& path, float t) {
@@ -125,8 +119,25 @@ struct VolumeLook {
     u32 volume;
 };
 
-// The light of `bounce` lacks the signs that the path came with.
-OUTLINED VolumeLook cross_volumes(const Scene& scene, Path& path, Hit& hit, Bounce& bounce) {
+// For the path's ray as far as `t`. False if nothing along it varies.
+INLINE bool begin_tracking_path(const Scene& scene, const Path& path, float t, Tracker& tracker) {
+    tracker.segment = segment_along(scene, path, t);
+    if (!varies(tracker.segment)) return false;
+    begin_tracking(scene, tracker, uniform_coefficients(scene, tracker.segment, PROGRAM_VOLUME, nullptr),
+                   path.throughput, PROGRAM_VOLUME, random_of(path.sampler, vertex_of(path) + 1), MOST_TRACKING_STEPS);
+    return true;
+}
+
+OUTLINED Tracked track_path(const Scene& scene, const Path& path, float t) {
+    Tracker tracker;
+    if (!uses(scene, FEATURE_VARYING_VOLUMES) || !begin_tracking_path(scene, path, t, tracker)) return {};
+    track_to_end(scene, tracker);
+    return tracked_by(tracker);
+}
+
+// For a path in a volume, with what `track_path` gave. If it does not reach its hit, that becomes INSIDE. The light of
+// `bounce` lacks the signs that the path came with.
+OUTLINED VolumeLook cross_volumes(const Scene& scene, Path& path, Hit& hit, Tracked tracked, Bounce& bounce) {
     const Segment segment = segment_along(scene, path, hit.t);
     if (segment.count == 0) return {};
     // Its draws must not be those of the surface beyond.
@@ -135,12 +146,8 @@ OUTLINED VolumeLook cross_volumes(const Scene& scene, Path& path, Hit& hit, Boun
     const float length = segment.end - segment.start;
     Phases phases = {};
     const Coefficients uniform = uniform_coefficients(scene, segment, PROGRAM_VOLUME, &phases);
-    Tracked tracked = {attenuation(uniform.extinction, length), {}, 0.0f, {}};
-    if (varies(segment)) {
-        u32 steps_left = MOST_TRACKING_STEPS;
-        tracked = track(scene, segment, uniform, path.throughput, PROGRAM_VOLUME,
-                        random_of(path.sampler, vertex_of(path)), steps_left);
-    } else {
+    if (!varies(segment)) {
+        tracked = {attenuation(uniform.extinction, length), {}, 0.0f, {}};
         const Vec3 seen = attenuated_length(uniform.extinction, length);
         tracked.emission = uniform.emission *
                            each(seen, [&](float part) { return part < 0.1f * FAR ? part : scene.frame.volumes.reach; });
@@ -176,32 +183,4 @@ OUTLINED VolumeLook cross_volumes(const Scene& scene, Path& path, Hit& hit, Boun
         if (!(passed > 0.0f)) hit.kind = PrimitiveKind::INSIDE;
     }
     return look;
-}
-
-// The hit becomes the exit, as if the path had met it from outside.
-INLINE void cross_subsurface(const Scene& scene, Path& path, Hit& hit) {
-    const RandomStream random = random_of(path.sampler, vertex_of(path));
-    const Exit exit = path.entry.colour.anisotropy < 0.0f
-                          ? diffuse_inside(scene, path.ray, path.entry, random)
-                          : walk_inside(scene, path.ray, path.entry, path.throughput, random);
-    path.marks.bits ^= MARK_UNDER_SURFACE | MARK_EMERGED;
-    path.throughput = path.throughput * exit.weight;
-    hit = exit.hit;
-    if (is_miss(hit)) {
-        hit.kind = PrimitiveKind::INSIDE;
-        return;
-    }
-    path.ray.origin = mad(exit.ray.direction, hit.t, exit.ray.origin);
-    path.ray.direction = -exit.ray.direction;
-    hit.t = 0.0f;
-    hit.flags = 0;
-}
-
-// For a path that `is_inside`. If it does not reach its hit, that becomes INSIDE.
-INLINE VolumeLook cross_inside(const Scene& scene, Path& path, Hit& hit, Bounce& bounce) {
-    if (has_mark(scene, path, MARK_UNDER_SURFACE, FEATURE_SUBSURFACE)) {
-        cross_subsurface(scene, path, hit);
-        return {};
-    }
-    return may_use(FEATURE_VOLUMES) ? cross_volumes(scene, path, hit, bounce) : VolumeLook{};
 }

@@ -70,6 +70,10 @@ INLINE bool has_mark(const Scene& scene, const Path& path, u32 mark, Features fe
     return uses(scene, feature) && path.marks.bits & mark;
 }
 
+INLINE bool is_under_surface(const Scene& scene, const Path& path) {
+    return has_mark(scene, path, MARK_UNDER_SURFACE, FEATURE_SUBSURFACE);
+}
+
 // The path has met nothing, or only the holes of cutouts.
 constexpr float FROM_CAMERA = 0.0f;
 // It has met only specular lobes.

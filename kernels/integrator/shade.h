@@ -127,8 +127,9 @@ FLATTENED Bounce shade_path(const Scene& scene, Path& path, const Hit& hit) {
         path.throughput = path.throughput * transmittance(scene, path.media, hit.t - path.ray.t_min);
     // The graph gets a copy, so that on the CPU the other branch may keep the surface in registers.
     by_material(
-        scene, surface.point.material, [&] { shade_graph<TRAINING>(scene, path, hit, Surface{surface}, bounce); },
-        [&] {
+        scene, surface.point.material,
+        [&]() INLINED { shade_graph<TRAINING>(scene, path, hit, Surface{surface}, bounce); },
+        [&]() INLINED {
             if (has_mark(scene, path, MARK_EMERGED, FEATURE_SUBSURFACE)) path.marks.bits ^= MARK_EMERGED;
             shade_layers<TRAINING>(scene, path, hit, surface, bounce);
         });

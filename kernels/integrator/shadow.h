@@ -78,15 +78,13 @@ INLINE Vec3 cross_surface(const Scene& scene, Shadow& shadow, const Hit& hit, co
     return by_material(scene, surface.point.material, through_graph, through_layers);
 }
 
-// What the volumes that a shadow ray is in leave of its light, as far as `t`.
-INLINE Vec3 cross_volumes(const Scene& scene, const Shadow& shadow, float t, float stretch, u32& steps_left) {
+// The shadow ray, whose direction has the length `stretch`, as far as `t`.
+INLINE Segment segment_along(const Scene& scene, const Shadow& shadow, float t, float stretch) {
     const Ray& ray = shadow.ray;
     const ShadowHistory& before = shadow.history;
     const Vec2 span = {ray.t_min * stretch, t < FAR ? t * stretch : FAR};
     const PathView view = {RAY_SHADOW, span.y - span.x, before.depth, before.bounces, 0, before.footprint};
-    const Segment segment =
-        segment_of(scene, shadow.volumes, ray.origin, ray.direction / stretch, span, ray.time, RAY_SHADOW, view);
-    return transmittance_of(scene, segment, hash(alpha_seed(ray), bits_of(ray.t_min)), steps_left);
+    return segment_of(scene, shadow.volumes, ray.origin, ray.direction / stretch, span, ray.time, RAY_SHADOW, view);
 }
 
 // Traversal skips the boundary of a volume that does not block this light, so the ray would never leave it.
@@ -101,43 +99,89 @@ INLINE void leave_unlinked_volumes(const Scene& scene, Shadow& shadow) {
     }
 }
 
-// Likewise for a ray that crosses transparent surfaces or volumes. It meets them in the order in which a scattered ray
-// would.
-SHARED Vec3 filtered_light(const Scene& scene, Shadow shadow, u32 flags) {
-    Ray& ray = shadow.ray;
-    const float stretch = length(ray.direction);
+// A shadow ray on its way through transparent surfaces and volumes. It meets them in the order in which a scattered ray
+// would. Once it has ended, the shadow's light is what arrives.
+struct Filtering {
+    Shadow shadow;
+    u32 flags;
+    float stretch;
+    u32 boundaries;
+    u32 steps_left;
+    // The next surface.
+    Hit hit;
+};
+
+INLINE Filtering begin_filtering(const Scene& scene, Shadow shadow, u32 flags) {
     if (flags & HIT_LEAVES_NON_CASTER) shadow.media = in_air();
-    if (may_use(FEATURE_VOLUMES) && uses(scene, FEATURE_SHADOW_LINKING) && ray.link != 0)
+    if (may_use(FEATURE_VOLUMES) && uses(scene, FEATURE_SHADOW_LINKING) && shadow.ray.link != 0)
         leave_unlinked_volumes(scene, shadow);
-    for (u32 boundaries = 0, steps_left = MOST_TRACKING_STEPS;;) {
-        Hit hit = {PrimitiveKind::NONE, 0, 0, 0.0f, 0.0f, ray.t_max, 0};
-        if (!may_use(FEATURE_VOLUMES) || flags & HIT_NEEDS_FILTERING) hit = traverse<Query::TRANSPARENT>(scene, ray);
-        if (is_in_volume(scene, shadow.volumes))
-            shadow.light = shadow.light * cross_volumes(scene, shadow, hit.t, stretch, steps_left);
-        if (is_miss(hit)) return light_arriving(scene, shadow, flags);
-        const Surface surface = surface_at(scene, hit, ray);
-        if (!(surface.area > 0.0f)) return {};
-        const bool is_bare = is_bare_boundary(scene, surface);
-        if (is_bare ? ++boundaries > MOST_BARE_BOUNDARIES : shadow.crossings-- == 0) return {};
-        const Vec3 unabsorbed = transmittance(scene, shadow.media, (hit.t - ray.t_min) * stretch);
-        const Vec3 passed = is_bare ? splat(1.0f) : cross_surface(scene, shadow, hit, surface, stretch);
-        shadow.light = shadow.light * passed * unabsorbed;
-        if (!(largest(absolute(shadow.light)) > 0.0f)) return {};
-        cross_boundary(scene, shadow.volumes, hit, surface, ray.direction, ray.direction);
-        leave_behind(scene, ray, hit, surface);
-    }
+    return {shadow, flags, length(shadow.ray.direction), 0, MOST_TRACKING_STEPS, {}};
+}
+
+// Finds the next surface. True if the tracker has been begun, for the volumes before it.
+INLINE bool approach_surface(const Scene& scene, Filtering& filtering, Tracker& tracker) {
+    Shadow& shadow = filtering.shadow;
+    const Ray ray = shadow.ray;
+    filtering.hit = {PrimitiveKind::NONE, 0, 0, 0.0f, 0.0f, ray.t_max, 0};
+    if (!may_use(FEATURE_VOLUMES) || filtering.flags & HIT_NEEDS_FILTERING)
+        filtering.hit = traverse<Query::TRANSPARENT>(scene, ray);
+    if (!is_in_volume(scene, shadow.volumes)) return false;
+    tracker.segment = segment_along(scene, shadow, filtering.hit.t, filtering.stretch);
+    const u32 seed = hash(alpha_seed(ray), bits_of(ray.t_min));
+    const Transmittance passed = begin_transmittance(scene, tracker, seed, filtering.steps_left);
+    shadow.light = shadow.light * passed.uniform;
+    return may_use(FEATURE_VARYING_VOLUMES) && passed.needs_tracking;
+}
+
+INLINE void take_tracked(Filtering& filtering, const Tracker& tracker) {
+    filtering.shadow.light = filtering.shadow.light * tracker.tracked.transmittance;
+    filtering.steps_left = tracker.steps_left;
+}
+
+// False once the ray has ended.
+INLINE bool pass_surface(const Scene& scene, Filtering& filtering) {
+    Shadow& shadow = filtering.shadow;
+    const Hit& hit = filtering.hit;
+    const auto end_with = [&](Vec3 light) { return shadow.light = light, false; };
+    if (is_miss(hit)) return end_with(light_arriving(scene, shadow, filtering.flags));
+    Ray& ray = shadow.ray;
+    const Surface surface = surface_at(scene, hit, ray);
+    if (!(surface.area > 0.0f)) return end_with({});
+    const bool is_bare = is_bare_boundary(scene, surface);
+    if (is_bare ? ++filtering.boundaries > MOST_BARE_BOUNDARIES : shadow.crossings-- == 0) return end_with({});
+    const Vec3 unabsorbed = transmittance(scene, shadow.media, (hit.t - ray.t_min) * filtering.stretch);
+    const Vec3 passed = is_bare ? splat(1.0f) : cross_surface(scene, shadow, hit, surface, filtering.stretch);
+    shadow.light = shadow.light * passed * unabsorbed;
+    if (!(largest(absolute(shadow.light)) > 0.0f)) return end_with({});
+    cross_boundary(scene, shadow.volumes, hit, surface, ray.direction, ray.direction);
+    leave_behind(scene, ray, hit, surface);
+    return true;
+}
+
+SHARED Vec3 filtered_light(const Scene& scene, const Shadow& shadow, u32 flags) {
+    Filtering filtering = begin_filtering(scene, shadow, flags);
+    do {
+        if (Tracker tracker; approach_surface(scene, filtering, tracker)) {
+            track_to_end(scene, tracker);
+            take_tracked(filtering, tracker);
+        }
+    } while (pass_surface(scene, filtering));
+    return filtering.shadow.light;
 }
 
 INLINE bool needs_filtering(const Scene& scene, u32 flags, const VolumeStack& volumes) {
     return (uses(scene, FEATURE_TRANSPARENT_SURFACES) && flags & HIT_NEEDS_FILTERING) || is_in_volume(scene, volumes);
 }
 
+INLINE void take_world_light(const Scene& scene, Shadow& shadow) {
+    if (!uses(scene, FEATURE_WORLD_GRAPH) || !shadow.awaits_world) return;
+    const PathView path = {0, FAR, shadow.history.depth, shadow.history.bounces, 0, 0.0f};
+    shadow.light = shadow.light * sampled_world_radiance(scene, shadow.ray.direction, shadow.ray.time, path);
+}
+
 // The light of a ray that nothing opaque stops, with whatever shaders that takes.
 INLINE Vec3 unblocked_light(const Scene& scene, Shadow shadow, u32 flags) {
-    if (uses(scene, FEATURE_WORLD_GRAPH) && shadow.awaits_world) {
-        const PathView path = {0, FAR, shadow.history.depth, shadow.history.bounces, 0, 0.0f};
-        shadow.light = shadow.light * sampled_world_radiance(scene, shadow.ray.direction, shadow.ray.time, path);
-    }
+    take_world_light(scene, shadow);
     return needs_filtering(scene, flags, shadow.volumes) ? filtered_light(scene, shadow, flags)
                                                          : light_arriving(scene, shadow, flags);
 }

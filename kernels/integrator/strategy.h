@@ -15,6 +15,13 @@ struct Strategy {
     float survival_chance;
 };
 
+// The guide's chance suits a noisy rest of the path. What the camera sees may have none, and a sample that is skipped
+// there spoils the stratification of the others. So only places that lights hardly reach keep a low chance.
+INLINE float light_chance_at(const Path& path, const GuideEntry& entry) {
+    const float chance = entry.light_chance * (1.0f / CHANCE_STEPS);
+    return is_seen_directly(path) ? lesser(chance * chance * (1.0f / LEAST_LIGHT_CHANCE), 1.0f) : chance;
+}
+
 // Where the guide knows the light, roulette goes by the share of the pixel that the path is expected to bring (Vorba
 // and Krivanek, 2016). Elsewhere it goes by throughput, unless the guide has been there to lower it on purpose.
 template <bool TRAINING>
@@ -35,7 +42,7 @@ INLINE Strategy choose_strategy(const Scene& scene, Path& path, Vec3 position, V
             const float share = worth * reciprocal(path.expected) * ROULETTE_WINDOW;
             strategy.survival_chance = greater(share, 0.1f);
             strategy.guide_chance = bounce.place.entry.guide_chance * (1.0f / CHANCE_STEPS) * diffuse.chance;
-            if (!TRAINING) strategy.light_chance = bounce.place.entry.light_chance * (1.0f / CHANCE_STEPS);
+            if (!TRAINING) strategy.light_chance = light_chance_at(path, bounce.place.entry);
         }
     }
     // No path may go on for ever between mirrors.

@@ -12,6 +12,9 @@ constexpr u32 GUIDE_TICKETS = 512;
 constexpr u32 SLOTS_PER_CELL = 64;
 constexpr u32 CHANCE_STEPS = 128;
 
+// A training path ends after so many hits.
+constexpr u32 TRAINED_VERTICES = 9;
+
 // The first pass has one in this many of the paths.
 constexpr u32 FIRST_PASS_DIVISOR = 8;
 

@@ -38,6 +38,9 @@ struct alignas(16) Span {
     u32 first_path;
 };
 
+// Room for all of gpu/columns.h.
+constexpr u32 MOST_COLUMNS = 52;
+
 // The one argument of every GPU kernel: up to a workspace's worth of paths, which go through the stages together.
 struct alignas(16) Wave {
     Scene scene;
@@ -50,6 +53,8 @@ struct alignas(16) Wave {
     u64 sums;
     // The address of a u32 in the host's memory. Each round sets it to the number of paths that go on to the next.
     u64 paths_left;
+    // Where each column of the workspace begins.
+    u64 columns[MOST_COLUMNS];
     // How many paths the workspace holds: a multiple of 4, which keeps every column aligned.
     u32 capacity;
     u32 span_count;
@@ -64,7 +69,6 @@ struct alignas(16) Wave {
     u32 unused;
 };
 
-constexpr u32 BLOCK_THREADS = 128;
 // For the counts below and the queues' counters. gpu/columns.h lays out the rest.
 constexpr u32 WORKSPACE_HEADER_BYTES = 512;
 

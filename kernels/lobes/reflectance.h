@@ -9,7 +9,7 @@ INLINE bool is_conductor(const Lobe& lobe) {
     return may_use(FEATURE_RARE_LOBES) && lobe.fresnel == FresnelModel::CONDUCTOR;
 }
 
-INLINE Vec3 filmed_reflectance(const Scene& scene, const Lobe& lobe, float cosine) {
+OUTLINED Vec3 filmed_reflectance(const Scene& scene, const Lobe& lobe, float cosine) {
     const Facets& facets = lobe.facets;
     return each_channel(facets.head_on, facets.tint, [&](u32 channel, float head_on, float tint) {
         Vec2 base{head_on, tint};
@@ -31,7 +31,8 @@ INLINE Vec3 filmed_reflectance(const Scene& scene, const Lobe& lobe, float cosin
 INLINE Vec3 facet_reflectance(const Scene& scene, const Lobe& lobe, float cosine) {
     const Facets& facets = lobe.facets;
     if (lobe.fresnel == FresnelModel::NONE) return splat(1.0f);
-    if (has_film(facets)) return filmed_reflectance(scene, lobe, cosine);
+    // A copy, so that the caller's may stay in registers.
+    if (has_film(facets)) return filmed_reflectance(scene, Lobe{lobe}, cosine);
     if (lobe.fresnel == FresnelModel::DIELECTRIC)
         return mix(facets.head_on, splat(1.0f), dielectric_rise(cosine, facets.eta));
     if (is_conductor(lobe))

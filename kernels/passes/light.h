@@ -135,12 +135,12 @@ INLINE void record_volume(const Scene& scene, const Path& path, const VolumeLook
     last.part = part_of(scene, load(&volume.instance), load(&volume.primitive));
 }
 
-// For a path that `is_inside`, before `shade_for_film`. Only the shadow ray of the result counts.
+// `cross_volumes` for a sample, before `shade_for_film`. Only the shadow ray of the result counts.
 template <typename Add>
-INLINE Shaded cross_for_film(const Scene& scene, Path& path, Hit& hit, PassSamples samples, Add add) {
+INLINE Shaded cross_for_film(const Scene& scene, Path& path, Hit& hit, const Tracked& tracked, PassSamples samples,
+                             Add add) {
     const Collector<Add> to = collector_for(scene, path, add);
-    const bool walks = has_mark(scene, path, MARK_UNDER_SURFACE, FEATURE_SUBSURFACE);
-    if (uses(scene, FEATURE_VOLUMES) && uses(scene, FEATURE_SHOWN_LIGHTS) && !walks) {
+    if (uses(scene, FEATURE_SHOWN_LIGHTS)) {
         u32 steps_left = MOST_TRACKING_STEPS;
         find_lights(scene, path.ray, receiver_behind(scene, path), hit.t, [&](const LightHit& light) {
             const u32 seed = hash(alpha_seed(path.ray), light.index);
@@ -150,8 +150,7 @@ INLINE Shaded cross_for_film(const Scene& scene, Path& path, Hit& hit, PassSampl
     }
     const bool is_first = path.depth == 0 && !has_mark(scene, path, MARK_CAUGHT | MARK_SECOND, FEATURE_SHADOW_CATCHERS);
     Bounce bounce = {};
-    const VolumeLook look = cross_inside(scene, path, hit, bounce);
-    if (walks || !uses(scene, FEATURE_VOLUMES)) return {};
+    const VolumeLook look = cross_volumes(scene, path, hit, tracked, bounce);
     if (uses(scene, FEATURE_PASSES) && is_first) record_volume(scene, path, look, samples);
     if (carries_light(absolute(bounce.found))) {
         const Volume& volume = volume_at(scene, look.volume);

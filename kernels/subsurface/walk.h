@@ -33,74 +33,122 @@ INLINE Vec3 flight_pdf(Vec3 rate, float distance, bool is_cut_short) {
     return each(rate, [&](float part) { return exponential(-part * distance) * (is_cut_short ? 1.0f : part); });
 }
 
-// `throughput` only steers it.
-OUTLINED Exit walk_inside(const Scene& scene, Ray ray, const Entry& entry, Vec3 throughput, RandomStream random) {
-    const Vec3 start = ray.origin, normal = entry.side.normal;
-    float anisotropy = entry.colour.anisotropy;
+// It goes one step at a time, so that a warp can take a step of many.
+struct Walk {
+    Ray ray;
+    Vec3 start;
+    Vec3 normal;
+    Vec3 albedo;
+    Vec3 extinction;
+    Vec3 scattering;
+    float anisotropy;
+    Dwivedi flow;
+    float longest_flight;
+    float guided_share;
+    // To the far side, or 0 if the first ray did not find one.
+    float thickness;
+    Vec3 weight;
+    // The path's, which only steers it.
+    Vec3 throughput;
+    RandomStream random;
+    u32 step;
+    // A miss until it comes out.
+    Hit exit;
+};
+
+INLINE Walk begin_walk(const Ray& ray, const Entry& entry, Vec3 throughput, RandomStream random) {
+    Walk walk = {};
+    walk.ray = ray;
+    walk.ray.link = entry.size.copy;
+    walk.start = ray.origin;
+    walk.normal = entry.side.normal;
+    const float anisotropy = walk.anisotropy = entry.colour.anisotropy;
     const Vec3 fitted = single_scattering_albedo(entry.colour.albedo, anisotropy);
-    const Vec3 albedo = each(fitted, [](float part) { return greater(part, LEAST_WALKED_ALBEDO); });
-    Vec3 weight = each(fitted, albedo * entry.colour.albedo, [](float a, float b) { return safe_divide(a, b); });
-    Vec3 extinction = each(entry.size.radius, [&](float radius) { return reciprocal(radius * (1.0f - anisotropy)); });
-    Vec3 scattering = extinction * albedo;
-    const Dwivedi flow = dwivedi_for(largest(albedo));
-    const float longest_flight = reciprocal(-largest(-extinction));
-    float guided_share = 1.0f - greater(square_root(square_root(square_root(anisotropy))), 0.5f), thickness = 0.0f;
-    ray.link = entry.size.copy;
-
-    for (u32 step = 0; step < MOST_WALK_STEPS; ++step) {
-        if (step == DIRECTED_STEPS) {
-            extinction = mad(scattering, -anisotropy, extinction);
-            scattering = scattering * (1.0f - anisotropy);
-            anisotropy = 0.0f;
-            guided_share = 0.75f;
-        }
-        const Vec3 worth = weight * throughput * albedo;
-        if (!(largest(worth) > 1e-9f)) break;
-        const Vec3 chances = worth / (worth.x + worth.y + worth.z);
-        const float u_channel = next_float(random);
-        float rate =
-            u_channel < chances.x ? extinction.x : (u_channel < chances.x + chances.y ? extinction.y : extinction.z);
-
-        // Of heading for the side that it came in by, and for the far one.
-        Vec2 shares = {}, gains = {};
-        float cosine = 0.0f;
-        if (step > 0) {
-            const float depth = clamp(dot(start - ray.origin, normal), 0.0f, thickness);
-            const float lead = (thickness - 2.0f * depth) / (flow.length * longest_flight);
-            const float far = thickness > 0.0f ? reciprocal(1.0f + exponential(clamp(lead, -20.0f, 20.0f))) : 0.0f;
-            shares = Vec2{1.0f - far, far} * guided_share;
-            const float u_kind = next_float(random);
-            const Vec2 u = next_pair(random);
-            const Vec3 before = ray.direction;
-            if (u_kind < guided_share) {
-                cosine = clamp(fmaf(-1.0f - flow.length, exponential(-u.x * flow.log_ratio), flow.length), -1.0f, 1.0f);
-                rate *= 1.0f - cosine / flow.length;
-                ray.direction = turned_by(u_kind < shares.x ? normal : -normal, cosine, u.y);
-            } else {
-                ray.direction = sample_henyey_greenstein(before, anisotropy, u);
-            }
-            cosine = clamp(dot(ray.direction, normal), -1.0f, 1.0f);
-            const float scale =
-                reciprocal(TURN * flow.log_ratio * henyey_greenstein(dot(before, ray.direction), anisotropy));
-            gains = {shares.x * scale / (flow.length - cosine), shares.y * scale / (flow.length + cosine)};
-        }
-
-        // The first ray looks further, for the far side.
-        const float flight = next_exponential(random) / rate;
-        ray.t_max = step == 0 ? greater(flight, 10.0f * longest_flight) : flight;
-        const Hit hit = traverse<Query::OWN_OBJECT>(scene, ray);
-        if (step == 0 && !is_miss(hit)) thickness = -hit.t * dot(ray.direction, normal);
-        const bool comes_out = !is_miss(hit) && hit.t <= flight;
-        const float distance = comes_out ? hit.t : flight, slant = cosine / flow.length;
-
-        Vec3 pdf = flight_pdf(extinction, distance, comes_out) * (1.0f - shares.x - shares.y);
-        pdf = mad(flight_pdf(extinction * (1.0f - slant), distance, comes_out), gains.x, pdf);
-        pdf = mad(flight_pdf(extinction * (1.0f + slant), distance, comes_out), gains.y, pdf);
-        const Vec3 passed = flight_pdf(extinction, distance, true) / greater(dot(chances, pdf), 1e-30f);
-        weight = weight * (comes_out ? passed : passed * scattering);
-        if (comes_out) return {hit, ray, weight};
-        ray.origin = mad(ray.direction, distance, ray.origin);
-        ray.skip_primitive = NONE;
-    }
-    return {};
+    walk.albedo = each(fitted, [](float part) { return greater(part, LEAST_WALKED_ALBEDO); });
+    walk.weight = each(fitted, walk.albedo * entry.colour.albedo, [](float a, float b) { return safe_divide(a, b); });
+    walk.extinction = each(entry.size.radius, [&](float radius) { return reciprocal(radius * (1.0f - anisotropy)); });
+    walk.scattering = walk.extinction * walk.albedo;
+    walk.flow = dwivedi_for(largest(walk.albedo));
+    walk.longest_flight = reciprocal(-largest(-walk.extinction));
+    walk.guided_share = 1.0f - greater(square_root(square_root(square_root(anisotropy))), 0.5f);
+    walk.throughput = throughput;
+    walk.random = random;
+    return walk;
 }
+
+// How a step's direction was drawn. Each pair is for the side that the walk came in by, and for the far one.
+struct Heading {
+    Vec2 shares;
+    Vec2 gains;
+    // With the normal.
+    float cosine;
+    // What the rate of collisions is multiplied by.
+    float stretch;
+};
+
+INLINE Heading turn_walk(Walk& walk) {
+    const Dwivedi flow = walk.flow;
+    const float depth = clamp(dot(walk.start - walk.ray.origin, walk.normal), 0.0f, walk.thickness);
+    const float lead = (walk.thickness - 2.0f * depth) / (flow.length * walk.longest_flight);
+    const float far = walk.thickness > 0.0f ? reciprocal(1.0f + exponential(clamp(lead, -20.0f, 20.0f))) : 0.0f;
+    const Vec2 shares = Vec2{1.0f - far, far} * walk.guided_share;
+    const float u_kind = next_float(walk.random);
+    const Vec2 u = next_pair(walk.random);
+    const Vec3 before = walk.ray.direction;
+    float stretch = 1.0f;
+    if (u_kind < walk.guided_share) {
+        const float drawn =
+            clamp(fmaf(-1.0f - flow.length, exponential(-u.x * flow.log_ratio), flow.length), -1.0f, 1.0f);
+        stretch = 1.0f - drawn / flow.length;
+        walk.ray.direction = turned_by(u_kind < shares.x ? walk.normal : -walk.normal, drawn, u.y);
+    } else {
+        walk.ray.direction = sample_henyey_greenstein(before, walk.anisotropy, u);
+    }
+    const float cosine = clamp(dot(walk.ray.direction, walk.normal), -1.0f, 1.0f);
+    const float phase = henyey_greenstein(dot(before, walk.ray.direction), walk.anisotropy);
+    const float scale = reciprocal(TURN * flow.log_ratio * phase);
+    const Vec2 gains = {shares.x * scale / (flow.length - cosine), shares.y * scale / (flow.length + cosine)};
+    return {shares, gains, cosine, stretch};
+}
+
+// False once the walk is over.
+INLINE bool take_step(const Scene& scene, Walk& walk) {
+    if (walk.step == DIRECTED_STEPS) {
+        walk.extinction = mad(walk.scattering, -walk.anisotropy, walk.extinction);
+        walk.scattering = walk.scattering * (1.0f - walk.anisotropy);
+        walk.anisotropy = 0.0f;
+        walk.guided_share = 0.75f;
+    }
+    const Vec3 worth = walk.weight * walk.throughput * walk.albedo, extinction = walk.extinction;
+    if (!(largest(worth) > 1e-9f)) return false;
+    const Vec3 chances = worth / (worth.x + worth.y + worth.z);
+    const float u_channel = next_float(walk.random);
+    const float rate =
+        u_channel < chances.x ? extinction.x : (u_channel < chances.x + chances.y ? extinction.y : extinction.z);
+    const bool is_first = walk.step == 0;
+    const Heading heading = is_first ? Heading{{}, {}, 0.0f, 1.0f} : turn_walk(walk);
+
+    // The first ray looks further, for the far side.
+    Ray& ray = walk.ray;
+    const float flight = next_exponential(walk.random) / (rate * heading.stretch);
+    ray.t_max = is_first ? greater(flight, 10.0f * walk.longest_flight) : flight;
+    const Hit hit = traverse<Query::OWN_OBJECT>(scene, Ray{ray});
+    if (is_first && !is_miss(hit)) walk.thickness = -hit.t * dot(ray.direction, walk.normal);
+    const bool comes_out = !is_miss(hit) && hit.t <= flight;
+    const float distance = comes_out ? hit.t : flight, slant = heading.cosine / walk.flow.length;
+
+    Vec3 pdf = flight_pdf(extinction, distance, comes_out) * (1.0f - heading.shares.x - heading.shares.y);
+    pdf = mad(flight_pdf(extinction * (1.0f - slant), distance, comes_out), heading.gains.x, pdf);
+    pdf = mad(flight_pdf(extinction * (1.0f + slant), distance, comes_out), heading.gains.y, pdf);
+    const Vec3 passed = flight_pdf(extinction, distance, true) / greater(dot(chances, pdf), 1e-30f);
+    walk.weight = walk.weight * (comes_out ? passed : passed * walk.scattering);
+    if (comes_out) {
+        walk.exit = hit;
+        return false;
+    }
+    ray.origin = mad(ray.direction, distance, ray.origin);
+    ray.skip_primitive = NONE;
+    return ++walk.step < MOST_WALK_STEPS;
+}
+
+INLINE Exit exit_of(const Walk& walk) { return is_miss(walk.exit) ? Exit{} : Exit{walk.exit, walk.ray, walk.weight}; }

@@ -4,9 +4,12 @@
 
 #define INLINE __device__ __forceinline__
 #define FLATTENED INLINE
+// For a large lambda. If it were called, all that it captures would have to be in local memory.
+#define INLINED __attribute__((always_inline))
 #define OUTLINED __device__ __noinline__
-// Kernels that run node graphs make calls anyway, and take minutes to compile with a copy of these for each caller.
-#ifdef SCENE_HAS_GRAPHS
+#define FLATTENED_APART OUTLINED
+// Those that are general, or run node graphs, take minutes to compile with a copy of these for each caller.
+#ifdef KERNEL_IS_LARGE
 #define SHARED OUTLINED
 #else
 #define SHARED INLINE
@@ -14,15 +17,16 @@
 #define FAMILY INLINE
 #define TABLE __device__ constexpr
 
-// The host defines the two halves for each scene.
-constexpr Features COMPILED_FEATURES = Features{SCENE_FEATURES_HIGH} << 64 | SCENE_FEATURES_LOW;
-constexpr bool FEATURES_ARE_EXACT = true;
+// What the scene may have, and what it is sure to have. The kernel asks the frame about those in between.
+constexpr Features COMPILED_FEATURES = Features{COMPILED_FEATURES_HIGH} << 64 | COMPILED_FEATURES_LOW;
+constexpr Features CERTAIN_FEATURES = Features{CERTAIN_FEATURES_HIGH} << 64 | CERTAIN_FEATURES_LOW;
 constexpr bool BRANCHES_ARE_DEAR = false;
 
 INLINE u32 bits_of(float value) { return __float_as_uint(value); }
 INLINE float float_of(u32 bits) { return __uint_as_float(bits); }
 INLINE u32 count_bits(u32 bits) { return __popc(bits); }
 INLINE u32 highest_bit(u32 bits) { return 31 - __clz(bits); }
+INLINE u32 shift_left_wrapping(u32 bits, u32 count) { return __funnelshift_l(0, bits, count); }
 INLINE u32 reverse_bits(u32 bits) { return __brev(bits); }
 
 // One step of Newton's method makes the hardware's estimates exact. target/host.h says what the results are.

@@ -13,12 +13,15 @@
 // One copy that every caller shares, for what is large and called from many places.
 #define OUTLINED static __attribute__((noinline, unused))
 #define SHARED FLATTENED
+// The same, and on a GPU one copy too.
+#define FLATTENED_APART FLATTENED
 // A family of shader nodes. The CPU's compiler is far quicker with each apart, and a GPU's keeps operands in registers.
 #define FAMILY OUTLINED
+#define INLINED
 #define TABLE static constexpr
 
 constexpr Features COMPILED_FEATURES = ~Features{0};
-constexpr bool FEATURES_ARE_EXACT = false;
+constexpr Features CERTAIN_FEATURES = 0;
 // Whether a needless store costs less than a branch that cannot be predicted.
 constexpr bool BRANCHES_ARE_DEAR = true;
 
@@ -26,6 +29,7 @@ INLINE u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
 INLINE float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
 INLINE u32 count_bits(u32 bits) { return __builtin_popcount(bits); }
 INLINE u32 highest_bit(u32 bits) { return 31 - __builtin_clz(bits); }
+INLINE u32 shift_left_wrapping(u32 bits, u32 count) { return bits << (count & 31); }
 
 // 1 / x, where a denormal argument or result counts as 0.
 INLINE float reciprocal(float x) {

@@ -2,7 +2,10 @@
 //   nvcc -arch=native -std=c++17 -Ikernels scripts/verify/check_arithmetic.cu -o /tmp/check && /tmp/check
 #include <stdio.h>
 
-#define SCENE_FEATURES 0
+#define COMPILED_FEATURES_HIGH 0
+#define COMPILED_FEATURES_LOW 0
+#define CERTAIN_FEATURES_HIGH 0
+#define CERTAIN_FEATURES_LOW 0
 #include "target/cuda.h"
 
 INLINE bool differ(float a, float b) { return bits_of(a) != bits_of(b) && (a == a || b == b); }

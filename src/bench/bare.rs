@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::noise::relative_variance;
-use crate::device::{self, Backend, Cuda, DeviceList, Gpu, LaunchOptions, Source, result_words};
+use crate::device::{self, Backend, Cuda, DeviceList, Gpu, KernelChoice, LaunchOptions, Source, result_words};
 use crate::film::{MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};
 use crate::job::{self, Job, Overrides};
 use crate::kernel::layout::TraceCounts;
@@ -144,10 +144,11 @@ impl Bare {
     fn run_variants(&self, gpu: &Gpu, works: &[Work], print: impl Fn(&Value)) -> Result<bool> {
         let variants = self.variants()?;
         let all = || variants.iter().flat_map(|variant| works.iter().map(move |work| (variant, work)));
-        // Fills the cache on all cores. An error comes up again below, where it has a line to go in.
-        all().par_bridge().for_each(|((_, source), work)| drop(Cuda::compile(gpu, source.clone(), &work.pack)));
+        let choice = KernelChoice::of_user()?.patient();
+        let sources: Vec<_> = variants.iter().map(|(_, source)| source.clone()).collect();
+        Cuda::compile(gpu, &sources, choice, &Vec::from_iter(works.iter().map(|work| work.pack.frame.features)));
         // Holds the context from one variant to the next.
-        let _context = Cuda::open(gpu, Source::default(), 0)?;
+        let _context = Cuda::open(gpu, Source::default(), choice, 0)?;
         let mut all_ran = true;
         for ((name, source), work) in all() {
             for &capacity in &self.capacity {
@@ -163,7 +164,7 @@ impl Bare {
     }
 
     fn time_variant(&self, gpu: &Gpu, source: &Source, capacity: u32, work: &Work) -> Result<Value> {
-        let mut cuda = Cuda::open(gpu, source.clone(), capacity)?;
+        let mut cuda = Cuda::open(gpu, source.clone(), KernelChoice::of_user()?.patient(), capacity)?;
         // Gives both lanes their memory, and brings the clocks up.
         render(&mut cuda, &work.pack, &[work.launches[0].clone(), work.launches[0].clone()])?;
         let mut line = self.time(&mut cuda, work)?;

@@ -8,7 +8,7 @@ use indicatif::HumanBytes;
 use serde::Serialize;
 
 use super::devices::{HANG_TIMEOUT, on_each_device};
-use crate::device::{Device, Drills, Fault, LaunchOptions, MemoryTest, result_words};
+use crate::device::{Cuda, Device, Drills, Fault, KernelChoice, LaunchOptions, MemoryTest, result_words};
 use crate::film::{MAX_UNIT_SAMPLES, Rect, SampleRange, Unit};
 use crate::pack::Pack;
 use crate::pinned::{self, Result};
@@ -55,6 +55,10 @@ impl Verdict {
         mut drills: Drills,
     ) -> std::result::Result<(), Fault> {
         if let Some(gpu) = &device.gpu {
+            // A node that is tested is about to get work, which then need not wait for the compiler.
+            if KernelChoice::of_user()? != KernelChoice::Special {
+                Cuda::compile_for_any_scene(gpu);
+            }
             let memory = MemoryTest::run(gpu, HANG_TIMEOUT)?;
             (self.memory_bytes_tested, self.memory_errors) = (memory.bytes, memory.wrong_words);
         }

@@ -1,13 +1,11 @@
 //! The self-check: every pinned scene on a device, against the hash that its sums must have.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::devices::{HANG_TIMEOUT, on_each_device};
-use crate::device::{Cuda, Device, Fault, Source};
+use crate::device::{Cuda, Device, Fault, KernelChoice, Source};
 use crate::pack::Pack;
 use crate::pinned::{self, PinnedScene, Result};
 use crate::worker::Worker;
@@ -27,22 +25,17 @@ pub struct SelfCheck {
 pub fn self_check(devices: &[Device]) -> Result<Vec<SelfCheck>> {
     let packed = pinned::scenes().into_iter().map(|scene| Ok((scene.pack()?, scene)));
     let scenes = packed.collect::<Result<Vec<_>>>().map_err(|error| format!("cannot make the scenes: {error}"))?;
-    compile_on_all_cores(devices, &scenes);
+    // A worker would compile them one scene at a time, or make do with general kernels.
+    let features: Vec<_> = scenes.iter().map(|(pack, _)| pack.frame.features).collect();
+    for gpu in devices.iter().filter_map(|device| device.gpu.as_ref()) {
+        Cuda::compile(gpu, &[Source::default()], KernelChoice::of_user()?.patient(), &features);
+    }
     Ok(on_each_device(devices, |device| {
         let mut check = SelfCheck::default();
         check.fault = check.render(device, &scenes).err().map(|fault| fault.to_string());
         check.passed = check.fault.is_none() && check.wrong.is_empty();
         check
     }))
-}
-
-/// Fills the cache, which a worker would do one scene at a time. A worker will meet any error again, and report it.
-fn compile_on_all_cores(devices: &[Device], scenes: &[(Arc<Pack>, PinnedScene)]) {
-    let gpus = devices.iter().filter_map(|device| device.gpu.as_ref());
-    let pairs = gpus.flat_map(|gpu| scenes.iter().map(move |(pack, _)| (gpu, pack)));
-    let variants: BTreeMap<_, _> =
-        pairs.map(|(gpu, pack)| ((gpu.capability, pack.frame.features), (gpu, pack))).collect();
-    variants.into_values().par_bridge().for_each(|(gpu, pack)| drop(Cuda::compile(gpu, Source::default(), pack)));
 }
 
 impl SelfCheck {

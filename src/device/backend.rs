@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::integrity::{Checksums, GuideChecksum};
 use super::{Drill, Fault};
 use crate::film::Unit;
-use crate::kernel::{layout, pixel_words};
+use crate::kernel::{SUM_WORDS, layout, pixel_words};
 use crate::pack::Pack;
 
 /// Called, as often as is convenient, whenever slow work has advanced. It keeps the watchdog away.
@@ -50,6 +50,16 @@ pub trait Pending: Send {
 
 pub fn result_words(pack: &Pack, units: &[Unit]) -> usize {
     units.iter().map(|unit| unit.rect.pixels() * pixel_words(&pack.frame)).sum()
+}
+
+/// A launch takes no more tiles once it has either. More would keep a card waiting while their sums are copied.
+pub const LAUNCH_PIXELS: usize = 1 << 19;
+pub const LAUNCH_BLOCKS: usize = 1 << 22;
+
+/// What the result of a full launch comes to, with some room for its last tile, its audits and its checksums.
+pub fn likely_result_words(pack: &Pack) -> usize {
+    let pixels = (pack.frame.width as usize * pack.frame.height as usize).min(LAUNCH_PIXELS);
+    (pixels * pixel_words(&pack.frame)).min(LAUNCH_BLOCKS * SUM_WORDS) * 9 / 8
 }
 
 /// The part of a drill that the kernel commits.

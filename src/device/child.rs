@@ -42,9 +42,8 @@ impl Child {
         let (socket, theirs) = UnixStream::pair()?;
         // Not our own standard error: a queue may wait for every holder of that pipe.
         let stderr = File::from(rustix::fs::memfd_create("stderr", rustix::fs::MemfdFlags::CLOEXEC)?);
-        // Not the path of the binary, which an upgrade may have replaced.
-        let mut command = Command::new("/proc/self/exe");
-        command.arg0("tilefarm").arg(subcommand).envs(environment.iter().copied());
+        let mut command = own_command(subcommand);
+        command.envs(environment.iter().copied());
         command.env(PARENT_VARIABLE, std::process::id().to_string()).env("RUST_BACKTRACE", "0");
         command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(stderr.try_clone()?);
 
@@ -104,6 +103,35 @@ impl Drop for Child {
     fn drop(&mut self) {
         self.kill(Duration::ZERO);
     }
+}
+
+fn own_command(subcommand: &str) -> Command {
+    // Not the path of the binary, which an upgrade may have replaced.
+    let mut command = Command::new("/proc/self/exe");
+    command.arg0("tilefarm").arg(subcommand);
+    command
+}
+
+/// Runs a hidden subcommand that goes on if this process ends first. It must begin with [`detach`].
+pub fn run_detached(subcommand: &str, input: File) -> io::Result<ExitStatus> {
+    own_command(subcommand).stdin(input).stdout(Stdio::null()).stderr(Stdio::null()).status()
+}
+
+/// Leaves the job's session and its files. Unlike a worker, the process then ends on a queue's signals.
+pub fn detach() -> io::Result<()> {
+    rustix::process::setsid()?;
+    // SAFETY: no other thread runs yet, nothing in this process owns a descriptor above 2, and the set is initialised.
+    unsafe {
+        let mut none = std::mem::zeroed();
+        libc::sigemptyset(&mut none);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
+        for signal in STOP_SIGNALS {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0);
+        libc::prctl(libc::PR_SET_NAME, c"tilefarm-nvrtc".as_ptr());
+    }
+    Ok(())
 }
 
 fn cause_of_death(status: ExitStatus, last_words: &str, runs_kernels: bool) -> Fault {

@@ -5,6 +5,7 @@
 //! each beside its checkpoint, and [`portable`] writes an export for other machines.
 
 mod contents;
+mod crew;
 mod error;
 mod kept;
 pub mod portable;
@@ -15,6 +16,7 @@ mod service;
 mod survey;
 mod workspace;
 
+pub use crew::MOST_EXPORTERS;
 pub use error::{Error, ErrorKind, Result};
 pub use program::bundled_library;
 pub use scratch::Scratch;

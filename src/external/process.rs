@@ -101,11 +101,23 @@ impl Process {
 
     /// The processor time of its whole group, in ticks. It is the only sign of life in a long evaluation.
     pub fn ticks(&self) -> u64 {
+        self.sum_of_fields(&[11, 12])
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        // SAFETY: it has no preconditions.
+        let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+        self.sum_of_fields(&[21]) * page_bytes
+    }
+
+    /// Over its group, from /proc/PID/stat, counted from the field after the name.
+    fn sum_of_fields(&self, wanted: &[usize]) -> u64 {
         let of_member = |folder: &Path| {
             let stat = fs::read_to_string(folder.join("stat")).ok()?;
             let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().collect();
             let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
-            (number(2)? == self.group.as_raw_pid() as u64).then_some(number(11)? + number(12)?)
+            (number(2)? == self.group.as_raw_pid() as u64)
+                .then(|| wanted.iter().copied().filter_map(number).sum::<u64>())
         };
         fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| of_member(&entry.path())).sum()
     }

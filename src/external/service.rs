@@ -93,6 +93,13 @@ fn take_idle(is_it: impl FnOnce(&mut Idle) -> bool) -> Option<Idle> {
     IDLE.lock().unwrap_or_else(PoisonError::into_inner).take_if(is_it)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    Starting,
+    Opening,
+    Over,
+}
+
 /// It starts the exporter only when it is asked for something.
 pub struct Exporter {
     request: Request,
@@ -100,13 +107,15 @@ pub struct Exporter {
     hash: String,
     folder: PathBuf,
     process: Option<Process>,
+    /// How far the process has yet to be followed through its start.
+    start: Start,
     /// The frame that the process is working on.
     begun: Option<i32>,
 }
 
 impl Exporter {
     pub fn new(request: Request, hash: String, folder: PathBuf) -> Exporter {
-        Exporter { request, hash, folder, process: None, begun: None }
+        Exporter { request, hash, folder, process: None, start: Start::Over, begun: None }
     }
 
     /// Makes sure that the folder has its header.
@@ -124,6 +133,26 @@ impl Exporter {
         })
     }
 
+    pub fn has_opened(&self) -> bool {
+        self.process.is_some() && self.start == Start::Over
+    }
+
+    pub fn begun(&self) -> Option<i32> {
+        self.begun
+    }
+
+    /// What its process holds of the node's memory, if it has one.
+    pub fn resident_bytes(&self) -> Option<u64> {
+        self.process.as_ref().map(Process::resident_bytes)
+    }
+
+    /// Starts its process, if it has none, and does not wait. A fault is met again when a frame is asked for.
+    pub fn start_ahead(&mut self) {
+        if self.process.is_none() && self.launch().is_err() {
+            self.close();
+        }
+    }
+
     /// Sets an idle process to work on a frame that will be asked for later.
     pub fn begin(&mut self, frame: i32) {
         if let (Some(process), None) = (&self.process, self.begun) {
@@ -134,7 +163,9 @@ impl Exporter {
 
     /// Waits out the frame that it has begun, unless that is `wanted`. A fault there is met again if that frame is asked for.
     pub fn settle(&mut self, wanted: i32, watch: Watch) {
-        if self.begun.take_if(|frame| *frame != wanted).is_some() && self.answer(watch).is_err() {
+        if self.begun.take_if(|frame| *frame != wanted).is_some()
+            && self.running(watch).and_then(|()| self.answer(watch)).is_err()
+        {
             self.process = None;
         }
     }
@@ -189,20 +220,26 @@ impl Exporter {
         Ok(())
     }
 
-    fn running(&mut self, watch: Watch) -> Result<()> {
-        if self.process.is_some() {
-            return Ok(());
-        }
+    fn launch(&mut self) -> Result<()> {
         let source = self.open_source();
-        self.process = take_idle(|_| true).filter(|idle| idle.source == source).map(|idle| idle.process);
-        if self.process.is_none() {
-            self.process = Some(Process::start(self.request.application)?);
-            self.wait(watch, true)?;
-        }
+        let idle = take_idle(|_| true).filter(|idle| idle.source == source).map(|idle| idle.process);
+        self.start = if idle.is_some() { Start::Opening } else { Start::Starting };
+        let process = self.process.insert(idle.map_or_else(|| Process::start(self.request.application), Ok)?);
         let Request { source, options, .. } = &self.request;
         let (source, folder) = (text(source)?, text(&self.folder)?);
-        let open = json!({"request": "open", "source": source, "folder": folder, "options": options});
-        self.process.iter().for_each(|process| process.send(&open));
+        process.send(&json!({"request": "open", "source": source, "folder": folder, "options": options}));
+        Ok(())
+    }
+
+    fn running(&mut self, watch: Watch) -> Result<()> {
+        if self.process.is_none() {
+            self.launch()?;
+        }
+        match std::mem::replace(&mut self.start, Start::Over) {
+            Start::Over => return Ok(()),
+            Start::Starting => self.wait(watch, true)?,
+            Start::Opening => {}
+        }
         self.answer(watch)?;
         match Export::open(&self.folder)?.header.source.hash {
             Some(hash) if hash == self.hash => Ok(()),

@@ -1,18 +1,19 @@
-//! Where one run's exporter writes its frames, until each is kept beside its checkpoint.
+//! Where one run's exporters write their frames, until each is kept beside its checkpoint.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::crew::Crew;
 use super::error::Result;
 use super::kept;
 use super::scratch::Scratch;
-use super::service::{Exporter, Request, Watch};
+use super::service::{Request, Watch};
 use super::survey::Inputs;
 use crate::export::Export;
 use crate::storage;
 
 pub struct Workspace {
-    /// It comes first, so that the exporter has ended before its folder is removed.
-    exporter: Exporter,
+    /// It comes first, so that the exporters have ended before their folders are removed.
+    crew: Crew,
     inputs: Inputs,
     /// The frame that describes the whole shot. Every kept export has it too, so that it resumes without the exporter.
     reference: Option<(Export, i32)>,
@@ -23,7 +24,7 @@ impl Workspace {
     /// `scratch` should be on the disk of the kept exports.
     pub fn new(request: Request, inputs: Inputs, scratch: Scratch) -> Workspace {
         let hash = inputs.files.get(&request.source).cloned().flatten().unwrap_or_default();
-        Workspace { exporter: Exporter::new(request, hash, frames_folder(&scratch)), inputs, reference: None, scratch }
+        Workspace { crew: Crew::new(request, hash, scratch.path()), inputs, reference: None, scratch }
     }
 
     /// Takes the reference frame from the export in `kept` if that is given, and else from the exporter.
@@ -54,25 +55,16 @@ impl Workspace {
         if keeps { kept::publish(folder, &frames, &self.scratch) } else { Ok(export) }
     }
 
-    /// Has the exporter work on the next frame while the devices render another. Without one, it ends.
-    pub fn look_ahead(&mut self, next: Option<i32>) {
-        match next {
-            Some(frame) => self.exporter.begin(frame),
-            None => self.exporter.close(),
-        }
+    /// Has the exporters work on the next frames while the devices render others. Without any, they end.
+    pub fn look_ahead(&mut self, next: &[i32]) {
+        self.crew.look_ahead(next);
     }
 
     fn export(&mut self, frame: i32, watch: Watch) -> Result<Export> {
-        self.exporter.settle(frame, watch);
-        self.exporter.export(frame, watch)?;
-        let export = Export::open(&frames_folder(&self.scratch))?;
+        let export = self.crew.export(frame, watch)?;
         self.inputs.check(&export.summary(frame)?.files)?;
         Ok(export)
     }
-}
-
-fn frames_folder(scratch: &Scratch) -> PathBuf {
-    scratch.path().join("frames.tfscene")
 }
 
 /// The next frame can share what this one has, and a long shot must not fill the disk.

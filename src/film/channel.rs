@@ -137,7 +137,8 @@ impl Channels {
     }
 
     /// A channel's blocks among a pixel's. It is empty if the film lacks the channel.
-    pub fn place(self, channel: Channel) -> std::ops::Range<usize> {
+    #[inline]
+    pub fn place(&self, channel: Channel) -> std::ops::Range<usize> {
         self.starts[channel as usize].into()..self.starts[channel as usize + 1].into()
     }
 

@@ -14,15 +14,18 @@ pub struct Pixel<'a> {
 
 impl<'a> Pixel<'a> {
     /// How many samples are in its sums.
+    #[inline]
     pub fn samples(self) -> u32 {
         u64::from(self.tile_samples).saturating_sub(self.block(Channel::Image)[DROPPED]) as u32
     }
 
+    #[inline]
     pub fn mean(self, channel: Channel) -> [f32; 3] {
         self.mean_of(self.block(channel))
     }
 
     /// Of one block of a channel that has several.
+    #[inline]
     pub fn mean_at(self, channel: Channel, block: usize) -> [f32; 3] {
         self.mean_of(self.channel(channel).get(block).copied().unwrap_or_default())
     }
@@ -42,6 +45,7 @@ impl<'a> Pixel<'a> {
         self.mean_of(self.image_less([Channel::Catcher, Channel::Negative, Channel::Direct]))
     }
 
+    #[inline]
     fn image_less<const N: usize>(self, channels: [Channel; N]) -> Block {
         let less =
             |sums: Block, channel| std::array::from_fn(|word| sums[word].saturating_sub(self.block(channel)[word]));
@@ -49,6 +53,7 @@ impl<'a> Pixel<'a> {
     }
 
     /// The mean of a channel of normals, which is shorter than 1 where they differ.
+    #[inline]
     pub fn direction(self, channel: Channel) -> [f32; 3] {
         let ones = f64::from(self.samples()) * f64::from(1u32 << FRACTION_BITS);
         let [x, y, z, _] = self.block(channel).map(|sum| ((sum as f64 - ones) / ones.max(1.0)) as f32);
@@ -86,11 +91,13 @@ impl<'a> Pixel<'a> {
     }
 
     /// `samples` as a fraction of the pixel's.
+    #[inline]
     pub fn share(self, samples: u32) -> f32 {
         (f64::from(samples) / f64::from(self.samples().max(1))) as f32
     }
 
     /// The values of `Centre` or `Motion`.
+    #[inline]
     pub fn floats(self, channel: Channel) -> [f32; 4] {
         self.block(channel).map(|bits| f32::from_bits(bits as u32))
     }
@@ -100,16 +107,28 @@ impl<'a> Pixel<'a> {
         ids::counts(self.channel(channel).as_flattened())
     }
 
+    #[inline]
     fn channel(self, channel: Channel) -> &'a [Block] {
         self.blocks.get(self.channels.place(channel)).unwrap_or_default()
     }
 
+    #[inline]
     fn block(self, channel: Channel) -> Block {
         self.channel(channel).first().copied().unwrap_or_default()
     }
 
+    #[inline]
     fn mean_of(self, [r, g, b, _]: Block) -> [f32; 3] {
         let weight = 1.0 / (u64::from(self.samples().max(1)) << FRACTION_BITS) as f64;
-        [r, g, b].map(|sum| (sum as f64 * weight) as f32)
+        to_floats([r, g, b]).map(|sum| (sum * weight) as f32)
+    }
+}
+
+/// Processors convert a signed number in one instruction, and an unsigned one in several.
+#[inline(always)]
+pub(super) fn to_floats([r, g, b]: [u64; 3]) -> [f64; 3] {
+    match (r | g | b) as i64 {
+        0.. => [r as i64 as f64, g as i64 as f64, b as i64 as f64],
+        _ => [r as f64, g as f64, b as f64],
     }
 }

@@ -8,6 +8,7 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::channel::{BLOCK_WORDS, Block, Channels, DROPPED};
+use super::pixel::to_floats;
 use super::{Contributor, FRACTION_BITS, Grid, Patches, Pixel, Rect, SampleRange, Skipped, Tile, TileId, Unit};
 
 /// A clone is a snapshot. It costs a pointer a tile, and a tile is copied only if it changes while the clone lives.
@@ -55,6 +56,19 @@ impl Film {
 
     pub fn channels(&self) -> Channels {
         self.channels
+    }
+
+    /// Gives the untouched tiles their memory now. Faulting it in as results come would hold a fast device back.
+    pub fn reserve(&mut self) {
+        let (grid, blocks) = (self.grid, self.channels.blocks());
+        let untouched = self.tiles.par_iter_mut().enumerate().filter(|(_, tile)| tile.pixels.is_empty());
+        untouched.for_each(|(index, tile)| {
+            // Zeros would be left to the system.
+            let mut pixels =
+                std::hint::black_box(vec![[1; BLOCK_WORDS]; grid.rect(TileId(index as u32)).pixels() * blocks]);
+            pixels.clear();
+            Arc::make_mut(tile).pixels = pixels;
+        });
     }
 
     /// The length of a unit's result.
@@ -311,6 +325,16 @@ impl Film {
         })
     }
 
+    /// The pixels of row `y`.
+    pub fn row(&self, y: u32) -> impl Iterator<Item = Pixel<'_>> {
+        let rect = Rect { x: 0, y, width: self.grid.width, height: 1 };
+        self.grid.tiles_under(rect).flat_map(move |id| {
+            let tile = self.grid.rect(id);
+            let first = tile.index_of(tile.x, y);
+            self.pixels_from(id, first..first + tile.width as usize)
+        })
+    }
+
     /// A value for each pixel of the frame, row by row.
     pub fn map<T: Copy + Zeroable + Send>(&self, value: impl Fn(Pixel) -> T + Sync) -> Vec<T> {
         let (grid, side) = (self.grid, self.grid.tile_size as usize);
@@ -340,7 +364,7 @@ impl Film {
             let usual = weight(samples);
             for (mean, &[r, g, b, dropped]) in span.iter_mut().zip(sums.iter().step_by(blocks)) {
                 let weight = if dropped == 0 { usual } else { weight(samples.saturating_sub(dropped)) };
-                *mean = [r, g, b].map(|sum| ((sum as f64 * weight) as f32).min(f32::MAX));
+                *mean = to_floats([r, g, b]).map(|sum| ((sum * weight) as f32).min(f32::MAX));
             }
         }
     }

@@ -79,7 +79,7 @@ impl Tile {
     ) {
         self.samples.extend(samples.iter().copied());
         if self.pixels.is_empty() {
-            self.pixels = pixels.to_vec();
+            self.pixels.extend_from_slice(pixels);
         } else {
             channels.reduce(&mut self.pixels, pixels);
         }

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::launch::{pixel_words, span_of};
-use super::layout::{self, DisplacedVertex, Drill, Frame, GuideStep, Span};
+use super::layout::{self, DisplacedVertex, Drill, Frame, GuideStep, Span, Wave};
 use super::{SLOT_COUNT, training};
 use crate::film::Unit;
 
@@ -17,7 +17,7 @@ struct Build {
     checksum: unsafe extern "C" fn(words: *const u64, count: u32, place: u64, salt: u64) -> u64,
     checksum_guide: unsafe extern "C" fn(&layout::Scene, chunk: u32) -> u64,
     spoil_guide: unsafe extern "C" fn(&layout::Scene),
-    path_bytes: unsafe extern "C" fn(&layout::Scene) -> u32,
+    lay_out: unsafe extern "C" fn(&mut Wave) -> u32,
     fold: unsafe extern "C" fn(instruction: *const u32, stack: *mut f32),
     measure_light: unsafe extern "C" fn(&layout::Scene, light: u32, samples: u32) -> f32,
     measure_world_row: unsafe extern "C" fn(&layout::Scene, row: u32, side: u32, cells: *mut f32),
@@ -44,8 +44,8 @@ macro_rules! build {
             fn checksum_guide(scene: &layout::Scene, chunk: u32) -> u64;
             #[link_name = concat!($prefix, "spoil_guide")]
             fn spoil_guide(scene: &layout::Scene);
-            #[link_name = concat!($prefix, "path_bytes")]
-            fn path_bytes(scene: &layout::Scene) -> u32;
+            #[link_name = concat!($prefix, "lay_out")]
+            fn lay_out(wave: &mut Wave) -> u32;
             #[link_name = concat!($prefix, "fold")]
             fn fold(instruction: *const u32, stack: *mut f32);
             #[link_name = concat!($prefix, "measure_light")]
@@ -71,7 +71,7 @@ macro_rules! build {
             checksum,
             checksum_guide,
             spoil_guide,
-            path_bytes,
+            lay_out,
             fold,
             measure_light,
             measure_world_row,
@@ -104,11 +104,10 @@ fn best_build() -> &'static Build {
     builds().next().expect("the portable build runs anywhere")
 }
 
-/// What each path of this frame takes of a GPU's workspace, as kernels/gpu/columns.h lays it out.
-pub(super) fn path_bytes(frame: &Frame) -> usize {
-    let scene = layout::Scene { frame: *frame, ..bytemuck::Zeroable::zeroed() };
-    // SAFETY: it reads only the frame's settings.
-    unsafe { (best_build().path_bytes)(&scene) as usize }
+/// Places the wave's columns as kernels/gpu/columns.h has them, and gives what each path takes of the workspace.
+pub(super) fn lay_out(wave: &mut Wave) -> usize {
+    // SAFETY: it follows none of the wave's addresses.
+    unsafe { (best_build().lay_out)(wave) as usize }
 }
 
 /// The stack after one instruction of a shader, which is followed by its tables.

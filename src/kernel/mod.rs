@@ -3,7 +3,8 @@
 
 pub mod host;
 mod launch;
-pub mod source;
+pub mod program;
+mod stage;
 pub mod training;
 pub mod wavefront;
 
@@ -24,3 +25,4 @@ const _: () = assert!(layout::ID_COUNT_BITS == crate::film::ids::ID_COUNT_BITS);
 
 // Drivers before 530 allow a kernel 4 KiB of arguments.
 const _: () = assert!(size_of::<layout::Wave>() <= 4096);
+pub use stage::Stage;

@@ -2,9 +2,6 @@
 
 use super::layout::{self, FIRST_PASS_DIVISOR, GuideStep, Guiding, SLOTS_PER_CELL};
 
-/// The most paths in one step, which keeps a kernel short on a slow card.
-const STEP_PATHS: u32 = 1 << 20;
-
 /// The size of the allocation that `Scene::guide` points to. It needs no clearing.
 pub fn guide_bytes(guiding: Guiding) -> usize {
     let per_slot = size_of::<layout::GuideEntry>() + size_of::<layout::GuideTally>();
@@ -24,9 +21,7 @@ pub fn steps(guiding: Guiding) -> Vec<GuideStep> {
         if paths_before == 0 {
             add(layout::GUIDE_CLEAR, 0, slots);
         }
-        for first in (paths_before..paths_so_far).step_by(STEP_PATHS as usize) {
-            add(layout::GUIDE_TRACE, first, (first + STEP_PATHS).min(paths_so_far));
-        }
+        add(layout::GUIDE_TRACE, paths_before, paths_so_far);
         add(layout::GUIDE_COUNT, 0, slots);
         add(layout::GUIDE_TABULATE, 0, cells);
         if paths_so_far < guiding.training_paths {

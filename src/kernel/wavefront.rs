@@ -10,7 +10,7 @@ use bytemuck::Zeroable;
 
 use super::launch::{pixel_words, span_of};
 use super::layout::{self, Frame, Span, Wave};
-use super::{host, training};
+use super::{Stage, host, training};
 use crate::film::{MAX_UNIT_SAMPLES, Unit};
 
 /// Paths in a workspace where memory is plentiful, and the fewest that hold any one pixel's.
@@ -27,63 +27,8 @@ static MAY_GROUP: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TILEFARM_G
 
 /// The size of the one allocation that a stream's waves work in. It needs no clearing.
 pub fn workspace_bytes(frame: &Frame, capacity: u32) -> usize {
-    layout::WORKSPACE_HEADER_BYTES as usize + capacity as usize * host::path_bytes(frame)
-}
-
-/// A kernel of gpu.cu. Each takes one `Wave`, and loops over its work, so it is launched with as many blocks of
-/// `BLOCK_THREADS` threads as the device runs at once (`cuOccupancyMaxActiveBlocksPerMultiprocessor` times the
-/// multiprocessors), and no dynamic shared memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    Start,
-    Trace,
-    Shade,
-    Shadow,
-    Filter,
-    Resolve,
-    Train,
-    UpdateGuide,
-    FirstHit,
-    Gather,
-    Checksum,
-    Group,
-    Inside,
-}
-
-impl Stage {
-    pub const ALL: [Self; 13] = [
-        Self::Start,
-        Self::Trace,
-        Self::Shade,
-        Self::Shadow,
-        Self::Filter,
-        Self::Resolve,
-        Self::Train,
-        Self::UpdateGuide,
-        Self::FirstHit,
-        Self::Gather,
-        Self::Checksum,
-        Self::Group,
-        Self::Inside,
-    ];
-
-    pub fn kernel_name(self) -> &'static str {
-        match self {
-            Self::Start => "start",
-            Self::Trace => "trace",
-            Self::Shade => "shade",
-            Self::Shadow => "shadow",
-            Self::Filter => "filter",
-            Self::Resolve => "resolve",
-            Self::Train => "train",
-            Self::UpdateGuide => "update",
-            Self::FirstHit => "first_hit",
-            Self::Gather => "gather",
-            Self::Checksum => "checksum",
-            Self::Group => "group",
-            Self::Inside => "inside",
-        }
-    }
+    let mut wave = Wave { scene: layout::Scene { frame: *frame, ..Zeroable::zeroed() }, ..Wave::zeroed() };
+    layout::WORKSPACE_HEADER_BYTES as usize + capacity as usize * host::lay_out(&mut wave)
 }
 
 /// Runs kernels one after another, behind the host's back.
@@ -103,12 +48,54 @@ pub trait Stream {
     fn halfway(&mut self) {}
 }
 
-/// Queues the kernels that fill `scene.guide`, which must have run before any of a frame's waves.
-pub fn train<S: Stream>(scene: layout::Scene, stream: &mut S) -> Result<(), S::Error> {
-    training::steps(scene.frame.guiding).into_iter().try_for_each(|guide_step| {
-        let stage = if guide_step.kind == layout::GUIDE_TRACE { Stage::Train } else { Stage::UpdateGuide };
-        stream.enqueue(stage, &Wave { scene, guide_step, ..Wave::zeroed() })
-    })
+/// Queues the kernels that fill the scene's guide, which must have run before any of a frame's waves. `blank` has the
+/// scene and the workspace.
+pub fn train<S: Stream>(blank: &Wave, stream: &mut S) -> Result<(), S::Error> {
+    let room = workspace_bytes(&blank.scene.frame, blank.capacity) - layout::WORKSPACE_HEADER_BYTES as usize;
+    for guide_step in training::steps(blank.scene.frame.guiding) {
+        let mut wave = Wave { guide_step, drill: Zeroable::zeroed(), ..*blank };
+        if guide_step.kind != layout::GUIDE_TRACE {
+            stream.enqueue(Stage::UpdateGuide, &wave)?;
+            continue;
+        }
+        // A training path keeps its vertices, so fewer fit.
+        wave.capacity = (room / host::lay_out(&mut wave)).min(blank.capacity as usize) as u32 / 4 * 4;
+        host::lay_out(&mut wave);
+        for first in (guide_step.first_item..guide_step.end_item).step_by(wave.capacity as usize) {
+            (wave.guide_step.first_item, wave.paths) = (first, wave.capacity.min(guide_step.end_item - first));
+            stream.enqueue(Stage::Start, &wave)?;
+            for round in 0..layout::TRAINED_VERTICES {
+                run_round(&Wave { round, ..wave }, Stage::Explore, stream)?;
+            }
+            stream.enqueue(Stage::Learn, &wave)?;
+        }
+    }
+    Ok(())
+}
+
+/// Takes each of the wave's paths one ray further. `shading` is the stage for their hits.
+fn run_round<S: Stream>(wave: &Wave, shading: Stage, stream: &mut S) -> Result<(), S::Error> {
+    let features = wave.scene.frame.features;
+    let mut run = |stages: &[Stage], wave: &Wave| {
+        stages.iter().filter(|stage| stage.is_needed(features)).try_for_each(|&stage| stream.enqueue(stage, wave))
+    };
+    let shadows = [Stage::Shadow, Stage::Filter, Stage::TrackShadow];
+    // The camera's rays are in order already, since a pixel's samples are neighbours.
+    let is_in_order = wave.round == 0 && shading == Stage::Shade;
+    run(&[Stage::Trace], wave)?;
+    if is_in_order {
+        run(&[Stage::FirstHit], wave)?;
+    }
+    run(&[Stage::Divert, Stage::Walk, Stage::Track, Stage::CrossVolume], wave)?;
+    if Stage::CrossVolume.is_needed(features) {
+        run(&shadows, &Wave { is_inside: 1, ..*wave })?;
+    }
+    let is_grouped = *MAY_GROUP && !is_in_order && Stage::Group.is_needed(features);
+    if is_grouped {
+        run(&[Stage::Group], wave)?;
+    }
+    run(&[shading], &Wave { is_grouped: is_grouped.into(), ..*wave })?;
+    run(&shadows, wave)
 }
 
 /// Some units, cut into waves.
@@ -122,8 +109,9 @@ pub struct Waves {
 impl Waves {
     /// `blank` has what the waves share. Its `sums` has room for the units' results, one after another, of which
     /// every word is overwritten.
-    pub fn new(blank: Wave, units: &[Unit]) -> Self {
+    pub fn new(mut blank: Wave, units: &[Unit]) -> Self {
         assert!(blank.capacity.is_multiple_of(4));
+        host::lay_out(&mut blank);
         let pixel_bytes = (pixel_words(&blank.scene.frame) * size_of::<u64>()) as u64;
         let (mut spans, mut waves, mut wave) = (Vec::new(), Vec::new(), blank);
         for &unit in units {
@@ -149,40 +137,23 @@ impl Waves {
         Self { spans, waves }
     }
 
+    /// Queues a round with no paths.
+    pub fn rehearse<S: Stream>(blank: Wave, stream: &mut S) -> Result<(), S::Error> {
+        stream.enqueue(Stage::Start, &blank)?;
+        run_round(&blank, Stage::Shade, stream)
+    }
+
     /// Returns when the last kernel is queued, which is shortly before it ends. `spans` is where their copy is.
     pub fn run<S: Stream>(&self, spans: u64, stream: &mut S) -> Result<(), S::Error> {
         for (index, wave) in self.waves.iter().enumerate() {
             let mut wave = Wave { spans: spans + wave.spans, ..*wave };
-            let has_passes = wave.scene.frame.features & layout::FEATURE_PASSES != 0;
-            let groups = *MAY_GROUP && wave.scene.frame.features & layout::FEATURE_GRAPHS != 0;
             if 2 * index >= self.waves.len() {
                 stream.halfway();
             }
             stream.enqueue(Stage::Start, &wave)?;
             let mut marks = VecDeque::new();
             loop {
-                stream.enqueue(Stage::Trace, &wave)?;
-                if wave.round == 0 && has_passes {
-                    stream.enqueue(Stage::FirstHit, &wave)?;
-                }
-                if wave.scene.frame.features & (layout::FEATURE_VOLUMES | layout::FEATURE_SUBSURFACE) != 0 {
-                    stream.enqueue(Stage::Inside, &wave)?;
-                }
-                if wave.scene.frame.features & layout::FEATURE_VOLUMES != 0 {
-                    stream.enqueue(Stage::Shadow, &Wave { is_inside: 1, ..wave })?;
-                    stream.enqueue(Stage::Filter, &Wave { is_inside: 1, ..wave })?;
-                }
-                // Camera rays are in order already, since a pixel's samples are neighbours.
-                wave.is_grouped = (groups && wave.round > 0).into();
-                if wave.is_grouped != 0 {
-                    stream.enqueue(Stage::Group, &wave)?;
-                }
-                stream.enqueue(Stage::Shade, &wave)?;
-                stream.enqueue(Stage::Shadow, &wave)?;
-                let filtered = layout::FEATURE_TRANSPARENT_SURFACES | layout::FEATURE_WORLD_GRAPH;
-                if wave.scene.frame.features & filtered != 0 {
-                    stream.enqueue(Stage::Filter, &wave)?;
-                }
+                run_round(&wave, Stage::Shade, stream)?;
                 wave.round += 1;
                 marks.push_back(stream.mark()?);
                 if marks.len() > ROUNDS_AHEAD {
@@ -196,7 +167,7 @@ impl Waves {
                 }
             }
             stream.enqueue(Stage::Resolve, &wave)?;
-            if has_passes {
+            if Stage::Gather.is_needed(wave.scene.frame.features) {
                 stream.enqueue(Stage::Gather, &wave)?;
             }
         }

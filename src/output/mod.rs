@@ -18,7 +18,7 @@ pub mod thumbnail;
 mod view;
 mod write;
 
-pub use denoise::{DENOISER_COMMAND, Denoiser, serve_denoiser};
+pub use denoise::{DENOISER_COMMAND, Denoiser, DenoiserWatch, serve_denoiser};
 pub use inspect::{FileState, Inspection, inspect, samples_finished};
 pub use picture::Picture;
 pub use review::{Assessment, Findings, Flag, is_jump};

@@ -52,36 +52,82 @@ impl<'a> Display<'a> {
             Channels::Rgba => 4,
             Channels::Auto => 3 + usize::from(picture.alpha.is_some()),
         };
-        let (width, size, white) = (picture.width as usize, usize::from(bits / 8), ((1 << bits) - 1) as f32);
+        let (width, size) = (picture.width as usize, usize::from(bits / 8));
         let alphas = picture.alpha.as_deref().filter(|_| channels == 4);
         let mut bytes = vec![0; picture.pixels.len() * channels * size];
         bytes.par_chunks_mut(width * channels * size).enumerate().for_each(|(y, row)| {
-            for (x, pixel) in row.chunks_exact_mut(channels * size).enumerate() {
-                let (radiance, alpha) = (Vec3::from(picture.pixels[y * width + x]), alphas.map(|it| it[y * width + x]));
-                let straight = |alpha: f32| if alpha > 0.0 { (radiance / alpha).min(Vec3::MAX) } else { Vec3::ZERO };
-                let kept = |colour: Vec3| if channels == 1 { Vec3::splat(colour.dot(LUMA)) } else { colour };
-                let signal = kept(self.signal(kept(alpha.map_or(radiance, straight))));
-                let noise = dither(picture.corner[0] + x as u32, picture.corner[1] + y as u32) - 0.5;
-                let levels = (signal * white + (0.5 + noise * self.dither)).extend(alpha.unwrap_or(1.0) * white + 0.5);
-                for (code, level) in pixel.chunks_exact_mut(size).zip(levels.to_array()) {
-                    code.copy_from_slice(&(level.min(white) as u16).to_be_bytes()[2 - size..]);
+            let (mut colours, alphas) =
+                (picture.pixels[y * width..][..width].to_vec(), alphas.map(|all| &all[y * width..][..width]));
+            for (colour, &alpha) in colours.iter_mut().zip(alphas.unwrap_or_default()) {
+                *colour = if alpha > 0.0 { (Vec3::from(*colour) / alpha).min(Vec3::MAX).into() } else { [0.0; 3] };
+            }
+            let keep = |colours: &mut [[f32; 3]]| {
+                if channels == 1 {
+                    colours.iter_mut().for_each(|colour| *colour = [Vec3::from(*colour).dot(LUMA); 3]);
                 }
+            };
+            keep(&mut colours);
+            self.to_signals(&mut colours);
+            keep(&mut colours);
+            let line = Line { signals: &colours, alphas, start: [picture.corner[0], picture.corner[1] + y as u32] };
+            match (channels, size) {
+                (1, 1) => line.quantise::<1, 1>(self.dither, row),
+                (1, _) => line.quantise::<1, 2>(self.dither, row),
+                (3, 1) => line.quantise::<3, 1>(self.dither, row),
+                (3, _) => line.quantise::<3, 2>(self.dither, row),
+                (_, 1) => line.quantise::<4, 1>(self.dither, row),
+                _ => line.quantise::<4, 2>(self.dither, row),
             }
         });
         let is_srgb = self.table.is_none_or(|table| table.is_for_srgb);
         Codes { width: picture.width, height: picture.height, channels, bits, is_srgb, bytes }
     }
 
-    fn signal(self, radiance: Vec3) -> Vec3 {
-        let shown = match (self.table, self.view) {
-            (Some(table), _) => return table.show(radiance),
-            (None, View::Srgb | View::Scene) => radiance,
-            (None, View::Agx) => agx(radiance),
-            (None, View::PbrNeutral) => pbr_neutral(radiance),
-        };
-        let srgb = &*SRGB;
-        shown.map(|linear| srgb.at(linear.clamp(0.0, 1.0).sqrt()))
+    /// From radiance, in place.
+    fn to_signals(self, colours: &mut [[f32; 3]]) {
+        let mut show = |view: &dyn Fn(Vec3) -> Vec3| colours.iter_mut().for_each(|it| *it = view((*it).into()).into());
+        match (self.table, self.view) {
+            (Some(table), _) => return show(&|radiance| table.show(radiance)),
+            (None, View::Srgb | View::Scene) => {}
+            (None, View::Agx) => show(&agx),
+            (None, View::PbrNeutral) => show(&pbr_neutral),
+        }
+        let (values, srgb) = (colours.as_flattened_mut(), &*SRGB);
+        values.iter_mut().for_each(|linear| *linear = linear.clamp(0.0, 1.0).sqrt());
+        values.iter_mut().for_each(|root| *root = srgb.at(*root));
     }
+}
+
+/// A row of a picture, as a display shows it.
+struct Line<'a> {
+    signals: &'a [[f32; 3]],
+    alphas: Option<&'a [f32]>,
+    /// Its first pixel's place in the frame.
+    start: [u32; 2],
+}
+
+impl Line<'_> {
+    fn quantise<const CHANNELS: usize, const BYTES: usize>(&self, dithering: f32, bytes: &mut [u8]) {
+        let white = ((1 << (8 * BYTES)) - 1) as f32;
+        let pixels = bytes.as_chunks_mut::<BYTES>().0.as_chunks_mut::<CHANNELS>().0;
+        for (x, (codes, signal)) in pixels.iter_mut().zip(self.signals).enumerate() {
+            let offset = 0.5 + (dither(self.start[0] + x as u32, self.start[1]) - 0.5) * dithering;
+            for (channel, code) in codes.iter_mut().enumerate() {
+                let level = match signal.get(channel) {
+                    Some(signal) => signal * white + offset,
+                    None => self.alphas.map_or(1.0, |alphas| alphas[x]) * white + 0.5,
+                };
+                code.copy_from_slice(&whole_part(level, white).to_be_bytes()[2 - BYTES..]);
+            }
+        }
+    }
+}
+
+/// From 0 to `most`, which is below 2^16. NaN gives 0.
+fn whole_part(value: f32, most: f32) -> u16 {
+    let within = if value > 0.0 { if value < most { value } else { most } } else { 0.0 };
+    // SAFETY: it is in range. A checked conversion takes several times as long.
+    unsafe { within.to_int_unchecked::<i32>() as u16 }
 }
 
 /// Evenly spread between 0 and 1, from the R2 sequence (Roberts 2018). Added before rounding down, it keeps the mean
@@ -103,8 +149,9 @@ impl Curve {
 
     fn at(&self, x: f32) -> f32 {
         let place = x * Self::STEPS as f32;
-        let step = place as usize;
-        self.0[step] + (self.0[step + 1] - self.0[step]) * (place - step as f32)
+        let step = whole_part(place, Self::STEPS as f32);
+        let (below, above) = (self.0[usize::from(step)], self.0[usize::from(step) + 1]);
+        below + (above - below) * (place - f32::from(step))
     }
 }
 

@@ -9,13 +9,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::denoise::Padding;
+use super::denoise::{Denoised, Padding};
 use super::formats::{bmp, exr, jpeg, png, tiff};
 use super::inspect::{FileState, read_stamp};
 use super::passes::Layers;
 use super::stamp::{self, Stamp};
 use super::view::Display;
-use super::{Assessment, Denoiser, Picture};
+use super::{Assessment, Denoiser, DenoiserWatch, Picture};
 use crate::checkpoint::{ImageFate, OldImage, fate_of_image};
 use crate::export;
 use crate::film::{Channel, Film, Fingerprint, ImageVersion};
@@ -104,7 +104,7 @@ impl Images {
     }
 
     /// Encodes the denoised outputs, which leaves them to be written. An error is a sentence that names the frame.
-    pub fn denoise(&mut self, job: &Job, film: &Film, denoiser: &Denoiser) -> Result<(), String> {
+    pub fn denoise(&mut self, job: &Job, film: &Film, denoiser: &Denoiser, watch: DenoiserWatch) -> Result<(), String> {
         let Some(mut ingredients) = self.to_denoise.take() else { return Ok(()) };
         let (frame, picture) = (self.frame, &mut ingredients.picture);
         let padding = Padding([picture.width, picture.height]);
@@ -116,13 +116,22 @@ impl Images {
             let normal = film.map(|pixel| pixel.direction(Channel::DenoisingNormal));
             [std::mem::take(&mut picture.pixels), job.trim(albedo), job.trim(normal)].map(|plane| padding.add(plane))
         };
-        picture.pixels =
-            denoiser.denoise(padding.size(), planes).map(|plane| padding.remove(plane)).map_err(|why| {
-                format!(
-                    "frame {frame} is not denoised by Open Image Denoise, as {why}. Its raw images are written and its \
+        let Denoised { plane, setbacks } = denoiser.denoise(padding.size(), planes, watch).map_err(|why| {
+            format!(
+                "frame {frame} is not denoised by Open Image Denoise, as {why}. Its raw images are written and its \
                  samples are saved, so the next run only denoises it"
-                )
-            })?;
+            )
+        })?;
+        picture.pixels = padding.remove(plane);
+        for (clause, is_fault) in setbacks {
+            let told = format!("frame {frame} is denoised on another device: Open Image Denoise {clause}");
+            match is_fault {
+                true => self.warnings.push(told),
+                false => self
+                    .notes
+                    .push(format!("{told}. Blender's build, from `tilefarm fetch blender`, runs on most cards")),
+            }
+        }
         // Light that is smeared into a clear pixel would be added to whatever lies behind it.
         picture.pixels.iter_mut().zip(clear).filter(|it| it.1).for_each(|(pixel, _)| *pixel = [0.0; 3]);
         self.unwritten.extend(ingredients.encode(job, frame, true));

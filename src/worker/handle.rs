@@ -13,7 +13,9 @@ use super::WORKER_COMMAND;
 use super::protocol::{self, Answer, PackLabel, Request};
 use super::results::{Slot, Slots, Sums};
 use crate::device::child::Child;
-use crate::device::{Checksums, Device, Drill, Fault, Gpu, GuideChecksum, LaunchOptions, result_words};
+use crate::device::{
+    Checksums, Device, Drill, Fault, Gpu, GuideChecksum, LaunchOptions, likely_result_words, result_words,
+};
 use crate::film::Unit;
 use crate::pack::{Buffer, Pack};
 
@@ -113,6 +115,10 @@ impl Worker {
         let label = PackLabel::of(pack);
         self.last_pack = Some(label.clone());
         self.request(Request::Load(label), Some(pack), None, None);
+        // A CPU's launches are small.
+        if self.gpu.is_some() {
+            self.slots.provide(likely_result_words(pack), MAX_IN_FLIGHT + 2);
+        }
     }
 
     pub fn in_flight(&self) -> usize {

@@ -26,6 +26,8 @@ pub fn serve_if_child(other_command: &str, serve_other: fn() -> std::io::Result<
         Some(device::ENUMERATE_COMMAND) => device::serve_enumeration,
         Some(device::HEALTH_COMMAND) => device::serve_health,
         Some(device::MEMORY_TEST_COMMAND) => device::serve_memory_test,
+        Some(device::COMPILE_COMMAND) => device::serve_compiler,
+        Some(device::BACKGROUND_COMMAND) => device::serve_background,
         _ => return,
     };
     // A thread that panicked alone would leave the coordinator waiting for its watchdog.

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
-use memmap2::MmapRaw;
+use memmap2::{MmapOptions, MmapRaw};
 use rustix::process::Resource;
 
 /// Slots beyond this many are not worth their memory: the film is lagging, and the socket will do.
@@ -20,11 +20,12 @@ pub struct Slot(MmapRaw);
 
 impl Slot {
     pub fn map(descriptor: &OwnedFd) -> io::Result<Self> {
-        MmapRaw::map_raw(descriptor).map(Self)
+        // Faulting the pages in one by one would take longer than the launch that fills them.
+        MmapOptions::new().populate().map_raw(descriptor).map(Self)
     }
 
     fn create(words: usize) -> io::Result<(Self, OwnedFd)> {
-        let bytes = (words * size_of::<u64>()).next_power_of_two().max(LEAST_SLOT_BYTES) as u64;
+        let bytes = (words * size_of::<u64>()).max(LEAST_SLOT_BYTES) as u64;
         // A file-size limit binds a memfd too, and going past it raises SIGXFSZ.
         if rustix::process::getrlimit(Resource::Fsize).current.is_some_and(|limit| bytes > limit) {
             return Err(io::ErrorKind::FileTooLarge.into());
@@ -48,7 +49,13 @@ impl Slot {
 
 /// The coordinator's slots for one worker. A slot is free when nothing else refers to it.
 #[derive(Default)]
-pub struct Slots(Vec<Arc<Slot>>);
+pub struct Slots {
+    slots: Vec<Arc<Slot>>,
+    /// Those that were made ahead, and that the worker has not been sent.
+    spare: Vec<(Slot, OwnedFd)>,
+    /// A new one has room for this much, however small its first launch is.
+    likely_words: usize,
+}
 
 pub struct Lease {
     pub index: usize,
@@ -58,16 +65,27 @@ pub struct Lease {
 }
 
 impl Slots {
+    /// Makes the slots that a busy worker goes through, if it has none of this size.
+    pub fn provide(&mut self, likely_words: usize, count: usize) {
+        self.likely_words = likely_words;
+        self.spare.retain(|(slot, _)| slot.capacity() >= likely_words);
+        let held = self.slots.iter().filter(|slot| slot.capacity() >= likely_words).count() + self.spare.len();
+        self.spare.extend((held..count).map_while(|_| Slot::create(likely_words).ok()));
+    }
+
     /// `None` where no shared memory can be had.
     pub fn lease(&mut self, words: usize) -> Option<Lease> {
-        let free: Vec<_> = (0..self.0.len()).filter(|&index| Arc::get_mut(&mut self.0[index]).is_some()).collect();
-        if let Some(&index) = free.iter().find(|&&index| self.0[index].capacity() >= words) {
-            return Some(Lease { index, slot: Arc::clone(&self.0[index]), descriptor: None });
+        let slots = &mut self.slots;
+        let free: Vec<_> = (0..slots.len()).filter(|&index| Arc::get_mut(&mut slots[index]).is_some()).collect();
+        if let Some(&index) = free.iter().find(|&&index| slots[index].capacity() >= words) {
+            return Some(Lease { index, slot: Arc::clone(&slots[index]), descriptor: None });
         }
-        let index = free.first().copied().or((self.0.len() < MAX_SLOTS).then_some(self.0.len()))?;
-        let (slot, descriptor) = Slot::create(words).ok()?;
+        let index = free.first().copied().or((slots.len() < MAX_SLOTS).then_some(slots.len()))?;
+        let spare = self.spare.pop().filter(|(slot, _)| slot.capacity() >= words);
+        let roomy = if words <= self.likely_words { self.likely_words } else { words + words / 2 };
+        let (slot, descriptor) = spare.or_else(|| Slot::create(roomy).ok())?;
         let slot = Arc::new(slot);
-        put(&mut self.0, index, Arc::clone(&slot));
+        put(slots, index, Arc::clone(&slot));
         Some(Lease { index, slot, descriptor: Some(descriptor) })
     }
 }

@@ -22,7 +22,7 @@
 #include "stand_in.h"
 
 // In kernels.cpp. The second is false if a warp's lanes lose step.
-u64 workspace_bytes(const Wave&);
+u64 workspace_bytes(Wave);
 bool run_kernel(const std::string& name, const Wave&);
 
 namespace {
@@ -104,16 +104,17 @@ int run_wave(const std::string& kernel, const Wave& wave) {
                                                        : (step.words + CHUNK_WORDS - 1) / CHUNK_WORDS;
         REQUIRE(step.kind == CHECKSUM_SPOIL_GUIDE || is_allocated(step.checksums, chunks * sizeof(u64)));
         REQUIRE(step.kind != CHECKSUM_RESULTS || is_allocated(step.results, step.words * sizeof(u64)));
-    } else if (kernel != "train" && kernel != "update") {
+    } else if (kernel != "update") {
         REQUIRE(is_allocated(wave.workspace, workspace_bytes(wave)) && wave.paths <= wave.capacity);
         REQUIRE(is_allocated(wave.sums, wave.pixels * words * sizeof(u64)));
-        REQUIRE(is_allocated(wave.spans, wave.span_count * sizeof(Span)) && pinned_allocations.count(wave.paths_left));
+        REQUIRE(wave.span_count == 0 || is_allocated(wave.spans, wave.span_count * sizeof(Span)));
+        REQUIRE(pinned_allocations.count(wave.paths_left));
     }
     if (wave.drill.kind == DRILL_ILLEGAL_ADDRESS) return sticky = ILLEGAL_ADDRESS;
     if (wave.drill.kind == DRILL_TRAP) return sticky = LAUNCH_FAILED;
     if (wave.drill.kind == DRILL_HANG) sleep(60);
     REQUIRE(run_kernel(kernel, wave));
-    if (kernel == "trace" && setting("count-rounds")) note("round", wave.round);
+    if (kernel == "shade" && setting("count-rounds")) note("round", wave.round);
     if (kernel == "update" && wave.guide_step.kind == GUIDE_CLEAR) note("training", card);
     if (kernel != "resolve") return OK;
     if (const int code = card_setting("fails", card)) return sticky = code;
@@ -347,8 +348,10 @@ int cuMemcpyDtoHAsync_v2(void* to, u64 from, size_t bytes, Stream* stream) {
 int cuModuleLoadData(std::set<std::string>** module, const char* image) {
     ENTER;
     REQUIRE(memcmp(image, "\177ELF", 4) == 0 || strcmp(image, ".version") == 0);
-    if (*image == '.') note("ptx", card), usleep(setting("ptx-milliseconds") * 1000);
+    static int loaded = 0;
+    if (*image == '.') note("ptx", card), usleep(loaded++ == 0 ? setting("first-ptx-milliseconds") * 1000 : 0);
     ++live_objects;
+    note("module", card);
     return give(module, new std::set<std::string>);
 }
 
@@ -364,7 +367,11 @@ int cuModuleGetFunction(const std::string** function, std::set<std::string>* mod
     return give(function, &*module->insert(name).first);
 }
 
-int cuFuncGetAttribute(int* value, int, void*) { return give(value, 0); }
+int cuFuncGetAttribute(int* value, int attribute, void*) {
+    constexpr int MOST_THREADS = 0;
+    return give(value, attribute == MOST_THREADS ? BLOCK_THREADS : 0);
+}
+
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, void*, int, size_t) { return give(blocks, 4); }
 
 int cuLaunchKernel(const std::string* kernel, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,

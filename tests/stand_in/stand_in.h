@@ -8,6 +8,9 @@
 #include <cstdlib>
 #include <string>
 
+// Of every kernel, whatever its launch bounds.
+constexpr unsigned BLOCK_THREADS = 128;
+
 inline std::string path_of(const std::string& name) { return std::string(getenv("STAND_IN_DIR")) + "/" + name; }
 
 inline long long setting(const std::string& name, long long otherwise = 0) {

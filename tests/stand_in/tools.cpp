@@ -58,6 +58,7 @@ int nvrtcCompileProgram(void*, int count, const char* const* options) {
     }
     note("compile", getpid());
     usleep(setting("compile-milliseconds") * 1000);
+    while (setting("compile-hangs")) usleep(10000);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-// CUDA's threads on the host, so that kernels/gpu.cu itself can run without a card.
+// CUDA's threads on the host, so that kernels/stages can run without a card.
 //
 // Each thread is a fibre, and runs until it needs the other lanes of its warp. Warps take turns at those points, so
 // they claim from the queues in a mixed order, as on a card.
@@ -14,6 +14,7 @@
 #include <functional>
 
 #include "layout/launch.h"
+#include "stand_in.h"
 
 namespace warps {
 
@@ -105,14 +106,21 @@ inline bool launch(const std::function<void()>& body) {
 // For each block, the threads that wait for the rest of it.
 inline std::deque<u32> at_barrier[BLOCKS];
 
-[[gnu::noinline]] inline void barrier() {
+// Says whether any thread voted yes.
+[[gnu::noinline]] inline bool barrier(bool vote) {
     std::deque<u32>& arrived = at_barrier[current / BLOCK_THREADS];
+    Fibre& own = fibres[current];
+    own.offer = vote;
     arrived.push_front(current);
     if (arrived.size() == BLOCK_THREADS) {
+        u64 any = 0;
+        for (const u32 thread : arrived) any |= fibres[thread].offer;
+        for (const u32 thread : arrived) fibres[thread].result = any;
         runnable.insert(runnable.end(), arrived.begin(), arrived.end());
         arrived.clear();
     }
     yield();
+    return own.result;
 }
 
 struct Index {
@@ -125,6 +133,7 @@ struct Index {
 #define __launch_bounds__(threads, blocks)
 #define threadIdx (warps::Index{warps::current % BLOCK_THREADS})
 #define blockIdx (warps::Index{warps::current / BLOCK_THREADS})
+#define blockDim (warps::Index{BLOCK_THREADS})
 #define gridDim (warps::Index{warps::BLOCKS})
 
 struct alignas(16) uint4 {
@@ -137,7 +146,8 @@ T& block_memory() {
     return memory[blockIdx.x];
 }
 
-inline void __syncthreads() { warps::barrier(); }
+inline void __syncthreads() { warps::barrier(false); }
+inline bool __syncthreads_or(bool vote) { return warps::barrier(vote); }
 inline u32 __popc(u32 bits) { return __builtin_popcount(bits); }
 inline u32 __ballot_sync(u32 mask, bool vote) { return warps::exchange(mask, vote, warps::BALLOT); }
 

@@ -85,8 +85,17 @@ impl Rig {
         log.lines().filter_map(|line| line.strip_prefix(what)?.trim().parse().ok()).collect()
     }
 
+    pub fn cached_kernels(&self) -> usize {
+        files_under(&self.studio.path(""))
+            .iter()
+            .filter(|path| path.extension().is_some_and(|it| it == "cubin"))
+            .count()
+    }
+
     pub fn plug_in(&self, mut command: Command) -> Command {
         command.env("LD_LIBRARY_PATH", libraries()).env("TILEFARM_NVRTC", libraries());
+        // Or a compiler might outlive the test.
+        command.env("TILEFARM_KERNELS", "special");
         command.env("STAND_IN_DIR", self.studio.path("driver"));
         command
     }

@@ -104,14 +104,9 @@ OUTLINED float math(u32 operation, float a, float b, float c) {
     }
 }
 
+// Any but VECTOR_DOT.
 INLINE Vec3 vector_math(u32 operation, Vec3 a, Vec3 b, Vec3 c) {
     switch (operation) {
-        case MATH_ADD:
-            return a + b;
-        case MATH_SUBTRACT:
-            return a - b;
-        case MATH_MULTIPLY:
-            return a * b;
         case VECTOR_CROSS:
             return cross(a, b);
         case VECTOR_PROJECT:
@@ -128,8 +123,6 @@ INLINE Vec3 vector_math(u32 operation, Vec3 a, Vec3 b, Vec3 c) {
         }
         case VECTOR_FACEFORWARD:
             return dot(c, b) < 0.0f ? a : -a;
-        case VECTOR_DOT:
-            return splat(dot(a, b));
         case VECTOR_DISTANCE:
             return splat(length(a - b));
         case VECTOR_NORMALIZE:

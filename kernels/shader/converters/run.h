@@ -51,8 +51,12 @@ FAMILY void run_converter(Instruction in) {
         }
         case OP_VECTOR_MATH: {
             const u32 operation = take_word(in);
-            const Vec3 a = take_vector(in), b = take_vector(in), c = take_vector(in);
-            return put(in, vector_math(operation, a, b, c));
+            const Vec3 a = take_vector(in), b = take_vector(in);
+            // The commonest need no third operand.
+            if (operation == VECTOR_DOT) return put(in, splat(dot(a, b)));
+            if (operation <= MATH_MULTIPLY)
+                return put(in, operation == MATH_MULTIPLY ? a * b : (operation == MATH_ADD ? a + b : a - b));
+            return put(in, vector_math(operation, a, b, take_vector(in)));
         }
         case OP_TRANSFORM: {
             const Vec3 point = take_vector(in);

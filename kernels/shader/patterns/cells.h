@@ -90,11 +90,11 @@ INLINE float rooted(const Cells& cells, float raised) {
 }
 
 // Of the cell whose site is nearest to `p`, or second nearest.
-template <u32 D>
+template <u32 D, bool UNROLLS>
 INLINE Coordinates<D> offset_of_nearest(const Cells& cells, Coordinates<D> home, Coordinates<D> p) {
     float least = NO_SITE, next_least = NO_SITE;
     Coordinates<D> nearest = {}, next_nearest = {};
-    each_neighbour<D>(1.0f, [&](Coordinates<D> offset) {
+    each_neighbour<D, 1, UNROLLS>([&](Coordinates<D> offset) {
         const float size = raised_length(cells, site_of(cells, home, offset) - p);
         if (size < next_least) {
             next_least = greater(size, least);
@@ -115,7 +115,7 @@ INLINE CellSample blend_of_sites(const Cells& cells, Coordinates<D> home, Coordi
     Coordinates<D> position = {};
     const float steepness = 0.5f / cells.smoothness, damping = 1.0f / fmaf(3.0f, cells.smoothness, 1.0f);
     bool is_first = true;
-    each_neighbour<D>(2.0f, [&](Coordinates<D> offset) {
+    each_neighbour<D, 2>([&](Coordinates<D> offset) {
         const Coordinates<D> site = site_of(cells, home, offset);
         const float own = rooted(cells, raised_length(cells, site - p));
         const float share = is_first ? 1.0f : smooth_step(saturate(fmaf(distance - own, steepness, 0.5f)));
@@ -132,12 +132,12 @@ INLINE CellSample blend_of_sites(const Cells& cells, Coordinates<D> home, Coordi
 
 // The least, over the sites round the one at `own`, of the distance from `p` to the plane halfway to each. For the
 // radius `p` is that site itself.
-template <u32 D>
+template <u32 D, bool UNROLLS>
 INLINE float distance_to_wall(const Cells& cells, Coordinates<D> home, Coordinates<D> p, Coordinates<D> own) {
     const bool is_radius = cells.feature == VORONOI_RADIUS;
     const Coordinates<D> site = site_of(cells, home, own), centre = is_radius ? own : Coordinates<D>{};
     float least = NO_SITE;
-    each_neighbour<D>(1.0f, [&](Coordinates<D> offset) {
+    each_neighbour<D, 1, UNROLLS>([&](Coordinates<D> offset) {
         const Coordinates<D> other = site_of(cells, home, centre + offset), across = other - site;
         const float squared = dot(across, across);
         if (is_radius ? dot(offset, offset) == 0.0f : !(squared > 1e-4f)) return;
@@ -152,16 +152,22 @@ INLINE float distance_to_wall_on_line(const Cells& cells, Coordinates<1> home, f
     return lesser(fabsf(0.5f * (site(0.0f) + site(-1.0f)) - x), fabsf(0.5f * (site(0.0f) + site(1.0f)) - x));
 }
 
-template <u32 D>
-OUTLINED CellSample sample_cells(Cells cells, Vec4 point) {
+// What nearly every file asks for.
+INLINE bool is_plain(const Cells& cells) {
+    return cells.dimensions == 3 && cells.metric == METRIC_EUCLIDEAN && !(cells.flags & CELLS_LOOKUP3);
+}
+
+template <u32 D, bool IS_PLAIN = false>
+FLATTENED_APART CellSample sample_cells(Cells cells, Vec4 point) {
+    if (IS_PLAIN) cells.metric = METRIC_EUCLIDEAN, cells.flags = 0;
     const Coordinates<D> home = coordinates_from<D>([&](u32 axis) { return floorf(coordinate(point, axis)); });
     const Coordinates<D> p = first_coordinates<D>(point) - home;
     if (cells.feature == VORONOI_SMOOTH_F1 && cells.smoothness != 0.0f) return blend_of_sites(cells, home, p);
     if constexpr (D == 1) {
         if (cells.feature == VORONOI_EDGE) return {distance_to_wall_on_line(cells, home, p.at[0]), {}, {}};
     }
-    const Coordinates<D> offset = offset_of_nearest(cells, home, p);
-    if (cells.feature >= VORONOI_EDGE) return {distance_to_wall(cells, home, p, offset), {}, {}};
+    const Coordinates<D> offset = offset_of_nearest<D, IS_PLAIN>(cells, home, p);
+    if (cells.feature >= VORONOI_EDGE) return {distance_to_wall<D, IS_PLAIN>(cells, home, p, offset), {}, {}};
     const Coordinates<D> site = site_of(cells, home, offset);
     return {rooted(cells, raised_length(cells, site - p)), colour_of_cell(cells, home + offset), padded(home + site)};
 }

@@ -56,18 +56,23 @@ INLINE float dot(Coordinates<D> a, Coordinates<D> b) {
     return sum;
 }
 
-// Calls `visit` with each whole offset that is within `reach` on every axis. The first axis changes fastest.
-template <u32 D, typename Visit>
-INLINE void each_neighbour(float reach, Visit visit) {
-    Coordinates<D> offset = coordinates_from<D>([&](u32) { return -reach; });
+// Calls `visit` with each whole offset that is within REACH on every axis. The first axis changes fastest. Unrolling it
+// lets a row share what the other axes decide, and triples the code.
+template <u32 D, i32 REACH, bool UNROLLS = false, u32 AXIS = D - 1, typename Visit>
+INLINE void each_neighbour(Visit visit, Coordinates<D> offset = {}) {
+    const auto step = [&](float place) {
+        offset.at[AXIS] = place;
+        if constexpr (AXIS == 0) {
+            visit(offset);
+        } else {
+            each_neighbour<D, REACH, UNROLLS, AXIS - 1>(visit, offset);
+        }
+    };
+    if constexpr (UNROLLS && AXIS == 0) {
+#pragma unroll
+        for (i32 place = -REACH; place <= REACH; ++place) step(place);
+    } else {
 #pragma unroll 1
-    for (bool carries = false; !carries;) {
-        visit(offset);
-        carries = true;
-        each_axis<D>([&](u32 axis) {
-            if (!carries) return;
-            carries = offset.at[axis] == reach;
-            offset.at[axis] = carries ? -reach : offset.at[axis] + 1.0f;
-        });
+        for (float place = -REACH; place <= REACH; place += 1.0f) step(place);
     }
 }

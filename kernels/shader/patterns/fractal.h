@@ -17,7 +17,7 @@ struct Fractal {
     float gain;
 };
 
-OUTLINED float fractal_noise(Fractal f, Vec4 p) {
+OUTLINED float any_fractal_noise(Fractal f, Vec4 p) {
     const u32 whole_octaves = static_cast<u32>(to_integer(f.detail)) + 1;
     const float last_share = f.kind == FRACTAL_RIDGED ? 0.0f : fraction(f.detail);
     float sum = f.kind == FRACTAL_MULTIFRACTAL ? 1.0f : 0.0f, amplitude = 1.0f, amplitudes = 0.0f, frequency = 1.0f;
@@ -51,6 +51,34 @@ OUTLINED float fractal_noise(Fractal f, Vec4 p) {
     return value;
 }
 
+// The same for fBm in three dimensions, which nearly every file uses.
+FLATTENED_APART float solid_fbm(Vec3 p, float detail, float roughness, float lacunarity, bool is_normalized) {
+    const u32 whole_octaves = static_cast<u32>(to_integer(detail)) + 1;
+    const float last_share = fraction(detail);
+    float sum = 0.0f, amplitudes = 0.0f, sum_before = 0.0f, amplitudes_before = 0.0f, amplitude = 1.0f,
+          frequency = 1.0f;
+#pragma unroll 1
+    for (u32 left = whole_octaves + (last_share != 0.0f); left > 0; --left) {
+        const float noise = solid_noise(p * frequency);
+        sum_before = sum, amplitudes_before = amplitudes;
+        sum = fmaf(noise, amplitude, sum);
+        amplitudes += amplitude;
+        amplitude *= roughness;
+        frequency *= lacunarity;
+    }
+    const auto value = [&](float total, float weight) {
+        return is_normalized ? fmaf(0.5f, total / weight, 0.5f) : total;
+    };
+    const float all = value(sum, amplitudes);
+    return last_share != 0.0f ? mix(value(sum_before, amplitudes_before), all, last_share) : all;
+}
+
+INLINE float fractal_noise(const Fractal& f, Vec4 p) {
+    const bool is_normalized = f.kind == FRACTAL_NORMALIZED_FBM;
+    if (f.dimensions != 3 || !(is_normalized || f.kind == FRACTAL_FBM)) return any_fractal_noise(f, p);
+    return solid_fbm(rgb(p), f.detail, f.roughness, f.lacunarity, is_normalized);
+}
+
 // Far enough from `p` for the noise there to be unrelated. Each seed has a branch, in which its hashes are constants.
 template <u32 SEED = 0>
 INLINE Vec4 displaced_from_seed_on(u32 dimensions, Vec4 p, u32 seed) {
@@ -74,6 +102,7 @@ OUTLINED Vec4 displaced_by_seed(u32 dimensions, Vec4 p, u32 seed) {
 INLINE Vec4 distorted(u32 dimensions, Vec4 p, float distortion) {
     return padded(coordinates_from<4>([&](u32 axis) {
         if (axis >= dimensions) return 0.0f;
-        return fmaf(signed_noise(dimensions, displaced_by_seed(dimensions, p, axis)), distortion, coordinate(p, axis));
+        const Fractal one_octave = {dimensions, FRACTAL_FBM, 0.0f, 0.0f, 1.0f, 0.0f, 0.0f};
+        return fmaf(fractal_noise(one_octave, displaced_by_seed(dimensions, p, axis)), distortion, coordinate(p, axis));
     }));
 }

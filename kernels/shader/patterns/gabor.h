@@ -44,7 +44,7 @@ OUTLINED Vec2 gabor_phasor(Gabor gabor, Vec4 point) {
     const Coordinates<D> home = coordinates_from<D>([&](u32 axis) { return floorf(coordinate(point, axis)); });
     const Coordinates<D> p = first_coordinates<D>(point) - home;
     Vec2 sum = {};
-    each_neighbour<D>(1.0f, [&](Coordinates<D> offset) {
+    each_neighbour<D, 1>([&](Coordinates<D> offset) {
         const Vec4 c = padded(home + offset);
         const auto gap = coordinates_from<D>(
             [&](u32 axis) { return greater(fabsf(p.at[axis] - offset.at[axis] - 0.5f) - 0.5f, 0.0f); });

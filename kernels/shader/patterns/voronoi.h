@@ -11,6 +11,7 @@ struct CellOctaves {
 };
 
 INLINE CellSample sample_cells(const Cells& cells, Vec4 p) {
+    if (is_plain(cells)) return sample_cells<3, true>(cells, p);
     if (cells.dimensions == 3) return sample_cells<3>(cells, p);
     if (cells.dimensions == 2) return sample_cells<2>(cells, p);
     return cells.dimensions == 1 ? sample_cells<1>(cells, p) : sample_cells<4>(cells, p);

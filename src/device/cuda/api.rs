@@ -59,7 +59,7 @@ struct Module {
 
 /// A kernel that loops over its work, and so is launched with as many blocks as the card runs at once.
 pub struct Kernel {
-    _module: Arc<Module>,
+    _module: Module,
     raw: sys::CUfunction,
     pub blocks: u32,
     threads: u32,
@@ -152,29 +152,27 @@ impl Context {
         Ok(Stream { context: Arc::clone(self), raw })
     }
 
-    /// Loads a CUBIN or PTX, and prepares the named kernels for blocks of `threads` threads.
-    pub fn kernels(self: &Arc<Self>, cubin: &[u8], names: &[&str], threads: u32) -> Result<Vec<Kernel>, Fault> {
+    /// Loads a CUBIN or PTX, and prepares its kernel of this name for blocks as large as its launch bounds.
+    pub fn kernel(self: &Arc<Self>, cubin: &[u8], name: &str) -> Result<Kernel, Fault> {
         // SAFETY: the image is a whole one from NVRTC, and the driver copies it.
         let raw = fetch(|raw| unsafe { sys::cuModuleLoadData(raw, cubin.as_ptr().cast()) })?;
-        let module = Arc::new(Module { context: Arc::clone(self), raw });
-        let prepare = |name: &&str| {
-            let name = CString::new(*name).expect("kernel names hold no NUL");
-            // SAFETY: in each call the pointers are valid and the module is loaded.
-            unsafe {
-                let raw = fetch(|raw| sys::cuModuleGetFunction(raw, module.raw, name.as_ptr()))?;
-                let attribute = |which| fetch(|value| sys::cuFuncGetAttribute(value, which, raw));
-                let resident = fetch(|n| sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(n, raw, threads as i32, 0))?;
-                Ok(Kernel {
-                    _module: Arc::clone(&module),
-                    raw,
-                    blocks: resident.max(1) as u32 * self.multiprocessors,
-                    threads,
-                    registers: attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)? as u32,
-                    local_bytes: attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)? as u32,
-                })
-            }
-        };
-        names.iter().map(prepare).collect()
+        let module = Module { context: Arc::clone(self), raw };
+        let name = CString::new(name).expect("kernel names hold no NUL");
+        // SAFETY: in each call the pointers are valid and the module is loaded.
+        unsafe {
+            let raw = fetch(|raw| sys::cuModuleGetFunction(raw, module.raw, name.as_ptr()))?;
+            let attribute = |which| fetch(|value| sys::cuFuncGetAttribute(value, which, raw));
+            let threads = attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+            let resident = fetch(|count| sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(count, raw, threads, 0))?;
+            Ok(Kernel {
+                _module: module,
+                raw,
+                blocks: resident.max(1) as u32 * self.multiprocessors,
+                threads: threads as u32,
+                registers: attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)? as u32,
+                local_bytes: attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)? as u32,
+            })
+        }
     }
 }
 

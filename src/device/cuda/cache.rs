@@ -1,16 +1,20 @@
 //! Compiled kernels on disk. It is only ever a short cut: an entry that is damaged or cannot be written is a miss.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
 
 use blake3::{Hash, OUT_LEN};
 
 use crate::storage;
 use crate::storage::places::{self, variable};
 
-/// Entries beyond this many go, oldest first. A build makes one for each set of features that scenes use.
-const MAX_ENTRIES: usize = 256;
+/// Entries beyond this many go, the longest unused first. A build makes about five for each set of features.
+const MAX_ENTRIES: usize = 2048;
+/// An entry's time is that of its last use, to within this.
+const USE_PRECISION: Duration = Duration::from_secs(3600);
 
 /// Each entry is a CUBIN after its checksum, which is keyed by the entry's name.
 pub struct Cache {
@@ -26,10 +30,17 @@ impl Cache {
 
     pub fn get(&self, key: Hash) -> Option<Vec<u8>> {
         self.folders.iter().cloned().chain(spare_folder(false)).find_map(|folder| {
-            let mut checksum = fs::read(folder.join(name(key))).ok().filter(|entry| entry.len() > OUT_LEN)?;
+            let path = folder.join(name(key));
+            let mut checksum = fs::read(&path).ok().filter(|entry| entry.len() > OUT_LEN)?;
+            let _ = note_use(&path);
             let cubin = checksum.split_off(OUT_LEN);
             (blake3::keyed_hash(key.as_bytes(), &cubin) == checksum[..]).then_some(cubin)
         })
+    }
+
+    /// Sound or not.
+    pub fn has(&self, key: Hash) -> bool {
+        self.folders.iter().cloned().chain(spare_folder(false)).any(|folder| folder.join(name(key)).exists())
     }
 
     pub fn put(&self, key: Hash, cubin: &[u8]) {
@@ -45,6 +56,35 @@ impl Cache {
             entries.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
             entries.iter().skip(MAX_ENTRIES).for_each(|old| drop(fs::remove_file(old)));
         }
+    }
+}
+
+fn note_use(path: &Path) -> io::Result<()> {
+    let is_stale = path.metadata()?.modified()?.elapsed().is_ok_and(|age| age > USE_PRECISION);
+    if is_stale { File::open(path)?.set_modified(SystemTime::now()) } else { Ok(()) }
+}
+
+/// This user's turn, on this node, at some work that need not be done twice.
+pub struct Turn(PathBuf, #[expect(dead_code, reason = "it holds the lock")] File);
+
+/// `None` if the turn cannot be had in time, and the work is then done regardless.
+pub fn wait_for_turn(work: &str, patience: Duration) -> Option<Turn> {
+    let (path, started) = (spare_folder(true)?.join(format!("{work}.lock")), Instant::now());
+    while started.elapsed() < patience {
+        let file = File::create(&path).ok()?;
+        match file.try_lock() {
+            // Whoever had it before may have removed the file meanwhile.
+            Ok(()) if file.metadata().ok()?.nlink() > 0 => return Some(Turn(path, file)),
+            Ok(()) | Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
+            Err(TryLockError::Error(_)) => break,
+        }
+    }
+    None
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
     }
 }
 

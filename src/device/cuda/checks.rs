@@ -10,8 +10,8 @@ use bytemuck::Zeroable;
 use crate::device::integrity::{CHUNK_WORDS, Checksums, GuideChecksum};
 use crate::device::{Corruption, Drill, Fault, LaunchOptions};
 use crate::kernel::layout::{self, ChecksumStep, Frame, Scene, Wave};
-use crate::kernel::pixel_words;
-use crate::kernel::wavefront::{self, Stage, Stream};
+use crate::kernel::wavefront::{self, Stream};
+use crate::kernel::{Stage, pixel_words};
 
 const MOST_TRAININGS: usize = 2;
 
@@ -57,9 +57,9 @@ impl Checks {
     }
 
     /// Queues the guide's training, and for an audit another in the same memory.
-    pub fn train<S: Stream>(&mut self, stream: &mut S) -> Result<(), S::Error> {
+    pub fn train<S: Stream>(&mut self, blank: &Wave, stream: &mut S) -> Result<(), S::Error> {
         for number in 1..=1 + usize::from(self.options.audits_guide) {
-            wavefront::train(self.scene, stream)?;
+            wavefront::train(blank, stream)?;
             if number == 1 && self.corrupts(Corruption::Training) {
                 self.spoil_guide(stream)?;
             }

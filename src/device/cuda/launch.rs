@@ -6,19 +6,20 @@ use std::time::Duration;
 
 use crossbeam_channel::Sender;
 
-use super::api::{Event, Kernel};
+use super::api::Event;
 use super::checks::Checks;
+use super::library::Kernels;
 use super::queue::{BorrowedQueue, Queue};
 use crate::device::Fault;
 use crate::device::backend::{Finished, Pending, Pulse};
+use crate::kernel::Stage;
 use crate::kernel::layout::Wave;
-use crate::kernel::wavefront::{self, Stage, Waves};
+use crate::kernel::wavefront::{self, Waves};
 
 /// A queue's stream, running one set of kernels.
 pub struct KernelStream<'a> {
     pub queue: &'a Queue,
-    /// One for each of `Stage::ALL`.
-    pub kernels: &'a [Kernel],
+    pub kernels: &'a Kernels,
     /// Dropped halfway, which lets the next launch start.
     pub first_half: Option<Sender<()>>,
 }
@@ -29,7 +30,7 @@ impl wavefront::Stream for KernelStream<'_> {
 
     fn enqueue(&mut self, stage: Stage, wave: &Wave) -> Result<(), Fault> {
         // SAFETY: each stage takes a wave, whose memory the borrowed queue holds until its stream is idle.
-        unsafe { self.queue.stream.launch(&self.kernels[stage as usize], wave) }
+        unsafe { self.queue.stream.launch(self.kernels.of(stage), wave) }
     }
 
     fn mark(&mut self) -> Result<Event, Fault> {
@@ -48,7 +49,9 @@ impl wavefront::Stream for KernelStream<'_> {
 /// A launch with all that it needs on the card.
 pub struct Prepared {
     pub queue: BorrowedQueue,
-    pub kernels: Arc<[Kernel]>,
+    pub kernels: Kernels,
+    /// What its waves share.
+    pub blank: Wave,
     pub waves: Waves,
     /// The address of the waves' spans.
     pub spans: u64,
@@ -72,7 +75,7 @@ pub struct Running {
 impl Prepared {
     /// Its time on the card counts from `start`.
     pub fn run(self, start: Event, first_half: Sender<()>, clock: &Arc<Mutex<Clock>>) -> Result<Running, Fault> {
-        let Self { mut queue, kernels, waves, spans, checks } = self;
+        let Self { mut queue, kernels, waves, spans, checks, .. } = self;
         let run = move || {
             queue.context.bind()?;
             let mut stream = KernelStream { queue: queue.queue(), kernels: &kernels, first_half: Some(first_half) };

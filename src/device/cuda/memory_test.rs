@@ -10,7 +10,8 @@ use super::compiler::{Compiler, Source};
 use super::driver::{self, OUT_OF_MEMORY};
 use crate::device::ask::{answer, ask};
 use crate::device::{Fault, Gpu};
-use crate::kernel::layout::{BLOCK_THREADS, MemoryPass};
+use crate::kernel::layout::MemoryPass;
+use crate::kernel::program::Program;
 
 pub const MEMORY_TEST_COMMAND: &str = "__memory-test";
 
@@ -41,9 +42,10 @@ impl MemoryTest {
 
     fn here() -> Result<Self, Fault> {
         let gpu = driver::list_gpus()?.pop().ok_or_else(|| Fault::cuda(driver::NO_DEVICE))?;
-        let cubin = Compiler::new(&gpu, Source::default())?.cubin("memory_test.cu", 0, &|| ())?;
+        let program = [Program::for_any_scene("memory_pass")];
+        let cubins = Compiler::new(&gpu, Source::default())?.compile(&program, &|| ())?;
         let context = Context::open(&gpu)?;
-        let kernel = context.kernels(&cubin, &["memory_pass"], BLOCK_THREADS)?.remove(0);
+        let kernel = context.kernel(&cubins[0], &program[0].name)?;
         let (stream, errors, mut count) = (context.stream()?, context.allocate(8)?, context.pin(8)?);
         stream.upload(&errors, 0, &[0; 8])?;
 

@@ -4,46 +4,52 @@
 //! a second kernel to fill the tail of the first, and work to do while results travel and the next frame uploads.
 
 mod api;
+mod background;
 mod cache;
 mod checks;
 mod compiler;
 mod driver;
 mod guides;
 mod launch;
+mod library;
 mod memory_test;
 mod nvrtc;
 mod profile;
 mod queue;
 mod resident;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use bytemuck::Zeroable;
 use crossbeam_channel::{Receiver, Sender};
 use indicatif::HumanBytes;
 
-use api::{Context, Kernel};
+use api::Context;
+pub use background::{BACKGROUND_COMMAND, serve_background};
 use checks::Checks;
 use compiler::Compiler;
-pub use compiler::Source;
+pub use compiler::{COMPILE_COMMAND, Source, serve_compiler};
 pub use driver::DEVICE_UNAVAILABLE;
 use driver::OUT_OF_MEMORY;
 pub(super) use driver::{NO_DEVICE, STUB_LIBRARY, driver_is_installed, list_gpus};
 use guides::Guides;
 use launch::{Clock, KernelStream, Prepared};
+pub use library::KernelChoice;
+use library::{Kernels, Library};
 pub use memory_test::{MEMORY_TEST_COMMAND, MemoryTest, serve_memory_test};
 use profile::KernelReport;
 use queue::{BorrowedQueue, Queue};
 use resident::{Placed, Resident};
 
-use super::backend::{Backend, LaunchOptions, Pending, Pulse, kernel_drill, result_words};
+use super::backend::{Backend, LaunchOptions, Pending, Pulse, kernel_drill, likely_result_words, result_words};
 use super::{Drill, Fault, FaultClass, FaultKind, Gpu};
 use crate::film::Unit;
+use crate::kernel::Stage;
 use crate::kernel::layout::{self, Features, Wave};
-use crate::kernel::source;
+use crate::kernel::program::Program;
 use crate::kernel::training::guide_bytes;
-use crate::kernel::wavefront::{LEAST_CAPACITY, MOST_CAPACITY, Stage, Waves, workspace_bytes};
+use crate::kernel::wavefront::{LEAST_CAPACITY, MOST_CAPACITY, Waves, workspace_bytes};
 use crate::pack::Pack;
 
 const QUEUES: usize = 2;
@@ -54,9 +60,7 @@ const ABSURD_BYTES: usize = 1 << 44;
 pub struct Cuda {
     context: Arc<Context>,
     memory_bytes: u64,
-    compiler: Compiler,
-    /// For each set of features, a kernel for each of `Stage::ALL`.
-    programs: HashMap<Features, Arc<[Kernel]>>,
+    library: Library,
     resident: Resident,
     guides: Guides,
     capacity: u32,
@@ -68,7 +72,7 @@ pub struct Cuda {
 
 impl Cuda {
     /// `capacity` is the most paths in a workspace.
-    pub fn open(gpu: &Gpu, source: Source, capacity: u32) -> Result<Self, Fault> {
+    pub fn open(gpu: &Gpu, source: Source, choice: KernelChoice, capacity: u32) -> Result<Self, Fault> {
         let compiler = Compiler::new(gpu, source)?;
         let context = Context::open(gpu)?;
         let idle_queues = crossbeam_channel::bounded(QUEUES);
@@ -77,10 +81,9 @@ impl Cuda {
         }
         Ok(Self {
             resident: Resident::new(&context)?,
+            library: Library::new(&context, compiler, choice),
             context,
             memory_bytes: gpu.memory_bytes,
-            compiler,
-            programs: HashMap::new(),
             guides: Guides::default(),
             capacity: capacity.clamp(LEAST_CAPACITY, MOST_CAPACITY).next_multiple_of(4),
             idle_queues,
@@ -89,9 +92,18 @@ impl Cuda {
         })
     }
 
-    /// Puts the kernels for a pack in the cache, with no context.
-    pub fn compile(gpu: &Gpu, source: Source, pack: &Pack) -> Result<(), Fault> {
-        Compiler::new(gpu, source)?.cubin(source::MAIN, pack.frame.features, &|| ()).map(drop)
+    /// Fills the cache on all cores, for scenes with each of these sets of features. Whoever renders one will meet any
+    /// error again.
+    pub fn compile(gpu: &Gpu, sources: &[Source], choice: KernelChoice, scenes: &[Features]) {
+        let of_stage = |stage: Stage| {
+            scenes.iter().filter(move |&&it| stage.is_needed(it)).map(move |&it| choice.program(stage, it))
+        };
+        fill_cache(gpu, sources, Stage::ALL.into_iter().flat_map(of_stage));
+    }
+
+    /// Likewise with the general kernels.
+    pub fn compile_for_any_scene(gpu: &Gpu) {
+        fill_cache(gpu, &[Source::default()], Program::for_any_job());
     }
 
     /// Renders the units one kernel at a time, timing each, and throws the sums away.
@@ -119,21 +131,14 @@ impl Cuda {
         }
     }
 
-    fn place(&mut self, pack: &Pack, pulse: Pulse) -> Result<Placed, Fault> {
+    fn place(&mut self, pack: &Pack, pulse: Pulse) -> Result<(Kernels, Placed), Fault> {
         if least_bytes(pack) > self.memory_bytes {
             let (needs, has) = (HumanBytes(least_bytes(pack)), HumanBytes(self.memory_bytes));
             let message = format!("the scene needs {needs} of device memory, and the card has {has}");
             let cure = "use smaller textures, fewer triangles, a larger card or --devices cpu";
             return Err(Fault::new(FaultKind::OutOfMemory, FaultClass::TooLarge, message).with_detail(cure));
         }
-        let features = pack.frame.features;
-        if !self.programs.contains_key(&features) {
-            let cubin = self.compiler.cubin(source::MAIN, features, pulse)?;
-            let load = || self.context.kernels(&cubin, &Stage::ALL.map(Stage::kernel_name), layout::BLOCK_THREADS);
-            let kernels = self.compiler.loading(pulse, load)?;
-            self.programs.insert(features, kernels.into());
-        }
-        self.resident.place(pack, pulse)
+        Ok((self.library.kernels(pack.frame.features, pulse)?, self.resident.place(pack, pulse)?))
     }
 
     /// A lack of room for what a pack cannot do without means that another program has the memory.
@@ -154,7 +159,7 @@ impl Cuda {
     ) -> Result<Prepared, Fault> {
         self.context.bind()?;
         self.with_room(|cuda| {
-            let placed = cuda.place(pack, pulse).map_err(|fault| cuda.blame_others(fault, pack))?;
+            let (kernels, placed) = cuda.place(pack, pulse).map_err(|fault| cuda.blame_others(fault, pack))?;
             let guide =
                 cuda.guides.of(pack, &cuda.context).map(|it| (Arc::clone(&it.memory), Arc::clone(&it.checksum)));
             let (guide, checksum) = guide.map_err(|fault| cuda.blame_others(fault, pack))?;
@@ -163,19 +168,28 @@ impl Cuda {
             let mut borrowed = cuda.borrow_queue();
             borrowed.pack = Some((placed, guide));
             let (queue, result_words) = (borrowed.queue(), result_words(pack, units));
-            let sums = queue.reserve_results(&cuda.context, Checks::room(&pack.frame, result_words))?;
+            let room = Checks::room(&pack.frame, result_words.max(likely_result_words(pack)));
+            let sums = queue.reserve_results(&cuda.context, room)?;
             let checks = Checks::new(scene, options, sums, result_words, checksum);
-            let paths = units.iter().map(|unit| unit.paths()).sum();
+            let paths =
+                units.iter().map(|unit| unit.paths()).sum::<u64>().max(pack.frame.guiding.training_paths.into());
             let reserved = queue.reserve_workspace(&cuda.context, &pack.frame, paths, cuda.capacity);
             let (workspace, capacity) = reserved.map_err(|fault| cuda.blame_others(fault, pack))?;
             let (drill, paths_left) = (kernel_drill(options.drill), queue.paths_left.address());
-            let waves =
-                Waves::new(Wave { scene, drill, workspace, sums, paths_left, capacity, ..Wave::zeroed() }, units);
+            let blank = Wave { scene, drill, workspace, sums, paths_left, capacity, ..Wave::zeroed() };
+            let waves = Waves::new(blank, units);
             let spans = queue.upload_spans(&cuda.context, &waves.spans)?;
-            let kernels = Arc::clone(&cuda.programs[&pack.frame.features]);
-            Ok(Prepared { queue: borrowed, kernels, waves, spans, checks })
+            Ok(Prepared { queue: borrowed, kernels, blank, waves, spans, checks })
         })
     }
+}
+
+fn fill_cache(gpu: &Gpu, sources: &[Source], programs: impl Iterator<Item = Program>) {
+    let compilers: Vec<_> = sources.iter().filter_map(|source| Compiler::new(gpu, source.clone()).ok()).collect();
+    let mut seen = HashSet::new();
+    let programs: Vec<_> = programs.filter(|program| seen.insert(program.clone())).collect();
+    let jobs: Vec<_> = programs.iter().flat_map(|program| compilers.iter().map(move |it| (it, program))).collect();
+    compiler::compile_side_by_side(&jobs, compiler::cores());
 }
 
 /// The device memory without which a pack cannot be rendered.
@@ -186,8 +200,14 @@ fn least_bytes(pack: &Pack) -> u64 {
 
 impl Backend for Cuda {
     fn load(&mut self, pack: &Arc<Pack>, pulse: Pulse) -> Result<(), Fault> {
-        self.context.bind()?;
-        self.place(pack, pulse).map(drop)
+        // Allocating and pinning take as long as a launch, and so does the driver's first sight of a deep stack.
+        for _ in 0..QUEUES {
+            let mut launch = self.prepare(pack, &[], LaunchOptions::default(), pulse)?;
+            let queue = launch.queue.queue();
+            Waves::rehearse(launch.blank, &mut KernelStream { queue, kernels: &launch.kernels, first_half: None })?;
+        }
+        self.library.provide_for_any_scene();
+        Ok(())
     }
 
     fn submit(
@@ -213,7 +233,9 @@ impl Backend for Cuda {
         match &mut self.guides.of(pack, &self.context)?.trained {
             Some(trained) => queue.stream.follow(trained)?,
             untrained => {
-                launch.checks.train(&mut KernelStream { queue, kernels: &launch.kernels, first_half: None })?;
+                launch
+                    .checks
+                    .train(&launch.blank, &mut KernelStream { queue, kernels: &launch.kernels, first_half: None })?;
                 *untrained = Some(queue.stream.mark()?);
             }
         }

@@ -7,8 +7,9 @@ use bytemuck::Zeroable;
 use super::api::{Event, Kernel};
 use super::launch::{KernelStream, Prepared};
 use crate::device::Fault;
+use crate::kernel::Stage;
 use crate::kernel::layout::{TraceCounts, Wave};
-use crate::kernel::wavefront::{Stage, Stream};
+use crate::kernel::wavefront::Stream;
 
 /// What one kernel needs of the card, and the time it took in a launch.
 #[derive(Clone, Debug)]
@@ -24,7 +25,7 @@ pub struct KernelReport {
 
 struct TimedStream<'a> {
     inner: KernelStream<'a>,
-    reports: &'a mut [KernelReport],
+    times: [Duration; Stage::ALL.len()],
 }
 
 impl Stream for TimedStream<'_> {
@@ -34,7 +35,7 @@ impl Stream for TimedStream<'_> {
     fn enqueue(&mut self, stage: Stage, wave: &Wave) -> Result<(), Fault> {
         let started = Instant::now();
         self.inner.enqueue(stage, wave)?;
-        self.inner.queue.stream.synchronize().map(|()| self.reports[stage as usize].time += started.elapsed())
+        self.inner.queue.stream.synchronize().map(|()| self.times[stage as usize] += started.elapsed())
     }
 
     fn mark(&mut self) -> Result<Event, Fault> {
@@ -49,17 +50,21 @@ impl Stream for TimedStream<'_> {
 /// Trains the scene's guide, runs the launch, and throws its sums away.
 pub fn profile(mut launch: Prepared) -> Result<Vec<KernelReport>, Fault> {
     let (queue, kernels) = (launch.queue.queue(), &launch.kernels);
-    let report = |stage: Stage| {
-        let (name, Kernel { registers, local_bytes, blocks, .. }) = (stage.kernel_name(), &kernels[stage as usize]);
-        let (registers, local_bytes, blocks) = (*registers, *local_bytes, *blocks);
-        KernelReport { name, registers, local_bytes, blocks, time: Duration::ZERO, counts: Zeroable::zeroed() }
-    };
-    let mut reports = Stage::ALL.map(report).to_vec();
     queue.clear_counts()?;
-    let mut stream = TimedStream { inner: KernelStream { queue, kernels, first_half: None }, reports: &mut reports };
-    launch.checks.train(&mut stream)?;
+    let mut stream =
+        TimedStream { inner: KernelStream { queue, kernels, first_half: None }, times: Default::default() };
+    launch.checks.train(&launch.blank, &mut stream)?;
     launch.waves.run(launch.spans, &mut stream)?;
     launch.checks.after_waves(&mut stream)?;
-    [reports[Stage::Trace as usize].counts, reports[Stage::Shadow as usize].counts] = queue.read_counts()?;
-    Ok(reports)
+    let (times, [of_paths, of_shadows]) = (stream.times, queue.read_counts()?);
+    let report = |stage: Stage| {
+        let &Kernel { registers, local_bytes, blocks, .. } = kernels.of(stage);
+        let counts = match stage {
+            Stage::Trace => of_paths,
+            Stage::Shadow => of_shadows,
+            _ => Zeroable::zeroed(),
+        };
+        KernelReport { name: stage.kernel_name(), registers, local_bytes, blocks, time: times[stage as usize], counts }
+    };
+    Ok(Stage::needed_by(launch.blank.scene.frame.features).map(report).collect())
 }

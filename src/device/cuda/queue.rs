@@ -13,8 +13,7 @@ use crate::kernel::wavefront::{LEAST_CAPACITY, workspace_bytes};
 
 /// A small job stays in a workspace of this many paths, and takes little of a card that others share.
 const MODEST_CAPACITY: u32 = 1 << 18;
-/// Pinning is slow and freeing waits for the card, so results are given one of these sizes if they fit it.
-const RESULT_BYTES: [usize; 2] = [1 << 20, 1 << 25];
+const LEAST_RESULT_BYTES: usize = 1 << 20;
 
 fn halved(capacity: u32) -> u32 {
     (capacity / 2).next_multiple_of(4).max(LEAST_CAPACITY)
@@ -51,7 +50,8 @@ impl Queue {
         let results = match self.results.take().filter(|(memory, _)| memory.bytes >= bytes) {
             Some(results) => results,
             None => {
-                let bytes = RESULT_BYTES.into_iter().find(|&size| size >= bytes).unwrap_or(bytes.next_power_of_two());
+                // Pinning is slow and freeing waits for the card, so it is given room to grow.
+                let bytes = (bytes + bytes / 4).max(LEAST_RESULT_BYTES);
                 (context.allocate(bytes)?, context.pin(bytes)?)
             }
         };

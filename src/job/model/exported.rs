@@ -106,7 +106,7 @@ impl External {
         if let Some(frame) = also {
             supply.point_at(workspace.fetch(frame as i32, &folder, true, watch)?);
         }
-        workspace.look_ahead(None);
+        workspace.look_ahead(&[]);
         supply.current()._owner = Some(workspace);
         Ok(supply)
     }

@@ -138,11 +138,14 @@ impl Exports {
         Ok(())
     }
 
-    /// Sets the exporter to work on the frame that will be wanted next, or ends it if there is none.
-    pub fn look_ahead(&mut self, next: Option<Key>) {
-        let is_kept = next.is_some_and(|key| self.kept_folder(key).exists());
-        if let Some(SourceFile { workspace: Some(workspace), .. }) = self.file.as_mut().filter(|_| !is_kept) {
-            workspace.look_ahead(next.map(|key| number(key.frame)));
+    /// Sets the exporters to work on the frames that will be wanted next, or ends them if there are none.
+    pub fn look_ahead(&mut self, next: &[Key]) {
+        let lacking: Vec<_> =
+            next.iter().filter(|&&key| !self.kept_folder(key).exists()).map(|key| number(key.frame)).collect();
+        if let Some(SourceFile { workspace: Some(workspace), .. }) = &mut self.file
+            && (next.is_empty() || !lacking.is_empty())
+        {
+            workspace.look_ahead(&lacking);
         }
     }
 }

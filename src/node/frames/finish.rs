@@ -8,7 +8,7 @@ use crate::checkpoint::{Checkpoint, Key};
 use crate::film::Film;
 use crate::node::events::frame::unsigned;
 use crate::node::{DeviceShare, EventKind};
-use crate::output::{self, Denoiser, Depth, Images};
+use crate::output::{self, DenoiserWatch, Depth, Images};
 use crate::scene::FrameMetadata;
 use crate::storage;
 
@@ -128,13 +128,13 @@ impl Finisher<'_> {
 
     /// `None` if every image is on disk.
     fn write_raw_and_denoised(&mut self, images: &mut Images) -> storage::Result<Option<Ending>> {
-        let JobScope { job, options, stop, .. } = self.scope;
+        let JobScope { job, options, stop, denoiser, .. } = self.scope;
         let failed = self.write(images)?;
         if failed.is_some() || !job.denoise {
             return Ok(failed);
         }
-        let denoiser = Denoiser { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() };
-        match images.denoise(job, self.film, &denoiser) {
+        let watch = DenoiserWatch { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() };
+        match images.denoise(job, self.film, denoiser, watch) {
             Ok(()) => self.write(images),
             Err(_) if stop.requested() => Ok(Some(Ending::Stopped)),
             Err(message) => {

@@ -49,8 +49,8 @@ pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut
     let (flagger, review) = Flagger::new();
     let events =
         RefCell::new(Events { job, flagger, log: Log::new(job), on_event, finished: 0, skipped: 0, failed: 0 });
-    let ledger = &Ledger::default();
-    let scope = JobScope { job, options, stop, winding_up: stop, events: &events, ledger };
+    let (ledger, denoiser) = (&Ledger::default(), &output::Denoiser::default());
+    let scope = JobScope { job, options, stop, winding_up: stop, events: &events, ledger, denoiser };
     scope.emit(EventKind::JobStarted {
         frames: job.frames.count() as u64,
         resolution: [job.region().size.width, job.region().size.height],

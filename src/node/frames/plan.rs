@@ -9,7 +9,7 @@ use crate::checkpoint::{self, Key};
 use crate::external::Watch;
 use crate::job::Job;
 use crate::node::{Failure, Options, Status, Stop};
-use crate::output::{self, Denoiser, Depth};
+use crate::output::{self, Denoiser, DenoiserWatch, Depth};
 
 /// What a run would do to a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -132,7 +132,8 @@ pub fn check_denoiser(job: &Job, options: &Options, stop: &Stop) -> Result<(), F
     if !job.denoise {
         return Ok(());
     }
-    let checked = Denoiser { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() }.check();
+    let checked =
+        Denoiser::check(DenoiserWatch { hang_timeout: options.hang_timeout, is_unwanted: &|| stop.requested() });
     checked.map_err(|why| match stop.requested() {
         true => Failure::new(Status::Interrupted, "stopped"),
         false => Failure::new(Status::NoDevice, format!("{}: {why}", job.name)),

@@ -4,6 +4,7 @@ use super::ledger::Ledger;
 use crate::external::Watch;
 use crate::job::Job;
 use crate::node::{EventKind, Options, Stop};
+use crate::output::Denoiser;
 use crate::storage;
 
 pub trait Emit {
@@ -20,6 +21,7 @@ pub struct JobScope<'a> {
     pub winding_up: &'a Stop,
     pub events: &'a dyn Emit,
     pub ledger: &'a Ledger,
+    pub denoiser: &'a Denoiser,
 }
 
 impl JobScope<'_> {

@@ -114,13 +114,14 @@ impl Source {
         self.exports.as_ref().is_some_and(|exports| exports.is_lazy() && !exports.kept_folder(key).exists())
     }
 
-    /// Lets the exporter go on to the first later frame that `is_wanted`, while this one is packed and rendered.
+    /// Lets the exporters go on to the first later frames that `is_wanted`, while this one is packed and rendered.
     pub fn look_ahead(&mut self, after: Key, is_wanted: impl Fn(Key) -> bool) {
         if self.exports.as_ref().is_some_and(Exports::is_lazy) {
             let frames = self.job.frames.as_slice();
             let later = &frames[frames.partition_point(|&frame| frame <= after.frame)..];
-            let next = later.iter().flat_map(|&frame| self.key(frame, after.shard)).find(|&key| is_wanted(key));
-            self.exports.iter_mut().for_each(|exports| exports.look_ahead(next));
+            let wanted = later.iter().flat_map(|&frame| self.key(frame, after.shard)).filter(|&key| is_wanted(key));
+            let next: Vec<_> = wanted.take(crate::external::MOST_EXPORTERS).collect();
+            self.exports.iter_mut().for_each(|exports| exports.look_ahead(&next));
         }
     }
 

@@ -12,6 +12,7 @@ use crate::node::frames::scope::{Emit, JobScope};
 use crate::node::frames::shared_film::SharedFilm;
 use crate::node::schedule::{Backlog, FrameKey};
 use crate::node::{EventKind, Failure, Options, Status, Stop};
+use crate::output::Denoiser;
 use crate::pack::Pack;
 use crate::scene::FrameMetadata;
 
@@ -65,6 +66,7 @@ pub struct RunContext {
     pub winding_up: Stop,
     pub messages: Sender<RunMessage>,
     pub ledger: Arc<Ledger>,
+    pub denoiser: Arc<Denoiser>,
 }
 
 impl RunContext {
@@ -81,6 +83,7 @@ impl RunContext {
             winding_up: &self.winding_up,
             events: self,
             ledger: &self.ledger,
+            denoiser: &self.denoiser,
         }
     }
 }

@@ -85,6 +85,7 @@ impl<'a> Run<'a> {
             winding_up: Stop::default(),
             messages: sender,
             ledger: Arc::default(),
+            denoiser: Arc::default(),
         };
         let samples = options.shard.map_or(job.samples, |shard| shard.samples(job.samples).count());
         let frames = job.frames.count() as u64;
@@ -217,6 +218,7 @@ impl<'a> Run<'a> {
     fn on_report(&mut self, worker: WorkerId, report: Report) {
         if let Report::Ended { seconds } = report {
             self.stats.note_busy(worker, seconds);
+            self.pool.devices[worker].gpu.iter().for_each(|gpu| self.context.denoiser.offer(&gpu.uuid));
         }
         if matches!(&report, Report::Ready { class } if class != CLASS) && self.deviating.insert(worker) {
             let device = &self.pool.devices[worker].label;
@@ -356,6 +358,7 @@ impl<'a> Run<'a> {
     fn announce_quarantine(&mut self, worker: WorkerId, fault: &Fault) {
         let (device, context, reason) = (self.pool.devices[worker].clone(), self.context.clone(), fault.to_string());
         self.emit(wording::quarantined(&device, worker, fault));
+        device.gpu.iter().for_each(|gpu| context.denoiser.withdraw(&gpu.uuid));
         self.announcements = (self.announcements.0 + 1, Instant::now());
         threads::spawn("quarantine", move || {
             let Options { inject, on_quarantine, .. } = &*context.options;

@@ -9,15 +9,16 @@ use super::audit::Audit;
 use super::work::{Command, FrameKey, Handling, Launch, Piece, Task, WorkerId, overlap};
 use super::worker_state::{InFlight, Phase, WorkerState};
 use super::{Frame, Order, Scheduler};
-use crate::device::split_mix;
+use crate::device::{LAUNCH_BLOCKS, LAUNCH_PIXELS, split_mix};
 use crate::film::{TileId, Unit};
 use crate::worker::MAX_IN_FLIGHT;
 
-/// A launch's result stays under 128 MB and its list of units short.
-const LAUNCH_BLOCKS: usize = 1 << 22;
+/// A launch's list of units stays short.
 const LAUNCH_TASKS: usize = 4096;
 /// A full launch has about this many pieces or more, so that one costly tile cannot make it long.
 const LAUNCH_PIECES: u64 = 8;
+/// A job's last launch is not cut below this, which fills a GPU.
+const TAPERED_PATHS: u64 = 1 << 23;
 /// A worker whose merges fall this far behind waits for them, which bounds their memory.
 const MAX_MERGING: usize = 3;
 /// Where audits are rarer than `COMMON_AUDIT`, another worker checks this share of the launches late in a frame.
@@ -43,6 +44,7 @@ impl LaunchBuilder {
     fn has_room(&self, paths: u64) -> bool {
         self.tasks.is_empty()
             || (self.paths < paths
+                && self.pixels < LAUNCH_PIXELS
                 && self.pixels * self.pixel_blocks < LAUNCH_BLOCKS
                 && self.tasks.len() < LAUNCH_TASKS)
     }
@@ -198,6 +200,9 @@ impl Scheduler {
             } else {
                 if self.ending && self.others(worker).any(WorkerState::is_available) {
                     paths = paths.min(self.fair_share(now, worker, all_pending, false).max(budget / LAUNCH_PIECES));
+                } else if self.ending {
+                    // Nothing hides the time that the last launch's results take to be merged, so launches taper off.
+                    paths = paths.min((all_pending / 2).max(budget / LAUNCH_PIECES).max(TAPERED_PATHS));
                 }
                 late = paths > 0 && paths == pending && load.draw() >= CROSS_CHECKED;
             }

@@ -178,7 +178,7 @@ impl Scheduler {
 
     /// Adds the next worker. `pooled` ones count towards `limit_pool`.
     pub fn add_worker(&mut self, is_cpu: bool, pooled: bool, quarantined_until: Option<Duration>) {
-        let mut state = WorkerState::new(is_cpu, pooled, Pace::new(self.policy.launch_samples));
+        let mut state = WorkerState::new(is_cpu, pooled, Pace::new(self.policy.launch_samples, !is_cpu));
         if let Some(until) = quarantined_until {
             (state.phase, state.out) = (Phase::Resting { until }, Some(OutOfService::Quarantined));
         }
@@ -202,7 +202,8 @@ impl Scheduler {
         (self.ending, self.starved_since) = (false, None);
         for state in &mut self.workers {
             state.out.take_if(|out| *out == OutOfService::Retired);
-            (state.pace, state.bisection, state.primed) = (Pace::new(self.policy.launch_samples), None, false);
+            (state.pace, state.bisection, state.primed) =
+                (Pace::new(self.policy.launch_samples, !state.is_reference), None, false);
         }
     }
 

@@ -1,7 +1,7 @@
 //! OpenEXR scan-line files, after "OpenEXR File Layout".
 //!
 //! We lay the file out ourselves, so that the stamp is the first attribute and the blocks are compressed side by side.
-//! ZIP, the default, goes through libdeflate as in OpenEXR's own library, and the other methods through the `exr` crate.
+//! ZIP, the default, goes through [`deflate`], and the other methods through the `exr` crate.
 
 use std::ops::Range;
 
@@ -10,9 +10,10 @@ use exr::meta::{BlockDescription, header::Header};
 use exr::prelude::Compression;
 use glam::Vec3;
 use half::f16;
-use libdeflater::{CompressionLvl, Compressor};
+use half::slice::HalfFloatSliceExt;
 use rayon::prelude::*;
 
+use super::deflate;
 use crate::job::{ColorSpace, ExrCompression, FileSettings};
 use crate::output::Picture;
 use crate::output::color::TO_ACES_CG;
@@ -27,9 +28,15 @@ const STAMP_NAME_AND_TYPE: &[u8] = b"tilefarm\0string\0";
 struct Plane<'a> {
     name: String,
     is_half: bool,
-    /// From its first value on, with `stride` from one pixel to the next. `None` stands for ones.
-    values: Option<&'a [f32]>,
-    stride: usize,
+    values: Values<'a>,
+}
+
+enum Values<'a> {
+    Ones,
+    /// From the first pixel's on, with the stride from one to the next.
+    Of(&'a [f32], usize),
+    /// This one of all the layers' channels.
+    Layered(usize),
 }
 
 /// The file in parts: the header with the table of offsets, then each block.
@@ -45,7 +52,7 @@ pub fn encode(picture: &Picture, layers: &Layers, settings: FileSettings, stamp:
     let block = |top: usize| {
         let rows = top..height.min(top + lines);
         let bounds = IntegerBounds::new((0, top as i32), (width, rows.len()));
-        let data = compress(&layout, bounds, interleave(&planes, rows, width));
+        let data = compress(&layout, bounds, interleave(&planes, layers, rows, width));
         [&(picture.corner[1] + top as u32).to_le_bytes(), &(data.len() as u32).to_le_bytes(), &data[..]].concat()
     };
     let mut parts: Vec<_> = (0..height).into_par_iter().step_by(lines).map(block).collect();
@@ -70,19 +77,18 @@ pub fn stamp_span(head: &[u8]) -> Option<Range<usize>> {
 }
 
 /// In the file's order, which is alphabetical.
-fn planes<'a>(image: &'a [f32], alpha: Option<&'a [f32]>, layers: &'a Layers, is_half: bool) -> Vec<Plane<'a>> {
-    let mut planes = vec![Plane { name: "A".into(), is_half, values: alpha, stride: 1 }];
+fn planes<'a>(image: &'a [f32], alpha: Option<&'a [f32]>, layers: &Layers, is_half: bool) -> Vec<Plane<'a>> {
+    let alpha = alpha.map_or(Values::Ones, |alpha| Values::Of(alpha, 1));
+    let mut planes = vec![Plane { name: "A".into(), is_half, values: alpha }];
     for (place, name) in ["R", "G", "B"].into_iter().enumerate() {
-        planes.push(Plane { name: name.into(), is_half, values: Some(&image[place..]), stride: 3 });
+        planes.push(Plane { name: name.into(), is_half, values: Values::Of(&image[place..], 3) });
     }
-    for layer in &layers.layers {
-        planes.extend(layer.channels.iter().enumerate().map(|(place, channel)| Plane {
-            name: format!("{}.{channel}", layer.name),
-            is_half: is_half && !layer.needs_floats,
-            values: Some(&layer.values[place..]),
-            stride: layer.channels.len(),
-        }));
-    }
+    let channels = layers.layers.iter().flat_map(|layer| layer.channels.iter().map(move |channel| (layer, channel)));
+    planes.extend(channels.enumerate().map(|(place, (layer, channel))| Plane {
+        name: format!("{}.{channel}", layer.name),
+        is_half: is_half && !layer.needs_floats,
+        values: Values::Layered(place),
+    }));
     planes.sort_by(|a, b| a.name.cmp(&b.name));
     planes
 }
@@ -156,23 +162,34 @@ fn layout(picture: &Picture, planes: &[Plane], settings: FileSettings) -> Header
 }
 
 /// A block's bytes: line by line, and within a line channel by channel.
-fn interleave(planes: &[Plane], rows: Range<usize>, width: usize) -> Vec<u8> {
-    fn fill<const N: usize>(line: &mut [u8], plane: &Plane, first: usize, bytes: impl Fn(f32) -> [u8; N]) {
-        let places = line.as_chunks_mut().0;
-        let Some(values) = plane.values else { return places.fill(bytes(1.0)) };
-        let pixels = values[first * plane.stride..].chunks(plane.stride);
-        places.iter_mut().zip(pixels).for_each(|(place, pixel)| *place = bytes(pixel[0]));
-    }
+fn interleave(planes: &[Plane], layers: &Layers, rows: Range<usize>, width: usize) -> Vec<u8> {
     let line_bytes = |plane: &Plane| width * if plane.is_half { size_of::<f16>() } else { size_of::<f32>() };
-    let mut raw = vec![0; rows.len() * planes.iter().map(line_bytes).sum::<usize>()];
-    let mut rest = &mut raw[..];
-    for (row, plane) in rows.flat_map(|row| planes.iter().map(move |plane| (row, plane))) {
-        let line = rest.split_off_mut(..line_bytes(plane)).expect("there is room for every line");
-        if plane.is_half {
-            // An infinity would spread through every filter of a composite.
-            fill(line, plane, row * width, |value| f16::from_f32(value.min(f16::MAX.to_f32_const())).to_le_bytes());
-        } else {
-            fill(line, plane, row * width, f32::to_le_bytes);
+    let mut raw = Vec::with_capacity(rows.len() * planes.iter().map(line_bytes).sum::<usize>());
+    let (mut layered, mut own) = (vec![0.0; layers.channel_count() * width], vec![0.0; width]);
+    let mut halves = vec![f16::ZERO; width];
+    for y in rows {
+        layers.fill_row(y, width, &mut layered);
+        for plane in planes {
+            let line = match plane.values {
+                Values::Layered(place) => &mut layered[place * width..][..width],
+                Values::Ones => {
+                    own.fill(1.0);
+                    &mut own
+                }
+                Values::Of(values, stride) => {
+                    let pixels = values[y * width * stride..].iter().step_by(stride);
+                    own.iter_mut().zip(pixels).for_each(|(place, value)| *place = *value);
+                    &mut own
+                }
+            };
+            if plane.is_half {
+                // An infinity would spread through every filter of a composite.
+                line.iter_mut().for_each(|value| *value = value.min(f16::MAX.to_f32_const()));
+                halves.convert_from_f32_slice(line);
+                raw.extend(halves.iter().flat_map(|half| half.to_le_bytes()));
+            } else {
+                raw.extend(line.iter().flat_map(|value| value.to_le_bytes()));
+            }
         }
     }
     raw
@@ -188,17 +205,14 @@ fn compress(layout: &Header, bounds: IntegerBounds, raw: Vec<u8>) -> Vec<u8> {
 
 /// `None` if it is no smaller.
 fn zip(raw: &[u8]) -> Option<Vec<u8>> {
-    let mut split = vec![0; raw.len()];
-    let (even, odd) = split.split_at_mut(raw.len() / 2);
-    for ((even, odd), pair) in even.iter_mut().zip(odd).zip(raw.as_chunks::<2>().0) {
-        [*even, *odd] = *pair;
+    // The even bytes and then the odd ones, each less the one before it.
+    let (pairs, mut deltas) = (raw.as_chunks::<2>().0, vec![0; raw.len()]);
+    let (even, odd) = deltas.split_at_mut(pairs.len());
+    (even[0], odd[0]) = (pairs[0][0], pairs[0][1].wrapping_sub(pairs[pairs.len() - 1][0]) ^ 128);
+    for ((even, odd), (pair, before)) in even[1..].iter_mut().zip(&mut odd[1..]).zip(pairs[1..].iter().zip(pairs)) {
+        let (pair, before) = (u16::from_le_bytes(*pair), u16::from_le_bytes(*before));
+        (*even, *odd) = (pair.wrapping_sub(before) as u8 ^ 128, (pair >> 8).wrapping_sub(before >> 8) as u8 ^ 128);
     }
-    let mut deltas = Vec::with_capacity(raw.len());
-    deltas.push(split[0]);
-    deltas.extend(split[1..].iter().zip(&split).map(|(byte, before)| byte.wrapping_sub(*before).wrapping_add(128)));
-    // A render's low bits are noise, in which a longer search finds next to nothing.
-    let level = CompressionLvl::new(1).expect("1 is a level");
-    let length = Compressor::new(level).zlib_compress(&deltas, &mut split[..raw.len() - 1]).ok()?;
-    split.truncate(length);
-    Some(split)
+    let zipped = deflate::zlib(&deltas);
+    (zipped.len() < raw.len()).then_some(zipped)
 }

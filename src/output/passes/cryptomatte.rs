@@ -15,12 +15,12 @@ const NOTABLE_LOSS: f32 = 0.05;
 pub fn add(all: &mut Layers, job: &Job, film: &Film, type_name: &str, channel: Channel, names: &[String]) {
     let levels = usize::from(job.compositing.cryptomatte_levels);
     for index in 0..levels / 2 {
-        let two_ranks = |pixel: Pixel| {
+        let two_ranks = move |pixel: Pixel| {
             let ranks = ranked(pixel, channel);
             let pair = [0, 1].map(|rank| ranks[2 * index + rank]);
             bytemuck::cast(pair.map(|(id, count)| [f32::from_bits(id), pixel.share(count)]))
         };
-        let layer = Layer::new(&format!("{type_name}{index:02}"), &["R", "G", "B", "A"], film.map(two_ranks));
+        let layer = Layer::new(&format!("{type_name}{index:02}"), &["R", "G", "B", "A"], two_ranks);
         all.layers.push(layer.in_floats());
     }
 

@@ -4,9 +4,10 @@ use glam::Vec3;
 
 use super::layer::Layer;
 use crate::export::Aov;
-use crate::film::{Channel, Film, Pixel};
+use crate::film::{Channel, Pixel};
 use crate::job::{Job, Pass};
 use crate::output::catcher;
+use crate::output::color::in_color_space;
 
 const RGB: &[&str; 3] = &["R", "G", "B"];
 
@@ -41,36 +42,32 @@ const COLORS: [(Pass, [&str; 2], Channel); 4] = [
     (Pass::VolumeColor, ["Volume Color", "VolumeCol"], Channel::VolumeColor),
 ];
 
-/// `in_space` takes a colour to the file's colour space.
-pub fn layers(job: &Job, film: &Film, in_space: &(dyn Fn([f32; 3]) -> Vec3 + Sync)) -> Vec<Layer> {
-    let (settings, gain) = (&job.compositing, libm::exp2f(job.exposure));
+pub fn layers(job: &Job) -> Vec<Layer> {
+    let (settings, space, gain) = (&job.compositing, job.files.exr_color_space, libm::exp2f(job.exposure));
     let (has, age) = (|pass: Pass| settings.passes.contains(&pass), usize::from(settings.has_short_names));
-    let color = |name: &str, value: &(dyn Fn(Pixel) -> Vec3 + Sync)| {
-        Layer::new(name, RGB, film.map(|pixel| value(pixel).into()))
-    };
+    let mean = move |pixel: Pixel, channel| in_color_space(space, pixel.mean(channel));
     let mut layers = Vec::new();
     for (_, names, channel, divisor) in LIGHT.into_iter().filter(|it| has(it.0)) {
-        layers.push(color(names[age], &|pixel| {
-            let light = in_space(pixel.mean(channel)) * gain;
-            divisor.map_or(light, |divisor| divided(light, in_space(pixel.mean(divisor))))
+        layers.push(Layer::new(names[age], RGB, move |pixel| {
+            let light = mean(pixel, channel) * gain;
+            divisor.map_or(light, |divisor| divided(light, mean(pixel, divisor))).into()
         }));
     }
     for (_, names, channel) in COLORS.into_iter().filter(|it| has(it.0)) {
-        layers.push(color(names[age], &|pixel| in_space(pixel.mean(channel))));
+        layers.push(Layer::new(names[age], RGB, move |pixel| mean(pixel, channel).into()));
     }
-    layers
-        .extend(has(Pass::Mist).then(|| Layer::new("Mist", &["Z"], film.map(|pixel| [pixel.mean(Channel::Mist)[0]]))));
-    layers.extend(has(Pass::ShadowCatcher).then(|| color("Shadow Catcher", &|pixel| catcher::pass(pixel).into())));
+    layers.extend(has(Pass::Mist).then(|| Layer::new("Mist", &["Z"], |pixel| [pixel.mean(Channel::Mist)[0]])));
+    layers.extend(has(Pass::ShadowCatcher).then(|| Layer::new("Shadow Catcher", RGB, catcher::pass)));
     layers
 }
 
-pub fn aovs(job: &Job, film: &Film) -> Vec<Layer> {
+pub fn aovs(job: &Job) -> Vec<Layer> {
     let layer = |(index, aov): (usize, &Aov)| {
-        let side = |pixel: Pixel, side: usize| Vec3::from(pixel.mean_at(Channel::Aovs, 2 * index + side));
-        let value = |pixel: Pixel| side(pixel, 0) - side(pixel, 1);
+        let side = move |pixel: Pixel, side: usize| Vec3::from(pixel.mean_at(Channel::Aovs, 2 * index + side));
+        let value = move |pixel: Pixel| side(pixel, 0) - side(pixel, 1);
         match aov.is_color {
-            true => Layer::new(&aov.name, RGB, film.map(|pixel| value(pixel).into())),
-            false => Layer::new(&aov.name, &["X"], film.map(|pixel| [value(pixel).x])),
+            true => Layer::new(&aov.name, RGB, move |pixel| value(pixel).into()),
+            false => Layer::new(&aov.name, &["X"], move |pixel| [value(pixel).x]),
         }
     };
     job.compositing.aovs.iter().enumerate().map(layer).collect()

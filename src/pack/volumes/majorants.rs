@@ -15,13 +15,13 @@ use crate::pack::memo::Memo;
 use crate::pack::{Buffer, Pack};
 use crate::scene::{Bounds, Interior};
 
-/// For one volume with grids, for one without, and for all of a frame's. A cell takes eight runs of the graph.
-const MOST_CELLS: [usize; 3] = [64 * 64 * 64, 24 * 24 * 24, 1 << 19];
+/// Runs of the graph: for one volume with grids, for one without, and for all of a frame's.
+const MOST_POINTS: [usize; 3] = [128 * 128 * 128, 48 * 48 * 48, 1 << 22];
 /// A cell of a grid's lattice has at least this many voxels each way.
 const LEAST_VOXELS: f32 = 4.0;
 /// For what lies between the points, and for what may reach in from the next cell.
 const MARGIN: f32 = 1.3;
-const NEIGHBOURS_SHARE: f32 = 0.25;
+const NEIGHBOURS_SHARE: f32 = 0.15;
 /// The fewest collisions across a whole volume where it may not be empty, and where it glows.
 const LEAST_COLLISIONS: [f32; 2] = [1.0, 24.0];
 
@@ -44,7 +44,7 @@ pub fn add(
     lattices: &[Lattice],
     memo: &mut MajorantsMemo,
 ) -> io::Result<()> {
-    let (mut end, share) = (0, (MOST_CELLS[2] / lattices.len().max(1)).max(1));
+    let (mut end, share) = (0, (MOST_POINTS[2] / lattices.len().max(1)).max(1));
     let cells: Vec<_> = lattices.iter().map(|lattice| lattice.cells(share)).collect();
     for (lattice, cells) in lattices.iter().zip(&cells) {
         let record = &mut records[lattice.number as usize];
@@ -85,9 +85,14 @@ impl Lattice<'_> {
         size.max(Vec3::splat((size.max_element() * 1e-4).max(1e-12)))
     }
 
-    /// About as long each way in the world, and no more than `share` in all.
+    /// How many points apart a cell's corners are. A pattern is dear to run at a collision, so its cells are as fine as can be.
+    fn points_across(&self) -> u32 {
+        if self.interior.is_some() { 2 } else { 1 }
+    }
+
+    /// About as long each way in the world, and with no more than `share` points in all.
     fn cells(&self, share: usize) -> UVec3 {
-        let most = MOST_CELLS[usize::from(self.interior.is_none())].min(share) as u32;
+        let most = MOST_POINTS[usize::from(self.interior.is_none())].min(share) as u32 / self.points_across().pow(3);
         let scale =
             Vec3::from([self.to_world.x_axis, self.to_world.y_axis, self.to_world.z_axis].map(|axis| axis.length()));
         let voxel = self.interior.iter().flat_map(|it| &it.grids).map(|(_, grid)| grid.voxel_size()).reduce(f32::min);
@@ -105,10 +110,13 @@ impl Lattice<'_> {
                 .flat_map_iter(|points| unsafe { scene.measure_volume(self.number, points) })
                 .collect()
         };
-        let (points, step) = (cells * 2 + 1, self.size() / (cells * 2).as_vec3());
+        let across = self.points_across();
+        let (points, step) = (cells * across + 1, self.size() / (cells * across).as_vec3());
         let found = at(&Vec::from_iter(places(points).map(|place| self.bounds.min + place.as_vec3() * step)));
         let in_cell = |cell: UVec3| {
-            places(UVec3::splat(3)).map(|it| found[index_of(cell * 2 + it, points)]).fold(Vec2::ZERO, Vec2::max)
+            places(UVec3::splat(across + 1))
+                .map(|it| found[index_of(cell * across + it, points)])
+                .fold(Vec2::ZERO, Vec2::max)
         };
         let mut most: Vec<_> = places(cells).map(in_cell).collect();
         let mut may_be_filled: Vec<_> =

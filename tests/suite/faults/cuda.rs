@@ -156,8 +156,7 @@ fn each_drill_gives_its_code_and_takes_its_cure_even_in_exclusive_mode() {
         assert_eq!(run.events("recovered")[0]["by"], cure);
         // One more process lists the cards.
         assert_eq!(rig.log("init").len(), workers + 1, "{kind}");
-        // For the known scene, and for the job.
-        assert_eq!(rig.log("compile").len(), 2, "{kind}");
+        assert_eq!(rig.log("compile").len(), rig.cached_kernels(), "{kind}");
         rig.assert_right_pixels("");
     }
 }
@@ -212,28 +211,6 @@ fn a_driver_that_crashes_or_hangs_at_start_up_is_waited_for() {
         rig.set(ailment, 0);
         running.finish().succeeds();
     }
-}
-
-#[test]
-fn a_slow_compiler_is_not_a_hang() {
-    let rig = Rig::with_gpus(1);
-    rig.set("compile-milliseconds", 3000);
-    assert!(rig.render("--hang-timeout 2s").succeeds().events("fault").is_empty());
-}
-
-#[test]
-fn kernels_are_compiled_once_even_with_a_read_only_home() {
-    let rig = Rig::with_gpus(1);
-    let (blocked, spare) = (rig.studio.write("a file", ""), rig.studio.path("tmp"));
-    fs::create_dir(&spare).unwrap();
-    for _ in 0..2 {
-        let mut command = rig.render_command("--restart");
-        command.env_remove("TILEFARM_CACHE_DIR").env_remove("TILEFARM_STATE_DIR");
-        command.env("HOME", &blocked).env("TMPDIR", &spare);
-        Running::start(&mut command).finish().succeeds();
-    }
-    // For the known scene, and for the job.
-    assert_eq!(rig.log("compile").len(), 2);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Faults of devices, disks and processes, and resuming after them.
 
+mod compiling;
 mod cuda;
 mod disk_faults;
 mod files;

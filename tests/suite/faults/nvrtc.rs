@@ -19,18 +19,17 @@ fn an_nvrtc_with_the_cards_architecture_beats_an_earlier_one_without() {
     let mut command = rig.render_command("");
     command.env_remove("TILEFARM_NVRTC").env("XDG_DATA_HOME", rig.studio.path("data"));
     Running::start(command.env("CUDA_HOME", rig.toolkit("old", 0, 90))).finish().succeeds();
-    // Once for the known scene that gives the card its class, and once for the job.
-    assert_eq!([rig.log("for-sm"), rig.log("for-compute")], [vec![120; 2], vec![]]);
+    assert_eq!([rig.log("for-sm"), rig.log("for-compute")], [vec![120; rig.cached_kernels()], vec![]]);
 }
 
 #[test]
 fn a_card_newer_than_any_nvrtc_gets_ptx_and_the_driver_may_take_its_time() {
     let rig = blackwell();
-    rig.set("ptx-milliseconds", 4000);
+    rig.set("first-ptx-milliseconds", 4000);
     let mut command = rig.render_command("--hang-timeout 2s");
     let run = Running::start(command.env("TILEFARM_NVRTC", rig.toolkit("old", 0, 90))).finish().succeeds();
     assert!(run.events("fault").is_empty());
-    assert_eq!([rig.log("for-compute"), rig.log("ptx")], [[90; 2], [0; 2]]);
+    assert_eq!([rig.log("for-compute"), rig.log("ptx")], [90, 0].map(|it| vec![it; rig.cached_kernels()]));
     rig.assert_right_pixels("");
 }
 
@@ -49,7 +48,7 @@ fn ptx_can_be_tried_on_any_card() {
     let render = |architecture| Running::start(rig.render_command("").env("TILEFARM_PTX", architecture)).finish();
     render("ampere").exits(69).says("such as 80");
     render("80").succeeds();
-    assert_eq!([rig.log("for-sm"), rig.log("for-compute")], [vec![], vec![80; 2]]);
+    assert_eq!([rig.log("for-sm"), rig.log("for-compute")], [vec![], vec![80; rig.cached_kernels()]]);
 }
 
 /// On a node with one card, and with a pip that only says what it was asked for.

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use rustix::process::Signal;
 
+use crate::stand_in::Rig;
 use crate::support::{Running, Studio, build_library, wait_until};
 
 const JOB: &str = "denoise: true\noutput: [out/a.exr, out/a.png]";
@@ -13,9 +14,13 @@ const RAW: [&str; 2] = ["a.raw.exr", "a.raw.png"];
 fn studio() -> Studio {
     let studio = Studio::new();
     studio.job("job.yaml", JOB);
+    install(&studio);
+    studio
+}
+
+fn install(studio: &Studio) {
     let library = studio.write("data/tilefarm/oidn/libOpenImageDenoise.so.2", "");
     build_library(&library, ["tests/stand_in/oidn.cpp"]);
-    studio
 }
 
 fn start(studio: &Studio, mut command: Command, mishap: &str) -> Running {
@@ -43,6 +48,32 @@ fn the_denoiser_gets_the_colour_albedo_and_normal_and_the_raw_image_is_kept() {
     start(&studio, studio.command("merge job.yaml"), "crash").finish().exits(1).says("is not denoised");
     start(&studio, studio.command("merge job.yaml"), "").finish().succeeds();
     assert!(studio.files("out") == direct);
+}
+
+#[test]
+fn one_process_denoises_every_frame_on_the_jobs_card_and_the_cpu_stands_in_with_a_word() {
+    let (rig, card) = (Rig::with_gpus(2), Rig::uuid(1));
+    install(&rig.studio);
+    let (card, cpu) = (card.as_str(), "cpu");
+    // The first device that is opened is for the check before the render.
+    for (mishap, choice, opened, share, words) in [
+        ("", "auto", vec![cpu, card], 0.25, ""),
+        ("", "cpu", vec![cpu, cpu], 0.5, ""),
+        ("no-card", "auto", vec![cpu, card, cpu], 0.5, "unsupported device type"),
+        ("bad-card", "auto", vec![cpu, card, card, cpu, card, card, cpu], 0.5, "it crashed"),
+    ] {
+        let mut command = rig.render_command("--devices cuda:1 --set denoise=true --restart");
+        command.env("OIDN_LOG", rig.studio.write("opened", "")).env("TILEFARM_DENOISE_ON", choice);
+        let run = start(&rig.studio, command, mishap).finish().succeeds().says(words);
+        assert_eq!(run.stdout.contains("another device"), !words.is_empty());
+        assert_eq!(String::from_utf8(rig.studio.read("opened")).unwrap().lines().collect::<Vec<_>>(), opened);
+        for frame in 1..=2 {
+            let raw = rig.studio.channel(&format!("out/{frame}.raw.exr"), "B");
+            assert!(
+                rig.studio.channel(&format!("out/{frame}.exr"), "B") == Vec::from_iter(raw.iter().map(|it| it * share))
+            );
+        }
+    }
 }
 
 #[test]

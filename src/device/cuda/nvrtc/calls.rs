@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 use libloading::Library;
 
 /// What to compile to, with a compute capability as NVRTC writes it: 90 for 9.0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Target {
     /// Machine code.
     Cubin(u32),

@@ -4,6 +4,7 @@ mod calls;
 mod places;
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
@@ -21,9 +22,10 @@ const VERSIONS: [(u32, (u32, u32)); 2] = [(13, (7, 5)), (12, (5, 0))];
 /// Where, below a toolkit, a Python installation's site-packages or an unpacked wheel, the library is.
 const LAYOUTS: [&str; 5] = ["", "lib64", "lib", "nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Nvrtc {
-    path: PathBuf,
+    /// Not a `PathBuf`, which JSON takes only if it is UTF-8.
+    path: OsString,
     pub version: u32,
     /// Tells one release from another, and is the same on every node.
     pub file_bytes: u64,
@@ -60,7 +62,7 @@ impl Nvrtc {
         let (card, forced) = (gpu.capability.0 * 10 + gpu.capability.1, forced_ptx()?);
         let limit = forced.unwrap_or(card).min(card);
         let (mut nearest, mut refusal, mut seen) = (None::<(Self, u32)>, None, HashSet::new());
-        for nvrtc in candidates.filter(|nvrtc| seen.insert(nvrtc.path.canonicalize().ok())) {
+        for nvrtc in candidates.filter(|nvrtc| seen.insert(Path::new(&nvrtc.path).canonicalize().ok())) {
             let Abilities { release, architectures } = match nvrtc.abilities() {
                 Ok(abilities) => abilities,
                 Err(fault) => {
@@ -101,7 +103,7 @@ impl Nvrtc {
         let itself = place.canonicalize().ok().filter(named);
         itself.into_iter().chain(LAYOUTS.map(|layout| place.join(layout).join(&name))).find_map(|path| {
             let file_bytes = path.metadata().ok().filter(|file| file.is_file())?.len();
-            Some(Self { path, version, file_bytes })
+            Some(Self { path: path.into(), version, file_bytes })
         })
     }
 
@@ -125,7 +127,7 @@ impl Nvrtc {
     fn load(&self) -> Result<ManuallyDrop<Library>, Fault> {
         // NVRTC opens its builtins by a bare name, which the loader finds outside its path only once it is loaded.
         let prefix = format!("libnvrtc-builtins.so.{}.", self.version);
-        let beside = self.path.parent().map(children).unwrap_or_default();
+        let beside = Path::new(&self.path).parent().map(children).unwrap_or_default();
         for builtins in beside.iter().filter(|path| has_prefix(path, &prefix)) {
             // SAFETY: loading NVIDIA's library runs only its own initialisers.
             std::mem::forget(unsafe { Library::new(builtins) });

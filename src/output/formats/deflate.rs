@@ -1,0 +1,219 @@
+//! A zlib stream (RFC 1950 and 1951) for the blocks of an EXR.
+//!
+//! A render is noise, in which a search for matches finds nothing, and flat areas, which after the format's own
+//! prediction repeat every byte or two. So this codes literals by their frequencies and looks for those runs alone. It is
+//! several times as fast as a library's quickest level, and a frame's host time is mostly this.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+const END_OF_BLOCK: usize = 256;
+const SYMBOLS: usize = 286;
+/// Four codes then fit in a word, beside the bits that are left over.
+const LONGEST_CODE: u8 = 14;
+/// A run repeats what lies this far back.
+const PERIOD: usize = 2;
+const LONGEST_MATCH: usize = 258;
+const SHORTEST_MATCH: usize = 3;
+/// Runs are found by whole words of this many bytes, and may begin and end between them.
+const WORD: usize = 8;
+/// In a long stretch, the frequencies come from one piece in so many.
+const SAMPLING: usize = 4;
+const PIECE: usize = 61;
+
+pub fn zlib(bytes: &[u8]) -> Vec<u8> {
+    let runs = runs_in(bytes);
+    let starts = [0].into_iter().chain(runs.iter().map(|run| run.end));
+    let ends = runs.iter().map(|run| run.start).chain([bytes.len()]);
+    let literals = starts.zip(ends).map(|(start, end)| &bytes[start..end]);
+
+    // Any symbol may turn up where the sampling did not look.
+    let mut counts = [1; SYMBOLS];
+    for stretch in literals.clone() {
+        let step = if stretch.len() > 16 * SAMPLING * PIECE { SAMPLING } else { 1 };
+        stretch.chunks(PIECE).step_by(step).flatten().for_each(|&byte| counts[usize::from(byte)] += step as u64);
+    }
+    runs.iter().flat_map(|run| matches_of(run.len())).for_each(|length| counts[length_code(length).0] += 1);
+    let lengths = code_lengths(counts);
+    let codes = canonical_codes(&lengths);
+
+    let mut out = Bits::with_room(bytes.len() * usize::from(LONGEST_CODE) / 8 + 256);
+    write_header(&lengths, &mut out);
+    for (place, stretch) in literals.enumerate() {
+        let (fours, rest) = stretch.as_chunks::<4>();
+        for four in fours {
+            let [a, b, c, d] = four.map(|byte| codes[usize::from(byte)]);
+            out.put(a.then(b).then(c.then(d)));
+        }
+        rest.iter().for_each(|&byte| out.put(codes[usize::from(byte)]));
+        for (symbol, extra) in runs.get(place).into_iter().flat_map(|run| matches_of(run.len())).map(length_code) {
+            out.put(codes[symbol].then(extra).then(Code::new(PERIOD - 1, 1)));
+        }
+    }
+    out.put(codes[END_OF_BLOCK]);
+    let mut stream = out.finish();
+    stream.extend(libdeflater::adler32(bytes).to_be_bytes());
+    stream
+}
+
+fn runs_in(bytes: &[u8]) -> Vec<Range<usize>> {
+    let repeats = |at: usize| bytes[at] == bytes[at - PERIOD];
+    let later = bytes.get(PERIOD..).unwrap_or_default().as_chunks::<WORD>().0;
+    let mut words = later.iter().zip(bytes.as_chunks::<WORD>().0).map(|(word, earlier)| word == earlier).enumerate();
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    while let Some((first, _)) = words.find(|&(_, repeats)| repeats) {
+        let beyond = words.find(|&(_, repeats)| !repeats).map_or(later.len(), |(word, _)| word);
+        let (start, end, free) =
+            (PERIOD + first * WORD, PERIOD + beyond * WORD, runs.last().map_or(PERIOD, |it| it.end));
+        let before = (free..start).rev().take_while(|&at| repeats(at)).count();
+        runs.push(start - before..end + (end..bytes.len()).take_while(|&at| repeats(at)).count());
+    }
+    runs
+}
+
+/// The lengths of the matches that make up a run.
+fn matches_of(mut run: usize) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let length = if run <= LONGEST_MATCH { run } else { LONGEST_MATCH.min(run - SHORTEST_MATCH) };
+        run -= length;
+        (length > 0).then_some(length)
+    })
+}
+
+/// A match's symbol, and its extra bits.
+fn length_code(length: usize) -> (usize, Code) {
+    if length == LONGEST_MATCH {
+        return (SYMBOLS - 1, Code::new(0, 0));
+    }
+    let above = length - SHORTEST_MATCH;
+    let extra = (above | 4).ilog2() as usize - 2;
+    (END_OF_BLOCK + 1 + 4 * extra + (above >> extra), Code::new(above % (1 << extra), extra as u8))
+}
+
+/// Huffman's. While some code is too long, the counts are evened out.
+fn code_lengths(counts: [u64; SYMBOLS]) -> [u8; SYMBOLS] {
+    let total: u64 = counts.iter().sum();
+    for least in (0..).map(|doublings| ((total >> LONGEST_CODE) + 1) << doublings) {
+        let mut heap: BinaryHeap<_> = counts.iter().map(|&count| count.max(least)).zip(0..).map(Reverse).collect();
+        let mut parents = vec![0; SYMBOLS];
+        while let (Some(Reverse((a, first))), Some(Reverse((b, second)))) = (heap.pop(), heap.pop()) {
+            (parents[first], parents[second]) = (parents.len(), parents.len());
+            heap.push(Reverse((a + b, parents.len())));
+            parents.push(0);
+        }
+        let mut depths = vec![0u8; parents.len()];
+        (0..parents.len() - 1).rev().for_each(|node| depths[node] = depths[parents[node]] + 1);
+        if depths.iter().all(|&depth| depth <= LONGEST_CODE) {
+            return std::array::from_fn(|symbol| depths[symbol]);
+        }
+    }
+    unreachable!("even counts give codes of nine bits")
+}
+
+fn canonical_codes(lengths: &[u8; SYMBOLS]) -> [Code; SYMBOLS] {
+    let (mut codes, mut next) = ([Code::new(0, 0); SYMBOLS], 0);
+    for length in 1..=LONGEST_CODE {
+        for symbol in (0..SYMBOLS).filter(|&symbol| lengths[symbol] == length) {
+            codes[symbol] = Code::huffman(next, length);
+            next += 1;
+        }
+        next *= 2;
+    }
+    codes
+}
+
+/// Of the stream, and of its one block. The lengths of codes are themselves written in a plain four bits each.
+fn write_header(lengths: &[u8; SYMBOLS], out: &mut Bits) {
+    const LENGTH_ORDER: [u8; 19] = [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
+    const DISTANCE_LENGTHS: [u8; PERIOD] = [1, 1];
+    let (method_and_flags, is_last, is_dynamic) = ((0x0178, 16), (1, 1), (2, 2));
+    let sizes = [(SYMBOLS - 257, 5), (DISTANCE_LENGTHS.len() - 1, 5), (LENGTH_ORDER.len() - 4, 4)];
+    let of_lengths = LENGTH_ORDER.map(|length| (if length < 16 { 4 } else { 0 }, 3));
+    let fields = [method_and_flags, is_last, is_dynamic].into_iter().chain(sizes).chain(of_lengths);
+    fields.for_each(|(value, length)| out.put(Code::new(value, length)));
+    lengths.iter().chain(&DISTANCE_LENGTHS).for_each(|&length| out.put(Code::huffman(length.into(), 4)));
+}
+
+/// Bits in the order of the stream, from the lowest.
+#[derive(Clone, Copy)]
+struct Code {
+    bits: u64,
+    length: u64,
+}
+
+impl Code {
+    fn new(value: usize, length: u8) -> Self {
+        Self { bits: value as u64, length: length.into() }
+    }
+
+    /// Such a code goes out from its highest bit.
+    fn huffman(value: u16, length: u8) -> Self {
+        Self::new((value.reverse_bits() >> (16 - length)).into(), length)
+    }
+
+    #[inline(always)]
+    fn then(self, next: Self) -> Self {
+        Self { bits: self.bits | next.bits << self.length, length: self.length + next.length }
+    }
+}
+
+struct Bits {
+    bytes: Vec<u8>,
+    whole_bytes: usize,
+    /// Under a byte's worth.
+    left: Code,
+}
+
+impl Bits {
+    fn with_room(bytes: usize) -> Self {
+        Self { bytes: vec![0; bytes + WORD], whole_bytes: 0, left: Code::new(0, 0) }
+    }
+
+    /// Of up to 56 bits.
+    #[inline(always)]
+    fn put(&mut self, code: Code) {
+        let Code { bits, length } = self.left.then(code);
+        self.bytes[self.whole_bytes..self.whole_bytes + WORD].copy_from_slice(&bits.to_le_bytes());
+        self.whole_bytes += length as usize / 8;
+        self.left = Code { bits: bits >> (length & !7), length: length % 8 };
+    }
+
+    fn finish(mut self) -> Vec<u8> {
+        self.bytes.truncate(self.whole_bytes + usize::from(self.left.length > 0));
+        self.bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::split_mix;
+
+    fn assert_comes_back(bytes: &[u8]) -> usize {
+        let (stream, mut back) = (zlib(bytes), vec![0; bytes.len()]);
+        assert_eq!(libdeflater::Decompressor::new().zlib_decompress(&stream, &mut back), Ok(bytes.len()));
+        assert!(back == bytes);
+        stream.len()
+    }
+
+    #[test]
+    fn runs_of_every_length_come_back_wherever_they_begin_and_end() {
+        for (length, before) in (0..800).flat_map(|length| (0..11).map(move |before| (length, before))).step_by(7) {
+            let noise = |count: usize| (0..count as u64).map(move |at| split_mix(at + length as u64) as u8);
+            let run = || [7, (before % 2) as u8 * 7].into_iter().cycle().take(length);
+            assert_comes_back(&Vec::from_iter(noise(before).chain(run()).chain(noise(length % 5)).chain(run())));
+        }
+    }
+
+    #[test]
+    fn flat_bytes_shrink_to_nearly_nothing_and_noise_to_its_entropy() {
+        const COUNT: u64 = 1 << 18;
+        let of = |byte: fn(u64) -> u8| assert_comes_back(&Vec::from_iter((0..COUNT).map(split_mix).map(byte))) as f64;
+        assert!(of(|_| 128) < 600.0);
+        // The second would need codes of 18 bits.
+        for (size, bits) in [(of(|it| it as u8), 8.0), (of(|it| it.trailing_zeros() as u8), 2.0)] {
+            assert!(size < 1.02 * bits * COUNT as f64 / 8.0, "{size} bytes");
+        }
+    }
+}
