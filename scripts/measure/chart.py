@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the README's chart from the lines that side_by_side.py prints.
+"""Draws the README's chart from lines of JSON, which compare scenes with Cycles or with Mitsuba.
 
 scripts/measure/chart.py < results.jsonl > docs/images/performance.svg
 """
@@ -14,8 +14,7 @@ PANELS = {
     "equal_noise_ratio": "Time to equal noise",
     "process_ratio": "Whole process",
 }
-TITLE = "How many times faster than Mitsuba 3 on OptiX, on one H100. Grey is Mitsuba"
-LEFT, TOP, PANEL, BAR, ROW = 104, 62, 236, 176, 28
+LEFT, TOP, PANEL, BAR, ROW = 128, 62, 256, 196, 26
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
@@ -24,10 +23,17 @@ def text(x: float, y: float, words: str, style: str = "") -> str:
 
 def main() -> None:
     rows = [json.loads(line) for line in sys.stdin if line.strip()]
-    width, height = LEFT + PANEL * len(PANELS), TOP + ROW * len(rows) + 10
-    marks = [f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>', text(14, 24, TITLE, 'font-weight="bold"')]
-    marks += [text(14, TOP + ROW * at + 14, Path(row["job"]).parent.name) for at, row in enumerate(rows)]
-    for panel, (key, title) in enumerate(PANELS.items()):
+    peer = "Cycles" if "scene" in rows[0] else "Mitsuba 3"
+    heading = f"How many times faster than {peer}, on one H100. Grey is {peer}"
+    names = [row["scene"] if peer == "Cycles" else Path(row["job"]).parent.name for row in rows]
+    panels = {key: title for key, title in PANELS.items() if key in rows[0]}
+    width, height = LEFT + PANEL * len(panels), TOP + ROW * len(rows) + 10
+    marks = [
+        f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>',
+        text(14, 24, heading, 'font-weight="bold"'),
+    ]
+    marks += [text(14, TOP + ROW * at + 14, name) for at, name in enumerate(names)]
+    for panel, (key, title) in enumerate(panels.items()):
         x, unit = LEFT + PANEL * panel, BAR / max(row[key] for row in rows)
         marks.append(text(x, TOP - 10, title, 'fill="#555"'))
         for at, row in enumerate(rows):

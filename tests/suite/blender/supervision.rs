@@ -1,5 +1,6 @@
 //! What becomes of a run when Blender crashes, hangs or gives another answer the second time.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use rustix::process::Signal;
@@ -14,7 +15,10 @@ const SPIN: &str = "while True: pass";
 
 /// Whether the Blender that last met a mishap has ended.
 fn has_ended(studio: &Studio) -> bool {
-    let pid = String::from_utf8(studio.read("pid")).unwrap();
+    is_gone(&String::from_utf8(studio.read("pid")).unwrap())
+}
+
+fn is_gone(pid: &str) -> bool {
     fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
 }
 
@@ -37,6 +41,23 @@ fn no_script_runs_unasked_and_a_killed_or_hung_blender_changes_no_pixel() {
             assert!(studio.exr(&format!("out/{frame}.exr")) == studio.exr(&format!("calm/{frame}.exr")))
         });
     }
+}
+
+#[test]
+#[ignore = "needs Blender, and two cores"]
+fn a_blender_that_falls_behind_is_joined_by_another_and_no_pixel_changes() {
+    let studio = build("jobs", "sluggish");
+    studio.render("shot.blend -o calm/#.exr").succeeds();
+    studio.render(&format!("{TRUSTED} -o out/#.exr")).succeeds();
+    for frame in 1..=12 {
+        assert!(studio.exr(&format!("out/{frame}.exr")) == studio.exr(&format!("calm/{frame}.exr")), "{frame}");
+    }
+    let evaluated = String::from_utf8(studio.read("evaluated")).unwrap();
+    let later = evaluated.lines().filter_map(|line| line.split_once(' ')).filter(|(_, frame)| *frame != "1");
+    let processes: BTreeSet<_> = later.map(|(process, _)| process).collect();
+    assert!(processes.len() > 1, "{evaluated}");
+    assert!(processes.iter().all(|process| is_gone(process)));
+    assert_eq!(exports_left(&studio, "out"), 0);
 }
 
 #[test]
