@@ -1,5 +1,6 @@
 //! The exporters of one run. There is one, until it proves unable to keep up with the devices.
 
+use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -28,13 +29,14 @@ pub struct Crew {
     parent: PathBuf,
     last_delivery: Instant,
     late_frames: usize,
+    may_grow: bool,
 }
 
 impl Crew {
     /// `hash` is that of the source.
     pub fn new(request: Request, hash: String, parent: &Path) -> Crew {
         let (members, parent, last_delivery) = (Vec::new(), parent.into(), Instant::now());
-        let mut crew = Crew { members, request, hash, parent, last_delivery, late_frames: 0 };
+        let mut crew = Crew { members, request, hash, parent, last_delivery, late_frames: 0, may_grow: true };
         crew.take_on();
         crew
     }
@@ -44,15 +46,28 @@ impl Crew {
         let at = |begun| self.members.iter().position(|member| member.exporter.begun() == begun);
         let (ahead, asked) = (at(Some(frame)), Instant::now());
         let place = ahead.or_else(|| at(None)).unwrap_or(0);
-        let Member { exporter, folder } = &mut self.members[place];
         // One that is still opening the file says nothing of the pace of frames.
-        let is_telling = ahead.is_some() && exporter.has_opened();
-        exporter.settle(frame, watch);
-        exporter.export(frame, watch)?;
+        let is_telling = ahead.is_some() && self.members[place].exporter.has_opened();
+        let folder = self.export_by(place, frame, watch)?;
         let is_late = asked.elapsed() > self.last_delivery.elapsed().mul_f64(LATE_SHARE).max(LEAST_WAIT);
         self.late_frames = if is_telling && is_late { self.late_frames + 1 } else { 0 };
         self.last_delivery = Instant::now();
-        Ok(Export::open(folder)?)
+        Ok(Export::open(&folder)?)
+    }
+
+    /// Gives its folder. If it meets a fault, it goes on alone, since the others may have taken the memory that it needs.
+    fn export_by(&mut self, place: usize, frame: i32, watch: Watch) -> Result<PathBuf> {
+        let (count, mut member) = (self.members.len(), self.members.remove(place));
+        let others = RefCell::new(&mut self.members);
+        let warn = |message| {
+            others.borrow_mut().clear();
+            (watch.warn)(message)
+        };
+        member.exporter.settle(frame, watch);
+        let exported = member.exporter.export(frame, Watch { warn: &warn, ..watch }).map(|()| member.folder.clone());
+        self.members.insert(place.min(self.members.len()), member);
+        self.may_grow &= self.members.len() == count;
+        exported
     }
 
     /// Sets them to work on the frames that will be wanted next, in order. With none, they end.
@@ -60,7 +75,8 @@ impl Crew {
         if next.is_empty() {
             return self.members.iter_mut().for_each(|member| member.exporter.close());
         }
-        if self.late_frames >= LATE_FRAMES
+        if self.may_grow
+            && self.late_frames >= LATE_FRAMES
             && next.len() >= (2 * self.members.len() + 2).min(MOST_EXPORTERS)
             && self.has_room()
         {
@@ -102,8 +118,9 @@ impl Crew {
 
 /// Of the node, or of a queue's control group if that has less.
 fn free_bytes() -> Option<u64> {
-    let value =
-        |text: &str, name| text.lines().find_map(|it| it.strip_prefix(name)?.split_whitespace().next()?.parse().ok());
+    let value = |text: &str, name| -> Option<u64> {
+        text.lines().find_map(|it| it.strip_prefix(name)?.split_whitespace().next()?.parse().ok())
+    };
     let of_node: u64 = value(&fs::read_to_string("/proc/meminfo").ok()?, "MemAvailable:")?;
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let own = Path::new("/sys/fs/cgroup").join(groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or(""));
@@ -112,5 +129,11 @@ fn free_bytes() -> Option<u64> {
         let (most, statistics): (u64, _) = (value(&read("memory.max")?, "")?, read("memory.stat")?);
         Some(most.saturating_sub(value(&statistics, "anon ")? + value(&statistics, "shmem ")?))
     };
-    own.ancestors().filter_map(left_in).chain([of_node * 1024]).min()
+    let left_in_version_1 = || {
+        let group = groups.lines().find_map(|line| Some(line.split_once(":memory:/")?.1))?;
+        let statistics = fs::read_to_string(Path::new("/sys/fs/cgroup/memory").join(group).join("memory.stat")).ok()?;
+        let used = value(&statistics, "total_rss ")? + value(&statistics, "total_shmem ").unwrap_or(0);
+        Some(value(&statistics, "hierarchical_memory_limit ")?.saturating_sub(used))
+    };
+    own.ancestors().filter_map(left_in).chain(left_in_version_1()).chain([of_node * 1024]).min()
 }

@@ -49,8 +49,8 @@ pub trait Stream {
 }
 
 /// Queues the kernels that fill the scene's guide, which must have run before any of a frame's waves. `blank` has the
-/// scene and the workspace.
-pub fn train<S: Stream>(blank: &Wave, stream: &mut S) -> Result<(), S::Error> {
+/// scene and the workspace. In a small one it takes long, so `pulse` is called after each wave.
+pub fn train<S: Stream>(blank: &Wave, stream: &mut S, pulse: &dyn Fn()) -> Result<(), S::Error> {
     let room = workspace_bytes(&blank.scene.frame, blank.capacity) - layout::WORKSPACE_HEADER_BYTES as usize;
     for guide_step in training::steps(blank.scene.frame.guiding) {
         let mut wave = Wave { guide_step, drill: Zeroable::zeroed(), ..*blank };
@@ -68,6 +68,7 @@ pub fn train<S: Stream>(blank: &Wave, stream: &mut S) -> Result<(), S::Error> {
                 run_round(&Wave { round, ..wave }, Stage::Explore, stream)?;
             }
             stream.enqueue(Stage::Learn, &wave)?;
+            pulse();
         }
     }
     Ok(())

@@ -73,14 +73,18 @@ def mishaps():
 
 
 def sluggish():
-    """Twelve frames. If scripts run, each takes half a second, and adds its process and number to `evaluated`."""
-    cube = shot()
+    """Twelve frames. If scripts run, each takes half a second, and adds its process and number to `evaluated`.
+
+    Frame 10 crashes Blender if there is a file `once`, which it removes.
+    """
+    cube, once = shot(), beside("once")
     cube.keyframe_insert("rotation_euler", frame=1)
     assign(cube, rotation_euler=(0, 0, 1)).keyframe_insert("rotation_euler", frame=12)
     bpy.context.scene.frame_end = 12
     run_on_frames(
         "__import__('time').sleep(0.5)",
         f"open({beside('evaluated')!r}, 'a').write(f'{{os.getpid()}} {{scene.frame_current}}\\n')",
+        f"if scene.frame_current == 10 and os.path.exists({once!r}): os.remove({once!r}); os._exit(3)",
     )
 
 

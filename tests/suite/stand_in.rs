@@ -86,7 +86,7 @@ impl Rig {
     }
 
     pub fn cached_kernels(&self) -> usize {
-        files_under(&self.studio.path(""))
+        files_under(&self.studio.path(".."))
             .iter()
             .filter(|path| path.extension().is_some_and(|it| it == "cubin"))
             .count()

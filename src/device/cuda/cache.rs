@@ -67,19 +67,22 @@ fn note_use(path: &Path) -> io::Result<()> {
 /// This user's turn, on this node, at some work that need not be done twice.
 pub struct Turn(PathBuf, #[expect(dead_code, reason = "it holds the lock")] File);
 
-/// `None` if the turn cannot be had in time, and the work is then done regardless.
-pub fn wait_for_turn(work: &str, patience: Duration) -> Option<Turn> {
-    let (path, started) = (spare_folder(true)?.join(format!("{work}.lock")), Instant::now());
-    while started.elapsed() < patience {
-        let file = File::create(&path).ok()?;
+/// `WouldBlock` if another has it all that time.
+pub fn wait_for_turn(work: &str, patience: Duration) -> io::Result<Turn> {
+    let folder = spare_folder(true).ok_or(io::ErrorKind::NotFound)?;
+    let (path, started) = (folder.join(format!("{work}.lock")), Instant::now());
+    loop {
+        let file = File::create(&path)?;
         match file.try_lock() {
             // Whoever had it before may have removed the file meanwhile.
-            Ok(()) if file.metadata().ok()?.nlink() > 0 => return Some(Turn(path, file)),
-            Ok(()) | Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-            Err(TryLockError::Error(_)) => break,
+            Ok(()) if file.metadata()?.nlink() == 0 => {}
+            Ok(()) => return Ok(Turn(path, file)),
+            Err(TryLockError::WouldBlock) if started.elapsed() < patience => {
+                std::thread::sleep(Duration::from_millis(20))
+            }
+            Err(error) => return Err(error.into()),
         }
     }
-    None
 }
 
 impl Drop for Turn {
@@ -107,6 +110,16 @@ fn spare_folder(create: bool) -> Option<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_turn_is_refused_only_while_another_has_it() {
+        let work = format!("test-{}", std::process::id());
+        let first = wait_for_turn(&work, Duration::ZERO).unwrap();
+        let refusal = wait_for_turn(&work, Duration::from_millis(30)).err().map(|error| error.kind());
+        assert_eq!(refusal, Some(io::ErrorKind::WouldBlock));
+        drop(first);
+        assert!(wait_for_turn(&work, Duration::ZERO).is_ok());
+    }
 
     #[test]
     fn a_damaged_or_misnamed_entry_is_a_miss() {

@@ -57,9 +57,9 @@ impl Checks {
     }
 
     /// Queues the guide's training, and for an audit another in the same memory.
-    pub fn train<S: Stream>(&mut self, blank: &Wave, stream: &mut S) -> Result<(), S::Error> {
+    pub fn train<S: Stream>(&mut self, blank: &Wave, stream: &mut S, pulse: &dyn Fn()) -> Result<(), S::Error> {
         for number in 1..=1 + usize::from(self.options.audits_guide) {
-            wavefront::train(blank, stream)?;
+            wavefront::train(blank, stream, pulse)?;
             if number == 1 && self.corrupts(Corruption::Training) {
                 self.spoil_guide(stream)?;
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::api::{Context, Kernel};
-use super::background::compile_in_background;
+use super::background::{Line, compile_in_background};
 use super::compiler::Compiler;
 use crate::device::Fault;
 use crate::device::backend::Pulse;
@@ -104,18 +104,18 @@ impl Library {
             kernels.0[stages[index] as usize] = Some(self.load(&programs[index], cubin, pulse)?);
         }
         self.chosen.insert(features, (kernels.clone(), (!awaited.is_empty()).then(Instant::now)));
-        self.order("special", awaited.into_iter().map(|(_, program)| program).collect());
+        self.order(Line::Special, awaited.into_iter().map(|(_, program)| program).collect());
         Ok(kernels)
     }
 
     /// Has the general kernels compiled for later scenes, if the node lacks any.
     pub fn provide_for_any_scene(&mut self) {
         if self.choice == KernelChoice::Auto {
-            self.order("general", Program::for_any_job().filter(|program| !self.compiler.has(program)).collect());
+            self.order(Line::General, Program::for_any_job().filter(|program| !self.compiler.has(program)).collect());
         }
     }
 
-    fn order(&mut self, line: &'static str, mut programs: Vec<Program>) {
+    fn order(&mut self, line: Line, mut programs: Vec<Program>) {
         programs.retain(|program| self.ordered.insert(program.clone()));
         if !programs.is_empty() {
             compile_in_background(line, self.compiler.clone(), programs);

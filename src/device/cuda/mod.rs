@@ -233,9 +233,8 @@ impl Backend for Cuda {
         match &mut self.guides.of(pack, &self.context)?.trained {
             Some(trained) => queue.stream.follow(trained)?,
             untrained => {
-                launch
-                    .checks
-                    .train(&launch.blank, &mut KernelStream { queue, kernels: &launch.kernels, first_half: None })?;
+                let mut stream = KernelStream { queue, kernels: &launch.kernels, first_half: None };
+                launch.checks.train(&launch.blank, &mut stream, pulse)?;
                 *untrained = Some(queue.stream.mark()?);
             }
         }

@@ -53,7 +53,7 @@ pub fn profile(mut launch: Prepared) -> Result<Vec<KernelReport>, Fault> {
     queue.clear_counts()?;
     let mut stream =
         TimedStream { inner: KernelStream { queue, kernels, first_half: None }, times: Default::default() };
-    launch.checks.train(&launch.blank, &mut stream)?;
+    launch.checks.train(&launch.blank, &mut stream, &|| ())?;
     launch.waves.run(launch.spans, &mut stream)?;
     launch.checks.after_waves(&mut stream)?;
     let (times, [of_paths, of_shadows]) = (stream.times, queue.read_counts()?);

@@ -13,7 +13,7 @@ use super::feeder;
 use super::stats::RunStats;
 use super::window;
 use super::writer::{self, WriterCommand};
-use crate::device::Fault;
+use crate::device::{Fault, FaultKind};
 use crate::identity::CLASS;
 use crate::job::Job;
 use crate::node::events::frame::unsigned;
@@ -191,12 +191,13 @@ impl<'a> Run<'a> {
             Some(Request::Recheck) => self.frames.is_empty(),
             Some(Request::Prepare) => {
                 let (pixels, workers) = (self.context.job.region().pixels(), self.pool.devices.len());
-                self.frames.len()
-                    < window::most_open_frames(
-                        pixels * self.context.job.channels().blocks() as u64,
-                        workers,
-                        window::descriptor_limit(),
-                    )
+                (!self.context.job.denoise || self.offer_cards_to_denoiser())
+                    && self.frames.len()
+                        < window::most_open_frames(
+                            pixels * self.context.job.channels().blocks() as u64,
+                            workers,
+                            window::descriptor_limit(),
+                        )
                     && self.pool.scheduler.wants_frame(self.pool.now(), window::lead(self.preparation))
             }
         };
@@ -204,6 +205,17 @@ impl<'a> Run<'a> {
             self.request = None;
             self.permits.iter().for_each(|permits| _ = permits.send(()));
         }
+    }
+
+    /// False until they are known. A resumed frame may need only denoising, and must get what its neighbours got.
+    fn offer_cards_to_denoiser(&self) -> bool {
+        for (worker, device) in self.pool.devices.iter().enumerate() {
+            // One of `auto:N` is not the job's until it has rendered.
+            if !device.pooled && !matches!(self.pool.scheduler.state_of(worker), "quarantined" | "unusable") {
+                device.gpu.iter().for_each(|gpu| self.context.denoiser.offer(&gpu.uuid));
+            }
+        }
+        !self.pool.devices.is_empty() || self.pool.missing.is_some()
     }
 
     /// Opens no more frames, and has those that are open saved.
@@ -324,6 +336,9 @@ impl<'a> Run<'a> {
                 self.emit(EventKind::Warning { message });
             }
             Order::Faulted { worker, frame, fault, step } => {
+                if matches!(fault.kind, FaultKind::OutOfMemory | FaultKind::Busy) {
+                    self.pool.devices[worker].gpu.iter().for_each(|gpu| self.context.denoiser.vacate(&gpu.uuid));
+                }
                 let frame = frame.and_then(|key| self.frames.get(&key)).map(|frame| frame.number);
                 self.emit(wording::fault(&self.pool.devices[worker], worker, frame, &fault, step));
             }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::audit::Audit;
+use super::pace::LAUNCH_SECONDS;
 use super::work::{Command, FrameKey, Handling, Launch, Piece, Task, WorkerId, overlap};
 use super::worker_state::{InFlight, Phase, WorkerState};
 use super::{Frame, Order, Scheduler};
@@ -174,8 +175,10 @@ impl Scheduler {
     /// Loads work of the oldest frame that has some for this worker. Gives that frame, and how often the work has failed.
     fn fill(&mut self, now: Duration, worker: WorkerId, load: &mut LaunchBuilder) -> Option<(FrameKey, u32)> {
         let state = &self.workers[worker];
-        let budget = (state.pace.budget() as f64 / (1.0 + load.audit_rate * (load.copies - 1) as f64)) as u64;
         let slow = self.others(worker).any(|other| other.is_available() && state.pace.is_slow_beside(&other.pace));
+        // A frame might wait for a slow card's whole wave.
+        let budget = if slow { state.pace.within(LAUNCH_SECONDS) } else { state.pace.budget() };
+        let budget = (budget as f64 / (1.0 + load.audit_rate * (load.copies - 1) as f64)) as u64;
         let keys: Vec<_> = self.frames.keys().copied().filter(|&key| !self.is_bisected(key)).collect();
         let all_pending = keys.iter().map(|key| self.frames[key].backlog.likely_pending()).sum();
         let mut ahead = 0;

@@ -8,8 +8,8 @@ pub const LAUNCH_SECONDS: f64 = 0.08;
 /// Some 30 ms for one core.
 const FIRST_LAUNCH_PATHS: u64 = 1 << 14;
 
-/// A GPU's first, which is no more than its training takes at once.
-const FIRST_GPU_PATHS: u64 = 1 << 19;
+/// A quarter of a second for a heavy scene on an old card.
+const FIRST_GPU_PATHS: u64 = 1 << 17;
 
 /// Each wave ends in rounds of a few long paths, however many it began with. So a GPU gets whole waves, with room for
 /// audits and a last piece, even if one takes up to this long.
@@ -63,12 +63,16 @@ impl Pace {
 
     /// The pixel samples of a full launch.
     pub fn budget(&self) -> u64 {
-        let within = |seconds: f64| if self.seconds > 0.0 { (self.rate() * seconds) as u64 } else { u64::MAX };
-        let by_time = match within(LAUNCH_SECONDS) {
+        match self.within(LAUNCH_SECONDS) {
             paths if !self.is_gpu => paths,
             paths @ WAVE_PATHS.. => paths - paths % WAVE_PATHS,
-            _ => within(WAVE_SECONDS).min(WAVE_PATHS),
-        };
+            _ => self.within(WAVE_SECONDS).min(WAVE_PATHS),
+        }
+    }
+
+    /// The most that may be asked of it for this long.
+    pub fn within(&self, seconds: f64) -> u64 {
+        let by_time = if self.seconds > 0.0 { (self.rate() * seconds) as u64 } else { u64::MAX };
         by_time.min(self.ceiling).min(self.limit).max(1)
     }
 
@@ -94,7 +98,7 @@ mod tests {
 
     #[test]
     fn a_gpu_soon_gets_whole_waves_unless_they_would_take_too_long() {
-        assert_eq!(launches(true, 2e8, 0.04)[2..], [WAVE_PATHS; 3]);
+        assert_eq!(launches(true, 2e8, 0.04)[3..], [WAVE_PATHS; 2]);
         assert!(launches(true, 9e8, 0.0)[2..].iter().all(|&paths| paths == 9 * WAVE_PATHS));
         assert!((2_900_000..=3_000_000).contains(&launches(true, 1e7, 0.0)[4]));
         assert!((790_000..=800_000).contains(&launches(false, 1e7, 0.0)[4]));

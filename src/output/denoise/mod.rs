@@ -17,12 +17,21 @@ use crate::storage::places::variable;
 
 /// On each device, before the next is tried.
 const TRIES: usize = 2;
+/// A card that has failed at this many frames in a row is not asked again.
+const LOST_FRAMES: usize = 2;
+
+struct Card {
+    uuid: String,
+    is_usable: bool,
+    lost_frames: usize,
+    /// The process is to leave it, once it has done the frame in hand.
+    is_reclaimed: bool,
+}
 
 /// Dropping it ends its process.
 #[derive(Default)]
 pub struct Denoiser {
-    /// The UUIDs of the job's cards, each with whether it may be used.
-    cards: Mutex<Vec<(String, bool)>>,
+    cards: Mutex<Vec<Card>>,
     /// One frame fills a card, or every core, so they take turns.
     process: Mutex<Option<Process>>,
 }
@@ -57,13 +66,37 @@ impl Denoiser {
     /// Lets it use a card that renders the job, unless that has been withdrawn.
     pub fn offer(&self, card: &str) {
         let mut cards = locked(&self.cards);
-        if cards.iter().all(|(known, _)| known != card) {
-            cards.push((card.into(), may_use_cards() == Ok(true)));
+        if cards.iter().all(|known| known.uuid != card) {
+            let is_usable = may_use_cards() == Ok(true);
+            cards.push(Card { uuid: card.into(), is_usable, lost_frames: 0, is_reclaimed: false });
         }
     }
 
     pub fn withdraw(&self, card: &str) {
-        locked(&self.cards).iter_mut().filter(|(known, _)| known == card).for_each(|(_, is_usable)| *is_usable = false);
+        self.update(card, |card| card.is_usable = false);
+        self.vacate(card);
+    }
+
+    /// Gives back the card's memory and its context. A later frame may use it again.
+    pub fn vacate(&self, card: &str) {
+        self.update(card, |card| card.is_reclaimed = true);
+        if let Ok(mut kept) = self.process.try_lock() {
+            self.leave_if_reclaimed(&mut kept);
+        }
+    }
+
+    fn leave_if_reclaimed(&self, kept: &mut Option<Process>) {
+        for card in locked(&self.cards).iter_mut() {
+            if std::mem::take(&mut card.is_reclaimed) {
+                kept.take_if(|process| process.card.as_ref() == Some(&card.uuid));
+            }
+        }
+    }
+
+    fn update(&self, card: &str, change: impl FnOnce(&mut Card)) {
+        if let Some(card) = locked(&self.cards).iter_mut().find(|known| known.uuid == card) {
+            change(card);
+        }
     }
 
     /// `planes` gives the colour, the albedo and the normal. An error is a clause about the library.
@@ -89,14 +122,24 @@ impl Denoiser {
                 tried => tried,
             })
         };
-        let cards = locked(&self.cards).clone();
-        for (card, _) in cards.iter().filter(|(_, is_usable)| *is_usable) {
+        let cards: Vec<_> = locked(&self.cards).iter().filter(|it| it.is_usable).map(|it| it.uuid.clone()).collect();
+        for card in &cards {
             match insist(Some(card)) {
-                Ok(plane) => return Ok(Denoised { plane, setbacks }),
+                Ok(plane) => {
+                    self.update(card, |card| card.lost_frames = 0);
+                    self.leave_if_reclaimed(&mut kept);
+                    return Ok(Denoised { plane, setbacks });
+                }
                 Err(_) if (watch.is_unwanted)() => return Err(STOPPED.into()),
-                Err(Failure::Failed(why)) => setbacks.push((format!("failed on {card}, as {why}"), true)),
+                Err(Failure::Failed(why)) => {
+                    self.update(card, |card| {
+                        card.lost_frames += 1;
+                        card.is_usable &= card.lost_frames < LOST_FRAMES;
+                    });
+                    setbacks.push((format!("failed on {card}, as {why}"), true));
+                }
                 Err(Failure::Unsuited(why)) => {
-                    self.withdraw(card);
+                    self.update(card, |card| card.is_usable = false);
                     setbacks.push((format!("cannot use {card}, as {why}"), false));
                 }
             }

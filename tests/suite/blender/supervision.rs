@@ -48,13 +48,15 @@ fn no_script_runs_unasked_and_a_killed_or_hung_blender_changes_no_pixel() {
 fn a_blender_that_falls_behind_is_joined_by_another_and_no_pixel_changes() {
     let studio = build("jobs", "sluggish");
     studio.render("shot.blend -o calm/#.exr").succeeds();
-    studio.render(&format!("{TRUSTED} -o out/#.exr")).succeeds();
+    studio.write("once", "");
+    studio.render(&format!("{TRUSTED} -o out/#.exr")).succeeds().says("failed to export frame 10");
     for frame in 1..=12 {
         assert!(studio.exr(&format!("out/{frame}.exr")) == studio.exr(&format!("calm/{frame}.exr")), "{frame}");
     }
     let evaluated = String::from_utf8(studio.read("evaluated")).unwrap();
-    let later = evaluated.lines().filter_map(|line| line.split_once(' ')).filter(|(_, frame)| *frame != "1");
-    let processes: BTreeSet<_> = later.map(|(process, _)| process).collect();
+    let rows = evaluated.lines().filter_map(|line| line.split_once(' '));
+    let before_the_crash = rows.filter(|(_, frame)| (2..10).contains(&frame.parse().unwrap()));
+    let processes: BTreeSet<_> = before_the_crash.map(|(process, _)| process).collect();
     assert!(processes.len() > 1, "{evaluated}");
     assert!(processes.iter().all(|process| is_gone(process)));
     assert_eq!(exports_left(&studio, "out"), 0);

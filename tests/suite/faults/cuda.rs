@@ -1,7 +1,7 @@
 //! The CUDA back end against the stand-in driver, for what one real card cannot show.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::File;
 
 use serde_json::{Value, json};
 

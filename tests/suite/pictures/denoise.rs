@@ -21,6 +21,8 @@ fn studio() -> Studio {
 fn install(studio: &Studio) {
     let library = studio.write("data/tilefarm/oidn/libOpenImageDenoise.so.2", "");
     build_library(&library, ["tests/stand_in/oidn.cpp"]);
+    // Or Blender's own library would be preferred for a card.
+    studio.write("data/tilefarm/oidn/libOpenImageDenoise_device_cuda.so.2", "");
 }
 
 fn start(studio: &Studio, mut command: Command, mishap: &str) -> Running {
@@ -65,7 +67,7 @@ fn one_process_denoises_every_frame_on_the_jobs_card_and_the_cpu_stands_in_with_
         let mut command = rig.render_command("--devices cuda:1 --set denoise=true --restart");
         command.env("OIDN_LOG", rig.studio.write("opened", "")).env("TILEFARM_DENOISE_ON", choice);
         let run = start(&rig.studio, command, mishap).finish().succeeds().says(words);
-        assert_eq!(run.stdout.contains("another device"), !words.is_empty());
+        assert_eq!(run.stdout.contains("another device"), !words.is_empty(), "{}", run.stdout);
         assert_eq!(String::from_utf8(rig.studio.read("opened")).unwrap().lines().collect::<Vec<_>>(), opened);
         for frame in 1..=2 {
             let raw = rig.studio.channel(&format!("out/{frame}.raw.exr"), "B");
@@ -74,6 +76,26 @@ fn one_process_denoises_every_frame_on_the_jobs_card_and_the_cpu_stands_in_with_
             );
         }
     }
+}
+
+#[test]
+fn a_resumed_frame_that_lacks_only_its_denoising_gets_the_card_too_unless_that_keeps_failing() {
+    let (rig, card) = (Rig::with_gpus(1), Rig::uuid(0));
+    install(&rig.studio);
+    let render = |flags: &str, mishap| {
+        let mut command = rig.render_command(&format!("--set denoise=true {flags}"));
+        command.env("OIDN_LOG", rig.studio.write("opened", ""));
+        let run = start(&rig.studio, command, mishap).finish();
+        (run, String::from_utf8(rig.studio.read("opened")).unwrap())
+    };
+    render("", "crash").0.exits(1);
+    let (run, opened) = render("", "");
+    run.succeeds();
+    assert_eq!(opened.lines().collect::<Vec<_>>(), ["cpu", &card]);
+
+    let (run, opened) = render("--frames 1-4 --restart", "bad-card");
+    run.succeeds();
+    assert_eq!(opened.lines().filter(|device| *device == card).count(), 4);
 }
 
 #[test]

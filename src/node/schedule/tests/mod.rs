@@ -68,7 +68,7 @@ fn assert_all_well(results: &Results, frames: usize) {
 #[test]
 fn eight_devices_count_every_sample_once_through_ten_thousand_faults() {
     let mut faults = 0;
-    for seed in 0..40 {
+    for seed in 0..48 {
         let chance = [0.03, 0.08, 0.2, 0.4][seed as usize % 4];
         let mut setup = small(8, 60).with_faults(|_, _, launch, draw| any_fault(launch, draw, chance));
         (setup.seed, setup.policy.audit) = (seed, 1.0);
@@ -162,8 +162,8 @@ fn a_dead_card_and_a_flaky_one_are_quarantined_but_not_one_that_rarely_fails() {
     let fault_model = |_, worker: usize, launch: Option<&Launch>, draw| {
         (draw < [0.0, 0.02, 0.3, 1.0, 1.0][worker] && launch.is_some() == (worker < 4)).then(|| Fault::cuda(719))
     };
-    let mut results = small(5, 600).with_faults(fault_model).run();
-    assert_all_well(&results, 600);
+    let mut results = small(5, 1500).with_faults(fault_model).run();
+    assert_all_well(&results, 1500);
     results.quarantined.sort();
     assert_eq!(results.quarantined, [2, 3, 4]);
     assert!(results.faults.iter().filter(|(worker, _)| *worker == 1).count() > 20);
@@ -318,10 +318,11 @@ fn scaling_with_adaptive_sampling_keeps_the_devices_busy() {
 
 #[test]
 fn launches_stay_short_on_any_device() {
-    for rate in [0.5e6, 20e6, 2e9] {
-        let results = Setup { rates: vec![rate], ..Setup::new(1, 3, [640, 360], (rate / 1e5) as u32) }.run();
+    // A GPU's may take longer, to fill a wave.
+    for (rate, cpu, most) in [(0.5e6, Some(0), 0.14), (0.5e6, None, 0.45), (20e6, None, 0.45), (2e9, None, 0.14)] {
+        let results = Setup { rates: vec![rate], cpu, ..Setup::new(1, 3, [640, 360], (rate / 1e5) as u32) }.run();
         assert!(
-            (0.05..0.14).contains(&results.longest_launch),
+            (0.05..most).contains(&results.longest_launch),
             "{} s at {rate} samples a second",
             results.longest_launch
         );
