@@ -303,5 +303,6 @@ impl Scheduler {
 
 /// Whether `checker` gives the same bits as `renderer`, and can render its pieces in good time.
 fn can_check(checker: &WorkerState, renderer: &WorkerState) -> bool {
-    checker.is_available() && checker.class == renderer.class && 4 * checker.pace.budget() >= renderer.pace.budget()
+    let speed = |worker: &WorkerState| worker.pace.within(LAUNCH_SECONDS);
+    checker.is_available() && checker.class == renderer.class && 4 * speed(checker) >= speed(renderer)
 }
