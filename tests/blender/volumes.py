@@ -156,3 +156,17 @@ def floor_behind_many_slabs():
     mesh("plane", plain((0.5, 0.5, 0.5)))
     for level in range(1, 41):
         filled(absorber(lambda _: 0.1), (0, 0, level / 10), (1, 1, 0.02))
+
+
+def flame_on_clear_film():
+    from_above(1)
+    bpy.context.scene.render.film_transparent = True
+    filled(lambda nodes: nodes("Emission", (1, 1, 1), 1.5))
+
+
+def smoke_in_thin_fog():
+    """The smoke's optical depth is 1."""
+    from_above(64)
+    filled(lambda nodes: nodes("VolumeAbsorption", (0, 0, 0), 0.5))
+    nodes = world()
+    nodes.feed(nodes.output.inputs["Volume"], nodes("VolumeAbsorption", (0, 0, 0), 0.001))

@@ -73,3 +73,22 @@ fn depth_is_that_of_the_surface_behind_any_volumes() {
     let depths = studio.channel("ours.exr", "depth.Z");
     assert!(depths.iter().all(|depth| (depth - 5.0).abs() < 1e-3), "{depths:?}");
 }
+
+#[test]
+#[ignore = "needs Blender"]
+fn smoke_has_its_share_of_the_mattes_inside_fog() {
+    let studio = build("volumes", "smoke_in_thin_fog");
+    studio.render("shot.blend --set passes=cryptomatte_object --output ours.exr").succeeds();
+    let coverages = studio.channel("ours.exr", "CryptoObject00.G");
+    let mean = coverages.iter().sum::<f32>() / coverages.len() as f32;
+    assert!((mean - (1.0 - (-1f32).exp())).abs() < 0.02, "{mean}");
+}
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_denoised_flame_keeps_its_light_though_it_has_no_alpha() {
+    let studio = build("volumes", "flame_on_clear_film");
+    studio.render("shot.blend --set denoise=true --output ours.exr").succeeds();
+    let pixels = studio.exr("ours.exr").concat();
+    assert!(pixels.iter().all(|pixel| (pixel[1] - 3.0).abs() < 0.3 && pixel[3] == 0.0), "{pixels:?}");
+}

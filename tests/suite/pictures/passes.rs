@@ -491,3 +491,16 @@ fn openimageio_reads_every_layer_and_alpha() {
         oiiotool("a.png --ch A a.exr --ch A --fail 0.002 --diff");
     }
 }
+
+#[test]
+fn asking_for_the_catchers_pass_takes_the_shadows_out_of_a_finished_png_too() {
+    let studio = Studio::new();
+    let keys = "ground: {shadow_catcher: true, height: -0.2}\nenvironment: {color: [1, 1, 1]}\nsamples: 8";
+    studio.job("job.yaml", &format!("{keys}\noutput: [a.exr, a.png]"));
+    let png = |flags: &str| {
+        studio.render(&format!("job.yaml {flags}")).succeeds();
+        image::load_from_memory(&studio.read("a.png")).unwrap().into_bytes()
+    };
+    let (shadowed, apart) = (png(""), png("--set passes=shadow_catcher"));
+    assert!(apart != shadowed && apart == png("--set passes=shadow_catcher --restart"));
+}
