@@ -267,7 +267,7 @@ class Drill:
     def starts(self, facts: Facts) -> None:
         """300 short runs in a row."""
         expected, seconds = None, []
-        facts.update(starts=0, faults=0)
+        facts.update(starts=0, faults=0, messages=[])
         for _ in range(self.count(300)):
             began = time.monotonic()
             run = self.render("starts", "--samples", 1, "--restart")
@@ -275,6 +275,7 @@ class Drill:
             require(run.files() == expected, "the files differ")
             seconds.append(time.monotonic() - began)
             facts.update(starts=len(seconds), faults=facts["faults"] + len(run.named("fault")))
+            facts["messages"] += [fault["message"] for fault in run.named("fault")]
             facts["median_seconds"] = round(statistics.median(seconds), 2)
 
     def launches(self, facts: Facts) -> None:
