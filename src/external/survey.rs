@@ -159,7 +159,7 @@ impl Survey {
             let (saved, mut record) = (read_record(&path), self.record.clone());
             if let Some(saved) = saved.as_ref().filter(|saved| saved.header["source"] == record.header["source"]) {
                 record.late_files.extend(saved.late_files.clone());
-                // What an earlier exporter or the exporter left out may be left out no longer.
+                // What an earlier exporter or application left out may be left out no longer.
                 if (&saved.exporter, &saved.outdated_blender) == (&record.exporter, &record.outdated_blender) {
                     record.notices = saved.notices.clone().into_iter().chain(record.notices).collect();
                 }
