@@ -29,8 +29,7 @@ impl Cache {
     }
 
     pub fn get(&self, key: Hash) -> Option<Vec<u8>> {
-        self.folders.iter().cloned().chain(spare_folder(false)).find_map(|folder| {
-            let path = folder.join(name(key));
+        self.places_of(key).find_map(|path| {
             let mut checksum = fs::read(&path).ok().filter(|entry| entry.len() > OUT_LEN)?;
             let _ = note_use(&path);
             let cubin = checksum.split_off(OUT_LEN);
@@ -40,7 +39,11 @@ impl Cache {
 
     /// Sound or not.
     pub fn has(&self, key: Hash) -> bool {
-        self.folders.iter().cloned().chain(spare_folder(false)).any(|folder| folder.join(name(key)).exists())
+        self.places_of(key).any(|path| path.exists())
+    }
+
+    fn places_of(&self, key: Hash) -> impl Iterator<Item = PathBuf> {
+        self.folders.iter().cloned().chain(spare_folder(false)).map(move |folder| folder.join(name(key)))
     }
 
     pub fn put(&self, key: Hash, cubin: &[u8]) {

@@ -12,6 +12,7 @@ use super::worker_state::{InFlight, Phase, WorkerState};
 use super::{Frame, Order, Scheduler};
 use crate::device::{LAUNCH_BLOCKS, LAUNCH_PIXELS, split_mix};
 use crate::film::{TileId, Unit};
+use crate::kernel::wavefront::BEST_CAPACITY;
 use crate::worker::MAX_IN_FLIGHT;
 
 /// A launch's list of units stays short.
@@ -19,7 +20,7 @@ const LAUNCH_TASKS: usize = 4096;
 /// A full launch has about this many pieces or more, so that one costly tile cannot make it long.
 const LAUNCH_PIECES: u64 = 8;
 /// A job's last launch is not cut below this, which fills a GPU.
-const TAPERED_PATHS: u64 = 1 << 23;
+const TAPERED_PATHS: u64 = BEST_CAPACITY as u64;
 /// A worker whose merges fall this far behind waits for them, which bounds their memory.
 const MAX_MERGING: usize = 3;
 /// Where audits are rarer than `COMMON_AUDIT`, another worker checks this share of the launches late in a frame.
