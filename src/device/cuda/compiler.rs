@@ -194,8 +194,10 @@ mod tests {
         let gpu = Gpu { capability: (99, 0), driver: (99, 0), ..Gpu::default() };
         let compiler = Compiler::new(&gpu, Source::default()).unwrap();
         assert!(matches!(compiler.target, Target::Ptx(90..)));
-        let ptx = String::from_utf8(compiler.compile_here(&Program::special(Stage::Shade, 0)).unwrap()).unwrap();
-        assert!(ptx.ends_with('\0') && ptx.contains("mul.rn.f32") && ptx.contains(".entry shade("));
+        let of_stage = |stage| String::from_utf8(compiler.compile_here(&Program::special(stage, 0)).unwrap()).unwrap();
+        let ptx = Stage::ALL.map(of_stage).concat();
+        assert!(ptx.ends_with('\0') && ptx.contains("mul.rn.f32"));
+        Stage::ALL.iter().for_each(|stage| assert!(ptx.contains(&format!(".entry {}(", stage.kernel_name()))));
         // Without a rounding mode, these may become a fused multiply-add.
         ["mul.f32", "add.f32", "sub.f32"]
             .iter()

@@ -156,6 +156,7 @@ fn a_copy_of_the_binary_renders_on_a_gpu_with_the_checkout_gone() {
         LD_LIBRARY_PATH=$PWD/lib TILEFARM_NVRTC=$PWD/lib exec ./tilefarm render job.yaml"#;
     let mut command = rig.plug_in(rig.studio.program("unshare"));
     Running::start(command.args(["-rm", "sh", "-c", script, BINARY, CHECKOUT])).finish().succeeds();
-    assert!(!rig.log("compile").is_empty());
+    assert!(rig.cached_kernels() > 0);
+    assert_eq!(rig.log("compile").len(), rig.cached_kernels());
     rig.assert_right_pixels("");
 }
