@@ -164,7 +164,7 @@ class TILEFARM_PT_jobs(SubPanel):
         if shown.jobs_error:
             _paragraph(context, layout, shown.jobs_error, "ERROR")
         if not shown.jobs:
-            layout.label(text="Nothing has been submitted from this folder")
+            layout.label(text="No jobs yet")
             return
         layout.template_list("TILEFARM_UL_jobs", "", shown, "jobs", shown, "active_job", rows=2)
         job = shown.jobs[min(shown.active_job, len(shown.jobs) - 1)]

@@ -58,10 +58,10 @@ def clear() -> None:
         get().property_unset(name)
 
 
-def redraw() -> None:
+def redraw(editor: str = "PROPERTIES") -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type == "PROPERTIES":
+            if area.type == editor:
                 area.tag_redraw()
 
 

@@ -36,7 +36,7 @@ class TILEFARM_OT_submit(Operator):
         scene, settings = context.scene, context.scene.tilefarm
         if settings.target == "SLURM" and not shutil.which("sbatch"):
             raise Refusal("This machine has no sbatch. Submit from one that is part of the cluster, or use a spool")
-        spool = _spool(settings)
+        spool, frame_names = _spool(settings), _frame_names(scene.render)
 
         job = Job(
             folder=_new_folder(),
@@ -47,7 +47,7 @@ class TILEFARM_OT_submit(Operator):
             last=scene.frame_end,
             count=len(range(scene.frame_start, scene.frame_end + 1, scene.frame_step)),
             output_path=scene.render.filepath,
-            frame_names=_frame_names(scene.render),
+            frame_names=frame_names,
             target=settings.target,
             spool=spool,
             flags=_flags(settings),
@@ -90,7 +90,10 @@ def _flags(settings: Struct) -> list[str]:
 
 def _frame_names(render: Struct) -> str:
     """With no output path, or a template that this Blender is too old to fill in, they depend on the file's name."""
-    path = os.path.normpath(render.frame_path(frame=0))
+    try:
+        path = os.path.normpath(render.frame_path(frame=0))
+    except RuntimeError as error:
+        raise Refusal(f"Mend the output path. {str(error).removeprefix('Error: ').strip()}") from error
     return f"{path} of {snapshot.name()}" if render.filepath in ("", "/tmp/") or "{" in path else path
 
 

@@ -4,6 +4,9 @@ import bpy
 
 from .base import Struct
 
+# It needs trust, as any call of a method does. Blender quotes it to the artist if it is blocked.
+PROBE = '"tilefarm asks: may the Python in this file run?".count("?")'
+
 
 def scripts_run_here() -> bool:
     return not bpy.app.autoexec_fail and _has_python() and _a_driver_runs()
@@ -28,7 +31,7 @@ def _a_driver_runs() -> bool:
     probe = bpy.data.scenes.new("tilefarm probe")
     try:
         probe["ran"] = 0.0
-        probe.driver_add('["ran"]').driver.expression = "'a'.count('a')"
+        probe.driver_add('["ran"]').driver.expression = PROBE
         layer = probe.view_layers[0]
         layer.update()
         return bool(layer.depsgraph.scene_eval["ran"])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import bpy
 
+from . import state
 from .base import Struct
 
 NAME = "tilefarm Render"
@@ -13,7 +14,7 @@ FILE = "tilefarm-render.exr"
 MARK = "tilefarm_render"
 
 
-def show(picture: Path) -> None:
+def load(picture: Path) -> Struct:
     kept = picture.replace(Path(bpy.app.tempdir) / FILE)
     image = _image()
     if image is None:
@@ -24,9 +25,13 @@ def show(picture: Path) -> None:
         image.reload()
     # The file holds radiance, so the scene's view transform is applied here, and only here.
     image.use_view_as_render = True
+    state.redraw("IMAGE_EDITOR")
+    return image
+
+
+def reveal(image: Struct) -> None:
     if area := _editor(image):
         area.spaces.active.image = image
-        area.tag_redraw()
 
 
 def remove_lost_image() -> None:

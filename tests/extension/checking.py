@@ -91,6 +91,9 @@ def a_bad_state_is_refused_with_its_cure(folder):
     settings.target = "SLURM"
     assert "no sbatch" in refusal_of(ops.submit)
     settings.target = "LOCAL"
+    bpy.context.scene.render.filepath = "//{blend_nmae}"
+    assert "Mend the output path" in refusal_of(ops.submit)
+    bpy.context.scene.render.filepath = "//"
 
     preferences().blender = bpy.data.filepath
     assert "is not a program. Choose Blender" in refusal_of(ops.submit)

@@ -91,7 +91,7 @@ def run_timer():
 
 
 def wait_until(what, condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline, f"waited in vain until {what}"
         time.sleep(0.03)
@@ -194,5 +194,6 @@ def _stop_endless_work():
         for job in [job.name for job in shown().jobs if job.can_cancel]:
             ops.cancel_job(job=job)
         ops.stop(task="frame")
+        settle()
     except Exception:
         traceback.print_exc()

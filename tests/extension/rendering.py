@@ -2,7 +2,22 @@
 
 from pathlib import Path
 
-from desk import ENDLESS, bpy, glow, kit, main, middle_of, ops, press, refusal_of, run_timer, settle, shown, wait_until
+from desk import (
+    ENDLESS,
+    RED,
+    bpy,
+    glow,
+    kit,
+    main,
+    middle_of,
+    ops,
+    press,
+    refusal_of,
+    run_timer,
+    settle,
+    shown,
+    wait_until,
+)
 
 
 def this_frame_arrives_as_radiance_and_spares_the_shot(folder):
@@ -27,12 +42,13 @@ def this_frame_arrives_as_radiance_and_spares_the_shot(folder):
 def a_frame_shows_its_progress_and_can_be_stopped(folder):
     bpy.context.scene.cycles.samples = ENDLESS
     ops.render_frame()
-    wait_until("it has begun", lambda: not run_timer() or shown().frame_fraction > 0)
+    wait_until("there is a preview", lambda: not run_timer() or bpy.data.images)
+    assert middle_of(bpy.data.images["tilefarm Render"]) == RED
     assert shown().frame_fraction > 0 and "rendering" in refusal_of(ops.render_frame)
     ops.stop(task="frame")
     settle()
-    assert not shown().error and not bpy.data.images
-    assert not list(Path(bpy.app.tempdir).glob("tilefarm*"))
+    assert not shown().error
+    assert not list(Path(bpy.app.tempdir).glob("tilefarm*/"))
 
 
 def a_frame_that_fails_says_why(folder):

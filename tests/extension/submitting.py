@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -140,6 +141,24 @@ def a_job_can_be_cancelled_and_resumed_at_any_stage(folder):
     press(ops.cancel_job, job=job)
     job_when("CANCELLED")
     assert [ticket["state"] for ticket in tickets(spool)] == ["cancelled"]
+    press(ops.resume_job, job=job)
+    job_when("WAITING")
+    assert [ticket["state"] for ticket in tickets(spool)] == ["waiting"]
+
+    spool.rename(folder / "unmounted")
+    assert "Is it mounted?" in job_when("UNKNOWN").message
+
+
+def an_export_that_is_killed_is_shown_as_failed_and_can_be_resumed(folder):
+    program("fatal", "os.kill(os.getppid(), 9)")
+    preferences().tilefarm = shutil.which("fatal")
+    press(ops.submit)
+    job = job_when("FAILED")
+    assert "interrupted" in job.message
+    preferences().tilefarm = ""
+    press(ops.resume_job, job=job.name)
+    job_when("DONE")
+    assert middle_of(folder / "frames/shot_0002.png") == RED
 
 
 SUBMIT_AND_STAY = """
@@ -206,9 +225,8 @@ def a_bundle_names_the_export_and_the_real_frames(folder):
 def the_order_and_the_movie_reach_the_manifest(folder):
     send_to("OPENJD", spread=True, movie=True)
     press(ops.submit)
-    manifest = Path(shown().jobs[0].name) / "shot.yaml"
-    wait_until("the export has ended", manifest.exists)
-    keys = json.loads(manifest.read_text())
+    wait_until("the export has ended", lambda: press(ops.refresh) or shown().jobs[0].state != "EXPORTING")
+    keys = json.loads((Path(shown().jobs[0].name) / "shot.yaml").read_text())
     assert keys["order"] == "spread"
     assert keys["output"] == [f"{folder}/frames/shot_####.png", f"{folder}/frames/shot.mp4"]
 
@@ -218,6 +236,7 @@ main(
     odd_names_and_relative_paths_survive_the_copy,
     baked_simulations_are_found,
     a_job_can_be_cancelled_and_resumed_at_any_stage,
+    an_export_that_is_killed_is_shown_as_failed_and_can_be_resumed,
     a_job_that_is_still_exporting_outlives_blender,
     slurm_gets_the_job_and_gives_it_back,
     a_bundle_names_the_export_and_the_real_frames,

@@ -41,6 +41,7 @@ in_python!("submitting.py":
     odd_names_and_relative_paths_survive_the_copy,
     baked_simulations_are_found,
     a_job_can_be_cancelled_and_resumed_at_any_stage,
+    an_export_that_is_killed_is_shown_as_failed_and_can_be_resumed,
     a_job_that_is_still_exporting_outlives_blender,
     slurm_gets_the_job_and_gives_it_back,
     a_bundle_names_the_export_and_the_real_frames,
