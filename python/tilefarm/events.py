@@ -38,6 +38,7 @@ class FrameStarted(Event):
 class FrameSkipped(Event):
     frame: int
     reason: str
+    outputs: list[Path]
     flags: list[str]
 
 
@@ -123,6 +124,12 @@ class FrameFailed(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MovieFinished(Event):
+    path: str
+    frames: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class JobFinished(Event):
     status: str
     frames_finished: int
@@ -156,6 +163,7 @@ CLASSES: dict[str, type[Event]] = {
     "frame_finished": FrameFinished,
     "frame_flagged": FrameFlagged,
     "frame_failed": FrameFailed,
+    "movie_finished": MovieFinished,
     "job_finished": JobFinished,
     "frame_planned": FramePlanned,
 }

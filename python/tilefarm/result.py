@@ -15,7 +15,7 @@ class JobResult:
     """As in `job_finished`, such as `done` or `bad_input`. It is `None` after a kill or a dry run."""
     message: str | None = None
     outputs: dict[int, list[Path]] = field(default_factory=dict)
-    """The files of each frame that this run wrote."""
+    """The files of each frame, whether this run wrote them or found them finished."""
     skipped: list[int] = field(default_factory=list)
     """The frames that were finished already."""
     failed: dict[int, str] = field(default_factory=dict)
@@ -32,6 +32,7 @@ class JobResult:
                 self.outputs[event.frame] = event.outputs
             case events.FrameSkipped():
                 self.skipped.append(event.frame)
+                self.outputs[event.frame] = event.outputs
             case events.FrameFailed():
                 self.failed[event.frame] = event.message
             case events.Warning():
@@ -53,5 +54,5 @@ class Result:
 
     @property
     def outputs(self) -> list[Path]:
-        """Every file that this run wrote, by job and then by frame."""
+        """The files of all finished frames, by job and then by frame."""
         return [path for job in self.jobs for frame in sorted(job.outputs) for path in job.outputs[frame]]

@@ -106,7 +106,9 @@ class Run:
         try:
             with resources, self._process:
                 for event in filter(None, map(events.parse, self._process.stdout)):
-                    jobs.setdefault(event.job, JobResult(event.job)).record(event)
+                    # What sums a manifest's models up is said of no job.
+                    if event.job in jobs or not isinstance(event, events.Note | events.Warning):
+                        jobs.setdefault(event.job, JobResult(event.job)).record(event)
                     self._offer(event)
                 self._process.wait()
                 stderr.seek(0)

@@ -10,7 +10,7 @@ use crate::cli::terminal::display::{Display, Mode};
 use crate::cli::terminal::metrics::MetricsFile;
 use crate::device::{DeviceList, Drills};
 use crate::job::{self, Job, Overrides, PathMap, parse_duration};
-use crate::node::{self, Failure, Node, Options, PixelSample, Shard, Status, Stop};
+use crate::node::{self, Failure, Node, Options, Pending, PixelSample, Shard, Status, Stop, Work};
 
 /// Flags that replace manifest keys. Their values are checked as the manifest's are.
 #[derive(Args, Clone, Default)]
@@ -19,6 +19,9 @@ pub struct OverrideArgs {
     /// Frames, such as 1-48, 1,5,10-20, 1-100:2 or -5--1
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     frames: Option<String>,
+    /// increasing, or spread: the first, the last and the middle frame first
+    #[arg(long, value_name = "ORDER")]
+    order: Option<String>,
     /// Samples for each pixel
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     samples: Option<String>,
@@ -66,6 +69,7 @@ impl OverrideArgs {
         let keep = self.keep_checkpoint.then(|| "true".into());
         for (flag, key, values) in [
             ("--frames", "frames", self.frames.as_slice()),
+            ("--order", "order", self.order.as_slice()),
             ("--samples", "samples", self.samples.as_slice()),
             ("--resolution", "resolution", self.resolution.as_slice()),
             ("--seed", "seed", self.seed.as_slice()),
@@ -87,15 +91,26 @@ impl OverrideArgs {
         node::load_job(path, &self.resolve())
     }
 
-    /// Each job, or why it is refused. Jobs that would write one file are both refused.
-    pub fn load_all(&self, paths: &[PathBuf]) -> Vec<Result<Job, Failure>> {
-        let mut jobs: Vec<_> = paths.iter().map(|path| self.load(path)).collect();
-        let (places, loaded): (Vec<_>, Vec<_>) =
-            jobs.iter().enumerate().filter_map(|(place, job)| Some((place, job.as_ref().ok()?))).unzip();
-        for (index, message) in job::clashes(&loaded) {
-            jobs[places[index]] = Err(Failure::new(Status::BadInput, message));
+    /// What each file stands for, or why it is refused. Jobs that would write one file are both refused.
+    pub fn load_works(&self, paths: &[PathBuf]) -> Vec<Result<Work, Failure>> {
+        let mut works: Vec<_> = paths.iter().map(|path| Work::load(path, &self.resolve())).collect();
+        // Comparing every model would mean reading them all before the first frame.
+        let outlined = |work: &Work| match work {
+            Work::One(job) => Some(Job::clone(job)),
+            Work::Models(models) => models.manifest.unopened(0).ok(),
+        };
+        let (places, jobs): (Vec<_>, Vec<_>) =
+            works.iter().enumerate().filter_map(|(place, work)| Some((place, outlined(work.as_ref().ok()?)?))).unzip();
+        for (index, message) in job::clashes(&jobs.iter().collect::<Vec<_>>()) {
+            works[places[index]] = Err(Failure::new(Status::BadInput, message));
         }
-        jobs
+        works
+    }
+
+    /// Likewise for each of their jobs, with its name. A model is read as the iterator comes to it.
+    pub fn load_all(&self, paths: &[PathBuf]) -> impl Iterator<Item = (String, Result<Job, Failure>)> {
+        let works = self.load_works(paths).into_iter().zip(paths);
+        works.flat_map(|(work, path)| Pending::all_of(work, path)).map(|job| (job.name, (job.load)()))
     }
 }
 

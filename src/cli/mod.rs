@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::exit::EXIT_CODES;
-use self::jobs::{check, clean, export, init, merge, render};
+use self::jobs::{check, clean, export, init, labels, merge, render};
 use self::machine::{burn_in, devices, setup};
 use self::monitoring::{preview, report, status};
 use self::queues::{queue, submit};
@@ -51,8 +51,10 @@ enum Command {
     Status(status::StatusCommand),
     /// Write the picture so far of unfinished frames
     Preview(preview::Preview),
-    /// Write one HTML page about a job: its frames, times, devices and faults
+    /// Write one HTML page about a job, or about all of a spool's
     Report(report::Report),
+    /// Write the cameras, masks, boxes and depth of a job's finished frames, for Nerfstudio and COCO
+    Labels(labels::Labels),
     /// Put shards together into frames
     #[command(after_help = EXIT_CODES)]
     Merge(merge::Merge),
@@ -79,6 +81,7 @@ pub fn main() -> ExitCode {
         Command::Status(command) => command.run(),
         Command::Preview(command) => command.run(),
         Command::Report(command) => command.run(),
+        Command::Labels(command) => command.run(),
         Command::Merge(command) => command.run(),
         Command::Clean(command) => command.run(),
         Command::Bench(command) => burn_in::bench(&command),

@@ -36,8 +36,8 @@ impl Workspace {
     }
 
     /// The frame's export in `folder`. If there is none, the exporter makes one, which goes there if `keeps` is set and no
-    /// other run has come first.
-    pub fn fetch(&mut self, frame: i32, folder: &Path, keeps: bool, watch: Watch) -> Result<Export> {
+    /// other run has come first. With `is_still`, the reference frame serves for itself, as many times as it is asked for.
+    pub fn fetch(&mut self, frame: i32, folder: &Path, keeps: bool, is_still: bool, watch: Watch) -> Result<Export> {
         if folder.exists() {
             match kept::verify(folder, frame) {
                 Ok(kept) => return Ok(kept),
@@ -47,6 +47,9 @@ impl Workspace {
                 }
                 Err(_) => {}
             }
+        }
+        if let Some((export, _)) = self.reference.as_ref().filter(|(_, own)| is_still && *own == frame) {
+            return if keeps { kept::publish(folder, &[(export, frame)], &self.scratch) } else { Ok(export.clone()) };
         }
         let export = self.export(frame, watch)?;
         forget_all_but(&export, frame)?;

@@ -115,6 +115,14 @@ impl History {
         history
     }
 
+    /// The runs, devices and incidents of two jobs together, in no order.
+    pub fn with(mut self, other: Self) -> Self {
+        self.runs.extend(other.runs);
+        self.incidents.extend(other.incidents);
+        self.devices.extend(other.devices);
+        Self { devices: DeviceHistory::add_up(self.devices), ..self }
+    }
+
     /// The time that a frame has taken, or 0 if the log does not say.
     pub fn seconds(&self, frame: i64) -> f64 {
         self.frames.get(&frame).map_or(0.0, |frame| frame.seconds)
@@ -237,7 +245,7 @@ impl Reader {
                 (reading.run.status, reading.run.message) = (Some(*status), message.clone());
                 used.iter().for_each(|used| entry(devices, &host, &used.device).name.clone_from(&used.name));
             }
-            EventKind::FrameSkipped { .. } | EventKind::Progress(_) => {}
+            EventKind::FrameSkipped { .. } | EventKind::Progress(_) | EventKind::MovieFinished { .. } => {}
         }
     }
 }

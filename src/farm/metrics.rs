@@ -108,7 +108,7 @@ impl Metrics {
                     *self.at(JOB_PROGRESS, job) = 1.0;
                 }
             }
-            EventKind::FrameStarted { .. } | EventKind::Note { .. } => {}
+            EventKind::FrameStarted { .. } | EventKind::Note { .. } | EventKind::MovieFinished { .. } => {}
         }
     }
 

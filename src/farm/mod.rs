@@ -13,4 +13,4 @@ pub use clock::TimeOfDay;
 pub use history::{DeviceHistory, History, Incident, Run};
 pub use metrics::Metrics;
 pub use status::{FrameStatus, JobStatus, State};
-pub use tasks::Tasks;
+pub use tasks::{Shares, Tasks};

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::Tasks;
-use crate::job::Frames;
+use super::{Shares, Tasks};
 
 /// The specification's limit on the values of one task parameter.
 pub const MOST_VALUES: usize = 1024;
@@ -27,7 +26,8 @@ fn template(tasks: &Tasks) -> Value {
     let words: Vec<_> = tasks.words.iter().map(|word| literal(word, &mut parameters)).collect();
 
     let mut steps = Vec::new();
-    for (index, chunks) in tasks.chunks.chunks(MOST_VALUES).enumerate() {
+    for (index, values) in tasks.shares.values.chunks(MOST_VALUES).enumerate() {
+        let chunks = &Shares { values: values.to_vec(), ..tasks.shares };
         let name = |verb: &str| if index == 0 { verb.to_owned() } else { format!("{verb}{}", index + 1) };
         let mut render = step(&name("Render"), "render", &words, chunks, tasks.shards);
         if tasks.gpus > 0 {
@@ -40,6 +40,12 @@ fn template(tasks: &Tasks) -> Value {
             steps.push(merge);
         }
     }
+    if let Some(frames) = tasks.movie_frames() {
+        let mut movie =
+            step("Movie", "merge", &words, &Shares { values: vec![frames.to_string()], ..tasks.shares }, None);
+        movie["dependencies"] = steps.iter().map(|step| json!({"dependsOn": step["name"]})).collect();
+        steps.push(movie);
+    }
     json!({
         "specificationVersion": "jobtemplate-2023-09",
         "name": tasks.name(),
@@ -48,12 +54,17 @@ fn template(tasks: &Tasks) -> Value {
     })
 }
 
-fn step(name: &str, verb: &str, words: &[String], chunks: &[Frames], shards: Option<u32>) -> Value {
-    let chunks: Vec<_> = chunks.iter().map(Frames::to_string).collect();
-    let mut space = vec![json!({"name": "Frames", "type": "STRING", "range": chunks})];
+fn step(
+    name: &str,
+    verb: &str,
+    words: &[String],
+    Shares { kind, flag, values }: &Shares,
+    shards: Option<u32>,
+) -> Value {
+    let mut space = vec![json!({"name": kind, "type": "STRING", "range": values})];
     let mut arguments = [&[verb.to_owned()], words].concat();
-    let own =
-        ["--frames={{Task.Param.Frames}}", "--path-mapping={{Session.PathMappingRulesFile}}", "--progress=openjd"];
+    let share = format!("{flag}{{{{Task.Param.{kind}}}}}");
+    let own = [&share, "--path-mapping={{Session.PathMappingRulesFile}}", "--progress=openjd"];
     arguments.extend(own.map(String::from));
     if let Some(shards) = shards {
         space.push(json!({"name": "Shard", "type": "INT", "range": format!("1-{shards}")}));
@@ -91,8 +102,8 @@ fn assets(tasks: &Tasks) -> Value {
     if !folders.is_empty() {
         inputs["directories"] = json!(folders);
     }
-    let mut outputs: BTreeSet<_> = tasks.job.outputs.iter().map(|output| text(&output.folder())).collect();
+    let mut outputs: BTreeSet<_> = tasks.output_folders.iter().map(|folder| text(folder)).collect();
     // Shards are results too: they must reach the worker that merges them.
-    outputs.extend(tasks.shards.map(|_| text(&tasks.job.checkpoint.dir)));
+    outputs.extend(tasks.shards.map(|_| text(&tasks.checkpoint_folder)));
     json!({"assetReferences": {"inputs": inputs, "outputs": {"directories": outputs}}})
 }

@@ -34,31 +34,42 @@ pub struct Script {
     /// Its `#SBATCH` lines, for the command line too: `SBATCH_*` variables beat the lines, but not that.
     options: Vec<String>,
     pub tasks: usize,
-    /// Its tasks merge shards, so it waits for every script that renders.
-    pub merges: bool,
+    pub step: Step,
 }
 
-/// As few arrays as the limit allows, with those that merge last.
+/// A script waits for all those of an earlier step.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Render,
+    Merge,
+    Movie,
+}
+
+/// As few arrays as the limit allows, in the order of their steps.
 pub fn scripts(tasks: &Tasks, settings: &Settings) -> Vec<Script> {
-    let whole: Vec<_> = tasks.chunks.iter().map(|frames| format!("--frames={frames}")).collect();
-    let Some(shards) = tasks.shards else { return arrays(tasks, settings, &whole, false) };
-    let parts = |frames| (1..=shards).map(move |shard| format!("{frames} --shard={shard}/{shards}"));
-    let mut scripts = arrays(tasks, settings, &whole.iter().flat_map(parts).collect::<Vec<_>>(), false);
-    scripts.extend(arrays(tasks, settings, &whole, true));
-    scripts
+    let whole: Vec<_> = tasks.shares.values.iter().map(|value| format!("{}{value}", tasks.shares.flag)).collect();
+    let steps = match tasks.shards {
+        None => vec![(whole, Step::Render)],
+        Some(shards) => {
+            let parts = |share| (1..=shards).map(move |shard| format!("{share} --shard={shard}/{shards}"));
+            vec![(whole.iter().flat_map(parts).collect(), Step::Render), (whole, Step::Merge)]
+        }
+    };
+    let movie = tasks.movie_frames().map(|frames| (vec![format!("--frames={frames}")], Step::Movie));
+    steps.into_iter().chain(movie).flat_map(|(rows, step)| arrays(tasks, settings, &rows, step)).collect()
 }
 
-fn arrays(tasks: &Tasks, settings: &Settings, rows: &[String], merges: bool) -> Vec<Script> {
+fn arrays(tasks: &Tasks, settings: &Settings, rows: &[String], step: Step) -> Vec<Script> {
     let size = settings.array_limit.min(MOST_TASKS_IN_A_SCRIPT);
     let array = |(index, some): (usize, &[String])| {
         let number = if rows.len() > size { format!("-{}", index + 1) } else { String::new() };
-        let name = format!("{}{}{number}", tasks.name(), if merges { "-merge" } else { "" });
-        script(tasks, settings, name, some, merges)
+        let name = format!("{}{}{number}", tasks.name(), ["", "-merge", "-movie"][step as usize]);
+        script(tasks, settings, name, some, step)
     };
     rows.chunks(size).enumerate().map(array).collect()
 }
 
-fn script(tasks: &Tasks, settings: &Settings, name: String, rows: &[String], merges: bool) -> Script {
+fn script(tasks: &Tasks, settings: &Settings, name: String, rows: &[String], step: Step) -> Script {
     let mut options = vec![
         format!("--job-name={name}"),
         format!("--array=0-{}", rows.len() - 1),
@@ -67,11 +78,11 @@ fn script(tasks: &Tasks, settings: &Settings, name: String, rows: &[String], mer
         "--requeue".into(),
         format!("--signal=B:USR1@{WARNING_SECONDS}"),
     ];
-    options.extend((tasks.gpus > 0 && !merges).then(|| format!("--gres=gpu:{}", tasks.gpus)));
+    options.extend((tasks.gpus > 0 && step == Step::Render).then(|| format!("--gres=gpu:{}", tasks.gpus)));
     options.extend(settings.options.iter().cloned());
     let directives: String = options.iter().map(|option| format!("#SBATCH {}\n", directive(option))).collect();
 
-    let verb = if merges { "merge" } else { "render" };
+    let verb = if step == Step::Render { "render" } else { "merge" };
     let words = [tasks.tilefarm.as_str(), verb].into_iter().chain(tasks.words.iter().map(String::as_str));
     let command = words.map(quote).collect::<Vec<_>>().join(" ");
     let quoted = options.iter().map(|option| quote(option)).collect::<Vec<_>>().join(" ");
@@ -82,7 +93,7 @@ fn script(tasks: &Tasks, settings: &Settings, name: String, rows: &[String], mer
         "#!/bin/bash\n{directives}\ncommand=({command})\ntasks=(\n{lines})\noptions=({quoted})\n\
          max_requeues={requeues}\n\n{body}"
     );
-    Script { name, text, options, tasks: rows.len(), merges }
+    Script { name, text, options, tasks: rows.len(), step }
 }
 
 /// One word for bash.
@@ -136,12 +147,12 @@ fn array_limit_in(config: &str) -> Option<usize> {
 
 /// Where the scripts and their logs go.
 pub fn folder(tasks: &Tasks) -> PathBuf {
-    tasks.job.outputs[0].folder().join("slurm")
+    tasks.output_folders[0].join("slurm")
 }
 
 /// Writes the scripts into `folder` and submits them, telling `submitted` each one's job id.
 pub fn submit(scripts: &[Script], folder: &Path, mut submitted: impl FnMut(&Script, &str)) -> Result<(), Failure> {
-    let mut renders = Vec::new();
+    let mut ids: Vec<(Step, String)> = Vec::new();
     for script in scripts {
         let file = format!("{}.sbatch", script.name);
         storage::write(&folder.join(&file), &[&script.text])
@@ -149,13 +160,14 @@ pub fn submit(scripts: &[Script], folder: &Path, mut submitted: impl FnMut(&Scri
         let mut sbatch = Command::new("sbatch");
         // The logs' names are relative, since Slurm would read a `%` or `\` in the folder's name.
         sbatch.current_dir(folder).arg("--parsable").args(&script.options).stdin(Stdio::null());
-        if script.merges {
+        let earlier: Vec<_> = ids.iter().filter(|(step, _)| *step < script.step).map(|(_, id)| id.as_str()).collect();
+        if !earlier.is_empty() {
             // After any end, so that a merge names a missing shard instead of waiting for ever.
-            sbatch.arg(format!("--dependency=afterany:{}", renders.join(":")));
+            sbatch.arg(format!("--dependency=afterany:{}", earlier.join(":")));
         }
         let id = job_id(sbatch.arg(file)).map_err(|why| Failure::new(Status::BadInput, why))?;
         submitted(script, &id);
-        renders.extend((!script.merges).then_some(id));
+        ids.push((script.step, id));
     }
     Ok(())
 }

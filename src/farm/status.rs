@@ -10,7 +10,7 @@ use crate::checkpoint::{self, Key, Tally};
 use crate::film::ImageVersion;
 use crate::job::Job;
 use crate::node::{self, Failure, Log, checkpoint_spec};
-use crate::output::{self, Assessment, FileState, Findings, Flag, Inspection, thumbnail};
+use crate::output::{self, Assessment, FileState, Findings, Flag, Inspection, read};
 use crate::storage::{self, Depth, Holder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -140,7 +140,7 @@ impl JobStatus {
 /// The first release's stamps have no brightness, so only their pixels can tell of its frames.
 fn findings(job: &Job, frame: i64, stamped: Findings, is_measured: bool) -> Findings {
     let is_due = is_measured && stamped.brightness.is_none();
-    match is_due.then(|| thumbnail::read_linear(job, frame)).flatten() {
+    match is_due.then(|| read::linear(job, frame)).flatten() {
         Some(picture) => Assessment::of_picture(job, &picture).findings.with(stamped.flags()),
         None => stamped,
     }

@@ -38,7 +38,7 @@ pub(super) fn add_patterns(job: &Job, fields: &mut Fields) {
 pub fn export_hash(job: &Job, scene: &StagedScene, frame: i64) -> Result<Fingerprint, scene::Error> {
     let (summary, metadata, mut fields) = (scene.summary(), scene.metadata_at(job.seconds(frame))?, Fields::default());
     metadata.inputs.evaluated.iter().for_each(|&content| fields.file(content));
-    if job.shot.ground.is_some() || summary.cameras.is_empty() {
+    if job.shot.ground.is_some() || job.views.is_some() || summary.cameras.is_empty() {
         fields.numbers("bounds", &[summary.bounds.min.to_array(), summary.bounds.max.to_array()].concat());
     }
     scene

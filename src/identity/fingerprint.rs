@@ -9,16 +9,17 @@ use blake3::{Hash, Hasher};
 
 use super::external;
 use super::fields::Fields;
-use super::keys::{add_light_override, add_lost_digits, add_passes, add_sampling, shot_fields};
+use super::keys::{add_light_override, add_lost_digits, add_passes, add_sampling, shot_fields, view_hash};
 use crate::film::Fingerprint;
 use crate::job::{Job, Pass};
 use crate::scene::source::Inputs;
-use crate::scene::{self, FrameMetadata, Names, RayKinds, StagedScene};
+use crate::scene::{self, FrameMetadata, Names, RayKinds, StagedScene, ViewMaps};
 
 /// Gives the fingerprints of a job's frames.
 pub struct Fingerprinter {
     job: Arc<Job>,
     subject: Subject,
+    view_maps: ViewMaps,
 }
 
 enum Subject {
@@ -38,8 +39,9 @@ type SceneKey = (Arc<Inputs>, Arc<Names>);
 
 impl Fingerprinter {
     pub fn new(job: Arc<Job>, scene: Arc<StagedScene>) -> Self {
+        let view_maps = scene.view_maps().clone();
         let subject = Subject::Scene(SceneHasher { job: Arc::clone(&job), scene, latest: Mutex::default() });
-        Self { job, subject }
+        Self { job, subject, view_maps }
     }
 
     /// For a `.blend`, a stage or an export, whose scene need not be loaded.
@@ -56,12 +58,13 @@ impl Fingerprinter {
             fields.text("file_light", &change.name);
             add_light_override(change, &mut fields);
         }
-        Ok(Self { job, subject: Subject::External(Box::new(content), fields.finish()) })
+        let view_maps = ViewMaps::of(job.views.as_deref())?;
+        Ok(Self { job, subject: Subject::External(Box::new(content), fields.finish()), view_maps })
     }
 
     pub fn of_frame(&self, frame: i64) -> Result<Fingerprint, scene::Error> {
         let (first, last) = match &self.subject {
-            Subject::External(content, keys) => (*keys, Some(content(frame)?)),
+            Subject::External(content, keys) => (*keys, Some(content(self.job.shown_frame(frame))?)),
             Subject::Scene(hasher) => {
                 let metadata = hasher.scene.metadata_at(self.job.seconds(frame))?;
                 (
@@ -75,6 +78,9 @@ impl Fingerprinter {
         add_sampling(&self.job, frame, &mut hasher);
         add_passes(&self.job, &mut hasher);
         last.iter().for_each(|last| _ = hasher.update(last.as_bytes()));
+        if let Some(view) = self.job.views.as_ref().and_then(|views| views.get(frame)) {
+            hasher.update(view_hash(frame, &view, view.map().map(|file| self.view_maps.content(file))).as_bytes());
+        }
         Ok(hasher.finalize().into())
     }
 }

@@ -10,6 +10,7 @@ use crate::scene::settings::{
     MotionBlur, SceneFile, ShotLight,
 };
 use crate::scene::source::{AssetInputs, Inputs};
+use crate::scene::views::{Orbit, View, Viewpoint};
 
 /// The content of the files, and the keys that shape the scene, its camera and its environment.
 pub fn shot_fields(job: &Job, inputs: &Inputs, environment: Option<Hash>, extra_steps: Option<[u32; 2]>) -> Fields {
@@ -80,7 +81,7 @@ pub fn add_lost_digits(job: &Job, fields: &mut Fields) {
 }
 
 fn add_placement(file: &SceneFile, fields: &mut Fields) {
-    let SceneFile { path: _, selection, is_z_up, scale, rotation, position } = file;
+    let SceneFile { selection, is_z_up, scale, rotation, position, is_normalized, keeps_lights, .. } = file;
     selection.scene.iter().for_each(|name| fields.text("gltf_scene", name));
     selection.clips.iter().flatten().for_each(|name| fields.text("clip", name));
     fields.numbers_unless("no_clip", [f32::from(selection.clips.as_ref().is_some_and(Vec::is_empty))], [0.0]);
@@ -89,6 +90,8 @@ fn add_placement(file: &SceneFile, fields: &mut Fields) {
     fields.numbers_unless("scale", single(scale), [1.0; 3]);
     fields.numbers_unless("rotation", single(rotation), [0.0; 3]);
     fields.numbers_unless("position", single(position), [0.0; 3]);
+    fields.numbers_unless("normalize", [f32::from(*is_normalized)], [0.0]);
+    fields.numbers_unless("own_lights", [f32::from(*keeps_lights)], [1.0]);
 }
 
 fn add_override(change: &MaterialOverride, fields: &mut Fields) {
@@ -164,6 +167,25 @@ fn environment_hash(setting: Option<&EnvironmentSetting>, content: Option<Hash>)
             fields.numbers_unless("rotation", [*rotation], [0.0]);
         }
     }
+    fields.finish()
+}
+
+/// `number` picks the view's noise. `map` is the hash of its environment's file.
+pub fn view_hash(number: i64, View { camera, fov, environment, rotation }: &View, map: Option<Hash>) -> Hash {
+    let mut fields = Fields::default();
+    let mut exact = |key, numbers: &[f64]| fields.bytes(key, bytemuck::cast_slice(numbers));
+    exact("view", &[number as f64, (*fov).into(), (*rotation).into()]);
+    match camera {
+        Viewpoint::Orbit(Orbit { azimuth, elevation, distance, margin, offset }) => {
+            exact("orbit", &[&[*azimuth, *elevation, distance.unwrap_or(0.0), *margin][..], offset].concat());
+        }
+        Viewpoint::Given(CameraSetting::LookAt { position, look_at, up, fov: _ }) => {
+            exact("look_at", [*position, *look_at, up.map(f64::from)].as_flattened());
+        }
+        Viewpoint::Given(CameraSetting::Named(name)) => fields.text("camera", name),
+        Viewpoint::Given(CameraSetting::Auto) => {}
+    }
+    environment.iter().for_each(|setting| fields.file(environment_hash(Some(setting), map)));
     fields.finish()
 }
 

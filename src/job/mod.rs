@@ -16,13 +16,14 @@ mod tests;
 
 #[cfg(test)]
 pub use keys::MANIFEST;
-pub use load::{is_manifest, load, manifest_for, outline, unopened};
+pub use load::{Error, Manifest, is_manifest, load, manifest_for, outline, unopened};
 pub use model::clash::{clashes, latecomers, lookalikes};
 pub use model::{
     BounceLimits, Channels, ColorSpace, Compositing, ExrCompression, External, ExternalKind, FileSettings, Filter,
-    FrameSupply, Frames, Job, MAX_CRYPTOMATTE_LEVELS, OTHER_LIGHT, Output, OutputFormat, Pass, PathSettings, View,
+    FrameSupply, Frames, Job, MAX_CRYPTOMATTE_LEVELS, Model, Movie, OTHER_LIGHT, Output, OutputFormat, Pass,
+    PathSettings, View,
 };
 pub use overrides::{Override, Overrides};
-pub use paths::{PathMap, real as real_path};
+pub use paths::{PathMap, real as real_path, relative as relative_path};
 pub use schema::check::parse_duration;
 pub use schema::json::schema;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::keys;
+use super::model::{JOB_NAME, runs_into_number};
 use super::paths::PathMap;
 use super::schema::check;
 use super::syntax::{Entry, Flag, Node, Origin, Problem, Value, quote, yaml};
@@ -31,7 +32,7 @@ pub struct Override {
 }
 
 fn is_yaml(value: &str) -> bool {
-    value.trim_start().starts_with(['[', '{', '"', '\''])
+    value.trim_start().starts_with(['[', '{', '"', '\'']) && !value.starts_with(JOB_NAME)
 }
 
 impl Overrides {
@@ -61,14 +62,31 @@ impl Overrides {
         Overrides { values: Vec::new(), path_map: self.path_map.clone() }
     }
 
+    /// Whether they give outputs, each of which is named after its job.
+    pub fn names_outputs_by_job(&self) -> bool {
+        let given = self.values.iter().rfind(|one| one.flag.is_some() && one.key == "output");
+        let patterns = given.into_iter().flat_map(|one| one.words().into_iter().skip(1).step_by(2));
+        patterns.map(|it| it.contains(JOB_NAME) && !runs_into_number(&it)).reduce(|a, b| a && b).unwrap_or(false)
+    }
+
+    /// Whether one is for this key, or for a part of it.
     pub fn sets(&self, key: &str) -> bool {
-        self.values.iter().any(|one| one.key.eq_ignore_ascii_case(key))
+        self.values.iter().any(|one| one.key.split('.').next().is_some_and(|top| top.eq_ignore_ascii_case(key)))
     }
 
     /// The same values for another command line, a word each, but for the frames.
     pub fn words(&self) -> Vec<String> {
-        let others = self.values.iter().filter(|one| !one.key.eq_ignore_ascii_case("frames"));
-        others.map(|Override { key, value, .. }| format!("--set={key}={value}")).collect()
+        self.words_where(false)
+    }
+
+    /// Those that [`Overrides::words`] leaves out.
+    pub fn words_for_frames(&self) -> Vec<String> {
+        self.words_where(true)
+    }
+
+    fn words_where(&self, are_frames: bool) -> Vec<String> {
+        let chosen = self.values.iter().filter(|one| one.key.eq_ignore_ascii_case("frames") == are_frames);
+        chosen.map(|Override { key, value, .. }| format!("--set={key}={value}")).collect()
     }
 
     pub(super) fn apply(&self, root: &mut Node) -> Vec<Problem> {
@@ -77,6 +95,17 @@ impl Overrides {
 }
 
 impl Override {
+    /// Words that mean the same on a command line in its `folder`.
+    pub fn words(&self) -> Vec<String> {
+        let listed = serde_json::from_str::<Vec<String>>(&self.value).ok();
+        match self.flag.as_deref() {
+            Some(switch @ "--keep-checkpoint") => vec![switch.into()],
+            Some(flag) if !is_yaml(&self.value) => vec![flag.into(), self.value.clone()],
+            Some(flag) if listed.is_some() => listed.into_iter().flatten().flat_map(|it| [flag.into(), it]).collect(),
+            _ => vec!["--set".into(), format!("{}={}", self.key, self.value)],
+        }
+    }
+
     fn apply(&self, root: &mut Node) -> Result<(), Problem> {
         let typed = self.flag.clone().unwrap_or_else(|| format!("--set {}={}", self.key, self.value));
         let origin = Origin::Flag(Flag { typed, folder: self.folder.clone() }.into());

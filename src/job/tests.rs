@@ -86,6 +86,10 @@ fn every_key_reaches_its_field() {
 #[test]
 fn every_example_in_the_table_changes_the_job() {
     let folder = Folder::new();
+    fs::create_dir(folder.path("downloads")).unwrap();
+    ["A.gltf", "downloads/Fox.glb", "downloads/chair.obj"]
+        .iter()
+        .for_each(|file| fs::write(folder.path(file), "").unwrap());
     for Key { name, example, .. } in MANIFEST {
         let file = match *name {
             "blender_scene" | "view_layer" | "trust_scripts" | "export_timeout" => "a.blend",
@@ -96,14 +100,20 @@ fn every_example_in_the_table_changes_the_job() {
             fs::write(folder.path("shot.yaml"), text).unwrap();
             unopened(&folder.path("shot.yaml"), &Overrides::default()).unwrap()
         };
+        let beside = match *name {
+            "only" | "share" => "models: [downloads, A.gltf]\n",
+            "scene_frame" => "views: 2\n",
+            "movie" => "output: a.mp4\n",
+            _ => "",
+        };
         let scene = if *name == "scene" { String::new() } else { format!("scene: {file}\n") };
-        assert_ne!(read(format!("{scene}{name}: {example}")), read(format!("scene: {file}")), "{name}");
+        assert_ne!(read(format!("{beside}{scene}{name}: {example}")), read(format!("{beside}scene: {file}")), "{name}");
     }
 }
 
 #[test]
 fn the_manual_lists_every_key() {
-    let manual = ["manifest", "lights", "visibility", "camera", "scenes", "outputs", "passes"]
+    let manual = ["manifest", "lights", "visibility", "camera", "scenes", "outputs", "passes", "data-sets"]
         .map(|page| fs::read_to_string(format!("{}/docs/{page}.md", env!("CARGO_MANIFEST_DIR"))).unwrap())
         .concat();
     let mut keys: Vec<&Key> = MANIFEST.iter().collect();

@@ -9,8 +9,10 @@ mod options;
 mod outcome;
 mod run;
 mod schedule;
+mod series;
 mod stop;
 mod threads;
+mod work;
 mod workers;
 
 use std::sync::Arc;
@@ -20,18 +22,20 @@ pub use events::log::Log;
 pub use frames::ledger::{FileVersion, check_still_there};
 pub use frames::merge::{dry_merge, keys, keys_and_metadata, keys_and_review, merge};
 pub use frames::plan::{
-    Action, FramePlan, check_ahead, check_denoiser, check_shardable, check_writable, checkpoint_spec, dry_run,
+    Action, FramePlan, check_ahead, check_shardable, check_tools, check_writable, checkpoint_spec, dry_run,
 };
 pub use frames::saved_work::SavedFrames;
-pub use frames::source::{load_job, load_scene};
+pub use frames::source::load_scene;
 pub use options::{Options, PixelSample, Shard};
 pub use outcome::{Failure, FlaggedFrames, Outcome, Status};
 pub use stop::Stop;
+pub use work::{Pending, Work, load_job};
 pub use workers::health::{Quarantine, clear_quarantine, quarantine_of};
 
 use crate::device::DeviceList;
 use crate::job::Job;
 use events::flagger::Flagger;
+use run::context::Preloaded;
 use run::run_loop::Run;
 use workers::pool::WorkerPool;
 
@@ -72,6 +76,38 @@ impl Node {
 
     /// Likewise, and `cancel` stops this run alone.
     pub fn run_cancellable(&mut self, job: &Job, cancel: &Stop, on_event: &mut dyn FnMut(&Event)) -> Outcome {
+        self.run_loaded(job, None, cancel, on_event)
+    }
+
+    /// Likewise for all that a job's file stands for.
+    pub fn run_work(&mut self, work: &Work, cancel: &Stop, on_event: &mut dyn FnMut(&Event)) -> Outcome {
+        match work {
+            Work::One(job) => self.run_cancellable(job, cancel, on_event),
+            Work::Models(models) => self.run_each(&models.manifest.name, work.pending(), cancel, on_event),
+        }
+    }
+
+    /// Runs jobs in turn, and loads each while those before it render. A last note or warning, under `name`, sums them up.
+    pub fn run_each(
+        &mut self,
+        name: &str,
+        jobs: Vec<Pending>,
+        cancel: &Stop,
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Outcome {
+        let (options, stop) = (Arc::clone(&self.options), Stop::either([&self.stop, cancel]));
+        series::run_each(name, jobs, &options, &stop, on_event, |job, preloaded, on_event| {
+            self.run_loaded(job, preloaded, cancel, on_event)
+        })
+    }
+
+    fn run_loaded(
+        &mut self,
+        job: &Job,
+        preloaded: Option<Preloaded>,
+        cancel: &Stop,
+        on_event: &mut dyn FnMut(&Event),
+    ) -> Outcome {
         let stop = Stop::either([&self.stop, cancel]);
         let (sender, events) = crossbeam_channel::unbounded();
         let mut log = self.options.only_sample.is_none().then(|| Log::new(job));
@@ -80,7 +116,8 @@ impl Node {
         let time_limit = self.options.time_limit.or(job.time_limit.filter(|_| self.options.shard.is_none()));
         let options = Arc::new(Options { time_limit, ..Options::clone(&self.options) });
         self.pool.scheduler.set_time_limit(time_limit);
-        let run = Run::begin(&mut self.pool, job, &options, &self.override_arguments, &stop, sender, review);
+        let run =
+            Run::begin(&mut self.pool, (job, preloaded), &options, &self.override_arguments, &stop, sender, review);
         std::thread::scope(|scope| {
             let scheduler = scope.spawn(|| run.finish());
             for event in events.into_iter().flat_map(|event| flagger.flag(event)) {

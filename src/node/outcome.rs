@@ -90,6 +90,15 @@ pub struct Outcome {
     pub flagged: Vec<FlaggedFrames>,
 }
 
+impl Outcome {
+    /// Of a job that never reached a node.
+    pub(crate) fn of(failure: &Failure) -> Outcome {
+        let (frames_finished, frames_skipped, frames_failed, frames_flagged, flagged) = Default::default();
+        let (status, message) = (failure.status, Some(failure.message.clone()));
+        Outcome { status, message, frames_finished, frames_skipped, frames_failed, frames_flagged, flagged }
+    }
+}
+
 /// The frames that have one flag.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -8,8 +8,11 @@ mod color;
 mod denoise;
 mod formats;
 mod inspect;
+pub mod labels;
+pub mod movie;
 mod passes;
 mod picture;
+pub mod read;
 mod review;
 mod stamp;
 #[cfg(test)]

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
-use std::fs;
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -152,7 +151,7 @@ impl Images {
                 if !is_wanted() {
                     return Ok(false);
                 }
-                let aside = move_aside(path).context("replace", path)?;
+                let aside = storage::move_aside(path)?;
                 self.warnings.push(format!("frame {frame}: {} {why}; moved it to {}", path.display(), aside.display()));
             }
             if fate != ImageFate::Keep && !storage::write_if(path, &image.parts, &is_wanted)? {
@@ -201,20 +200,10 @@ fn sealed(format: OutputFormat, mut parts: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     parts
 }
 
-/// Renames a file to `NAME.bak`, or if that is taken to `NAME.bak.2` and so on.
-fn move_aside(path: &Path) -> io::Result<PathBuf> {
-    if path.is_dir() {
-        return Err(ErrorKind::IsADirectory.into());
-    }
-    let first = path.with_added_extension("bak");
-    let mut names = [first.clone()].into_iter().chain((2u64..).map(|n| first.with_added_extension(n.to_string())));
-    let aside = names.find(|name| name.symlink_metadata().is_err()).expect("some number is free");
-    fs::rename(path, &aside).map(|()| aside)
-}
-
 /// Proves, before any rendering, that a frame's outputs and checkpoint can be written. It leaves nothing behind.
 pub fn check_folders(job: &Job, frame: i64) -> storage::Result<()> {
-    let paths: Vec<_> = job.outputs.iter().map(|output| output.path(frame)).collect();
+    let paths: Vec<_> =
+        job.outputs.iter().map(|output| output.path(frame)).chain(job.movie.iter().map(|it| it.path.clone())).collect();
     for path in &paths {
         match path.metadata() {
             Ok(found) if found.is_dir() => Err(ErrorKind::IsADirectory.into()),
@@ -233,5 +222,6 @@ pub fn sweep_folders(job: &Job, frames: impl IntoIterator<Item = i64>) {
     let paths = frames.into_iter().flat_map(|frame| job.outputs.iter().map(move |output| output.path(frame)));
     let mut folders: BTreeSet<_> = paths.map(|path| storage::folder_of(&path).to_owned()).collect();
     folders.insert(job.checkpoint.dir.clone());
+    folders.extend(job.movie.iter().map(|movie| storage::folder_of(&movie.path).to_owned()));
     folders.iter().for_each(|folder| storage::sweep(folder));
 }

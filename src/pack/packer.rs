@@ -62,7 +62,7 @@ impl Packer {
 
     /// It uses rayon, so call it from outside rayon's threads.
     pub fn pack(&self, frame: i64) -> Result<Pack, PackError> {
-        let (staged, job) = (&*self.staged, &self.job);
+        let (staged, job) = (&self.staged.for_frame(frame)?, &self.job);
         let mut scene = staged.scene_at(job.seconds(frame))?;
         let mut motion = staged.motion(&mut scene, job.seconds(frame))?;
         let scene = &scene;
@@ -70,7 +70,7 @@ impl Packer {
         let image_ids = scene.images.iter().map(|image| image.id()).collect();
         let (textures, sky) = rayon::join(
             || memos.textures.get(image_ids, || Textures::new(&scene.images).map(Arc::new)),
-            || sky::pack(&scene.environment, rays::has_shadows_of_its_own(scene), &mut memos.sky),
+            || sky::pack(&scene.environment, rays::has_shadows_of_its_own(scene), job.views.is_some(), &mut memos.sky),
         );
         let (textures, sky) = (textures?, sky?);
         let has_sky_map = sky.sky.width > 0;
@@ -187,10 +187,12 @@ impl Packer {
     }
 }
 
-/// Each frame of an animation gets its own noise, which a temporal denoiser needs.
+/// Each frame of an animation gets its own noise, which a temporal denoiser needs. So does each view.
 fn sampler_seed(job: &Job, frame: i64) -> u32 {
-    let hash =
-        blake3::Hasher::new().update(&job.seed.to_le_bytes()).update(&job.seconds(frame).to_le_bytes()).finalize();
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&job.seed.to_le_bytes()).update(&job.seconds(frame).to_le_bytes());
+    job.views.iter().for_each(|_| _ = hasher.update(&frame.to_le_bytes()));
+    let hash = hasher.finalize();
     u32::from_le_bytes(std::array::from_fn(|i| hash.as_bytes()[i]))
 }
 

@@ -13,12 +13,14 @@ mod import;
 mod limits;
 mod load;
 mod model;
+mod recent;
 pub mod settings;
 pub mod source;
 mod staging;
 #[cfg(test)]
 pub mod tests;
-mod wildcard;
+pub mod views;
+pub mod wildcard;
 
 pub use error::{Error, Notice};
 pub use exported::Frames;
@@ -32,5 +34,6 @@ pub use model::{
     SharedMesh, Texels, Texture, Tiled, TriangleValues, UvTransform, Variability, Wrap,
 };
 pub use model::{Body, Interior, LightTraits, Look, Mapping, Panorama, Round, Shutter, UpAxis};
+pub use recent::Recent;
 pub use source::FrameMetadata;
-pub use staging::{Deformation, MotionTrack, MotionTracks, StagedScene, Tags, Vertices};
+pub use staging::{Deformation, MotionTrack, MotionTracks, StagedScene, Tags, Vertices, ViewMaps};

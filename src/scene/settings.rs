@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use super::model::precision::{NEAR, reach};
+use super::views::Views;
 use super::{LightVisibility, Look, RayKinds, UpAxis};
 use crate::film::Resolution;
 
@@ -17,6 +18,8 @@ pub struct Settings {
     pub shot: Shot,
     pub light_units: LightUnits,
     pub camera: CameraSetting,
+    /// In place of that, with the time in seconds that they all show.
+    pub views: Option<(Arc<Views>, f64)>,
     /// Of the frame, in pixels.
     pub size: Resolution,
     pub depth_of_field: Option<DepthOfField>,
@@ -86,7 +89,7 @@ pub struct LightOverride {
     pub hidden_from: Option<RayKinds>,
 }
 
-/// A file is stood upright, scaled, rotated and moved, in that order.
+/// A file is stood upright, normalised, scaled, rotated and moved, in that order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SceneFile {
     pub path: PathBuf,
@@ -96,6 +99,38 @@ pub struct SceneFile {
     /// Degrees about X, then Y, then Z.
     pub rotation: [f64; 3],
     pub position: [f64; 3],
+    /// Whether it is first centred, and scaled to a longest side of 1.
+    pub is_normalized: bool,
+    /// Its suns, points and spots.
+    pub keeps_lights: bool,
+    /// Whether it is refused if it has no surface.
+    pub must_draw: bool,
+    pub naming: Naming,
+    /// What labels class its objects as.
+    pub category: Option<String>,
+}
+
+/// What the objects of one copy of a file are called.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Naming {
+    AsInFile,
+    /// Each has this name, and so they share a matte.
+    Whole(String),
+    /// `NAME/OBJECT`.
+    Parts(String),
+    /// `OBJECT.N`, for the N-th copy.
+    Numbered(usize),
+}
+
+impl Naming {
+    pub fn of(&self, object: &str) -> String {
+        match self {
+            Naming::AsInFile => object.into(),
+            Naming::Whole(name) => name.clone(),
+            Naming::Parts(name) => format!("{name}/{object}"),
+            Naming::Numbered(copy) => format!("{object}.{copy}"),
+        }
+    }
 }
 
 /// Choices among what a glTF file offers, each by name or number. `None` takes the file's default.
@@ -104,7 +139,7 @@ pub struct Selection {
     pub scene: Option<String>,
     pub clips: Option<Vec<String>>,
     pub variant: Option<String>,
-    /// Unsupported ones to do without, even though the file requires them.
+    /// Unsupported ones to do without, even though the file requires them. `*` stands for any run of characters.
     pub ignored_extensions: Vec<String>,
 }
 
@@ -263,9 +298,23 @@ pub(super) fn is_aim_rounded_off(from: DVec3, to: DVec3) -> bool {
     reach(from) > NEAR && rounded.distance(exact) > 1e-5 * exact.length()
 }
 
+impl Settings {
+    /// Whether every frame has an environment that is not the source's.
+    pub fn gives_environment(&self) -> bool {
+        let all_have_one = |views: &Views| views.groups().iter().all(|group| !group.environments.is_empty());
+        self.environment.is_some() || self.views.as_ref().is_some_and(|(views, _)| all_have_one(views))
+    }
+}
+
 impl Shot {
     pub fn up_axis(&self) -> UpAxis {
         if self.is_external && self.files.iter().any(|file| file.is_z_up) { UpAxis::Z } else { UpAxis::Y }
+    }
+
+    /// Those of the objects that it adds to its files: its area lights and its ground.
+    pub fn added_names(&self) -> impl Iterator<Item = &str> {
+        let areas = self.lights.iter().filter(|light| matches!(light.kind, LightKind::Area { .. }));
+        areas.map(|light| light.name.as_str()).chain(self.ground.as_ref().map(|_| Ground::NAME))
     }
 
     /// One file, as it is.
@@ -289,10 +338,26 @@ impl Shot {
     }
 }
 
+impl Ground {
+    pub const NAME: &str = "ground";
+}
+
 impl SceneFile {
     pub fn of(path: PathBuf) -> SceneFile {
         let selection = Selection::default();
-        SceneFile { path, selection, is_z_up: false, scale: [1.0; 3], rotation: [0.0; 3], position: [0.0; 3] }
+        SceneFile {
+            path,
+            selection,
+            is_z_up: false,
+            scale: [1.0; 3],
+            rotation: [0.0; 3],
+            position: [0.0; 3],
+            is_normalized: false,
+            keeps_lights: true,
+            must_draw: false,
+            naming: Naming::AsInFile,
+            category: None,
+        }
     }
 }
 

@@ -23,16 +23,37 @@ pub fn write(path: &Path, parts: &[impl AsRef<[u8]>]) -> Result<()> {
 
 /// Likewise, but asks `is_wanted` just before the rename, and gives its answer.
 pub fn write_if(path: &Path, parts: &[impl AsRef<[u8]>], is_wanted: impl FnOnce() -> bool) -> Result<bool> {
-    let folder = folder_of(path);
-    let mut temporary = temporary_in(folder).context("write", path)?;
-    parts.iter().try_for_each(|part| temporary.as_file().write_all(part.as_ref())).context("write", path)?;
-    temporary.as_file().sync_all().context("sync", path)?;
-    if !is_wanted() {
-        return Ok(false);
+    let draft = Draft::of(path)?;
+    parts.iter().try_for_each(|part| draft.file.as_file().write_all(part.as_ref())).context("write", path)?;
+    draft.publish_if(is_wanted)
+}
+
+/// A file under its temporary name, which another program may write. Dropping it removes it.
+pub struct Draft<'a> {
+    file: NamedTempFile,
+    target: &'a Path,
+}
+
+impl Draft<'_> {
+    pub fn of(target: &Path) -> Result<Draft<'_>> {
+        Ok(Draft { file: temporary_in(folder_of(target)).context("write", target)?, target })
     }
-    fs::rename(temporary.path(), path).context("write", path)?;
-    temporary.disable_cleanup(true);
-    sync_folder(folder).context("sync", folder).map(|()| true)
+
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    /// Syncs it, asks `is_wanted`, and if so gives it its name.
+    pub fn publish_if(mut self, is_wanted: impl FnOnce() -> bool) -> Result<bool> {
+        let (path, folder) = (self.target, folder_of(self.target));
+        self.file.as_file().sync_all().context("sync", path)?;
+        if !is_wanted() {
+            return Ok(false);
+        }
+        fs::rename(self.path(), path).context("write", path)?;
+        self.file.disable_cleanup(true);
+        sync_folder(folder).context("sync", folder).map(|()| true)
+    }
 }
 
 /// Proves that a file can be created in `folder`, or that the folder could be made. It leaves nothing behind.

@@ -1,7 +1,8 @@
 //! Listing, removing and sharing what a folder holds.
 
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::{fs, io, path::Path};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::{Context, Result};
 
@@ -22,6 +23,17 @@ pub fn remove(path: &Path) -> Result<()> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed.context("remove", path),
     }
+}
+
+/// Renames a file to `NAME.bak`, or if that is taken to `NAME.bak.2` and so on.
+pub fn move_aside(path: &Path) -> Result<PathBuf> {
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into()).context("replace", path);
+    }
+    let first = path.with_added_extension("bak");
+    let mut names = [first.clone()].into_iter().chain((2u64..).map(|n| first.with_added_extension(n.to_string())));
+    let aside = names.find(|name| name.symlink_metadata().is_err()).expect("some number is free");
+    fs::rename(path, &aside).context("replace", path).map(|()| aside)
 }
 
 /// Lets whoever may write in the folder that holds `path` write `path` too, whatever the umask of the user who made it.

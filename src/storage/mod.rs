@@ -9,9 +9,9 @@ mod lease;
 mod lock;
 pub mod places;
 
-pub use atomic::{check_writable, make_folder, sweep, write, write_if};
+pub use atomic::{Draft, check_writable, make_folder, sweep, write, write_if};
 pub use error::{Context, Error, Result, ride_out};
-pub use folders::{folder_of, list, remove, share};
+pub use folders::{folder_of, list, move_aside, remove, share};
 pub use lease::{LEASE_TIME, Lease};
 pub use lock::{Holder, Lock};
 

@@ -46,7 +46,8 @@ def test_the_same_dict_skips_its_finished_frames_and_another_has_its_own(job: Jo
     [other] = tilefarm.render(job | {"seed": 1}, devices="cpu").wait().jobs
     assert other.outputs[1] != first.outputs[1]
     [again] = tilefarm.render(dict(reversed(job.items())) | {"frames": [1, 2]}, devices="cpu").wait().jobs
-    assert (again.name, again.skipped, list(again.outputs)) == (first.name, [1], [2])
+    assert (again.name, again.skipped, list(again.outputs)) == (first.name, [1], [1, 2])
+    assert again.outputs[1] == first.outputs[1]
 
 
 def test_a_dict_too_long_for_a_command_line_is_taken(job: Job) -> None:

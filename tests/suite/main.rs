@@ -1,6 +1,7 @@
 //! Tests through the real binary. They are one crate, so that they link once.
 
 mod blender;
+mod data_sets;
 mod farm;
 mod faults;
 mod interface;

@@ -117,8 +117,8 @@ struct Cleaned<'a> {
 
 impl Clean {
     pub fn run(self) -> CommandResult {
-        let clean = |job| self.clean(&job?);
-        let ended = self.overrides.load_all(&self.jobs).into_iter().map(clean);
+        let clean = |(_, job): (String, Result<Job, _>)| self.clean(&job?);
+        let ended = self.overrides.load_all(&self.jobs).map(clean);
         Ok(ended.map(|ended| ended.unwrap_or_else(|failure| console::refuse(&failure))).fold(Status::Done, Ord::max))
     }
 

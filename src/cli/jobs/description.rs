@@ -37,6 +37,9 @@ fn settings(job: &Job) -> Value {
     let crop = job.crop.map(|it| json!({"x": it.x, "y": it.y, "width": it.size.width, "height": it.size.height}));
     json!({
         "frames": job.frames.to_string(),
+        "order": job.order.word(),
+        "views": job.views.as_ref().map(|views| views.count()),
+        "movie": job.movie.as_ref().map(|movie| movie.path.to_string_lossy()),
         "fps": job.fps,
         "resolution": [job.resolution.width, job.resolution.height],
         "crop": crop,

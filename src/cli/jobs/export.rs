@@ -46,7 +46,7 @@ impl Export {
             )));
         };
         let watch = Watch { is_unwanted: &|| stop.requested(), warn: &console::warning, ..Watch::default() };
-        let frames: Vec<_> = job.frames.iter().map(|frame| frame as i32).collect();
+        let frames: Vec<_> = job.shown_frames().iter().map(|frame| frame as i32).collect();
         let mut writer = Writer::open(external.request.clone(), &external.survey(watch)?, &folder, &frames, watch)?;
         let name = wording::path(&folder);
         if writer.was_stale {
@@ -77,7 +77,7 @@ impl Export {
         }
         console::out(format_args!(
             "{name}: {}, with {} added",
-            wording::frames(&job.frames),
+            wording::frames(&job.shown_frames()),
             wording::count(added, "frame")
         ));
         Ok(Status::Done)

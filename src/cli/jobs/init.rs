@@ -1,6 +1,6 @@
 //! `init`: writes a commented manifest for a scene.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::check;
 use crate::cli::args::OverrideArgs;
@@ -28,7 +28,7 @@ impl Init {
             return Err(refuse(&self.scene, "init takes a scene file, such as kitchen.glb"));
         }
         let mut overrides = self.overrides.resolve();
-        if !overrides.sets("frames") && ExternalKind::of(&self.scene).is_none() {
+        if !overrides.sets("frames") && !overrides.sets("views") && ExternalKind::of(&self.scene).is_none() {
             overrides.set("frames", &whole_animation(&self.scene, &overrides)?);
         }
         let job = node::load_job(&self.scene, &overrides)?;
@@ -41,7 +41,7 @@ impl Init {
         let text = job::manifest_for(
             &job,
             &overrides,
-            |file| relative_path(storage::folder_of(&to), file),
+            |file| job::relative_path(storage::folder_of(&to), file),
             &[("camera", hint)],
         )
         .map_err(|why| Failure::new(Status::BadInput, why))?;
@@ -65,18 +65,4 @@ fn whole_animation(scene: &Path, overrides: &Overrides) -> Result<String, Failur
     // `all` refuses an output without a number, which suits a scene that turns out to be still.
     all.set("output", "#.exr");
     Ok(node::load_job(scene, &all)?.frames.to_string())
-}
-
-/// The path of `file` for a manifest in `folder`: relative, so that the two can move together, if they share a folder.
-fn relative_path(folder: &Path, file: &Path) -> PathBuf {
-    let from = job::real_path(&std::path::absolute(folder).unwrap_or_default());
-    let to = job::real_path(storage::folder_of(file)).join(file.file_name().unwrap_or_default());
-    let shared = from.components().zip(to.components()).take_while(|(one, other)| one == other).count();
-    if shared <= 1 {
-        return file.into();
-    }
-    let relative: PathBuf =
-        from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect();
-    // A manifest reads `~/` as the home folder.
-    if relative.starts_with("~") { Path::new(".").join(relative) } else { relative }
 }

@@ -6,5 +6,6 @@ pub mod clean;
 mod description;
 pub mod export;
 pub mod init;
+pub mod labels;
 pub mod merge;
 pub mod render;

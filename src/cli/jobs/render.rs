@@ -1,5 +1,6 @@
 //! `render`: finds what is wrong with any job first, then renders the others in turn.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::batch::Batch;
@@ -8,8 +9,8 @@ use crate::cli::exit::CommandResult;
 use crate::cli::signals;
 use crate::cli::terminal::console;
 use crate::cli::terminal::display::Mode;
-use crate::job::{Frames, Job};
-use crate::node::{self, Action, Failure, FramePlan, Options, Status, Stop};
+use crate::job::{self, Frames, Job};
+use crate::node::{self, Action, Failure, FramePlan, Options, Pending, Status, Stop, Work};
 
 #[derive(clap::Args)]
 pub struct Render {
@@ -30,14 +31,20 @@ impl Render {
         self.running.limit_loading();
         if self.dry_run {
             let options = self.running.resolve()?;
-            return Ok(dry_run(self.overrides.load_all(&self.jobs), node::dry_run, &options, self.running.progress));
+            let jobs = self.overrides.load_all(&self.jobs).map(|(_, job)| job);
+            return Ok(dry_run(jobs, node::dry_run, &options, self.running.progress));
         }
         let stop = signals::stop_on_signals()?;
         let options = self.running.resolve()?;
+        if let Some(models) = self.as_models() {
+            let display = self.running.start_display(Some(models.len()))?;
+            let mut node = self.running.start_node(&self.overrides, &stop)?;
+            return Ok(node.run_each("tilefarm", models, &stop, &mut |event| display.show(event)).status);
+        }
         let mut batch = Batch::load(&self.overrides, &self.jobs);
         check_ahead(&mut batch.jobs, &options, &stop);
 
-        let display = self.running.start_display(Some(self.jobs.len()))?;
+        let display = self.running.start_display(Some(batch.job_count()))?;
         let refuse = |index: usize, failure| display.refuse(&self.jobs[index].display().to_string(), failure);
         let (mut status, mut sound) = (Status::Done, Vec::new());
         for (index, job) in batch.jobs.iter().enumerate() {
@@ -50,10 +57,10 @@ impl Render {
             let mut node = self.running.start_node(&self.overrides, &stop)?;
             let render = |index| match batch.at_its_turn(index) {
                 Err(failure) => (index, refuse(index, failure)),
-                Ok(job) if stop.requested() => {
+                Ok(Work::One(job)) if stop.requested() => {
                     (index, display.refuse(&job.name, Failure::new(Status::Interrupted, "stopped before it began")))
                 }
-                Ok(job) => (index, node.run(job, &mut |event| display.show(event)).status),
+                Ok(work) => (index, node.run_work(work, &stop, &mut |event| display.show(event)).status),
             };
             let ended: Vec<_> = sound.into_iter().map(render).collect();
             status = ended.iter().map(|&(_, status)| status).fold(status, Ord::max);
@@ -62,6 +69,18 @@ impl Render {
             }
         }
         Ok(status)
+    }
+
+    /// Scene files whose outputs `{job}` keeps apart are a data set, as a manifest's `models` are.
+    fn as_models(&self) -> Option<Vec<Pending>> {
+        let (overrides, mut stems) = (self.overrides.resolve(), HashSet::new());
+        let are_apart = self.jobs.iter().all(|path| !job::is_manifest(path) && stems.insert(path.file_stem()));
+        let pending = |path: &PathBuf| {
+            let (name, path, overrides) = (path.display().to_string(), path.clone(), overrides.clone());
+            Pending { name, load: Box::new(move || node::load_job(&path, &overrides)) }
+        };
+        (self.jobs.len() > 1 && are_apart && overrides.names_outputs_by_job())
+            .then(|| self.jobs.iter().map(pending).collect())
     }
 }
 
@@ -77,9 +96,9 @@ pub fn dry_run(
 }
 
 /// Finds a later job's missing texture now, while somebody is still watching. The node checks the first job itself.
-fn check_ahead(jobs: &mut [Result<Job, Failure>], options: &Options, stop: &Stop) {
+fn check_ahead(jobs: &mut [Result<Work, Failure>], options: &Options, stop: &Stop) {
     for slot in jobs.iter_mut().filter(|slot| slot.is_ok()).skip(1).take_while(|_| !stop.requested()) {
-        if let Ok(Err(failure)) = slot.as_ref().map(|job| node::check_ahead(job, options)) {
+        if let Some(Err(failure)) = slot.iter().find_map(Work::job).map(|job| node::check_ahead(job, options)) {
             *slot = Err(failure);
         }
     }

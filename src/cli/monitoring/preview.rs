@@ -1,7 +1,6 @@
 //! `preview`: writes the picture so far of unfinished frames, from their checkpoints.
 
-use std::path::PathBuf;
-
+use super::subject::{Subject, SubjectArgs};
 use crate::checkpoint::{self, Key};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
@@ -13,8 +12,8 @@ use crate::storage::Depth;
 
 #[derive(clap::Args)]
 pub struct Preview {
-    /// A manifest, or a bare scene file
-    job: PathBuf,
+    #[command(flatten)]
+    subject: SubjectArgs,
     /// Where the pictures go, such as look.####.png [default: FRAME.preview.png beside each frame]
     #[arg(long, value_name = "PATTERN", value_hint = clap::ValueHint::FilePath)]
     to: Option<String>,
@@ -24,7 +23,11 @@ pub struct Preview {
 
 impl Preview {
     pub fn run(self) -> CommandResult {
-        let job = self.overrides.load(&self.job)?;
+        let (Subject::Job(path), overrides) = self.subject.resolve(&self.overrides)? else {
+            let message = format!("{} is a spool; add the id of one of its jobs", self.subject.target.display());
+            return Err(Failure::new(Status::BadInput, message));
+        };
+        let job = node::load_job(&path, &overrides)?;
         let (keys, mut metadata_of) = node::keys_and_metadata(&job)?;
         let target = self.target(&job)?;
         let is_finished = |key: &Key| output::inspect(&job, key.frame, key.fingerprint, Depth::Quick).is_finished();
@@ -75,7 +78,7 @@ impl Preview {
             Some(to) => Output::new(&std::env::current_dir().unwrap_or_default(), to).map_err(refuse)?,
             None => job.outputs[0].with_extension("preview.png", OutputFormat::Png),
         };
-        let target = Job { outputs: vec![output], ..job.clone() };
+        let target = Job { outputs: vec![output], movie: None, ..job.clone() };
         let first_only =
             if target.outputs[0].is_numbered() { job.frames.clone() } else { Frames::single(job.frames.first()) };
         if !job::clashes(&[job, &Job { frames: first_only, ..target.clone() }]).is_empty() {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::summary::{section, show_devices};
+use super::summary::{section, show_devices, tally};
 use crate::cli::terminal::{console, wording};
 use crate::farm::spool::{JobOverview, Overview, State};
 use crate::farm::{DeviceHistory, JobStatus};
@@ -95,12 +95,6 @@ fn message(job: &JobOverview) -> Option<&str> {
     job.entry.ticket.message.as_deref().or_else(uncounted)
 }
 
-/// Such as `3 done, 1 partial`.
-fn tally(counts: &[(&str, usize)]) -> String {
-    let some = counts.iter().filter(|(_, count)| *count > 0);
-    some.map(|(state, count)| format!("{count} {state}")).collect::<Vec<_>>().join(", ")
-}
-
 /// Nothing there says which of its manifests have been rendered.
 fn show_unused(folder: &Path, overview: &Overview) {
     let (folder, manifests) = (folder.display(), wording::count(overview.jobs.len() as u64, "manifest"));
@@ -136,7 +130,7 @@ pub fn show(spool: &Path, overview: &Overview) {
 
     let is_whole = |status: &JobStatus| status.frames.iter().all(|frame| frame.state == crate::farm::State::Done);
     let is_notable = |job: &&JobOverview| match job.entry.ticket.state {
-        State::Running | State::Failed | State::Damaged => true,
+        State::Running | State::Held | State::Failed | State::Damaged => true,
         State::Done => frames_flagged(job) > 0 || (job.status.is_some() && !job.counted().is_some_and(is_whole)),
         State::Waiting | State::Cancelled => false,
     };
@@ -153,7 +147,7 @@ pub fn show(spool: &Path, overview: &Overview) {
         };
         let flagged = [("flagged", frames_flagged(job) as usize)];
         let frames = status.map(|status| tally(&[&status.counts()[..], &flagged].concat())).unwrap_or_default();
-        [entry.id.clone(), entry.ticket.state.name().into(), wording::path(&entry.ticket.job), frames, note]
+        [entry.id.clone(), entry.ticket.state.name().into(), wording::queued_job(&entry.ticket), frames, note]
     };
     section(["ID", "STATE", "JOB", "FRAMES", "NOTE"], notable.into_iter().map(row));
     show_devices(&overview.devices);

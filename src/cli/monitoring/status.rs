@@ -1,30 +1,28 @@
 //! `status`: where a job or a spool stands, as a table or as JSON.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use indicatif::HumanBytes;
 use serde::Serialize;
 
-use super::spool_status;
+use super::subject::{Subject, SubjectArgs};
 use super::summary::{group_flags, group_frames, run_outcome, section, show_devices};
+use super::{models_status, spool_status};
 use crate::checkpoint::{SavedWork, Standing};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
 use crate::cli::terminal::console;
 use crate::cli::terminal::wording::{self, shortened};
-use crate::farm::spool::Spool;
 use crate::farm::{DeviceHistory, FrameStatus, JobStatus, Run, State};
 use crate::job::{Frames, Job};
-use crate::node::{SavedFrames, Status};
+use crate::node::{SavedFrames, Status, Work};
 use crate::output::Flag;
 use crate::storage::Depth;
 
 #[derive(clap::Args)]
 pub struct StatusCommand {
-    /// A manifest, a bare scene file, or a spool's folder
-    #[arg(value_name = "JOB|SPOOL")]
-    target: PathBuf,
+    #[command(flatten)]
+    subject: SubjectArgs,
     /// One JSON object, with every frame or job
     #[arg(long)]
     json: bool,
@@ -38,16 +36,24 @@ pub struct StatusCommand {
 impl StatusCommand {
     pub fn run(self) -> CommandResult {
         let depth = if self.verify { Depth::Thorough } else { Depth::Quick };
-        if self.target.is_dir() {
-            let overview = Spool::open(&self.target)?.overview(&self.overrides.resolve(), depth)?;
-            if self.json {
-                console::json(&spool_status::Json::of(&self.target, &overview))
-            } else {
-                spool_status::show(&self.target, &overview)
+        let work = match self.subject.resolve(&self.overrides)? {
+            (Subject::Job(path), overrides) => Work::load(&path, &overrides)?,
+            (Subject::Spool(spool), overrides) => {
+                let (overview, name) = (spool.overview(&overrides, depth)?, &self.subject.target);
+                match self.json {
+                    true => console::json(&spool_status::Json::of(name, &overview)),
+                    false => spool_status::show(name, &overview),
+                }
+                return Ok(Status::Done);
             }
-            return Ok(Status::Done);
-        }
-        let job = self.overrides.load(&self.target)?;
+        };
+        let job = match &work {
+            Work::Models(models) if work.job_count() != 1 => {
+                models_status::show(&models.manifest.name, work.pending(), depth, self.json);
+                return Ok(Status::Done);
+            }
+            _ => (work.pending().remove(0).load)()?,
+        };
         let status = JobStatus::of(&job, depth)?;
         // Another user's checkpoints may be closed to us, and the frames can be told of all the same.
         let saved =

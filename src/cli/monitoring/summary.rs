@@ -78,3 +78,9 @@ pub fn run_outcome(job: &JobStatus, run: &Run) -> String {
         (None, _) => format!("no word since {}, and it holds no frame", wording::date(run.last_event)),
     }
 }
+
+/// Such as `3 done, 1 partial`.
+pub fn tally(counts: &[(&str, usize)]) -> String {
+    let some = counts.iter().filter(|(_, count)| *count > 0);
+    some.map(|(state, count)| format!("{count} {state}")).collect::<Vec<_>>().join(", ")
+}

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use serde::Serialize;
-
+use super::list::list;
 use crate::cli::args::{OverrideArgs, RunArgs};
 use crate::cli::exit::CommandResult;
 use crate::cli::jobs::{check, render};
@@ -12,10 +11,9 @@ use crate::cli::signals;
 use crate::cli::terminal::console;
 use crate::cli::terminal::wording::{self, Line};
 use crate::farm::TimeOfDay;
-use crate::farm::spool::{Entry, Policy, Runner, Spool, State, Ticket};
+use crate::farm::spool::{Entry, Policy, Runner, Spool, Ticket};
 use crate::job::parse_duration;
-use crate::node::{self, Event, Failure, FlaggedFrames, Status};
-use crate::storage::Holder;
+use crate::node::{self, Event, Failure, Pending, Status};
 
 #[derive(clap::Subcommand)]
 pub enum Queue {
@@ -44,6 +42,35 @@ pub enum Queue {
         spool: PathBuf,
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
+    },
+    /// Keep runners off jobs until they are released. One that is running saves and stops
+    Hold {
+        spool: PathBuf,
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Let jobs that are held run again
+    Release {
+        spool: PathBuf,
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Move a job up or down the line
+    Priority {
+        spool: PathBuf,
+        id: String,
+        /// Higher goes first
+        #[arg(value_name = "N", allow_negative_numbers = true)]
+        priority: i32,
+    },
+    /// Take jobs that have ended off the list, with their logs. Their frames stay
+    Forget {
+        spool: PathBuf,
+        #[arg(required_unless_present = "done", value_name = "ID")]
+        ids: Vec<String>,
+        /// Every job that is done, and has no flagged frame
+        #[arg(long)]
+        done: bool,
     },
 }
 
@@ -112,6 +139,25 @@ impl Queue {
                 let spool = Spool::open(&spool)?;
                 Ok(report(&ids, "cancelled", ids.iter().map(|id| spool.cancel(id))))
             }
+            Queue::Hold { spool, ids } => {
+                let spool = Spool::open(&spool)?;
+                Ok(report(&ids, "held", ids.iter().map(|id| spool.hold(id))))
+            }
+            Queue::Release { spool, ids } => {
+                let spool = Spool::open(&spool)?;
+                Ok(report(&ids, "released", ids.iter().map(|id| spool.release(id))))
+            }
+            Queue::Priority { spool, id, priority } => {
+                let set = Spool::open(&spool)?.set_priority(&id, priority);
+                Ok(report(&[id], &format!("priority {priority}"), [set]))
+            }
+            Queue::Forget { spool, mut ids, done } => {
+                let spool = Spool::open(&spool)?;
+                let others = if done { spool.done_and_unflagged()? } else { Vec::new() };
+                let named = ids.clone();
+                ids.extend(others.into_iter().filter(|id| !named.contains(id)));
+                Ok(report(&ids, "forgotten", spool.forget(&ids)?))
+            }
         }
     }
 }
@@ -129,10 +175,10 @@ impl Add {
     fn run(self) -> CommandResult {
         let (mut status, mut tickets) = (Status::Done, Vec::new());
         let overrides = self.overrides.resolve().values;
-        for job in self.overrides.load_all(&self.jobs) {
+        for work in self.overrides.load_works(&self.jobs) {
             // Its folders are not tried: the machines that render may write where this one cannot.
-            match job.and_then(|job| check::load_scene(&job).map(|_| job)) {
-                Ok(job) => tickets.push(Ticket::new(job.source, overrides.clone(), self.priority, self.retries)),
+            match work.and_then(|work| check::survey(&work, false)) {
+                Ok((job, _)) => tickets.push(Ticket::new(job.source, overrides.clone(), self.priority, self.retries)),
                 Err(failure) => status = status.max(console::refuse(&failure)),
             }
         }
@@ -154,7 +200,8 @@ impl Run {
         let (spool, options, overrides) =
             (Spool::open(&self.spool)?, self.running.resolve_for_a_queue()?, self.overrides.resolve());
         if self.dry_run {
-            let jobs = spool.line()?.into_iter().map(|entry| entry.ticket.load(&overrides));
+            let pending = |Entry { ticket, .. }| Pending::all_of(ticket.work(&overrides), &ticket.job);
+            let jobs = spool.line()?.into_iter().flat_map(pending).map(|job| (job.load)());
             return Ok(render::dry_run(jobs, node::dry_run, &options, self.running.progress));
         }
         let stop = signals::stop_on_signals()?;
@@ -182,62 +229,4 @@ fn describe(event: &Event) -> Option<String> {
         Line::Warning(text) => format!("warning: {text}"),
         Line::Error(text) => format!("error: {text}"),
     })
-}
-
-/// Times are in seconds since the Unix epoch.
-#[derive(Serialize)]
-struct Listed<'a> {
-    id: &'a str,
-    state: State,
-    job: std::borrow::Cow<'a, str>,
-    priority: i32,
-    added: u64,
-    ended: Option<u64>,
-    not_before: Option<u64>,
-    failures: u32,
-    message: Option<&'a str>,
-    frames_flagged: u64,
-    flagged: &'a [FlaggedFrames],
-    holder: Option<&'a Holder>,
-    log: String,
-}
-
-fn list(spool: &Spool, json: bool) -> CommandResult {
-    let entries = spool.list()?;
-    if !spool.is_used() && !entries.is_empty() {
-        console::note("note: no runner has used this folder, so its manifests may have been rendered without one");
-    }
-    if json {
-        let listed = entries.iter().map(|Entry { id, ticket, holder, .. }| Listed {
-            id,
-            state: ticket.state,
-            job: ticket.job.to_string_lossy(),
-            priority: ticket.priority,
-            added: ticket.added,
-            ended: ticket.ended,
-            not_before: ticket.not_before,
-            failures: ticket.failures,
-            message: ticket.message.as_deref(),
-            frames_flagged: ticket.frames_flagged,
-            flagged: &ticket.flagged,
-            holder: holder.as_ref(),
-            log: spool.log(id).to_string_lossy().into(),
-        });
-        console::json(&listed.collect::<Vec<_>>());
-    } else {
-        console::table(["ID", "STATE", "PRIORITY", "JOB", "NOTE"], entries.into_iter().map(row));
-    }
-    Ok(Status::Done)
-}
-
-fn row(Entry { id, ticket, holder, .. }: Entry) -> [String; 5] {
-    let note = match (holder, ticket.message) {
-        (Some(holder), _) => holder.to_string(),
-        (None, Some(message)) if ticket.not_before.is_some() => format!("will be tried again: {message}"),
-        (None, message) => {
-            let flagged = wording::flagged(ticket.frames_flagged, &ticket.flagged);
-            message.into_iter().chain(flagged).collect::<Vec<_>>().join("; ")
-        }
-    };
-    [id, ticket.state.name().into(), ticket.priority.to_string(), wording::path(&ticket.job), note]
 }

@@ -10,8 +10,9 @@ use crate::cli::args::{OverrideArgs, RunArgs};
 use crate::cli::exit::CommandResult;
 use crate::cli::jobs::check;
 use crate::cli::terminal::{console, wording};
-use crate::farm::{Tasks, openjd, slurm};
-use crate::node::{self, Failure, Status};
+use crate::farm::{Shares, Tasks, openjd, slurm};
+use crate::job::Job;
+use crate::node::{self, Failure, Status, Work};
 use crate::storage;
 
 /// Unless that would make more tasks than a queue takes in one go.
@@ -41,7 +42,7 @@ pub enum Submit {
 pub struct Common {
     /// A manifest, or a bare scene file
     job: PathBuf,
-    /// Frames in each task [default: 10, or as many as keeps the tasks to 1000; with --shards, 1]
+    /// Frames or models in each task [default: 10, or as many as keeps the tasks to 1000; with --shards, 1]
     #[arg(long, value_name = "N")]
     chunk: Option<NonZeroUsize>,
     /// Split each frame's samples over N tasks, and merge them afterwards
@@ -93,15 +94,16 @@ impl Submit {
     /// `typed` is what was parsed into `self`.
     pub fn run(self, typed: &ArgMatches) -> CommandResult {
         match self {
-            Submit::Slurm { slurm, common } => to_slurm(&common.tasks(typed)?, slurm, common.dry_run)?,
-            Submit::Openjd { bundle, common } => to_openjd(&common.tasks(typed)?, bundle, common.dry_run)?,
+            Submit::Slurm { slurm, common } => to_slurm(&common.tasks(typed, false)?, slurm, common.dry_run)?,
+            Submit::Openjd { bundle, common } => to_openjd(&common.tasks(typed, true)?, bundle, common.dry_run)?,
         }
         Ok(Status::Done)
     }
 }
 
 impl Common {
-    fn tasks(&self, typed: &ArgMatches) -> Result<Tasks, Failure> {
+    /// Without `lists_inputs`, those of most models are left out.
+    fn tasks(&self, typed: &ArgMatches, lists_inputs: bool) -> Result<Tasks, Failure> {
         let options = self.running.resolve_for_a_queue()?;
         if options.restart {
             return Err(refusal(
@@ -117,8 +119,12 @@ impl Common {
         if self.overrides.path_mapping.is_some() {
             return Err(refusal("--path-mapping is for the machine that renders; a bundle gets it from its runner"));
         }
-        let job = self.overrides.load(&self.job)?;
-        let scene = check::load_scene(&job)?;
+        let overrides = self.overrides.resolve();
+        if overrides.sets("share") {
+            return Err(refusal("`share` is for one task; choose models with `only`"));
+        }
+        let work = Work::load(&self.job, &overrides)?;
+        let (job, inputs) = check::survey(&work, lists_inputs)?;
         job.check_exported_frames()?;
         if self.shards.is_some() {
             node::check_shardable(&job)?;
@@ -126,14 +132,31 @@ impl Common {
         if let Some(shards) = self.shards.filter(|&shards| shards > job.samples) {
             return Err(refusal(format!("{}: {} samples cannot make {shards} shards", job.name, job.samples)));
         }
-        let frames = &job.frames;
         let usual = if self.shards.is_some() { 1 } else { FRAMES_IN_A_TASK };
-        let chunk = self.chunk.map_or(usual.max(frames.count().div_ceil(USUAL_MOST_TASKS)), NonZeroUsize::get);
-
-        let overrides = self.overrides.resolve();
+        let chunk = |count: usize| self.chunk.map_or(usual.max(count.div_ceil(USUAL_MOST_TASKS)), NonZeroUsize::get);
         let mut words = [vec![text(&job.source)?], overrides.words()].concat();
+        let (shares, other) = match &work {
+            Work::One(job) => (Shares::of_frames(job, chunk(job.frames.count())), None),
+            Work::Models(models) => {
+                words.extend(overrides.words_for_frames());
+                let names: Vec<_> = models.manifest.models().into_iter().flatten().map(|it| it.name.as_str()).collect();
+                // The folders that two models share are those of all.
+                let mut others = (0..names.len()).rev().flat_map(|index| models.manifest.unopened(index));
+                (Shares::of_models(&names, chunk(names.len())), others.find(|it| it.model != job.model))
+            }
+        };
         if words.len() > 1 {
             words.push(format!("--relative-to={}", text(&overrides.values[0].folder)?));
+        }
+        if let Some(movie) = job.movie.as_ref().filter(|_| job.model.is_none()) {
+            words.push(format!("--set=movie.frames={}", movie.frames.as_ref().unwrap_or(&job.frames)));
+        }
+        let mut folders = folders_of(&job);
+        if let Some(other) = other {
+            folders
+                .iter_mut()
+                .zip(folders_of(&other))
+                .for_each(|(own, other)| while !other.starts_with(&*own) && own.pop() {});
         }
         let tilefarm = match &self.tilefarm {
             Some(name) if !name.contains('/') => name.clone(),
@@ -142,15 +165,23 @@ impl Common {
         };
         let needs_gpu = options.devices.split(',').any(|device| device != "cpu");
         Ok(Tasks {
-            chunks: Tasks::chunks_of(frames, chunk),
+            shares,
             shards: self.shards,
             gpus: self.gpus.unwrap_or(needs_gpu.into()),
             tilefarm,
             words: [words, run_words(typed)].concat(),
-            inputs: [scene.summary().dependencies.clone(), vec![job.source.clone()]].concat(),
+            inputs,
+            checkpoint_folder: folders.remove(0),
+            output_folders: folders,
             job,
         })
     }
+}
+
+/// That of the job's checkpoints, and then those of its outputs.
+fn folders_of(job: &Job) -> Vec<PathBuf> {
+    let of_movie = job.movie.iter().map(|movie| storage::folder_of(&movie.path).to_owned());
+    [job.checkpoint.dir.clone()].into_iter().chain(job.outputs.iter().map(|it| it.folder())).chain(of_movie).collect()
 }
 
 fn text(path: &Path) -> Result<String, Failure> {
@@ -197,8 +228,11 @@ fn to_slurm(tasks: &Tasks, args: SlurmArgs, dry_run: bool) -> Result<(), Failure
     if dry_run {
         scripts.iter().for_each(|script| console::text(&script.text));
         if scripts.len() > 1 {
-            let merge =
-                if tasks.shards.is_some() { "; those that merge get --dependency=afterany on the rest" } else { "" };
+            let merge = if scripts.iter().any(|script| script.step != slurm::Step::Render) {
+                "; those that merge get --dependency=afterany on the rest"
+            } else {
+                ""
+            };
             console::note(format_args!("note: these are {} scripts, each an array job{merge}", scripts.len()));
         }
         return Ok(());
@@ -217,7 +251,7 @@ fn to_openjd(tasks: &Tasks, folder: Option<PathBuf>, dry_run: bool) -> Result<()
         console::text(&files[0].1);
         return Ok(());
     }
-    let folder = folder.unwrap_or_else(|| tasks.job.outputs[0].folder().join(format!("{}.openjd", tasks.name())));
+    let folder = folder.unwrap_or_else(|| tasks.output_folders[0].join(format!("{}.openjd", tasks.name())));
     for (name, text) in files {
         storage::write(&folder.join(name), &[text]).map_err(|error| Failure::new(Status::CannotWrite, error))?;
     }

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
 use crate::farm::DeviceHistory;
-use crate::job::Frames;
+use crate::farm::spool::Ticket;
+use crate::job::{Frames, Override};
 use crate::node::{Event, EventKind, FlaggedFrames, Progress, Status};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -48,6 +49,9 @@ pub fn event(Event { job, kind, .. }: &Event) -> Option<Line> {
                 text += &format!(": {}", outputs.iter().map(|output| path(output)).collect::<Vec<_>>().join(", "));
             }
             Line::Info(text)
+        }
+        EventKind::MovieFinished { path: movie, frames, .. } => {
+            Line::Info(format!("{job}: made a movie of {}: {}", count(*frames, "frame"), path(movie.as_ref())))
         }
         EventKind::Note { message } => Line::Info(format!("note: {}", of_job(message))),
         EventKind::Warning { message }
@@ -172,6 +176,18 @@ pub fn count(number: u64, noun: &str) -> String {
 
 pub fn frames(frames: &Frames) -> String {
     format!("frame{} {frames}", if frames.count() == 1 { "" } else { "s" })
+}
+
+/// A spooled job's file, with the overrides that it was queued with.
+pub fn queued_job(ticket: &Ticket) -> String {
+    [path(&ticket.job), overrides(ticket)].join(" ").trim_end().into()
+}
+
+/// As a shell takes them.
+pub fn overrides(ticket: &Ticket) -> String {
+    let is_plain = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_.,:=/+".contains(c));
+    let quoted = |word: String| if is_plain(&word) { word } else { format!("'{}'", word.replace('\'', r"'\''")) };
+    ticket.overrides.iter().flat_map(Override::words).map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 /// Relative, if it is within the current folder.

@@ -21,17 +21,18 @@ impl Spool {
             return Err(refusal(clash.message));
         }
         let mut waiting: HashMap<_, Vec<Contender>> = HashMap::new();
-        for &(id, ticket) in line.iter().filter(|(_, ticket)| ticket.state == State::Waiting) {
+        for &(id, ticket) in line.iter().filter(|(_, ticket)| matches!(ticket.state, State::Waiting | State::Held)) {
             waiting.entry(&ticket.job).or_default().push((id, ticket));
         }
-        let mut last: u64 = entries.iter().filter_map(|entry| entry.id.parse().ok()).max().unwrap_or(0);
+        let mut last: u64 =
+            entries.iter().filter_map(|entry| entry.id.parse().ok()).fold(self.highest_forgotten(), u64::max);
         let add = |ticket: &Ticket| {
             match waiting.get(&ticket.job).into_iter().flatten().find(|(_, other)| other.is_same_work(ticket)) {
                 Some((twin, _)) => Ok((twin.to_string(), false)),
                 None => {
                     last += 1;
-                    // A job that has been forgotten may have had this number.
-                    self.forget_cancel(&last.to_string())?;
+                    // A job whose ticket was removed by hand may have had this number.
+                    self.forget_orders(&last.to_string())?;
                     self.save(&last.to_string(), ticket).map(|()| (last.to_string(), true))
                 }
             }
@@ -72,7 +73,7 @@ impl Spool {
         Ok(failed.map(id).collect())
     }
 
-    fn wait_for_turn(&self) -> Result<Lease, Failure> {
+    pub(super) fn wait_for_turn(&self) -> Result<Lease, Failure> {
         self.prepare()?;
         loop {
             match Lease::try_acquire(&self.tickets().join(".numbering")).map_err(unwritable)? {

@@ -112,6 +112,9 @@ impl Spool {
         if ticket.state != State::Done && self.is_cancelled(id, &ticket) {
             ticket.cancel();
         }
+        if ticket.state == State::Waiting && self.is_held(id) {
+            ticket.state = State::Held;
+        }
         let unconfirmed = tenant.as_ref().and_then(|tenant| tenant.unconfirmed);
         Some(Entry { id: id.into(), ticket, holder: tenant.map(|tenant| tenant.holder), unconfirmed })
     }
@@ -126,8 +129,14 @@ impl Spool {
         Some(read.unwrap_or_else(|why| Ticket::damaged(&path, &why)))
     }
 
-    /// What is on file. A manifest that is new or has changed gets a fresh ticket, which is not yet saved.
-    fn ticket(&self, id: &str) -> Option<Ticket> {
+    /// With the priority that it was last given.
+    pub(super) fn ticket(&self, id: &str) -> Option<Ticket> {
+        let ticket = self.on_file(id)?;
+        Some(Ticket { priority: self.given_priority(id).unwrap_or(ticket.priority), ..ticket })
+    }
+
+    /// A manifest that is new or has changed gets a fresh ticket, which is not yet saved.
+    fn on_file(&self, id: &str) -> Option<Ticket> {
         let stored = self.stored(id);
         if is_number(id) {
             return stored;
@@ -174,6 +183,9 @@ impl Spool {
         if has_request {
             self.forget_cancel(id)?;
         }
+        if matches!(ticket.state, State::Done | State::Failed | State::Cancelled) {
+            self.lift_hold(id)?;
+        }
         Ok(Some(ticket))
     }
 
@@ -190,14 +202,17 @@ impl Spool {
         storage::remove(&self.file(id, "cancel")).map_err(unwritable)
     }
 
-    pub(super) fn known(&self, id: &str) -> Result<Ticket, Failure> {
-        let spool = self.folder.display();
-        let ticket = Some(id).filter(|id| !id.contains('/')).and_then(|id| self.ticket(id));
-        match ticket {
-            None => Err(refusal(format!("{spool} has no job `{id}`; `queue list` shows the ids"))),
-            Some(Ticket { state: State::Damaged, message, .. }) => Err(refusal(message.unwrap_or_default())),
-            Some(ticket) => Ok(ticket),
+    pub fn known(&self, id: &str) -> Result<Ticket, Failure> {
+        match self.known_or_damaged(id)? {
+            Ticket { state: State::Damaged, message, .. } => Err(refusal(message.unwrap_or_default())),
+            ticket => Ok(ticket),
         }
+    }
+
+    pub(super) fn known_or_damaged(&self, id: &str) -> Result<Ticket, Failure> {
+        let ticket = Some(id).filter(|id| !id.contains('/')).and_then(|id| self.ticket(id));
+        ticket
+            .ok_or_else(|| refusal(format!("{} has no job `{id}`; `queue list` shows the ids", self.folder.display())))
     }
 }
 
@@ -207,6 +222,6 @@ impl Entry {
     }
 }
 
-fn is_number(id: &str) -> bool {
+pub(super) fn is_number(id: &str) -> bool {
     id.bytes().all(|byte| byte.is_ascii_digit())
 }

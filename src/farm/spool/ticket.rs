@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inbox::FileVersion;
 use crate::job::{self, Job, Override, Overrides};
-use crate::node::{self, Failure, FlaggedFrames, Status};
+use crate::node::{self, Failure, FlaggedFrames, Status, Work};
 
 /// Release 0.1.0 passes over fields that it does not know, so one that can be done without needs no new version.
 const VERSION: u32 = 1;
@@ -29,6 +29,8 @@ pub enum State {
     #[default]
     Waiting,
     Running,
+    /// It would be waiting, but for a hold. It is never saved so.
+    Held,
     Done,
     Failed,
     Cancelled,
@@ -37,17 +39,18 @@ pub enum State {
 }
 
 impl State {
-    pub const ALL: [State; 6] =
-        [Self::Done, Self::Running, Self::Waiting, Self::Failed, Self::Cancelled, Self::Damaged];
+    pub const ALL: [State; 7] =
+        [Self::Done, Self::Running, Self::Waiting, Self::Held, Self::Failed, Self::Cancelled, Self::Damaged];
 
     pub fn is_pending(self) -> bool {
-        matches!(self, State::Waiting | State::Running)
+        matches!(self, State::Waiting | State::Running | State::Held)
     }
 
     pub fn name(self) -> &'static str {
         match self {
             State::Waiting => "waiting",
             State::Running => "running",
+            State::Held => "held",
             State::Done => "done",
             State::Failed => "failed",
             State::Cancelled => "cancelled",
@@ -141,8 +144,12 @@ impl Ticket {
         node::load_job(&self.job, &self.overrides(more))
     }
 
+    pub fn work(&self, more: &Overrides) -> Result<Work, Failure> {
+        Work::load(&self.job, &self.overrides(more))
+    }
+
     /// The job as its manifest alone gives it, whether or not its scene is there.
-    pub(super) fn outline(&self, more: &Overrides) -> Option<Job> {
+    pub fn outline(&self, more: &Overrides) -> Option<Job> {
         job::outline(&self.job, &self.overrides(more)).ok()
     }
 
@@ -156,7 +163,7 @@ impl Ticket {
     }
 
     /// The sort key of the line: the lowest runs first.
-    pub(super) fn rank(&self) -> impl Ord + use<> {
+    pub fn rank(&self) -> impl Ord + use<> {
         (self.deaths + self.refusals >= SETBACKS_BEFORE_YIELDING, Reverse(self.priority))
     }
 

@@ -22,6 +22,9 @@ const FILE: &str = "scene: {file: stage.gltf}";
 const SPOT: &str = "lights: {type: spot, position: [1, 2, 3]}";
 const PAINT: &str = "materials: {name: Paint, alpha: 0.5}";
 const CAMERA: &str = "camera: {position: [0, 0, 5]}";
+const VIEWS: &str = "views: {count: 2}";
+const VIEW: &str = "views: {position: [0, 0, 5]}";
+const SKY_VIEW: &str = "views: {environment: sky.hdr}";
 const BULB: &str = "file_lights: {name: Bulb, scale: 2}";
 const GROUP: &str = "light_groups: {name: a, lights: Bulb}";
 
@@ -42,6 +45,46 @@ const CHANGES: &[(&str, &str, &str, Invalidates)] = &[
     ("scene.clip", "Crane", FILE, Sums),
     ("scene.variant", "Navy", FILE, Sums),
     ("scene.ignore_extensions", "ACME_fur", FILE, Nothing),
+    ("scene.normalize", "true", FILE, Sums),
+    ("scene.own_lights", "false", FILE, Sums),
+    ("scene.name", "left", FILE, Nothing),
+    ("scene.name", "left", "scene: {file: stage.gltf}, passes: cryptomatte_object", Sums),
+    ("scene.parts", "true", "scene: {file: stage.gltf, name: a}, passes: cryptomatte_object", Sums),
+    ("scene.category", "set", "scene: {file: stage.gltf, name: a}, passes: cryptomatte_object", Nothing),
+    ("models", "wedge.obj", "", Sums),
+    ("only", "wedge", "models: [wedge.obj, fin.stl]", Sums),
+    ("share", "{from: g}", "models: [wedge.obj, fin.stl]", Sums),
+    ("share.from", "g", "models: [wedge.obj, fin.stl]", Sums),
+    ("normalize", "true", "", Sums),
+    ("own_lights", "false", "", Sums),
+    ("views", "1", "", Sums),
+    ("views.count", "9", VIEWS, Nothing),
+    ("views.camera", "Main", VIEWS, Sums),
+    ("views.position", "[0, 1, 5]", VIEW, Sums),
+    ("views.look_at", "[0, 1, 0]", VIEW, Sums),
+    ("views.up", "[1, 1, 0]", VIEW, Sums),
+    ("views.fov", "[9, 20]", VIEW, Sums),
+    ("views.fov", "20", VIEWS, Sums),
+    ("views.azimuth", "9", VIEWS, Sums),
+    ("views.elevation", "9", VIEWS, Sums),
+    ("views.margin", "9", VIEWS, Sums),
+    ("views.distance", "9", VIEWS, Sums),
+    ("views.jitter", "1", VIEWS, Sums),
+    ("views.seed", "9", VIEWS, Sums),
+    ("views.seed", "9", VIEW, Nothing),
+    ("views.per_model", "false", "views: {count: 2}, models: wedge.obj", Sums),
+    ("views.environment", "neutral", VIEWS, Sums),
+    ("views.environment.file", "dusk.hdr", SKY_VIEW, Sums),
+    ("views.environment.color", "[1, 0, 0]", SKY_VIEW, Sums),
+    ("views.environment.neutral", "true", SKY_VIEW, Sums),
+    ("views.environment.intensity", "2", SKY_VIEW, Sums),
+    ("views.environment.rotation", "9", SKY_VIEW, Sums),
+    ("views.rotation", "[1, 9]", SKY_VIEW, Sums),
+    ("scene_frame", "9", VIEWS, Sums),
+    ("order", "spread", "", Nothing),
+    ("movie", "{crf: 9}", "output: a.mp4", Nothing),
+    ("movie.crf", "9", "output: a.mp4", Nothing),
+    ("movie.frames", "1-9", "output: a.mp4", Nothing),
     ("up_axis", "z", "", Sums),
     ("gltf_scene", "Night", "", Sums),
     ("clip", "Crane", "", Sums),
@@ -212,6 +255,8 @@ fn every_key_of_the_manifest_has_a_change_here() {
         all.extend(keys.iter().map(|key| format!("{prefix}{}", key.name)));
         unvisited.extend(keys.iter().map(|key| (format!("{prefix}{}.", key.name), key.shape.keys())));
     }
+    // A model's keys are those of any file, and the end of a share only leaves jobs out.
+    all.retain(|key| !key.starts_with("models.") && key != "share.before");
     let changed = CHANGES.iter().map(|(key, ..)| *key).chain(FOR_EXPORTERS.split(' ')).map(String::from).collect();
     assert_eq!(all.symmetric_difference(&changed).collect::<Vec<_>>(), [""; 0], "say in CHANGES what these invalidate");
 }

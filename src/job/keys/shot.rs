@@ -1,11 +1,13 @@
 //! The keys that make a shot of bare models: which files, placed how, and the lights, ground and looks to add.
 
+use std::collections::HashMap;
+
 use super::shape::{COLOR, FRACTION, Key, LENGTH, PLACE, Shape, key};
 use super::{external, lights, optics, rays};
-use crate::job::model::ExternalKind;
+use crate::job::model::{ExternalKind, Model};
 use crate::job::paths::Folders;
 use crate::job::syntax::{Node, Problem};
-use crate::scene::settings::{Ground, LookSetting, MaterialOverride, SceneFile, Selection, Shot};
+use crate::scene::settings::{Ground, LookSetting, MaterialOverride, Naming, SceneFile, Selection, Shot};
 
 const ALBEDO: Shape = Shape::Vector(3, 0.0, 1.0);
 
@@ -13,7 +15,8 @@ pub const SCENE: Key = key(
     "scene",
     Shape::OneOrMore(&Shape::Either(&[Shape::Path, Shape::Map(FILE)])),
     "kitchen.gltf",
-    "The scene file, or a list of files to put together. A .blend or a stage brings its own defaults. Required.",
+    "The scene file, or a list of files to put together. A .blend or a stage brings its own defaults. \
+     It is required, unless there are `models`.",
 );
 pub const UP_AXIS: Key = key(
     "up_axis",
@@ -34,8 +37,19 @@ pub const IGNORE_EXTENSIONS: Key = key(
     "ignore_extensions",
     Shape::AnyNumber(&Shape::Name),
     "KHR_materials_dispersion",
-    "Unsupported glTF extensions to render without, even though a file requires them.",
+    "Unsupported glTF extensions to render without, even though a file requires them. \"*\" is all of those.",
 );
+pub const NORMALIZE: Key = key(
+    "normalize",
+    Shape::Bool,
+    "true",
+    "Centres a file on the origin and scales its longest side to 1, before it is placed. Default: false.",
+);
+pub const OWN_LIGHTS: Key =
+    key("own_lights", Shape::Bool, "false", "Whether a file keeps its suns, points and spots. Default: true.");
+pub const FOR_GLTF: [Key; 4] = [GLTF_SCENE, CLIP, VARIANT, IGNORE_EXTENSIONS];
+/// The keys of a file that may stand at the top of the manifest, for its only file or for each of its models.
+pub const OF_ONE_FILE: [Key; 6] = [GLTF_SCENE, CLIP, VARIANT, IGNORE_EXTENSIONS, NORMALIZE, OWN_LIGHTS];
 pub const MISSING_TEXTURES: Key = key(
     "missing_textures",
     Shape::Choice(&["error", "skip"]),
@@ -63,7 +77,7 @@ pub const TURNTABLE: Key = key(
 
 const TURN: &[Key] = &[key("frames", Shape::Integer(1, 1_000_000), "48", "The frames in one turn. Default: 96.")];
 
-const FILE: &[Key] = &[
+pub const FILE: &[Key] = &[
     key("file", Shape::Path, "chair.obj", "A glTF, GLB, OBJ, PLY or STL file. Required."),
     key("position", PLACE, "[1, 0, 0]", "Where the file's origin goes. Default: the origin."),
     key("rotation", Shape::Vector(3, -1e6, 1e6), "[0, 90, 0]", "Degrees about X, then Y, then Z."),
@@ -73,6 +87,16 @@ const FILE: &[Key] = &[
         "0.001",
         "One factor, or one for each axis. Default: 1.",
     ),
+    key("name", Shape::Name, "left", "What mattes and labels call this copy. Default: its objects' own names."),
+    key(
+        "parts",
+        Shape::Bool,
+        "true",
+        "With a name, each object keeps a matte of its own, NAME/OBJECT. Default: false.",
+    ),
+    key("category", Shape::Name, "chair", "With a name, what labels class it as. Default: the stem of the file."),
+    NORMALIZE,
+    OWN_LIGHTS,
     UP_AXIS,
     GLTF_SCENE,
     CLIP,
@@ -113,17 +137,19 @@ const LOOK: &[Key] = &[
     key("material", Shape::Name, "Brass", "One of its materials. Default: its only one."),
 ];
 
-pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
+pub(super) fn read(root: &Node, model: Option<&Model>, folders: &Folders) -> Result<Shot, Problem> {
     let scene = root.get("scene").ok_or_else(|| root.problem("`scene` is missing; add `scene: FILE.gltf`"))?;
     let list = |key| root.get(key).map_or(&[][..], Node::items).iter();
-    let stray = [GLTF_SCENE, CLIP, VARIANT, IGNORE_EXTENSIONS]
-        .into_iter()
-        .find_map(|key| Some((root.get(key.name)?, key.name)));
+    let suits_every_file = |node: &Node, name: &str| {
+        name == OWN_LIGHTS.name || (name == IGNORE_EXTENSIONS.name && node.as_text() == Some("*"))
+    };
+    let mut given = OF_ONE_FILE.into_iter().filter_map(|key| Some((root.get(key.name)?, key.name)));
+    let stray = given.find(|(node, name)| !suits_every_file(node, name));
     if let Some((node, name)) = stray.filter(|_| scene.items().len() > 1) {
         return Err(node.problem(format!("with several files, put `{name}` beside the `file` that it is for")));
     }
     let mut shot = Shot {
-        files: list("scene").map(|node| file(node, root, folders)).collect::<Result<_, _>>()?,
+        files: files(root, model, folders)?,
         lights: Vec::new(),
         ground: root.switched_on(GROUND.name).map(ground),
         materials: list("materials").map(|node| material(node, folders)).collect::<Result<_, _>>()?,
@@ -143,9 +169,44 @@ pub(super) fn read(root: &Node, folders: &Folders) -> Result<Shot, Problem> {
     Ok(shot)
 }
 
-fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Problem> {
+fn files(root: &Node, model: Option<&Model>, folders: &Folders) -> Result<Vec<SceneFile>, Problem> {
+    let read = |(place, node)| file(node, root, model.filter(|_| place == 0), folders);
+    let mut files = root.list(SCENE.name).iter().enumerate().map(read).collect::<Result<Vec<_>, _>>()?;
+    // In any other job they share their mattes, as its finished frames may have them.
+    if model.is_some() || !root.list("views").is_empty() {
+        let mut copies = HashMap::new();
+        for file in files.iter_mut().filter(|file| file.naming == Naming::AsInFile) {
+            let copy = *copies.entry(file.path.clone()).and_modify(|count| *count += 1).or_insert(1);
+            file.naming = if copy > 1 { Naming::Numbered(copy) } else { Naming::AsInFile };
+        }
+    }
+    Ok(files)
+}
+
+/// `model` is that of the job, if this entry is it.
+fn file(node: &Node, root: &Node, model: Option<&Model>, folders: &Folders) -> Result<SceneFile, Problem> {
     let path = node.as_text().map(|_| node).or(node.get("file"));
-    let default = SceneFile::of(folders.file(path.ok_or_else(|| node.problem("this entry needs a `file`"))?)?);
+    let path = path.ok_or_else(|| node.problem("this entry needs a `file`"))?;
+    if folders.needs_files
+        && model.is_none()
+        && ExternalKind::of(&folders.path(path)).is_none()
+        && folders.path(path).is_dir()
+    {
+        let cure = "name a file, or write `models` in place of `scene` to render each file in it";
+        return Err(path.problem(format!("cannot read {}: it is a folder; {cure}", folders.path(path).display())));
+    }
+    let default = SceneFile::of(folders.file(path)?);
+    let unasked = model.filter(|_| ExternalKind::of(&default.path).is_none()).map(|model| model.name.as_str());
+    let naming = match node.text("name").or(unasked) {
+        Some(name) if node.flag("parts") == Some(true) => Naming::Parts(name.into()),
+        Some(name) => Naming::Whole(name.into()),
+        None => match ["parts", "category"].into_iter().find_map(|key| Some((key, node.switched_on(key)?))) {
+            Some((key, stray)) if model.is_none() => {
+                return Err(stray.problem(format!("`{key}` needs a `name` beside it")));
+            }
+            _ => Naming::AsInFile,
+        },
+    };
     let inherited = |key: Key| node.get(key.name).or(root.get(key.name));
     let text = |node: &Node| node.as_text().unwrap_or_default().to_owned();
     let scale = node
@@ -167,6 +228,11 @@ fn file(node: &Node, root: &Node, folders: &Folders) -> Result<SceneFile, Proble
         scale,
         rotation: node.precise_vector("rotation").unwrap_or(default.rotation),
         position: node.precise_vector("position").unwrap_or(default.position),
+        is_normalized: node.flag(NORMALIZE.name).or(root.flag(NORMALIZE.name)).unwrap_or(false),
+        keeps_lights: node.flag(OWN_LIGHTS.name).or(root.flag(OWN_LIGHTS.name)).unwrap_or(true),
+        must_draw: model.is_some(),
+        naming,
+        category: node.text("category").map(String::from),
         ..default
     })
 }

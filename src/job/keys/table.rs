@@ -4,23 +4,25 @@
 //! of what each key invalidates, in `identity`. Tests hold them together.
 
 use super::files::PRECISIONS;
-use super::shape::{COLOR, INTENSITY, Key, MAX_SIDE, Shape, key};
-use super::{compositing, external, lights, optics, rays, shot};
-use crate::job::model::{Channels, ColorSpace, ExrCompression, Filter, View};
+use super::shape::{Key, MAX_SIDE, Shape, key};
+use super::stage::{CAMERA, ENVIRONMENT, NEUTRAL};
+use super::{compositing, external, lights, models, optics, outputs, rays, shot, views};
+use crate::job::model::{Channels, ColorSpace, ExrCompression, Filter, Order, View};
 
 pub const MAX_PIXELS: u64 = 1 << 28;
 const MAX_SAMPLES: u64 = 1 << 24;
 const MAX_BOUNCES: u64 = 1024;
 
-const POINT: Shape = Shape::Vector(3, -1e12, 1e12);
-const DEGREES: Shape = Shape::Number(-1e6, 1e6);
-
-pub const NEUTRAL: &str = "neutral";
 pub const LIGHT_UNITS: [&str; 3] = ["auto", "photometric", "unitless"];
 
 pub const MANIFEST: &[Key] = &[
     shot::SCENE,
+    models::MODELS,
+    models::ONLY,
+    models::SHARE,
     shot::UP_AXIS,
+    shot::NORMALIZE,
+    shot::OWN_LIGHTS,
     shot::GLTF_SCENE,
     shot::CLIP,
     shot::VARIANT,
@@ -47,6 +49,8 @@ pub const MANIFEST: &[Key] = &[
         "Main",
         "A camera's name, or a camera of your own. Default: the scene's first, else one that frames the scene.",
     ),
+    views::VIEWS,
+    views::SCENE_FRAME,
     optics::CLIPPING,
     optics::DEPTH_OF_FIELD,
     optics::MOTION_BLUR,
@@ -62,6 +66,12 @@ pub const MANIFEST: &[Key] = &[
         Shape::Either(&[Shape::Choice(&["all"]), Shape::Frames]),
         "1-48",
         "Such as 1-48, 1,5,10-20, 1-100:2 for every second frame, or all for the whole animation. Default: 1.",
+    ),
+    key(
+        "order",
+        Shape::Choice(&Order::WORDS),
+        "spread",
+        "With spread, the first, the last and the middle frame come first, so that a mistake shows early. Default: increasing.",
     ),
     key("fps", Shape::Number(0.001, 1e6), "30", "Frame N shows the scene at N / fps seconds. Default: 24."),
     key("resolution", Shape::Resolution, "[1280, 720]", "Width and height in pixels. Default: [1920, 1080]."),
@@ -131,7 +141,8 @@ pub const MANIFEST: &[Key] = &[
         "output",
         Shape::OneOrMore(&Shape::Path),
         "renders/kitchen.####.exr",
-        "Where frames go. The extension picks the format, and a run of # is the frame number. \
+        "Where frames go. The extension picks the format, a run of # is the frame number, and {job} is the job's name. \
+         An .mp4 is a movie of them all. \
          Default: output/NAME.####.exr and .png, after the name of the job's file.",
     ),
     key(
@@ -152,6 +163,7 @@ pub const MANIFEST: &[Key] = &[
     key("png", Shape::Map(DEPTH), "{bits: 16}", "Settings of PNG outputs."),
     key("tiff", Shape::Map(DEPTH), "{bits: 16}", "Settings of TIFF outputs."),
     key("jpeg", Shape::Map(JPEG), "{quality: 80}", "Settings of JPEG outputs."),
+    outputs::MOVIE,
     compositing::PASSES,
     compositing::LIGHT_GROUPS,
     compositing::CRYPTOMATTE_LEVELS,
@@ -163,22 +175,6 @@ pub const MANIFEST: &[Key] = &[
     compositing::CLAMP,
     rays::CLAMP_DIRECT,
     key("checkpoint", Shape::Map(CHECKPOINT), "{every: 2m}", "How work in progress is saved."),
-];
-
-const CAMERA: &[Key] = &[
-    key("position", POINT, "[0, 1, 4]", "Where the camera is, in metres. Required."),
-    key("look_at", POINT, "[0, 1, 0]", "The point in the middle of the frame. Default: the origin."),
-    key("up", POINT, "[0, 0, 1]", "The direction that is up in the frame. Default: the scene's up axis."),
-    key("fov", Shape::Number(0.001, 179.0), "60", "The vertical field of view, in degrees. Default: 40."),
-];
-
-const ENVIRONMENT: &[Key] = &[
-    key("file", Shape::Path, "sky.hdr", "An equirectangular map, as HDR or EXR."),
-    key("color", COLOR, "[0.5, 0.6, 0.8]", "One radiance from every direction, in place of a file. Default: white."),
-    key(NEUTRAL, Shape::Bool, "true", "A grey studio, in place of a file or a colour. Default: false."),
-    key("intensity", INTENSITY, "2", "Multiplies its light. Default: 1."),
-    key("rotation", DEGREES, "90", "Turns the map about the up axis, in degrees, by the right-hand rule. Default: 0."),
-    rays::ENVIRONMENT_HIDDEN_FROM,
 ];
 
 const CROP: &[Key] = &[

@@ -13,7 +13,9 @@ impl Job {
 
     /// The times of the frames before and after `frame`, if the job has motion vectors.
     pub fn motion_vector_times(&self, frame: i64) -> Option<[f64; 2]> {
-        self.channels().has(Channel::Motion).then(|| [-1.0, 1.0].map(|step| (frame as f64 + step) / self.fps))
+        self.channels()
+            .has(Channel::Motion)
+            .then(|| [-1.0, 1.0].map(|step| (self.shown_frame(frame) as f64 + step) / self.fps))
     }
 
     pub fn channels(&self) -> Channels {

@@ -13,7 +13,12 @@ use crate::job::paths;
 /// For each job that shares a file with another, its index and a message.
 pub fn clashes(jobs: &[&Job]) -> BTreeMap<usize, String> {
     let mut messages = BTreeMap::new();
-    for ([first, second], path) in shared_paths(jobs) {
+    let mut makers = HashMap::new();
+    let movies = jobs.iter().enumerate().filter_map(|(index, job)| {
+        let path = &job.movie.as_ref()?.path;
+        Some(([makers.insert(paths::real(path), index)?, index], path.clone()))
+    });
+    for ([first, second], path) in shared_paths(jobs).into_iter().chain(movies) {
         for (index, other) in [(first, second), (second, first)] {
             let (name, other, path) = (&jobs[index].name, &jobs[other].name, path.display());
             let message = format!("{name}: {other} would write {path} too; give each job an `output` of its own");

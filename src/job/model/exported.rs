@@ -104,7 +104,7 @@ impl External {
         let mut workspace = Workspace::new(self.request.clone(), inputs, scratch);
         let supply = FrameSupply::new(workspace.reference(reference, None, watch)?, reference, dependencies);
         if let Some(frame) = also {
-            supply.point_at(workspace.fetch(frame as i32, &folder, true, watch)?);
+            supply.point_at(workspace.fetch(frame as i32, &folder, true, false, watch)?);
         }
         workspace.look_ahead(&[]);
         supply.current()._owner = Some(workspace);
@@ -131,7 +131,8 @@ impl Job {
             return Ok(());
         };
         let export = Export::open(&external.request.source)?;
-        let lacking = self.frames.iter().filter(|&frame| !export.has_whole_frame(frame as i32));
+        let shown = self.shown_frames();
+        let lacking = shown.iter().filter(|&frame| !export.has_whole_frame(frame as i32));
         let Some(lacking) = super::Frames::of(lacking) else { return Ok(()) };
         let cure = format!("copy it again, or add them with `tilefarm export --frames={lacking}`");
         let folder = export.folder.display();

@@ -1,14 +1,16 @@
 //! A job, and the defaults of its keys.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::choice::choice;
-use super::{Compositing, External, FileSettings, Frames, Output};
+use super::{Compositing, External, FileSettings, Frames, Order, Output};
 use crate::export;
 use crate::film::{Region, Resolution};
 use crate::scene::settings::{CameraSetting, DepthOfField, EnvironmentSetting, LightUnits, MotionBlur, Shot};
+use crate::scene::views::Views;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -16,12 +18,18 @@ pub struct Job {
     pub name: String,
     /// The manifest, or the scene file if there is no manifest.
     pub source: PathBuf,
+    /// Which of the manifest's `models` this is. It is the shot's first file.
+    pub model: Option<Model>,
     pub shot: Shot,
     /// If the shot's one file is a `.blend`, a stage or an export.
     pub external: Option<External>,
     /// Whether a scene is refused for what tilefarm would leave out of it.
     pub refuses_unsupported: bool,
     pub camera: CameraSetting,
+    /// In place of that. Frame N is then view N, and `frames` has no other.
+    pub views: Option<Arc<Views>>,
+    /// With views, the frame of the animation that they all show.
+    pub scene_frame: Option<i64>,
     pub depth_of_field: Option<DepthOfField>,
     pub motion_blur: Option<MotionBlur>,
     /// With `None`, a scene that has no light gets a neutral environment, and any other gets none.
@@ -29,6 +37,7 @@ pub struct Job {
     pub frames: Frames,
     /// `frames: all`. Only the scene knows which those are, so `frames` is not right until [`Job::resolve_frames`].
     pub wants_all_frames: bool,
+    pub order: Order,
     pub fps: f64,
     pub resolution: Resolution,
     /// Inside the frame, and not all of it.
@@ -58,11 +67,30 @@ pub struct Job {
     pub tile_size: Option<u32>,
     /// At least one. No two frames or outputs share a path.
     pub outputs: Vec<Output>,
+    pub movie: Option<Movie>,
     pub files: FileSettings,
     /// What `view: scene` stands for. Without one, that is `srgb`.
     pub scene_view: Option<Arc<export::View>>,
     pub compositing: Compositing,
     pub checkpoint: CheckpointSettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Model {
+    /// No other of its manifest's has it. It is what `{job}` stands for.
+    pub name: String,
+    pub file: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Movie {
+    pub path: PathBuf,
+    /// `None` is the job's own.
+    pub frames: Option<Frames>,
+    /// Whether it was named on the command line, and so belongs to the frames that are named there.
+    pub is_override: bool,
+    /// x264's constant rate factor.
+    pub crf: u8,
 }
 
 /// The most bounces of each kind on a path, where there is a limit.
@@ -120,7 +148,7 @@ pub struct CheckpointSettings {
 impl Job {
     /// The job that a bare scene file stands for: every key at its default, and outputs in `output/` beside it.
     pub fn of_scene(scene: &Path) -> Job {
-        Job::with_defaults(scene, scene)
+        Job::with_defaults(scene, scene.file_stem().unwrap_or_default(), scene)
     }
 
     /// One with nothing in its scene, which loads without reading a file.
@@ -130,22 +158,25 @@ impl Job {
         Job { environment: Some(EnvironmentSetting::Color([1.0; 3])), ..job }
     }
 
-    /// The job of a manifest at `source` that sets nothing but `scene`.
-    pub(in crate::job) fn with_defaults(source: &Path, scene: &Path) -> Job {
+    /// The job of a manifest at `source` that sets nothing but `scene`. Its outputs are named after `stem`.
+    pub(in crate::job) fn with_defaults(source: &Path, stem: &OsStr, scene: &Path) -> Job {
         let folder = source.with_file_name("output");
-        let stem = source.file_stem().unwrap_or_default();
         Job {
             name: source.display().to_string(),
             source: source.to_owned(),
+            model: None,
             shot: Shot::of(scene),
             external: None,
             refuses_unsupported: false,
             camera: CameraSetting::Auto,
+            views: None,
+            scene_frame: None,
             depth_of_field: None,
             motion_blur: None,
             environment: None,
             frames: Frames::single(1),
             wants_all_frames: false,
+            order: Order::Increasing,
             fps: 24.0,
             resolution: Resolution { width: 1920, height: 1080 },
             crop: None,
@@ -164,6 +195,7 @@ impl Job {
             light_units: LightUnits::Auto,
             tile_size: None,
             outputs: Output::defaults(&folder, stem),
+            movie: None,
             files: FileSettings::default(),
             scene_view: None,
             compositing: Compositing::default(),
@@ -187,6 +219,25 @@ impl Job {
 
     /// The time in the scene that `frame` shows.
     pub fn seconds(&self, frame: i64) -> f64 {
-        frame as f64 / self.fps
+        self.shown_frame(frame) as f64 / self.fps
+    }
+
+    /// The frame of the animation that one of the job's frames shows.
+    pub fn shown_frame(&self, frame: i64) -> i64 {
+        self.scene_frame.unwrap_or(frame)
+    }
+
+    pub fn shown_frames(&self) -> Frames {
+        self.scene_frame.map_or_else(|| self.frames.clone(), Frames::single)
+    }
+
+    /// The file that it is named after.
+    pub fn file(&self) -> &Path {
+        self.model.as_ref().map_or(&self.source, |model| &model.file)
+    }
+
+    /// What `{job}` stands for.
+    pub fn stem(&self) -> &OsStr {
+        self.model.as_ref().map_or_else(|| self.source.file_stem().unwrap_or_default(), |model| model.name.as_ref())
     }
 }

@@ -11,6 +11,7 @@ mod files;
 mod frames;
 mod job;
 mod looks;
+mod order;
 mod output;
 mod scene;
 
@@ -22,5 +23,6 @@ pub use files::{Channels, ColorSpace, ExrCompression, FileSettings, View};
 pub use frames::{Frames, MAX_FRAMES};
 #[cfg(test)]
 pub use job::CheckpointSettings;
-pub use job::{BounceLimits, Filter, Job, PathSettings};
-pub use output::{Output, OutputFormat};
+pub use job::{BounceLimits, Filter, Job, Model, Movie, PathSettings};
+pub use order::Order;
+pub use output::{JOB_NAME, Output, OutputFormat, runs_into_number, with_job_name};

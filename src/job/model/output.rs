@@ -24,6 +24,9 @@ const EXTENSIONS: [(&str, OutputFormat); 7] = [
     ("bmp", OutputFormat::Bmp),
 ];
 
+/// In the path of an output, it stands for the job's name.
+pub const JOB_NAME: &str = "{job}";
+
 /// One image for each frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Output {
@@ -39,10 +42,15 @@ pub struct Output {
 impl Output {
     /// Reads `pattern` relative to `folder`. A `#` in `folder` is only a character of its name.
     pub fn new(folder: &Path, pattern: &str) -> Result<Output, String> {
+        Output::of_job(folder, pattern, None)
+    }
+
+    /// Likewise, and with the same holding for `job`, which takes the place of [`JOB_NAME`].
+    pub fn of_job(folder: &Path, pattern: &str, job: Option<&OsStr>) -> Result<Output, String> {
         let extension = Path::new(pattern).extension().unwrap_or_default();
         let Some(&(_, format)) = EXTENSIONS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)) else {
             return Err(format!(
-                "the extension picks the format, so `{pattern}` must end in .exr, .png, .jpg, .tif or .bmp"
+                "the extension picks the format, so `{pattern}` must end in .exr, .png, .jpg, .tif, .bmp or, for a job's movie, .mp4"
             ));
         };
         let mut tail = if Path::new(pattern).is_absolute() { OsString::new() } else { folder.join("").into() };
@@ -52,16 +60,16 @@ impl Output {
         let mut rest = hashed.as_str();
         while let Some(start) = rest.find('#') {
             let after = rest[start..].trim_start_matches('#');
-            tail.push(&rest[..start]);
+            tail.push(with_job_name(&rest[..start], job));
             numbered.push((std::mem::take(&mut tail), rest.len() - start - after.len()));
             rest = after;
         }
-        tail.push(rest);
+        tail.push(with_job_name(rest, job));
         Ok(Output { format, is_denoised: false, numbered, tail, sign_takes_width: hashed != pattern })
     }
 
     /// `STEM.####.exr` and `STEM.####.png` in `folder`.
-    pub(super) fn defaults(folder: &Path, stem: &OsStr) -> Vec<Output> {
+    pub(in crate::job) fn defaults(folder: &Path, stem: &OsStr) -> Vec<Output> {
         let mut head = folder.join(stem).into_os_string();
         head.push(".");
         [(OutputFormat::Exr, ".exr"), (OutputFormat::Png, ".png")]
@@ -119,6 +127,16 @@ impl Output {
         path.push(&self.tail);
         path.into()
     }
+}
+
+/// Whether jobs with different names could write one file, as `a1` and `a` do with frames 1 and 11.
+pub fn runs_into_number(pattern: &str) -> bool {
+    ["#", "%"].iter().any(|number| pattern.contains(&format!("{JOB_NAME}{number}")))
+        || pattern.contains(&format!("#{JOB_NAME}"))
+}
+
+pub fn with_job_name(text: &str, job: Option<&OsStr>) -> OsString {
+    text.split(JOB_NAME).map(OsStr::new).collect::<Vec<_>>().join(job.unwrap_or(JOB_NAME.as_ref()))
 }
 
 /// Writes `%04d` as `####`, and `%d` as `#` unless it starts a word, as in `100%done`.

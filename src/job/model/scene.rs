@@ -12,6 +12,7 @@ impl Job {
             shot: self.shot.clone(),
             light_units: self.light_units,
             camera: self.camera.clone(),
+            views: self.views.clone().map(|views| (views, self.seconds(1))),
             size: self.resolution,
             depth_of_field: self.depth_of_field.clone(),
             motion_blur: self.motion_blur,
@@ -27,7 +28,7 @@ impl Job {
     /// Reads and checks everything that the job's frames are made from. That of a source has only its first frame.
     pub fn load_scene(&self) -> external::Result<StagedScene> {
         if let Some(external) = &self.external {
-            return self.load_exported(external.supply(Some(self.frames.first()))?);
+            return self.load_exported(external.supply(Some(self.shown_frame(self.frames.first())))?);
         }
         let bad = |error: scene::Error| ErrorKind::Input.because(error);
         let scene = scene::load(Settings { looks: self.looks()?, ..self.scene_settings() }).map_err(bad)?;

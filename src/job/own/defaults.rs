@@ -74,6 +74,9 @@ impl<'a> Defaults<'a> {
         if let Value::Map(entries) = &mut under.value {
             entries.retain(|entry| root.get(&entry.key).is_none() || matches!(entry.node.value, Value::Map(_)));
         }
+        if !root.list("views").is_empty() {
+            under.take("frames");
+        }
         let problems = check::check(&mut under);
         merge(root, under);
         if problems.is_empty() { Ok(()) } else { Err(problems) }

@@ -7,6 +7,7 @@ use crate::export::{self, Application, Export, View};
 use crate::external::portable::Label;
 use crate::external::{self, ErrorKind, Request, Survey, Watch};
 use crate::job::keys::external::{self as keys, BLENDER_SCENE, EXPORT_TIMEOUT, VIEW_LAYER};
+use crate::job::keys::{outputs, views};
 use crate::job::model::{External, ExternalKind, Frames, Job};
 use crate::job::paths::Folders;
 use crate::job::syntax::{Entry, Node, Problem, Value};
@@ -77,8 +78,13 @@ impl OwnSettings {
         let mut defaults = Defaults::new(&survey, frames, &root, &external.request.source);
         defaults.lay_under(&mut root)?;
         let mut job = build(&root).map_err(|problem| vec![problem])?;
+        if let Some(node) = root.get(views::SCENE_FRAME.name) {
+            let cure = "they show the frame that a .blend was saved at, and a stage's first; remove `scene_frame`";
+            return Err(vec![node.problem(format!("`views` cannot choose a frame of this file: {cure}"))]);
+        }
+        job.scene_frame = job.scene_frame.map(|_| survey.reference_frame().into());
         let last = last_frame(application);
-        if let Some(frame) = job.frames.iter().find(|frame| frame.abs() > last) {
+        if let Some(frame) = job.shown_frames().iter().find(|frame| frame.abs() > last) {
             let message = format!("{application} has no frame {frame}; its frames go up to {last}");
             return Err(vec![root.get("frames").unwrap_or(&root).problem(message)]);
         }
@@ -115,10 +121,10 @@ fn is_near(one: [f64; 2], other: [f64; 2]) -> bool {
 /// The folder of checkpoints, if the job alone decides that, and else one beside the job's file.
 fn records(root: &Node, source: &Path, folders: &Folders) -> Result<PathBuf, Problem> {
     if let Some(dir) = root.get("checkpoint").and_then(|node| node.get("dir")) {
-        return Ok(folders.path(dir));
+        return Ok(folders.own_path(dir));
     }
     Ok(match root.get("output") {
-        Some(outputs) => folders.output(&outputs.items()[0])?.folder().join(".checkpoints"),
+        Some(outputs) => outputs::images(outputs, folders)?[0].0.folder().join(".checkpoints"),
         None => source.with_file_name(".checkpoints"),
     })
 }

@@ -1,24 +1,43 @@
 //! Makes a manifest's paths absolute, and finds the files that it names.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{PathMap, tidy};
-use crate::job::model::{ExternalKind, Output};
-use crate::job::syntax::{Node, Origin, Problem, spelling};
+use crate::job::model::{ExternalKind, Output, with_job_name};
+use crate::job::syntax::{Node, Origin, Problem, Value, spelling};
 
 /// What places a manifest's paths on this machine.
+#[derive(Clone)]
 pub struct Folders {
     pub manifest: PathBuf,
+    /// What `{job}` stands for.
+    pub job: OsString,
     pub path_map: PathMap,
     /// Whether a file that cannot be read is a problem.
     pub needs_files: bool,
 }
 
 impl Folders {
+    /// Those of the job whose file is `source`.
+    pub fn of(source: &Path, path_map: &PathMap, needs_files: bool) -> Folders {
+        let (manifest, job) = (source.parent().unwrap_or(source).into(), source.file_stem().unwrap_or_default().into());
+        Folders { manifest, job, path_map: path_map.clone(), needs_files }
+    }
+
     pub fn path(&self, node: &Node) -> PathBuf {
+        if let Value::Found(path) = &node.value {
+            return path.clone();
+        }
         let (folder, rest) = self.split(node);
         folder.join(rest)
+    }
+
+    /// For something that the job writes, whose path may have `{job}`.
+    pub fn own_path(&self, node: &Node) -> PathBuf {
+        let (folder, rest) = self.split(node);
+        folder.join(with_job_name(&rest, Some(&self.job)))
     }
 
     /// The path of a file that can be read.
@@ -32,7 +51,9 @@ impl Folders {
 
     pub fn output(&self, node: &Node) -> Result<Output, Problem> {
         let (folder, pattern) = self.split(node);
-        Output::new(&folder, &pattern).map_err(|message| node.problem(message))
+        // Blender's and USD's own paths know no `{job}`.
+        let job = (!matches!(node.origin, Origin::Scene(_))).then_some(&*self.job);
+        Output::of_job(&folder, &pattern, job).map_err(|message| node.problem(message))
     }
 
     /// The folder that a path starts from, past any `~/`, `./` and `../`, and the rest of the path.

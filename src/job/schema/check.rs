@@ -120,6 +120,9 @@ fn advise(value: &Value, shape: &Shape) -> Option<String> {
         (Shape::Integer(..) | Shape::Number(..), Value::Text(text)) if text.contains(',') => {
             Some("write numbers without commas, and with `.` before a fraction".into())
         }
+        (Shape::Path, Value::Map(entries)) if entries.len() == 1 && entries[0].key == "job" => {
+            Some("put a path that starts with `{job}` in quotes".into())
+        }
         (Shape::Name | Shape::Path, Value::Bool(_) | Value::Number(_)) => Some("put it in quotes".into()),
         _ => None,
     }

@@ -8,6 +8,7 @@ use crate::job::keys::{self, Key, Shape};
 pub fn schema() -> Value {
     let mut schema = map(keys::MANIFEST);
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    schema["anyOf"] = json!([{"required": ["scene"]}, {"required": ["models"]}]);
     schema["title"] = "tilefarm manifest".into();
     schema["patternProperties"] = json!({format!("^{OWN_KEYS}"): true});
     schema

@@ -16,7 +16,10 @@ pub fn template(
     // This gives each key and value its plain spelling.
     check::check(&mut root);
     let mut settings = vec![
-        ("frames", job.frames.to_string()),
+        (
+            "frames",
+            if job.views.is_some() && root.get("frames").is_none() { "all".into() } else { job.frames.to_string() },
+        ),
         ("resolution", format!("[{}, {}]", job.resolution.width, job.resolution.height)),
         ("samples", job.samples.to_string()),
     ];
@@ -51,6 +54,7 @@ fn yaml(node: &Node, shape: &Shape, path: &dyn Fn(&Node) -> Result<String, Strin
         Value::Number(number) => format!("{number:?}"),
         Value::Duration(duration) => humantime::format_duration(*duration).to_string(),
         Value::Frames(frames) => inline(&frames.to_string()),
+        Value::Found(path) => inline(&path.to_string_lossy()),
         Value::Text(text) if is_path(text, shape) => inline(&path(node)?),
         Value::Text(text) => inline(text),
         Value::List(items) => format!("[{}]", joined(items.iter().map(|item| yaml(item, shape, path)).collect())?),

@@ -3,7 +3,7 @@
 #![allow(unnameable_types, reason = "no public signature has them: see tests/snapshots/api.txt")]
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::job::model::Frames;
@@ -12,9 +12,9 @@ use crate::job::model::Frames;
 pub enum Origin {
     /// The manifest's n-th node, in the order of reading. [`super::yaml::locate`] finds its line.
     Manifest(usize),
-    Flag(Rc<Flag>),
+    Flag(Arc<Flag>),
     /// The settings of this `.blend` or export.
-    Scene(Rc<Path>),
+    Scene(Arc<Path>),
 }
 
 /// A value from the command line.
@@ -44,6 +44,8 @@ pub enum Value {
     // Checking makes these two out of text.
     Duration(Duration),
     Frames(Frames),
+    /// A file that was found in a folder or a list.
+    Found(PathBuf),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,6 +75,25 @@ impl Node {
     pub fn get(&self, key: &str) -> Option<&Node> {
         let Value::Map(entries) = &self.value else { return None };
         entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
+    }
+
+    /// Takes a key out of a map.
+    pub fn take(&mut self, key: &str) -> Option<Node> {
+        let Value::Map(entries) = &mut self.value else { return None };
+        Some(entries.remove(entries.iter().position(|entry| entry.key == key)?).node)
+    }
+
+    /// Gives a map a key, in place of any that it has.
+    pub fn put(&mut self, key: &str, node: Node) {
+        self.take(key);
+        if let Value::Map(entries) = &mut self.value {
+            entries.push(Entry { key: key.into(), key_origin: node.origin.clone(), node });
+        }
+    }
+
+    /// A key's items, or none if it is not there.
+    pub fn list(&self, key: &str) -> &[Node] {
+        self.get(key).map_or(&[], Node::items)
     }
 
     /// A key's value, unless that is `false`.
@@ -160,6 +181,7 @@ impl Value {
             Value::Map(_) => "a map".into(),
             Value::Duration(_) => "a duration".into(),
             Value::Frames(_) => "a list of frames".into(),
+            Value::Found(path) => quote(&path.to_string_lossy()),
         }
     }
 }

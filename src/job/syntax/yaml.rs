@@ -79,6 +79,10 @@ fn explain(text: &str, error: &serde_yaml::Error) -> SyntaxError {
             message += "; remove the ``` lines, which are Markdown's";
         } else if text.lines().any(|line| line.trim_start().starts_with("//")) {
             message += "; a comment starts with `#`, not `//`";
+        } else if message.contains("scanning an alias") {
+            message += "; a `*` starts an alias in YAML, so put a pattern in quotes: \"*\"";
+        } else if line.contains("{job}") {
+            message += "; braces mean something to YAML, so put a path that has `{job}` in quotes";
         } else if message.contains("escape") || message.contains("hexdecimal") {
             message += "; a backslash means something in double quotes, so write paths with `/`";
         } else if message.contains("mapping values are not allowed") {

@@ -74,6 +74,9 @@ pub enum EventKind {
         #[serde(flatten, with = "frame")]
         signed_frame: i64,
         reason: String,
+        /// Those of its files that are on disk.
+        #[serde(default, serialize_with = "paths_as_text")]
+        outputs: Vec<PathBuf>,
         /// As in `FrameFinished`.
         #[serde(default)]
         flags: Vec<String>,
@@ -163,6 +166,9 @@ pub enum EventKind {
         signed_frame: i64,
         message: String,
     },
+    /// The job's movie is on disk, made of this many frames.
+    #[non_exhaustive]
+    MovieFinished { path: String, frames: u64 },
     /// The job's last event. `message` says why, unless the status is `done`.
     #[non_exhaustive]
     JobFinished {
@@ -187,7 +193,13 @@ pub enum EventKind {
 impl EventKind {
     /// Its flags are added on its way to the caller.
     pub(crate) fn skipped(frame: i64, reason: String) -> Self {
-        Self::FrameSkipped { frame: unsigned(frame), signed_frame: frame, reason, flags: Vec::new() }
+        Self::FrameSkipped {
+            frame: unsigned(frame),
+            signed_frame: frame,
+            reason,
+            outputs: Vec::new(),
+            flags: Vec::new(),
+        }
     }
 
     pub(crate) fn failed(frame: i64, message: String) -> Self {

@@ -49,7 +49,8 @@ impl Flagger {
                 state.review.refresh(Some(*frame));
                 state.report(*frame, flags)
             }
-            EventKind::FrameSkipped { signed_frame: frame, flags, .. } => {
+            EventKind::FrameSkipped { signed_frame: frame, outputs, flags, .. } => {
+                *outputs = state.review.outputs(*frame);
                 state.review.refresh(None);
                 state.report(*frame, flags)
             }

@@ -2,6 +2,7 @@
 //! machine finds the same.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::identity::Fingerprinter;
@@ -42,6 +43,11 @@ impl Review {
     pub(super) fn refresh(&mut self, replaced: Option<i64>) {
         self.absent.clear();
         replaced.map(|frame| self.found.remove(&frame));
+    }
+
+    /// Those of a frame's files that are there.
+    pub(super) fn outputs(&self, frame: i64) -> Vec<PathBuf> {
+        self.job.outputs.iter().map(|output| output.path(frame)).filter(|path| path.exists()).collect()
     }
 
     /// None for a frame that is not on disk.

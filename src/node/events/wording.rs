@@ -63,6 +63,7 @@ pub fn inconclusive(frame: i64, fault: &Fault) -> String {
 pub fn repeat_command(job: &Job, options: &Options, overrides: &[String], frame: i64, sample: PixelSample) -> String {
     let mut words = vec!["tilefarm".into(), "render".into(), job.source.display().to_string()];
     words.extend_from_slice(overrides);
+    words.extend(job.model.iter().map(|model| format!("--set=only={}", serde_json::json!(model.name))));
     words.extend(["--frames".into(), frame.to_string(), "--only-sample".into(), sample.to_string()]);
     words.extend(["--devices".into(), options.devices.clone()]);
     let poisons: Vec<_> = options.inject.poisons().iter().map(|(x, y)| format!("poison={x}:{y}")).collect();

@@ -103,7 +103,7 @@ impl Exports {
             // A job that only reads its checkpoints may not be allowed to write beside them.
             let scratch = Scratch::new(&self.job.checkpoint.dir).or_else(|_| Scratch::temporary())?;
             let workspace = workspace.insert(Workspace::new(external.request.clone(), inputs.clone(), scratch));
-            let (mut reference, others) = (survey.reference_frame(), self.job.frames.iter().map(number));
+            let (mut reference, others) = (survey.reference_frame(), self.job.shown_frames());
             let mut found =
                 match kept.iter().find_map(|folder| workspace.reference(reference, Some(folder), watch).ok()) {
                     Some(export) => Ok(export),
@@ -111,7 +111,7 @@ impl Exports {
                 };
             // One frame that the exporter cannot evaluate must not cost all the others.
             if let Some(fault) = found.as_ref().err().filter(|error| error.kind == ErrorKind::Fault)
-                && let Some(other) = others.into_iter().find(|&other| other != reference)
+                && let Some(other) = others.iter().map(number).find(|&other| other != reference)
             {
                 (watch.warn)(format!("{fault}; frame {other} stands for the shot in its place"));
                 (reference, found) = (other, workspace.reference(other, None, watch));
@@ -131,8 +131,9 @@ impl Exports {
         if let (Some(SourceFile { workspace: Some(workspace), survey, inputs, external }), Some(supply)) =
             (&mut self.file, &self.supply)
         {
-            let export = workspace.fetch(number(key.frame), &folder, is_claimed, watch)?;
-            survey.note_files(export.summary(number(key.frame))?.files, inputs, &external.records);
+            let frame = number(self.job.shown_frame(key.frame));
+            let export = workspace.fetch(frame, &folder, is_claimed, self.job.views.is_some(), watch)?;
+            survey.note_files(export.summary(frame)?.files, inputs, &external.records);
             supply.point_at(export);
         }
         Ok(())

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::finish::{Ending, Finisher, Origin, Rendering};
 use super::ledger::Ledger;
+use super::movie;
 use super::plan::{self, Action, FramePlan, Need, checkpoint_spec};
 use super::scope::{Emit, JobScope};
 use super::source::Source;
@@ -63,8 +64,10 @@ pub fn merge(job: &Job, options: &Options, stop: &Stop, on_event: &mut dyn FnMut
         review.send(source.review(options.keep_finished)).ok();
         source.take_notices().into_iter().for_each(|notice| scope.emit(notice));
         output::sweep_folders(job, job.frames.iter());
-        visit::visit_all(&job.frames, &mut Merger { scope, source, finished: FinishedFrames::default() })?;
-        ledger.close(job, ledger.recheck(job, options))
+        let mut merger = Merger { scope, source, finished: FinishedFrames::default() };
+        visit::visit_all(job.frames.iter(), &mut merger)?;
+        ledger.close(job, ledger.recheck(job, options))?;
+        movie::finish(scope, &merger.source)
     });
     let Events { finished, skipped, failed, .. } = *events.borrow();
     let unmerged =

@@ -5,6 +5,7 @@ mod exports;
 pub mod finish;
 pub mod ledger;
 pub mod merge;
+pub mod movie;
 pub mod plan;
 pub mod saved_work;
 pub mod scope;

@@ -127,8 +127,15 @@ pub fn check_shardable(job: &Job) -> Result<(), Failure> {
     job.noise_threshold.map_or(Ok(()), |_| Err(Failure::new(Status::BadInput, format!("{}: {why}", job.name))))
 }
 
-/// Checks that this machine can denoise, if the job asks for that. Another node may, so it is no fault of the job's.
-pub fn check_denoiser(job: &Job, options: &Options, stop: &Stop) -> Result<(), Failure> {
+/// Checks that this machine has ffmpeg, if the job has a movie. Another node may, so it is no fault of the job's.
+pub fn check_encoder(job: &Job) -> Result<(), Failure> {
+    let checked = job.movie.as_ref().map_or(Ok(()), |_| output::movie::check_encoder());
+    checked.map_err(|why| Failure::new(Status::NoDevice, format!("{}: {why}", job.name)))
+}
+
+/// Likewise, and that it can denoise.
+pub fn check_tools(job: &Job, options: &Options, stop: &Stop) -> Result<(), Failure> {
+    check_encoder(job)?;
     if !job.denoise {
         return Ok(());
     }
@@ -162,6 +169,9 @@ pub fn check_ahead(job: &Job, options: &Options) -> Result<(), Failure> {
     let needs_work = |&frame: &i64| {
         source.key(frame, options.shard).map_or(true, |key| matches!(need(job, options, key), Need::Work(_)))
     };
+    if options.shard.is_none() && options.only_sample.is_none() {
+        check_encoder(job).or_else(|lack| job.frames.iter().find(needs_work).map_or(Ok(()), |_| Err(lack)))?;
+    }
     match output::check_folders(job, job.frames.first()) {
         Err(_) if options.only_sample.is_none() => {
             Ok(job.frames.iter().find(needs_work).map_or(Ok(()), |frame| output::check_folders(job, frame))?)

@@ -2,19 +2,16 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-
-use indicatif::HumanBytes;
 
 use super::exports::Exports;
 use crate::checkpoint::{self, Key};
 use crate::external::Watch;
-use crate::film::{Block, Fingerprint, ImageVersion, Shard};
+use crate::film::{Fingerprint, ImageVersion, Shard};
 use crate::identity::{self, Fingerprinter};
-use crate::job::{self, BounceLimits, Job, Overrides};
+use crate::job::{BounceLimits, Job};
 use crate::node::events::review::Review;
-use crate::node::outcome::status_of;
 use crate::node::{EventKind, Failure, Status};
 use crate::pack::{Pack, PackError, Packer, share_lost_in_glass};
 use crate::scene::{self, FrameMetadata, Notice, StagedScene};
@@ -117,9 +114,9 @@ impl Source {
     /// Lets the exporters go on to the first later frames that `is_wanted`, while this one is packed and rendered.
     pub fn look_ahead(&mut self, after: Key, is_wanted: impl Fn(Key) -> bool) {
         if self.exports.as_ref().is_some_and(Exports::is_lazy) {
-            let frames = self.job.frames.as_slice();
-            let later = &frames[frames.partition_point(|&frame| frame <= after.frame)..];
-            let wanted = later.iter().flat_map(|&frame| self.key(frame, after.shard)).filter(|&key| is_wanted(key));
+            // Views all show the frame that has been exported already.
+            let later = self.job.order.of(&self.job.frames, Some(after.frame)).take_while(|_| self.job.views.is_none());
+            let wanted = later.flat_map(|frame| self.key(frame, after.shard)).filter(|&key| is_wanted(key));
             let next: Vec<_> = wanted.take(crate::external::MOST_EXPORTERS).collect();
             self.exports.iter_mut().for_each(|exports| exports.look_ahead(&next));
         }
@@ -153,7 +150,7 @@ impl Source {
     }
 
     pub fn metadata(&self, frame: i64) -> Result<FrameMetadata, Failure> {
-        self.fetched().metadata_at(self.job.seconds(frame)).map_err(bad_scene)
+        self.fetched().for_frame(frame).and_then(|it| it.metadata_at(self.job.seconds(frame))).map_err(bad_scene)
     }
 
     pub fn key(&self, frame: i64, shard: Option<Shard>) -> Result<Key, Failure> {
@@ -179,9 +176,10 @@ impl Source {
 
     pub fn pack(&mut self, frame: i64) -> Result<Pack, Failure> {
         let scene = self.fetched();
-        if self.exports.is_some() {
+        if self.exports.is_some() || self.job.views.is_some() {
             // What appears only later in a shot is not in its summary.
-            let notices = scene.notices_at(self.job.seconds(frame)).map_err(bad_scene)?;
+            let notices =
+                scene.for_frame(frame).and_then(|it| it.notices_at(self.job.seconds(frame))).map_err(bad_scene)?;
             if notices.iter().any(|notice| !self.notices.contains(notice)) {
                 self.learn(&notices);
             }
@@ -192,33 +190,12 @@ impl Source {
     }
 }
 
-/// Reads a job, and its scene too if only that can tell which frames it has.
-pub fn load_job(path: &Path, overrides: &Overrides) -> Result<Job, Failure> {
-    let job = job::load(path, overrides).map_err(|error| Failure::new(status_of(error.1), error))?;
-    check_film_size(&job)?;
-    job.resolve_frames().map_err(bad_scene)
-}
-
 /// For a look at the scene. Of a source it has the exporter evaluate one frame.
 pub fn load_scene(job: &Job) -> Result<StagedScene, Failure> {
     match &job.external {
         Some(external) => Ok(job.load_exported(external.supply(None)?)?),
         None => Ok(job.load_scene()?),
     }
-}
-
-fn check_film_size(job: &Job) -> Result<(), Failure> {
-    const MOST_BYTES: u64 = 64 << 30;
-    let bytes = job.region().pixels() * (job.channels().blocks() * size_of::<Block>()) as u64;
-    if bytes <= MOST_BYTES {
-        return Ok(());
-    }
-    let (name, needs, most) = (&job.name, HumanBytes(bytes), HumanBytes(MOST_BYTES));
-    let cure = "ask for fewer `passes`, or render it in parts with `crop`";
-    Err(Failure::new(
-        Status::BadInput,
-        format!("{name}: a frame's sums would take {needs}, and may take {most}; {cure}"),
-    ))
 }
 
 /// A scene with nothing in it but sky.

@@ -6,5 +6,5 @@ use crate::job::Job;
 pub fn checkpoint_spec(job: &Job, key: Key) -> Spec {
     let (dir, output) = (job.checkpoint.dir.clone(), job.outputs[0].path(key.frame));
     let (size, channels, keep) = (job.region().size, job.channels(), job.checkpoint.keep);
-    Spec { key, dir, output, job: job.source.clone(), size, channels, samples: job.samples, keep, export: None }
+    Spec { key, dir, output, job: job.file().into(), size, channels, samples: job.samples, keep, export: None }
 }

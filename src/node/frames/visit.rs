@@ -24,8 +24,8 @@ pub trait Visitor {
 }
 
 /// Visits each frame, and then those that were held, for as long as each round finds one of them free.
-pub fn visit_all(frames: &Frames, visitor: &mut impl Visitor) -> Result<(), Failure> {
-    let mut held = round(frames.iter(), visitor)?;
+pub fn visit_all(frames: impl Iterator<Item = i64>, visitor: &mut impl Visitor) -> Result<(), Failure> {
+    let mut held = round(frames, visitor)?;
     while let Some((frame, holder)) = held.first() {
         visitor.wait_to_revisit()?;
         let still_held = round(held.iter().map(|(frame, _)| *frame), visitor)?;

@@ -10,11 +10,18 @@ use crate::job::{Frames, Job};
 use crate::node::frames::ledger::Ledger;
 use crate::node::frames::scope::{Emit, JobScope};
 use crate::node::frames::shared_film::SharedFilm;
+use crate::node::frames::source::Source;
 use crate::node::schedule::{Backlog, FrameKey};
 use crate::node::{EventKind, Failure, Options, Status, Stop};
 use crate::output::Denoiser;
 use crate::pack::Pack;
 use crate::scene::FrameMetadata;
+
+/// A job's scene, with the record of its files from before they were read.
+pub struct Preloaded {
+    pub ledger: Arc<Ledger>,
+    pub source: Source,
+}
 
 /// A frame that this run holds.
 pub struct PreparedFrame {

@@ -14,7 +14,7 @@ use crate::node::frames::adaptive::ConvergenceTest;
 use crate::node::frames::shared_film::SharedFilm;
 use crate::node::frames::source::Source;
 use crate::node::frames::visit::{self, FinishedFrames, Visitor};
-use crate::node::frames::{finish, ledger, plan};
+use crate::node::frames::{finish, ledger, movie, plan};
 use crate::node::schedule::Backlog;
 use crate::node::{EventKind, Failure, PixelSample, Status};
 use crate::output;
@@ -43,9 +43,9 @@ struct Feeder {
 }
 
 /// The body of the thread. It ends early if `permits` is dropped.
-pub fn feed(context: RunContext, permits: Receiver<()>, review: &Sender<Review>) {
+pub fn feed(context: RunContext, preloaded: Option<Source>, permits: Receiver<()>, review: &Sender<Review>) {
     let load = || plan::source_for(Arc::clone(&context.job), &context.options);
-    let ended = context.ledger.open(&context.job, load).and_then(|mut source| {
+    let ended = preloaded.map_or_else(|| context.ledger.open(&context.job, load), Ok).and_then(|mut source| {
         context.scope().watching(|watch| source.check(watch))?;
         let (context, review, finished) = (context.clone(), review.clone(), FinishedFrames::default());
         Feeder { context, source, review, finished, permits, permitted: false, folders_checked: false }.run()
@@ -87,15 +87,17 @@ impl Feeder {
         if self.context.options.only_sample.is_none() {
             output::sweep_folders(&job, job.frames.iter());
         }
-        visit::visit_all(&job.frames, self)?;
+        visit::visit_all(job.order.of(&job.frames, None), self)?;
         let mut lost = self.recheck()?;
         // Once only, or a run would race for ever with whatever takes its frames away.
         if let Some(frames) = lost {
             self.context.scope().warn(format!("{}; rendering that again", ledger::describe_loss(&frames)));
-            visit::visit_all(&frames, self)?;
+            visit::visit_all(frames.iter(), self)?;
             lost = self.recheck()?;
         }
-        self.context.ledger.close(&job, lost)
+        self.context.ledger.close(&job, lost)?;
+        let writes_frames = self.context.options.shard.is_none() && self.context.options.only_sample.is_none();
+        if writes_frames { movie::finish(self.context.scope(), &self.source) } else { Ok(()) }
     }
 
     fn tell_notices(&mut self) {
@@ -126,7 +128,7 @@ impl Feeder {
         if !std::mem::replace(&mut self.folders_checked, true) {
             output::check_folders(job, frame)?;
             if key.shard.is_none() {
-                plan::check_denoiser(job, options, &context.stop)?;
+                plan::check_tools(job, options, &context.stop)?;
             }
         }
         self.get_permit()?;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, select};
 
-use super::context::{PreparedFrame, Request, RunContext, RunMessage, interrupted};
+use super::context::{Preloaded, PreparedFrame, Request, RunContext, RunMessage, interrupted};
 use super::feeder;
 use super::stats::RunStats;
 use super::window;
@@ -68,7 +68,7 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn begin(
         pool: &'a mut WorkerPool,
-        job: &Job,
+        (job, preloaded): (&Job, Option<Preloaded>),
         options: &Arc<Options>,
         overrides: &'a [String],
         stop: &Stop,
@@ -78,13 +78,14 @@ impl<'a> Run<'a> {
         let alive = pool.begin_job();
         let ((sender, messages), (permits, permitted)) =
             (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
+        let (ledger, source) = preloaded.map(|it| (it.ledger, it.source)).unzip();
         let context = RunContext {
             job: Arc::new(job.clone()),
             options: Arc::clone(options),
             stop: stop.clone(),
             winding_up: Stop::default(),
             messages: sender,
-            ledger: Arc::default(),
+            ledger: ledger.unwrap_or_default(),
             denoiser: Arc::default(),
         };
         let samples = options.shard.map_or(job.samples, |shard| shard.samples(job.samples).count());
@@ -92,7 +93,7 @@ impl<'a> Run<'a> {
         let stats = RunStats::new(pool.now(), frames, job.region().pixels() * u64::from(samples), options.time_limit);
         let (for_feeder, feeder_alive) = (context.clone(), Arc::clone(&alive));
         threads::spawn("feeder", move || {
-            feeder::feed(for_feeder, permitted, &review);
+            feeder::feed(for_feeder, source, permitted, &review);
             drop(feeder_alive);
         });
         let mut run = Self {

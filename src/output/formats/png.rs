@@ -19,7 +19,7 @@ pub fn encode(codes: &Codes, stamp: &str) -> Vec<Vec<u8>> {
     vec![head, rest]
 }
 
-fn unstamped(codes: &Codes) -> Vec<u8> {
+pub fn unstamped(codes: &Codes) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, codes.width, codes.height);
     encoder.set_color(match codes.channels {

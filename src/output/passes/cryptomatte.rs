@@ -24,7 +24,6 @@ pub fn add(all: &mut Layers, job: &Job, film: &Film, type_name: &str, channel: C
         all.layers.push(layer.in_floats());
     }
 
-    let hex = |name: &str| format!("{:08x}", ids::id_of(name));
     let manifest: BTreeMap<_, _> = names.iter().map(|name| (name, hex(name))).collect();
     let attributes = [
         ("conversion", "uint32_to_float32".into()),
@@ -32,7 +31,7 @@ pub fn add(all: &mut Layers, job: &Job, film: &Film, type_name: &str, channel: C
         ("manifest", serde_json::to_string(&manifest).expect("names are plain text")),
         ("name", type_name.into()),
     ];
-    all.attributes.extend(attributes.map(|(key, text)| (format!("cryptomatte/{:.7}/{key}", hex(type_name)), text)));
+    all.attributes.extend(attributes.map(|(key, text)| (attribute_name(type_name, key), text)));
 
     let slots = film.channels().place(channel).len() * BLOCK_WORDS;
     let is_crowded = film.map(|pixel| {
@@ -46,6 +45,14 @@ pub fn add(all: &mut Layers, job: &Job, film: &Film, type_name: &str, channel: C
             "has {crowded} pixels with {slots} ids or more, where {type_name} leaves out the smallest things{cure}"
         ));
     }
+}
+
+pub fn attribute_name(type_name: &str, key: &str) -> String {
+    format!("cryptomatte/{:.7}/{key}", hex(type_name))
+}
+
+fn hex(name: &str) -> String {
+    format!("{:08x}", ids::id_of(name))
 }
 
 /// A pixel's ids with their counts, the commonest first, and then zeros.

@@ -10,7 +10,8 @@ use crate::output::color::in_color_space;
 use crate::scene::FrameMetadata;
 
 /// As in Cycles.
-const DEPTH_OF_SKY: f32 = 1e10;
+pub const DEPTH_OF_SKY: f32 = 1e10;
+pub const OBJECT_MATTES: &str = "CryptoObject";
 
 const RGB: &[&str; 3] = &["R", "G", "B"];
 const XYZ: &[&str; 3] = &["X", "Y", "Z"];
@@ -62,7 +63,7 @@ impl Layers {
                     Layer::new(name, RGB, move |pixel| squared(in_space(pixel.error()) * gain)).in_floats()
                 }
                 Pass::CryptomatteObject => {
-                    cryptomatte::add(&mut all, job, film, "CryptoObject", Channel::ObjectIds, &names.objects);
+                    cryptomatte::add(&mut all, job, film, OBJECT_MATTES, Channel::ObjectIds, &names.objects);
                     continue;
                 }
                 Pass::CryptomatteMaterial => {

@@ -4,6 +4,8 @@ mod cryptomatte;
 mod cycles;
 mod layer;
 mod layers;
-mod matrices;
+pub mod matrices;
 
+pub use cryptomatte::attribute_name;
 pub use layer::Layers;
+pub use layers::{DEPTH_OF_SKY, OBJECT_MATTES};

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::kernel::layout::{CdfEntry, Sky, SkyTexel};
 use crate::pack::memo::Memo;
 use crate::pack::{Buffer, rays};
-use crate::scene::{ContentId, Environment, EnvironmentMap, Shared, UpAxis};
+use crate::scene::{ContentId, Environment, EnvironmentMap, Recent, Shared, UpAxis};
 
 pub struct PackedSky {
     pub sky: Sky,
@@ -20,8 +20,17 @@ pub struct PackedSky {
 /// A map's texels and tables, which serve at any strength and rotation.
 pub type SkyMemo = Memo<ContentId, [Buffer; 2]>;
 
+/// Each holds two file descriptors.
+static RECURRING: Recent<ContentId, [Buffer; 2]> = Recent::new(64, 2 << 30);
+
 /// One colour all round is left to scattered rays, which sample it best, unless it `must_be_sampled` as a light.
-pub fn pack(environment: &Environment, must_be_sampled: bool, memo: &mut SkyMemo) -> io::Result<PackedSky> {
+/// With `may_recur`, a map is kept though the next frame has another.
+pub fn pack(
+    environment: &Environment,
+    must_be_sampled: bool,
+    may_recur: bool,
+    memo: &mut SkyMemo,
+) -> io::Result<PackedSky> {
     static WHITE: LazyLock<Shared<EnvironmentMap>> =
         LazyLock::new(|| Shared::new(EnvironmentMap { width: 1, height: 32, texels: vec![glam::Vec3::ONE; 32] }));
     let turn = (environment.rotation / std::f32::consts::TAU).rem_euclid(1.0);
@@ -33,7 +42,10 @@ pub fn pack(environment: &Environment, must_be_sampled: bool, memo: &mut SkyMemo
     let Some(map) = map.filter(|_| environment.color.max_element() > 0.0) else {
         return Ok(PackedSky { sky, texels: Buffer::empty(), tables: Buffer::empty() });
     };
-    let [texels, tables] = memo.get(map.id(), || pack_map(map))?;
+    let [texels, tables] = memo.get(map.id(), || {
+        let sized = || pack_map(map).map(|it| (it.clone(), it.iter().map(|buffer| buffer.bytes().len()).sum()));
+        if may_recur { RECURRING.get(map.id(), sized) } else { pack_map(map) }
+    })?;
     Ok(PackedSky { sky: Sky { width: map.width, height: map.height, ..sky }, texels, tables })
 }
 

@@ -24,6 +24,11 @@ pub fn check_shot(shot: &Shot) -> Result<()> {
         let plain = SceneFile::of(file.path.clone());
         let is_in_place = (file.scale, file.rotation, file.position) == (plain.scale, plain.rotation, plain.position);
         ensure!(is_in_place, "`scene`: {SHOT} cannot be scaled, rotated or moved; do that in the file");
+        let cure = "do that in the file; `views` frame it at any size";
+        ensure!(!file.is_normalized, "`normalize` cannot centre and scale {SHOT}; {cure}");
+        let cure = "write `file_lights: {name: \"*\", enabled: false}`";
+        ensure!(file.keeps_lights, "`own_lights` is for glTF; for {SHOT}, {cure}");
+        ensure!(file.naming == plain.naming, "`scene`: the objects of {SHOT} keep their own names; remove `name`");
         let has_choices = file.selection.clips.is_some() || file.selection.variant.is_some();
         ensure!(
             !has_choices,

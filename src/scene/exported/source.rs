@@ -10,9 +10,9 @@ use super::materials::MaterialList;
 use super::{Frames, motion, open, overrides};
 use crate::export::Frame;
 use crate::scene::error::{Context, Result, ensure};
-use crate::scene::settings::Settings;
+use crate::scene::settings::{CameraSetting, Settings};
 use crate::scene::source::{FrameMetadata, Inputs, Placements, Pose, SceneSource, Summary};
-use crate::scene::{Names, Notice, Scene};
+use crate::scene::{Camera, Lens, Names, Notice, Scene};
 
 pub struct ExportedSource {
     evaluator: Evaluator,
@@ -104,7 +104,7 @@ impl SceneSource for ExportedSource {
         let at_zero = view_among(&frame, &frame.cameras, &settings, DVec3::ZERO).at(place)?.0;
         let camera = move |origin: DVec3| {
             let position: Vec3 = (at_zero.position.as_dvec3() - origin).as_vec3();
-            crate::scene::Camera { position, ..at_zero }
+            Camera { position, ..at_zero }
         };
         let names = self.shared(Arc::new(names));
         let view = crate::export::View::of(&frame.settings).at(place)?;
@@ -136,6 +136,13 @@ impl SceneSource for ExportedSource {
     fn poses_near(&self, frame: f64, seconds: f64, origin: DVec3) -> Result<Vec<Pose>> {
         let evaluated = self.evaluator.evaluated(frame, origin)?;
         Ok(evaluated.exposure.poses(&evaluated.scene, self.evaluator.offset(frame, seconds)))
+    }
+
+    fn camera_named(&self, name: &str, seconds: f64, origin: DVec3) -> Result<(Camera, Option<Lens>)> {
+        let frame = self.evaluator.frame(seconds)?;
+        let settings =
+            Settings { camera: CameraSetting::Named(name.into()), ..Settings::clone(&self.evaluator.settings) };
+        view_among(&frame, &frame.cameras, &settings, origin).map(|(camera, lens, _)| (camera, lens))
     }
 
     fn notices_at(&self, seconds: f64, origin: DVec3) -> Result<Vec<Notice>> {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DAffine3, DQuat, DVec3, EulerRot, Quat};
 
-use crate::scene::Notice;
-use crate::scene::error::{Context, Result};
+use crate::scene::error::{Context, Result, ensure, no_such};
 use crate::scene::graph::{Graph, Snapshot};
 use crate::scene::import::{self, Library};
 use crate::scene::limits::{check_instances, check_materials};
 use crate::scene::model::precision::Precision;
-use crate::scene::settings::{SceneFile, Settings};
+use crate::scene::settings::{Naming, SceneFile, Settings};
 use crate::scene::source::AssetInputs;
+use crate::scene::{Bounds, Notice};
 
 /// A file that is placed twice has one graph.
 #[derive(Clone, Debug)]
@@ -23,6 +23,18 @@ pub struct PlacedAsset {
 }
 
 impl PlacedAsset {
+    pub fn new(graph: Arc<Graph>, file: &SceneFile) -> Self {
+        Self { graph, transforms: transforms_of(file, None) }
+    }
+
+    /// `bounds` are of the file when it stands upright, measured from `origin`.
+    pub fn normalize(&mut self, file: &SceneFile, bounds: Bounds, origin: DVec3) {
+        let [least, most] = [bounds.min, bounds.max].map(|corner| corner.as_dvec3());
+        let factor = Some((most - least).max_element().recip()).filter(|it| it.is_finite()).unwrap_or(1.0);
+        let centring = DAffine3::from_translation(-(origin + least.midpoint(most)));
+        self.transforms = transforms_of(file, Some(DAffine3::from_scale(DVec3::splat(factor)) * centring));
+    }
+
     pub fn transform(&self, precision: Precision) -> DAffine3 {
         if precision == Precision::Single { self.transforms.0.as_daffine3() } else { self.transforms.1 }
     }
@@ -58,10 +70,32 @@ pub fn import_all(settings: &Settings) -> Result<(Library, Vec<PlacedAsset>, Vec
         if graph.parts.is_empty() && graph.light_nodes.is_empty() && graph.cameras.is_empty() {
             library.report(Notice::Warning, &file.path, "it has nothing to draw");
         }
-        assets.push(PlacedAsset { graph, transforms: transforms_of(file) });
+        ensure!(!file.must_draw || !graph.parts.is_empty(), "{}: it has no surface to draw", file.path.display());
+        assets.push(PlacedAsset::new(graph, file));
         inputs.push(input);
     }
+    for (PlacedAsset { graph, .. }, file) in assets.iter_mut().zip(files) {
+        if file.naming != Naming::AsInFile {
+            Arc::make_mut(graph).objects.iter_mut().for_each(|name| *name = file.naming.of(name));
+        }
+        if !file.keeps_lights && !graph.light_nodes.is_empty() {
+            let graph = Arc::make_mut(graph);
+            (graph.light_nodes, graph.light_names) = Default::default();
+        }
+    }
     Ok((library, assets, inputs))
+}
+
+/// An asset, and which of its cameras has this name or this number.
+pub fn camera_named(name: &str, assets: &[PlacedAsset]) -> Result<(usize, usize)> {
+    let all = assets.iter().enumerate().flat_map(|(asset, PlacedAsset { graph, .. })| {
+        graph.cameras.iter().enumerate().map(move |(index, camera)| ((asset, index), &camera.names))
+    });
+    ensure!(all.clone().next().is_some(), "there is no camera called `{name}`, nor any other; remove `camera`");
+    let by_name = |which: usize| all.clone().find(|(_, names)| names[which] == name);
+    let found = by_name(0).or_else(|| by_name(1)).or_else(|| all.clone().nth(name.parse().ok()?));
+    let unknown = || no_such("camera", name, all.flat_map(|(_, names)| names).map(String::as_str));
+    found.map(|(place, _)| place).ok_or_else(unknown)
 }
 
 /// The times of the first and the last animation key.
@@ -70,7 +104,7 @@ pub fn span_of(assets: &[PlacedAsset]) -> Option<[f64; 2]> {
     spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).map(|span| span.map(f64::from))
 }
 
-fn transforms_of(file: &SceneFile) -> (Affine3A, DAffine3) {
+fn transforms_of(file: &SceneFile, normalizing: Option<DAffine3>) -> (Affine3A, DAffine3) {
     let z_to_y = Affine3A::from_cols_array_2d(&[[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0], [0.0; 3]]);
     let [scale, position] = [file.scale, file.position].map(DVec3::from);
     let [x, y, z] = file.rotation.map(|degrees| (degrees as f32 % 360.0).to_radians());
@@ -78,5 +112,7 @@ fn transforms_of(file: &SceneFile) -> (Affine3A, DAffine3) {
     let single = Affine3A::from_scale_rotation_translation(scale.as_vec3(), rotation, position.as_vec3());
     let [x, y, z] = file.rotation.map(|degrees| (degrees % 360.0).to_radians());
     let double = DAffine3::from_scale_rotation_translation(scale, DQuat::from_euler(EulerRot::ZYX, z, y, x), position);
+    let (single, double) =
+        normalizing.map_or((single, double), |first| ((double * first).as_affine3a(), double * first));
     if file.is_z_up { (single * z_to_y, double * z_to_y.as_daffine3()) } else { (single, double) }
 }

@@ -1,20 +1,21 @@
 //! Opening a shot's files: reading and checking all of them once, and placing whatever does not move.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Vec3};
 
-use super::asset::{PlacedAsset, import_all};
+use super::asset::{PlacedAsset, camera_named, import_all};
 use super::evaluate::AnimatedScene;
 use super::overrides::override_materials;
 use super::turntable::Turntable;
 use super::{FileSource, far, looks, spin};
-use crate::scene::error::{Context, Result, ensure, no_such};
+use crate::scene::error::{Context, Result};
 use crate::scene::graph::animation::Target;
 use crate::scene::import::{Library, images};
 use crate::scene::limits::MAX_COORDINATE;
 use crate::scene::model::precision::Precision;
-use crate::scene::settings::{CameraSetting, Settings};
+use crate::scene::settings::{CameraSetting, SceneFile, Settings};
 use crate::scene::source::{Inputs, Summary};
 use crate::scene::{
     Camera, Environment, Image, Instance, LightVisibility, Material, Mesh, Names, Notice, Objects, PersistentId,
@@ -45,6 +46,7 @@ impl FileSource {
         let (precision, translations) = (Precision::Single, Vec::new());
         let mut animated =
             AnimatedScene { rest, assets, rigs, camera, turntable: None, precision, centres, translations };
+        normalize(&mut animated, &settings.shot.files);
         animated.precision = far::choose_precision(&mut animated);
         notices.extend(place_static_instances(&mut animated));
         notices.extend(images::udim::missing_tiles(&animated.rest));
@@ -92,6 +94,39 @@ impl FileSource {
         };
         let inputs = Inputs { assets: asset_inputs, overridden_materials, missing_images, textures, evaluated: None };
         Ok(FileSource { animated, inputs: Arc::new(inputs), summary })
+    }
+}
+
+/// Measures each file that is to be normalised as if it were the only one, and places it accordingly.
+fn normalize(animated: &mut AnimatedScene, files: &[SceneFile]) {
+    let (mut end, mut measured) = (0, HashMap::new());
+    for (index, file) in files.iter().enumerate() {
+        let graph = Arc::clone(&animated.assets[index].graph);
+        end += graph.parts.len();
+        if !file.is_normalized {
+            continue;
+        }
+        let measure = || {
+            let upright = SceneFile { is_z_up: file.is_z_up, ..SceneFile::of(file.path.clone()) };
+            let instances = animated.rest.instances[end - graph.parts.len()..end].to_vec();
+            let mut alone = AnimatedScene {
+                rest: Scene { instances, ..animated.rest.clone() },
+                assets: vec![PlacedAsset::new(Arc::clone(&graph), &upright)],
+                rigs: std::mem::take(&mut animated.rigs),
+                camera: None,
+                turntable: None,
+                precision: Precision::Double,
+                centres: animated.centres.clone(),
+                translations: Vec::new(),
+            };
+            place_static_instances(&mut alone);
+            alone.translations = alone.translations_at_rest();
+            let found = far::bounds_and_origin(&alone);
+            animated.rigs = alone.rigs;
+            found
+        };
+        let (bounds, origin) = *measured.entry((&file.path, &file.selection, file.is_z_up)).or_insert_with(measure);
+        animated.assets[index].normalize(file, bounds, origin);
     }
 }
 
@@ -194,18 +229,9 @@ fn emitting_materials(AnimatedScene { rest, assets, .. }: &AnimatedScene) -> Vec
 
 /// An asset and one of its cameras, unless the settings give a camera or the files have none.
 fn choose_camera(camera: &CameraSetting, assets: &[PlacedAsset]) -> Result<Option<(usize, usize)>> {
-    let mut all = assets.iter().enumerate().flat_map(|(asset, PlacedAsset { graph, .. })| {
-        graph.cameras.iter().enumerate().map(move |(index, camera)| ((asset, index), &camera.names))
-    });
     match camera {
-        CameraSetting::Auto => Ok(all.next().map(|(place, _)| place)),
+        CameraSetting::Auto => Ok(assets.iter().position(|it| !it.graph.cameras.is_empty()).map(|asset| (asset, 0))),
         CameraSetting::LookAt { .. } => Ok(None),
-        CameraSetting::Named(name) => {
-            ensure!(all.clone().next().is_some(), "there is no camera called `{name}`, nor any other; remove `camera`");
-            let by_name = |which: usize| all.clone().find(|(_, names)| names[which] == *name);
-            let found = by_name(0).or_else(|| by_name(1)).or_else(|| all.clone().nth(name.parse().ok()?));
-            let unknown = || no_such("camera", name, all.flat_map(|(_, names)| names).map(String::as_str));
-            found.map(|(place, _)| Some(place)).ok_or_else(unknown)
-        }
+        CameraSetting::Named(name) => camera_named(name, assets).map(Some),
     }
 }

@@ -10,7 +10,7 @@ use crate::scene::error::Result;
 use crate::scene::graph::animation::extreme_materials;
 use crate::scene::settings::Settings;
 use crate::scene::source::{FrameMetadata, Inputs, Placements, Pose, SceneSource, Summary};
-use crate::scene::{Material, Scene};
+use crate::scene::{Camera, Lens, Material, Scene};
 
 pub struct FileSource {
     pub(super) animated: AnimatedScene,
@@ -55,6 +55,12 @@ impl SceneSource for FileSource {
 
     fn poses_at(&self, seconds: f64, origin: DVec3) -> Result<Vec<Pose>> {
         Ok(self.animated.poses(seconds, origin))
+    }
+
+    fn camera_named(&self, name: &str, seconds: f64, origin: DVec3) -> Result<(Camera, Option<Lens>)> {
+        let AnimatedScene { assets, precision, .. } = &self.animated;
+        let (asset, camera) = asset::camera_named(name, assets)?;
+        Ok((assets[asset].graph.camera(camera, &assets[asset].transforms_at(seconds, *precision), origin), None))
     }
 
     fn extreme_materials(&self) -> Vec<Material> {

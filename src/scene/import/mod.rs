@@ -64,7 +64,9 @@ pub fn read(file: &SceneFile, units: LightUnits, library: &mut Library) -> Resul
         }
     };
     let keys = "`gltf_scene`, `clip`, `variant` and `ignore_extensions`";
-    ensure!(*selection == Selection::default(), "{}: {keys} are only for glTF files", path.display());
+    let asks_nothing = Selection { ignored_extensions: Vec::new(), ..selection.clone() } == Selection::default()
+        && selection.ignored_extensions.iter().all(|pattern| pattern == "*");
+    ensure!(asks_nothing, "{}: {keys} are only for glTF files", path.display());
     let scale = file.scale.into_iter().map(f64::abs).fold(0.0, f64::max);
     read_plain(path, &content(library)?, scale, library).at(|| path.display())
 }

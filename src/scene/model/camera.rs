@@ -202,12 +202,17 @@ impl Camera {
         let projection = Projection::Perspective { tan_half_fov: TAN_HALF_FOV };
         let rise = if has_ground { 0.33 } else { 0.25 };
         let camera = Camera::aimed(bounds.center(), -up.stand(Vec3::new(0.3, rise, 1.0)), up.vector(), projection);
-        let distance_to_fit = |corner: Vec3| {
-            let offset = corner - camera.position;
-            let half_height = offset.dot(camera.up).abs().max(offset.dot(camera.right).abs() / aspect);
-            half_height * MARGIN / TAN_HALF_FOV - offset.dot(camera.forward)
-        };
-        let distance = bounds.corners(Affine3A::IDENTITY).map(distance_to_fit).fold(0.0, f32::max);
+        let distance = camera.distance_to_fit(bounds, aspect, MARGIN);
         Camera { position: camera.position - camera.forward * distance, ..camera }
+    }
+
+    /// How far a perspective camera must step back for its frame to be `margin` times as large as `bounds` need.
+    pub(in crate::scene) fn distance_to_fit(&self, bounds: Bounds, aspect: f32, margin: f32) -> f32 {
+        let of_corner = |corner: Vec3| {
+            let offset = corner - self.position;
+            let half_height = offset.dot(self.up).abs().max(offset.dot(self.right).abs() / aspect);
+            half_height * margin / self.projection.half_height() - offset.dot(self.forward)
+        };
+        bounds.corners(Affine3A::IDENTITY).map(of_corner).fold(0.0, f32::max)
     }
 }

@@ -15,8 +15,8 @@ pub use metadata::{AssetInputs, FrameMetadata, Inputs};
 pub use placements::{Movable, Placements, Pose, light_transform};
 
 use super::Notice;
-use super::error::Result;
-use super::model::{Bounds, Material, Names, Scene, UpAxis};
+use super::error::{Result, no_such};
+use super::model::{Bounds, Camera, Lens, Material, Names, Scene, UpAxis};
 
 /// Gives the scene at any time, in seconds. Anything in it may differ from one time to the next.
 ///
@@ -62,6 +62,11 @@ pub trait SceneSource: Send + Sync {
     /// What the user should be told of one frame, where the summary cannot know them all. They may repeat its notices.
     fn notices_at(&self, _seconds: f64, _origin: DVec3) -> Result<Vec<Notice>> {
         Ok(Vec::new())
+    }
+
+    /// One of the summary's cameras, whichever its scenes have, with its lens unless it is a pinhole.
+    fn camera_named(&self, name: &str, _seconds: f64, _origin: DVec3) -> Result<(Camera, Option<Lens>)> {
+        Err(no_such("camera", name, []))
     }
 
     /// Each animated material, as it is when one of its factors is at its least or its greatest.

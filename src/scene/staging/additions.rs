@@ -95,7 +95,7 @@ impl Additions {
         let fits = mesh.positions.iter().all(|&corner| is_in_range(corner));
         ensure!(fits, "the ground reaches beyond the limit of {MAX_COORDINATE:e}; give it a smaller `size`");
         let material =
-            Material { base_color: ground.color.into(), roughness: ground.roughness, ..Material::plain("ground") };
+            Material { base_color: ground.color.into(), roughness: ground.roughness, ..Material::plain(Ground::NAME) };
         self.surfaces.push(Surface {
             mesh,
             material,

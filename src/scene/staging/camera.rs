@@ -12,8 +12,8 @@ use crate::scene::source::Summary;
 use crate::scene::{Camera, Lens, Projection};
 
 /// The camera with the origin that it is measured from. `None` if the source's own is used.
-pub fn fixed(settings: &Settings, source: &Summary) -> Result<Option<(Camera, DVec3)>> {
-    let CameraSetting::LookAt { position, look_at, up, fov } = settings.camera else {
+pub fn fixed(asked: &CameraSetting, settings: &Settings, source: &Summary) -> Result<Option<(Camera, DVec3)>> {
+    let CameraSetting::LookAt { position, look_at, up, fov } = *asked else {
         let aspect = settings.size.width as f32 / settings.size.height as f32;
         let has_ground = settings.shot.ground.is_some();
         let framing = || (Camera::framing(source.bounds, aspect, has_ground, source.up), source.origin);

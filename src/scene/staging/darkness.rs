@@ -53,7 +53,7 @@ pub fn notice(
     has_own_lamps: bool,
     scene: impl FnOnce() -> Result<Scene>,
 ) -> Option<Notice> {
-    let has_environment = settings.environment.is_some() || summary.has_environment;
+    let has_environment = settings.gives_environment() || summary.has_environment;
     let has_lamps = !settings.shot.lights.is_empty() || has_own_lamps;
     if summary.is_authored || !summary.has_light || has_environment || has_lamps {
         return None;

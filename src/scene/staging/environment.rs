@@ -1,5 +1,7 @@
 //! The environment that settings give in place of a source's own.
 
+use std::sync::LazyLock;
+
 use glam::Vec3;
 
 use crate::scene::error::Result;
@@ -21,7 +23,7 @@ impl LoadedEnvironment {
             EnvironmentSetting::Neutral { intensity, rotation } => (neutral(*intensity, *rotation), Reading::default()),
             EnvironmentSetting::Map { file, intensity, rotation } => {
                 let (map, reading) = images::environment::read(file)?;
-                (adjusted(map, *intensity, *rotation), reading)
+                (adjusted(Shared::new(map), *intensity, *rotation), reading)
             }
         };
         Ok(Self { environment, reading })
@@ -29,10 +31,11 @@ impl LoadedEnvironment {
 }
 
 pub fn neutral(intensity: f32, degrees: f32) -> Environment {
-    adjusted(EnvironmentMap::neutral(), intensity, degrees)
+    static STUDIO: LazyLock<Shared<EnvironmentMap>> = LazyLock::new(|| Shared::new(EnvironmentMap::neutral()));
+    adjusted(STUDIO.clone(), intensity, degrees)
 }
 
-fn adjusted(map: EnvironmentMap, intensity: f32, degrees: f32) -> Environment {
+pub fn adjusted(map: Shared<EnvironmentMap>, intensity: f32, degrees: f32) -> Environment {
     let rotation = (degrees % 360.0).to_radians();
-    Environment { map: Some(Shared::new(map)), rotation, ..Environment::uniform(Vec3::splat(intensity)) }
+    Environment { map: Some(map), rotation, ..Environment::uniform(Vec3::splat(intensity)) }
 }

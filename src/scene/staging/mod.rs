@@ -12,6 +12,9 @@ mod overrides;
 mod poses;
 mod steps;
 mod tags;
+mod vantage;
+mod view_maps;
+mod views;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -23,6 +26,7 @@ pub use environment::LoadedEnvironment;
 pub use motion::{Motion, MotionTrack, MotionTracks};
 pub use steps::Steps;
 pub use tags::Tags;
+pub use view_maps::ViewMaps;
 
 use super::error::{Context, Result, error, no_such};
 use super::limits::check_materials;
@@ -30,29 +34,34 @@ use super::settings::{
     CameraSetting, DepthOfField, EnvironmentSetting, Focus, MotionBlur, Settings, is_aim_rounded_off,
 };
 use super::source::{FrameMetadata, SceneSource, Summary};
-use super::{Camera, Environment, Lens, Material, Names, Notice, Scene, Variability};
+use super::views::View;
+use super::{Environment, Lens, Material, Names, Notice, Scene, Variability};
 use additions::Additions;
 use overrides::Overrides;
 use poses::Poses;
+use vantage::Vantage;
 
-/// A source with its settings applied: the scenes that are rendered.
+/// A source with its settings applied: the scenes that are rendered. A clone costs a few pointers.
+#[derive(Clone)]
 pub struct StagedScene {
-    source: Box<dyn SceneSource>,
-    settings: Settings,
-    summary: Summary,
-    additions: Additions,
+    source: Arc<dyn SceneSource>,
+    settings: Arc<Settings>,
+    summary: Arc<Summary>,
+    additions: Arc<Additions>,
+    /// With views, that of the first until [`StagedScene::for_frame`] has chosen one.
+    vantage: Vantage,
+    view: Option<Arc<View>>,
+    view_maps: Arc<ViewMaps>,
     /// In place of the source's own.
-    camera: Option<Camera>,
     environment: Option<Environment>,
-    /// Of every frame, unless it follows the source's camera.
-    origin: Option<DVec3>,
     environment_content: Option<blake3::Hash>,
-    depth_of_field: Option<(DepthOfField, Option<Focus>)>,
     /// The source's latest names, and the same with those of the additions.
-    names: Mutex<[Arc<Names>; 2]>,
-    /// The latest staged names, and the overrides that apply to them.
-    overrides: Mutex<(Arc<Names>, Arc<Overrides>)>,
+    names: Arc<Mutex<[Arc<Names>; 2]>>,
+    overrides: Arc<Mutex<LatestOverrides>>,
 }
+
+/// The latest staged names, and the overrides that apply to them.
+type LatestOverrides = (Arc<Names>, Arc<Overrides>);
 
 impl StagedScene {
     /// `environment` is that of `settings`, if they have one.
@@ -63,13 +72,14 @@ impl StagedScene {
     ) -> Result<Self> {
         let origin = settings.origin.clone();
         let mut staged = Self::stage(source, settings, environment).at(|| &origin)?;
+        staged.check_views().at(|| &origin)?;
         let (settings, at_start) = (&staged.settings, || staged.scene_at(staged.summary.start));
         let mut notices =
             overrides::check_effects(&settings.shot, &staged.source.summary().names, at_start).at(|| &origin)?;
         let has_own_lamps = !staged.source.summary().names.lights.is_empty()
             && !staged.overrides(&staged.summary.names).switches_all_off(&settings.shot);
         notices.extend(darkness::notice(settings, &staged.summary, has_own_lamps, at_start));
-        staged.summary.notices.extend(notices);
+        Arc::make_mut(&mut staged.summary).notices.extend(notices);
         Ok(staged)
     }
 
@@ -90,22 +100,29 @@ impl StagedScene {
         }
         let overrides = Mutex::new((Arc::clone(&summary.names), Arc::new(overrides)));
         summary.has_light |= additions.has_light();
-        if let Some(EnvironmentSetting::Map { file, .. }) = &settings.environment
-            && let Err(place) = summary.dependencies.binary_search(file)
-        {
-            summary.dependencies.insert(place, file.clone());
+        let view_maps = ViewMaps::of(settings.views.as_ref().map(|(views, _)| &**views))?;
+        let own_map =
+            if let Some(EnvironmentSetting::Map { file, .. }) = &settings.environment { Some(file) } else { None };
+        for file in own_map.into_iter().chain(view_maps.files()) {
+            if let Err(place) = summary.dependencies.binary_search(file) {
+                summary.dependencies.insert(place, file.clone());
+            }
         }
         summary.notices.extend(notices(&settings, &summary));
 
         summary.notices.extend(settings.motion_blur.and_then(|blur| Steps::new(blur, own.spin).notice(blur, own.spin)));
-        let (camera, origin) = camera::fixed(&settings, own)?.unzip();
-        let origin = origin.or((!own.is_far || !origin::depends_on_camera(own)).then_some(own.origin));
+        let vantage = match &settings.views {
+            // A source that is evaluated frame by frame may not have the views' own time yet.
+            Some((views, _)) => {
+                Vantage::of_view(&views.groups()[0].draw(0), &settings, &*source, own.start).at(|| "view 1")?
+            }
+            None => Vantage::of(&settings.camera, &settings, own)?,
+        };
         if let CameraSetting::LookAt { position, look_at, .. } = settings.camera {
-            summary.is_far |= origin != Some(DVec3::ZERO) || is_aim_rounded_off(position.into(), look_at.into());
+            summary.is_far |=
+                vantage.origin != Some(DVec3::ZERO) || is_aim_rounded_off(position.into(), look_at.into());
         }
-        let focused = |lens: &DepthOfField| camera::focus(lens, &settings.camera, own).map(|at| (lens.clone(), at));
-        let depth_of_field = settings.depth_of_field.as_ref().map(focused).transpose()?;
-        if let Some((_, Some(Focus::Named(name)))) = &depth_of_field {
+        if let Some((_, Some(Focus::Named(name)))) = &vantage.depth_of_field {
             let mut targets = source.focus_targets();
             targets.extend(additions.surface_names().map(String::as_str));
             if !targets.contains(&name.as_str()) {
@@ -125,17 +142,17 @@ impl StagedScene {
             loaded.map(|loaded| loaded.environment).or_else(neutral).map(|it| Environment { up: own.up, ..it });
         let names = Mutex::new([Arc::clone(&own.names), Arc::clone(&summary.names)]);
         Ok(Self {
-            source,
-            settings,
-            summary,
-            additions,
-            camera,
+            source: source.into(),
+            settings: settings.into(),
+            summary: summary.into(),
+            additions: additions.into(),
+            vantage,
+            view: None,
+            view_maps: view_maps.into(),
             environment,
-            origin,
             environment_content,
-            depth_of_field,
-            names,
-            overrides,
+            names: names.into(),
+            overrides: overrides.into(),
         })
     }
 
@@ -147,7 +164,7 @@ impl StagedScene {
     /// For what only the job knows to be left out.
     pub fn add_notices(&mut self, notices: impl IntoIterator<Item = Notice>) {
         let known: HashSet<_> = self.summary.notices.iter().cloned().collect();
-        self.summary.notices.extend(notices.into_iter().filter(|notice| !known.contains(notice)));
+        Arc::make_mut(&mut self.summary).notices.extend(notices.into_iter().filter(|notice| !known.contains(notice)));
     }
 
     /// The hash of the file of the settings' environment map.
@@ -158,30 +175,31 @@ impl StagedScene {
     pub fn metadata_at(&self, seconds: f64) -> Result<FrameMetadata> {
         let mut metadata = self.source.metadata_at(seconds)?;
         metadata.names = self.names_with_additions(&metadata.names);
-        if let Some(camera) = self.camera {
+        if let Some(camera) = self.vantage.camera {
             metadata.camera = Arc::new(move |_| camera);
         }
         let following = || origin::for_camera(&(metadata.camera)(self.summary.origin), &self.summary);
-        metadata.origin = self.origin.unwrap_or_else(following);
+        metadata.origin = self.vantage.origin.unwrap_or_else(following);
         Ok(metadata)
     }
 
     pub fn scene_at(&self, seconds: f64) -> Result<Scene> {
         let place = || format!("{}: the scene at {seconds} s", self.settings.origin);
         let mut scene = self.scene_without_lens(seconds, self.origin_at(seconds)?)?;
-        if let Some((settings, focus)) = &self.depth_of_field {
+        if let Some((settings, focus)) = &self.vantage.depth_of_field {
             scene.lens = Some(self.lens(settings, focus.as_ref(), &scene, seconds).at(place)?);
         }
         Ok(scene)
     }
 
-    /// What the source has to say of this frame, which may repeat the summary's notices.
+    /// What the source and the view have to say of this frame, which may repeat the summary's notices.
     pub fn notices_at(&self, seconds: f64) -> Result<Vec<Notice>> {
-        self.source.notices_at(seconds, self.origin_at(seconds)?)
+        let of_environment = self.given_environment()?.map(|(_, notices)| notices).unwrap_or_default();
+        Ok([self.source.notices_at(seconds, self.origin_at(seconds)?)?, of_environment].concat())
     }
 
     fn origin_at(&self, seconds: f64) -> Result<DVec3> {
-        self.origin.map_or_else(|| self.metadata_at(seconds).map(|metadata| metadata.origin), Ok)
+        self.vantage.origin.map_or_else(|| self.metadata_at(seconds).map(|metadata| metadata.origin), Ok)
     }
 
     pub fn scene_without_lens(&self, seconds: f64, origin: DVec3) -> Result<Scene> {
@@ -196,10 +214,11 @@ impl StagedScene {
         let variability = if self.summary.has_fixed_materials { Variability::Static } else { Variability::Transient };
         self.additions.add_to(&mut scene, variability);
         scene.names = self.names_with_additions(&scene.names);
-        scene.camera = self.camera.unwrap_or(scene.camera);
-        scene.lens = scene.lens.filter(|_| self.camera.is_none() && !self.settings.shot.is_pinhole);
-        if let Some(environment) = &self.environment {
-            scene.environment = Environment { fast_gi: scene.environment.fast_gi, ..environment.clone() };
+        scene.camera = self.vantage.camera.unwrap_or(scene.camera);
+        let lens = if self.vantage.camera.is_some() { self.vantage.lens } else { scene.lens };
+        scene.lens = lens.filter(|_| !self.settings.shot.is_pinhole);
+        if let Some((environment, _)) = self.given_environment()? {
+            scene.environment = Environment { fast_gi: scene.environment.fast_gi, ..environment };
         }
         self.overrides(&scene.names).apply(&self.settings.shot, &mut scene);
         Ok(scene)
@@ -237,7 +256,7 @@ impl StagedScene {
         if let Some((groups, poses)) = deforming {
             poses.deform(scene, groups, &mut motion.tracks);
         }
-        if self.camera.is_some() {
+        if self.vantage.camera.is_some() {
             motion.cameras.clear();
         }
         Ok(motion)
@@ -304,7 +323,7 @@ impl StagedScene {
 
 /// The choices that staging makes for the user, and its limits.
 fn notices(settings: &Settings, summary: &Summary) -> impl Iterator<Item = Notice> + use<> {
-    let is_unlit = settings.environment.is_none() && !summary.has_environment && !summary.has_light;
+    let is_unlit = !settings.gives_environment() && !summary.has_environment && !summary.has_light;
     let lighting = is_unlit
         .then_some("the scene has no light, so it gets a neutral studio; set `environment` or `lights` to change that");
     lighting.map(|text| Notice::Info(text.into())).into_iter()

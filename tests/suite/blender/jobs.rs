@@ -218,3 +218,29 @@ fn a_static_mesh_is_uploaded_once_while_another_changes_its_topology() {
     rig.studio.render("shot.blend --samples 1 --frames 6 -o cpu.exr").succeeds();
     assert!(rig.studio.exr("cpu.exr") == rig.studio.exr("out/f_06.exr"));
 }
+
+#[test]
+#[ignore = "needs Blender"]
+fn views_of_a_blend_are_those_of_its_export_and_their_labels_need_no_blender() {
+    let studio = build("jobs", "shot");
+    let keys = "views: [Camera, {count: 4}]\npasses: [depth, cryptomatte_object]\ndenoise: false";
+    for (name, scene) in [("blend", "shot.blend"), ("export", "shot.tfscene")] {
+        studio.write(format!("{name}.yaml"), format!("scene: {scene}\noutput: {name}/#.exr\n{keys}\n"));
+    }
+    studio.render("blend.yaml").succeeds();
+    studio.run("export blend.yaml --to shot.tfscene").succeeds().says("with 1 frame added");
+    without_blender(&studio, &format!("{RENDER} export.yaml")).succeeds();
+    assert_eq!(studio.files("blend").len(), 5);
+    assert!(studio.files("blend") == studio.files("export"));
+    studio.render("shot.blend --frames 1 -o own.exr --set passes=depth --set denoise=false").succeeds();
+    assert_eq!(studio.channel("own.exr", "depth.Z"), studio.channel("blend/1.exr", "depth.Z"));
+
+    without_blender(&studio, "status export.yaml").succeeds().says("5 of 5 frames done");
+    without_blender(&studio, "status shot.tfscene").succeeds().says("0 of 1 frame done");
+    without_blender(&studio, "labels blend.yaml --to labels").succeeds().says("labelled 5 frames");
+    let transforms: Value = serde_json::from_slice(&studio.read("labels/transforms.json")).unwrap();
+    assert_eq!(transforms["up"], json!([0.0, 0.0, 1.0]));
+    let is_above = |frame: &Value| frame["transform_matrix"][2][3].as_f64().unwrap() > 0.5;
+    assert!(transforms["frames"].as_array().unwrap().iter().all(is_above));
+    studio.render("blend.yaml --set normalize=true").exits(2).says("`normalize` cannot");
+}

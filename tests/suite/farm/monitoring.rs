@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Running, Studio, wait_until};
 
-const HOSTILE: &str = r#"<img src=x onerror="window.pwned=1"><script>window.pwned=1;\&amp;'.yaml"#;
+pub const HOSTILE: &str = r#"<img src=x onerror="window.pwned=1"><script>window.pwned=1;\&amp;'.yaml"#;
 
 fn status(studio: &Studio, arguments: &str) -> Value {
     serde_json::from_str(&studio.run(&format!("status --json {arguments}")).succeeds().stdout).unwrap()
@@ -162,6 +162,19 @@ fn a_report_is_one_file_in_which_names_stay_text() {
     studio.run(&format!("report {job} --to scene.gltf")).exits(2);
 }
 
+/// Opens a page in Chromium with `visitor` added, which ends by making the body some JSON in Base64.
+pub fn visit(studio: &Studio, page: &str, visitor: &str) -> Value {
+    let page = studio.write("visited.html", fs::read_to_string(studio.path(page)).unwrap() + visitor);
+    let mut browser = studio.tool("chromium");
+    browser.args(["--headless", "--disable-gpu", "--no-first-run", "--virtual-time-budget=2000", "--dump-dom"]);
+    browser.args(["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]);
+    // Chromium refuses to start as root otherwise.
+    browser.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    let dom = Running::start(browser.env("HOME", studio.path("")).arg(page)).finish().succeeds().stdout;
+    let body = dom.split_once("<body").unwrap().1.split(['<', '>']).nth(1).unwrap();
+    serde_json::from_slice(&base64::Engine::decode(&base64::prelude::BASE64_STANDARD, body).unwrap()).unwrap()
+}
+
 #[test]
 #[ignore = "needs chromium"]
 fn the_report_works_in_a_browser() {
@@ -183,16 +196,7 @@ fn the_report_works_in_a_browser() {
     }</script>"##;
     let (studio, job) = bad_night(HOSTILE);
     studio.run(&format!("report {job} --to page.html")).succeeds();
-    let page = studio.write("visited.html", fs::read_to_string(studio.path("page.html")).unwrap() + VISITOR);
-    let mut browser = studio.tool("chromium");
-    browser.args(["--headless", "--disable-gpu", "--no-first-run", "--virtual-time-budget=2000", "--dump-dom"]);
-    browser.args(["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]);
-    // Chromium refuses to start as root otherwise.
-    browser.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-    let dom = Running::start(browser.env("HOME", studio.path("")).arg(page)).finish().succeeds().stdout;
-    let body = dom.split_once("<body").unwrap().1.split(['<', '>']).nth(1).unwrap();
-    let seen: Value =
-        serde_json::from_slice(&base64::Engine::decode(&base64::prelude::BASE64_STANDARD, body).unwrap()).unwrap();
+    let seen = visit(&studio, "page.html", VISITOR);
     let expected = json!({
         "name": HOSTILE, "first": "Frame 1", "clicked": "Frame 2", "stepped": "Frame 1",
         "played": true, "broken": 0, "charts": true, "pwned": false,

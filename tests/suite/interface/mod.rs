@@ -4,5 +4,6 @@ mod commands;
 mod costs;
 mod image_versions;
 mod install;
+mod python;
 mod scripts;
 mod upgrade;

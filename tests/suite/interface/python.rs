@@ -3,7 +3,7 @@
 use crate::support::{BINARY, Running, Studio};
 
 #[test]
-#[ignore = "needs Python with pytest, numpy and OpenEXR"]
+#[ignore = "needs Python with pytest, numpy, OpenEXR and pycocotools"]
 fn the_python_package_renders_dicts_and_reads_their_frames() {
     let studio = Studio::new();
     let mut command = studio.tool("python3");

@@ -1,23 +1,30 @@
-//! `report`: one HTML page about a job, with everything in it, to mail or to keep.
+//! `report`: one HTML page with everything in it, to mail or to keep. It is about a job, or about many.
 
+mod cards;
 mod charts;
+mod night;
 mod page;
+mod parts;
 mod thumbnails;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use maud::Markup;
+
+use super::subject::{Subject, SubjectArgs};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
 use crate::cli::terminal::{console, wording};
 use crate::farm::JobStatus;
-use crate::node::{Failure, Status};
+use crate::job::Job;
+use crate::node::{Failure, Status, Work};
 use crate::storage::{self, Depth};
 
 #[derive(clap::Args)]
 pub struct Report {
-    /// A manifest, or a bare scene file
-    job: PathBuf,
-    /// Where the page goes [default: NAME.report.html beside the frames]
+    #[command(flatten)]
+    subject: SubjectArgs,
+    /// Where the page goes [default: NAME.report.html beside the frames, or report.html in a spool]
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     to: Option<PathBuf>,
     #[command(flatten)]
@@ -26,27 +33,37 @@ pub struct Report {
 
 impl Report {
     pub fn run(self) -> CommandResult {
-        let job = self.overrides.load(&self.job)?;
-        let path = match self.to {
-            Some(path)
-                if path
-                    .extension()
-                    .is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm")) =>
-            {
-                path
-            }
-            Some(path) => {
-                return Err(Failure::new(Status::BadInput, format!("--to: {} must end in .html", path.display())));
-            }
-            None => {
-                job.outputs[0].folder().join(job.source.with_extension("report.html").file_name().unwrap_or_default())
-            }
+        let is_page = |path: &Path| {
+            path.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"))
         };
-        let spacing = thumbnails::spacing(&job);
-        let status = JobStatus::measuring(&job, Depth::Quick, |place| place.is_multiple_of(spacing))?;
-        let page = page::page(&job, &status, &thumbnails::thumbnails(&job, &status));
+        if let Some(path) = self.to.as_ref().filter(|path| !is_page(path)) {
+            return Err(Failure::new(Status::BadInput, format!("--to: {} must end in .html", path.display())));
+        }
+        let target = &self.subject.target;
+        let (page, usual) = match self.subject.resolve(&self.overrides)? {
+            (Subject::Spool(spool), overrides) => {
+                let cards = cards::of_spool(&spool, &overrides)?;
+                (night::page(&target.display().to_string(), "job", cards), target.join("report.html"))
+            }
+            (Subject::Job(path), overrides) => match &Work::load(&path, &overrides)? {
+                work @ Work::Models(models) if work.job_count() != 1 => {
+                    let cards = cards::of_models(work.pending());
+                    (night::page(&models.manifest.name, "model", cards), work.source().with_extension("report.html"))
+                }
+                work => of_job(&(work.pending().remove(0).load)()?)?,
+            },
+        };
+        let path = self.to.unwrap_or(usual);
         storage::write(&path, &[page.into_string()])?;
         console::out(wording::path(&path));
         Ok(Status::Done)
     }
+}
+
+/// With where it usually goes.
+fn of_job(job: &Job) -> Result<(Markup, PathBuf), Failure> {
+    let spacing = thumbnails::spacing(job);
+    let status = JobStatus::measuring(job, Depth::Quick, |place| place.is_multiple_of(spacing))?;
+    let path = job.outputs[0].folder().join(job.stem()).with_added_extension("report.html");
+    Ok((page::page(job, &status, &thumbnails::thumbnails(job, &status)), path))
 }

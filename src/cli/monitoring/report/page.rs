@@ -1,17 +1,14 @@
-//! The report's markup. The template escapes every value, and no user's text goes into the style or the script.
+//! The page about one job. The template escapes every value, and no user's text goes into the style or the script.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::charts::{self, flag_words};
+use super::parts::{devices, faults, figure, head, table};
 use super::thumbnails::Thumbnail;
 use crate::cli::monitoring::summary::{group_flags, group_frames, run_outcome};
 use crate::cli::terminal::wording;
 use crate::farm::{History, JobStatus, State};
 use crate::job::Job;
-
-/// Nothing may be fetched: the page works in a mail client, and tells nobody that it was opened.
-const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
-const MOST_ROWS: usize = 200;
 
 pub fn page(job: &Job, status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
     let (history, flagged) = (&status.history, status.flagged().count());
@@ -19,14 +16,7 @@ pub fn page(job: &Job, status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (job.name) @if flagged > 0 { " · " (flagged) " flagged" } " · tilefarm" }
-                link rel="icon" href="data:,";
-                style { (PreEscaped(include_str!("page.css"))) }
-            }
+            (head(&job.name, flagged))
             body style={ "--aspect: " (width) " / " (height) } {
                 header {
                     h1 { (job.name) }
@@ -76,7 +66,6 @@ fn summary(status: &JobStatus) -> Markup {
     let done = status.frames_in(State::Done).count();
     let seconds: f64 = status.frames.iter().map(|frame| history.seconds(frame.frame)).sum();
     let faults: u64 = history.devices.iter().map(|device| device.fault_count()).sum();
-    let figure = |value: String, label: &str| html! { div { strong { (value) } span.dim { (label) } } };
     html! {
         section #summary {
             .figures {
@@ -174,47 +163,6 @@ fn contact_sheet(status: &JobStatus, thumbnails: &[Thumbnail]) -> Markup {
     }
 }
 
-fn devices(history: &History) -> Markup {
-    let all = history.devices.iter().map(|device| device.samples).sum::<u64>().max(1) as f64;
-    html! {
-        section #devices {
-            h2 { "Devices" }
-            (table(&["Host", "Device", "Share of the samples", "", "Faults"], history.devices.iter().map(|device| {
-                let percent = 100.0 * device.samples as f64 / all;
-                html! {
-                    td { (device.host) }
-                    td { (device.device) " " span.dim { (device.name) } }
-                    td.wide { .meter { div style=(format!("width: {percent:.2}%")) {} } }
-                    td.number { (format!("{percent:.1}%")) }
-                    td { (wording::faults(device)) }
-                }
-            })))
-        }
-    }
-}
-
-fn faults(history: &History) -> Markup {
-    html! {
-        section #faults {
-            h2 { "Runs and faults" }
-            (charts::timeline(history))
-            @if history.incidents.is_empty() {
-                p.dim { "No faults." }
-            } @else {
-                details open[history.incidents.len() <= 12] {
-                    summary { "Faults, newest first" }
-                    (table(&["Time", "Host", "What happened", "Back in"], history.incidents.iter().rev().map(|it| html! {
-                        td.number { (wording::date(it.time)) }
-                        td { (it.host) }
-                        td { (it.message) }
-                        td.number { @if let Some(seconds) = it.recovery { (wording::time(seconds)) } }
-                    })))
-                }
-            }
-        }
-    }
-}
-
 fn runs(status: &JobStatus) -> Markup {
     let runs = &status.history.runs;
     html! {
@@ -228,18 +176,5 @@ fn runs(status: &JobStatus) -> Markup {
                 td { (run_outcome(status, run)) }
             })))
         }
-    }
-}
-
-fn table(heading: &[&str], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
-    let left_out = rows.len().saturating_sub(MOST_ROWS);
-    html! {
-        .scroll {
-            table {
-                thead { tr { @for name in heading { th { (name) } } } }
-                tbody { @for row in rows.take(MOST_ROWS) { tr { (row) } } }
-            }
-        }
-        @if left_out > 0 { p.dim { "And " (left_out) " more." } }
     }
 }

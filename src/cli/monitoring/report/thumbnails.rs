@@ -49,10 +49,11 @@ pub fn thumbnails<'a>(job: &Job, status: &'a JobStatus) -> Vec<Thumbnail<'a>> {
             State::Partial => so_far().or_else(written),
             State::Missing | State::Damaged | State::Failed => so_far(),
         };
-        Thumbnail {
-            status,
-            picture: jpeg.map(|jpeg| format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg))),
-        }
+        Thumbnail { status, picture: jpeg.map(data_url) }
     };
     shown.map(entry).collect()
+}
+
+pub fn data_url(jpeg: Vec<u8>) -> String {
+    format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg))
 }

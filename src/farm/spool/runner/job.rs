@@ -10,8 +10,8 @@ use super::readiness::{self, Beginnings};
 use super::{Policy, Runner, STOP_POLL, Session, must_stop};
 use crate::farm::spool::store::unwritable;
 use crate::farm::spool::ticket::{State, Ticket, now};
-use crate::job::{Job, Overrides};
-use crate::node::{self, Event, EventKind, Failure, Node, Outcome, Status, Stop};
+use crate::job::Overrides;
+use crate::node::{self, Event, EventKind, Failure, Node, Outcome, Pending, Status, Stop, Work};
 use crate::storage::Lease;
 
 impl Runner<'_> {
@@ -32,21 +32,12 @@ impl Runner<'_> {
         let holder = Lease::tenant(&self.spool.file(id, "lock")).map(|tenant| tenant.holder);
         log.write(&format!("taken by {}", holder.unwrap_or_default()));
 
-        let job = refusal.map_or_else(|| ticket.load(&self.overrides), Err);
-        let outcome = match &job {
-            Ok(job) => self.render(id, job, &mut ticket, &log, lease, session)?,
+        let job = refusal.map_or_else(|| ticket.work(&self.overrides), Err);
+        let (outcome, was_held) = match &job {
+            Ok(work) => self.render(id, work, &mut ticket, &log, lease, session)?,
             Err(failure) => {
                 self.report(&Event::refusal(&ticket.job.display().to_string(), failure), &log);
-                let (status, message) = (failure.status, Some(failure.message.clone()));
-                Outcome {
-                    status,
-                    message,
-                    frames_finished: 0,
-                    frames_skipped: 0,
-                    frames_failed: 0,
-                    frames_flagged: 0,
-                    flagged: Vec::new(),
-                }
+                (Outcome::of(failure), false)
             }
         };
         if lease.is_lost() {
@@ -89,6 +80,7 @@ impl Runner<'_> {
             (settled, status) = (Ticket { state: State::Waiting, ..ticket }, Status::Interrupted);
         }
         match (settled.state, status) {
+            (State::Waiting, Status::Interrupted) if was_held => settled.message = None,
             (State::Waiting, Status::Interrupted) if !self.must_stop() => {
                 // Another run holds its last frames.
                 settled.not_before = Some(now() + self.policy.retry_delay.as_secs().max(1));
@@ -108,44 +100,48 @@ impl Runner<'_> {
             return Ok(());
         }
         self.spool.save(id, &settled)?;
-        log.write(&format!("the job is now {}", settled.state.name()));
+        let state = if was_held && settled.state == State::Waiting { State::Held } else { settled.state };
+        log.write(&format!("the job is now {}", state.name()));
         self.spool.bring_up_to_date(id).map(drop)
     }
 
     /// Whether a job that was refused is sound without this runner's overrides, and still not with them. One slip in a
     /// crontab must not fail every job in the spool.
     fn fails_only_with_our_overrides(&self, ticket: &Ticket) -> bool {
-        let is_sound = |overrides| ticket.load(overrides).and_then(|job| node::keys(&job)).is_ok();
+        let loads = |job: Pending| (job.load)().and_then(|job| node::keys(&job)).is_ok();
+        let is_sound = |overrides| ticket.work(overrides).is_ok_and(|work| work.pending().into_iter().any(loads));
         let none = Overrides::default();
         !self.overrides.values.is_empty() && is_sound(&none) && !is_sound(&self.overrides)
     }
 
+    /// With whether a hold stopped it.
     fn render(
         &mut self,
         id: &str,
-        job: &Job,
+        work: &Work,
         ticket: &mut Ticket,
         log: &Log,
         lease: &Lease,
         session: &mut Session,
-    ) -> Result<Outcome, Failure> {
+    ) -> Result<(Outcome, bool), Failure> {
         let mut node = session.node.take().map_or_else(|| Node::start(self.options.clone(), Stop::default()), Ok)?;
-        let halt = Stop::default();
+        let (halt, held) = (Stop::default(), Stop::default());
         node.set_override_arguments(ticket.overrides(&self.overrides).words());
         let Runner { spool, policy, stop, on_event, describe, .. } = self;
         let taken = &ticket.clone();
         let (running, ended) = mpsc::channel::<()>();
         let outcome = std::thread::scope(|scope| {
-            let (spool, policy, stop, halt) = (&**spool, &*policy, &*stop, &halt);
+            let (spool, policy, stop, halt, held) = (&**spool, &*policy, &*stop, &halt, &held);
             scope.spawn(move || {
                 while ended.recv_timeout(STOP_POLL) == Err(RecvTimeoutError::Timeout) {
-                    if must_stop(stop, policy) || spool.is_cancelled(id, taken) || lease.is_lost() {
+                    spool.is_held(id).then(|| held.request());
+                    if held.requested() || must_stop(stop, policy) || spool.is_cancelled(id, taken) || lease.is_lost() {
                         halt.request();
                     }
                 }
             });
             let _running = running;
-            node.run_cancellable(job, halt, &mut |event| {
+            node.run_work(work, halt, &mut |event| {
                 if matches!(event.kind, EventKind::Checkpoint { .. } | EventKind::FrameFinished { .. })
                     && ticket.note_progress()
                     && !lease.is_lost()
@@ -158,7 +154,7 @@ impl Runner<'_> {
             })
         });
         session.node = Some(node);
-        Ok(outcome)
+        Ok((outcome, held.requested()))
     }
 
     fn report(&mut self, event: &Event, log: &Log) {
@@ -167,10 +163,10 @@ impl Runner<'_> {
     }
 
     /// Runs `--on-finish`. False if the runner had to stop first.
-    fn run_hook(&mut self, id: &str, ticket: &Ticket, job: Option<Job>, outcome: &Outcome, log: &Log) -> bool {
+    fn run_hook(&mut self, id: &str, ticket: &Ticket, work: Option<Work>, outcome: &Outcome, log: &Log) -> bool {
         let Some(command) = &self.policy.on_finish else { return true };
         let number = |number: u64| OsString::from(number.to_string());
-        let first_output = job.as_ref().map(|job| &job.outputs[0]);
+        let first_output = work.as_ref().and_then(Work::job).map(|job| &job.outputs[0]);
         let facts = vec![
             ("TILEFARM_SPOOL", self.spool.folder.clone().into()),
             ("TILEFARM_JOB_ID", id.into()),

@@ -259,7 +259,7 @@ impl Runner<'_> {
             // A review or a command has it only for a moment, and a runner is seen by the next listing.
             return Ok(Attempt::NotYet);
         };
-        if current.state != State::Waiting {
+        if current.state != State::Waiting || self.spool.is_held(id) {
             return Ok(Attempt::Skipped);
         }
         if current.run_name() != ticket.run_name() || is_early(&current) {

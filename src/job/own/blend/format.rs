@@ -58,7 +58,7 @@ pub fn of(scene: &Rna, root: &Node) -> Format {
     let why = match format {
         "PNG" | "JPEG" | "TIFF" | "BMP" | "OPEN_EXR" | "OPEN_EXR_MULTILAYER" => None,
         "FFMPEG" => {
-            Some("the file asks for a movie, which cannot be resumed or shared out; join them with ffmpeg".into())
+            Some("the file asks for a movie, which cannot be resumed or shared out; name an .mp4 in `output` to have them joined".into())
         }
         other => Some(format!("{other} is not among tilefarm's formats; set `output` to choose another")),
     };

@@ -19,7 +19,11 @@ impl Defaults<'_> {
         let (stage, header) = (&self.scene.0, &self.survey.header);
         let camera = &stage["cameras"][root.text("camera").or(header.camera.as_deref()).unwrap_or_default()];
         // A camera of the manifest's own has nothing of the stage's.
-        let camera = if root.get("camera").is_some_and(|it| it.as_text().is_none()) { &Json::Null } else { camera };
+        let camera = if root.get("camera").is_some_and(|it| it.as_text().is_none()) || !root.list("views").is_empty() {
+            &Json::Null
+        } else {
+            camera
+        };
         let (view, is_export) = (&stage["view"], frames.is_some());
         let has_many = match root.frames("frames").or(frames.clone()) {
             Some(frames) => frames.count() > 1,

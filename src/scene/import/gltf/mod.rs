@@ -24,6 +24,7 @@ use crate::scene::Notice;
 use crate::scene::error::{Result, ensure, error};
 use crate::scene::graph::Graph;
 use crate::scene::settings::{LightUnits, Selection};
+use crate::scene::wildcard;
 pub use census::count;
 use file::{File, choose};
 use json::{Document, Whole};
@@ -103,7 +104,8 @@ fn check_support(document: &Document, ignored: &[String], path: &Path, library: 
         return Err(container::wrong_version(version));
     }
     let is_unknown = |name: &&String| !EXTENSIONS.contains(&name.as_str());
-    if let Some(name) = document.extensions_required.iter().filter(is_unknown).find(|name| !ignored.contains(name)) {
+    let is_ignored = |name: &String| ignored.iter().any(|pattern| wildcard::matches(pattern, name));
+    if let Some(name) = document.extensions_required.iter().filter(is_unknown).find(|name| !is_ignored(name)) {
         let cure = format!("export it without, or set `ignore_extensions: {name}` to render it as if it had none");
         return Err(error!("it requires {name}, which is not supported; {cure}"));
     }
