@@ -42,7 +42,7 @@ class Preflight:
         self.notices = Notices()
         self.files = unique([files.describe(self.source.path, "source", "the scene"), *self._evaluated_from(objects)])
         lacking.of_scene(self.source, self.notices)
-        lacking.of_scripts(self.source, self.blocks, self.notices)
+        lacking.of_scripts(self.source, (it.evaluated_get(self.depsgraph) for it in self.blocks), self.notices)
         simulations.name_unbaked(scene, objects, self.notices)
         self._name_lost_blocks()
 

@@ -75,7 +75,7 @@ def _compositor_nodes(scene: Struct) -> list[str]:
 
 
 def of_scripts(source: Source, blocks: Iterable[Struct], notices: Notices) -> None:
-    """Blender marks a driver as invalid when it refuses or fails to run it."""
+    """Blender marks a driver as invalid when it refuses or fails to run it, but only in the copy that it evaluates."""
     trusted = source.options["trust_scripts"]
     cure = "mend it in Blender" if trusted else "set `trust_scripts: true` if it needs Python and you trust the file"
     for block in blocks:

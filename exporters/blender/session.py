@@ -115,6 +115,10 @@ def render(source: Source, body: Callable[[Session], None]) -> None:
     if not source.has_camera:
         scene.camera = bpy.data.objects.new("tilefarm", bpy.data.cameras.new("tilefarm"))
     source.view_layer.use = True
+    # Whichever layer the render is asked for, the engine gets the first that is in use.
+    if source.options["view_layer"] is not None:
+        for layer in scene.view_layers:
+            layer.use = layer == source.view_layer
     try:
         bpy.ops.render.render(scene=scene.name, layer=source.view_layer.name)
     except RuntimeError as error:

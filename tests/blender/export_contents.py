@@ -262,6 +262,8 @@ def what_is_lost_or_left_out_is_named_before_any_frame(folder):
     script.from_string(code)
     script.use_module = True
     square("driven").driver_add("location", 0).driver.expression = f"{code} or 7"
+    square("unseen").driver_add("location", 0).driver.expression = f"{code} or 7"
+    bpy.data.objects["unseen"].hide_viewport = True
     shot = save(folder / "shot.blend")
     for path in (library, folder / "lost.png", mark):
         path.unlink(missing_ok=True)
@@ -274,6 +276,7 @@ def what_is_lost_or_left_out_is_named_before_any_frame(folder):
         for name in ("`baked`", "`floor`", "`scalp`", "`cloud`"):
             assert not says(record, "unsupported", name) and not says(record, "missing", name), record["notices"]
         assert says(record, "unsupported", "driver", "`driven`", "trust_scripts") and says(record, "warning", "rig.py")
+        assert says(record, "unsupported", "driver", "`unseen`")
     assert not mark.exists() and frame.named("images", "lost.png")["tiles"] == []
     header, [frame] = export(shot, [1], trust_scripts=True)
     assert mark.exists() and frame.read(frame["instances"]["matrix"])[frame.rows("driven"), 3] == 7

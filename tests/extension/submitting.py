@@ -92,7 +92,6 @@ def odd_names_and_relative_paths_survive_the_copy(folder):
     veils.objects.link(veil)
     layer = bpy.context.window.view_layer = scene.view_layers.new("007")
     layer.layer_collection.children["Veils"].exclude = True
-    layer.use = scene.view_layers[0].use = False
     scene.render.filepath = "//../out/{blend_name}.{scene_name}.##"
 
     press(ops.submit)

@@ -2,6 +2,7 @@
 //! functions of tests/blender/AREA.py.
 
 mod export;
+mod extension;
 mod film;
 mod geometry;
 pub mod harness;
