@@ -95,7 +95,8 @@ def main() -> None:
 
         start = time.monotonic()
         subprocess.run([arguments.tilefarm, "labels", *job, "--to", folder / "labels"], check=True, capture_output=True)
-        memory, quarter = list(peaks.values()), max(len(peaks) // 4, 1)
+        memory = list(peaks.values())
+        quarters = [memory[len(memory) * at // 4 : len(memory) * (at + 1) // 4] for at in range(4)]
         ends = [event for event in before + after if event["event"] == "job_finished"]
         figures = {
             "models": status["models_done"],
@@ -104,7 +105,7 @@ def main() -> None:
             "seconds": round(seconds, 1),
             "views_per_second": round(status["done"] / seconds, 1),
             "device_busy_seconds": round(sum(it["busy_seconds"] for end in ends for it in end["devices"]), 1),
-            "megabytes_by_quarter": [round(max(memory[at : at + quarter])) for at in range(0, len(memory), quarter)],
+            "megabytes_by_quarter": [round(max(quarter)) for quarter in quarters if quarter],
             "labels_seconds": round(time.monotonic() - start, 1),
         }
         print(json.dumps(figures))

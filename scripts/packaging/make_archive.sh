@@ -21,6 +21,7 @@ generate tilefarm/manifest.schema.json schema
 "$tilefarm" man --to "$root/share/man/man1"
 cp --parents --recursive README.md CONTRIBUTING.md LICENSE docs jobs/*.{yaml,glb} scripts/{,verify/}drill.py \
     scripts/{,setup/}tilefarm.* "$root/share/tilefarm"
+scripts/packaging/make_extension.py --to "$root/share/tilefarm" --no-validation >/dev/null
 
 version=$("$tilefarm" --version)
 name=tilefarm-${version##* }-$(uname -m)-linux

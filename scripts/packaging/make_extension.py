@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Makes target/dist/tilefarm-VERSION-blender.zip, which is the Blender extension, and prints its path.
 
-    scripts/packaging/make_extension.py [--to FOLDER]
+    scripts/packaging/make_extension.py [--to FOLDER] [--no-validation]
 
 Blender validates it: TILEFARM_BLENDER, which may be a Python that has bpy, or else `blender` on the path.
 """
@@ -58,12 +58,15 @@ def validate(path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--to", type=Path, default=ROOT / "target/dist", metavar="FOLDER")
-    folder = parser.parse_args().to.resolve()
+    parser.add_argument("--no-validation", action="store_true", help="for a machine that has no Blender")
+    arguments = parser.parse_args()
+    folder = arguments.to.resolve()
     version = tomllib.loads((ROOT / "Cargo.toml").read_text("utf-8"))["package"]["version"]
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"tilefarm-{version}-blender.zip"
     write(path, contents(version))
-    validate(path)
+    if not arguments.no_validation:
+        validate(path)
     print(path)
 
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Spec;
 use super::names;
 use super::record::{self, Entry, Record};
-use crate::film::{Film, SampleRange};
+use crate::film::{Channels, Film, SampleRange};
 use crate::storage::{self, Context, Depth};
 
 /// Where a tile's newest record lies.
@@ -52,10 +52,11 @@ impl Contents {
 
     fn read_once(folder: &Path, spec: &Spec, depth: Depth) -> storage::Result<Self> {
         const SEGMENTS_AT_ONCE: usize = 8;
-        let (mut contents, words) = (Self::default(), spec.channels.word_names());
+        let mut contents = Self::default();
         let newest_first: Vec<_> = names::segments(folder)?.into_iter().rev().collect();
         for numbers in newest_first.chunks(SEGMENTS_AT_ONCE) {
-            let read: Vec<_> = numbers.par_iter().map(|&number| read_segment(folder, number, depth, &words)).collect();
+            let read: Vec<_> =
+                numbers.par_iter().map(|&number| read_segment(folder, number, depth, spec.channels)).collect();
             for (&number, segment) in numbers.iter().zip(read) {
                 let (bytes, entries) = segment?;
                 contents.segments.push((number, bytes));
@@ -115,19 +116,19 @@ impl Contents {
     }
 }
 
-fn read_segment(folder: &Path, number: u64, depth: Depth, words: &[String]) -> storage::Result<(usize, Vec<Entry>)> {
+fn read_segment(folder: &Path, number: u64, depth: Depth, channels: Channels) -> storage::Result<(usize, Vec<Entry>)> {
     const SMALL: u64 = 1 << 20;
     let path = names::segment(folder, number);
     if depth == Depth::Quick
         && let Ok(file) = File::open(&path)
         && let Some(length) = file.metadata().ok().map(|it| it.len()).filter(|&length| length > SMALL)
-        && let Some(entries) = record::skim(&file, length, words)
+        && let Some(entries) = record::skim(&file, length, channels)
     {
         return Ok((length as usize, entries));
     }
     match std::fs::read(&path) {
         // A bad sector will not mend, and must not block the frame for ever.
         Err(error) if error.raw_os_error() == Some(libc::EIO) => Ok((0, vec![Entry::Damaged])),
-        bytes => bytes.map(|bytes| (bytes.len(), record::decode_all(&bytes, words))).context("read", &path),
+        bytes => bytes.map(|bytes| (bytes.len(), record::decode_all(&bytes, channels))).context("read", &path),
     }
 }

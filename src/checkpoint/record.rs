@@ -8,7 +8,10 @@ use std::os::unix::fs::FileExt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::film::{BLOCK_WORDS, Block, Contributor, Fingerprint, Grid, ImageVersion, SampleSet, Skipped, Tile, TileId};
+use crate::film::{
+    BLOCK_WORDS, Block, Channels, Contributor, Fingerprint, Grid, ImageVersion, SampleSet, Skipped, Tile, TileBlocks,
+    TileId,
+};
 
 const MAGIC: &[u8; 8] = b"\x89TFTILE\n";
 pub const VERSION: u32 = 1;
@@ -81,10 +84,10 @@ pub enum Entry {
     Later,
 }
 
-/// Here and below, `names` are those of a pixel's words.
-pub fn encode(origin: Origin, purpose: &Purpose, names: &[String], id: TileId, tile: &Tile) -> Vec<u8> {
+pub fn encode(origin: Origin, purpose: &Purpose, channels: Channels, id: TileId, tile: &Tile) -> Vec<u8> {
+    let (names, blocks) = (channels.word_names(), tile.pixels.with(channels));
     // Most of a sum's high bytes are zero, and so is nearly every count of dropped samples.
-    let pixels = || tile.pixels.as_flattened().chunks_exact(names.len());
+    let pixels = || blocks.as_flattened().chunks_exact(names.len());
     let mut bits = vec![0; names.len()];
     pixels().for_each(|pixel| bits.iter_mut().zip(pixel).for_each(|(bits, word)| *bits |= word));
     let widths: Vec<_> = bits.into_iter().map(|bits: u64| 8 - bits.leading_zeros() as usize / 8).collect();
@@ -119,12 +122,12 @@ pub fn encode(origin: Origin, purpose: &Purpose, names: &[String], id: TileId, t
 }
 
 /// Reads a segment. After damage it goes on from the next record that it can find.
-pub fn decode_all(mut segment: &[u8], names: &[String]) -> Vec<Entry> {
+pub fn decode_all(mut segment: &[u8], channels: Channels) -> Vec<Entry> {
     let mut entries = Vec::new();
     loop {
         let length = if let Some((version, label, sums)) = verify(segment) {
             let bytes = PREAMBLE + label.len() + sums.len() + CHECKSUM;
-            let read = || decode(label, Some(sums), bytes, names).map_or(Entry::Damaged, Entry::Sound);
+            let read = || decode(label, Some(sums), bytes, channels).map_or(Entry::Damaged, Entry::Sound);
             entries.push(if version == VERSION { read() } else { Entry::Later });
             bytes
         } else {
@@ -211,9 +214,9 @@ fn skim_labels(segment: &File, length: u64) -> Option<Vec<(Vec<u8>, usize)>> {
 }
 
 /// Reads only a segment's labels, and gives tiles without pixels. `None` if anything is amiss.
-pub fn skim(segment: &File, length: u64, names: &[String]) -> Option<Vec<Entry>> {
+pub fn skim(segment: &File, length: u64, channels: Channels) -> Option<Vec<Entry>> {
     let labels = skim_labels(segment, length)?.into_iter();
-    labels.map(|(label, bytes)| decode(&label, None, bytes, names).map(Entry::Sound)).collect()
+    labels.map(|(label, bytes)| decode(&label, None, bytes, channels).map(Entry::Sound)).collect()
 }
 
 /// The version, and the lengths of the label and the sums.
@@ -233,7 +236,8 @@ fn verify(bytes: &[u8]) -> Option<(u32, &[u8], &[u8])> {
     sound.then_some((version, label, sums))
 }
 
-fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize, names: &[String]) -> Option<Record> {
+fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize, wanted: Channels) -> Option<Record> {
+    let names = wanted.word_names();
     let Label { origin, tile: id, samples, stops, contributors, skipped, channels, .. } =
         serde_json::from_slice(label).ok()?;
     let grid = origin.grid;
@@ -252,6 +256,6 @@ fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize, names: &[String]) -> 
             pixel[channel] = word.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
         }
     }
-    let tile = Tile { samples, stops, contributors, skipped, pixels };
+    let tile = Tile { samples, stops, contributors, skipped, pixels: TileBlocks::new(wanted, &pixels) };
     unread.iter().all(Option::is_none).then_some(Record { origin, id, tile, bytes })
 }

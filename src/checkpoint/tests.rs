@@ -86,7 +86,7 @@ fn a_first_release_checkpoint_with_passes_still_opens() {
     let passes = Pass::ALL.into_iter().filter(|pass| pass.is_basic()).collect();
     let compositing = Compositing { passes, light_groups: vec![sky], transparent: true, ..<_>::default() };
     let channels = Job { compositing, ..job().1 }.channels();
-    let Some(Entry::Sound(record)) = record::decode_all(sample, &channels.word_names()).pop() else { panic!("unread") };
+    let Some(Entry::Sound(record)) = record::decode_all(sample, channels).pop() else { panic!("unread") };
     let mut film = Film::with_channels(record.origin.grid, channels);
     film.restore(record.id, record.tile);
     let pixel = film.pixels_of(record.id).next().unwrap();

@@ -115,7 +115,6 @@ pub struct Channels {
 }
 
 impl Channels {
-    #[cfg(test)]
     pub const IMAGE: Self = {
         let mut starts = [1; _];
         starts[0] = 0;
@@ -144,6 +143,11 @@ impl Channels {
 
     pub fn has(self, channel: Channel) -> bool {
         !self.place(channel).is_empty()
+    }
+
+    /// Where each of its blocks lies in a pixel of `wider`, which has at least as much of every channel.
+    pub(super) fn places_in(self, wider: Self) -> Vec<usize> {
+        Channel::ALL.iter().flat_map(|&(channel, _)| wider.place(channel).take(self.place(channel).len())).collect()
     }
 
     /// Of each of a pixel's words.

@@ -3,6 +3,7 @@
 //! A [`Film`] is one frame's sums. Every channel is reduced in a way that no order of work can change, and every tile
 //! knows the set of samples that it holds, so a unit is counted once or not at all.
 
+mod blocks;
 mod channel;
 mod fingerprint;
 mod grid;
@@ -19,6 +20,7 @@ pub mod tests;
 mod tile;
 mod unit;
 
+pub use blocks::TileBlocks;
 pub use channel::{BLOCK_WORDS, Block, Channel, Channels};
 pub use fingerprint::Fingerprint;
 pub use grid::{Grid, TileId};

@@ -7,9 +7,11 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::channel::{BLOCK_WORDS, Block, Channels, DROPPED};
+use super::channel::{BLOCK_WORDS, Block, Channel, Channels, DROPPED};
 use super::pixel::to_floats;
-use super::{Contributor, FRACTION_BITS, Grid, Patches, Pixel, Rect, SampleRange, Skipped, Tile, TileId, Unit};
+use super::{
+    Contributor, FRACTION_BITS, Grid, Patches, Pixel, Rect, SampleRange, Skipped, Tile, TileBlocks, TileId, Unit,
+};
 
 /// A clone is a snapshot. It costs a pointer a tile, and a tile is copied only if it changes while the clone lives.
 #[derive(Clone, Debug)]
@@ -58,19 +60,6 @@ impl Film {
         self.channels
     }
 
-    /// Gives the untouched tiles their memory now. Faulting it in as results come would hold a fast device back.
-    pub fn reserve(&mut self) {
-        let (grid, blocks) = (self.grid, self.channels.blocks());
-        let untouched = self.tiles.par_iter_mut().enumerate().filter(|(_, tile)| tile.pixels.is_empty());
-        untouched.for_each(|(index, tile)| {
-            // Zeros would be left to the system.
-            let mut pixels =
-                std::hint::black_box(vec![[1; BLOCK_WORDS]; grid.rect(TileId(index as u32)).pixels() * blocks]);
-            pixels.clear();
-            Arc::make_mut(tile).pixels = pixels;
-        });
-    }
-
     /// The length of a unit's result.
     pub fn words_in(&self, rect: Rect) -> usize {
         rect.pixels() * self.channels.blocks() * BLOCK_WORDS
@@ -87,7 +76,20 @@ impl Film {
 
     /// Adds the result of a unit whose rectangle is a whole tile.
     pub fn merge(&mut self, unit: Unit, words: &[u64], by: &Contributor) -> Result<(), MergeError> {
-        self.add(unit, self.as_blocks(unit.rect, words)?, by, &[])
+        let (channels, pixels) = (self.channels, self.as_blocks(unit.rect, words)?);
+        self.add(unit, by, &[], |tile| tile.add(channels, pixels))
+    }
+
+    /// The same for a result that was laid out beforehand, which a tile without samples takes over at no cost.
+    pub fn merge_blocks(&mut self, unit: Unit, result: TileBlocks, by: &Contributor) -> Result<(), MergeError> {
+        if result.blocks.len() != unit.rect.pixels() * result.channels.blocks() {
+            return Err(MergeError::WrongShape);
+        }
+        let channels = self.channels;
+        self.add(unit, by, &[], |tile| match tile.is_empty() {
+            true => *tile = result,
+            false => tile.add(channels, &result.with(channels)),
+        })
     }
 
     /// Adds `whole`, a tile's unit that was rendered in pieces, to get round stopped patches or samples that fault.
@@ -123,7 +125,8 @@ impl Film {
                 left_out.push(Skipped { x, y, samples: vec![[samples.start, samples.end]].into() });
             }
         }
-        self.add(whole, &pixels, by, &left_out)
+        let channels = self.channels;
+        self.add(whole, by, &left_out, |tile| tile.add(channels, &pixels))
     }
 
     fn as_blocks<'a>(&self, rect: Rect, words: &'a [u64]) -> Result<&'a [Block], MergeError> {
@@ -131,18 +134,20 @@ impl Film {
         fits.then_some(words.as_chunks().0).ok_or(MergeError::WrongShape)
     }
 
-    fn add(&mut self, unit: Unit, pixels: &[Block], by: &Contributor, skipped: &[Skipped]) -> Result<(), MergeError> {
+    fn add(
+        &mut self,
+        unit: Unit,
+        by: &Contributor,
+        skipped: &[Skipped],
+        add_pixels: impl FnOnce(&mut TileBlocks),
+    ) -> Result<(), MergeError> {
         let tile = self.grid.tile_of(unit.rect).filter(|_| unit.paths() > 0).ok_or(MergeError::WrongShape)?;
         if self.tile(tile).samples.overlaps(unit.samples) {
             return Err(MergeError::AlreadyCounted);
         }
-        Arc::make_mut(&mut self.tiles[tile.index()]).add(
-            self.channels,
-            &[unit.samples],
-            pixels,
-            std::slice::from_ref(by),
-            skipped,
-        );
+        let changed = Arc::make_mut(&mut self.tiles[tile.index()]);
+        add_pixels(&mut changed.pixels);
+        changed.count(&[unit.samples], std::slice::from_ref(by), skipped);
         self.revisions[tile.index()] += 1;
         let pixels = self.tile(tile).stopped(unit.rect).pixels_left(unit.rect);
         self.pixel_samples += pixels * u64::from(unit.samples.count());
@@ -178,14 +183,7 @@ impl Film {
         self.tiles.par_iter_mut().zip(&mut self.revisions).enumerate().for_each(|(index, (tile, revision))| {
             let id = TileId(index as u32);
             if !new_samples(id).is_empty() {
-                let part = other.sums_in(ours.rect(id));
-                Arc::make_mut(tile).add(
-                    other.channels,
-                    new_samples(id),
-                    &part.pixels,
-                    &part.contributors,
-                    &part.skipped,
-                );
+                other.add_to(Arc::make_mut(tile), ours.rect(id), new_samples(id));
                 *revision += 1;
             }
         });
@@ -208,8 +206,7 @@ impl Film {
             } else if ours == theirs && tile.samples.is_empty() {
                 *tile = Arc::clone(first);
             } else if tile.stops.is_empty() && sources.all(is_alike) {
-                let Tile { pixels, contributors, skipped, .. } = other.sums_in(rect);
-                Arc::make_mut(tile).add(other.channels, first.samples.ranges(), &pixels, &contributors, &skipped);
+                other.add_to(Arc::make_mut(tile), rect, first.samples.ranges());
             } else {
                 return;
             }
@@ -218,26 +215,23 @@ impl Film {
         self.pixel_samples = ours.tiles().map(|id| self.tile(id).pixel_samples(ours.rect(id))).sum();
     }
 
-    /// The sums of any rectangle whose pixels all have samples, with their contributors and skipped samples.
-    fn sums_in(&self, rect: Rect) -> Tile {
-        let (mut part, blocks) = (Tile::default(), self.channels.blocks());
-        let mut sources = BTreeSet::new();
-        for y in rect.y..rect.y + rect.height {
-            let mut x = rect.x;
-            while x < rect.x + rect.width {
-                let id = self.grid.tile_at(x, y);
-                let source = self.grid.rect(id);
-                let count = (source.x + source.width).min(rect.x + rect.width) - x;
-                part.pixels.extend(&self.tile(id).pixels[source.index_of(x, y) * blocks..][..count as usize * blocks]);
-                sources.insert(id);
-                x += count;
+    /// Adds the sums of any rectangle whose pixels all have `samples` to a tile that covers it.
+    fn add_to(&self, tile: &mut Tile, rect: Rect, samples: &[SampleRange]) {
+        let blocks = self.channels.blocks();
+        let mut pixels = vec![Block::default(); rect.pixels() * blocks];
+        for id in self.grid.tiles_under(rect) {
+            let (source, within) = (self.tile(id), self.grid.rect(id));
+            let (x, sums) = (rect.x.max(within.x), source.pixels.with(self.channels));
+            let length = ((rect.x + rect.width).min(within.x + within.width) - x) as usize * blocks;
+            for y in rect.y.max(within.y)..(rect.y + rect.height).min(within.y + within.height) {
+                let row = &sums[within.index_of(x, y) * blocks..][..length];
+                pixels[rect.index_of(x, y) * blocks..][..length].copy_from_slice(row);
             }
+            let skipped: Vec<_> = source.skipped.iter().filter(|it| rect.contains(it.x, it.y)).cloned().collect();
+            tile.count(&[], &source.contributors, &skipped);
         }
-        for source in sources.into_iter().map(|id| self.tile(id)) {
-            part.contributors.extend(source.contributors.iter().cloned());
-            part.skipped.extend(source.skipped.iter().filter(|pixel| rect.contains(pixel.x, pixel.y)).cloned());
-        }
-        part
+        tile.count(samples, &[], &[]);
+        tile.pixels.add(self.channels, &pixels);
     }
 
     /// Puts a stored tile in place of what is there.
@@ -296,11 +290,13 @@ impl Film {
     pub fn losses(&self) -> Losses {
         let of_tile = |(index, tile): (usize, &Arc<Tile>)| {
             let samples_saved = tile.samples_saved(self.grid.rect(TileId(index as u32)), tile.samples.count());
-            let image = || tile.pixels.iter().step_by(self.channels.blocks());
-            let dropped = image().fold(0u64, |sum, pixel| sum.saturating_add(pixel[DROPPED]));
+            let (mut dropped, mut saturated) = (0u64, 0);
+            for pixel in tile.pixels.blocks.iter().step_by(tile.pixels.channels.blocks()) {
+                dropped = dropped.saturating_add(pixel[DROPPED]);
+                saturated += u64::from(pixel[..DROPPED].contains(&u64::MAX));
+            }
             let skipped: u64 = tile.skipped.iter().map(|pixel| u64::from(pixel.samples.count())).sum();
-            let saturated = image().filter(|pixel| pixel[..DROPPED].contains(&u64::MAX)).count();
-            (dropped.saturating_sub(skipped + samples_saved), saturated as u64)
+            (dropped.saturating_sub(skipped + samples_saved), saturated)
         };
         let (non_finite_samples, saturated_pixels) = self
             .tiles
@@ -317,12 +313,20 @@ impl Film {
     }
 
     fn pixels_from(&self, id: TileId, places: Range<usize>) -> impl ExactSizeIterator<Item = Pixel<'_>> {
-        let (tile, count) = (self.tile(id), self.channels.blocks());
-        let tile_samples = tile.samples.count();
+        let Tile { samples, pixels: TileBlocks { channels, blocks }, .. } = self.tile(id);
+        let (tile_samples, count) = (samples.count(), channels.blocks());
         places.map(move |place| {
-            let blocks = tile.pixels.get(place * count..(place + 1) * count).unwrap_or_default();
-            Pixel { channels: &self.channels, blocks, tile_samples }
+            let blocks = blocks.get(place * count..(place + 1) * count).unwrap_or_default();
+            Pixel { channels, blocks, tile_samples }
         })
+    }
+
+    /// The pixels of the tiles that may have something in the last block of `channel`.
+    pub fn pixels_filling(&self, channel: Channel) -> impl ParallelIterator<Item = Pixel<'_>> {
+        let fills = move |&id: &TileId| {
+            self.tile(id).pixels.channels.place(channel).len() == self.channels.place(channel).len()
+        };
+        (0..self.grid.tile_count()).into_par_iter().map(TileId).filter(fills).flat_map_iter(|id| self.pixels_of(id))
     }
 
     /// The pixels of row `y`.
@@ -353,10 +357,10 @@ impl Film {
     pub fn resolve_row(&self, y: u32, scale: f64, row: &mut [[f32; 3]]) {
         let first = self.grid.tile_at(0, y).index();
         let line = (y % self.grid.tile_size) as usize;
-        let blocks = self.channels.blocks();
         let weight = |samples: u64| scale / (samples.max(1) << FRACTION_BITS) as f64;
         for (tile, span) in self.tiles[first..].iter().zip(row.chunks_mut(self.grid.tile_size as usize)) {
-            let Some(sums) = tile.pixels.chunks(span.len() * blocks).nth(line) else {
+            let blocks = tile.pixels.channels.blocks();
+            let Some(sums) = tile.pixels.blocks.chunks(span.len() * blocks).nth(line) else {
                 span.fill([0.0; 3]);
                 continue;
             };

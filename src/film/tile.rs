@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::channel::{Block, Channels};
-use super::{Patches, Rect, SampleRange, SampleSet};
+use super::{Patches, Rect, SampleRange, SampleSet, TileBlocks};
 
 /// A device that added samples to a tile.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,8 +33,7 @@ pub struct Tile {
     pub contributors: Vec<Contributor>,
     /// Sorted by row and column, each pixel once.
     pub skipped: Vec<Skipped>,
-    /// Row by row, each as its blocks. Empty while there are no samples, so that an untouched tile takes no memory.
-    pub pixels: Vec<Block>,
+    pub pixels: TileBlocks,
 }
 
 /// `rect` is the tile's own.
@@ -69,20 +67,9 @@ impl Tile {
         Patches::cutting(rect).zip(self.stops.iter().copied()).filter(|&(_, stop)| stop > 0)
     }
 
-    pub(super) fn add(
-        &mut self,
-        channels: Channels,
-        samples: &[SampleRange],
-        pixels: &[Block],
-        by: &[Contributor],
-        skipped: &[Skipped],
-    ) {
+    /// Notes the samples that have been added to its pixels.
+    pub(super) fn count(&mut self, samples: &[SampleRange], by: &[Contributor], skipped: &[Skipped]) {
         self.samples.extend(samples.iter().copied());
-        if self.pixels.is_empty() {
-            self.pixels.extend_from_slice(pixels);
-        } else {
-            channels.reduce(&mut self.pixels, pixels);
-        }
         for contributor in by {
             if let Err(place) = self.contributors.binary_search(contributor) {
                 self.contributors.insert(place, contributor.clone());

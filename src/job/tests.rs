@@ -169,7 +169,7 @@ fn a_bad_manifest_is_refused_with_its_place_and_cure() {
         ("max-bounces: 3", "2:1", "`max_bounces`"),
         ("checkpoint.keep: true", "2:1", "`checkpoint: {keep: ...}`"),
         ("checkpoint:\n  samples: 3", "3:3", "top level"),
-        ("zzz: 1", "2:1", "the keys here are scene, up_axis"),
+        ("zzz: 1", "2:1", "the keys here are scene, models"),
         ("samples: 0", "2:10", "from 1 to"),
         ("samples: 1.5", "2:10", "whole number"),
         ("samples: 1,024", "2:10", "without commas"),

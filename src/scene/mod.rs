@@ -15,6 +15,7 @@ mod load;
 mod model;
 mod recent;
 pub mod settings;
+mod setup;
 pub mod source;
 mod staging;
 #[cfg(test)]

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::settings::{CameraSetting, EnvironmentSetting};
+use super::setup::{CameraSetting, EnvironmentSetting};
 
 /// The least and the most that is drawn. They are equal for a value that is given.
 pub type Span = [f64; 2];

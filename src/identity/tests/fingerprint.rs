@@ -31,7 +31,7 @@ impl Project {
             overrides.set(key, value);
             overrides.values[0].folder = self.0.path().into();
         }
-        job::load(&path, &overrides).unwrap()
+        job::unopened(&path, &overrides).unwrap()
     }
 }
 

@@ -22,8 +22,6 @@ use crate::storage::Holder;
 
 /// A launch holds at least one sample of one tile, and must stay short even on one core.
 const LARGEST_TILE: u32 = 256;
-/// A film of up to 2 GiB gets its memory before it is rendered. A larger one would delay its first launch by seconds.
-const RESERVED_BLOCKS: usize = 1 << 26;
 
 enum Visit {
     Skipped(String),
@@ -164,9 +162,6 @@ impl Feeder {
             return Ok(Visit::Skipped(plan::SHARD_IS_SAVED.into()));
         }
         let pack = (backlog.pending() > 0).then(|| self.source.pack(frame)).transpose()?;
-        if pack.is_some() && job.region().pixels() as usize * film.channels().blocks() <= RESERVED_BLOCKS {
-            film.reserve();
-        }
         self.tell_notices();
         if let Some(message) = pack.as_ref().and_then(|pack| self.source.check_glass(frame, pack)) {
             self.context.tell(RunMessage::Event(EventKind::Warning { message }));

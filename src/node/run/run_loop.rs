@@ -156,6 +156,11 @@ impl<'a> Run<'a> {
         self.permits.is_some() || !self.frames.is_empty()
     }
 
+    /// Whether no frame will be opened until those that are open have been written.
+    fn is_ending(&self) -> bool {
+        self.permits.is_none() || self.request.is_some_and(|it| it != Request::Prepare)
+    }
+
     /// Waits for one message, or a tick.
     fn listen(&mut self) {
         if !self.has_work() && self.announcements.0 == 0 {
@@ -178,7 +183,7 @@ impl<'a> Run<'a> {
         if self.context.winding_up.requested() {
             return;
         }
-        self.pool.scheduler.set_ending(self.permits.is_none() || self.request.is_some_and(|it| it != Request::Prepare));
+        self.pool.scheduler.set_ending(self.is_ending());
         for order in self.pool.scheduler.plan(self.pool.now()) {
             self.carry_out(order);
         }
@@ -368,7 +373,10 @@ impl<'a> Run<'a> {
             samples,
         };
         let devices = shares.into_iter().map(share).collect();
-        self.close(key, WriterCommand::Finish(Rendering { complete, devices, time: took }));
+        let others = self.frames.iter().filter(|&(&other, frame)| other != key && !frame.closing);
+        let (rendering, frames_left) =
+            (Rendering { complete, devices, time: took }, self.is_ending().then(|| others.count()));
+        self.close(key, WriterCommand::Finish { rendering, frames_left });
     }
 
     fn announce_quarantine(&mut self, worker: WorkerId, fault: &Fault) {

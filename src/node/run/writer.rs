@@ -16,12 +16,14 @@ use crate::storage;
 
 /// Between two checkpoints, however short the interval that was asked for.
 const LEAST_PAUSE: Duration = Duration::from_millis(10);
+/// About a tenth of a second's work.
+const BLOCKS_PER_THREAD: usize = 1 << 21;
 
 pub enum WriterCommand {
     /// Save now, so that work which has been withdrawn does not stay on disk.
     Save,
-    /// It is rendered.
-    Finish(Rendering),
+    /// It is rendered. `frames_left` of the run are not, if it is known how many.
+    Finish { rendering: Rendering, frames_left: Option<usize> },
     /// Save what there is, by the deadline if there is one, and let go of the frame.
     Leave(Option<Instant>),
 }
@@ -58,7 +60,11 @@ impl FrameWriter {
         loop {
             match commands.recv_timeout(self.context.job.checkpoint.every.max(LEAST_PAUSE)) {
                 Ok(WriterCommand::Save) | Err(RecvTimeoutError::Timeout) => self.save_changes(None)?,
-                Ok(WriterCommand::Finish(rendering)) => return self.finish(rendering),
+                Ok(WriterCommand::Finish { rendering, frames_left }) => {
+                    let blocks = self.context.job.region().pixels() as usize * self.context.job.channels().blocks();
+                    let threads = encoding_threads(blocks, frames_left, rayon::current_num_threads());
+                    return threads::pool("writer", threads).install(|| self.finish(rendering));
+                }
                 Ok(WriterCommand::Leave(deadline)) => return self.save_changes(deadline),
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
@@ -87,4 +93,10 @@ impl FrameWriter {
         context.tell(RunMessage::Unwritten(failure));
         Ok(())
     }
+}
+
+/// Frames are written side by side, each on few threads. Nothing overlaps a run's last frames, so they get more.
+fn encoding_threads(film_blocks: usize, frames_left: Option<usize>, cores: usize) -> usize {
+    let at_the_end = frames_left.and_then(|left| cores.checked_shr(left as u32)).unwrap_or(0);
+    film_blocks.div_ceil(BLOCKS_PER_THREAD).max(at_the_end)
 }

@@ -19,6 +19,8 @@ use crate::worker::{Rendered, Reply, Worker};
 /// How long a killed worker gets to leave its card: before a successor starts, and before the node ends.
 const KILL_PATIENCE: Duration = Duration::from_secs(2);
 pub const EXIT_GRACE: Duration = Duration::from_millis(40);
+/// Enough for a card that renders small frames with many passes.
+const MERGE_THREADS: usize = 4;
 
 /// The pack that a launch reads, and the film that its sums go into.
 #[derive(Clone)]
@@ -79,8 +81,10 @@ pub fn spawn(id: WorkerId, device: Device, shared: DriverShared) -> Sender<Messa
     let (merges, results) = crossbeam_channel::unbounded::<(Submitted, Rendered, Contributor)>();
     let reports = shared.reports.clone();
     threads::spawn("merger", move || {
+        let pool = threads::pool("merger", MERGE_THREADS);
         for (Submitted { launch, target }, rendered, by) in results {
-            let findings = target.map(|target| target.film.merge(&launch, &rendered, &by)).unwrap_or_default();
+            let merge = |target: RenderTarget| pool.install(|| target.film.merge(&launch, &rendered, &by));
+            let findings = target.map(merge).unwrap_or_default();
             drop(rendered);
             reports.send((id, Report::Merged(findings))).ok();
         }

@@ -162,6 +162,7 @@ fn layout(picture: &Picture, planes: &[Plane], settings: FileSettings) -> Header
 }
 
 /// A block's bytes: line by line, and within a line channel by channel.
+#[cfg(target_endian = "little")]
 fn interleave(planes: &[Plane], layers: &Layers, rows: Range<usize>, width: usize) -> Vec<u8> {
     let line_bytes = |plane: &Plane| width * if plane.is_half { size_of::<f16>() } else { size_of::<f32>() };
     let mut raw = Vec::with_capacity(rows.len() * planes.iter().map(line_bytes).sum::<usize>());
@@ -186,9 +187,9 @@ fn interleave(planes: &[Plane], layers: &Layers, rows: Range<usize>, width: usiz
                 // An infinity would spread through every filter of a composite.
                 line.iter_mut().for_each(|value| *value = value.min(f16::MAX.to_f32_const()));
                 halves.convert_from_f32_slice(line);
-                raw.extend(halves.iter().flat_map(|half| half.to_le_bytes()));
+                raw.extend_from_slice(bytemuck::cast_slice(halves.reinterpret_cast()));
             } else {
-                raw.extend(line.iter().flat_map(|value| value.to_le_bytes()));
+                raw.extend_from_slice(bytemuck::cast_slice(line));
             }
         }
     }

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::layer::{Layer, Layers};
 use crate::film::{BLOCK_WORDS, Channel, Film, Pixel, ids};
 use crate::job::{Job, MAX_CRYPTOMATTE_LEVELS};
@@ -16,6 +18,13 @@ pub fn add(all: &mut Layers, job: &Job, film: &Film, type_name: &str, channel: C
     let levels = usize::from(job.compositing.cryptomatte_levels);
     for index in 0..levels / 2 {
         let two_ranks = move |pixel: Pixel| {
+            // Nearly every pixel sees one thing or none.
+            let mut ids = pixel.ids(channel);
+            match (ids.nth(2 * index), index, ids.next()) {
+                (None, ..) => return [0.0; 4],
+                (Some((id, count)), 0, None) => return [f32::from_bits(id), pixel.share(count), 0.0, 0.0],
+                _ => {}
+            }
             let ranks = ranked(pixel, channel);
             let pair = [0, 1].map(|rank| ranks[2 * index + rank]);
             bytemuck::cast(pair.map(|(id, count)| [f32::from_bits(id), pixel.share(count)]))
@@ -34,12 +43,12 @@ pub fn add(all: &mut Layers, job: &Job, film: &Film, type_name: &str, channel: C
     all.attributes.extend(attributes.map(|(key, text)| (attribute_name(type_name, key), text)));
 
     let slots = film.channels().place(channel).len() * BLOCK_WORDS;
-    let is_crowded = film.map(|pixel| {
+    let is_crowded = |pixel: &Pixel| {
         let (ids, counted) = pixel.ids(channel).fold((0, 0), |(ids, counted), (_, count)| (ids + 1, counted + count));
         ids == slots && pixel.share(pixel.opaque_samples().saturating_sub(counted)) > NOTABLE_LOSS
-    });
-    let crowded = is_crowded.iter().filter(|&&is_crowded| is_crowded).count();
-    if crowded as f64 > NOTABLE_PIXELS * is_crowded.len() as f64 {
+    };
+    let crowded = film.pixels_filling(channel).filter(is_crowded).count();
+    if crowded as f64 > NOTABLE_PIXELS * film.grid().pixels() as f64 {
         let cure = if levels < MAX_CRYPTOMATTE_LEVELS { "; raise `cryptomatte_levels`" } else { "" };
         all.warnings.push(format!(
             "has {crowded} pixels with {slots} ids or more, where {type_name} leaves out the smallest things{cure}"

@@ -1,0 +1,134 @@
+//! A tile's pixels in memory.
+//!
+//! Most tiles have nothing in most channels: no volume, no glass, one id in a list of twelve. With many passes, a frame's
+//! host time goes into faulting that memory in and reading it back. So a tile leaves out the blocks that are zero
+//! throughout, until a second unit is added to it.
+
+use std::borrow::Cow;
+
+use super::channel::{Block, Channel, Channels};
+
+#[derive(Clone, Debug)]
+pub struct TileBlocks {
+    /// The film's channels, some of them cut short.
+    pub(super) channels: Channels,
+    /// Row by row. Empty while there are no samples, so that an untouched tile takes no memory.
+    pub(super) blocks: Vec<Block>,
+}
+
+impl Default for TileBlocks {
+    fn default() -> Self {
+        Self { channels: Channels::IMAGE, blocks: Vec::new() }
+    }
+}
+
+impl PartialEq for TileBlocks {
+    fn eq(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|it| Self::new(it.channels, &it.blocks));
+        (ours.channels, ours.blocks) == (theirs.channels, theirs.blocks)
+    }
+}
+
+impl Eq for TileBlocks {}
+
+impl TileBlocks {
+    /// From pixels that have all of `channels`.
+    pub fn new(channels: Channels, pixels: &[Block]) -> Self {
+        let mut bits = vec![Block::default(); channels.blocks()];
+        if bits.len() > 1 {
+            for pixel in pixels.chunks_exact(bits.len()) {
+                bits.as_flattened_mut().iter_mut().zip(pixel.as_flattened()).for_each(|(bits, word)| *bits |= word);
+            }
+        }
+        let used = |channel| bits[channels.place(channel)].iter().rposition(|bits| *bits != Block::default());
+        let own =
+            Channels::new(|channel| used(channel).map_or(usize::from(channel == Channel::Image), |last| last + 1));
+        if own == channels {
+            return Self { channels, blocks: pixels.to_vec() };
+        }
+        let (places, pixels) = (own.places_in(channels), pixels.chunks_exact(channels.blocks()));
+        let mut blocks = Vec::with_capacity(pixels.len() * places.len());
+        pixels.for_each(|pixel| blocks.extend(places.iter().map(|&place| pixel[place])));
+        Self { channels: own, blocks }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    /// Its pixels, with all of the film's `channels`.
+    pub fn with(&self, channels: Channels) -> Cow<'_, [Block]> {
+        if self.channels == channels {
+            return Cow::Borrowed(&self.blocks);
+        }
+        let (places, pixels) = (self.channels.places_in(channels), self.blocks.chunks_exact(self.channels.blocks()));
+        let mut whole = vec![Block::default(); pixels.len() * channels.blocks()];
+        for (whole, pixel) in whole.chunks_exact_mut(channels.blocks()).zip(pixels) {
+            places.iter().zip(pixel).for_each(|(&place, &block)| whole[place] = block);
+        }
+        Cow::Owned(whole)
+    }
+
+    /// Adds pixels that have all of the film's `channels`.
+    pub(super) fn add(&mut self, channels: Channels, pixels: &[Block]) {
+        if self.is_empty() {
+            return *self = Self::new(channels, pixels);
+        }
+        if let Cow::Owned(blocks) = self.with(channels) {
+            *self = Self { channels, blocks };
+        }
+        channels.reduce(&mut self.blocks, pixels);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::film::ids;
+
+    const PIXELS: usize = 3;
+
+    fn channels() -> Channels {
+        Channels::new(|channel| match channel {
+            Channel::Image | Channel::Albedo => 1,
+            Channel::LightGroups | Channel::ObjectIds => 2,
+            _ => 0,
+        })
+    }
+
+    /// Each of `used` says whether a block of sums has anything.
+    fn unit(used: [bool; 4], seen: &[u32]) -> Vec<Block> {
+        let mut pixels = vec![Block::default(); PIXELS * channels().blocks()];
+        let last = &mut pixels[(PIXELS - 1) * channels().blocks()..];
+        (0..4).filter(|&block| used[block]).for_each(|block| last[block][block] = 1 + block as u64);
+        seen.iter().for_each(|&id| ids::merge(last[4..].as_flattened_mut(), &[ids::entry(id, 1) + 1]));
+        pixels
+    }
+
+    #[test]
+    fn blocks_that_are_zero_throughout_take_no_memory() {
+        let size = |used, seen| TileBlocks::new(channels(), &unit(used, seen)).blocks.len() / PIXELS;
+        assert_eq!(size([false; 4], &[]), 1);
+        assert_eq!(size([true, true, false, false], &[1, 2, 3, 4]), 3);
+        assert_eq!(size([true, false, true, true], &[1, 2, 3, 4, 5]), 6);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..<_>::default() })]
+
+        #[test]
+        fn leaving_blocks_out_changes_no_sum(
+            units in prop::collection::vec((any::<[bool; 4]>(), prop::collection::vec(1..12u32, 0..7)), 1..4),
+        ) {
+            let (mut tile, mut whole) = (TileBlocks::default(), unit([false; 4], &[]));
+            for (used, seen) in units {
+                tile.add(channels(), &unit(used, &seen));
+                channels().reduce(&mut whole, &unit(used, &seen));
+                prop_assert_eq!(&*tile.with(channels()), &whole);
+                prop_assert_eq!(&tile, &TileBlocks::new(channels(), &whole));
+            }
+        }
+    }
+}
