@@ -2,7 +2,7 @@
 //!
 //! Most tiles have nothing in most channels: no volume, no glass, one id in a list of twelve. With many passes, a frame's
 //! host time goes into faulting that memory in and reading it back. So a tile leaves out the blocks that are zero
-//! throughout, until a second unit is added to it.
+//! throughout.
 
 use std::borrow::Cow;
 
@@ -56,7 +56,7 @@ impl TileBlocks {
         self.blocks.is_empty()
     }
 
-    /// Its pixels, with all of the film's `channels`.
+    /// Its pixels with all of `channels`, which has at least its own.
     pub fn with(&self, channels: Channels) -> Cow<'_, [Block]> {
         if self.channels == channels {
             return Cow::Borrowed(&self.blocks);
@@ -71,13 +71,27 @@ impl TileBlocks {
 
     /// Adds pixels that have all of the film's `channels`.
     pub(super) fn add(&mut self, channels: Channels, pixels: &[Block]) {
+        if !self.is_empty() && self.channels == channels {
+            channels.reduce(&mut self.blocks, pixels);
+        } else {
+            self.absorb(channels, Self::new(channels, pixels));
+        }
+    }
+
+    pub(super) fn absorb(&mut self, channels: Channels, other: Self) {
         if self.is_empty() {
-            return *self = Self::new(channels, pixels);
+            return *self = other;
         }
-        if let Cow::Owned(blocks) = self.with(channels) {
-            *self = Self { channels, blocks };
+        let both = Channels::new(|channel| {
+            let [ours, theirs, most] = [self.channels, other.channels, channels].map(|it| it.place(channel).len());
+            // Two lists may have no id in common.
+            let is_list = matches!(channel, Channel::ObjectIds | Channel::MaterialIds);
+            if is_list { most.min(ours + theirs) } else { ours.max(theirs) }
+        });
+        if let Cow::Owned(blocks) = self.with(both) {
+            *self = Self { channels: both, blocks };
         }
-        channels.reduce(&mut self.blocks, pixels);
+        both.reduce(&mut self.blocks, &other.with(both));
     }
 }
 

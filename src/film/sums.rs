@@ -86,10 +86,7 @@ impl Film {
             return Err(MergeError::WrongShape);
         }
         let channels = self.channels;
-        self.add(unit, by, &[], |tile| match tile.is_empty() {
-            true => *tile = result,
-            false => tile.add(channels, &result.with(channels)),
-        })
+        self.add(unit, by, &[], |tile| tile.absorb(channels, result))
     }
 
     /// Adds `whole`, a tile's unit that was rendered in pieces, to get round stopped patches or samples that fault.

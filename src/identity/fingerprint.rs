@@ -80,6 +80,9 @@ impl Fingerprinter {
         last.iter().for_each(|last| _ = hasher.update(last.as_bytes()));
         if let Some(view) = self.job.views.as_ref().and_then(|views| views.get(frame)) {
             hasher.update(view_hash(frame, &view, view.map().map(|file| self.view_maps.content(file))).as_bytes());
+            if self.job.shot.surrounds_model {
+                hasher.update(b"of the model");
+            }
         }
         Ok(hasher.finalize().into())
     }

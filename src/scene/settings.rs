@@ -42,6 +42,8 @@ pub struct Settings {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shot {
     pub files: Vec<SceneFile>,
+    /// Whether the first file is a model that views frame, and the others only its surroundings.
+    pub surrounds_model: bool,
     pub lights: Vec<ShotLight>,
     pub ground: Option<Ground>,
     /// Later ones win.
@@ -298,6 +300,7 @@ impl Shot {
         let files = vec![SceneFile::of(path.to_owned())];
         Shot {
             files,
+            surrounds_model: false,
             lights: Vec::new(),
             ground: None,
             materials: Vec::new(),

@@ -150,6 +150,7 @@ pub(super) fn read(root: &Node, model: Option<&Model>, folders: &Folders) -> Res
     }
     let mut shot = Shot {
         files: files(root, model, folders)?,
+        surrounds_model: model.is_some() && scene.items().len() > 1,
         lights: Vec::new(),
         ground: root.switched_on(GROUND.name).map(ground),
         materials: list("materials").map(|node| material(node, folders)).collect::<Result<_, _>>()?,

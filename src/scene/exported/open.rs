@@ -80,6 +80,7 @@ pub fn summary(first: &Evaluated, settings: &Settings, start: f64, mut dependenc
         has_light,
         has_environment: frame.settings.scene.flag("has_dome").unwrap_or(true),
         bounds: Bounds { min: bounds.min - origin, max: bounds.max - origin },
+        model_bounds: None,
         origin: origin.as_dvec3() + DVec3::ZERO,
         is_far,
         camera_travel: 0.0,

@@ -24,11 +24,22 @@ fn for_each_instance(animated: &AnimatedScene, origin: DVec3, mut visit: impl Fn
 }
 
 pub fn of(animated: &AnimatedScene, origin: DVec3) -> Bounds {
+    of_chosen(animated, origin, |_| true)
+}
+
+pub fn of_first_file(animated: &AnimatedScene, origin: DVec3) -> Bounds {
+    of_chosen(animated, origin, |instance| (instance.object as usize) < animated.assets[0].graph.objects.len())
+}
+
+fn of_chosen(animated: &AnimatedScene, origin: DVec3, is_chosen: impl Fn(&Instance) -> bool) -> Bounds {
     // The box of a rotated box is loose, and would leave the subject floating above the ground. Exact bounds cost a
     // pass over the vertices, which a forest of instances cannot afford.
     let mut affordable: usize = 100_000_000;
     let mut bounds: Option<Bounds> = None;
     for_each_instance(animated, origin, |instance, transform| {
+        if !is_chosen(instance) {
+            return;
+        }
         let positions = &instance.geometry(&animated.rest).positions;
         // A mesh that was baked when the files were opened has no rig, and always gets exact bounds.
         let is_imported = instance.deformed.is_none() && (instance.mesh as usize) < animated.rigs.len();

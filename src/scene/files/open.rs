@@ -9,7 +9,7 @@ use super::asset::{PlacedAsset, camera_named, import_all};
 use super::evaluate::AnimatedScene;
 use super::overrides::override_materials;
 use super::turntable::Turntable;
-use super::{FileSource, far, looks, spin};
+use super::{FileSource, bounds, far, looks, spin};
 use crate::scene::error::{Context, Result};
 use crate::scene::graph::animation::Target;
 use crate::scene::import::{Library, images};
@@ -52,6 +52,7 @@ impl FileSource {
         notices.extend(images::udim::missing_tiles(&animated.rest));
         animated.translations = animated.translations_at_rest();
         let (mut bounds, bounds_origin) = far::bounds_and_origin(&animated);
+        let model_bounds = settings.shot.surrounds_model.then(|| bounds::of_first_file(&animated, bounds_origin));
         if let Some(frames) = settings.shot.turntable {
             let turntable = Turntable::new(bounds_origin + bounds.center().as_dvec3(), frames, settings.fps);
             (animated.turntable, bounds) = (Some(turntable), Turntable::swept(bounds));
@@ -84,6 +85,7 @@ impl FileSource {
             has_light: !rest.light_ids.is_empty() || rest.instances.iter().any(|it| emits[it.material as usize]),
             has_environment: false,
             bounds,
+            model_bounds,
             origin: bounds_origin,
             is_far: animated.precision == Precision::Double,
             camera_travel: far::camera_travel(&animated, bounds_origin, settings.fps),

@@ -115,6 +115,8 @@ pub struct Summary {
     pub has_environment: bool,
     /// Around all that it ever draws, measured from `origin`.
     pub bounds: Bounds,
+    /// Likewise around one of a manifest's `models`, if a scene stands round it.
+    pub model_bounds: Option<Bounds>,
     /// Zero, unless all that it draws is far from there.
     pub origin: DVec3,
     /// Whether single precision about the user's origin would not do for it.

@@ -52,7 +52,7 @@ fn on_orbit(orbit: &Orbit<f64>, fov: f32, settings: &Settings, summary: &Summary
     // `up` is a quarter turn further, so that a view from straight above has one too.
     let [back, up] = [(cos_up, sin_up), (-sin_up, cos_up)]
         .map(|(level, rise)| summary.up.stand(DVec3::new(sin_round * level, rise, cos_round * level).as_vec3()));
-    let bounds = summary.bounds;
+    let bounds = summary.model_bounds.unwrap_or(summary.bounds);
     let target = bounds.center() + (bounds.max - bounds.min) / 2.0 * Vec3::from(orbit.offset.map(|it| it as f32));
     let fitting = || {
         let aspect = settings.size.width as f32 / settings.size.height as f32;

@@ -72,6 +72,7 @@ impl Default for Changing {
             has_light: true,
             has_environment: true,
             bounds: Bounds { min: Vec3::splat(-4.0), max: Vec3::splat(4.0) },
+            model_bounds: None,
             origin: DVec3::ZERO,
             is_far: false,
             camera_travel: 0.0,

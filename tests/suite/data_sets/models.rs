@@ -100,6 +100,19 @@ fn a_list_reads_the_same_however_it_was_saved_and_a_scene_stands_round_each_mode
 }
 
 #[test]
+fn views_frame_the_model_and_not_the_scene_round_it() {
+    let studio = studio(&["box"]);
+    let poses = |flags: &str| {
+        studio.render(&format!("set.yaml {flags}")).succeeds();
+        studio.run(&format!("labels set.yaml --to labels {flags}")).succeeds();
+        let all: Value =
+            serde_json::from_slice(&std::fs::read(studio.path("labels/box/transforms.json")).unwrap()).unwrap();
+        [0, 1].map(|frame| all["frames"][frame]["transform_matrix"].as_array().unwrap().clone())
+    };
+    assert_eq!(poses("--set scene=scene.gltf"), poses(""));
+}
+
+#[test]
 fn bad_sets_are_refused_with_their_place_and_cure() {
     let studio = studio(&["chair"]);
     studio.write("empty/notes.md", "");
