@@ -7,6 +7,7 @@ mod machine;
 mod monitoring;
 mod queues;
 mod signals;
+mod subject;
 mod terminal;
 
 use std::process::ExitCode;

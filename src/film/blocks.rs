@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 
-use super::channel::{Block, Channel, Channels};
+use super::channel::{Block, Channel, Channels, DROPPED};
 
 #[derive(Clone, Debug)]
 pub struct TileBlocks {
@@ -14,11 +14,13 @@ pub struct TileBlocks {
     pub(super) channels: Channels,
     /// Row by row. Empty while there are no samples, so that an untouched tile takes no memory.
     pub(super) blocks: Vec<Block>,
+    /// If not, no sample is dropped and no sum is saturated, and nobody need read it all to find that out.
+    pub(super) may_have_losses: bool,
 }
 
 impl Default for TileBlocks {
     fn default() -> Self {
-        Self { channels: Channels::IMAGE, blocks: Vec::new() }
+        Self { channels: Channels::IMAGE, blocks: Vec::new(), may_have_losses: false }
     }
 }
 
@@ -35,21 +37,24 @@ impl TileBlocks {
     /// From pixels that have all of `channels`.
     pub fn new(channels: Channels, pixels: &[Block]) -> Self {
         let mut bits = vec![Block::default(); channels.blocks()];
-        if bits.len() > 1 {
+        if let [bits] = &mut bits[..] {
+            *bits = pixels.iter().fold(*bits, |bits, pixel| std::array::from_fn(|word| bits[word] | pixel[word]));
+        } else {
             for pixel in pixels.chunks_exact(bits.len()) {
                 bits.as_flattened_mut().iter_mut().zip(pixel.as_flattened()).for_each(|(bits, word)| *bits |= word);
             }
         }
+        let may_have_losses = bits[0][DROPPED] != 0 || bits[0].contains(&u64::MAX);
         let used = |channel| bits[channels.place(channel)].iter().rposition(|bits| *bits != Block::default());
         let own =
             Channels::new(|channel| used(channel).map_or(usize::from(channel == Channel::Image), |last| last + 1));
         if own == channels {
-            return Self { channels, blocks: pixels.to_vec() };
+            return Self { channels, blocks: pixels.to_vec(), may_have_losses };
         }
         let (places, pixels) = (own.places_in(channels), pixels.chunks_exact(channels.blocks()));
         let mut blocks = Vec::with_capacity(pixels.len() * places.len());
         pixels.for_each(|pixel| blocks.extend(places.iter().map(|&place| pixel[place])));
-        Self { channels: own, blocks }
+        Self { channels: own, blocks, may_have_losses }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,6 +78,7 @@ impl TileBlocks {
     pub(super) fn add(&mut self, channels: Channels, pixels: &[Block]) {
         if !self.is_empty() && self.channels == channels {
             channels.reduce(&mut self.blocks, pixels);
+            self.may_have_losses = true;
         } else {
             self.absorb(channels, Self::new(channels, pixels));
         }
@@ -89,9 +95,10 @@ impl TileBlocks {
             if is_list { most.min(ours + theirs) } else { ours.max(theirs) }
         });
         if let Cow::Owned(blocks) = self.with(both) {
-            *self = Self { channels: both, blocks };
+            (self.channels, self.blocks) = (both, blocks);
         }
         both.reduce(&mut self.blocks, &other.with(both));
+        self.may_have_losses = true;
     }
 }
 

@@ -299,6 +299,7 @@ impl Film {
             .tiles
             .par_iter()
             .enumerate()
+            .filter(|(_, tile)| tile.pixels.may_have_losses)
             .map(of_tile)
             .reduce(|| (0, 0), |a, b| (a.0.saturating_add(b.0), a.1 + b.1));
         Losses { non_finite_samples, saturated_pixels }
@@ -310,7 +311,7 @@ impl Film {
     }
 
     fn pixels_from(&self, id: TileId, places: Range<usize>) -> impl ExactSizeIterator<Item = Pixel<'_>> {
-        let Tile { samples, pixels: TileBlocks { channels, blocks }, .. } = self.tile(id);
+        let Tile { samples, pixels: TileBlocks { channels, blocks, .. }, .. } = self.tile(id);
         let (tile_samples, count) = (samples.count(), channels.blocks());
         places.map(move |place| {
             let blocks = blocks.get(place * count..(place + 1) * count).unwrap_or_default();
@@ -429,6 +430,15 @@ mod tests {
         }
         assert_eq!(picture(&film), [[2f32.powi(39), 1.0, 0.0]]);
         assert_eq!(film.losses(), Losses { non_finite_samples: 2, saturated_pixels: 1 });
+    }
+
+    #[test]
+    fn the_losses_of_a_tiles_only_unit_count() {
+        for (words, non_finite_samples, saturated_pixels) in [([1, 1, 1, 2], 2, 0), ([1, u64::MAX, 1, 0], 0, 1)] {
+            let mut film = Film::new(Grid { width: 1, height: 1, tile_size: 8 });
+            film.merge(Unit { rect: film.grid().rect(TileId(0)), samples: range(0, 4) }, &words, &by("a")).unwrap();
+            assert_eq!(film.losses(), Losses { non_finite_samples, saturated_pixels });
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Reads a job from its file, and words what is wrong with it.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -31,6 +32,8 @@ pub struct Manifest {
     pub source: PathBuf,
     /// The text files that its models are listed in.
     pub lists: Vec<PathBuf>,
+    /// What labels class its models as, those too that `only` leaves out.
+    pub categories: BTreeSet<String>,
     text: String,
     root: Node,
     /// The file's own `frames`, whatever the command line says.
@@ -81,8 +84,17 @@ impl Manifest {
             bare_scene(&source).ok_or_else(|| refuse("the file's name is not UTF-8; rename it".into()))?
         };
         let folders = Folders::of(&source, &overrides.path_map, needs_files);
-        let mut manifest =
-            Manifest { name, source, lists: Vec::new(), text, root, own_frames: None, folders, models: None };
+        let mut manifest = Manifest {
+            name,
+            source,
+            lists: Vec::new(),
+            categories: BTreeSet::new(),
+            text,
+            root,
+            own_frames: None,
+            folders,
+            models: None,
+        };
         manifest.interpret(overrides).map_err(|problems| manifest.refusal(&problems))?;
         Ok(manifest)
     }
@@ -105,7 +117,9 @@ impl Manifest {
             return Err(problems);
         }
         self.lists = models::lists(root, &self.folders);
-        self.models = models::take(root, &self.folders).map_err(|problem| vec![problem])?;
+        if let Some(listing) = models::take(root, &self.folders).map_err(|problem| vec![problem])? {
+            (self.models, self.categories) = (Some(listing.chosen), listing.categories);
+        }
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Views: many cameras on one still scene. Each is a pure function of its group and its number, so a job that asks for
 //! more keeps those that it had.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::setup::{CameraSetting, EnvironmentSetting};
@@ -24,7 +25,7 @@ pub struct ViewGroup {
     /// Of a camera that is not the scene's own.
     pub fov: Span,
     /// With none, the job's own is used.
-    pub environments: Vec<EnvironmentSetting>,
+    pub environments: Vec<Candidate>,
     pub rotation: Span,
     pub seed: blake3::Hash,
 }
@@ -89,6 +90,35 @@ impl Views {
     }
 }
 
+/// An environment to draw. The highest score wins (rendezvous hashing), so adding one changes only the views that it gets.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    environment: EnvironmentSetting,
+    key: u64,
+}
+
+impl Candidate {
+    /// A map goes by its file's name, so that a project can move.
+    pub fn all_of(environments: Vec<EnvironmentSetting>) -> Vec<Candidate> {
+        let mut namesakes = HashMap::new();
+        let candidate = |environment| {
+            let name = match &environment {
+                EnvironmentSetting::Map { file, .. } => file.file_name().unwrap_or_default().to_owned(),
+                _ => Default::default(),
+            };
+            let copy: u64 = *namesakes.entry(name.clone()).and_modify(|copies| *copies += 1).or_default();
+            let hash = blake3::hash(&[&copy.to_le_bytes(), name.as_encoded_bytes()].concat());
+            Candidate { environment, key: u64::from_le_bytes(hash.as_bytes().as_chunks().0[0]) }
+        };
+        environments.into_iter().map(candidate).collect()
+    }
+
+    fn score(&self, lot: f64) -> u64 {
+        let mix = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        mix(mix(mix(lot.to_bits()) ^ self.key))
+    }
+}
+
 impl View {
     pub fn map(&self) -> Option<&Path> {
         if let Some(EnvironmentSetting::Map { file, .. }) = &self.environment { Some(file) } else { None }
@@ -97,7 +127,7 @@ impl View {
 
 impl ViewGroup {
     pub fn draw(&self, index: usize) -> View {
-        let [fov, rotation, environment, distance, margin, x, y, z] = self.uniforms(Some(index));
+        let [fov, rotation, lot, distance, margin, x, y, z] = self.uniforms(Some(index));
         let camera = match &self.camera {
             Viewpoint::Given(CameraSetting::LookAt { position, look_at, up, .. }) => {
                 let fov = within(self.fov, fov) as f32;
@@ -121,7 +151,7 @@ impl ViewGroup {
         View {
             camera,
             fov: within(self.fov, fov) as f32,
-            environment: self.environments.get((environment * self.environments.len() as f64) as usize).cloned(),
+            environment: self.environments.iter().max_by_key(|it| it.score(lot)).map(|it| it.environment.clone()),
             rotation: within(self.rotation, rotation) as f32,
         }
     }
@@ -170,6 +200,20 @@ mod tests {
         assert_eq!(numbered, views.iter().collect::<Vec<_>>());
         assert_eq!((numbered.len(), &numbered[2]), (5, &group(99, "b").draw(0)));
         assert_ne!(numbered[0], numbered[2]);
+    }
+
+    #[test]
+    fn maps_are_drawn_evenly_and_a_new_one_changes_only_the_views_that_get_it() {
+        let drawn = |names: &[&str]| {
+            let map = |name: &&str| EnvironmentSetting::Map { file: name.into(), intensity: 1.0, rotation: 0.0 };
+            let group = ViewGroup { environments: Candidate::all_of(names.iter().map(map).collect()), ..group(1, "a") };
+            (0..1200).map(|index| group.draw(index).map().unwrap().display().to_string()).collect::<Vec<_>>()
+        };
+        let names = ["a.hdr", "b.hdr", "c.hdr", "more/c.hdr"];
+        let (before, after) = (drawn(&names[1..]), drawn(&names));
+        assert!(before.iter().zip(&after).all(|(before, after)| before == after || after == "a.hdr"));
+        let counts = names.map(|name| after.iter().filter(|it| *it == name).count());
+        assert!(counts.iter().all(|count| (250..350).contains(count)), "{counts:?}");
     }
 
     #[test]

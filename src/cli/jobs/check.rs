@@ -84,11 +84,16 @@ pub fn survey(work: &Work, lists_inputs: bool) -> Result<(Job, Vec<PathBuf>), Fa
     }
     for pending in work.pending() {
         let loaded = (pending.load)().and_then(|job| {
-            inputs.extend_from_slice(&load_scene(&job)?.summary().dependencies);
-            Ok(job)
+            let scene = load_scene(&job)?;
+            inputs.extend_from_slice(&scene.summary().dependencies);
+            Ok((job, scene))
         });
         match loaded {
-            Ok(job) => sound = sound.or(Some(job)),
+            Ok(_) if sound.is_some() => {}
+            Ok((job, scene)) => {
+                scene.check_view_maps().map_err(|error| Failure::new(Status::BadInput, error))?;
+                sound = Some(job);
+            }
             Err(failure) if work.job_count() == 1 => return Err(failure),
             Err(failure) => console::warning(format_args!("{failure}; that model will be skipped")),
         }

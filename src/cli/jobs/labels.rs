@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::checkpoint::Key;
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
+use crate::cli::subject::{Subject, SubjectArgs};
 use crate::cli::terminal::{console, wording};
 use crate::job::{Frames, Job, Pass};
 use crate::node::{self, Failure, Status, Work};
@@ -14,8 +15,8 @@ use crate::storage;
 
 #[derive(clap::Args)]
 pub struct Labels {
-    /// A manifest, or a bare scene file
-    job: PathBuf,
+    #[command(flatten)]
+    subject: SubjectArgs,
     /// The folder for the labels. Each of a manifest's models gets one within it
     #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     to: PathBuf,
@@ -42,7 +43,17 @@ impl Labels {
     pub fn run(mut self) -> CommandResult {
         self.to =
             std::path::absolute(&self.to).map_err(|error| Failure::new(Status::BadInput, format!("--to: {error}")))?;
-        let (work, mut progress) = (Work::load(&self.job, &self.overrides.resolve())?, Progress::default());
+        let (Subject::Job(path), overrides) = self.subject.resolve(&self.overrides)? else {
+            let folder = self.subject.target.display();
+            return Err(Failure::new(
+                Status::BadInput,
+                format!("{folder} is a folder; name a manifest, or a spool and an id"),
+            ));
+        };
+        let (work, mut progress) = (Work::load(&path, &overrides)?, Progress::default());
+        if let Work::Models(models) = &work {
+            models.manifest.categories.iter().for_each(|name| _ = progress.coco.category_id(name));
+        }
         for pending in work.pending() {
             match (pending.load)().and_then(|job| self.label(&job, &mut progress)) {
                 // A model that could not be rendered has no frames, and the others are wanted all the same.
@@ -55,10 +66,7 @@ impl Labels {
         let [images, sightings] = progress.coco.counts().map(|count| count as u64);
         if images == 0 {
             let cure = "render it, and give the overrides that the render was given";
-            return Err(Failure::new(
-                Status::FrameFailed,
-                format!("{}: no frame is finished; {cure}", self.job.display()),
-            ));
+            return Err(Failure::new(Status::FrameFailed, format!("{}: no frame is finished; {cure}", path.display())));
         }
         let mut said = format!("{}: labelled {}", wording::path(&self.to), wording::count(images, "frame"));
         if progress.has_mattes {

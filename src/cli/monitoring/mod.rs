@@ -5,5 +5,4 @@ pub mod preview;
 pub mod report;
 mod spool_status;
 pub mod status;
-mod subject;
 mod summary;

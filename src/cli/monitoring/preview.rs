@@ -1,9 +1,9 @@
 //! `preview`: writes the picture so far of unfinished frames, from their checkpoints.
 
-use super::subject::{Subject, SubjectArgs};
 use crate::checkpoint::{self, Key};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
+use crate::cli::subject::{Subject, SubjectArgs};
 use crate::cli::terminal::{console, wording};
 use crate::job::{self, Frames, Job, Output, OutputFormat};
 use crate::node::{self, Failure, Status};

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::summary::{section, show_devices, tally};
 use crate::cli::terminal::{console, wording};
-use crate::farm::spool::{JobOverview, Overview, State};
-use crate::farm::{DeviceHistory, JobStatus};
+use crate::farm::DeviceHistory;
+use crate::farm::spool::{FrameCounts, JobOverview, Overview, State};
 use crate::storage::Holder;
 
 #[derive(Serialize)]
@@ -57,9 +57,9 @@ impl<'a> Json<'a> {
             frames_flagged: frames_flagged(job),
             holder: job.entry.holder.as_ref(),
             counted: job.counted().map(|status| JsonFrames {
-                frames: status.counts().into(),
-                fraction: status.fraction(),
-                eta_seconds: status.eta_seconds(),
+                frames: status.states.into(),
+                fraction: status.fraction,
+                eta_seconds: status.eta_seconds,
             }),
         };
         Self {
@@ -82,7 +82,7 @@ fn counts(overview: &Overview) -> [(&'static str, usize); State::ALL.len()] {
 
 /// As they are now if its frames were counted, and else as its last run left them.
 fn frames_flagged(job: &JobOverview) -> u64 {
-    job.counted().map_or(job.entry.ticket.frames_flagged, |status| status.flagged().count() as u64)
+    job.counted().map_or(job.entry.ticket.frames_flagged, |status| status.flagged as u64)
 }
 
 fn jobs_flagged(overview: &Overview) -> usize {
@@ -100,7 +100,7 @@ fn show_unused(folder: &Path, overview: &Overview) {
     let (folder, manifests) = (folder.display(), wording::count(overview.jobs.len() as u64, "manifest"));
     console::out(format_args!("{folder}: no runner has used this folder as a spool; it has {manifests}"));
     let row = |job: &JobOverview| {
-        let frames = job.status.as_ref()?.as_ref().map_or_else(|it| it.message.clone(), |it| tally(&it.counts()));
+        let frames = job.status.as_ref()?.as_ref().map_or_else(|it| it.message.clone(), |it| tally(&it.states));
         Some([job.entry.id.clone(), frames])
     };
     section(["MANIFEST", "FRAMES"], overview.jobs.iter().filter_map(row));
@@ -128,10 +128,11 @@ pub fn show(spool: &Path, overview: &Overview) {
     };
     console::out(format_args!("{}: {jobs}{outlook}", spool.display()));
 
-    let is_whole = |status: &JobStatus| status.frames.iter().all(|frame| frame.state == crate::farm::State::Done);
     let is_notable = |job: &&JobOverview| match job.entry.ticket.state {
         State::Running | State::Held | State::Failed | State::Damaged => true,
-        State::Done => frames_flagged(job) > 0 || (job.status.is_some() && !job.counted().is_some_and(is_whole)),
+        State::Done => {
+            frames_flagged(job) > 0 || (job.status.is_some() && !job.counted().is_some_and(FrameCounts::are_all_done))
+        }
         State::Waiting | State::Cancelled => false,
     };
     let mut notable: Vec<_> = overview.jobs.iter().filter(is_notable).collect();
@@ -139,14 +140,14 @@ pub fn show(spool: &Path, overview: &Overview) {
     let row = |job: &JobOverview| {
         let (entry, status) = (&job.entry, job.counted());
         let note = match &entry.holder {
-            Some(holder) => format!("{holder}, {}", wording::eta(status.and_then(JobStatus::eta_seconds))),
+            Some(holder) => format!("{holder}, {}", wording::eta(status.and_then(|it| it.eta_seconds))),
             None => {
                 let flagged = || wording::flagged(entry.ticket.frames_flagged, &entry.ticket.flagged);
                 message(job).map(String::from).or_else(flagged).unwrap_or_default()
             }
         };
         let flagged = [("flagged", frames_flagged(job) as usize)];
-        let frames = status.map(|status| tally(&[&status.counts()[..], &flagged].concat())).unwrap_or_default();
+        let frames = status.map(|status| tally(&[&status.states[..], &flagged].concat())).unwrap_or_default();
         [entry.id.clone(), entry.ticket.state.name().into(), wording::queued_job(&entry.ticket), frames, note]
     };
     section(["ID", "STATE", "JOB", "FRAMES", "NOTE"], notable.into_iter().map(row));

@@ -5,18 +5,19 @@ use std::collections::BTreeMap;
 use indicatif::HumanBytes;
 use serde::Serialize;
 
-use super::subject::{Subject, SubjectArgs};
 use super::summary::{group_flags, group_frames, run_outcome, section, show_devices};
 use super::{models_status, spool_status};
 use crate::checkpoint::{SavedWork, Standing};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
+use crate::cli::subject::{Subject, SubjectArgs};
 use crate::cli::terminal::console;
 use crate::cli::terminal::wording::{self, shortened};
 use crate::farm::{DeviceHistory, FrameStatus, JobStatus, Run, State};
 use crate::job::{Frames, Job};
 use crate::node::{SavedFrames, Status, Work};
 use crate::output::Flag;
+use crate::output::movie::Reel;
 use crate::storage::Depth;
 
 #[derive(clap::Args)]
@@ -59,13 +60,37 @@ impl StatusCommand {
         let saved =
             SavedFrames { job: &job, keys: &status.keys, omissions: &status.omissions, other_frames: true }.list(depth);
         let disk = saved.map(|saved| DiskUse::of(&saved)).map_err(console::warning).ok();
+        let movie = MovieStatus::of(&job, &status);
         if self.json {
-            console::json(&Json::of(&job, &status, disk))
+            console::json(&Json::of(&job, &status, disk, movie))
         } else {
             show(&job, &status);
+            movie.iter().for_each(MovieStatus::show);
             disk.iter().for_each(DiskUse::show);
         }
         Ok(Status::Done)
+    }
+}
+
+#[derive(Serialize)]
+struct MovieStatus {
+    path: String,
+    /// It is whole and of the frames on disk, and none of the job's is still to do.
+    made: bool,
+}
+
+impl MovieStatus {
+    fn of(job: &Job, status: &JobStatus) -> Option<Self> {
+        let (movie, is_rendered) = (job.movie.as_ref()?, status.frames.iter().all(|it| it.state == State::Done));
+        let reel = || Reel::of(job, movie, movie.frames.as_ref().unwrap_or(&job.frames));
+        Some(Self { path: movie.path.display().to_string(), made: is_rendered && reel().is_ok_and(|it| it.is_made()) })
+    }
+
+    fn show(&self) {
+        let standing =
+            if self.made { "is made" } else { "is still to make; `render` does that once every frame is there" };
+        console::out("");
+        console::out(format_args!("{} {standing}", wording::path(self.path.as_ref())));
     }
 }
 
@@ -113,6 +138,8 @@ struct Json<'a> {
     eta_seconds: Option<f64>,
     #[serde(flatten)]
     disk: Option<DiskUse>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    movie: Option<MovieStatus>,
     frames: &'a [FrameStatus],
     devices: &'a [DeviceHistory],
     runs: Vec<JsonRun<'a>>,
@@ -132,7 +159,7 @@ struct JsonRun<'a> {
 }
 
 impl<'a> Json<'a> {
-    fn of(job: &'a Job, status: &'a JobStatus, disk: Option<DiskUse>) -> Self {
+    fn of(job: &'a Job, status: &'a JobStatus, disk: Option<DiskUse>, movie: Option<MovieStatus>) -> Self {
         Self {
             job: &job.name,
             time: wording::now(),
@@ -143,6 +170,7 @@ impl<'a> Json<'a> {
             fraction: status.fraction(),
             eta_seconds: status.eta_seconds(),
             disk,
+            movie,
             frames: &status.frames,
             devices: &status.history.devices,
             runs: status.history.runs.iter().map(|run| JsonRun { run, alive: status.is_alive(run) }).collect(),

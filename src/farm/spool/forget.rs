@@ -29,7 +29,7 @@ impl Spool {
 
     fn forget_one(&self, id: &str) -> Result<(), Failure> {
         self.known_or_damaged(id)?;
-        let in_line = || refusal(format!("job {id} is still in line; cancel it first"));
+        let in_line = || refusal(format!("job {id} is still in line or running; cancel it first, and let it stop"));
         let (_lease, _) = self.claim(id)?.filter(|(_, ticket)| !ticket.state.is_pending()).ok_or_else(in_line)?;
         if !is_number(id) {
             // Without its ticket it would be taken for a new job.

@@ -24,7 +24,7 @@ mod runner;
 mod store;
 mod ticket;
 
-pub use self::overview::{JobOverview, Overview};
+pub use self::overview::{FrameCounts, JobOverview, Overview};
 pub use self::runner::{Policy, Runner};
 pub use self::store::{Entry, Spool};
 pub use self::ticket::{State, Ticket};

@@ -1,11 +1,15 @@
 //! `queue hold`, `release` and `priority`. Only the holder of a job's lock may change its ticket, so each order is a
 //! file of its own. That also lets it outlast an edit to a dropped manifest.
 
+use std::io::ErrorKind::NotFound;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::inbox;
 use super::store::{Spool, refusal, unwritable};
+use super::ticket::State;
 use crate::node::Failure;
 use crate::storage;
 
@@ -69,9 +73,30 @@ impl Spool {
         ["cancel", "hold", "priority"].into_iter().try_for_each(remove)
     }
 
+    /// Those of dropped manifests that have been removed, which must not reach a later one of the same name. A new
+    /// order stays, since NFS may not show its manifest yet.
+    pub(super) fn sweep_orders(&self) {
+        const OLD: Duration = Duration::from_secs(120);
+        for name in storage::list(&self.tickets()).unwrap_or_default() {
+            let Some(id) = name.strip_suffix(".hold").or(name.strip_suffix(".priority")) else { continue };
+            let path = self.tickets().join(&name);
+            let is_old =
+                path.metadata().and_then(|it| it.modified()).is_ok_and(|at| at.elapsed().is_ok_and(|age| age > OLD));
+            if is_old
+                && inbox::is_drop(id)
+                && self.folder.join(id).symlink_metadata().is_err_and(|it| it.kind() == NotFound)
+            {
+                storage::remove(&path).ok();
+            }
+        }
+    }
+
     fn refuse_ended(&self, id: &str) -> Result<(), Failure> {
         let known = self.known(id)?;
         match self.entry(id).map_or(known.state, |entry| entry.ticket.state) {
+            _ if known.is_rendered && known.state == State::Running => {
+                Err(refusal(format!("job {id} is done already")))
+            }
             state if state.is_pending() => Ok(()),
             state => {
                 Err(refusal(format!("job {id} has ended, as {}; `queue retry` puts it back in line", state.name())))

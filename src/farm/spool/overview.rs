@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::store::{Entry, Spool};
 use super::ticket::State;
-use crate::farm::{DeviceHistory, History, JobStatus};
+use crate::farm::{self, DeviceHistory, History, JobStatus};
 use crate::job::Overrides;
-use crate::node::{Failure, Log};
+use crate::node::{Failure, Log, Status, Work};
 use crate::storage::Depth;
 
 /// Only the latest are examined, since counting a job's frames means loading its scene.
@@ -29,7 +29,38 @@ pub struct Overview {
 pub struct JobOverview {
     pub entry: Entry,
     /// If its frames were to be counted. The error is why they could not be.
-    pub status: Option<Result<JobStatus, Failure>>,
+    pub status: Option<Result<FrameCounts, Failure>>,
+}
+
+/// Of a job, or of all those of a manifest's models that load.
+pub struct FrameCounts {
+    /// The number in each state.
+    pub states: [(&'static str, usize); farm::State::ALL.len()],
+    pub flagged: usize,
+    pub fraction: f64,
+    pub eta_seconds: Option<f64>,
+}
+
+impl FrameCounts {
+    fn of(work: &Work, depth: Depth) -> Result<Self, Failure> {
+        let (mut states, mut flagged, mut saved) = (farm::State::ALL.map(|state| (state.name(), 0)), 0, 0.0);
+        let mut last = Err(Failure::new(Status::BadInput, "it has no models"));
+        for pending in work.pending() {
+            let status = (pending.load)().and_then(|job| JobStatus::of(&job, depth));
+            if let Ok(status) = &status {
+                states.iter_mut().zip(status.counts()).for_each(|((_, sum), (_, count))| *sum += count);
+                flagged += status.flagged().count();
+                saved += status.fraction() * status.frames.len() as f64;
+            }
+            last = if status.is_err() && last.is_ok() { last } else { status.map(|it| it.eta_seconds()) };
+        }
+        let fraction = saved / states.iter().map(|(_, count)| count).sum::<usize>() as f64;
+        Ok(Self { states, flagged, fraction, eta_seconds: last?.filter(|_| work.job_count() == 1) })
+    }
+
+    pub fn are_all_done(&self) -> bool {
+        self.states.iter().all(|&(state, count)| count == 0 || state == farm::State::Done.name())
+    }
 }
 
 impl Spool {
@@ -44,15 +75,20 @@ impl Spool {
             state => is_thorough || state == State::Running || failed.contains(&place),
         };
         let chosen: Vec<_> = (0..entries.len()).filter(|&place| is_counted(place) || done.contains(&place)).collect();
-        let loaded: Vec<_> = chosen.par_iter().map(|&place| (place, entries[place].ticket.load(overrides))).collect();
+        let loaded: Vec<_> = chosen.par_iter().map(|&place| (place, entries[place].ticket.work(overrides))).collect();
 
         let mut statuses = BTreeMap::new();
         let (mut devices, mut durations, mut logs_read) = (Vec::new(), Vec::new(), HashSet::new());
         // One scene at a time, since each may be large.
-        for (place, job) in loaded {
-            let status = is_counted(place).then(|| JobStatus::of(job.as_ref().map_err(Failure::clone)?, depth));
+        for (place, work) in loaded {
+            // Counting a data set's frames loads every model.
+            let is_affordable = is_thorough || !work.as_ref().is_ok_and(|work| work.job_count() > 1);
+            let count = || FrameCounts::of(work.as_ref().map_err(Failure::clone)?, depth);
+            let status = (is_counted(place) && is_affordable).then(count);
+            let job =
+                work.ok().filter(|work| work.job_count() == 1).and_then(|work| (work.pending().remove(0).load)().ok());
             // A manifest that was queued twice has one log.
-            if let Some(job) = job.ok().filter(|job| logs_read.insert(job.outputs[0].pattern())) {
+            if let Some(job) = job.filter(|job| logs_read.insert(job.outputs[0].pattern())) {
                 let history = History::of(&Log::read(&job).unwrap_or_default());
                 let seconds = history.runs.iter().map(|run| run.last_event - run.started).reduce(|a, b| a + b);
                 durations.extend(seconds.filter(|_| done.contains(&place)));
@@ -64,14 +100,14 @@ impl Spool {
         let jobs: Vec<_> = entries.into_iter().enumerate().map(examined).collect();
 
         let in_state = |state| jobs.iter().filter(move |job| job.entry.ticket.state == state);
-        let running: Vec<_> = in_state(State::Running).map(|job| job.counted()?.eta_seconds()).collect();
+        let running: Vec<_> = in_state(State::Running).map(|job| job.counted()?.eta_seconds).collect();
         let eta_seconds = eta(&running, in_state(State::Waiting).count(), &durations);
         Ok(Overview { is_used: self.is_used(), jobs, devices: DeviceHistory::add_up(devices), eta_seconds })
     }
 }
 
 impl JobOverview {
-    pub fn counted(&self) -> Option<&JobStatus> {
+    pub fn counted(&self) -> Option<&FrameCounts> {
         self.status.as_ref()?.as_ref().ok()
     }
 }

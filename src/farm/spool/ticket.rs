@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inbox::FileVersion;
 use crate::job::{self, Job, Override, Overrides};
-use crate::node::{self, Failure, FlaggedFrames, Status, Work};
+use crate::node::{Failure, FlaggedFrames, Status, Work};
 
 /// Release 0.1.0 passes over fields that it does not know, so one that can be done without needs no new version.
 const VERSION: u32 = 1;
@@ -138,10 +138,6 @@ impl Ticket {
     /// The job's own overrides, and then `more`.
     pub fn overrides(&self, more: &Overrides) -> Overrides {
         Overrides { values: [&self.overrides[..], &more.values].concat(), path_map: more.path_map.clone() }
-    }
-
-    pub fn load(&self, more: &Overrides) -> Result<Job, Failure> {
-        node::load_job(&self.job, &self.overrides(more))
     }
 
     pub fn work(&self, more: &Overrides) -> Result<Work, Failure> {

@@ -1,6 +1,6 @@
 //! `models`: one manifest for many files, each of which is a job of its own.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -49,8 +49,15 @@ pub struct Listed {
     entry: Arc<Node>,
 }
 
-/// Takes the keys for models out of a checked tree, and gives the chosen ones in the order of their names.
-pub fn take(root: &mut Node, folders: &Folders) -> Result<Option<Vec<Listed>>, Problem> {
+pub struct Listing {
+    /// In the order of their names.
+    pub chosen: Vec<Listed>,
+    /// Of every model that is one thing, whether or not it is chosen.
+    pub categories: BTreeSet<String>,
+}
+
+/// Takes the keys for models out of a checked tree.
+pub fn take(root: &mut Node, folders: &Folders) -> Result<Option<Listing>, Problem> {
     let (only, share) = (root.take(ONLY.name), root.take(SHARE.name));
     let Some(models) = root.take(MODELS.name) else {
         return only
@@ -78,13 +85,14 @@ pub fn take(root: &mut Node, folders: &Folders) -> Result<Option<Vec<Listed>>, P
     let listed = |((file, entry), name)| Listed { model: Model { name, file }, entry };
     let mut all: Vec<_> = entries.into_iter().zip(names).map(listed).collect();
     all.sort_by(|one, other| one.model.name.cmp(&other.model.name));
+    let categories = all.iter().filter_map(Listed::category).map(String::from).collect();
     if let Some(only) = only {
         all = choose(all, &only)?;
     }
     if let Some((from, before)) = share.as_ref().map(|it| (it.text("from").unwrap_or_default(), it.text("before"))) {
         all.retain(|Listed { model, .. }| *model.name >= *from && before.is_none_or(|before| *model.name < *before));
     }
-    Ok(Some(all))
+    Ok(Some(Listing { chosen: all, categories }))
 }
 
 /// The text files that a checked tree's models are listed in.
@@ -98,6 +106,11 @@ fn is_list(path: &Path) -> bool {
 }
 
 impl Listed {
+    fn category(&self) -> Option<&str> {
+        let is_whole = ExternalKind::of(&self.model.file).is_none() && self.entry.flag("parts") != Some(true);
+        self.entry.text("category").or(is_whole.then_some(&self.model.name))
+    }
+
     /// The tree of this model's job: `root`, with the model as its first file.
     pub fn tree(&self, root: &Node) -> Node {
         let (mut root, mut entry, origin) = (root.clone(), Node::clone(&self.entry), &self.entry.origin);
@@ -142,8 +155,14 @@ fn files(path: PathBuf, folders: &Folders) -> Result<Vec<PathBuf>, String> {
         return Err(refuse(&format!("a list may have at most {} MiB; split it", MOST_LIST_BYTES >> 20)));
     }
     let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
-    let place = |line: &str| paths::tidy(&path.with_file_name("").join(folders.path_map.apply(line.as_ref())));
-    let listed = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| within(place(line)));
+    let place = |line: &str| match line.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => path.with_file_name("").join(folders.path_map.apply(line.as_ref())),
+    };
+    let listed =
+        (1..).zip(lines).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).map(|(number, line)| {
+            within(paths::tidy(&place(line))).map_err(|why| format!("{}:{number}: {why}", path.display()))
+        });
     let files = listed.collect::<Result<Vec<_>, _>>()?.concat();
     if files.is_empty() { Err(refuse(&"it names no file; write a path a line")) } else { Ok(files) }
 }

@@ -167,7 +167,20 @@ pub(super) fn read(root: &Node, model: Option<&Model>, folders: &Folders) -> Res
     shot.is_external = shot.files.iter().any(|file| ExternalKind::of(&file.path).is_some());
     let up = shot.up_axis();
     shot.lights = list("lights").enumerate().map(|light| lights::read(light, up)).collect::<Result<_, _>>()?;
+    if let Some(model) = model {
+        keep_apart(&mut shot, model);
+    }
     Ok(shot)
+}
+
+/// A model may happen to be called as the ground is, or a light, or a file round it. It must not share their matte.
+fn keep_apart(shot: &mut Shot, model: &Model) {
+    let own = Naming::Whole(model.name.clone());
+    let is_taken =
+        shot.added_names().any(|name| name == model.name) || shot.files[1..].iter().any(|it| it.naming == own);
+    if is_taken && shot.files[0].naming == own {
+        shot.files[0].naming = Naming::Whole(Naming::Numbered(2).of(&model.name));
+    }
 }
 
 fn files(root: &Node, model: Option<&Model>, folders: &Folders) -> Result<Vec<SceneFile>, Problem> {

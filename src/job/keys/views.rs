@@ -8,7 +8,7 @@ use crate::job::model::{Frames, Job, MAX_FRAMES};
 use crate::job::paths::{self, Folders};
 use crate::job::syntax::{Node, Problem, Value};
 use crate::scene::settings::EnvironmentSetting;
-use crate::scene::views::{Orbit, Span, ViewGroup, Viewpoint, Views};
+use crate::scene::views::{Candidate, Orbit, Span, ViewGroup, Viewpoint, Views};
 
 const COUNT: Shape = Shape::Integer(1, MAX_FRAMES as u64);
 /// Those that a folder is searched for.
@@ -142,7 +142,7 @@ fn group(node: &Node, place: usize, folders: &Folders, job: &Job) -> Result<View
         count: node.as_integer().or(node.integer("count")).unwrap_or(1),
         camera,
         fov: span("fov")?.unwrap_or([USUAL_FOV.into(); 2]),
-        environments: environments.collect::<Result<Vec<_>, _>>()?.concat(),
+        environments: Candidate::all_of(environments.collect::<Result<Vec<_>, _>>()?.concat()),
         rotation: span("rotation")?.unwrap_or_default(),
         seed: blake3::hash(format!("views {seed} {place} {model}").as_bytes()),
     })
@@ -150,10 +150,12 @@ fn group(node: &Node, place: usize, folders: &Folders, job: &Job) -> Result<View
 
 fn span(node: &Node, key: &str) -> Result<Option<Span>, Problem> {
     match node.precise_number(key).map(|number| [number; 2]).or(node.precise_vector(key)) {
-        Some([first, second]) if first > second => Err(node
-            .get(key)
-            .unwrap_or(node)
-            .problem(format!("the least of `{key}` comes first; did you mean `[{second}, {first}]`?"))),
+        Some([first, second]) if first > second => {
+            let wraps = matches!(key, "azimuth" | "rotation") && first - 360.0 < second;
+            let across = wraps.then(|| format!(", or `[{}, {second}]` for the other way round", first - 360.0));
+            let cure = format!("did you mean `[{second}, {first}]`{}?", across.unwrap_or_default());
+            Err(node.get(key).unwrap_or(node).problem(format!("the least of `{key}` comes first; {cure}")))
+        }
         span => Ok(span),
     }
 }

@@ -67,7 +67,8 @@ impl Review {
     ///
     /// They need not be of the job, which may be one task's share of a shot.
     pub(super) fn jump(&mut self, frame: i64) -> Option<[i64; 2]> {
-        let own = self.brightness(frame)?;
+        // Views have no order.
+        let own = self.brightness(frame).filter(|_| self.job.views.is_none())?;
         let steps = [Some(1), self.even_step(frame)];
         let mut sides = |step: i64| {
             let mut side = |step: i64| Some((self.brightness(frame + step)?, self.brightness(frame + 2 * step)));

@@ -176,6 +176,8 @@ impl Source {
 
     pub fn pack(&mut self, frame: i64) -> Result<Pack, Failure> {
         let scene = self.fetched();
+        // A damaged map costs only the views that draw it.
+        scene.check_view_map(frame).map_err(|error| Failure::new(Status::FrameFailed, error))?;
         if self.exports.is_some() || self.job.views.is_some() {
             // What appears only later in a shot is not in its summary.
             let notices =

@@ -202,6 +202,7 @@ impl<'a> Run<'a> {
                         < window::most_open_frames(
                             pixels * self.context.job.channels().blocks() as u64,
                             workers,
+                            rayon::current_num_threads(),
                             window::descriptor_limit(),
                         )
                     && self.pool.scheduler.wants_frame(self.pool.now(), window::lead(self.preparation))

@@ -61,10 +61,15 @@ impl Coco {
         let image_id = self.images.len() + 1;
         self.images.push(Image { id: image_id, file_name, width: size.width, height: size.height });
         for (category, sighting) in sightings {
-            let (id, next_category) = (self.annotations.len() + 1, self.categories.len() + 1);
-            let category_id = *self.categories.entry(category).or_insert(next_category);
+            let (id, category_id) = (self.annotations.len() + 1, self.category_id(&category));
             self.annotations.push(Annotation { id, image_id, category_id, iscrowd: 0, sighting });
         }
+    }
+
+    /// Categories are named before any is seen, so that the labels of some frames or models have the ids of all.
+    pub fn category_id(&mut self, name: &str) -> usize {
+        let next = self.categories.len() + 1;
+        *self.categories.entry(name.into()).or_insert(next)
     }
 
     pub fn counts(&self) -> [usize; 2] {

@@ -95,6 +95,7 @@ impl Labeller<'_> {
         }
         storage::write(&self.folder.join("transforms.json"), &[format!("{:#}\n", Value::from(all))])?;
 
+        instances.keys().for_each(|name| _ = coco.category_id(&self.category(name)));
         let too_far: usize = labelled.iter().map(|it| it.too_far).sum();
         for Labelled { image, sightings, .. } in labelled {
             let classed = sightings.into_iter().map(|it| (self.category(&it.name), it));
@@ -160,6 +161,12 @@ impl Labeller<'_> {
             ("frame".into(), frame.into()),
             ("file_path".into(), relative_path(self.folder, &image).to_string_lossy().into()),
         ]);
+
+        if let Some(view) = job.views.as_ref().and_then(|views| views.get(frame)) {
+            let map = view.map().map(|file| relative_path(self.folder, file).to_string_lossy().into_owned());
+            record.extend(map.map(|path| ("environment_path".into(), path.into())));
+            record.insert("environment_rotation".into(), view.rotation.into());
+        }
 
         let (has_depth, has_mattes) = (self.has(Pass::Depth), self.has(Pass::CryptomatteObject));
         let mut labelled = Labelled { record, image, sightings: Vec::new(), too_far: 0 };

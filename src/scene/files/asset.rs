@@ -78,6 +78,11 @@ pub fn import_all(settings: &Settings) -> Result<(Library, Vec<PlacedAsset>, Vec
         if file.naming != Naming::AsInFile {
             Arc::make_mut(graph).objects.iter_mut().for_each(|name| *name = file.naming.of(name));
         }
+        let is_namesake = |name: &String| matches!(&files[0].naming, Naming::Whole(model) if model == name);
+        if settings.shot.surrounds_model && file.naming == Naming::AsInFile && graph.objects.iter().any(is_namesake) {
+            let namesakes = Arc::make_mut(graph).objects.iter_mut().filter(|name| is_namesake(name));
+            namesakes.for_each(|name| *name = Naming::Numbered(2).of(name));
+        }
         if !file.keeps_lights && !graph.light_nodes.is_empty() {
             let graph = Arc::make_mut(graph);
             (graph.light_nodes, graph.light_names) = Default::default();

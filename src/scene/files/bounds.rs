@@ -7,7 +7,7 @@ use super::evaluate::AnimatedScene;
 use crate::scene::Instance;
 use crate::scene::model::Bounds;
 
-/// Every instance, at times spread over the whole animation, whichever frames are rendered.
+/// Every instance, at times spread over the whole animation, whichever frames are rendered. Views show one time.
 fn for_each_instance(animated: &AnimatedScene, origin: DVec3, mut visit: impl FnMut(&Instance, Affine3A)) {
     const STEPS: u32 = 16;
     let rest = &animated.rest.instances;
@@ -16,8 +16,9 @@ fn for_each_instance(animated: &AnimatedScene, origin: DVec3, mut visit: impl Fn
     }
     if !rest.iter().all(Instance::is_static) {
         let [start, end] = span_of(&animated.assets).unwrap_or_default();
-        for step in 0..=STEPS {
-            let scene = animated.at(start + (end - start) * f64::from(step) / f64::from(STEPS), origin);
+        let spread = || (0..=STEPS).map(|step| start + (end - start) * f64::from(step) / f64::from(STEPS)).collect();
+        for seconds in animated.still_at.map_or_else(spread, |seconds| vec![seconds]) {
+            let scene = animated.at(seconds, origin);
             scene.instances.iter().filter(|instance| !instance.is_static()).for_each(|it| visit(it, it.transform));
         }
     }

@@ -25,6 +25,8 @@ pub struct AnimatedScene {
     /// The asset that has the camera, and which of its cameras that is.
     pub camera: Option<(usize, usize)>,
     pub turntable: Option<Turntable>,
+    /// The only time that is ever shown, if the job has views.
+    pub still_at: Option<f64>,
     pub precision: Precision,
     /// For the meshes that are far from their own origins, where their positions are measured from.
     pub centres: HashMap<u32, DVec3>,

@@ -44,8 +44,9 @@ impl FileSource {
             files.extend(look.dependencies.iter().cloned());
         }
         let (precision, translations) = (Precision::Single, Vec::new());
+        let still_at = settings.views.as_ref().map(|(_, seconds)| *seconds);
         let mut animated =
-            AnimatedScene { rest, assets, rigs, camera, turntable: None, precision, centres, translations };
+            AnimatedScene { rest, assets, rigs, camera, turntable: None, still_at, precision, centres, translations };
         normalize(&mut animated, &settings.shot.files);
         animated.precision = far::choose_precision(&mut animated);
         notices.extend(place_static_instances(&mut animated));
@@ -117,6 +118,7 @@ fn normalize(animated: &mut AnimatedScene, files: &[SceneFile]) {
                 rigs: std::mem::take(&mut animated.rigs),
                 camera: None,
                 turntable: None,
+                still_at: animated.still_at,
                 precision: Precision::Double,
                 centres: animated.centres.clone(),
                 translations: Vec::new(),

@@ -7,6 +7,7 @@ use super::{StagedScene, Vantage, ViewMaps, environment};
 use crate::scene::Environment;
 use crate::scene::error::{Context, Notice, Result, ensure, error};
 use crate::scene::settings::EnvironmentSetting;
+use crate::scene::views::View;
 
 impl StagedScene {
     /// The scene of a frame: without views, this one. It shares all but its camera and its environment with this.
@@ -25,6 +26,12 @@ impl StagedScene {
     /// Decodes every map that a view has, which a run does only as it comes to each.
     pub fn check_view_maps(&self) -> Result<()> {
         self.view_maps.files().try_for_each(|file| self.view_maps.decode(file).map(drop))
+    }
+
+    /// The same for one frame's.
+    pub fn check_view_map(&self, frame: i64) -> Result<()> {
+        let view = self.settings.views.as_ref().and_then(|(views, _)| views.get(frame));
+        view.iter().flat_map(View::map).try_for_each(|file| self.view_maps.decode(file).map(drop))
     }
 
     /// Tries each group's camera, since the last of a long list should not fail at the end of the night.

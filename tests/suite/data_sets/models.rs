@@ -105,11 +105,31 @@ fn views_frame_the_model_and_not_the_scene_round_it() {
     let poses = |flags: &str| {
         studio.render(&format!("set.yaml {flags}")).succeeds();
         studio.run(&format!("labels set.yaml --to labels {flags}")).succeeds();
-        let all: Value =
-            serde_json::from_slice(&std::fs::read(studio.path("labels/box/transforms.json")).unwrap()).unwrap();
+        let all = super::json(&studio, "labels/box/transforms.json");
         [0, 1].map(|frame| all["frames"][frame]["transform_matrix"].as_array().unwrap().clone())
     };
     assert_eq!(poses("--set scene=scene.gltf"), poses(""));
+}
+
+#[test]
+fn a_model_shares_no_matte_with_a_namesake_and_its_category_has_one_id_in_every_subset() {
+    let studio = studio(&["Box", "ground"]);
+    write_box(&studio, "room.obj", 1.0, 1.0);
+    let keys = "scene: room.obj\nground: true\npasses: cryptomatte_object\nviews: {position: [0.7, 0.3, 4], look_at: [0.7, 0, 0]}";
+    studio.write("set.yaml", format!("models: models\n{}{keys}", KEYS.replace("views: 2\n", "")));
+    studio.render("set.yaml").succeeds();
+    let annotated = |flags: &str| {
+        studio.run(&format!("labels set.yaml --to labels {flags}")).succeeds();
+        let coco = super::json(&studio, "labels/coco.json");
+        coco["annotations"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| json!([it["name"], it["category_id"]]))
+            .collect::<Value>()
+    };
+    assert_eq!(annotated(""), json!([["Box", 1], ["Box.2", 1], ["Box", 1], ["ground.2", 2]]));
+    assert_eq!(annotated("--set only=ground"), json!([["Box", 1], ["ground.2", 2]]));
 }
 
 #[test]
@@ -139,6 +159,9 @@ fn a_spool_runs_a_set_as_one_job() {
     studio.run("queue run spool --devices cpu").succeeds().says("2 of 2 models are done");
     assert_eq!(frames(&studio), 4);
     studio.run("status spool 1").succeeds().says("2 of 2 models done");
+    let counted = &studio.run("status spool --verify --json").succeeds().all_events()[0]["jobs"][0];
+    assert_eq!((&counted["frames"]["done"], &counted["message"]), (&json!(4), &Value::Null));
+    studio.run("labels spool 1 --to labels").succeeds().says("labelled 4 frames");
     studio.run("report spool").succeeds();
     assert!(String::from_utf8(studio.read("spool/report.html")).unwrap().contains("2 models"));
 }

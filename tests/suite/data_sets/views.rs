@@ -28,6 +28,18 @@ fn a_view_shows_what_its_camera_does_at_the_one_time_that_all_views_show() {
 }
 
 #[test]
+fn a_model_that_moves_is_measured_as_the_views_show_it() {
+    let studio = Studio::new();
+    let bounds = |keys: &str| {
+        studio.job("job.yaml", keys);
+        studio.run("check job.yaml --json").succeeds().all_events()[0]["bounds"].clone()
+    };
+    let moving = |keys: &str| bounds(&format!("scene: {}/jobs/ripple.glb\n{keys}", env!("CARGO_MANIFEST_DIR")));
+    let [first, later] = [1, 12].map(|frame| moving(&format!("views: 1\nscene_frame: {frame}")));
+    assert!(first != later && first != moving(""), "{first} {later}");
+}
+
+#[test]
 fn random_views_frame_the_model_wherever_it_is_and_more_of_them_redo_none() {
     for (size, x) in [(1.0, 0.0), (0.002, 0.0), (500.0, 9000.0), (2.0, 5e6)] {
         let studio = Studio::new();
@@ -87,9 +99,14 @@ fn each_view_has_its_own_environment_and_an_edit_to_one_redoes_only_its_views() 
     let [red, green] = [[2, 0, 0, 1], [0, 2, 0, 1]].map(|color| (4..=11).filter(|&view| sky(view) == color).count());
     assert!(red > 0 && green > 0 && red + green == 8, "{red} and {green}");
     paint("skies/more/GREEN.HDR", [0.0, 3.0, 0.0]);
-    assert_eq!(studio.render("job.yaml").succeeds().events("frame_finished").len(), green);
+    let again = studio.render("job.yaml").succeeds();
+    assert_eq!(again.events("frame_finished").len(), green);
+    assert!(!again.stdout.contains("brightness_jump"), "views have no order");
     studio.write("skies/red.hdr", "not an image");
     studio.run("check job.yaml").exits(2).says("red.hdr");
+    studio.run("queue add spool job.yaml").exits(2).says("red.hdr");
+    let damaged = studio.render("job.yaml --restart").exits(1);
+    assert_eq!([damaged.events("frame_finished").len(), damaged.events("frame_failed").len()], [1 + green, 2 + red]);
 }
 
 #[test]

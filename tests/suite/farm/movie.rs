@@ -119,7 +119,9 @@ fn a_movie_is_made_once_by_the_run_that_finishes_its_frames_and_again_when_they_
     assert_eq!(probe(&studio, movie)["nb_read_frames"], "4");
 
     let whole = studio.read(movie);
+    studio.run("status shot.yaml").succeeds().says(".mp4 is made");
     studio.write(movie, &whole[..whole.len() - 9]);
+    assert_eq!(studio.run("status shot.yaml --json").succeeds().all_events()[0]["movie"]["made"], false);
     assert_eq!((made(""), made("--samples 5"), made("--samples 5 --set movie.crf=30")), (1, 1, 1));
     assert!(!studio.path(format!("{movie}.bak.2")).exists());
     assert_eq!(made("--frames 1,3 -o f.#.png -o part.mp4"), 1);

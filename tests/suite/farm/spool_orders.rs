@@ -48,6 +48,22 @@ fn a_running_job_that_is_held_saves_and_makes_way_and_later_resumes() {
 }
 
 #[test]
+fn a_hold_does_not_outlive_a_dropped_manifest_that_was_removed() {
+    let studio = Studio::new();
+    for name in ["gone.yaml", "kept.yaml"] {
+        studio.job(&format!("spool/{name}"), "");
+        studio.run(&format!("queue hold spool {name}")).succeeds();
+        let order = std::fs::File::open(studio.path(format!("spool/tickets/{name}.hold"))).unwrap();
+        order.set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    std::fs::remove_file(studio.path("spool/gone.yaml")).unwrap();
+    drain(&studio, "").succeeds();
+    studio.job("spool/gone.yaml", "");
+    let state = |id: &str| list(&studio).into_iter().find(|job| job["id"] == id).unwrap()["state"].clone();
+    assert_eq!(["gone.yaml", "kept.yaml"].map(state), ["waiting", "held"]);
+}
+
+#[test]
 fn a_new_priority_reorders_the_line() {
     let studio = Studio::new();
     for name in ["a.yaml", "b.yaml", "spool/drop.yaml"] {

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 
 use maud::Markup;
 
-use super::subject::{Subject, SubjectArgs};
 use crate::cli::args::OverrideArgs;
 use crate::cli::exit::CommandResult;
+use crate::cli::subject::{Subject, SubjectArgs};
 use crate::cli::terminal::{console, wording};
 use crate::farm::JobStatus;
 use crate::job::Job;

@@ -101,6 +101,7 @@ impl Runner<'_> {
         self.spool.prepare()?;
         let Some(_devices) = self.lock_devices()? else { return Ok(Status::Done) };
         storage::sweep(&self.spool.tickets());
+        self.spool.sweep_orders();
         let mut session = Session::default();
         if !self.has_locks()? {
             self.warn_of_locks("has no file locks", &mut session);

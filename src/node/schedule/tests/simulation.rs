@@ -203,7 +203,8 @@ impl Simulation<'_> {
                 self.results.stranded = true;
                 break;
             }
-            let room = self.unwritten < window::most_open_frames(self.setup.grid.pixels(), self.cards.len(), u64::MAX);
+            let room =
+                self.unwritten < window::most_open_frames(self.setup.grid.pixels(), self.cards.len(), 1, u64::MAX);
             if wanted && room && self.opened < self.setup.frames {
                 self.preparing = true;
                 self.after(PREPARE, 0, SimEvent::Prepared);

@@ -1,4 +1,4 @@
-//! What `status`, `preview` and `report` are asked about: a job, a spool, or a job in a spool.
+//! What `status`, `preview`, `report` and `labels` are asked about: a job, a spool, or a job in a spool.
 
 use std::path::PathBuf;
 
