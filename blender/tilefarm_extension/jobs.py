@@ -55,7 +55,7 @@ class TILEFARM_OT_remove_job(JobOperator):
     action = "remove"
 
     def invoke(self, context: Struct, event: Struct) -> set[str]:
-        message = "Its export is deleted, and its frames are kept."
+        message = "Its export is deleted, so no farm can go on with it. Its frames are kept."
         return set(context.window_manager.invoke_confirm(self, event, message=message, confirm_text="Remove"))
 
 

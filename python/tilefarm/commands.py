@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -40,9 +41,20 @@ def status(
     return _objects(_output(_call("status", job, binary, {"json": True, "verify": verify, **overrides})))
 
 
-def labels(job: Job, *, to: StrPath, binary: StrPath | None = None, **overrides: Unpack[Overrides]) -> Path:
+def labels(
+    job: Job,
+    *,
+    to: StrPath,
+    depth_unit: float | None = None,
+    binary: StrPath | None = None,
+    **overrides: Unpack[Overrides],
+) -> Path:
     """Writes the poses, boxes, masks and depth of the finished frames into the folder `to`, and returns it."""
-    _output(_call("labels", job, binary, {"to": to, **overrides}))
+    ended = _call("labels", job, binary, {"to": to, "depth_unit": depth_unit, **overrides})
+    _output(ended)
+    for line in ended.stderr.decode(errors="replace").splitlines():
+        if line.startswith("warning: "):
+            warnings.warn(line.removeprefix("warning: "), stacklevel=2)
     return Path(to)
 
 

@@ -21,6 +21,8 @@ class JobResult:
     failed: dict[int, str] = field(default_factory=dict)
     """The frames that cannot be rendered, and why."""
     warnings: list[str] = field(default_factory=list)
+    movie: Path | None = None
+    """If this run made it."""
 
     @property
     def ok(self) -> bool:
@@ -35,6 +37,8 @@ class JobResult:
                 self.outputs[event.frame] = event.outputs
             case events.FrameFailed():
                 self.failed[event.frame] = event.message
+            case events.MovieFinished():
+                self.movie = Path(event.path)
             case events.Warning():
                 self.warnings.append(event.message)
             case events.JobFinished():

@@ -2,8 +2,10 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence, Set
+import re
+from collections.abc import Iterator, Mapping, Sequence, Set
 from datetime import timedelta
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -29,16 +31,21 @@ def plain(value: object) -> Any:
             return sorted(map(plain, value), key=to_json)
         case Sequence():
             return [plain(inner) for inner in value]
-    raise TypeError(f"a job cannot hold {value!r}, which is a {type(value).__name__}")
+    cure = "; give `sorted(...)` or `list(...)` of it" if isinstance(value, Iterator) else ""
+    raise TypeError(f"a job cannot hold {value!r}, which is a {type(value).__name__}{cure}")
 
 
 def to_json(value: object) -> str:
-    # tilefarm reads it as YAML, which has no escapes for surrogate pairs.
-    return json.dumps(plain(value), ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ": "))
+    # tilefarm reads it as YAML, which has no escapes for surrogate pairs, and more characters that need one.
+    text = json.dumps(plain(value), ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ": "))
+    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def frames(value: object) -> Any:
-    """A range stays short, since an argument's length is limited."""
-    if isinstance(value, range) and len(value) > 1:
-        return f"{value[0]}-{value[-1]}x{value.step}"
-    return plain(value)
+    """Evenly spaced ones stay short, since an argument's length is limited."""
+    numbers = plain(value)
+    if isinstance(numbers, list) and len(numbers) > 2 and all(type(number) is int for number in numbers):
+        first, last, step = numbers[0], numbers[-1], numbers[1] - numbers[0]
+        if step != 0 and all(after - before == step for before, after in pairwise(numbers)):
+            return f"{first}-{last}x{step}"
+    return numbers

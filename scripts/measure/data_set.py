@@ -4,7 +4,7 @@
     data_set.py TILEFARM MODELS [--views 100] [--devices auto] [--set KEY=VALUE]...
 
 It prints one JSON object. The rate is over the clock time of both runs, with their start-up and the work that the kill
-lost. Memory is that of the coordinator and its workers: the most that was seen while each quarter of the models rendered.
+lost. Memory is that of the coordinator and its workers: the most that was seen during each quarter of the models.
 """
 
 import argparse

@@ -10,7 +10,7 @@ use blake3::{Hash, Hasher};
 use super::fields::Fields;
 use crate::film::Fingerprint;
 use crate::job::Job;
-use crate::scene::settings::{EnvironmentSetting, LightGroup, ObjectOverride};
+use crate::scene::settings::{EnvironmentSetting, LightGroup, Naming, ObjectOverride};
 use crate::scene::{self, StagedScene};
 
 /// The hash of the file of the job's own environment map.
@@ -27,6 +27,9 @@ pub(super) fn add_patterns(job: &Job, fields: &mut Fields) {
         fields.text("light_group", name);
         lights.iter().for_each(|name| fields.text("light", name));
         materials.iter().for_each(|name| fields.text("material", name));
+    }
+    for file in job.shot.files.iter().filter(|file| file.naming != Naming::AsInFile) {
+        fields.text("naming", &file.naming.of(""));
     }
     for ObjectOverride { name, hidden_from } in &job.shot.objects {
         fields.text("object", name);

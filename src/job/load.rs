@@ -182,7 +182,7 @@ impl Manifest {
             Ok(None) => build(&root).map_err(|problem| vec![problem]),
             Ok(Some(mut own)) => {
                 own.read(depth).map_err(|error| Error(led_by(&name, error.message), error.kind))?;
-                own.job(root, build)
+                own.job(root, model.is_some(), build)
             }
             Err(problem) => Err(vec![problem]),
         };

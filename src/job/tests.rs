@@ -185,7 +185,7 @@ fn a_bad_manifest_is_refused_with_its_place_and_cure() {
         ("frames: 9-3", "2:9", "3-9"),
         ("frames: 1-2\noutput: a.exr", "3:9", "`a.####.exr`"),
         ("output: ####.exr", "2:1", "in quotes"),
-        ("output: [a.exr, a.gif]", "2:17", ".png, .jpg, .tif or .bmp"),
+        ("output: [a.exr, a.gif]", "2:17", ".png, .jpg, .tif, .bmp or"),
         ("output: []", "2:9", "must be a path"),
         ("output: [a.#.exr, ./a.1.exr]", "2:9", "both write a.1.exr"),
         ("environment: sky.exr\noutput: sky.exr", "3:9", "own environment"),

@@ -25,6 +25,17 @@ def shot():
     return cube
 
 
+def cropped():
+    """With settings that suit its own camera, and no other."""
+    shot()
+    render = assign(bpy.context.scene.render, use_motion_blur=True, use_border=True, border_max_x=0.5)
+    assign(render, film_transparent=True).image_settings.color_mode = "RGBA"
+
+
+def nothing():
+    camera()
+
+
 def lit():
     shot()
     bpy.context.scene.cycles.samples = 128

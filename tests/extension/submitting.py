@@ -148,6 +148,19 @@ def a_job_can_be_cancelled_and_resumed_at_any_stage(folder):
     assert "Is it mounted?" in job_when("UNKNOWN").message
 
 
+def an_old_job_is_not_resumed_over_a_later_ones_frames(folder):
+    use_spool(folder)
+    press(ops.submit)
+    old = job_when("WAITING").name
+    press(ops.cancel_job, job=old)
+    job_when("CANCELLED")
+    press(ops.submit)
+    job_when("WAITING")
+    press(ops.run_spool, job=shown().jobs[0].name)
+    job_when("DONE")
+    assert "would replace frames of the later job" in refusal_of(ops.resume_job, job=old)
+
+
 def an_export_that_is_killed_is_shown_as_failed_and_can_be_resumed(folder):
     program("fatal", "os.kill(os.getppid(), 9)")
     preferences().tilefarm = shutil.which("fatal")
@@ -227,7 +240,7 @@ def the_order_and_the_movie_reach_the_manifest(folder):
     wait_until("the export has ended", lambda: press(ops.refresh) or shown().jobs[0].state != "EXPORTING")
     keys = json.loads((Path(shown().jobs[0].name) / "shot.yaml").read_text())
     assert keys["order"] == "spread"
-    assert keys["output"] == [f"{folder}/frames/shot_####.png", f"{folder}/frames/shot.mp4"]
+    assert keys["output"] == [f"{folder}/frames/shot_####.png", f"{folder}/frames/shot.0001-0002.mp4"]
 
 
 main(
@@ -240,4 +253,5 @@ main(
     slurm_gets_the_job_and_gives_it_back,
     a_bundle_names_the_export_and_the_real_frames,
     the_order_and_the_movie_reach_the_manifest,
+    an_old_job_is_not_resumed_over_a_later_ones_frames,
 )

@@ -72,7 +72,8 @@ def test_a_folder_of_models_gives_one_coco_file_and_a_broken_model_costs_only_it
     job = LABELLED | {"models": models, "normalize": True, "views": views, "output": "out/{job}/#.exr"}
     result = tilefarm.render(job, devices="cpu", strict=False).wait()
     assert (result.exit_code, [each.status for each in result.jobs]) == (2, ["done", "done", "bad_input", "done"])
-    folder = tilefarm.labels(job, to="labels")
+    with pytest.warns(UserWarning, match="broken.glb.*that model has no labels"):
+        folder = tilefarm.labels(job, to="labels")
     coco = COCO(folder / "coco.json")
     found = [(each["name"], coco.cats[each["category_id"]]["name"]) for each in coco.anns.values()]
     assert found[::2] == [("a_scene", "chair"), ("b_scene", "chair"), ("c_scene", "c_scene")]
@@ -80,3 +81,18 @@ def test_a_folder_of_models_gives_one_coco_file_and_a_broken_model_costs_only_it
     assert coco.anns[2]["bbox"][3] == 64
     assert all((folder / image["file_name"]).is_file() for image in coco.imgs.values())
     assert len(json.loads((folder / "b_scene/transforms.json").read_text())["frames"]) == 2
+
+
+def test_what_labels_leave_out_is_a_warning():
+    job = LABELLED | {"scene": "cards.obj", "views": 2, "output": "out/#.exr"}
+    tilefarm.render(job, devices="cpu", frames=1).wait()
+    with pytest.warns(UserWarning) as caught:
+        tilefarm.labels(job, to="labels", depth_unit=1e-6)
+    said = " ".join(str(warning.message) for warning in caught)
+    assert "left out: frames 2" in said and "have no depth" in said
+
+
+def test_long_lists_of_frames_and_odd_names_reach_tilefarm():
+    shutil.copy("cards.obj", name := "a\x7f\x85.obj")
+    [checked] = tilefarm.check({"scene": name, "frames": np.arange(1, 50000)})
+    assert checked["ok"] and checked["files"][0].endswith(name)

@@ -102,4 +102,6 @@ def jobs_in(folder: Path, blend: Path) -> list[Job]:
             jobs.append(Job.load(record.parent))
         except (OSError, ValueError, TypeError):
             continue  # Another user's, or damaged. It must not hide the rest.
-    return sorted((job for job in jobs if Path(job.blend).parent == blend.parent), key=lambda job: -job.submitted)
+    # A project that has moved takes its jobs along.
+    own = (job for job in jobs if Path(job.blend).parent == blend.parent or not Path(job.blend).parent.exists())
+    return sorted(own, key=lambda job: -job.submitted)

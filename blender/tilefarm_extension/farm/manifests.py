@@ -29,6 +29,8 @@ def rebased(output: str, written: str, copy_folder: Path, blend_folder: Path) ->
 
 def pattern(frames: Path, manifest_folder: Path) -> str:
     """A `#` in a folder's name would be taken for the frame's number, unless the manifest is in that folder too."""
+    if "{job}" in str(frames):
+        raise Refusal(f"Frames cannot go to {frames}, since {{job}} stands for the job's name. Choose another path")
     if "#" not in str(frames.parent):
         return str(frames)
     folder = os.path.relpath(frames.parent.resolve(), manifest_folder)
@@ -37,10 +39,10 @@ def pattern(frames: Path, manifest_folder: Path) -> str:
     return f"./{folder}/{frames.name}"
 
 
-def movie_beside(frames: Path, fallback: str) -> Path:
-    """`shot_####.png` gives `shot.mp4`."""
+def movie_beside(frames: Path, fallback: str, first: int, last: int) -> Path:
+    """`shot_####.png` gives `shot.0001-0048.mp4`, so a few frames that are redone do not replace the shot's movie."""
     name = re.sub(r"[._ -]?#+", "", frames.stem).strip("._ -")
-    return frames.with_name(f"{name or fallback}.mp4")
+    return frames.with_name(f"{name or fallback}.{first:04}-{last:04}.mp4")
 
 
 def without_copy(message: str, copy_folder: Path, name: str) -> str:

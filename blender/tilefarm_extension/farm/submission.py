@@ -55,8 +55,13 @@ def _refuse_a_clash(tilefarm: str, job: Job) -> None:
     survey = progress.Survey(tilefarm)
     for other in jobs_in(job.folder.parent, Path(job.blend)):
         overlaps = other.frame_names == job.frame_names and other.first <= job.last and job.first <= other.last
-        if overlaps and other.folder != job.folder and survey.of(other).is_in_hand:
+        if not overlaps or other.folder == job.folder:
+            continue
+        found = survey.of(other)
+        if found.is_in_hand:
             raise Refusal(f"The job “{other.title}” still writes these frames. Cancel it, or change the output path")
+        if other.submitted > job.submitted and (found.done > 0 or other.is_handed_over):
+            raise Refusal(f"This would replace frames of the later job “{other.title}”. To do so, remove that one")
 
 
 def _in_background(tilefarm: str, job: Job) -> None:
@@ -110,5 +115,7 @@ def _outputs(tilefarm: str, job: Job) -> list[Path]:
     if settings is None:
         raise Refusal(complaint(ended.stderr, ended.returncode))
     outputs = [manifests.rebased(it, job.output_path, job.folder, Path(job.blend).parent) for it in settings["output"]]
-    movie = [manifests.movie_beside(outputs[0], job.name)] if job.movie else []
+    # In a manifest, a # of the file's own name would be taken for the frame's number.
+    outputs = [it.with_name(it.name.replace(job.name, job.name.replace("#", "_"), 1)) for it in outputs]
+    movie = [manifests.movie_beside(outputs[0], job.name, job.first, job.last)] if job.movie else []
     return outputs + movie

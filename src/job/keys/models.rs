@@ -107,7 +107,7 @@ fn is_list(path: &Path) -> bool {
 
 impl Listed {
     fn category(&self) -> Option<&str> {
-        let is_whole = ExternalKind::of(&self.model.file).is_none() && self.entry.flag("parts") != Some(true);
+        let is_whole = self.entry.flag("parts") != Some(true);
         self.entry.text("category").or(is_whole.then_some(&self.model.name))
     }
 

@@ -210,15 +210,12 @@ fn file(node: &Node, root: &Node, model: Option<&Model>, folders: &Folders) -> R
         return Err(path.problem(format!("cannot read {}: it is a folder; {cure}", folders.path(path).display())));
     }
     let default = SceneFile::of(folders.file(path)?);
-    let unasked = model.filter(|_| ExternalKind::of(&default.path).is_none()).map(|model| model.name.as_str());
-    let naming = match node.text("name").or(unasked) {
+    let naming = match node.text("name").or(model.map(|model| model.name.as_str())) {
         Some(name) if node.flag("parts") == Some(true) => Naming::Parts(name.into()),
         Some(name) => Naming::Whole(name.into()),
         None => match ["parts", "category"].into_iter().find_map(|key| Some((key, node.switched_on(key)?))) {
-            Some((key, stray)) if model.is_none() => {
-                return Err(stray.problem(format!("`{key}` needs a `name` beside it")));
-            }
-            _ => Naming::AsInFile,
+            Some((key, stray)) => return Err(stray.problem(format!("`{key}` needs a `name` beside it"))),
+            None => Naming::AsInFile,
         },
     };
     let inherited = |key: Key| node.get(key.name).or(root.get(key.name));

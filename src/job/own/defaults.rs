@@ -62,6 +62,13 @@ impl<'a> Defaults<'a> {
         );
     }
 
+    /// The frames of a data set are alike in size, samples, colour and files, whatever each model was last set to.
+    pub fn keep_those_of_a_model(&mut self) {
+        const OF_ITS_LOOK: [&str; 6] = ["up_axis", "fps", "max_bounces", "bounces", "filter_glossy", "caustics"];
+        self.keys.retain(|key, _| OF_ITS_LOOK.contains(&key.as_str()));
+        self.notices.clear();
+    }
+
     /// Adds to a checked manifest every key that it lacks.
     pub fn lay_under(&self, root: &mut Node) -> Result<(), Vec<Problem>> {
         let origin = Origin::Scene(self.path.into());
@@ -75,7 +82,7 @@ impl<'a> Defaults<'a> {
             entries.retain(|entry| root.get(&entry.key).is_none() || matches!(entry.node.value, Value::Map(_)));
         }
         if !root.list("views").is_empty() {
-            under.take("frames");
+            ["frames", "motion_blur"].into_iter().for_each(|key| _ = under.take(key));
         }
         let problems = check::check(&mut under);
         merge(root, under);

@@ -66,7 +66,12 @@ impl OwnSettings {
     }
 
     /// Gives the job of `root` with the file's settings under it. `build` makes a job of a checked tree.
-    pub fn job(self, mut root: Node, build: impl Fn(&Node) -> Result<Job, Problem>) -> Result<Job, Vec<Problem>> {
+    pub fn job(
+        self,
+        mut root: Node,
+        is_model: bool,
+        build: impl Fn(&Node) -> Result<Job, Problem>,
+    ) -> Result<Job, Vec<Problem>> {
         let OwnSettings { mut external, survey } = self;
         let Some((survey, frames)) = survey else {
             // A camera's `up` cannot be judged until the scene's axis is known.
@@ -76,6 +81,9 @@ impl OwnSettings {
         let application = survey.header.application;
         keys::refuse_strays(&root, Some(application)).map_err(|problem| vec![problem])?;
         let mut defaults = Defaults::new(&survey, frames, &root, &external.request.source);
+        if is_model {
+            defaults.keep_those_of_a_model();
+        }
         defaults.lay_under(&mut root)?;
         let mut job = build(&root).map_err(|problem| vec![problem])?;
         if let Some(node) = root.get(views::SCENE_FRAME.name) {

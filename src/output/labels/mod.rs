@@ -124,16 +124,19 @@ impl Labeller<'_> {
     }
 
     fn category(&self, name: &str) -> String {
-        let without_number = |name: &str| match name.rsplit_once('.') {
-            Some((bare, number)) if !bare.is_empty() && number.parse::<u32>().is_ok() => bare.to_owned(),
-            _ => name.to_owned(),
+        let without_number = |name: &str| {
+            // A prim is called by its path.
+            let name = name.strip_prefix('/').and_then(|path| path.rsplit('/').next()).unwrap_or(name);
+            match name.rsplit_once('.') {
+                Some((bare, number)) if !bare.is_empty() && number.parse::<u32>().is_ok() => bare.to_owned(),
+                _ => name.to_owned(),
+            }
         };
         let of_file = self.job.shot.files.iter().enumerate().find_map(|(place, file)| {
             let model = self.job.model.as_ref().filter(|_| place == 0).map(|model| model.name.clone());
             let usual = match &file.naming {
                 Naming::Whole(own) if own == name => model.or(Some(file.path.file_stem()?.to_string_lossy().into()))?,
                 Naming::Parts(own) => without_number(name.strip_prefix(own.as_str())?.strip_prefix('/')?),
-                Naming::AsInFile if model.is_some() => without_number(name),
                 _ => return None,
             };
             Some(file.category.clone().unwrap_or(usual))

@@ -18,7 +18,7 @@ use crate::export::{Application, Frame};
 use crate::scene::error::{Context, Result, ensure};
 use crate::scene::limits::check_instances;
 use crate::scene::model::precision::about;
-use crate::scene::settings::Settings;
+use crate::scene::settings::{Naming, Settings};
 use crate::scene::{Environment, Lamp, Light, LightTraits, Names, Notice, PersistentId, Scene};
 use crate::shader::blender::Owner;
 use crate::shader::{Attribute, Carrier, Surroundings};
@@ -41,8 +41,9 @@ pub struct Evaluated {
 }
 
 /// The names of a frame's scene, but for its lights.
-pub fn names_of(frame: &Frame, materials: &MaterialList) -> Names {
-    let objects = frame.objects.iter().map(|object| object.name.clone()).collect();
+pub fn names_of(frame: &Frame, materials: &MaterialList, settings: &Settings) -> Names {
+    let naming = settings.shot.files.first().map_or(&Naming::AsInFile, |file| &file.naming);
+    let objects = frame.objects.iter().map(|object| naming.of(&object.name)).collect();
     Names { objects, materials: materials.names(), lights: Vec::new() }
 }
 
@@ -88,7 +89,7 @@ impl Evaluated {
             environment: Environment::uniform(Vec3::ZERO),
             camera,
             lens,
-            names: Arc::new(names_of(&frame, &list)),
+            names: Arc::new(names_of(&frame, &list, settings)),
         };
         let portals = add_lamps(&mut scene, &frame, settings, &mut compiler)?;
         scene.environment = environment(&frame, &mut compiler, origin, portals)?;

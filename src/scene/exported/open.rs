@@ -12,7 +12,7 @@ use crate::scene::error::{Context, Result, ensure, no_such};
 use crate::scene::model::precision::{NEAR, reach};
 use crate::scene::settings::{SceneFile, Settings, Shot};
 use crate::scene::source::{Spin, Summary};
-use crate::scene::{Bounds, Instance, Material, Names};
+use crate::scene::{Bounds, Instance, Material, Names, Notice};
 use crate::shader::Role;
 
 /// Refuses what only files of meshes can be given.
@@ -25,10 +25,8 @@ pub fn check_shot(shot: &Shot) -> Result<()> {
         let is_in_place = (file.scale, file.rotation, file.position) == (plain.scale, plain.rotation, plain.position);
         ensure!(is_in_place, "`scene`: {SHOT} cannot be scaled, rotated or moved; do that in the file");
         let cure = "do that in the file; `views` frame it at any size";
-        ensure!(!file.is_normalized, "`normalize` cannot centre and scale {SHOT}; {cure}");
-        let cure = "write `file_lights: {name: \"*\", enabled: false}`";
-        ensure!(file.keeps_lights, "`own_lights` is for glTF; for {SHOT}, {cure}");
-        ensure!(file.naming == plain.naming, "`scene`: the objects of {SHOT} keep their own names; remove `name`");
+        // One of many models is rendered all the same, and flagged.
+        ensure!(!file.is_normalized || file.must_draw, "`normalize` cannot centre and scale {SHOT}; {cure}");
         let has_choices = file.selection.clips.is_some() || file.selection.variant.is_some();
         ensure!(
             !has_choices,
@@ -67,9 +65,16 @@ pub fn summary(first: &Evaluated, settings: &Settings, start: f64, mut dependenc
     let bounds = Bounds::of(drawn.flat_map(corners)).unwrap_or(Bounds { min: Vec3::NEG_ONE, max: Vec3::ONE });
     let is_far = !frame.cameras.is_empty() && reach(scene.camera.position.as_dvec3()) > NEAR;
     let origin = if is_far { bounds.center().round() } else { Vec3::ZERO };
+    let unscaled = "`normalize` cannot scale a .blend or a stage, so its poses and depths are in its own units";
+    let is_unscaled = settings.shot.files.iter().any(|file| file.is_normalized);
     Summary {
         dependencies,
-        notices: first.notices.clone(),
+        notices: first
+            .notices
+            .iter()
+            .cloned()
+            .chain(is_unscaled.then(|| Notice::Unsupported(unscaled.into())))
+            .collect(),
         import_features: Default::default(),
         cameras: frame.cameras.iter().map(|camera| camera.name.clone()).collect(),
         up: settings.shot.up_axis(),

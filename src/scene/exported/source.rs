@@ -71,6 +71,9 @@ impl ExportedSource {
         let evaluator = Evaluator { frames, settings: Arc::new(settings.clone()), caches: Mutex::default() };
         let first = evaluator.evaluated(start, DVec3::ZERO)?;
         open::check_overrides(&settings.shot, &first.scene.names).at(|| &settings.origin)?;
+        for file in settings.shot.files.iter().filter(|file| file.must_draw) {
+            ensure!(!first.scene.instances.is_empty(), "{}: it has no surface to draw", file.path.display());
+        }
         let summary = open::summary(&first, settings, start, dependencies);
         Ok(ExportedSource { evaluator, names: Mutex::new(Arc::clone(&summary.names)), summary })
     }
@@ -92,7 +95,7 @@ impl SceneSource for ExportedSource {
     fn metadata_at(&self, seconds: f64) -> Result<FrameMetadata> {
         let (frame, settings) = (self.evaluator.frame(seconds)?, Arc::clone(&self.evaluator.settings));
         let place = || self.evaluator.place(&frame);
-        let mut names = names_of(&frame, &MaterialList::of(&frame).at(place)?);
+        let mut names = names_of(&frame, &MaterialList::of(&frame).at(place)?, &settings);
         let lamps = frame.read_instances(&frame.lamps)?;
         let name = |prototype: usize| frame.objects[frame.prototypes[prototype].object].name.clone();
         names.lights = lamps.iter().map(|row| name(row.prototype)).collect();

@@ -28,8 +28,10 @@ impl Overrides {
             selected[&change.name].iter().for_each(|&object| all.objects[object] = Some(change.hidden_from));
         }
         let selected = select(shot.file_lights.iter().map(|it| &it.name), &names.lights[..own_lights]);
-        for (index, change) in shot.file_lights.iter().enumerate() {
+        if !shot.file_lights.is_empty() || drops_lights(shot) {
             all.lights.resize(own_lights, Vec::new());
+        }
+        for (index, change) in shot.file_lights.iter().enumerate() {
             selected[&change.name].iter().for_each(|&light| all.lights[light].push(index));
         }
         all
@@ -61,7 +63,12 @@ impl Overrides {
 }
 
 fn is_enabled(shot: &Shot, changes: &[usize]) -> bool {
-    changes.iter().rev().find_map(|&change| shot.file_lights[change].is_enabled).unwrap_or(true)
+    changes.iter().rev().find_map(|&change| shot.file_lights[change].is_enabled).unwrap_or(!drops_lights(shot))
+}
+
+/// Other files lose theirs as they are read.
+fn drops_lights(shot: &Shot) -> bool {
+    shot.is_external && shot.files.iter().any(|file| !file.keeps_lights)
 }
 
 fn apply(change: &LightOverride, light: &mut Light, visibility: &mut LightVisibility) {

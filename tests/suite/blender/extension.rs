@@ -46,4 +46,5 @@ in_python!("submitting.py":
     slurm_gets_the_job_and_gives_it_back,
     a_bundle_names_the_export_and_the_real_frames,
     the_order_and_the_movie_reach_the_manifest,
+    an_old_job_is_not_resumed_over_a_later_ones_frames,
 );

@@ -244,3 +244,25 @@ fn views_of_a_blend_are_those_of_its_export_and_their_labels_need_no_blender() {
     assert!(transforms["frames"].as_array().unwrap().iter().all(is_above));
     studio.render("blend.yaml --set normalize=true").exits(2).says("`normalize` cannot");
 }
+
+#[test]
+#[ignore = "needs Blender"]
+fn a_blend_among_models_is_one_thing_with_the_sets_own_settings() {
+    let studio = build("jobs", "cropped");
+    let settings =
+        |job: &str| studio.run(&format!("check {job} --json")).succeeds().all_events()[0]["settings"].clone();
+    let [own, viewed] = ["shot.blend", "shot.blend --set views=2"].map(settings);
+    for key in ["motion_blur", "crop"] {
+        assert!(!own[key].is_null() && viewed[key].is_null(), "{key}: {} and {}", own[key], viewed[key]);
+    }
+
+    studio.write("empty.blend", build("jobs", "nothing").read("shot.blend"));
+    let keys = "normalize: true\nown_lights: false\nenvironment: {color: [0, 0, 0]}\nviews: 1\nresolution: [20, 20]\nsamples: 2";
+    let files = "models: [shot.blend, empty.blend]\npasses: cryptomatte_object\noutput: '{job}.exr'";
+    studio.write("set.yaml", format!("{keys}\n{files}"));
+    studio.render("set.yaml").exits(2).says("empty.blend: it has no surface").says("in its own units");
+    assert_eq!(studio.exr("shot.exr"), vec![vec![[0.0, 0.0, 0.0, 1.0]; 20]; 20], "it is opaque, and has no lamp");
+    studio.run("labels set.yaml --to labels").succeeds().says("with 1 annotation");
+    let transforms: Value = serde_json::from_slice(&studio.read("labels/shot/transforms.json")).unwrap();
+    assert_eq!(transforms["instances"], json!([{"category": "shot", "mask_value": 1, "name": "shot"}]));
+}

@@ -56,8 +56,8 @@ impl Defaults<'_> {
         let own = side("x").zip(side("y")).map(<[u32; 2]>::from);
         self.set("resolution", own);
         let given = root.get("resolution").map(|node| [0, 1].map(|side| node.items()[side].as_integer().unwrap_or(1)));
-        // Half of a border and half of a crop would be neither.
-        if self.is_on("render.use_border") && root.get("crop").is_none() {
+        // Half of a border and half of a crop would be neither, and a border is drawn for the file's own camera.
+        if self.is_on("render.use_border") && root.get("crop").is_none() && root.list("views").is_empty() {
             let size = given.or(own);
             let crop = size.and_then(|size| border(scene, size));
             if crop
@@ -155,7 +155,7 @@ impl Defaults<'_> {
         if !job.outputs.iter().any(|output| output.format == OutputFormat::Exr) {
             return;
         }
-        if root.get("passes").is_none() {
+        if root.get("passes").is_none() && job.model.is_none() {
             self.add_passes(root, job);
         }
         if job.compositing.passes.contains(&Pass::Aovs) {
@@ -165,7 +165,7 @@ impl Defaults<'_> {
             };
             self.notices.extend(settings.aovs.iter().skip(MAX_AOVS).map(lost));
         }
-        if root.get("light_groups").is_some() {
+        if root.get("light_groups").is_some() || job.model.is_some() {
             return;
         }
         for name in &settings.light_groups {

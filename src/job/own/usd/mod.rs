@@ -77,7 +77,7 @@ impl Defaults<'_> {
     }
 
     pub(super) fn finish_stage(&mut self, root: &Node, job: &mut Job) {
-        if root.get("passes").is_some() {
+        if root.get("passes").is_some() || job.model.is_some() {
             return;
         }
         let has_layers = job.outputs.iter().any(|output| output.format == OutputFormat::Exr);
