@@ -9,8 +9,8 @@ use std::os::unix::fs::FileExt;
 use serde::{Deserialize, Serialize};
 
 use crate::film::{
-    BLOCK_WORDS, Block, Channels, Contributor, Fingerprint, Grid, ImageVersion, SampleSet, Skipped, Tile, TileBlocks,
-    TileId,
+    BLOCK_WORDS, Block, Channels, Contributor, Film, Fingerprint, Grid, ImageVersion, SampleSet, Skipped, Tile,
+    TileBlocks, TileId,
 };
 
 const MAGIC: &[u8; 8] = b"\x89TFTILE\n";
@@ -84,8 +84,10 @@ pub enum Entry {
     Later,
 }
 
-pub fn encode(origin: Origin, purpose: &Purpose, channels: Channels, id: TileId, tile: &Tile) -> Vec<u8> {
-    let (names, blocks) = (channels.word_names(), tile.pixels.with(channels));
+/// Here and below, `names` are those of a pixel's words.
+pub fn encode(origin: Origin, purpose: &Purpose, names: &[String], film: &Film, id: TileId) -> Vec<u8> {
+    let tile = film.tile(id);
+    let blocks = tile.pixels.with(film.channels());
     // Most of a sum's high bytes are zero, and so is nearly every count of dropped samples.
     let pixels = || blocks.as_flattened().chunks_exact(names.len());
     let mut bits = vec![0; names.len()];
@@ -123,11 +125,11 @@ pub fn encode(origin: Origin, purpose: &Purpose, channels: Channels, id: TileId,
 
 /// Reads a segment. After damage it goes on from the next record that it can find.
 pub fn decode_all(mut segment: &[u8], channels: Channels) -> Vec<Entry> {
-    let mut entries = Vec::new();
+    let (mut entries, names) = (Vec::new(), channels.word_names());
     loop {
         let length = if let Some((version, label, sums)) = verify(segment) {
             let bytes = PREAMBLE + label.len() + sums.len() + CHECKSUM;
-            let read = || decode(label, Some(sums), bytes, channels).map_or(Entry::Damaged, Entry::Sound);
+            let read = || decode(label, Some(sums), bytes, channels, &names).map_or(Entry::Damaged, Entry::Sound);
             entries.push(if version == VERSION { read() } else { Entry::Later });
             bytes
         } else {
@@ -215,8 +217,8 @@ fn skim_labels(segment: &File, length: u64) -> Option<Vec<(Vec<u8>, usize)>> {
 
 /// Reads only a segment's labels, and gives tiles without pixels. `None` if anything is amiss.
 pub fn skim(segment: &File, length: u64, channels: Channels) -> Option<Vec<Entry>> {
-    let labels = skim_labels(segment, length)?.into_iter();
-    labels.map(|(label, bytes)| decode(&label, None, bytes, channels).map(Entry::Sound)).collect()
+    let (labels, names) = (skim_labels(segment, length)?.into_iter(), channels.word_names());
+    labels.map(|(label, bytes)| decode(&label, None, bytes, channels, &names).map(Entry::Sound)).collect()
 }
 
 /// The version, and the lengths of the label and the sums.
@@ -236,8 +238,7 @@ fn verify(bytes: &[u8]) -> Option<(u32, &[u8], &[u8])> {
     sound.then_some((version, label, sums))
 }
 
-fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize, wanted: Channels) -> Option<Record> {
-    let names = wanted.word_names();
+fn decode(label: &[u8], sums: Option<&[u8]>, bytes: usize, wanted: Channels, names: &[String]) -> Option<Record> {
     let Label { origin, tile: id, samples, stops, contributors, skipped, channels, .. } =
         serde_json::from_slice(label).ok()?;
     let grid = origin.grid;

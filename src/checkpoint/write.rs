@@ -170,7 +170,7 @@ impl Checkpoint {
         let origin = Origin { fingerprint, image_version, export: self.spec.export, grid: film.grid() };
         let way = |path| names::way(&self.spec.dir, path).to_string_lossy().into_owned();
         let purpose = Purpose { job: way(&self.spec.job), output: way(&self.spec.output), samples: self.goal };
-        let blocks = film.channels().blocks();
+        let (words, blocks) = (film.channels().word_names(), film.channels().blocks());
         let per_segment =
             (SEGMENT_BLOCKS / (film.grid().rect(TileId(0)).pixels() * blocks) as u32).clamp(1, SEGMENT_TILES);
         let mut previous = Instant::now();
@@ -181,10 +181,8 @@ impl Checkpoint {
                 break;
             }
             previous = now;
-            let records: Vec<_> = tiles
-                .par_iter()
-                .map(|&id| record::encode(origin, &purpose, film.channels(), id, film.tile(id)))
-                .collect();
+            let records: Vec<_> =
+                tiles.par_iter().map(|&id| record::encode(origin, &purpose, &words, film, id)).collect();
             let segment = self.segments.last_key_value().map_or(1, |(newest, _)| newest + 1);
             storage::write(&names::segment(&self.place.folder(), segment), &records)?;
             self.segments.insert(segment, records.iter().map(Vec::len).sum());

@@ -81,7 +81,19 @@ pub fn add_lost_digits(job: &Job, fields: &mut Fields) {
 }
 
 fn add_placement(file: &SceneFile, fields: &mut Fields) {
-    let SceneFile { selection, is_z_up, scale, rotation, position, is_normalized, keeps_lights, .. } = file;
+    let SceneFile {
+        path: _,
+        selection,
+        is_z_up,
+        scale,
+        rotation,
+        position,
+        is_normalized,
+        keeps_lights,
+        must_draw: _,
+        naming: _,
+        category: _,
+    } = file;
     selection.scene.iter().for_each(|name| fields.text("gltf_scene", name));
     selection.clips.iter().flatten().for_each(|name| fields.text("clip", name));
     fields.numbers_unless("no_clip", [f32::from(selection.clips.as_ref().is_some_and(Vec::is_empty))], [0.0]);

@@ -24,6 +24,6 @@ pub use model::{
     PathSettings, View,
 };
 pub use overrides::{Override, Overrides};
-pub use paths::{PathMap, real as real_path, relative as relative_path};
+pub use paths::{PathMap, has_extension, real as real_path, relative as relative_path};
 pub use schema::check::parse_duration;
 pub use schema::json::schema;

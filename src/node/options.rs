@@ -43,6 +43,13 @@ pub struct Options {
     pub launch_samples: Option<u64>,
 }
 
+impl Options {
+    /// A shard is only saved, and a lone sample not even that.
+    pub(crate) fn writes_frames(&self) -> bool {
+        self.shard.is_none() && self.only_sample.is_none()
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {

@@ -63,7 +63,7 @@ pub fn run_each(
             break;
         }
     }
-    if options.shard.is_none() && options.only_sample.is_none() {
+    if options.writes_frames() {
         for (name, loss) in
             std::mem::take(&mut tally.done).iter().filter_map(|it| Some((&it.name, check_still_there(it).err()?)))
         {

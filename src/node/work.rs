@@ -46,6 +46,19 @@ impl Work {
         if let Work::One(job) = self { Some(job) } else { None }
     }
 
+    /// `None` unless it has just one. A manifest with one model is one.
+    pub fn only_job(&self) -> Option<Result<Job, Failure>> {
+        (self.job_count() == 1).then(|| (self.pending().remove(0).load)())
+    }
+
+    /// Its path, as the user gave it.
+    pub fn name(&self) -> &str {
+        match self {
+            Work::One(job) => &job.name,
+            Work::Models(models) => &models.manifest.name,
+        }
+    }
+
     pub fn job_count(&self) -> usize {
         if let Work::Models(models) = self { models.manifest.job_count() } else { 1 }
     }

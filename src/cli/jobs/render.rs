@@ -64,7 +64,7 @@ impl Render {
             };
             let ended: Vec<_> = sound.into_iter().map(render).collect();
             status = ended.iter().map(|&(_, status)| status).fold(status, Ord::max);
-            if options.shard.is_none() && options.only_sample.is_none() {
+            if options.writes_frames() {
                 status = status.max(batch.recheck(&ended));
             }
         }

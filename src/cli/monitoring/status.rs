@@ -48,12 +48,9 @@ impl StatusCommand {
                 return Ok(Status::Done);
             }
         };
-        let job = match &work {
-            Work::Models(models) if work.job_count() != 1 => {
-                models_status::show(&models.manifest.name, work.pending(), depth, self.json);
-                return Ok(Status::Done);
-            }
-            _ => (work.pending().remove(0).load)()?,
+        let Some(job) = work.only_job().transpose()? else {
+            models_status::show(work.name(), work.pending(), depth, self.json);
+            return Ok(Status::Done);
         };
         let status = JobStatus::of(&job, depth)?;
         // Another user's checkpoints may be closed to us, and the frames can be told of all the same.
@@ -82,8 +79,8 @@ struct MovieStatus {
 impl MovieStatus {
     fn of(job: &Job, status: &JobStatus) -> Option<Self> {
         let (movie, is_rendered) = (job.movie.as_ref()?, status.frames.iter().all(|it| it.state == State::Done));
-        let reel = || Reel::of(job, movie, movie.frames.as_ref().unwrap_or(&job.frames));
-        Some(Self { path: movie.path.display().to_string(), made: is_rendered && reel().is_ok_and(|it| it.is_made()) })
+        let made = is_rendered && Reel::of(job, movie).is_ok_and(|reel| reel.is_made());
+        Some(Self { path: movie.path.display().to_string(), made })
     }
 
     fn show(&self) {

@@ -149,7 +149,7 @@ impl Common {
             words.push(format!("--relative-to={}", text(&overrides.values[0].folder)?));
         }
         if let Some(movie) = job.movie.as_ref().filter(|_| job.model.is_none()) {
-            words.push(format!("--set=movie.frames={}", movie.frames.as_ref().unwrap_or(&job.frames)));
+            words.push(format!("--set=movie.frames={}", movie.frames_in(&job)));
         }
         let mut folders = folders_of(&job);
         if let Some(other) = other {

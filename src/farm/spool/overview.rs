@@ -85,8 +85,7 @@ impl Spool {
             let is_affordable = is_thorough || !work.as_ref().is_ok_and(|work| work.job_count() > 1);
             let count = || FrameCounts::of(work.as_ref().map_err(Failure::clone)?, depth);
             let status = (is_counted(place) && is_affordable).then(count);
-            let job =
-                work.ok().filter(|work| work.job_count() == 1).and_then(|work| (work.pending().remove(0).load)().ok());
+            let job = work.ok().and_then(|work| work.only_job()?.ok());
             // A manifest that was queued twice has one log.
             if let Some(job) = job.filter(|job| logs_read.insert(job.outputs[0].pattern())) {
                 let history = History::of(&Log::read(&job).unwrap_or_default());

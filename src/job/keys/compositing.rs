@@ -124,7 +124,7 @@ pub fn spoils(compression: ExrCompression, is_half: bool, pass: Pass) -> bool {
 }
 
 fn names(node: &Node, key: &str) -> Vec<String> {
-    node.get(key).map_or(&[][..], Node::items).iter().filter_map(Node::as_text).map(String::from).collect()
+    node.list(key).iter().filter_map(Node::as_text).map(String::from).collect()
 }
 
 fn names_a_layer(name: &str) -> bool {

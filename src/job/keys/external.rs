@@ -59,7 +59,7 @@ const VARIANT: &[Key] = &[
 
 pub fn options(root: &Node) -> Result<Options, Problem> {
     let text = |node: &Node, key: &str| node.text(key).map(String::from);
-    let list = |key: Key| root.get(key.name).map_or(&[][..], Node::items).iter();
+    let list = |key: Key| root.list(key.name).iter();
     let variant = |node: &Node| match (text(node, "set"), text(node, "variant")) {
         (Some(set), Some(variant)) => Ok(Variant { prim: text(node, "prim"), set, variant }),
         _ => Err(node.problem("a choice needs its `set` and its `variant`, as in `{set: paint, variant: red}`")),

@@ -69,7 +69,7 @@ pub fn take(root: &mut Node, folders: &Folders) -> Result<Option<Listing>, Probl
     // A later entry wins, so that one file of a folder can have keys of its own.
     let mut entries = BTreeMap::new();
     for item in models.items() {
-        let file = item.as_text().map(|_| item).or(item.get("file"));
+        let file = item.text_or_key("file");
         let file = file.ok_or_else(|| item.problem("this entry needs a `file`"))?;
         let mut entry = Node { value: Value::Map(Vec::new()), origin: file.origin.clone() };
         shared.iter().for_each(|(key, node)| entry.put(key, node.clone()));

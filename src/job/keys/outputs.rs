@@ -41,7 +41,7 @@ pub(super) fn read(root: &Node, folders: &Folders, job: &mut Job) -> Result<(), 
 }
 
 fn is_movie(item: &&Node) -> bool {
-    Path::new(item.as_text().unwrap_or_default()).extension().is_some_and(|it| it.eq_ignore_ascii_case("mp4"))
+    paths::has_extension(item.as_text().unwrap_or_default().as_ref(), &["mp4"])
 }
 
 /// Each with its item of the list. A movie that has no other output to be made from gets PNGs beside it.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::shape::{COLOR, FRACTION, Key, LENGTH, PLACE, Shape, key};
 use super::{external, lights, optics, rays};
 use crate::job::model::{ExternalKind, Model};
-use crate::job::paths::Folders;
+use crate::job::paths::{Folders, has_extension};
 use crate::job::syntax::{Node, Problem};
 use crate::scene::settings::{Ground, LookSetting, MaterialOverride, Naming, SceneFile, Selection, Shot};
 
@@ -139,7 +139,7 @@ const LOOK: &[Key] = &[
 
 pub(super) fn read(root: &Node, model: Option<&Model>, folders: &Folders) -> Result<Shot, Problem> {
     let scene = root.get("scene").ok_or_else(|| root.problem("`scene` is missing; add `scene: FILE.gltf`"))?;
-    let list = |key| root.get(key).map_or(&[][..], Node::items).iter();
+    let list = |key| root.list(key).iter();
     let suits_every_file = |node: &Node, name: &str| {
         name == OWN_LIGHTS.name || (name == IGNORE_EXTENSIONS.name && node.as_text() == Some("*"))
     };
@@ -199,7 +199,7 @@ fn files(root: &Node, model: Option<&Model>, folders: &Folders) -> Result<Vec<Sc
 
 /// `model` is that of the job, if this entry is it.
 fn file(node: &Node, root: &Node, model: Option<&Model>, folders: &Folders) -> Result<SceneFile, Problem> {
-    let path = node.as_text().map(|_| node).or(node.get("file"));
+    let path = node.text_or_key("file");
     let path = path.ok_or_else(|| node.problem("this entry needs a `file`"))?;
     if folders.needs_files
         && model.is_none()
@@ -277,9 +277,9 @@ fn material(node: &Node, folders: &Folders) -> Result<MaterialOverride, Problem>
 }
 
 fn look(node: &Node, folders: &Folders) -> Result<LookSetting, Problem> {
-    let path = node.as_text().map(|_| node).or(node.get("file")).ok_or_else(|| node.problem("this needs a `file`"))?;
+    let path = node.text_or_key("file").ok_or_else(|| node.problem("this needs a `file`"))?;
     let file = folders.file(path)?;
-    if !file.extension().is_some_and(|own| ["mtlx", "tfscene"].iter().any(|it| own.eq_ignore_ascii_case(it))) {
+    if !has_extension(&file, &["mtlx", "tfscene"]) {
         return Err(path.problem("`materialx` takes a .mtlx file, or a .tfscene that was exported from one"));
     }
     Ok(LookSetting { file, material: node.text("material").map(String::from) })

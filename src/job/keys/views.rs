@@ -117,7 +117,7 @@ fn group(node: &Node, place: usize, folders: &Folders, job: &Job) -> Result<View
         None => Ok(()),
     };
     let span = |key| span(node, key);
-    let named = node.as_text().map(|_| node).or(node.get("camera"));
+    let named = node.text_or_key("camera");
     let camera = if let Some(name) = named {
         refuse(&[&AIM[..], &ORBIT, &["fov"]].concat(), "this view has one of the scene's cameras")?;
         Viewpoint::Given(stage::camera(name, job.shot.up_axis())?)

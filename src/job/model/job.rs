@@ -93,6 +93,12 @@ pub struct Movie {
     pub crf: u8,
 }
 
+impl Movie {
+    pub fn frames_in<'a>(&'a self, job: &'a Job) -> &'a Frames {
+        self.frames.as_ref().unwrap_or(&job.frames)
+    }
+}
+
 /// The most bounces of each kind on a path, where there is a limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BounceLimits {

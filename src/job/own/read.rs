@@ -34,7 +34,7 @@ pub struct OwnSettings {
 impl OwnSettings {
     /// `None` for a scene of any other format. `root` is checked, and `source` is the job's own file.
     pub fn find(root: &Node, source: &Path, folders: &Folders) -> Result<Option<OwnSettings>, Problem> {
-        let entries = root.get("scene").map_or(&[][..], Node::items);
+        let entries = root.list("scene");
         let files = entries.iter().map(|entry| entry.get("file").unwrap_or(entry));
         let Some((file, kind)) = files.filter_map(|file| Some((file, ExternalKind::of(&folders.path(file))?))).next()
         else {

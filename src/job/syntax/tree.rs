@@ -91,6 +91,11 @@ impl Node {
         }
     }
 
+    /// Itself if it is text, which is short for a map with only this key, and else that key's value.
+    pub fn text_or_key(&self, key: &str) -> Option<&Node> {
+        self.as_text().map(|_| self).or(self.get(key))
+    }
+
     /// A key's items, or none if it is not there.
     pub fn list(&self, key: &str) -> &[Node] {
         self.get(key).map_or(&[], Node::items)

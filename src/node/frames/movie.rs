@@ -17,7 +17,7 @@ const PATIENCE_IN_HANG_TIMEOUTS: u32 = 10;
 pub fn finish(scope: JobScope, source: &Source) -> Result<(), Failure> {
     let JobScope { job, options, .. } = scope;
     let Some(movie) = &job.movie else { return Ok(()) };
-    let (frames, name) = (movie.frames.as_ref().unwrap_or(&job.frames), movie.path.display());
+    let (frames, name) = (movie.frames_in(job), movie.path.display());
     let keys: Vec<_> = frames.iter().map(|frame| (frame, source.key(frame, None).ok())).collect();
     let lacking = keys.into_par_iter().filter_map(|(frame, key)| {
         let found = key.map(|key| output::inspect(job, frame, key.fingerprint, Depth::Quick));
@@ -36,7 +36,7 @@ pub fn finish(scope: JobScope, source: &Source) -> Result<(), Failure> {
         Fault::Storage(error) => error.into(),
         Fault::Other(why) => Failure::new(Status::FrameFailed, format!("the frames are done, but not {name}: {why}")),
     };
-    let reel = Reel::of(job, movie, frames).map_err(failure)?;
+    let reel = Reel::of(job, movie).map_err(failure)?;
     if reel.is_made() && !options.restart {
         return Ok(());
     }

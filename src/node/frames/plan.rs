@@ -169,7 +169,7 @@ pub fn check_ahead(job: &Job, options: &Options) -> Result<(), Failure> {
     let needs_work = |&frame: &i64| {
         source.key(frame, options.shard).map_or(true, |key| matches!(need(job, options, key), Need::Work(_)))
     };
-    if options.shard.is_none() && options.only_sample.is_none() {
+    if options.writes_frames() {
         check_encoder(job).or_else(|lack| job.frames.iter().find(needs_work).map_or(Ok(()), |_| Err(lack)))?;
     }
     match output::check_folders(job, job.frames.first()) {

@@ -94,8 +94,7 @@ impl Feeder {
             lost = self.recheck()?;
         }
         self.context.ledger.close(&job, lost)?;
-        let writes_frames = self.context.options.shard.is_none() && self.context.options.only_sample.is_none();
-        if writes_frames { movie::finish(self.context.scope(), &self.source) } else { Ok(()) }
+        if self.context.options.writes_frames() { movie::finish(self.context.scope(), &self.source) } else { Ok(()) }
     }
 
     fn tell_notices(&mut self) {

@@ -46,7 +46,8 @@ pub struct Reel<'a> {
 }
 
 impl<'a> Reel<'a> {
-    pub fn of(job: &'a Job, movie: &'a Movie, frames: &'a Frames) -> Result<Reel<'a>, Fault> {
+    pub fn of(job: &'a Job, movie: &'a Movie) -> Result<Reel<'a>, Fault> {
+        let frames = movie.frames_in(job);
         let output = read::by_preference(job).next().expect("a job has an output");
         let stamp_of = |&frame: &i64| {
             let path = output.path(frame);

@@ -2,19 +2,8 @@
 
 use std::path::Path;
 
-use super::harness::{Tolerance, assert_matches_cycles, python};
+use super::harness::{Tolerance, assert_matches_cycles, in_python, python};
 use crate::support::{Running, Studio};
-
-/// Each test is the function of that name in the script.
-macro_rules! in_python {
-    ($script:literal: $($test:ident),* $(,)?) => {$(
-        #[test]
-        #[ignore = "needs Blender"]
-        fn $test() {
-            run($script, stringify!($test));
-        }
-    )*};
-}
 
 fn run(script: &str, test: &str) {
     let studio = Studio::new();

@@ -2,19 +2,8 @@
 
 use std::path::Path;
 
-use super::harness::python;
+use super::harness::{in_python, python};
 use crate::support::{BINARY, Running, Studio};
-
-/// Each test is the function of that name in the script.
-macro_rules! in_python {
-    ($script:literal: $($test:ident),* $(,)?) => {$(
-        #[test]
-        #[ignore = "needs Blender"]
-        fn $test() {
-            run($script, stringify!($test));
-        }
-    )*};
-}
 
 fn run(script: &str, test: &str) {
     let studio = Studio::new();

@@ -118,3 +118,15 @@ fn one_wrong_tile_or_a_slight_cast_fails_a_comparison() {
         assert!(compare(&grey, &picture(&|x, y| if x + y == 0 { f32::NAN } else { 0.5 }), tolerance).is_err());
     }
 }
+
+/// Each test is the function of that name in the script, which the module's own `run` calls.
+macro_rules! in_python {
+    ($script:literal: $($test:ident),* $(,)?) => {$(
+        #[test]
+        #[ignore = "needs Blender"]
+        fn $test() {
+            run($script, stringify!($test));
+        }
+    )*};
+}
+pub(super) use in_python;

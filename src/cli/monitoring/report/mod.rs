@@ -7,7 +7,7 @@ mod page;
 mod parts;
 mod thumbnails;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use maud::Markup;
 
@@ -16,7 +16,7 @@ use crate::cli::exit::CommandResult;
 use crate::cli::subject::{Subject, SubjectArgs};
 use crate::cli::terminal::{console, wording};
 use crate::farm::JobStatus;
-use crate::job::Job;
+use crate::job::{Job, has_extension};
 use crate::node::{Failure, Status, Work};
 use crate::storage::{self, Depth};
 
@@ -33,10 +33,7 @@ pub struct Report {
 
 impl Report {
     pub fn run(self) -> CommandResult {
-        let is_page = |path: &Path| {
-            path.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"))
-        };
-        if let Some(path) = self.to.as_ref().filter(|path| !is_page(path)) {
+        if let Some(path) = self.to.as_ref().filter(|path| !has_extension(path, &["html", "htm"])) {
             return Err(Failure::new(Status::BadInput, format!("--to: {} must end in .html", path.display())));
         }
         let target = &self.subject.target;
@@ -45,13 +42,16 @@ impl Report {
                 let cards = cards::of_spool(&spool, &overrides)?;
                 (night::page(&target.display().to_string(), "job", cards), target.join("report.html"))
             }
-            (Subject::Job(path), overrides) => match &Work::load(&path, &overrides)? {
-                work @ Work::Models(models) if work.job_count() != 1 => {
-                    let cards = cards::of_models(work.pending());
-                    (night::page(&models.manifest.name, "model", cards), work.source().with_extension("report.html"))
+            (Subject::Job(path), overrides) => {
+                let work = Work::load(&path, &overrides)?;
+                match work.only_job() {
+                    Some(job) => of_job(&job?)?,
+                    None => {
+                        let cards = cards::of_models(work.pending());
+                        (night::page(work.name(), "model", cards), work.source().with_extension("report.html"))
+                    }
                 }
-                work => of_job(&(work.pending().remove(0).load)()?)?,
-            },
+            }
         };
         let path = self.to.unwrap_or(usual);
         storage::write(&path, &[page.into_string()])?;
