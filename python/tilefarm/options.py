@@ -17,6 +17,7 @@ class Overrides(TypedDict, total=False):
     """What every command takes. `set` replaces any key, such as `{"environment.intensity": 2}`."""
 
     frames: int | str | Sequence[int | str] | NDArray[np.integer[Any]] | None
+    order: str | None
     samples: int | None
     resolution: str | Sequence[int] | None
     seed: int | None

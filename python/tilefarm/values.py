@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from datetime import timedelta
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,12 @@ def plain(value: object) -> Any:
     match value:
         case np.ndarray() | np.generic():
             return plain(value.tolist())
+        case str() if re.search("[\ud800-\udfff]", value):
+            raise ValueError(f"a job cannot hold {value!r}, which is not UTF-8; rename the file")
         case None | bool() | int() | float() | str():
             return value
         case os.PathLike() | bytes():
-            return os.fsdecode(value)
+            return plain(os.fsdecode(value))
         case timedelta():
             return value.total_seconds()
         case Mapping():
@@ -38,14 +39,21 @@ def plain(value: object) -> Any:
 def to_json(value: object) -> str:
     # tilefarm reads it as YAML, which has no escapes for surrogate pairs, and more characters that need one.
     text = json.dumps(plain(value), ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ": "))
-    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def frames(value: object) -> Any:
-    """Evenly spaced ones stay short, since an argument's length is limited."""
+    """Evenly spaced stretches become ranges, since an argument's length is limited."""
     numbers = plain(value)
-    if isinstance(numbers, list) and len(numbers) > 2 and all(type(number) is int for number in numbers):
-        first, last, step = numbers[0], numbers[-1], numbers[1] - numbers[0]
-        if step != 0 and all(after - before == step for before, after in pairwise(numbers)):
-            return f"{first}-{last}x{step}"
-    return numbers
+    if not isinstance(numbers, list) or len(numbers) < 3 or any(type(number) is not int for number in numbers):
+        return numbers
+    numbers, parts, start = sorted(set(numbers)), [], 0
+    while start < len(numbers):
+        end = min(start + 1, len(numbers) - 1)
+        step = numbers[end] - numbers[start]
+        while end + 1 < len(numbers) and numbers[end + 1] - numbers[end] == step:
+            end += 1
+        end = end if end > start + 1 else start
+        parts.append(f"{numbers[start]}-{numbers[end]}x{step}" if end > start else str(numbers[start]))
+        start = end + 1
+    return ",".join(parts)

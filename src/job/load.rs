@@ -34,6 +34,8 @@ pub struct Manifest {
     pub lists: Vec<PathBuf>,
     /// What labels class its models as, those too that `only` leaves out.
     pub categories: BTreeSet<String>,
+    /// Whether the command line chooses its frames.
+    pub frames_are_overridden: bool,
     text: String,
     root: Node,
     /// The file's own `frames`, whatever the command line says.
@@ -89,6 +91,7 @@ impl Manifest {
             source,
             lists: Vec::new(),
             categories: BTreeSet::new(),
+            frames_are_overridden: overrides.sets("frames"),
             text,
             root,
             own_frames: None,

@@ -46,8 +46,8 @@ impl Overrides {
         match values {
             [] => {}
             [text] if !is_yaml(text) => self.push(Some(flag), key, text.clone()),
-            [text] => self.push(Some(flag), key, serde_json::Value::from(text.as_str()).to_string()),
-            texts => self.push(Some(flag), key, serde_json::Value::from(texts).to_string()),
+            [text] => self.push(Some(flag), key, yaml::from_json(text.as_str())),
+            texts => self.push(Some(flag), key, yaml::from_json(texts)),
         }
     }
 

@@ -257,6 +257,15 @@ fn overrides_replace_the_manifest_s_values() {
 }
 
 #[test]
+fn any_character_of_a_flag_arrives_as_it_was_typed() {
+    let folder = Folder::new();
+    let name = format!("[{}]", String::from_iter(('\u{1}'..='\u{a0}').chain("\u{2028} \u{2029}\u{ffff}🙂".chars())));
+    let mut overrides = Overrides::default();
+    overrides.flag("--camera", "camera", std::slice::from_ref(&name));
+    assert_eq!(load(&folder.path("a.gltf"), &overrides).unwrap().camera, CameraSetting::Named(name));
+}
+
+#[test]
 fn an_override_reaches_into_a_key_s_short_form() {
     let folder = Folder::new();
     for (short, key, value, whole) in [

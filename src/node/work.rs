@@ -135,7 +135,10 @@ fn complete(job: Job, manifest: &Manifest, index: usize) -> Result<Job, Failure>
     // A run of some of a shot's frames, as on a farm, must not replace the shot's movie with one of those alone.
     let is_share = job.movie.as_ref().is_some_and(|movie| movie.frames.is_none() && !movie.is_override);
     if is_share {
-        let whole = resolve(manifest.job_with_own_frames(index)?)?.frames;
+        let whole = match manifest.frames_are_overridden {
+            true => resolve(manifest.job_with_own_frames(index)?)?.frames,
+            false => job.frames.clone(),
+        };
         let holds_them = job.frames.iter().all(|frame| whole.as_slice().binary_search(&frame).is_ok());
         job.movie.iter_mut().filter(|_| holds_them).for_each(|movie| movie.frames = Some(whole.clone()));
     }

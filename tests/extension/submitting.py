@@ -16,6 +16,7 @@ from desk import (
     GREEN,
     PACKAGE,
     RED,
+    ROOT,
     bpy,
     gated_tilefarm,
     glow,
@@ -243,6 +244,26 @@ def the_order_and_the_movie_reach_the_manifest(folder):
     assert keys["output"] == [f"{folder}/frames/shot_####.png", f"{folder}/frames/shot.0001-0002.mp4"]
 
 
+def stored_jobs_are_listed_in_a_project_that_has_moved(folder):
+    jobs = shutil.copytree(ROOT / "tests/samples/v1-submissions", folder / "tilefarm")
+    later = shutil.copytree(jobs / "versioned", jobs / "later") / "submission.json"
+    later.write_text(later.read_text().replace('"version": 1', '"version": 2'))
+    press(ops.refresh)
+    listed = {Path(job.name).name: (job.title, job.state, job.done, job.flagged) for job in shown().jobs}
+    assert listed == dict.fromkeys(["versioned", "unversioned"], ("atelier  1-6", "DONE", 6, 6)), listed
+
+
+def paths_that_a_manifest_would_misread_are_refused_or_escaped(folder):
+    bpy.context.scene.render.filepath = "//a\x85b\u2028c\x7f/"
+    press(ops.submit)
+    job_when("DONE")
+    assert middle_of(folder / "a\x85b\u2028c\x7f/0002.png") == RED
+
+    save_as(folder / "{job}/shot.blend")
+    press(ops.submit)
+    assert "stands for the job's name" in job_when("FAILED").message, shown().jobs[0].message
+
+
 main(
     frames_arrive_as_the_shot_was_when_it_was_submitted,
     odd_names_and_relative_paths_survive_the_copy,
@@ -254,4 +275,6 @@ main(
     a_bundle_names_the_export_and_the_real_frames,
     the_order_and_the_movie_reach_the_manifest,
     an_old_job_is_not_resumed_over_a_later_ones_frames,
+    stored_jobs_are_listed_in_a_project_that_has_moved,
+    paths_that_a_manifest_would_misread_are_refused_or_escaped,
 )

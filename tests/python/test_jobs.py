@@ -91,12 +91,12 @@ def test_overrides_win_over_the_dict(job: Job, studio: Path) -> None:
     assert tilefarm.check(job, frames=range(10, 0, -4))[0]["settings"]["frames"] == "2-10:4"
 
 
-def test_every_typed_option_is_a_flag_of_render() -> None:
+def test_the_typed_options_are_the_flags_of_render() -> None:
     with pytest.raises(tilefarm.BadInputError, match=r"(?s)unexpected argument '--sample'.*'--samples'$"):
         tilefarm.render("cards.obj", sample=1).wait()  # type: ignore[call-arg]
     usage = subprocess.check_output([tilefarm.find_binary(), "render", "--help"], text=True)
     typed = {name.replace("_", "-") for name in tilefarm.RenderOptions.__annotations__}
-    assert typed <= set(re.findall(r"--([a-z-]+)", usage))
+    assert typed == set(re.findall(r"(?m)^ +(?:-., )?--([a-z-]+)", usage)) - {"help", "progress"}
 
 
 def test_a_value_that_no_manifest_can_hold_is_refused(job: Job) -> None:
@@ -104,6 +104,13 @@ def test_a_value_that_no_manifest_can_hold_is_refused(job: Job) -> None:
         tilefarm.render(job | {"exposure": 1j})
     with pytest.raises(ValueError, match="range"):
         tilefarm.render(job | {"exposure": np.nan})
+    with pytest.raises(ValueError, match=r"caf.*not UTF-8"):
+        tilefarm.render(job | {"scene": b"caf\xe9.obj"})
+
+
+def test_a_long_and_uneven_list_of_frames_fits_in_an_argument(job: Job) -> None:
+    frames = [*range(1, 30_000), 30_001, *range(40_010, 40_000, -2)]
+    assert tilefarm.check(job, frames=frames)[0]["settings"]["frames"] == "1-29999,30001,40002-40010:2"
 
 
 def test_a_written_manifest_is_the_same_render(job: Job) -> None:

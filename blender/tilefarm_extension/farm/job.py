@@ -1,14 +1,13 @@
 """One submission, and the folder that holds all that is known of it."""
 
 import fcntl
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from . import manifests
+from . import records
 
 RECORD = "submission.json"
 # The manifest beside a copy of the file.
@@ -45,13 +44,13 @@ class Job:
 
     @staticmethod
     def load(folder: Path) -> "Job":
-        return Job(folder, **json.loads((folder / RECORD).read_text(encoding="utf-8")))
+        return Job(folder, **records.read(folder / RECORD))
 
     def fields(self) -> dict[str, object]:
         return {name: value for name, value in asdict(self).items() if name != "folder"}
 
     def save(self) -> None:
-        manifests.write(self.folder / RECORD, self.fields())
+        records.write(self.folder / RECORD, self.fields())
 
     @property
     def name(self) -> str:
@@ -101,7 +100,7 @@ def jobs_in(folder: Path, blend: Path) -> list[Job]:
         try:
             jobs.append(Job.load(record.parent))
         except (OSError, ValueError, TypeError):
-            continue  # Another user's, or damaged. It must not hide the rest.
+            continue  # Another user's, a later release's, or damaged. It must not hide the rest.
     # A project that has moved takes its jobs along.
     own = (job for job in jobs if Path(job.blend).parent == blend.parent or not Path(job.blend).parent.exists())
     return sorted(own, key=lambda job: -job.submitted)

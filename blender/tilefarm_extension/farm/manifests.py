@@ -10,9 +10,11 @@ from .commands import Refusal
 
 
 def write(path: Path, keys: Mapping[str, object]) -> None:
-    """JSON is YAML, and quotes any name."""
+    """JSON is YAML, and quotes any name. YAML has no escapes for surrogate pairs, and more characters that need one."""
+    text = json.dumps(keys, indent=2, ensure_ascii=False)
+    text = re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_text(json.dumps(keys, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    draft.write_text(text + "\n", encoding="utf-8")
     draft.replace(path)
 
 

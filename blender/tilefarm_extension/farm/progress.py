@@ -1,11 +1,10 @@
 """How far a job has come, by its folder, its queue and its frames."""
 
-import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from . import manifests, queues
+from . import manifests, queues, records
 from .commands import Refusal, complaint, json_of
 from .job import Job
 
@@ -43,14 +42,14 @@ class Survey:
         # A later job may replace these frames, and this one is done all the same.
         kept = job.folder / "done.json"
         with suppress(OSError, ValueError, TypeError):
-            return Progress(**json.loads(kept.read_bytes()))
+            return Progress(**records.read(kept))
         try:
             progress = self._ask(job)
         except (Refusal, OSError) as error:
             progress = Progress("UNKNOWN", str(error))
         if progress.state == "DONE":
             with suppress(OSError):
-                manifests.write(kept, asdict(progress))
+                records.write(kept, asdict(progress))
         # A bundle is in the hands of a farm that is not known here.
         is_ours = job.target != "OPENJD" or progress.state == "EXPORTING"
         return replace(progress, can_cancel=is_ours and progress.state in ACTIVE)

@@ -72,7 +72,7 @@ impl<'a> Defaults<'a> {
     /// Adds to a checked manifest every key that it lacks.
     pub fn lay_under(&self, root: &mut Node) -> Result<(), Vec<Problem>> {
         let origin = Origin::Scene(self.path.into());
-        let parsed = yaml::parse(&Json::Object(self.keys.clone()).to_string(), Some(&origin));
+        let parsed = yaml::parse(&yaml::from_json(self.keys.clone()), Some(&origin));
         let mut under = parsed.map_err(|error| vec![Problem { origin, message: error.message }])?;
         if let Value::Map(entries) = &mut root.value {
             entries.retain(|entry| entry.key != "frames" || entry.node.as_text() != Some("all"));

@@ -3,7 +3,7 @@
 use super::check;
 use crate::job::keys::{MANIFEST, Shape};
 use crate::job::model::Job;
-use crate::job::syntax::{Node, Value};
+use crate::job::syntax::{Node, Value, yaml};
 
 /// The text of a manifest that means what `root` does. `root` is a tree that gave `job`, `path` says how to write the
 /// path in one of its nodes, and `hints` say more of a key.
@@ -83,9 +83,9 @@ fn is_path(text: &str, shape: &Shape) -> bool {
 
 /// Text as YAML on one line, with quotes only where they are needed, also between brackets.
 fn inline(text: &str) -> String {
-    let yaml = serde_yaml::to_string(text).ok();
-    let yaml = yaml.filter(|yaml| yaml.lines().count() == 1 && !text.contains([',', '[', ']', '{', '}', ':']));
-    yaml.map_or_else(|| serde_json::Value::from(text).to_string(), |yaml| yaml.trim_end().into())
+    let is_plain = !text.contains([',', '[', ']', '{', '}', ':']) && one_line(text) == text;
+    let plain = serde_yaml::to_string(text).ok().filter(|yaml| is_plain && yaml.lines().count() == 1);
+    plain.map_or_else(|| yaml::from_json(text), |yaml| yaml.trim_end().into())
 }
 
 /// A name from a scene must not end its comment. YAML 1.1 has two more line breaks than ASCII.

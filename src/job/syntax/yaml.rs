@@ -37,6 +37,15 @@ pub fn parse(text: &str, origin: Option<&Origin>) -> Result<Node, SyntaxError> {
     read(text, MAX_NODES, origin).map_err(|error| explain(text, &error))
 }
 
+/// JSON is YAML, but for some characters that YAML refuses or takes for line breaks unless they are escaped.
+pub fn from_json(value: impl Into<serde_json::Value>) -> String {
+    let escaped = |c: char| match c {
+        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}' => format!("\\u{:04x}", u32::from(c)),
+        _ => c.into(),
+    };
+    value.into().to_string().chars().map(escaped).collect()
+}
+
 pub fn locate(text: &str, node: usize) -> Option<Place> {
     place(&read(text, node, None).err()?)
 }

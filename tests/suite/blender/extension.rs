@@ -36,4 +36,6 @@ in_python!("submitting.py":
     a_bundle_names_the_export_and_the_real_frames,
     the_order_and_the_movie_reach_the_manifest,
     an_old_job_is_not_resumed_over_a_later_ones_frames,
+    stored_jobs_are_listed_in_a_project_that_has_moved,
+    paths_that_a_manifest_would_misread_are_refused_or_escaped,
 );
