@@ -72,18 +72,8 @@ extern "C" void ENTRY(displace)(const Scene& scene, const DisplacedVertex* verti
     for (u32 index = 0; index < count; ++index) offsets[index] = displacement_at(scene, vertices[index]);
 }
 
-// As `checksum_words`. The coordinator runs it over every result, and it is the one loop here that gains from vectors.
-#ifndef __clang__
-__attribute__((noinline, optimize("tree-vectorize", "vect-cost-model=dynamic")))
-#endif
-static u64 checksum_in_vectors(const u64* words, u64 count, u64 place, u64 salt) {
-    u64 sum = 0;
-    for (u64 at = 0; at < count; ++at) sum += checksum_term(words[at], place + at, salt);
-    return sum;
-}
-
 extern "C" u64 ENTRY(checksum)(const u64* words, u32 count, u64 place, u64 salt) {
-    return checksum_in_vectors(words, count, place, salt);
+    return checksum_words(words, count, place, salt, 0, 1);
 }
 
 extern "C" u64 ENTRY(checksum_guide)(const Scene& scene, u32 chunk) {

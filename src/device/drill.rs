@@ -155,7 +155,14 @@ impl Drills {
 
 /// SplitMix64 (Steele, Lea and Flood 2014), by position in its sequence.
 pub fn split_mix(position: u64) -> u64 {
-    let mut z = position.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    mixed(position.wrapping_mul(GOLDEN_STEP))
+}
+
+pub(super) const GOLDEN_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// SplitMix64's finaliser.
+#[inline(always)]
+pub(super) fn mixed(mut z: u64) -> u64 {
     z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     z ^ (z >> 31)

@@ -3,9 +3,11 @@
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
+use multiversion::multiversion;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::drill::{GOLDEN_STEP, mixed};
 use super::{Fault, FaultClass, FaultKind};
 use crate::kernel::{host, layout};
 
@@ -37,14 +39,27 @@ impl Checksums {
         let start = chunks.start * CHUNK_WORDS;
         copy.clear();
         for (index, chunk) in chunks.zip(results[start..].chunks(CHUNK_WORDS)) {
-            let copied = copy.len();
-            copy.extend_from_slice(chunk);
-            if host::checksum(&copy[copied..], index * CHUNK_WORDS, self.salt) != *self.chunks.get(index)? {
+            if copy_and_sum(chunk, index * CHUNK_WORDS, self.salt, copy) != *self.chunks.get(index)? {
                 return None;
             }
         }
         Some(&copy[wanted.start - start..wanted.end - start])
     }
+}
+
+/// Appends a chunk to `copy`, and gives its checksum as kernels/checksum.h has it. In one loop, the arithmetic is done
+/// while the next words come from memory.
+#[multiversion(targets("x86_64+avx512dq+avx512vl", "x86_64+avx2"))]
+fn copy_and_sum(chunk: &[u64], place: usize, salt: u64, copy: &mut Vec<u64>) -> u64 {
+    let (mut key, mut sum) = (salt.wrapping_add(GOLDEN_STEP.wrapping_mul(place as u64)), 0u64);
+    copy.reserve(chunk.len());
+    for (copied, &word) in copy.spare_capacity_mut().iter_mut().zip(chunk) {
+        sum = sum.wrapping_add(mixed(*copied.write(word) ^ key));
+        key = key.wrapping_add(GOLDEN_STEP);
+    }
+    // SAFETY: the loop has written them.
+    unsafe { copy.set_len(copy.len() + chunk.len()) };
+    sum
 }
 
 /// Every sound device of a class trains a guide with the same checksum.

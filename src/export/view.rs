@@ -1,6 +1,7 @@
 //! A scene's view transform, as the table that exporters/blender/view.py has Blender fill.
 
 use std::fmt;
+use std::hint::select_unpredictable;
 use std::io::Cursor;
 use std::sync::Arc;
 
@@ -85,14 +86,19 @@ impl View {
     }
 
     /// The display's signal, from 0 to 1. The cube is interpolated by tetrahedra, so greys stay grey.
+    #[inline(always)]
     pub fn show(&self, radiance: Vec3) -> Vec3 {
         let places = (self.matrix * radiance.min(Vec3::splat(1e30))).to_array().map(|channel| self.place_of(channel));
         let strides = [1, self.knots, self.knots * self.knots];
-        let corner = places.map(|place| (place as usize).min(self.knots - 2));
+        let corner = places.map(|place| (place as u32).min(self.knots as u32 - 2));
         let mut steps = [0, 1, 2].map(|axis| (places[axis] - corner[axis] as f32, strides[axis]));
-        steps.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        // The longest step first, with no branch, which noise would mispredict.
+        for at in [0, 1, 0] {
+            let (a, b) = (steps[at], steps[at + 1]);
+            (steps[at], steps[at + 1]) = (select_unpredictable(b.0 > a.0, b, a), select_unpredictable(b.0 > a.0, a, b));
+        }
         let at = |index: usize| Vec3::from(self.cube[index].map(f32::from));
-        let mut index = corner[0] + corner[1] * strides[1] + corner[2] * strides[2];
+        let mut index = (0..3).map(|axis| corner[axis] as usize * strides[axis]).sum();
         let mut sum = at(index);
         for (share, stride) in steps {
             sum += (at(index + stride) - at(index)) * share;
@@ -101,12 +107,14 @@ impl View {
         sum / f32::from(u16::MAX)
     }
 
+    #[inline(always)]
     fn place_of(&self, radiance: f32) -> f32 {
         let ratio = radiance.max(0.0) / self.darkest;
         // A float's bits count its stops, and are even within each.
         let stops = ratio.to_bits().saturating_sub(1f32.to_bits()) as f32 / (1 << 23) as f32;
         let entry = (ratio.min(1.0) + stops * self.steps_per_stop).min((self.shaper.len() - 1) as f32);
-        let before = (entry as usize).min(self.shaper.len() - 2);
-        self.shaper[before] + (self.shaper[before + 1] - self.shaper[before]) * (entry - before as f32)
+        let before = (entry as u32).min(self.shaper.len() as u32 - 2);
+        let (below, above) = (self.shaper[before as usize], self.shaper[before as usize + 1]);
+        below + (above - below) * (entry - before as f32)
     }
 }

@@ -6,6 +6,8 @@
 
 use std::borrow::Cow;
 
+use multiversion::multiversion;
+
 use super::channel::{Block, Channel, Channels, DROPPED};
 
 #[derive(Clone, Debug)]
@@ -36,14 +38,7 @@ impl Eq for TileBlocks {}
 impl TileBlocks {
     /// From pixels that have all of `channels`.
     pub fn new(channels: Channels, pixels: &[Block]) -> Self {
-        let mut bits = vec![Block::default(); channels.blocks()];
-        if let [bits] = &mut bits[..] {
-            *bits = pixels.iter().fold(*bits, |bits, pixel| std::array::from_fn(|word| bits[word] | pixel[word]));
-        } else {
-            for pixel in pixels.chunks_exact(bits.len()) {
-                bits.as_flattened_mut().iter_mut().zip(pixel.as_flattened()).for_each(|(bits, word)| *bits |= word);
-            }
-        }
+        let bits = bits_set(pixels, channels.blocks());
         let may_have_losses = bits[0][DROPPED] != 0 || bits[0].contains(&u64::MAX);
         let used = |channel| bits[channels.place(channel)].iter().rposition(|bits| *bits != Block::default());
         let own =
@@ -100,6 +95,21 @@ impl TileBlocks {
         both.reduce(&mut self.blocks, &other.with(both));
         self.may_have_losses = true;
     }
+}
+
+/// For each word of a pixel, the bits that are set in any of `pixels`.
+#[multiversion(targets("x86_64+avx2+bmi2"))]
+fn bits_set(pixels: &[Block], blocks: usize) -> Vec<Block> {
+    if blocks == 1 {
+        return vec![pixels.iter().fold([0; _], |bits, pixel| std::array::from_fn(|word| bits[word] | pixel[word]))];
+    }
+    let mut bits = vec![Block::default(); blocks];
+    for pixel in pixels.chunks_exact(blocks) {
+        for (bits, word) in bits.as_flattened_mut().iter_mut().zip(pixel.as_flattened()) {
+            *bits |= word;
+        }
+    }
+    bits
 }
 
 #[cfg(test)]

@@ -1,36 +1,47 @@
 //! Reading one pixel's sums as the values that they stand for.
 
+use multiversion::multiversion;
+
 use super::channel::{Block, Channel, Channels, DROPPED};
 use super::{FRACTION_BITS, ids};
 
 /// A channel that the film lacks reads as zeros, and so does a pixel without samples.
 #[derive(Clone, Copy)]
 pub struct Pixel<'a> {
-    pub(super) channels: &'a Channels,
+    channels: &'a Channels,
     /// Empty while its tile has no samples.
-    pub(super) blocks: &'a [Block],
-    pub(super) tile_samples: u32,
+    blocks: &'a [Block],
+    samples: u32,
+    /// From a sum to its mean.
+    weight: f64,
 }
 
 impl<'a> Pixel<'a> {
+    #[inline]
+    pub(super) fn new(channels: &'a Channels, blocks: &'a [Block], tile_samples: u32) -> Self {
+        let samples = u64::from(tile_samples).saturating_sub(blocks.first().map_or(0, |image| image[DROPPED])) as u32;
+        Self { channels, blocks, samples, weight: weight(samples.into(), 1.0) }
+    }
+
     /// How many samples are in its sums.
     #[inline]
     pub fn samples(self) -> u32 {
-        u64::from(self.tile_samples).saturating_sub(self.block(Channel::Image)[DROPPED]) as u32
+        self.samples
     }
 
     #[inline]
     pub fn mean(self, channel: Channel) -> [f32; 3] {
-        self.mean_of(self.block(channel))
+        self.mean_at(channel, 0)
     }
 
     /// Of one block of a channel that has several.
     #[inline]
     pub fn mean_at(self, channel: Channel, block: usize) -> [f32; 3] {
-        self.mean_of(self.channel(channel).get(block).copied().unwrap_or_default())
+        self.channel(channel).get(block).map_or([0.0; 3], |&sums| self.mean_of(sums))
     }
 
     /// The last group is the light that is in no other.
+    #[inline]
     pub fn light_group(self, group: usize) -> [f32; 3] {
         self.mean_at(Channel::LightGroups, group)
     }
@@ -41,6 +52,7 @@ impl<'a> Pixel<'a> {
     }
 
     /// The image less its direct light.
+    #[inline]
     pub fn indirect(self) -> [f32; 3] {
         self.mean_of(self.image_less([Channel::Catcher, Channel::Negative, Channel::Direct]))
     }
@@ -56,7 +68,7 @@ impl<'a> Pixel<'a> {
     #[inline]
     pub fn direction(self, channel: Channel) -> [f32; 3] {
         let ones = f64::from(self.samples()) * f64::from(1u32 << FRACTION_BITS);
-        let [x, y, z, _] = self.block(channel).map(|sum| ((sum as f64 - ones) / ones.max(1.0)) as f32);
+        let [x, y, z, _] = to_floats(self.block(channel)).map(|sum| ((sum - ones) / ones.max(1.0)) as f32);
         [x, y, z]
     }
 
@@ -118,17 +130,35 @@ impl<'a> Pixel<'a> {
     }
 
     #[inline]
-    fn mean_of(self, [r, g, b, _]: Block) -> [f32; 3] {
-        let weight = 1.0 / (u64::from(self.samples().max(1)) << FRACTION_BITS) as f64;
-        to_floats([r, g, b]).map(|sum| (sum * weight) as f32)
+    fn mean_of(self, sums: Block) -> [f32; 3] {
+        let [r, g, b, _] = to_floats(sums).map(|sum| (sum * self.weight) as f32);
+        [r, g, b]
     }
 }
 
-/// Processors convert a signed number in one instruction, and an unsigned one in several.
+/// The image's means times `scale`, for pixels of `blocks` blocks each.
+#[multiversion(targets("x86_64+avx2+bmi2"))]
+pub(super) fn resolve_images(pixels: &[Block], blocks: usize, tile_samples: u32, scale: f64, means: &mut [[f32; 3]]) {
+    let (samples, usual) = (u64::from(tile_samples), weight(tile_samples.into(), scale));
+    for (mean, pixel) in means.iter_mut().zip(pixels.chunks_exact(blocks)) {
+        let dropped = pixel[0][DROPPED];
+        let weight = if dropped == 0 { usual } else { weight(samples.saturating_sub(dropped), scale) };
+        let [r, g, b, _] = to_floats(pixel[0]).map(|sum| ((sum * weight) as f32).min(f32::MAX));
+        *mean = [r, g, b];
+    }
+}
+
 #[inline(always)]
-pub(super) fn to_floats([r, g, b]: [u64; 3]) -> [f64; 3] {
-    match (r | g | b) as i64 {
-        0.. => [r as i64 as f64, g as i64 as f64, b as i64 as f64],
-        _ => [r as f64, g as f64, b as f64],
+fn weight(samples: u64, scale: f64) -> f64 {
+    scale / (samples.max(1) << FRACTION_BITS) as f64
+}
+
+/// Before AVX-512 no vector instruction converts 64 bits. But a number that fits in a float's fraction can be put there.
+#[inline(always)]
+fn to_floats(words: Block) -> [f64; 4] {
+    const FIRST_WHOLE: f64 = (1u64 << 52) as f64;
+    match words.iter().fold(0, |all, word| all | word) >> 52 {
+        0 => words.map(|word| f64::from_bits(word | FIRST_WHOLE.to_bits()) - FIRST_WHOLE),
+        _ => words.map(|word| word as f64),
     }
 }

@@ -8,10 +8,8 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::channel::{BLOCK_WORDS, Block, Channel, Channels, DROPPED};
-use super::pixel::to_floats;
-use super::{
-    Contributor, FRACTION_BITS, Grid, Patches, Pixel, Rect, SampleRange, Skipped, Tile, TileBlocks, TileId, Unit,
-};
+use super::pixel::resolve_images;
+use super::{Contributor, Grid, Patches, Pixel, Rect, SampleRange, Skipped, Tile, TileBlocks, TileId, Unit};
 
 /// A clone is a snapshot. It costs a pointer a tile, and a tile is copied only if it changes while the clone lives.
 #[derive(Clone, Debug)]
@@ -315,7 +313,7 @@ impl Film {
         let (tile_samples, count) = (samples.count(), channels.blocks());
         places.map(move |place| {
             let blocks = blocks.get(place * count..(place + 1) * count).unwrap_or_default();
-            Pixel { channels, blocks, tile_samples }
+            Pixel::new(channels, blocks, tile_samples)
         })
     }
 
@@ -351,24 +349,22 @@ impl Film {
         values
     }
 
-    /// Fills `row` with the mean radiance of row `y`, times `scale`. A pixel with no samples is black.
-    pub fn resolve_row(&self, y: u32, scale: f64, row: &mut [[f32; 3]]) {
-        let first = self.grid.tile_at(0, y).index();
-        let line = (y % self.grid.tile_size) as usize;
-        let weight = |samples: u64| scale / (samples.max(1) << FRACTION_BITS) as f64;
-        for (tile, span) in self.tiles[first..].iter().zip(row.chunks_mut(self.grid.tile_size as usize)) {
-            let blocks = tile.pixels.channels.blocks();
-            let Some(sums) = tile.pixels.blocks.chunks(span.len() * blocks).nth(line) else {
-                span.fill([0.0; 3]);
-                continue;
-            };
-            let samples = u64::from(tile.samples.count());
-            let usual = weight(samples);
-            for (mean, &[r, g, b, dropped]) in span.iter_mut().zip(sums.iter().step_by(blocks)) {
-                let weight = if dropped == 0 { usual } else { weight(samples.saturating_sub(dropped)) };
-                *mean = to_floats([r, g, b]).map(|sum| ((sum * weight) as f32).min(f32::MAX));
-            }
-        }
+    /// The mean radiance of each pixel, row by row, times `scale`. A pixel with no samples is black.
+    pub fn resolve(&self, scale: f64) -> Vec<[f32; 3]> {
+        let (width, side) = (self.grid.width as usize, self.grid.tile_size as usize);
+        let mut means = vec![[0.0; 3]; self.grid.pixels() as usize];
+        // Tile by tile, so that the sums are read in the order of memory.
+        means.par_chunks_mut(width * side).zip(self.tiles.par_chunks(width.div_ceil(side))).for_each(
+            |(band, tiles)| {
+                for (left, tile) in (0..).step_by(side).zip(tiles) {
+                    let (span, blocks) = (side.min(width - left), tile.pixels.channels.blocks());
+                    for (row, sums) in band.chunks_mut(width).zip(tile.pixels.blocks.chunks(span * blocks)) {
+                        resolve_images(sums, blocks, tile.samples.count(), scale, &mut row[left..]);
+                    }
+                }
+            },
+        );
+        means
     }
 }
 
@@ -382,6 +378,7 @@ fn contains(Unit { rect: outer, samples }: Unit, inner: Unit) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::film::FRACTION_BITS;
     use crate::film::tests::{by, film, picture, range, render, result};
 
     #[test]

@@ -54,9 +54,5 @@ pub fn film(tile_size: u32, samples: u32) -> Film {
 }
 
 pub fn picture(film: &Film) -> Vec<[f32; 3]> {
-    let mut pixels = vec![[0.0; 3]; film.grid().pixels() as usize];
-    for (y, row) in (0..).zip(pixels.chunks_mut(film.grid().width as usize)) {
-        film.resolve_row(y, 1.0, row);
-    }
-    pixels
+    film.resolve(1.0)
 }

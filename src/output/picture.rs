@@ -1,7 +1,5 @@
 //! A film's mean radiance, exposed.
 
-use rayon::prelude::*;
-
 use super::catcher;
 use crate::film::{Channel, Film, Region, Resolution};
 use crate::job::Job;
@@ -25,14 +23,11 @@ impl Picture {
     }
 
     pub fn of(film: &Film, job: &Job) -> Self {
-        let (grid, scale) = (film.grid(), libm::exp2(job.exposure.into()));
+        let scale = libm::exp2(job.exposure.into());
         let pixels = if film.channels().has(Channel::Catcher) || film.channels().has(Channel::Negative) {
             film.map(|pixel| (catcher::radiance(pixel, job) * scale as f32).into())
         } else {
-            let mut pixels = vec![[0.0; 3]; grid.pixels() as usize];
-            let rows = pixels.par_chunks_mut(grid.width as usize).enumerate();
-            rows.for_each(|(y, row)| film.resolve_row(y as u32, scale, row));
-            pixels
+            film.resolve(scale)
         };
         let alpha = film.channels().has(Channel::Clear).then(|| film.map(|pixel| catcher::alpha(pixel, job)));
         let Region { x, y, size: Resolution { width, height } } = job.window();

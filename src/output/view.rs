@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use glam::{Mat3, Vec3};
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::Picture;
@@ -71,12 +72,12 @@ impl<'a> Display<'a> {
             keep(&mut colours);
             let line = Line { signals: &colours, alphas, start: [picture.corner[0], picture.corner[1] + y as u32] };
             match (channels, size) {
-                (1, 1) => line.quantise::<1, 1>(self.dither, row),
-                (1, _) => line.quantise::<1, 2>(self.dither, row),
-                (3, 1) => line.quantise::<3, 1>(self.dither, row),
-                (3, _) => line.quantise::<3, 2>(self.dither, row),
-                (_, 1) => line.quantise::<4, 1>(self.dither, row),
-                _ => line.quantise::<4, 2>(self.dither, row),
+                (1, 1) => quantise::<1, 1>(&line, self.dither, row),
+                (1, _) => quantise::<1, 2>(&line, self.dither, row),
+                (3, 1) => quantise::<3, 1>(&line, self.dither, row),
+                (3, _) => quantise::<3, 2>(&line, self.dither, row),
+                (_, 1) => quantise::<4, 1>(&line, self.dither, row),
+                _ => quantise::<4, 2>(&line, self.dither, row),
             }
         });
         let is_srgb = self.table.is_none_or(|table| table.is_for_srgb);
@@ -85,16 +86,27 @@ impl<'a> Display<'a> {
 
     /// From radiance, in place.
     fn to_signals(self, colours: &mut [[f32; 3]]) {
-        let mut show = |view: &dyn Fn(Vec3) -> Vec3| colours.iter_mut().for_each(|it| *it = view((*it).into()).into());
         match (self.table, self.view) {
-            (Some(table), _) => return show(&|radiance| table.show(radiance)),
+            (Some(table), _) => return show(colours, |radiance| table.show(radiance)),
             (None, View::Srgb | View::Scene) => {}
-            (None, View::Agx) => show(&agx),
-            (None, View::PbrNeutral) => show(&pbr_neutral),
+            (None, View::Agx) => show(colours, agx),
+            (None, View::PbrNeutral) => show(colours, pbr_neutral),
         }
-        let (values, srgb) = (colours.as_flattened_mut(), &*SRGB);
-        values.iter_mut().for_each(|linear| *linear = linear.clamp(0.0, 1.0).sqrt());
-        values.iter_mut().for_each(|root| *root = srgb.at(*root));
+        encode_srgb(colours.as_flattened_mut(), &SRGB);
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+bmi2"))]
+fn show(colours: &mut [[f32; 3]], view: impl Fn(Vec3) -> Vec3) {
+    for colour in colours {
+        *colour = view((*colour).into()).into();
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn encode_srgb(values: &mut [f32], srgb: &Curve) {
+    for value in values {
+        *value = srgb.at(value.clamp(0.0, 1.0).sqrt());
     }
 }
 
@@ -106,52 +118,57 @@ struct Line<'a> {
     start: [u32; 2],
 }
 
-impl Line<'_> {
-    fn quantise<const CHANNELS: usize, const BYTES: usize>(&self, dithering: f32, bytes: &mut [u8]) {
-        let white = ((1 << (8 * BYTES)) - 1) as f32;
-        let pixels = bytes.as_chunks_mut::<BYTES>().0.as_chunks_mut::<CHANNELS>().0;
-        for (x, (codes, signal)) in pixels.iter_mut().zip(self.signals).enumerate() {
-            let offset = 0.5 + (dither(self.start[0] + x as u32, self.start[1]) - 0.5) * dithering;
-            for (channel, code) in codes.iter_mut().enumerate() {
-                let level = match signal.get(channel) {
-                    Some(signal) => signal * white + offset,
-                    None => self.alphas.map_or(1.0, |alphas| alphas[x]) * white + 0.5,
-                };
-                code.copy_from_slice(&whole_part(level, white).to_be_bytes()[2 - BYTES..]);
-            }
-        }
+#[multiversion(targets("x86_64+avx2+bmi2"))]
+fn quantise<const CHANNELS: usize, const BYTES: usize>(line: &Line, dithering: f32, bytes: &mut [u8]) {
+    let white = ((1 << (8 * BYTES)) - 1) as f32;
+    let code = |level: f32| -> [u8; BYTES] {
+        let both = (whole_part(level, white) as u16).to_be_bytes();
+        std::array::from_fn(|byte| both[2 - BYTES + byte])
+    };
+    let pixels = bytes.as_chunks_mut::<BYTES>().0.as_chunks_mut::<CHANNELS>().0;
+    for (x, (codes, signal)) in pixels.iter_mut().zip(line.signals).enumerate() {
+        let offset = 0.5 + (dither(line.start[0] + x as u32, line.start[1]) - 0.5) * dithering;
+        *codes = std::array::from_fn(|channel| code(signal.get(channel).map_or(white, |it| it * white + offset)));
+    }
+    for (codes, alpha) in pixels.iter_mut().zip(line.alphas.unwrap_or_default()) {
+        codes[CHANNELS - 1] = code(alpha * white + 0.5);
     }
 }
 
 /// From 0 to `most`, which is below 2^16. NaN gives 0.
-fn whole_part(value: f32, most: f32) -> u16 {
+#[inline(always)]
+fn whole_part(value: f32, most: f32) -> i32 {
     let within = if value > 0.0 { if value < most { value } else { most } } else { 0.0 };
     // SAFETY: it is in range. A checked conversion takes several times as long.
-    unsafe { within.to_int_unchecked::<i32>() as u16 }
+    unsafe { within.to_int_unchecked() }
 }
 
 /// Evenly spread between 0 and 1, from the R2 sequence (Roberts 2018). Added before rounding down, it keeps the mean
 /// of a gradient, and never moves a pixel by a whole code: black stays black.
+#[inline(always)]
 fn dither(x: u32, y: u32) -> f32 {
     let phase = x.wrapping_mul(0xC13F_A9A9).wrapping_add(y.wrapping_mul(0x91E1_0DA5)).wrapping_add(1 << 31);
     ((phase >> 26) as f32 + 0.5) / 64.0
 }
 
 /// A function from 0 to 1, as a table. That is quicker than its formula, and depends on no host's `pow`.
-struct Curve(Vec<f32>);
+struct Curve([f32; Self::STEPS + 2]);
 
 impl Curve {
     const STEPS: usize = 4096;
 
     fn of(formula: impl Fn(f64) -> f64) -> Self {
-        Self((0..Self::STEPS + 2).map(|step| formula(step as f64 / Self::STEPS as f64) as f32).collect())
+        Self(std::array::from_fn(|step| formula(step as f64 / Self::STEPS as f64) as f32))
     }
 
+    #[inline(always)]
     fn at(&self, x: f32) -> f32 {
         let place = x * Self::STEPS as f32;
         let step = whole_part(place, Self::STEPS as f32);
-        let (below, above) = (self.0[usize::from(step)], self.0[usize::from(step) + 1]);
-        below + (above - below) * (place - f32::from(step))
+        // It changes nothing, but spares a check that would keep a loop from running in vectors.
+        let index = (step as u32).min(Self::STEPS as u32) as usize;
+        let (below, above) = (self.0[index], self.0[index + 1]);
+        below + (above - below) * (place - step as f32)
     }
 }
 

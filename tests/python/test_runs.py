@@ -4,6 +4,7 @@ import dataclasses
 import os
 import pickle
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -163,3 +164,9 @@ def test_a_script_that_ends_leaves_no_render_behind(endless: Job, studio: Path) 
         os.kill(int(pid), signal.SIGKILL)
         pytest.fail("the render is still running")
     assert "a render was cancelled" in said and not list(studio.glob("*.json"))
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_a_result_names_the_movie_that_the_run_made(job: Job, studio: Path) -> None:
+    result = tilefarm.render(job | {"output": ["out/#.png", "out/shot.mp4"]}, frames="1-2", devices="cpu").wait()
+    assert result.jobs[0].movie == studio / "out/shot.mp4" and (studio / "out/shot.mp4").exists()

@@ -225,9 +225,11 @@ fn abandoned() -> Failure {
     Failure::new(Status::Interrupted, "stopped")
 }
 
-/// Small frames get small tiles, so that there are enough to share out.
+/// Small frames get small tiles, so that there are enough to share out. So do those with many passes, so that a tile's
+/// result stays in the processor's cache while it is checked and merged.
 fn tile_size(job: &Job) -> u32 {
-    let size = job.tile_size.unwrap_or(if job.region().pixels() < 512 * 512 { 32 } else { 64 });
+    let wants_small = job.region().pixels() < 512 * 512 || job.channels().blocks() > 8;
+    let size = job.tile_size.unwrap_or(if wants_small { 32 } else { 64 });
     match job.noise_threshold {
         Some(_) => size.next_multiple_of(PATCH_SIDE).min(Patches::LARGEST_TILE),
         None => size.min(LARGEST_TILE),

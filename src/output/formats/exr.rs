@@ -11,6 +11,7 @@ use exr::prelude::Compression;
 use glam::Vec3;
 use half::f16;
 use half::slice::HalfFloatSliceExt;
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::deflate;
@@ -33,8 +34,9 @@ struct Plane<'a> {
 
 enum Values<'a> {
     Ones,
-    /// From the first pixel's on, with the stride from one to the next.
-    Of(&'a [f32], usize),
+    Alpha(&'a [f32]),
+    /// This one of a pixel's three.
+    Colour(&'a [[f32; 3]], usize),
     /// This one of all the layers' channels.
     Layered(usize),
 }
@@ -44,15 +46,14 @@ pub fn encode(picture: &Picture, layers: &Layers, settings: FileSettings, stamp:
     let convert = |&pixel: &[f32; 3]| (TO_ACES_CG * Vec3::from(pixel)).min(Vec3::MAX).into();
     let converted: Option<Vec<[f32; 3]>> =
         (settings.exr_color_space == ColorSpace::AcesCg).then(|| picture.pixels.par_iter().map(convert).collect());
-    let image = converted.as_ref().unwrap_or(&picture.pixels).as_flattened();
+    let image = converted.as_ref().unwrap_or(&picture.pixels);
     let planes = planes(image, picture.alpha.as_deref(), layers, settings.exr_half);
     let layout = layout(picture, &planes, settings);
     let (width, height) = (picture.width as usize, picture.height as usize);
     let lines = layout.compression.scan_lines_per_block();
     let block = |top: usize| {
         let rows = top..height.min(top + lines);
-        let bounds = IntegerBounds::new((0, top as i32), (width, rows.len()));
-        let data = compress(&layout, bounds, interleave(&planes, layers, rows, width));
+        let data = Block { planes: &planes, layers, rows, width }.compressed(&layout);
         [&(picture.corner[1] + top as u32).to_le_bytes(), &(data.len() as u32).to_le_bytes(), &data[..]].concat()
     };
     let mut parts: Vec<_> = (0..height).into_par_iter().step_by(lines).map(block).collect();
@@ -77,11 +78,11 @@ pub fn stamp_span(head: &[u8]) -> Option<Range<usize>> {
 }
 
 /// In the file's order, which is alphabetical.
-fn planes<'a>(image: &'a [f32], alpha: Option<&'a [f32]>, layers: &Layers, is_half: bool) -> Vec<Plane<'a>> {
-    let alpha = alpha.map_or(Values::Ones, |alpha| Values::Of(alpha, 1));
+fn planes<'a>(image: &'a [[f32; 3]], alpha: Option<&'a [f32]>, layers: &Layers, is_half: bool) -> Vec<Plane<'a>> {
+    let alpha = alpha.map_or(Values::Ones, Values::Alpha);
     let mut planes = vec![Plane { name: "A".into(), is_half, values: alpha }];
     for (place, name) in ["R", "G", "B"].into_iter().enumerate() {
-        planes.push(Plane { name: name.into(), is_half, values: Values::Of(&image[place..], 3) });
+        planes.push(Plane { name: name.into(), is_half, values: Values::Colour(image, place) });
     }
     let channels = layers.layers.iter().flat_map(|layer| layer.channels.iter().map(move |channel| (layer, channel)));
     planes.extend(channels.enumerate().map(|(place, (layer, channel))| Plane {
@@ -161,59 +162,105 @@ fn layout(picture: &Picture, planes: &[Plane], settings: FileSettings) -> Header
     header.with_encoding(compression, BlockDescription::ScanLines, LineOrder::Increasing)
 }
 
-/// A block's bytes: line by line, and within a line channel by channel.
-#[cfg(target_endian = "little")]
-fn interleave(planes: &[Plane], layers: &Layers, rows: Range<usize>, width: usize) -> Vec<u8> {
-    let line_bytes = |plane: &Plane| width * if plane.is_half { size_of::<f16>() } else { size_of::<f32>() };
-    let mut raw = Vec::with_capacity(rows.len() * planes.iter().map(line_bytes).sum::<usize>());
-    let (mut layered, mut own) = (vec![0.0; layers.channel_count() * width], vec![0.0; width]);
-    let mut halves = vec![f16::ZERO; width];
-    for y in rows {
-        layers.fill_row(y, width, &mut layered);
-        for plane in planes {
-            let line = match plane.values {
-                Values::Layered(place) => &mut layered[place * width..][..width],
-                Values::Ones => {
-                    own.fill(1.0);
-                    &mut own
+/// The lines that are compressed together.
+struct Block<'a> {
+    planes: &'a [Plane<'a>],
+    layers: &'a Layers,
+    rows: Range<usize>,
+    width: usize,
+}
+
+impl Block<'_> {
+    /// Readers take a block of its full size as raw, so one that will not compress is still right.
+    fn compressed(&self, layout: &Header) -> Vec<u8> {
+        let bounds = IntegerBounds::new((0, self.rows.start as i32), (self.width, self.rows.len()));
+        let compressed = match layout.compression {
+            Compression::ZIP1 | Compression::ZIP16 => Some(self.zipped()).filter(|zipped| zipped.len() < self.size()),
+            other => other.compress_image_section_to_le(layout, self.raw(), bounds).ok(),
+        };
+        compressed.unwrap_or_else(|| self.raw())
+    }
+
+    fn size(&self) -> usize {
+        let value_bytes = |plane: &Plane| if plane.is_half { size_of::<f16>() } else { size_of::<f32>() };
+        self.rows.len() * self.width * self.planes.iter().map(value_bytes).sum::<usize>()
+    }
+
+    fn raw(&self) -> Vec<u8> {
+        let mut raw = Vec::with_capacity(self.size());
+        self.for_each_line(|line| raw.extend_from_slice(line));
+        raw
+    }
+
+    /// ZIP compresses the even bytes and then the odd ones, each less the one before it, plus 128.
+    fn zipped(&self) -> Vec<u8> {
+        let (mut halves, mut last) = ([(); 2].map(|()| Vec::with_capacity(self.size() / 2)), [128, 0]);
+        self.for_each_line(|line| append_differences(line.as_chunks().0, &mut last, &mut halves));
+        let [even, mut odd] = halves;
+        odd[0] = odd[0].wrapping_sub(last[0]);
+        deflate::zlib(&[&even, &odd])
+    }
+
+    /// Its bytes: line by line, and within a line channel by channel.
+    #[cfg(target_endian = "little")]
+    fn for_each_line(&self, mut take: impl FnMut(&[u8])) {
+        let Self { planes, layers, width, .. } = *self;
+        let (mut layered, mut own) = (vec![0.0; layers.channel_count() * width], vec![0.0; width]);
+        let mut halves = vec![f16::ZERO; width];
+        for y in self.rows.clone() {
+            layers.fill_row(y, width, &mut layered);
+            for plane in planes {
+                let line = match plane.values {
+                    Values::Layered(place) => &mut layered[place * width..][..width],
+                    Values::Ones => {
+                        own.fill(1.0);
+                        &mut own
+                    }
+                    Values::Alpha(values) => {
+                        own.copy_from_slice(&values[y * width..][..width]);
+                        &mut own
+                    }
+                    Values::Colour(pixels, channel) => {
+                        pick_channel(&pixels[y * width..], channel, &mut own);
+                        &mut own
+                    }
+                };
+                if plane.is_half {
+                    // An infinity would spread through every filter of a composite.
+                    line.iter_mut().for_each(|value| *value = value.min(f16::MAX.to_f32_const()));
+                    halves.convert_from_f32_slice(line);
+                    take(bytemuck::cast_slice(halves.reinterpret_cast()));
+                } else {
+                    take(bytemuck::cast_slice(line));
                 }
-                Values::Of(values, stride) => {
-                    let pixels = values[y * width * stride..].iter().step_by(stride);
-                    own.iter_mut().zip(pixels).for_each(|(place, value)| *place = *value);
-                    &mut own
-                }
-            };
-            if plane.is_half {
-                // An infinity would spread through every filter of a composite.
-                line.iter_mut().for_each(|value| *value = value.min(f16::MAX.to_f32_const()));
-                halves.convert_from_f32_slice(line);
-                raw.extend_from_slice(bytemuck::cast_slice(halves.reinterpret_cast()));
-            } else {
-                raw.extend_from_slice(bytemuck::cast_slice(line));
             }
         }
     }
-    raw
 }
 
-fn compress(layout: &Header, bounds: IntegerBounds, raw: Vec<u8>) -> Vec<u8> {
-    match layout.compression {
-        Compression::ZIP1 | Compression::ZIP16 => zip(&raw).unwrap_or(raw),
-        // Readers take a block of its full size as raw, so one that will not compress is still right.
-        other => other.compress_image_section_to_le(layout, raw.clone(), bounds).unwrap_or(raw),
+#[multiversion(targets("x86_64+avx2+bmi2"))]
+fn pick_channel(pixels: &[[f32; 3]], channel: usize, line: &mut [f32]) {
+    for (value, &[r, g, b]) in line.iter_mut().zip(pixels) {
+        *value = if channel == 0 {
+            r
+        } else if channel == 1 {
+            g
+        } else {
+            b
+        };
     }
 }
 
-/// `None` if it is no smaller.
-fn zip(raw: &[u8]) -> Option<Vec<u8>> {
-    // The even bytes and then the odd ones, each less the one before it.
-    let (pairs, mut deltas) = (raw.as_chunks::<2>().0, vec![0; raw.len()]);
-    let (even, odd) = deltas.split_at_mut(pairs.len());
-    (even[0], odd[0]) = (pairs[0][0], pairs[0][1].wrapping_sub(pairs[pairs.len() - 1][0]) ^ 128);
-    for ((even, odd), (pair, before)) in even[1..].iter_mut().zip(&mut odd[1..]).zip(pairs[1..].iter().zip(pairs)) {
-        let (pair, before) = (u16::from_le_bytes(*pair), u16::from_le_bytes(*before));
-        (*even, *odd) = (pair.wrapping_sub(before) as u8 ^ 128, (pair >> 8).wrapping_sub(before >> 8) as u8 ^ 128);
+#[multiversion(targets("x86_64+avx2+bmi2"))]
+fn append_differences(pairs: &[[u8; 2]], last: &mut [u8; 2], [even, odd]: &mut [Vec<u8>; 2]) {
+    let less = |pair: [u8; 2], before: [u8; 2]| [0, 1].map(|byte| pair[byte].wrapping_sub(before[byte]) ^ 128);
+    let start = even.len();
+    even.resize(start + pairs.len(), 0);
+    odd.resize(start + pairs.len(), 0);
+    [even[start], odd[start]] = less(pairs[0], *last);
+    let places = even[start + 1..].iter_mut().zip(&mut odd[start + 1..]);
+    for ((even, odd), (&pair, &before)) in places.zip(pairs[1..].iter().zip(pairs)) {
+        [*even, *odd] = less(pair, before);
     }
-    let zipped = deflate::zlib(&deltas);
-    (zipped.len() < raw.len()).then_some(zipped)
+    *last = pairs[pairs.len() - 1];
 }

@@ -4,14 +4,17 @@
 
 use crate::film::{Film, Pixel};
 
-type Fill = dyn Fn(&[Pixel], &mut [f32]) + Send + Sync;
+/// Every layer reads this many pixels before any reads the next, so that their sums stay in the nearest cache.
+const SPAN: usize = 32;
+
+type Fill = dyn Fn(&[Pixel], &mut [f32], usize) + Send + Sync;
 
 pub struct Layer {
     pub name: String,
     pub channels: &'static [&'static str],
     /// It is written in 32 bits, whatever the job's precision.
     pub needs_floats: bool,
-    /// Gives the values of some pixels, channel by channel.
+    /// Gives the values of some pixels, with the given stride from one channel to the next.
     fill: Box<Fill>,
 }
 
@@ -21,11 +24,11 @@ impl Layer {
         channels: &'static [&str; N],
         value: impl Fn(Pixel) -> [f32; N] + Send + Sync + 'static,
     ) -> Self {
-        let fill = move |pixels: &[Pixel], values: &mut [f32]| {
+        let fill = move |pixels: &[Pixel], values: &mut [f32], stride: usize| {
+            let mut lines = values.chunks_mut(stride).map(|line| &mut line[..pixels.len()]);
+            let mut lines: [_; N] = std::array::from_fn(|_| lines.next().expect("there is room for every channel"));
             for (x, &pixel) in pixels.iter().enumerate() {
-                for (channel, part) in value(pixel).into_iter().enumerate() {
-                    values[channel * pixels.len() + x] = part;
-                }
+                lines.iter_mut().zip(value(pixel)).for_each(|(line, part)| line[x] = part);
             }
         };
         Self { name: name.into(), channels, needs_floats: false, fill: Box::new(fill) }
@@ -57,12 +60,15 @@ impl Layers {
     }
 
     /// Fills `values` with a row of the picture: `width` values for each channel of each layer in turn.
-    pub fn fill_row(&self, y: usize, width: usize, mut values: &mut [f32]) {
+    pub fn fill_row(&self, y: usize, width: usize, values: &mut [f32]) {
         let Some((film, [left, top])) = self.film.as_ref().filter(|_| !self.layers.is_empty()) else { return };
-        let pixels: Vec<_> = film.row(top + y as u32).skip(*left as usize).take(width).collect();
-        for layer in &self.layers {
-            let own = values.split_off_mut(..layer.channels.len() * width).expect("there is room for every channel");
-            (layer.fill)(&pixels, own);
+        let mut pixels = Vec::with_capacity(width);
+        film.row(top + y as u32).skip(*left as usize).take(width).for_each(|pixel| pixels.push(pixel));
+        for (mut start, span) in (0..).step_by(SPAN).zip(pixels.chunks(SPAN)) {
+            for layer in &self.layers {
+                (layer.fill)(span, &mut values[start..], width);
+                start += layer.channels.len() * width;
+            }
         }
     }
 }

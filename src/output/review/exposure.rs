@@ -1,5 +1,6 @@
 //! How bright a picture is, and whether it is black or blown out.
 
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::flag::Flag;
@@ -10,13 +11,46 @@ use crate::output::Picture;
 const BRIGHTEST: f32 = 2.0;
 /// Brightness is summed in integers, so that no split of the rows among threads changes a stamp.
 const STEPS: f32 = (1 << 20) as f32;
+/// The steps of this many pixels fit in 32 bits.
+const SPAN: usize = 2000;
+const LEVELS: [f32; 4] = [0.0, 0.003, 1.5, 8.0];
 
-/// The mean luminance.
-pub fn brightness(picture: &Picture) -> f32 {
-    let steps = |[r, g, b]: &[f32; 3]| ((0.2126 * r + 0.7152 * g + 0.0722 * b).min(BRIGHTEST) * STEPS) as u32;
-    let rows = picture.pixels.par_chunks(picture.width as usize);
-    let sum: u64 = rows.map(|row| row.iter().map(steps).map(u64::from).sum::<u64>()).sum();
-    (sum / picture.pixels.len() as u64) as f32 / STEPS
+/// What one reading of a picture finds.
+#[derive(Default)]
+pub struct Metering {
+    pixels: u64,
+    /// The sum of their luminance, in steps.
+    luminance: u64,
+    /// How many have a channel above each of `LEVELS`.
+    above: [u64; 4],
+}
+
+impl Metering {
+    pub fn of(picture: &Picture) -> Self {
+        picture.pixels.par_chunks(SPAN).map(meter).reduce(Self::default, |a, b| Self {
+            pixels: a.pixels + b.pixels,
+            luminance: a.luminance + b.luminance,
+            above: std::array::from_fn(|level| a.above[level] + b.above[level]),
+        })
+    }
+
+    /// The mean luminance.
+    pub fn brightness(&self) -> f32 {
+        (self.luminance / self.pixels) as f32 / STEPS
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+bmi2"))]
+fn meter(span: &[[f32; 3]]) -> Metering {
+    let (mut luminance, mut above) = (0u32, [0u32; 4]);
+    for &[r, g, b] in span {
+        let steps = (0.2126 * r + 0.7152 * g + 0.0722 * b).min(BRIGHTEST).max(0.0) * STEPS;
+        // SAFETY: it is in range, and no NaN. A checked conversion does not run in vectors.
+        luminance += unsafe { steps.to_int_unchecked::<i32>() } as u32;
+        let peak = r.max(g).max(b);
+        above = std::array::from_fn(|level| above[level] + u32::from(peak > LEVELS[level]));
+    }
+    Metering { pixels: span.len() as u64, luminance: luminance.into(), above: above.map(u64::from) }
 }
 
 pub struct Misexposure {
@@ -26,13 +60,9 @@ pub struct Misexposure {
     pub message: String,
 }
 
-pub fn misexposure(picture: &Picture, job: &Job) -> Option<Misexposure> {
-    const LEVELS: [f32; 4] = [0.0, 0.003, 1.5, 8.0];
+pub fn misexposure(picture: &Picture, metering: &Metering, job: &Job) -> Option<Misexposure> {
     let pixels = &picture.pixels;
-    let above = |row: &[[f32; 3]]| LEVELS.map(|level| row.iter().filter(|[r, g, b]| r.max(*g).max(*b) > level).count());
-    let add = |a: [usize; 4], b: [usize; 4]| std::array::from_fn(|level| a[level] + b[level]);
-    let counts = pixels.par_chunks(picture.width as usize).map(above).reduce(|| [0; 4], add);
-    let [lit, visible, white, glaring] = counts.map(|count| count as f64 / pixels.len() as f64);
+    let [lit, visible, white, glaring] = metering.above.map(|count| count as f64 / pixels.len() as f64);
     let try_exposure = |what: &str, units: &str| {
         let brightness = pixels.iter().map(|[r, g, b]| r.max(*g).max(*b)).filter(|&value| value > 0.0);
         let mut sample: Vec<_> = brightness.step_by(1 + pixels.len() / 100_000).collect();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::exposure::{self, Misexposure};
+use super::exposure::{self, Metering, Misexposure};
 use super::flag::Flag;
 use crate::film::Film;
 use crate::job::Job;
@@ -60,9 +60,9 @@ impl Assessment {
         // A small crop may well hold nothing but a shadow or a lamp.
         let stands_for_frame =
             2 * picture.pixels.len() as u64 > u64::from(job.resolution.width) * u64::from(job.resolution.height);
-        let findings =
-            Findings { brightness: stands_for_frame.then(|| exposure::brightness(picture)), flags: Vec::new() };
-        match exposure::misexposure(picture, job) {
+        let metering = Metering::of(picture);
+        let findings = Findings { brightness: stands_for_frame.then(|| metering.brightness()), flags: Vec::new() };
+        match exposure::misexposure(picture, &metering, job) {
             Some(Misexposure { flag: Some(flag), message }) if stands_for_frame => {
                 Self { findings: findings.with([flag]), warnings: vec![message], notes: Vec::new() }
             }

@@ -100,6 +100,15 @@ fn a_list_reads_the_same_however_it_was_saved_and_a_scene_stands_round_each_mode
 }
 
 #[test]
+fn a_line_of_a_list_may_start_from_the_home_folder() {
+    let studio = studio(&["a", "b"]);
+    studio.write("list.txt", "~/b.obj");
+    let mut command = studio.render_command("set.yaml --set models=list.txt");
+    let run = Running::start(command.env("HOME", studio.path("models"))).finish().succeeds();
+    assert_eq!(endings(&run), json!([["b", "done"]]));
+}
+
+#[test]
 fn views_frame_the_model_and_not_the_scene_round_it() {
     let studio = studio(&["box"]);
     let poses = |flags: &str| {
@@ -141,6 +150,7 @@ fn bad_sets_are_refused_with_their_place_and_cure() {
         ("models: models\noutput: 'out/{job}#.exr'", "put a `.` between the two"),
         ("models: models\noutput: {job}/#.exr", "in quotes"),
         ("models: models\noutput: [out/{job}.exr]", "in quotes"),
+        ("models: models\nviews: {count: 2, azimuth: [330, 30]}", "`[30, 330]`, or `[-30, 30]` for the other way"),
         ("models: empty", "holds no .gltf"),
         ("models: gone.txt", "gone.txt"),
         ("models: models\nonly: chiar", "did you mean `chair`?"),

@@ -102,6 +102,11 @@ fn each_view_has_its_own_environment_and_an_edit_to_one_redoes_only_its_views() 
     let again = studio.render("job.yaml").succeeds();
     assert_eq!(again.events("frame_finished").len(), green);
     assert!(!again.stdout.contains("brightness_jump"), "views have no order");
+    studio.run("labels job.yaml --to labels").succeeds();
+    let labelled = &super::json(&studio, "labels/transforms.json")["frames"];
+    let drawn =
+        |view: usize| serde_json::json!([labelled[view]["environment_path"], labelled[view]["environment_rotation"]]);
+    assert_eq!([drawn(1), drawn(2)], [serde_json::json!(["../skies/red.hdr", 180.0]), serde_json::json!([null, 0.0])]);
     studio.write("skies/red.hdr", "not an image");
     studio.run("check job.yaml").exits(2).says("red.hdr");
     studio.run("queue add spool job.yaml").exits(2).says("red.hdr");

@@ -149,12 +149,13 @@ fn a_runners_flags_do_not_make_two_jobs_write_one_file() {
 }
 
 #[test]
-fn a_cancel_that_comes_too_late_says_so_and_leaves_nothing() {
+fn a_cancel_or_a_hold_that_comes_too_late_says_so_and_leaves_nothing() {
     let studio = Studio::new();
     studio.job("a.yaml", "");
     studio.run("queue add spool a.yaml").succeeds();
     let runner = held_in_hook(&studio);
     studio.run("queue cancel spool 1").exits(2).says("done already");
+    studio.run("queue hold spool 1").exits(2).says("done");
     studio.write("go", "");
     runner.finish().succeeds();
     assert_eq!(studio.files("spool/tickets").into_keys().collect::<Vec<_>>(), ["1.json"]);
