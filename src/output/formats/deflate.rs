@@ -1,4 +1,4 @@
-//! A zlib stream (RFC 1950 and 1951) for the blocks of an EXR.
+//! A zlib stream (RFC 1950 and 1951) for PNGs and the blocks of an EXR.
 //!
 //! A render is noise, in which a search for matches finds nothing, and flat areas, which after the format's own
 //! prediction repeat every byte or two. So this codes literals by their frequencies and looks for those runs alone. It is
@@ -26,10 +26,10 @@ const BLOCK: usize = 1 << 19;
 /// Room is made for this many literals at a time.
 const PAGE: usize = 1 << 12;
 
-/// Of `parts`, end to end. Each has codes of its own, and there must be at least one byte.
-pub fn zlib(parts: &[&[u8]]) -> Vec<u8> {
+/// `head`, and then the stream of `parts` end to end. Each has codes of its own, and there must be at least one byte.
+pub fn zlib(parts: &[&[u8]], head: Vec<u8>) -> Vec<u8> {
     const METHOD_AND_FLAGS: Code = Code::new(0x0178, 16);
-    let mut out = Bits::for_literals(parts.iter().map(|part| part.len()).sum());
+    let mut out = Bits::after(head, parts.iter().map(|part| part.len()).sum());
     out.put(METHOD_AND_FLAGS);
     let mut checksum = libdeflater::Adler32::new();
     let mut blocks = parts.iter().flat_map(|part| part.chunks(BLOCK)).peekable();
@@ -39,6 +39,7 @@ pub fn zlib(parts: &[&[u8]]) -> Vec<u8> {
     }
     let mut stream = out.finish();
     stream.extend(checksum.sum().to_be_bytes());
+    stream.shrink_to_fit();
     stream
 }
 
@@ -124,7 +125,7 @@ fn code_lengths(counts: [u64; SYMBOLS]) -> [u8; SYMBOLS] {
     let total: u64 = counts.iter().sum();
     let mut leaves: [(u64, usize); SYMBOLS] = std::array::from_fn(|symbol| (counts[symbol], symbol));
     leaves.sort_unstable();
-    for least in (0..).map(|doublings| ((total >> LONGEST_CODE) + 1) << doublings) {
+    for least in (4..).map(|quarters| ((total * quarters / 4) >> LONGEST_CODE) + 1) {
         let mut weights: [u64; NODES] = std::array::from_fn(|node| leaves.get(node).map_or(0, |it| it.0.max(least)));
         let (mut parents, mut leaf, mut inner) = ([0; NODES], 0, SYMBOLS);
         for parent in (SYMBOLS..NODES).flat_map(|parent| [parent; 2]) {
@@ -205,8 +206,9 @@ struct End {
 
 impl Bits {
     /// Memory that goes unused is never touched.
-    fn for_literals(count: usize) -> Self {
-        Self { bytes: Vec::with_capacity(count + 4 * PAGE), end: End { whole_bytes: 0, left: Code::new(0, 0) } }
+    fn after(mut bytes: Vec<u8>, literals: usize) -> Self {
+        bytes.reserve_exact(literals + literals / 64 + 4 * PAGE);
+        Self { end: End { whole_bytes: bytes.len(), left: Code::new(0, 0) }, bytes }
     }
 
     #[inline(always)]
@@ -245,7 +247,7 @@ mod tests {
 
     fn assert_comes_back(bytes: &[u8]) -> usize {
         let (first, second) = bytes.split_at(bytes.len() / 3);
-        let (stream, mut back) = (zlib(&[first, second]), vec![0; bytes.len()]);
+        let (stream, mut back) = (zlib(&[first, second], Vec::new()), vec![0; bytes.len()]);
         assert_eq!(libdeflater::Decompressor::new().zlib_decompress(&stream, &mut back), Ok(bytes.len()));
         assert!(back == bytes);
         stream.len()

@@ -1,20 +1,18 @@
 //! OpenEXR scan-line files, after "OpenEXR File Layout".
 //!
 //! We lay the file out ourselves, so that the stamp is the first attribute and the blocks are compressed side by side.
-//! ZIP, the default, goes through [`deflate`], and the other methods through the `exr` crate.
+
+mod block;
 
 use std::ops::Range;
 
-use exr::meta::attribute::{ChannelDescription, IntegerBounds, LineOrder, SampleType};
+use exr::meta::attribute::{ChannelDescription, LineOrder, SampleType};
 use exr::meta::{BlockDescription, header::Header};
 use exr::prelude::Compression;
 use glam::Vec3;
-use half::f16;
-use half::slice::HalfFloatSliceExt;
-use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::deflate;
+use self::block::{Block, CHUNK_HEAD, Plane, Values};
 use crate::job::{ColorSpace, ExrCompression, FileSettings};
 use crate::output::Picture;
 use crate::output::color::TO_ACES_CG;
@@ -24,23 +22,6 @@ const MAGIC_AND_VERSION: &[u8] = &[0x76, 0x2f, 0x31, 0x01, 2];
 /// The flags that follow, for a file whose names are all within 31 bytes and for one with a longer.
 const FLAGS: [[u8; 3]; 2] = [[0, 0, 0], [4, 0, 0]];
 const STAMP_NAME_AND_TYPE: &[u8] = b"tilefarm\0string\0";
-
-/// One channel of the file.
-struct Plane<'a> {
-    name: String,
-    is_half: bool,
-    values: Values<'a>,
-}
-
-enum Values<'a> {
-    Ones,
-    Alpha(&'a [f32]),
-    /// This one of a pixel's three.
-    Colour(&'a [[f32; 3]], usize),
-    /// This one of all the layers' channels.
-    Layered(usize),
-}
-
 /// The file in parts: the header with the table of offsets, then each block.
 pub fn encode(picture: &Picture, layers: &Layers, settings: FileSettings, stamp: &str) -> Vec<Vec<u8>> {
     let convert = |&pixel: &[f32; 3]| (TO_ACES_CG * Vec3::from(pixel)).min(Vec3::MAX).into();
@@ -53,8 +34,10 @@ pub fn encode(picture: &Picture, layers: &Layers, settings: FileSettings, stamp:
     let lines = layout.compression.scan_lines_per_block();
     let block = |top: usize| {
         let rows = top..height.min(top + lines);
-        let data = Block { planes: &planes, layers, rows, width }.compressed(&layout);
-        [&(picture.corner[1] + top as u32).to_le_bytes(), &(data.len() as u32).to_le_bytes(), &data[..]].concat()
+        let mut chunk = Block { planes: &planes, layers, rows, width }.chunk(&layout);
+        let head = [picture.corner[1] + top as u32, (chunk.len() - CHUNK_HEAD.len()) as u32];
+        chunk[..CHUNK_HEAD.len()].copy_from_slice(head.map(u32::to_le_bytes).as_flattened());
+        chunk
     };
     let mut parts: Vec<_> = (0..height).into_par_iter().step_by(lines).map(block).collect();
     let mut head = header(picture, &planes, layers, settings, stamp);
@@ -160,107 +143,4 @@ fn layout(picture: &Picture, planes: &[Plane], settings: FileSettings) -> Header
     let channels = planes.iter().map(|plane| ChannelDescription::new(name(plane), sample_type(plane), false)).collect();
     let header = Header::new("".into(), (picture.width as usize, picture.height as usize), channels);
     header.with_encoding(compression, BlockDescription::ScanLines, LineOrder::Increasing)
-}
-
-/// The lines that are compressed together.
-struct Block<'a> {
-    planes: &'a [Plane<'a>],
-    layers: &'a Layers,
-    rows: Range<usize>,
-    width: usize,
-}
-
-impl Block<'_> {
-    /// Readers take a block of its full size as raw, so one that will not compress is still right.
-    fn compressed(&self, layout: &Header) -> Vec<u8> {
-        let bounds = IntegerBounds::new((0, self.rows.start as i32), (self.width, self.rows.len()));
-        let compressed = match layout.compression {
-            Compression::ZIP1 | Compression::ZIP16 => Some(self.zipped()).filter(|zipped| zipped.len() < self.size()),
-            other => other.compress_image_section_to_le(layout, self.raw(), bounds).ok(),
-        };
-        compressed.unwrap_or_else(|| self.raw())
-    }
-
-    fn size(&self) -> usize {
-        let value_bytes = |plane: &Plane| if plane.is_half { size_of::<f16>() } else { size_of::<f32>() };
-        self.rows.len() * self.width * self.planes.iter().map(value_bytes).sum::<usize>()
-    }
-
-    fn raw(&self) -> Vec<u8> {
-        let mut raw = Vec::with_capacity(self.size());
-        self.for_each_line(|line| raw.extend_from_slice(line));
-        raw
-    }
-
-    /// ZIP compresses the even bytes and then the odd ones, each less the one before it, plus 128.
-    fn zipped(&self) -> Vec<u8> {
-        let (mut halves, mut last) = ([(); 2].map(|()| Vec::with_capacity(self.size() / 2)), [128, 0]);
-        self.for_each_line(|line| append_differences(line.as_chunks().0, &mut last, &mut halves));
-        let [even, mut odd] = halves;
-        odd[0] = odd[0].wrapping_sub(last[0]);
-        deflate::zlib(&[&even, &odd])
-    }
-
-    /// Its bytes: line by line, and within a line channel by channel.
-    #[cfg(target_endian = "little")]
-    fn for_each_line(&self, mut take: impl FnMut(&[u8])) {
-        let Self { planes, layers, width, .. } = *self;
-        let (mut layered, mut own) = (vec![0.0; layers.channel_count() * width], vec![0.0; width]);
-        let mut halves = vec![f16::ZERO; width];
-        for y in self.rows.clone() {
-            layers.fill_row(y, width, &mut layered);
-            for plane in planes {
-                let line = match plane.values {
-                    Values::Layered(place) => &mut layered[place * width..][..width],
-                    Values::Ones => {
-                        own.fill(1.0);
-                        &mut own
-                    }
-                    Values::Alpha(values) => {
-                        own.copy_from_slice(&values[y * width..][..width]);
-                        &mut own
-                    }
-                    Values::Colour(pixels, channel) => {
-                        pick_channel(&pixels[y * width..], channel, &mut own);
-                        &mut own
-                    }
-                };
-                if plane.is_half {
-                    // An infinity would spread through every filter of a composite.
-                    line.iter_mut().for_each(|value| *value = value.min(f16::MAX.to_f32_const()));
-                    halves.convert_from_f32_slice(line);
-                    take(bytemuck::cast_slice(halves.reinterpret_cast()));
-                } else {
-                    take(bytemuck::cast_slice(line));
-                }
-            }
-        }
-    }
-}
-
-#[multiversion(targets("x86_64+avx2+bmi2"))]
-fn pick_channel(pixels: &[[f32; 3]], channel: usize, line: &mut [f32]) {
-    for (value, &[r, g, b]) in line.iter_mut().zip(pixels) {
-        *value = if channel == 0 {
-            r
-        } else if channel == 1 {
-            g
-        } else {
-            b
-        };
-    }
-}
-
-#[multiversion(targets("x86_64+avx2+bmi2"))]
-fn append_differences(pairs: &[[u8; 2]], last: &mut [u8; 2], [even, odd]: &mut [Vec<u8>; 2]) {
-    let less = |pair: [u8; 2], before: [u8; 2]| [0, 1].map(|byte| pair[byte].wrapping_sub(before[byte]) ^ 128);
-    let start = even.len();
-    even.resize(start + pairs.len(), 0);
-    odd.resize(start + pairs.len(), 0);
-    [even[start], odd[start]] = less(pairs[0], *last);
-    let places = even[start + 1..].iter_mut().zip(&mut odd[start + 1..]);
-    for ((even, odd), (&pair, &before)) in places.zip(pairs[1..].iter().zip(pairs)) {
-        [*even, *odd] = less(pair, before);
-    }
-    *last = pairs[pairs.len() - 1];
 }
