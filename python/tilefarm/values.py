@@ -17,12 +17,10 @@ def plain(value: object) -> Any:
     match value:
         case np.ndarray() | np.generic():
             return plain(value.tolist())
-        case str() if re.search("[\ud800-\udfff]", value):
-            raise ValueError(f"a job cannot hold {value!r}, which is not UTF-8; rename the file")
         case None | bool() | int() | float() | str():
             return value
         case os.PathLike() | bytes():
-            return plain(os.fsdecode(value))
+            return os.fsdecode(value)
         case timedelta():
             return value.total_seconds()
         case Mapping():
@@ -39,6 +37,9 @@ def plain(value: object) -> Any:
 def to_json(value: object) -> str:
     # tilefarm reads it as YAML, which has no escapes for surrogate pairs, and more characters that need one.
     text = json.dumps(plain(value), ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ": "))
+    for name in text.split('"'):
+        if re.search("[\ud800-\udfff]", name):
+            raise ValueError(f"a job cannot hold {name!r}, which is not UTF-8; rename the file")
     return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

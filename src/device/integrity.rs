@@ -1,6 +1,7 @@
 //! What lets the coordinator trust a result: its checksums, which the device computes, and that of the guide behind it.
 
 use std::hash::{BuildHasher, RandomState};
+use std::hint::black_box;
 use std::ops::Range;
 
 use multiversion::multiversion;
@@ -47,18 +48,20 @@ impl Checksums {
     }
 }
 
-/// Appends a chunk to `copy`, and gives its checksum as kernels/checksum.h has it. In one loop, the arithmetic is done
-/// while the next words come from memory.
+/// Appends a chunk to `copy`, and gives the checksum of that copy as kernels/checksum.h has it. It goes in short pieces,
+/// so that the arithmetic is done while the next words come from memory.
 #[multiversion(targets("x86_64+avx512dq+avx512vl", "x86_64+avx2"))]
 fn copy_and_sum(chunk: &[u64], place: usize, salt: u64, copy: &mut Vec<u64>) -> u64 {
+    const PIECE: usize = 128;
     let (mut key, mut sum) = (salt.wrapping_add(GOLDEN_STEP.wrapping_mul(place as u64)), 0u64);
-    copy.reserve(chunk.len());
-    for (copied, &word) in copy.spare_capacity_mut().iter_mut().zip(chunk) {
-        sum = sum.wrapping_add(mixed(*copied.write(word) ^ key));
-        key = key.wrapping_add(GOLDEN_STEP);
+    for piece in chunk.chunks(PIECE) {
+        copy.extend_from_slice(piece);
+        // The compiler would otherwise be free to read the original again.
+        for word in black_box(&copy[copy.len() - piece.len()..]) {
+            sum = sum.wrapping_add(mixed(word ^ key));
+            key = key.wrapping_add(GOLDEN_STEP);
+        }
     }
-    // SAFETY: the loop has written them.
-    unsafe { copy.set_len(copy.len() + chunk.len()) };
     sum
 }
 

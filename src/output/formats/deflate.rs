@@ -52,7 +52,7 @@ fn write_block(bytes: &[u8], is_last: bool, out: &mut Bits) {
     // Any symbol may turn up where the sampling did not look.
     let mut counts = [1; SYMBOLS];
     for stretch in literals.clone() {
-        let step = if stretch.len() > 2 * SAMPLING * PIECE { SAMPLING } else { 1 };
+        let step = if stretch.len() > 8 * SAMPLING * PIECE { SAMPLING } else { 1 };
         stretch.chunks(PIECE).step_by(step).flatten().for_each(|&byte| counts[usize::from(byte)] += step as u64);
     }
     runs.iter().flat_map(|run| matches_of(run.len())).for_each(|length| counts[length_code(length).0] += 1);

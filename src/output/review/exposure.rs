@@ -44,7 +44,8 @@ impl Metering {
 fn meter(span: &[[f32; 3]]) -> Metering {
     let (mut luminance, mut above) = (0u32, [0u32; 4]);
     for &[r, g, b] in span {
-        let steps = (0.2126 * r + 0.7152 * g + 0.0722 * b).min(BRIGHTEST).max(0.0) * STEPS;
+        let capped = (0.2126 * r + 0.7152 * g + 0.0722 * b).min(BRIGHTEST);
+        let steps = capped.max(0.0) * STEPS;
         // SAFETY: it is in range, and no NaN. A checked conversion does not run in vectors.
         luminance += unsafe { steps.to_int_unchecked::<i32>() } as u32;
         let peak = r.max(g).max(b);

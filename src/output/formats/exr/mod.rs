@@ -22,6 +22,7 @@ const MAGIC_AND_VERSION: &[u8] = &[0x76, 0x2f, 0x31, 0x01, 2];
 /// The flags that follow, for a file whose names are all within 31 bytes and for one with a longer.
 const FLAGS: [[u8; 3]; 2] = [[0, 0, 0], [4, 0, 0]];
 const STAMP_NAME_AND_TYPE: &[u8] = b"tilefarm\0string\0";
+
 /// The file in parts: the header with the table of offsets, then each block.
 pub fn encode(picture: &Picture, layers: &Layers, settings: FileSettings, stamp: &str) -> Vec<Vec<u8>> {
     let convert = |&pixel: &[f32; 3]| (TO_ACES_CG * Vec3::from(pixel)).min(Vec3::MAX).into();
