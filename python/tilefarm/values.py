@@ -45,6 +45,9 @@ def to_json(value: object) -> str:
 
 def frames(value: object) -> Any:
     """Evenly spaced stretches become ranges, since an argument's length is limited."""
+    # One that is far too long must be refused without being written out.
+    if isinstance(value, range) and len(value) > 1:
+        return f"{value[0]}-{value[-1]}x{value.step}"
     numbers = plain(value)
     if not isinstance(numbers, list) or len(numbers) < 3 or any(type(number) is not int for number in numbers):
         return numbers

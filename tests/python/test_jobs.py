@@ -111,6 +111,8 @@ def test_a_value_that_no_manifest_can_hold_is_refused(job: Job) -> None:
 def test_a_long_and_uneven_list_of_frames_fits_in_an_argument(job: Job) -> None:
     frames = [*range(1, 30_000), 30_001, *range(40_010, 40_000, -2)]
     assert tilefarm.check(job, frames=frames)[0]["settings"]["frames"] == "1-29999,30001,40002-40010:2"
+    with pytest.raises(tilefarm.BadInputError, match="at most 1000000 frames"):
+        tilefarm.render(job, frames=range(4_000_000_000)).wait()
 
 
 def test_a_written_manifest_is_the_same_render(job: Job) -> None:
