@@ -2,7 +2,7 @@
 //!
 //! A render is noise, in which a search for matches finds nothing, and flat areas, which after the format's own
 //! prediction repeat every byte or two. So this codes literals by their frequencies and looks for those runs alone. It is
-//! several times as fast as a library's quickest level, and a frame's host time is mostly this.
+//! several times as fast as a library's quickest level.
 
 use std::ops::Range;
 
@@ -245,9 +245,9 @@ mod tests {
     use super::*;
     use crate::device::split_mix;
 
-    fn assert_comes_back(bytes: &[u8]) -> usize {
-        let (first, second) = bytes.split_at(bytes.len() / 3);
-        let (stream, mut back) = (zlib(&[first, second], Vec::new()), vec![0; bytes.len()]);
+    fn assert_comes_back(parts: &[&[u8]]) -> usize {
+        let (stream, bytes) = (zlib(parts, Vec::new()), parts.concat());
+        let mut back = vec![0; bytes.len()];
         assert_eq!(libdeflater::Decompressor::new().zlib_decompress(&stream, &mut back), Ok(bytes.len()));
         assert!(back == bytes);
         stream.len()
@@ -255,21 +255,32 @@ mod tests {
 
     #[test]
     fn runs_of_every_length_come_back_wherever_they_begin_and_end() {
-        for (length, before) in (1..800).flat_map(|length| (0..11).map(move |before| (length, before))).step_by(7) {
+        // The first has no bytes.
+        for (length, before) in
+            (0..800).flat_map(|length| (0..11).map(move |before| (length, before))).step_by(7).skip(1)
+        {
             let noise = |count: usize| (0..count as u64).map(move |at| split_mix(at + length as u64) as u8);
             let run = || [7, (before % 2) as u8 * 7].into_iter().cycle().take(length);
-            assert_comes_back(&Vec::from_iter(noise(before).chain(run()).chain(noise(length % 5)).chain(run())));
+            let bytes = Vec::from_iter(noise(before).chain(run()).chain(noise(length % 5)).chain(run()));
+            let (first, second) = bytes.split_at(bytes.len() / 3);
+            assert_comes_back(&[&bytes]);
+            assert_comes_back(&[first, second]);
         }
     }
 
     #[test]
     fn flat_bytes_shrink_to_nearly_nothing_and_noise_to_its_entropy() {
-        const COUNT: u64 = 1 << 20;
-        let of = |byte: fn(u64) -> u8| assert_comes_back(&Vec::from_iter((0..COUNT).map(split_mix).map(byte))) as f64;
-        assert!(of(|_| 128) < 2000.0);
-        // The second would need codes of 19 bits.
-        for (size, bits) in [(of(|it| it as u8), 8.0), (of(|it| it.trailing_zeros() as u8), 2.0)] {
-            assert!(size < 1.02 * bits * COUNT as f64 / 8.0, "{size} bytes");
+        // One block, and then two parts in three blocks.
+        for (count, cut, flat) in [(1 << 18, 0, 600.0), (1 << 20, (1 << 20) / 3, 2000.0)] {
+            let of = |byte: fn(u64) -> u8| {
+                let bytes = Vec::from_iter((0..count).map(split_mix).map(byte));
+                assert_comes_back(&[&bytes[..cut], &bytes[cut..]]) as f64
+            };
+            assert!(of(|_| 128) < flat);
+            // The second would need codes of 18 bits.
+            for (size, bits) in [(of(|it| it as u8), 8.0), (of(|it| it.trailing_zeros() as u8), 2.0)] {
+                assert!(size < 1.02 * bits * count as f64 / 8.0, "{size} bytes");
+            }
         }
     }
 }
